@@ -1,0 +1,116 @@
+// Package diag describes places in source files and the problems found there.
+//
+// A [Range] points at its [File], text included, so a diagnostic can show its
+// excerpt however many modules and merges its entry has passed through.
+package diag
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"sort"
+	"sync"
+	"unicode/utf8"
+)
+
+// File is a source that ranges point into.
+type File struct {
+	// Name is what messages call the file: a path as the user would type it,
+	// or a label such as "preset:git".
+	Name string
+	// Text is the content as UTF-8 with LF line ends. It may be empty.
+	Text []byte
+
+	indexOnce  sync.Once
+	lineStarts []int
+}
+
+// Pos is a position in a file. Lines and columns count from 1, bytes from 0.
+type Pos struct {
+	Line, Column, Byte int
+}
+
+// Range is a span of a file, End excluded. The zero Range has no place.
+type Range struct {
+	File       *File
+	Start, End Pos
+}
+
+// Span returns the range between two byte offsets.
+func (f *File) Span(start, end int) Range {
+	return Range{File: f, Start: f.position(start), End: f.position(end)}
+}
+
+// Label returns a range that covers text, for input that has no file, such as a flag.
+func Label(name, text string) Range {
+	return (&File{Name: name, Text: []byte(text)}).Span(0, len(text))
+}
+
+func (f *File) position(offset int) Pos {
+	offset = min(max(offset, 0), len(f.Text))
+	starts := f.lines()
+	line := sort.SearchInts(starts, offset+1)
+	return Pos{Line: line, Column: utf8.RuneCount(f.Text[starts[line-1]:offset]) + 1, Byte: offset}
+}
+
+func (f *File) lines() []int {
+	f.indexOnce.Do(func() {
+		f.lineStarts = []int{0}
+		for offset, b := range f.Text {
+			if b == '\n' {
+				f.lineStarts = append(f.lineStarts, offset+1)
+			}
+		}
+	})
+	return f.lineStarts
+}
+
+// line returns the text of a line, without its end, and the offset at which it starts.
+func (f *File) line(number int) (text []byte, start int) {
+	starts := f.lines()
+	if number < 1 || number > len(starts) {
+		return nil, 0
+	}
+	start = starts[number-1]
+	text, _, _ = bytes.Cut(f.Text[start:], []byte{'\n'})
+	return text, start
+}
+
+// Filename returns the name of the range's file, or "" if it has no place.
+func (r Range) Filename() string {
+	if r.File == nil {
+		return ""
+	}
+	return r.File.Name
+}
+
+// String returns "file:line:column", less the parts that are not known.
+func (r Range) String() string {
+	name := Printable(r.Filename())
+	switch {
+	case r.Start.Line == 0:
+		return name
+	case r.Start.Column == 0:
+		return fmt.Sprintf("%s:%d", name, r.Start.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", name, r.Start.Line, r.Start.Column)
+}
+
+// Brief returns the file's base name and the line. Emitted files use it, so
+// that their bytes do not depend on where the policy was checked out.
+func (r Range) Brief() string {
+	if r.File == nil {
+		return ""
+	}
+	return Range{File: &File{Name: filepath.Base(r.File.Name)}, Start: Pos{Line: r.Start.Line}}.String()
+}
+
+// Compare orders ranges by file name, then by position.
+func (r Range) Compare(other Range) int {
+	return cmp.Or(
+		cmp.Compare(r.Filename(), other.Filename()),
+		cmp.Compare(r.Start.Line, other.Start.Line),
+		cmp.Compare(r.Start.Column, other.Start.Column),
+	)
+}

@@ -1,0 +1,94 @@
+package host
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// Kind is the type of a file, as far as sandboxes tell types apart.
+type Kind uint8
+
+// The kinds of file.
+const (
+	Missing Kind = iota
+	File
+	Dir
+	Link
+	Socket
+	Device
+	// Assumed is a path on a host that cannot be inspected. It is taken to
+	// exist, and to be whatever the policy needs it to be.
+	Assumed
+)
+
+func (k Kind) String() string {
+	return [...]string{"missing", "file", "directory", "link", "socket", "device", "assumed"}[k]
+}
+
+// IsDir reports whether the file may hold others.
+func (k Kind) IsDir() bool { return k == Dir || k == Assumed }
+
+// Entry is one name in a directory.
+type Entry struct {
+	Name string
+	Kind Kind
+}
+
+// FS is a read-only view of a file system. Paths are absolute, and no method
+// follows a link in the last component. It must be safe for concurrent use.
+type FS interface {
+	// Kind returns Missing, and no error, for a path that does not exist.
+	Kind(path string) (Kind, error)
+	ReadLink(path string) (string, error)
+	// ReadDir lists a directory in any order.
+	ReadDir(path string) ([]Entry, error)
+	// Complete reports whether listings show all that exists, so that patterns can be expanded.
+	Complete() bool
+}
+
+// IsMissing reports whether err says that a path, or a directory above it, does not exist.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+type disk struct{}
+
+func (disk) Kind(path string) (Kind, error) {
+	info, err := os.Lstat(path)
+	switch {
+	case err == nil:
+		return kindOf(info.Mode()), nil
+	case IsMissing(err):
+		return Missing, nil
+	}
+	return Missing, err
+}
+
+func (disk) ReadLink(path string) (string, error) { return os.Readlink(path) }
+
+func (disk) Complete() bool { return true }
+
+func (disk) ReadDir(path string) ([]Entry, error) {
+	listed, err := os.ReadDir(path)
+	entries := make([]Entry, len(listed))
+	for i, entry := range listed {
+		entries[i] = Entry{Name: entry.Name(), Kind: kindOf(entry.Type())}
+	}
+	return entries, err
+}
+
+func kindOf(mode fs.FileMode) Kind {
+	switch {
+	case mode.IsDir():
+		return Dir
+	case mode&fs.ModeSymlink != 0:
+		return Link
+	case mode&fs.ModeSocket != 0:
+		return Socket
+	case mode&fs.ModeDevice != 0:
+		return Device
+	}
+	return File
+}

@@ -1,0 +1,66 @@
+package host
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// Memory is a file system held in memory.
+type Memory struct {
+	kinds    map[string]Kind
+	targets  map[string]string
+	children map[string][]Entry
+	// sketch makes every path that is not listed Assumed rather than Missing.
+	sketch bool
+}
+
+// NewMemory builds a file system from lines in the manner of "ls -F":
+// "/dir/", "/file", "/socket=", "/device%" and "/link -> target". Parents are implied.
+func NewMemory(lines ...string) *Memory {
+	m := &Memory{kinds: map[string]Kind{"/": Dir}, targets: map[string]string{}, children: map[string][]Entry{}}
+	suffixes := map[byte]Kind{'/': Dir, '=': Socket, '%': Device}
+	for _, line := range lines {
+		if name, target, isLink := strings.Cut(line, " -> "); isLink {
+			m.targets[name] = target
+			m.add(name, Link)
+		} else if kind, marked := suffixes[line[len(line)-1]]; marked {
+			m.add(line[:len(line)-1], kind)
+		} else {
+			m.add(line, File)
+		}
+	}
+	return m
+}
+
+func (m *Memory) add(name string, kind Kind) {
+	if name == "" || m.kinds[name] != Missing {
+		return
+	}
+	parent := path.Dir(name)
+	m.add(parent, Dir)
+	m.kinds[name] = kind
+	m.children[parent] = append(m.children[parent], Entry{Name: path.Base(name), Kind: kind})
+}
+
+// Kind implements [FS].
+func (m *Memory) Kind(name string) (Kind, error) {
+	if kind, listed := m.kinds[name]; listed || !m.sketch {
+		return kind, nil
+	}
+	return Assumed, nil
+}
+
+// ReadLink implements [FS].
+func (m *Memory) ReadLink(name string) (string, error) {
+	if m.kinds[name] != Link {
+		return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
+	}
+	return m.targets[name], nil
+}
+
+// ReadDir implements [FS].
+func (m *Memory) ReadDir(name string) ([]Entry, error) { return m.children[name], nil }
+
+// Complete implements [FS].
+func (m *Memory) Complete() bool { return !m.sketch }

@@ -1,0 +1,33 @@
+package host
+
+// ReferenceRoot is where the project lies on the reference host.
+const ReferenceRoot = "/project"
+
+// Reference returns a fixed machine of the given kind, for output that must not
+// depend on where it is built. It has a system tree, and assumes that any other
+// path exists. Patterns cannot be expanded on it.
+//
+// Goldens record its facts, so a change here changes every user's goldens.
+func Reference(os OS, arch Arch) Host {
+	h := Host{OS: os, Arch: arch, Cwd: ReferenceRoot, Root: ReferenceRoot, UID: 1000, GID: 1000}
+	var files *Memory
+	if os == Darwin {
+		h.Home = "/Users/user"
+		files = NewMemory(
+			"/etc -> private/etc", "/tmp -> private/tmp", "/var -> private/var",
+			"/home -> /System/Volumes/Data/home",
+		)
+	} else {
+		h.Home = "/home/user"
+		files = NewMemory(
+			"/bin -> usr/bin", "/sbin -> usr/sbin", "/lib -> usr/lib", "/lib64 -> usr/lib64",
+			"/var/run -> /run", "/etc/passwd", "/etc/group", "/etc/hosts", "/etc/resolv.conf",
+		)
+		for _, absent := range []string{"/lib32", "/libx32", "/etc/pki", "/etc/ca-certificates", "/etc/crypto-policies"} {
+			files.kinds[absent] = Missing
+		}
+	}
+	files.sketch = true
+	h.Files = files
+	return h
+}
