@@ -1,0 +1,70 @@
+// Package testenv helps tests that need real tools and a real kernel.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Unavailable ends a test that cannot run here: it skips on a user's machine
+// and fails in CI, where everything is installed.
+func Unavailable(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Tool returns the path of a Linux program that the test needs.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("needs Linux")
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Unavailable(t, "%s is not installed", name)
+	}
+	return path
+}
+
+// Dir returns a temporary directory whose path has no links and that every user can write.
+func Dir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "cordonc-test-")
+	if err == nil {
+		t.Cleanup(func() { _ = os.RemoveAll(dir) })
+		err = os.Chmod(dir, 0o777)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return resolved
+}
+
+// Nobody is the user and group id under which root runs a test a second time.
+const Nobody = 65534
+
+// User is an identity under which a test runs commands.
+type User struct {
+	UID, GID int
+}
+
+// EachUser runs test as the caller and, if that is root, as an unprivileged user too.
+func EachUser(t *testing.T, test func(t *testing.T, user User)) {
+	t.Helper()
+	caller := User{UID: os.Geteuid(), GID: os.Getegid()}
+	if caller.UID == 0 {
+		t.Run("root", func(t *testing.T) { test(t, caller) })
+		caller = User{UID: Nobody, GID: Nobody}
+	}
+	t.Run("unprivileged", func(t *testing.T) { test(t, caller) })
+}
