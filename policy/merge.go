@@ -1,0 +1,201 @@
+package policy
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// Merge joins complete policies, left to right. Grants add up, and so do
+// restrictions. It is associative and idempotent.
+//
+// It differs from [Combine] in one way: a policy that never sets new_session
+// counts as saying true, so the result says false only where all of them do.
+func Merge(policies ...Policy) Policy {
+	var parts []Policy
+	var optOuts []Branch
+	for i, p := range policies {
+		own := slices.DeleteFunc(p.flatten(Condition{}, diag.Range{}, nil), func(b Branch) bool { return b.Body.NewSession.Or(true) })
+		if i == 0 {
+			optOuts = own
+		}
+		optOuts = sharedOptOuts(optOuts, own)
+		parts = append(parts, p.mapBodies(func(body *Policy) {
+			if !body.NewSession.On {
+				body.NewSession = Switch{}
+			}
+		}))
+	}
+	return Combine(append(parts, Policy{Branches: optOuts})...)
+}
+
+// sharedOptOuts returns new_session = false under the widest conditions that both lists have it for.
+func sharedOptOuts(left, right []Branch) (shared []Branch) {
+	for _, a := range left {
+		for _, b := range right {
+			both, possible := a.When.and(b.When)
+			if possible && !slices.ContainsFunc(shared, func(s Branch) bool { return s.When.covers(both) }) {
+				shared = slices.DeleteFunc(shared, func(s Branch) bool { return both.covers(s.When) })
+				shared = append(shared, Branch{When: both, Body: Policy{NewSession: a.Body.NewSession}, At: a.At})
+			}
+		}
+	}
+	return shared
+}
+
+// Combine joins the parts of one policy, such as its modules, body and blocks,
+// in order. A part that leaves an attribute unset has no say in it.
+func Combine(parts ...Policy) Policy {
+	var flat []Branch
+	for _, part := range parts {
+		flat = part.flatten(Condition{}, diag.Range{}, flat)
+	}
+	branches := []*Branch{{}}
+	byCondition := map[Condition]*Branch{{}: branches[0]}
+	bodyFor := func(when Condition, at diag.Range) *Policy {
+		if byCondition[when] == nil {
+			byCondition[when] = &Branch{When: when, At: at}
+			branches = append(branches, byCondition[when])
+		}
+		return &byCondition[when].Body
+	}
+
+	env, workingDir := laterWins[EnvVar]{}, laterWins[Path]{}
+	for order, branch := range flat {
+		bodyFor(branch.When, branch.At).absorb(branch.Body)
+		for _, variable := range branch.Body.Env {
+			env.set(branch.When, variable.Name, order, variable)
+		}
+		if branch.Body.WorkingDir.Text != "" {
+			workingDir.set(branch.When, "", order, branch.Body.WorkingDir)
+		}
+	}
+	for _, won := range env.settle() {
+		body := bodyFor(won.when, won.value.At)
+		body.Env = append(body.Env, won.value)
+	}
+	for _, won := range workingDir.settle() {
+		bodyFor(won.when, won.value.At).WorkingDir = won.value
+	}
+
+	slices.SortStableFunc(branches, func(a, b *Branch) int {
+		return cmp.Or(a.When.rank()-b.When.rank(), cmp.Compare(a.When.Program, b.When.Program), cmp.Compare(a.When.Platform, b.When.Platform))
+	})
+	combined := branches[0].Body.distinct()
+	for _, branch := range branches[1:] {
+		if branch.Body = branch.Body.distinct(); !reflect.ValueOf(branch.Body).IsZero() {
+			combined.Branches = append(combined.Branches, *branch)
+		}
+	}
+	return combined
+}
+
+// absorb adds the fields of other whose merge does not depend on conditions.
+func (p *Policy) absorb(other Policy) {
+	p.Grants = append(p.Grants, other.Grants...)
+	p.Denials = append(p.Denials, other.Denials...)
+	p.DenyWrite = append(p.DenyWrite, other.DenyWrite...)
+	p.PassEnv = append(p.PassEnv, other.PassEnv...)
+	p.UnsetEnv = append(p.UnsetEnv, other.UnsetEnv...)
+	p.MachServices = append(p.MachServices, other.MachServices...)
+	p.AcceptGaps = append(p.AcceptGaps, other.AcceptGaps...)
+	p.Sources = append(p.Sources, other.Sources...)
+	p.NewSession = p.NewSession.join(other.NewSession, true)
+	p.AllowNetwork = p.AllowNetwork.join(other.AllowNetwork, true)
+	p.Baseline = p.Baseline.join(other.Baseline, false)
+	p.Limits = p.Limits.merge(other.Limits)
+	if !other.Syscalls.IsZero() {
+		p.Syscalls = p.Syscalls.merge(other.Syscalls)
+	}
+}
+
+// distinct removes repeats from lists that absorb has built.
+func (p Policy) distinct() Policy {
+	p.Grants = distinctGrants(p.Grants)
+	p.Denials = distinctDenials(p.Denials)
+	p.DenyWrite = distinctBy(p.DenyWrite, Path.String)
+	p.Sources = distinctBy(p.Sources, Path.String)
+	p.PassEnv = distinctNames(p.PassEnv)
+	p.UnsetEnv = distinctNames(p.UnsetEnv)
+	p.MachServices = distinctNames(p.MachServices)
+	p.AcceptGaps = distinctNames(p.AcceptGaps)
+	return p
+}
+
+// distinctBy keeps the first item with each key. It reuses the list's storage.
+func distinctBy[T any, K comparable](list []T, key func(T) K) []T {
+	if len(list) < 2 {
+		return list
+	}
+	seen := make(map[K]bool, len(list))
+	return slices.Clip(slices.DeleteFunc(list, func(item T) bool {
+		k := key(item)
+		repeated := seen[k]
+		seen[k] = true
+		return repeated
+	}))
+}
+
+func distinctNames(names []Name) []Name {
+	return distinctBy(names, func(n Name) string { return n.Text })
+}
+
+func distinctGrants(grants []Grant) []Grant {
+	type inBody struct {
+		path string
+		body BodyID
+	}
+	type key struct {
+		inBody
+		kind             GrantKind
+		from             string
+		optional, ensure bool
+		origin           Origin
+	}
+	kinds := make(map[inBody]uint, len(grants))
+	for _, g := range grants {
+		kinds[inBody{g.Path.String(), g.Body}] |= 1 << g.Kind
+	}
+	return distinctBy(grants, func(g Grant) key {
+		k := key{inBody: inBody{g.Path.String(), g.Body}, kind: g.Kind, origin: g.Origin}
+		// A body that contradicts itself keeps both entries, so that lint can say so.
+		if kinds[k.inBody] != 1<<ReadOnly|1<<ReadWrite {
+			k.body = ""
+		}
+		needed := g.Path
+		if g.IsMount() {
+			needed, k.from = g.From, g.From.String()
+		}
+		k.optional, k.ensure = needed.Optional, needed.Ensure
+		return k
+	})
+}
+
+// distinctDenials drops a denied path that came before with the same exceptions.
+func distinctDenials(denials []Denial) (kept []Denial) {
+	byExceptions := map[string]int{}
+	for _, denial := range denials {
+		var spellings []string
+		for _, exception := range denial.Except {
+			spellings = append(spellings, exception.String())
+		}
+		slices.Sort(spellings)
+		key := strings.Join(slices.Compact(spellings), "\x00")
+		if _, seen := byExceptions[key]; !seen {
+			if len(denial.Paths)+len(denial.Except) == 0 {
+				continue
+			}
+			byExceptions[key] = len(kept)
+			kept = append(kept, Denial{Except: distinctBy(slices.Clone(denial.Except), Path.String)})
+		}
+		same := &kept[byExceptions[key]]
+		same.Paths = append(same.Paths, denial.Paths...)
+	}
+	for i := range kept {
+		kept[i].Paths = distinctBy(kept[i].Paths, Path.String)
+	}
+	return kept
+}
