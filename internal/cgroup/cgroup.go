@@ -1,0 +1,120 @@
+//go:build linux || darwin
+
+// Package cgroup limits the memory and the number of processes of a process
+// tree, with whichever version of control groups holds each controller.
+//
+// It never changes a group that it did not make, and never talks to systemd.
+// On version 2 it needs a group that already hands the controller down and that
+// the caller may write: the caller's own or its parent, as in a systemd user
+// session. On version 1 it needs to write the caller's own, which takes root.
+package cgroup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Controller is a resource that a group can limit.
+type Controller string
+
+// The controllers in use.
+const (
+	Memory    Controller = "memory"
+	Processes Controller = "pids"
+)
+
+// Group is a control group of one run, which may not exist yet. On version 2,
+// two groups of one name are the same directory.
+type Group struct {
+	Dir        string
+	controller Controller
+	unified    bool
+	// sibling is the caller's group, if the new one lies beside it and not inside.
+	sibling string
+}
+
+// Create makes the group and sets its limit.
+func (g Group) Create(limit uint64) error {
+	if err := os.Mkdir(g.Dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	file := string(g.controller) + ".max"
+	if g.controller == Memory && !g.unified {
+		file = "memory.limit_in_bytes"
+	}
+	// Leaving the caller's group must not lift that group's limit.
+	if g.sibling != "" {
+		if inherited, err := strconv.ParseUint(readText(g.sibling, file), 10, 64); err == nil {
+			limit = min(limit, inherited)
+		}
+	}
+	if g.controller == Processes {
+		const mostPIDs = 1 << 22 // the kernel refuses more
+		return g.set(file, min(limit, mostPIDs))
+	}
+	if err := g.set(file, limit); err != nil {
+		return err
+	}
+	return g.forbidSwap(limit)
+}
+
+// forbidSwap keeps the group from outgrowing its limit on disk.
+func (g Group) forbidSwap(limit uint64) error {
+	file, value := "memory.memsw.limit_in_bytes", limit
+	if g.unified {
+		file, value = "memory.swap.max", 0
+	}
+	if _, err := os.Stat(filepath.Join(g.Dir, file)); err == nil {
+		return g.set(file, value)
+	}
+	if g.unified {
+		return nil // this kernel has no swap
+	}
+	return g.set("memory.swappiness", 0)
+}
+
+func (g Group) set(file string, value uint64) error {
+	return os.WriteFile(filepath.Join(g.Dir, file), strconv.AppendUint(nil, value, 10), 0o644)
+}
+
+// Entrance opens the file to which a process with one thread writes "0" to join the group.
+func (g Group) Entrance() (*os.File, error) {
+	// Moving a thread takes no global lock, which saves milliseconds.
+	file := "tasks"
+	if g.unified {
+		file = "cgroup.procs"
+	}
+	return os.OpenFile(filepath.Join(g.Dir, file), os.O_WRONLY, 0)
+}
+
+// Exceeded reports whether the limit has killed a process or refused a new one.
+func (g Group) Exceeded() bool {
+	file, key := "pids.events", "max"
+	if g.controller == Memory {
+		file, key = "memory.oom_control", "oom_kill"
+		if g.unified {
+			file = "memory.events"
+		}
+	}
+	for line := range strings.SplitSeq(readText(g.Dir, file), "\n") {
+		if count, ok := strings.CutPrefix(line, key+" "); ok {
+			return count != "0"
+		}
+	}
+	return false
+}
+
+// readText gives "" for a file that cannot be read.
+func readText(dir, file string) string {
+	text, _ := os.ReadFile(filepath.Join(dir, file))
+	return strings.TrimSpace(string(text))
+}
+
+func unavailable(c Controller, format string, args ...any) error {
+	return fmt.Errorf("no %s cgroup can be made: %s", c, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,99 @@
+package inner
+
+import (
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// child is a list of system calls for a new process to make before it executes a program.
+//
+// os/exec has no place for such calls, and starting Go once more to make them
+// would cost milliseconds and oblige every filter to allow what Go's runtime needs.
+type child struct {
+	steps []step
+	// pid is set in the new process, for steps that point at it.
+	pid  int32
+	pins runtime.Pinner
+}
+
+type step struct {
+	name string
+	trap uintptr
+	args [4]uintptr
+}
+
+// outcome lies in memory that both processes share, because a filter may forbid write.
+type outcome struct {
+	step  int
+	errno syscall.Errno
+}
+
+func (c *child) add(name string, trap uintptr, args ...uintptr) {
+	s := step{name: name, trap: trap}
+	copy(s.args[:], args)
+	c.steps = append(c.steps, s)
+}
+
+// pin returns the address of a value, which stays valid until the child has started.
+func pin[T any](c *child, value *T) uintptr {
+	c.pins.Pin(value)
+	return uintptr(unsafe.Pointer(value))
+}
+
+// exec starts a process that takes the steps and then executes the program.
+func (c *child) exec(program string, args, env []string) (int, *Message) {
+	var vectors [3][]*byte
+	for i, list := range [][]string{{program}, args, env} {
+		var err error
+		if vectors[i], err = syscall.SlicePtrFromStrings(list); err != nil {
+			return 0, failure(ExecFailed, program, err)
+		}
+	}
+	c.add(program, unix.SYS_EXECVE, pin(c, vectors[0][0]), pin(c, &vectors[1][0]), pin(c, &vectors[2][0]))
+
+	shared, err := unix.Mmap(-1, 0, int(unsafe.Sizeof(outcome{})), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return 0, setupFailed("share memory", err)
+	}
+	result := (*outcome)(unsafe.Pointer(&shared[0]))
+	pid, errno := c.fork(result)
+	switch {
+	case errno != 0:
+		return 0, setupFailed("start a process", errno)
+	case result.errno == 0:
+		return int(pid), nil
+	}
+	_, _ = unix.Wait4(int(pid), nil, 0, nil)
+	if result.step == len(c.steps)-1 {
+		return 0, failure(ExecFailed, program, result.errno)
+	}
+	return 0, setupFailed(c.steps[result.step].name, result.errno)
+}
+
+// fork returns once the new process has executed its program or failed. That
+// process has a copy of the memory and none of the runtime's threads, so it
+// must not allocate, grow its stack or be rescheduled.
+//
+//go:nosplit
+//go:norace
+func (c *child) fork(result *outcome) (uintptr, syscall.Errno) {
+	pid, _, errno := syscall.RawSyscall6(unix.SYS_CLONE, unix.CLONE_VFORK|uintptr(unix.SIGCHLD), 0, 0, 0, 0, 0)
+	if pid != 0 || errno != 0 {
+		return pid, errno
+	}
+	pid, _, _ = syscall.RawSyscall6(unix.SYS_GETPID, 0, 0, 0, 0, 0, 0)
+	c.pid = int32(pid)
+	for i := 0; i < len(c.steps) && result.errno == 0; i++ {
+		s := &c.steps[i]
+		_, _, errno = syscall.RawSyscall6(s.trap, s.args[0], s.args[1], s.args[2], s.args[3], 0, 0)
+		result.step, result.errno = i, errno
+	}
+	_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, 1, 0, 0, 0, 0, 0)
+	// The filter forbids even exiting, which leaves a fault as the only way out.
+	return *nowhere, 0
+}
+
+var nowhere *uintptr

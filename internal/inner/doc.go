@@ -1,0 +1,30 @@
+// Package inner is the first process of every sandbox. The runner starts its
+// own binary again as the sandbox's PID 1, and this package's init takes that
+// process over, so a program that imports the runner has nothing to call.
+//
+// The stage reads one [Spec] from its control socket, starts the command, and
+// stays as its parent: it delivers signals, reports stops and the exit status,
+// and keeps the wall-time limit. It exits when the command ends or the control
+// socket closes, even by the runner being killed, and the kernel then kills
+// whatever is left in the PID namespace.
+//
+// Between fork and exec the command's process does this, in this order:
+//
+//  1. joins its cgroups, so that the stage is not counted against the limits;
+//  2. takes a process group of its own, and the terminal's foreground;
+//  3. moves its streams to descriptors 0 to 2 (all others close on exec);
+//  4. sets no_new_privs and enters the Landlock domain;
+//  5. lowers its resource limits;
+//  6. installs the syscall filter, which so has to allow nothing but execve.
+//
+// The stage is outside those restrictions, so the command must not be able to
+// drive it: it is not dumpable, which rules out ptrace and /proc/1/mem, and it
+// is outside the Landlock domain, which rules them out a second time.
+//
+// On macOS the stage runs outside the sandbox, as the parent of sandbox-exec,
+// and of the list above does only 2, 3 and 5.
+//
+// On Linux the package must not import os or fmt. Go initialises a package as
+// soon as its imports are ready, so without them the stage starts before nearly
+// every other package of the program has had its turn.
+package inner

@@ -1,0 +1,14 @@
+package inner
+
+// Landlock is a version of the kernel's Landlock interface. Zero is none.
+type Landlock int
+
+// HoldsExecution reports whether the stage applies Landlock at all (Linux 5.19).
+// The first version would forbid every rename between directories.
+func (l Landlock) HoldsExecution() bool { return l >= 2 }
+
+// HoldsAbstractSockets reports whether the host's abstract sockets can be closed (Linux 6.12).
+func (l Landlock) HoldsAbstractSockets() bool { return l >= 6 }
+
+// HoldsSockets reports whether the host's pathname sockets can be closed (Linux 7.1).
+func (l Landlock) HoldsSockets() bool { return l >= 9 }

@@ -1,0 +1,83 @@
+package inner
+
+import (
+	"encoding/binary"
+	"io"
+	"time"
+)
+
+// The descriptors that the stage is started with.
+const (
+	ControlFD = 3 + iota
+	// BinaryFD is the program itself, which a sandbox executes through /proc.
+	BinaryFD
+	StdinFD
+	StdoutFD
+	StderrFD
+	// TerminalFD is the command's terminal, if [Settings] has one.
+	TerminalFD
+	// FirstCgroupFD starts the files through which the command joins its cgroups.
+	FirstCgroupFD
+)
+
+// BinaryPath is where a sandbox with a /proc finds [BinaryFD].
+const BinaryPath = "/proc/self/fd/4"
+
+const stageVariable = "CORDONC_INNER_STAGE"
+
+// Environment returns the environment that makes a program become the stage.
+func Environment() []string {
+	return []string{stageVariable + "=1", "GOMAXPROCS=1"}
+}
+
+// Spec says what the stage is to start, and how.
+type Spec struct {
+	Settings
+	Args, Env []string
+	Dir       string
+	// Sockets are the host's sockets that the command may connect to.
+	Sockets []string
+	// Filter is a seccomp program in raw BPF. It may be empty.
+	Filter []byte
+}
+
+// Settings is the part of a [Spec] that has a fixed size. A limit of zero is none.
+type Settings struct {
+	// Confine is true if the stage is PID 1 of a Linux sandbox.
+	Confine bool
+	// Terminal is true if there is a [TerminalFD], and Foreground if the command starts as its owner.
+	Terminal, Foreground bool
+	// Cgroups counts the descriptors from [FirstCgroupFD] on.
+	Cgroups                         uint8
+	WallTime                        time.Duration
+	CPUSeconds, OpenFiles, FileSize uint64
+}
+
+// Send writes the spec to the control socket.
+func (s *Spec) Send(w io.Writer) error {
+	data, err := binary.Append(nil, binary.NativeEndian, s.Settings)
+	if err != nil {
+		return err
+	}
+	data = appendText(appendText(data, s.Dir), string(s.Filter))
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets} {
+		data = appendNumber(data, uint64(len(list)))
+		for _, text := range list {
+			data = appendText(data, text)
+		}
+	}
+	_, err = w.Write(data)
+	return err
+}
+
+func receiveSpec(r io.Reader) (*Spec, error) {
+	var s Spec
+	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
+	s.Dir, s.Filter = d.text(), []byte(d.text())
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets} {
+		for range d.number() {
+			*list = append(*list, d.text())
+		}
+	}
+	return &s, d.err
+}

@@ -1,0 +1,144 @@
+//go:build linux || darwin
+
+package inner
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+func init() {
+	if _, isStage := syscall.Getenv(stageVariable); isStage {
+		runStage()
+		syscall.Exit(0)
+	}
+}
+
+const control = descriptor(ControlFD)
+
+func runStage() {
+	requests := bufio.NewReader(control)
+	spec, err := receiveSpec(requests)
+	if err != nil {
+		syscall.Exit(1)
+	}
+	pid, failed := start(spec)
+	if failed != nil {
+		report(*failed)
+		return
+	}
+	// With these open, a reader would not see the command close its end.
+	for _, fd := range []int{StdinFD, StdoutFD, StderrFD} {
+		_ = unix.Close(fd)
+	}
+	report(Message{Kind: Started})
+
+	c := command{pid: pid, foreground: pid, spec: spec}
+	if spec.WallTime > 0 {
+		time.AfterFunc(spec.WallTime, func() {
+			report(Message{Kind: OutOfWallTime})
+			c.endRun()
+		})
+	}
+	go c.serve(requests)
+	c.watch()
+	c.endRun()
+}
+
+// report drops its error: if the runner is gone, serve ends the run.
+func report(m Message) { _ = m.Send(control) }
+
+// command is the running command. Its pid is also its process group.
+type command struct {
+	pid int
+	// foreground is the group that gets the terminal back. A shell may have passed it on.
+	foreground int
+	spec       *Spec
+}
+
+// watch reaps every orphan of the sandbox until the command itself ends.
+func (c *command) watch() {
+	for {
+		var status unix.WaitStatus
+		var usage unix.Rusage
+		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED, &usage)
+		switch {
+		case err != nil && !errors.Is(err, unix.EINTR):
+			return
+		case pid != c.pid:
+		case status.Stopped():
+			report(Message{Kind: Stopped, Number: int(status.StopSignal())})
+		default:
+			used := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+			if limit := c.spec.CPUSeconds; limit > 0 && uint64(used.Seconds()) >= limit {
+				report(Message{Kind: OutOfCPUTime})
+			}
+			report(Message{Kind: Ended, Number: int(status)})
+			return
+		}
+	}
+}
+
+// serve does what the runner asks. Errors mean that the command has just ended.
+func (c *command) serve(requests io.Reader) {
+	allowTerminalControl()
+	for {
+		m, err := Receive(requests)
+		if err != nil {
+			c.endRun()
+		}
+		switch m.Kind {
+		case SignalCommand:
+			_ = unix.Kill(c.pid, unix.Signal(m.Number))
+		case SignalGroup:
+			_ = unix.Kill(-c.pid, unix.Signal(m.Number))
+		case ResumeForeground, ResumeBackground:
+			if c.spec.Terminal {
+				c.moveTerminal(m.Kind == ResumeForeground)
+			}
+			_ = unix.Kill(-c.pid, unix.SIGCONT)
+		}
+	}
+}
+
+func (c *command) moveTerminal(toCommand bool) {
+	next := unix.Getpgrp()
+	if owner, err := unix.IoctlGetInt(TerminalFD, unix.TIOCGPGRP); err == nil && owner != next {
+		c.foreground = owner
+	}
+	if toCommand {
+		next = c.foreground
+	}
+	_ = unix.IoctlSetPointerInt(TerminalFD, unix.TIOCSPGRP, next)
+}
+
+// endRun does not return. Without a PID namespace, the group is all that can be reached.
+func (c *command) endRun() {
+	if !c.spec.Confine {
+		_ = unix.Kill(-c.pid, unix.SIGKILL)
+	}
+	syscall.Exit(0)
+}
+
+// descriptor is a blocking socket. It stands in for os.File.
+type descriptor int
+
+func (d descriptor) Read(p []byte) (int, error) {
+	for {
+		n, err := unix.Read(int(d), p)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case n > 0:
+			return n, nil
+		default:
+			return 0, io.EOF
+		}
+	}
+}
+
+func (d descriptor) Write(p []byte) (int, error) { return unix.Write(int(d), p) }

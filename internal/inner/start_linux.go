@@ -1,0 +1,85 @@
+package inner
+
+import (
+	"math"
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+func closeAllOnExec() error {
+	if unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) == nil {
+		return nil
+	}
+	return closeListedOnExec("/proc/self/fd") // before Linux 5.11
+}
+
+func onlySIGTTOU() *unix.Sigset_t {
+	var set unix.Sigset_t
+	set.Val[0] = 1 << (unix.SIGTTOU - 1)
+	return &set
+}
+
+// allowTerminalControl lets the calling goroutine move the terminal's
+// foreground while the stage is not in it.
+func allowTerminalControl() {
+	runtime.LockOSThread()
+	_ = unix.PthreadSigmask(unix.SIG_BLOCK, onlySIGTTOU(), nil)
+}
+
+// spawnConfined starts the command in the order that the package comment gives.
+func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return 0, setupFailed("protect the first process", err)
+	}
+	restoreOpenFileLimit()
+
+	var c child
+	defer c.pins.Unpin()
+	for i := range uintptr(spec.Cgroups) {
+		c.add("join the cgroup", unix.SYS_WRITE, FirstCgroupFD+i, pin(&c, new(byte('0'))), 1)
+	}
+
+	c.add("make a process group", unix.SYS_SETPGID, 0, 0)
+	const sigsetSize = 8
+	if spec.Foreground {
+		c.add("block SIGTTOU", unix.SYS_RT_SIGPROCMASK, unix.SIG_BLOCK, pin(&c, onlySIGTTOU()), 0, sigsetSize)
+		c.add("enter the foreground", unix.SYS_IOCTL, TerminalFD, unix.TIOCSPGRP, pin(&c, &c.pid))
+	}
+	c.add("make a fault fatal", unix.SYS_RT_SIGACTION, uintptr(unix.SIGSEGV), pin(&c, new([4]uint64)), 0, sigsetSize)
+	c.add("unblock signals", unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, pin(&c, new(unix.Sigset_t)), 0, sigsetSize)
+
+	for fd := range uintptr(3) {
+		c.add("set up the streams", unix.SYS_DUP3, StdinFD+fd, fd, 0)
+	}
+
+	c.add("set no_new_privs", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
+	if landlock := KernelLandlock(); landlock.HoldsExecution() {
+		ruleset, err := landlock.ruleset(spec.Sockets)
+		if err != nil {
+			return 0, setupFailed("make the Landlock rules", err)
+		}
+		defer unix.Close(ruleset)
+		c.add("apply the Landlock rules", unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(ruleset))
+	}
+
+	for _, limit := range spec.rlimits() {
+		c.add("set resource limits", unix.SYS_PRLIMIT64, 0, uintptr(limit.resource), pin(&c, &limit.value))
+	}
+
+	if len(spec.Filter) > 0 {
+		filter := &unix.SockFprog{
+			Len:    uint16(len(spec.Filter) / unix.SizeofSockFilter),
+			Filter: (*unix.SockFilter)(unsafe.Pointer(&spec.Filter[0])),
+		}
+		c.add("install the syscall filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, pin(&c, filter))
+	}
+	return c.exec(program, args, spec.Env)
+}
+
+// restoreOpenFileLimit undoes Go's raising of the soft limit, which breaks
+// programs that use select. Only syscall.Exec knows the old value, and it puts
+// that back even when, as here, there is nothing to execute.
+func restoreOpenFileLimit() { _ = syscall.Exec("", nil, nil) }
