@@ -1,0 +1,82 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+)
+
+// Creatable returns the deny and deny_write rules, one for each entry, that cover a
+// name which the command could bring into being: a missing path, a link that it can
+// replace, or a new match of a pattern, in a writable grant. Mounts cannot stop that.
+func (r *Resolved) Creatable() []*Rule {
+	exposed := map[*Rule]bool{}
+	for _, rule := range r.Rules {
+		if rule.Effect == Except || rule.Floats {
+			continue
+		}
+		exists := rule.File != host.Missing && rule.File != host.Link
+		switch {
+		case r.rules.at(rule.Anchor).exception(rule.Group) != nil:
+		case exists && rule.IsLiteral():
+		case rule.File.IsDir():
+			exposed[rule] = r.changeable(rule.Anchor)
+		default:
+			// In a tmpfs, a mount can stand in for one missing name.
+			exposed[rule] = r.changeable(parent(rule.Anchor)) && (!rule.IsLiteral() || r.showsHost(parent(rule.Anchor)))
+		}
+	}
+
+	seen := map[*node]bool{}
+	for _, grant := range r.Grants {
+		if grant.Kind != ReadWrite && grant.Kind != Tmpfs || !grant.File.IsDir() && grant.File != host.Missing {
+			continue
+		}
+		s := r.rules.at(grant.hostPath())
+		unseen := slices.DeleteFunc(slices.Concat(s.loops, s.fresh), func(n *node) bool { return seen[n] || n.protects == 0 })
+		if len(unseen) == 0 || !r.changeable(grant.hostPath()) {
+			continue
+		}
+		pending(unseen, func(rule *Rule, _ []string) {
+			// Rules anchored further down were judged above.
+			reaches := rule.Floats || !rule.IsLiteral() && Within(r.key(grant.hostPath()), r.key(rule.Anchor))
+			exposed[rule] = exposed[rule] || rule.Effect != Except && reaches && s.exception(rule.Group) == nil
+		})
+		for _, n := range unseen {
+			seen[n] = n.loops && len(s.marks) == 0
+		}
+	}
+
+	rules := slices.DeleteFunc(slices.Clone(r.Rules), func(rule *Rule) bool { return !exposed[rule] })
+	return distinctBy(rules, func(rule *Rule) Path { return rule.Entry })
+}
+
+func (r *Resolved) showsHost(hostPath string) bool { return len(r.Names(hostPath)) > 0 }
+
+// changeable reports whether the command may be able to make names in a directory, or under an exception in it.
+func (r *Resolved) changeable(dir string) bool {
+	s := r.rules.at(dir)
+	if s.binding(Freeze) != nil || r.sealed(s) {
+		return false
+	}
+	if grant, _ := r.enclosing(dir); grant != nil && grant.Kind == Tmpfs && grant.Origin.Own() {
+		return true
+	}
+	return slices.ContainsFunc(r.Names(dir), func(name string) bool {
+		grant, _ := r.enclosing(name)
+		return grant.Kind == ReadWrite
+	})
+}
+
+// sealed reports whether a path is denied with no exception left that could match under it.
+func (r *Resolved) sealed(s state) bool {
+	var open groupSet
+	for _, nodes := range [...][]*node{s.loops, s.fresh} {
+		for _, n := range nodes {
+			open |= n.excepts
+		}
+	}
+	return slices.ContainsFunc(s.marks, func(rule *Rule) bool {
+		return rule.Effect == Hide && open&groupBit(rule.Group) == 0 && s.exception(rule.Group) == nil
+	})
+}

@@ -1,0 +1,106 @@
+package policy
+
+import (
+	"github.com/cordonc/cordonc/diag"
+)
+
+// Verdict is the answer to a question about access.
+type Verdict uint8
+
+// The verdicts, from the one that allows least.
+const (
+	Deny Verdict = iota
+	Ask
+	Allow
+)
+
+func (v Verdict) String() string { return [...]string{"deny", "ask", "allow"}[v] }
+
+// Decision is a verdict and its grounds.
+type Decision struct {
+	Verdict Verdict
+	// Reason says why, as a clause for people.
+	Reason string
+	// By holds the lines that decided. It is empty if the policy says nothing on the matter.
+	By []diag.Range
+	// Private is true if what is allowed is the sandbox's own scratch space, and not the host's file.
+	Private bool
+}
+
+// Query is a question for [Resolved.Decide].
+type Query interface {
+	decide(*Resolved) Decision
+}
+
+// Decide says what the policy allows. Every backend is tested against it.
+func (r *Resolved) Decide(q Query) Decision { return q.decide(r) }
+
+type (
+	// Read asks whether the command can read or run the file at a path in its own view.
+	// The path may start with "~", or be relative to the host's current directory.
+	Read string
+	// Write asks whether the command can create or change the file at a path.
+	Write string
+	// Dial asks whether the command can connect to the Unix socket at a path.
+	Dial string
+)
+
+func (path Read) decide(r *Resolved) Decision  { return r.Follow(string(path)).decision(CanRead) }
+func (path Write) decide(r *Resolved) Decision { return r.Follow(string(path)).decision(CanWrite) }
+
+func (path Dial) decide(r *Resolved) Decision {
+	view := r.Follow(string(path))
+	decision := view.decision(CanRead)
+	if decision.Verdict == Allow && !view.Private() && view.Grant.Kind != Socket {
+		return Decision{Verdict: Deny, Reason: "sockets does not name it"}
+	}
+	return decision
+}
+
+func (v View) decision(needed Access) Decision {
+	d := Decision{Verdict: Deny}
+	cite := func(at diag.Range) {
+		if at.File != nil {
+			d.By = append(d.By, at)
+		}
+	}
+	switch {
+	case v.Access >= needed:
+		d.Verdict, d.Private, d.Reason = Allow, v.Private(), v.Grant.describe()
+		cite(v.Grant.At)
+		if v.Exception != nil {
+			d.Reason += ", and an exception lifts the deny"
+			cite(v.Exception.Entry.At)
+		}
+	case v.Rule != nil && (v.Rule.Effect == Hide || v.Granted >= needed):
+		d.Reason = v.Rule.describe()
+		cite(v.Rule.Entry.At)
+	case v.Granted > NoAccess:
+		d.Reason = v.Grant.describe()
+		cite(v.Grant.At)
+	default:
+		d.Reason = "no grant covers " + v.Path
+	}
+	return d
+}
+
+func (m *Mount) describe() string {
+	what := [...]string{
+		ReadOnly: " is read-only", ReadWrite: " is writable", Tmpfs: " is private scratch space", Socket: " is a granted socket",
+		Device: " is a granted device", FreshProc: " is the sandbox's own, and read-only", FreshDev: " is the sandbox's own, with the standard devices",
+	}[m.Kind]
+	if m.Renames() {
+		return m.Path + " shows " + m.Source + ", and" + what
+	}
+	return m.Path + what
+}
+
+func (r *Rule) describe() string {
+	switch r.Cause {
+	case PolicyFile:
+		return "a policy's own files are read-only inside it"
+	case Unlistable:
+		return r.Anchor + " cannot be searched for " + r.Entry.Text
+	}
+	return r.Effect.String() + " has " + r.Entry.Text
+}

@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Environment says which variables a command gets: those passed, then those set, less those unset.
+type Environment struct {
+	// Pass holds patterns for the caller's variables. The ones that every policy passes have no place.
+	Pass []Name
+	// Set is sorted by name, and holds nothing that Unset matches.
+	Set   []EnvVar
+	Unset []Name
+}
+
+// FixedPath is PATH where the caller's cannot be passed, or the caller has none.
+const FixedPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+var alwaysPassed = []string{"PATH", "TERM", "LANG", "LC_ALL", "LANGUAGE", "TZ"}
+
+func (r *resolver) resolveEnvironment() Environment {
+	env := Environment{Unset: r.Policy.UnsetEnv, Set: slices.Clone(r.Policy.Env)}
+	for _, name := range alwaysPassed {
+		env.Pass = append(env.Pass, Name{Text: name})
+	}
+	env.Pass = distinctNames(append(env.Pass, r.Policy.PassEnv...))
+	if r.Baseline && r.Host.Home != "" && !env.sets("HOME") {
+		env.Set = append(env.Set, EnvVar{Name: "HOME", Value: r.Host.Home})
+		slices.SortFunc(env.Set, func(a, b EnvVar) int { return strings.Compare(a.Name, b.Name) })
+	}
+	unset := newNameSet(env.Unset)
+	env.Pass = slices.DeleteFunc(env.Pass, func(n Name) bool { return !strings.Contains(n.Text, "*") && (env.sets(n.Text) || unset.has(n.Text)) })
+	env.Set = slices.DeleteFunc(env.Set, func(v EnvVar) bool { return unset.has(v.Name) })
+	return env
+}
+
+func (e Environment) sets(name string) bool {
+	_, found := slices.BinarySearchFunc(e.Set, name, func(v EnvVar, name string) int { return strings.Compare(v.Name, name) })
+	return found
+}
+
+// Values returns the environment, as sorted NAME=value pairs, of a command whose caller has the given one.
+func (e Environment) Values(caller map[string]string) []string {
+	values := map[string]string{}
+	pass, unset := newNameSet(e.Pass), newNameSet(e.Unset)
+	for name, value := range caller {
+		if pass.has(name) && !unset.has(name) {
+			values[name] = value
+		}
+	}
+	for _, variable := range e.Set {
+		values[variable.Name] = variable.Value
+	}
+	pairs := make([]string, 0, len(values))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, name+"="+values[name])
+	}
+	return pairs
+}
+
+// Matches reports whether a variable's name fits the pattern, in which "*" stands for any text.
+func (n Name) Matches(variable string) bool { return newNameSet([]Name{n}).has(variable) }
+
+// nameSet matches names against many patterns at once.
+type nameSet struct{ patterns *node }
+
+func newNameSet(patterns []Name) nameSet {
+	set := nameSet{&node{}}
+	for _, pattern := range patterns {
+		if pattern.Text == anyDepth {
+			pattern.Text = "*"
+		}
+		set.patterns.patternChild(pattern.Text)
+	}
+	return set
+}
+
+func (s nameSet) has(name string) bool { return len(s.patterns.follow(name, nil)) > 0 }

@@ -1,0 +1,115 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+)
+
+// Match is a file of the host that a rule matches.
+type Match struct {
+	Path string
+	File host.Kind
+}
+
+// expand finds the files that rules match. A match that is a link protects its
+// target, which may call for another walk, but only from there.
+func (r *resolver) expand() {
+	roots := r.grantedTrees(r.Search == SearchAll && r.Host.OS == host.Linux)
+	for len(roots) > 0 {
+		found, known := r.walk(roots), len(r.Rules)
+		r.Matches = append(r.Matches, found.matches...)
+		r.sockets = append(r.sockets, found.sockets...)
+		byPath := func(a, b stop) int { return ComparePaths(a.path, b.path) }
+		slices.SortFunc(found.links, byPath)
+		slices.SortFunc(found.unlistable, byPath)
+		for _, link := range found.links {
+			r.carryOver(link)
+		}
+		for _, dir := range found.unlistable {
+			r.seal(dir)
+		}
+		roots = r.treesUnder(r.Rules[known:])
+	}
+	for _, rule := range r.Rules {
+		if rule.IsLiteral() && rule.File != host.Missing && rule.File != host.Link {
+			r.Matches = append(r.Matches, Match{rule.Anchor, rule.File})
+		}
+	}
+	if r.Host.OS == host.Linux && len(r.Rules) > 0 {
+		for _, name := range standardDevices {
+			if path := child(devDir, name); len(r.rules.at(path).marks) > 0 {
+				if kind, _ := r.Host.Files.Kind(path); kind != host.Link && name != "ptmx" {
+					r.Matches = append(r.Matches, Match{path, kind})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(r.Matches, func(a, b Match) int { return ComparePaths(a.Path, b.Path) })
+	r.Matches = slices.CompactFunc(r.Matches, func(a, b Match) bool { return a.Path == b.Path })
+}
+
+// carryOver gives a link's target the protection that rules give the link's name.
+// A "**" that merely passes by does not cross it, as in git and find.
+func (r *resolver) carryOver(link stop) {
+	carry := func(rule *Rule, rest []string) {
+		if rule.Effect != Except && link.after.exception(rule.Group) == nil {
+			r.carry(rule, link.path, rest)
+		}
+	}
+	for _, rule := range link.after.marks[len(link.before.marks):] {
+		carry(rule, nil)
+	}
+	pending(link.after.fresh, carry)
+}
+
+// seal hides a directory that cannot be listed, unless the command could not get into it either.
+func (r *resolver) seal(dir stop) {
+	_, err := r.Host.Files.Kind(child(dir.path, "any"))
+	if err != nil && !r.plantable(child(dir.path, "any")) {
+		return
+	}
+	var cause *Rule
+	pending(dir.after.live(), func(rule *Rule, _ []string) {
+		if cause == nil && rule.Effect != Except {
+			cause = rule
+		}
+	})
+	if cause != nil {
+		r.add(Rule{Effect: Hide, Anchor: dir.path, File: host.Dir, Cause: Unlistable, Entry: cause.Entry})
+		r.diags.Add(diag.Warningf(cause.Entry.At, "%s cannot be searched for %q, so all of it is hidden", dir.path, cause.Entry.Text))
+	}
+}
+
+// treesUnder returns the directories to search again now that the rules exist.
+func (r *resolver) treesUnder(rules []*Rule) (roots []walkRoot) {
+	var granted []walkRoot
+	for _, rule := range rules {
+		if !rule.File.IsDir() {
+			continue
+		}
+		if granted == nil {
+			granted = r.grantedTrees(false)
+		}
+		if r.showsHost(rule.Anchor) {
+			roots = append(roots, walkRoot{path: rule.Anchor})
+		}
+		for _, tree := range granted {
+			if Within(tree.path, rule.Anchor) {
+				roots = append(roots, tree)
+			}
+		}
+	}
+	return distinctBy(roots, func(root walkRoot) string { return root.path })
+}
+
+// HostSockets returns the sockets that exist in the trees that the policy grants, sorted.
+func (r *Resolved) HostSockets() []string {
+	sockets := slices.Clone(r.sockets)
+	if r.Search != SearchAll {
+		sockets = r.walk(r.grantedTrees(true)).sockets
+	}
+	slices.SortFunc(sockets, ComparePaths)
+	return sockets
+}

@@ -1,0 +1,233 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+)
+
+// Mount is a grant tied to a host.
+type Mount struct {
+	Kind GrantKind
+	// Path is where the command sees the grant.
+	Path string
+	// Source is the host path that it shows. It is empty if the grant is private, and differs from Path in a mount block.
+	Source string
+	// File is what the host has at Source, or else at Path.
+	File             host.Kind
+	Optional, Ensure bool
+	Origin           Origin
+	At               diag.Range
+	// Links are those on the way to Path.
+	Links []Link
+	// Entry is the grant as written.
+	Entry Grant
+
+	// sourceLinks are those on the way to Source.
+	sourceLinks []Link
+}
+
+// Renames reports whether the grant shows a host path under another name.
+func (m *Mount) Renames() bool { return m.Source != "" && m.Source != m.Path }
+
+// Absent reports whether the grant is optional and has nothing to show.
+func (m *Mount) Absent() bool { return m.Optional && !m.Ensure && m.File == host.Missing }
+
+func (m *Mount) hostPath() string { return cmp.Or(m.Source, m.Path) }
+
+// written returns the entry's path that must exist on the host.
+func (m *Mount) written() Path {
+	if m.Entry.IsMount() {
+		return m.Entry.From
+	}
+	return m.Entry.Path
+}
+
+func (r *resolver) resolveGrants(baseline, own []Grant) {
+	var entries []Mount
+	closed := map[int]location{}
+	for _, grant := range slices.Concat(baseline, own) {
+		if grant.Origin == FromBaseline && grant.Path.InHome() && r.Host.Home == "" {
+			continue
+		}
+		if entry, source, ok := r.locateGrant(grant); ok {
+			if source.cause != nil {
+				closed[len(entries)] = source
+			}
+			entries = append(entries, entry)
+		}
+	}
+
+	r.writable = map[string]bool{}
+	for _, entry := range entries {
+		if entry.Kind == ReadWrite {
+			r.writable[r.key(entry.Source)] = true
+		}
+	}
+	for i, source := range closed {
+		// A command that closed the directory could open it again, and find the grant gone.
+		if entry := entries[i]; entry.Origin != FromBaseline && (!entry.Optional && r.Search != SearchNothing || r.plantable(source.path)) {
+			r.diags.Add(diag.Errorf(entry.written().At, "cannot look in %s: %v", source.closed, cmp.Or(errors.Unwrap(source.cause), source.cause)))
+		}
+	}
+	r.Entries = r.withoutOverridden(r.withoutPlanted(entries))
+	r.index(r.Entries)
+	r.index(slices.Concat(r.withoutIdleScratch(), r.carvedUnderOtherNames()))
+}
+
+func (r *resolver) locateGrant(grant Grant) (entry Mount, source location, ok bool) {
+	at, ok := r.locateEntry(grant.Path)
+	source = at
+	if ok && grant.IsMount() {
+		source, ok = r.locateEntry(grant.From)
+	}
+	if !ok {
+		return entry, source, false
+	}
+	entry = Mount{
+		Kind: grant.Kind, Path: at.path, File: source.kind, Origin: grant.Origin, At: grant.Path.At,
+		Links: linksOf(at), sourceLinks: linksOf(source), Entry: grant,
+	}
+	entry.Optional, entry.Ensure = entry.written().Optional, entry.written().Ensure
+	if grant.Kind.ShowsHost() {
+		entry.Source = source.path
+	}
+	if r.Host.OS == host.Linux && !r.fitsFreshMounts(&entry) {
+		return entry, source, false
+	}
+	return entry, source, r.fitsFile(&entry)
+}
+
+func linksOf(found location) (links []Link) {
+	for _, crossed := range found.crossings {
+		links = append(links, crossed.Link)
+	}
+	return links
+}
+
+// fitsFreshMounts turns a grant of what every sandbox has in /proc and /dev into just that.
+func (r *resolver) fitsFreshMounts(m *Mount) bool {
+	inProc, inDev := Within(m.Path, procDir), m.Path == devDir || isStandardDevice(m.Path)
+	switch {
+	case m.Renames() && (inProc || inDev || Within(m.Source, procDir) || m.Source == "/"),
+		m.Kind == Tmpfs && (inProc || inDev), inProc && m.Kind != ReadOnly:
+		r.diags.Add(diag.Errorf(m.At, "%q would replace or expose the host's /proc or /dev", m.written().Text).
+			WithHint("every sandbox has a read-only /proc and a minimal /dev of its own; name other devices in devices"))
+		return false
+	case inProc:
+		m.Kind, m.Path, m.Source, m.File = FreshProc, procDir, "", host.Dir
+	case inDev:
+		if m.Path == devDir {
+			r.diags.Add(diag.Warningf(m.At, "the sandbox keeps a minimal /dev of its own").WithHint("name the devices that it needs in devices"))
+		}
+		m.Kind, m.Path, m.Source, m.File = FreshDev, devDir, "", host.Dir
+	}
+	return true
+}
+
+// fitsFile reports a grant whose file is of a kind that the attribute does not take.
+func (r *resolver) fitsFile(m *Mount) bool {
+	if m.File == host.Missing || m.File == host.Assumed {
+		return true
+	}
+	wrong := diag.Errorf(m.written().At, "%q is a %s", m.written().Text, m.File)
+	switch {
+	case m.Kind == Socket && m.File != host.Socket:
+		wrong.Message += ", not a socket"
+	case m.Kind == Device && m.File != host.Device && m.File != host.Dir:
+		wrong.Message += ", not a device"
+	case (m.Kind == Tmpfs || m.Ensure) && m.File != host.Dir:
+		wrong.Message += ", not a directory"
+	case m.Kind != Socket && m.File == host.Socket:
+		wrong = wrong.WithHint("a socket is reachable only if sockets names it")
+	case m.Kind != Device && m.File == host.Device && r.Host.OS == host.Linux:
+		wrong = wrong.WithHint("a device is usable only if devices names it")
+	default:
+		return true
+	}
+	if m.Origin != FromBaseline {
+		r.diags.Add(wrong)
+	}
+	return false
+}
+
+// plantable reports whether a sandbox under this policy could have made the host's file at path.
+func (r *Resolved) plantable(path string) bool {
+	for dir := range upward(parent(path)) {
+		if r.writable[r.key(dir)] {
+			return true
+		}
+	}
+	return false
+}
+
+// withoutPlanted refuses grants that a link in a writable grant leads beyond what the others allow.
+func (r *resolver) withoutPlanted(entries []Mount) []Mount {
+	planted := func(m Mount) (Link, bool) {
+		for _, link := range slices.Concat(m.sourceLinks, m.Links) {
+			if r.plantable(link.Path) {
+				return link, true
+			}
+		}
+		return Link{}, false
+	}
+	r.index(slices.DeleteFunc(slices.Clone(entries), func(m Mount) bool { _, is := planted(m); return is }))
+	return slices.DeleteFunc(entries, func(m Mount) bool {
+		link, is := planted(m)
+		if !is || r.grantedAnyway(m) {
+			return false
+		}
+		if m.Origin != FromBaseline {
+			problem := diag.Errorf(m.written().At, "%q leads through %s, a link inside a writable grant", m.written().Text, link.Path).
+				WithHint("if the link is yours, grant %q under that name", m.hostPath())
+			problem.Detail = "a command in an earlier sandbox could have made the link, to be given " + m.hostPath()
+			r.diags.Add(problem)
+		}
+		return true
+	})
+}
+
+// grantedAnyway reports whether the indexed grants already allow all that m would.
+func (r *Resolved) grantedAnyway(m Mount) bool {
+	other, _ := r.enclosing(m.hostPath())
+	switch {
+	case m.Kind == FreshProc || m.Kind == FreshDev:
+		return true
+	case other == nil || other.Renames():
+		return false
+	case m.Kind == ReadOnly:
+		return other.Kind == ReadOnly || other.Kind == ReadWrite
+	}
+	return other.Kind == m.Kind || m.Kind == Tmpfs && other.Kind == ReadWrite
+}
+
+// Missing returns an error for each grant that must exist when the sandbox starts, and does not.
+func (r *Resolved) Missing() (missing diag.List) {
+	for _, grant := range r.Grants {
+		if grant.Source == "" || grant.File != host.Missing || grant.Optional || grant.Ensure {
+			continue
+		}
+		written := grant.written()
+		problem := diag.Errorf(written.At, "%s does not exist", grant.Source)
+		if grant.Kind == Socket || grant.Kind == Device {
+			missing.Add(problem.WithHint("write optional(%q) to run without it", written.Text))
+		} else {
+			missing.Add(problem.WithHint("write ensure_dir(%q) to have it created, or optional(%[1]q) to run without it", written.Text))
+		}
+	}
+	return missing
+}
+
+// DirsToCreate returns the directories of the host that ensure_dir() asks for.
+func (r *Resolved) DirsToCreate() (dirs []string) {
+	for _, entry := range r.Entries {
+		if entry.Ensure && r.Look(entry.Path).Access > NoAccess {
+			dirs = append(dirs, entry.hostPath())
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}

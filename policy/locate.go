@@ -1,0 +1,186 @@
+package policy
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+)
+
+// maxLinks is how many links Linux follows in one path.
+const maxLinks = 40
+
+var errLinkLoop = errors.New("too many levels of symbolic links")
+
+// Link is a symbolic link of the host that lies on the way to a grant.
+type Link struct {
+	Path, Target string
+}
+
+// hop is what lies at one path on the way to another.
+type hop struct {
+	// path is the path as the file system spells it.
+	path string
+	// target is set if there is a link to follow.
+	target string
+}
+
+// trace walks down from the root as the kernel does, and returns where the names lead.
+// It shows inspect each path, and the names still to come.
+func trace(names []string, inspect func(path string, rest []string) hop) (string, error) {
+	at, followed := "/", 0
+	for len(names) > 0 {
+		name := names[0]
+		names = names[1:]
+		if name == ".." {
+			at = parent(at)
+			continue
+		}
+		next := inspect(child(at, name), names)
+		if next.target == "" {
+			at = next.path
+			continue
+		}
+		if followed++; followed > maxLinks {
+			return next.path, errLinkLoop
+		}
+		if next.target[0] == '/' {
+			at = "/"
+		}
+		names = append(components(next.target), names...)
+	}
+	return at, nil
+}
+
+// location is where a path leads on the host.
+type location struct {
+	path      string
+	kind      host.Kind
+	crossings []crossing
+	// closed is the first directory on the way that could not be searched, and why.
+	closed string
+	cause  error
+}
+
+// crossing is a link that was followed, and the names that were left at that point.
+type crossing struct {
+	Link
+	rest []string
+}
+
+// linkFilter says whether to follow a link. It is told whether the link ends the path.
+type linkFilter func(link string, last bool) bool
+
+func everyLink(string, bool) bool { return true }
+
+// locate follows names on the host. What lies beyond a missing directory is taken as written.
+func (r *resolver) locate(names []string, follows linkFilter) (location, error) {
+	var found location
+	kindOf := func(path string) host.Kind {
+		kind, cached := r.kinds[path]
+		if !cached {
+			var err error
+			if kind, err = r.hostKind(path); err == nil {
+				r.kinds[path] = kind
+			} else if found.cause == nil {
+				found.closed, found.cause = parent(path), err
+			}
+		}
+		return kind
+	}
+	var err error
+	found.path, err = trace(names, func(path string, rest []string) hop {
+		if kindOf(path) == host.Missing {
+			path = r.spelledOnDisk(path)
+		}
+		if kindOf(path) != host.Link || !follows(path, len(rest) == 0) {
+			return hop{path: path}
+		}
+		target, err := r.Host.Files.ReadLink(path)
+		if err != nil {
+			found.closed, found.cause = parent(path), err
+			return hop{path: path}
+		}
+		found.crossings = append(found.crossings, crossing{Link{path, target}, rest})
+		return hop{path, target}
+	})
+	found.kind = kindOf(found.path)
+	return found, err
+}
+
+// hostKind is the kind of a file on the host, except where a sandbox has files of its own.
+func (r *Resolved) hostKind(path string) (host.Kind, error) {
+	if r.Host.OS == host.Linux && (isProcessEntry(path) || isStandardDevice(path)) {
+		return host.Assumed, nil
+	}
+	return r.Host.Files.Kind(path)
+}
+
+// spelledOnDisk finds a name that is stored with its accents decomposed. HCL
+// composes every string, so a policy has no way to spell such a name.
+func (r *Resolved) spelledOnDisk(path string) string {
+	dir := parent(path)
+	name := strings.TrimPrefix(path[len(dir):], "/")
+	if isASCII(name) {
+		return path
+	}
+	entries, _ := r.Host.Files.ReadDir(dir)
+	var spellings []string
+	for _, entry := range entries {
+		if norm.NFC.String(entry.Name) == norm.NFC.String(name) {
+			spellings = append(spellings, entry.Name)
+		}
+	}
+	if len(spellings) == 0 {
+		return path
+	}
+	return child(dir, slices.Min(spellings))
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// split returns the directory at which a path starts, and the rest as the policy spells it.
+// Only the rest can hold wildcards.
+func (r *resolver) split(p Path) (start, rest []string, ok bool) {
+	rest = components(p.Text)
+	switch {
+	case p.InHome() && r.Host.Home == "":
+		problem := diag.Errorf(p.At, "%q needs the home directory, which is not known", p.Text).WithHint("set HOME")
+		if !r.Host.Local {
+			problem = problem.WithHint("for another system, pass --home DIR or --portable")
+		}
+		r.diags.Add(problem)
+		return nil, nil, false
+	case p.InHome():
+		return components(r.Host.Home), rest[1:], true
+	case !p.IsRelative():
+		return nil, rest, true
+	case p.Dir != "":
+		return components(p.Dir), rest, true
+	case r.Host.Cwd != "":
+		return components(r.Host.Cwd), rest, true
+	}
+	r.diags.Add(diag.Errorf(p.At, "%q is relative, and its directory on the other system is not known", p.Text).
+		WithHint("pass --root DIR or --portable"))
+	return nil, nil, false
+}
+
+// locateEntry follows a path without wildcards, and reports why if it cannot.
+func (r *resolver) locateEntry(p Path) (location, bool) {
+	start, rest, ok := r.split(p)
+	if !ok {
+		return location{}, false
+	}
+	found, err := r.locate(append(start, rest...), everyLink)
+	if err != nil {
+		r.diags.Add(diag.Errorf(p.At, "cannot follow %q: %v at %s", p.Text, err, found.path))
+	}
+	return found, err == nil
+}

@@ -1,0 +1,284 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// matcher holds every rule in one trie, which is run as an automaton over the
+// names of a path. A step costs about the same however many rules there are.
+type matcher struct {
+	// fold gives equal text for names that a rule must not tell apart.
+	fold func(string) string
+	root *node
+	// floating holds the patterns that start with "**/". It joins in at each grant that the user made.
+	floating *node
+}
+
+type node struct {
+	literal map[string]*node
+	// wild holds the edges with a "*", by the text before the first and after the last.
+	wild   map[affixes][]wildEdge
+	shapes []affixLengths
+	// deep is reached over "**", and loops.
+	deep  *node
+	loops bool
+	// floats marks a directory that the user granted, and floatsHere a file.
+	floats, floatsHere bool
+	// irregular is true if some literal edge may be spelled otherwise on disk.
+	irregular bool
+
+	rules []*Rule
+	// protects and excepts are the groups that have such rules here or below.
+	protects, excepts groupSet
+}
+
+type (
+	affixes      struct{ prefix, suffix string }
+	affixLengths struct{ prefix, suffix int }
+	wildEdge     struct {
+		name   string
+		middle []string
+		to     *node
+	}
+)
+
+// groupSet has a bit for each group of rules. Late groups share the last bit.
+type groupSet uint64
+
+const sharedGroups groupSet = 1 << 63
+
+func groupBit(group int) groupSet { return 1 << min(group, 63) }
+
+func newMatcher(fold func(string) string) matcher {
+	return matcher{fold: fold, root: &node{}, floating: &node{loops: true}}
+}
+
+func (m matcher) add(rule *Rule) {
+	note := func(n *node) {
+		if rule.Effect == Except {
+			n.excepts |= groupBit(rule.Group)
+		} else {
+			n.protects |= groupBit(rule.Group)
+		}
+	}
+	at := m.root
+	if rule.Floats {
+		at = m.floating
+	}
+	note(at)
+	for _, name := range components(rule.Anchor) {
+		at = at.literalChild(m.fold(name))
+		note(at)
+	}
+	for _, name := range rule.Pattern {
+		at = at.patternChild(m.fold(name))
+		note(at)
+	}
+	at.rules = append(at.rules, rule)
+}
+
+// float makes the floating patterns apply under a path, or to its own name if it is a file.
+func (m matcher) float(path string, isFile bool) {
+	at := m.root
+	for _, name := range components(path) {
+		at = at.literalChild(m.fold(name))
+	}
+	at.floats, at.floatsHere = !isFile, isFile
+}
+
+func (n *node) literalChild(name string) *node {
+	if n.literal[name] == nil {
+		if n.literal == nil {
+			n.literal = map[string]*node{}
+		}
+		n.literal[name] = &node{}
+		n.irregular = n.irregular || !isASCII(name)
+	}
+	return n.literal[name]
+}
+
+func (n *node) patternChild(name string) *node {
+	parts := strings.Split(name, "*")
+	switch {
+	case len(parts) == 1:
+		return n.literalChild(name)
+	case name == anyDepth && n.loops:
+		return n
+	case name == anyDepth:
+		if n.deep == nil {
+			n.deep = &node{loops: true}
+		}
+		return n.deep
+	}
+	ends := affixes{parts[0], parts[len(parts)-1]}
+	for _, edge := range n.wild[ends] {
+		if edge.name == name {
+			return edge.to
+		}
+	}
+	if n.wild == nil {
+		n.wild = map[affixes][]wildEdge{}
+	}
+	if shape := (affixLengths{len(ends.prefix), len(ends.suffix)}); !slices.Contains(n.shapes, shape) {
+		n.shapes = append(n.shapes, shape)
+	}
+	edge := wildEdge{name: name, middle: parts[1 : len(parts)-1], to: &node{}}
+	n.wild[ends] = append(n.wild[ends], edge)
+	return edge.to
+}
+
+// follow appends the nodes that a folded name leads to.
+func (n *node) follow(name string, reached []*node) []*node {
+	if next := n.literal[name]; next != nil {
+		reached = append(reached, next)
+	}
+	for _, shape := range n.shapes {
+		end := len(name) - shape.suffix
+		if end < shape.prefix {
+			continue
+		}
+		for _, edge := range n.wild[affixes{name[:shape.prefix], name[end:]}] {
+			if containsInOrder(name[shape.prefix:end], edge.middle) {
+				reached = append(reached, edge.to)
+			}
+		}
+	}
+	return reached
+}
+
+func containsInOrder(text string, parts []string) (found bool) {
+	for _, part := range parts {
+		if _, text, found = strings.Cut(text, part); !found {
+			return false
+		}
+	}
+	return true
+}
+
+// edges yields each child in a fixed order, with the name that leads to it as a pattern spells it.
+func (n *node) edges(yield func(string, *node) bool) {
+	all := maps.Clone(n.literal)
+	if all == nil {
+		all = map[string]*node{}
+	}
+	for _, edges := range n.wild {
+		for _, edge := range edges {
+			all[edge.name] = edge.to
+		}
+	}
+	if n.deep != nil {
+		all[anyDepth] = n.deep
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if !yield(name, all[name]) {
+			return
+		}
+	}
+}
+
+// state is where the automaton stands after some names.
+type state struct {
+	// loops stay for every path below. Fresh were reached by the last name, and do not.
+	loops, fresh []*node
+	// marks are the rules that matched at this path or above.
+	marks []*Rule
+}
+
+// at returns the state after a clean absolute path.
+func (m matcher) at(path string) state {
+	s := m.enter(state{}, m.root)
+	for name := range strings.SplitSeq(path, "/") {
+		if name != "" {
+			s = m.step(s, name)
+		}
+	}
+	return s
+}
+
+func (m matcher) step(s state, name string) state {
+	next := state{loops: s.loops, marks: s.marks}
+	if len(s.loops)+len(s.fresh) == 0 {
+		return next
+	}
+	name = m.fold(name)
+	var buffer [4]*node
+	reached := buffer[:0]
+	for _, n := range s.loops {
+		reached = n.follow(name, reached)
+	}
+	for _, n := range s.fresh {
+		reached = n.follow(name, reached)
+	}
+	if slices.ContainsFunc(reached, func(n *node) bool { return n.floatsHere }) {
+		reached = m.floating.follow(name, reached)
+	}
+	for _, n := range reached {
+		next = m.enter(next, n)
+	}
+	return next
+}
+
+// enter adds a node to a state. States share storage, so nothing is appended in place.
+func (m matcher) enter(s state, n *node) state {
+	switch {
+	case slices.Contains(s.loops, n) || slices.Contains(s.fresh, n):
+		return s
+	case n.loops:
+		s.loops = append(slices.Clip(s.loops), n)
+	default:
+		s.fresh = append(slices.Clip(s.fresh), n)
+	}
+	if len(n.rules) > 0 && !slices.Contains(s.marks, n.rules[0]) {
+		s.marks = append(slices.Clip(s.marks), n.rules...)
+	}
+	if n.deep != nil {
+		s = m.enter(s, n.deep)
+	}
+	if n.floats {
+		s = m.enter(s, m.floating)
+	}
+	return s
+}
+
+// exception returns the exception that has matched for a group, or nil.
+func (s state) exception(group int) *Rule {
+	for _, rule := range s.marks {
+		if rule.Effect == Except && rule.Group == group {
+			return rule
+		}
+	}
+	return nil
+}
+
+// binding returns the first rule with the effect that has matched and has no exception, or nil.
+func (s state) binding(effect Effect) *Rule {
+	for _, rule := range s.marks {
+		if rule.Effect == effect && s.exception(rule.Group) == nil {
+			return rule
+		}
+	}
+	return nil
+}
+
+// pending calls visit with each rule that could still match below the nodes, and what is left of its pattern.
+func pending(nodes []*node, visit func(rule *Rule, rest []string)) {
+	var descend func(n *node, rest []string)
+	descend = func(n *node, rest []string) {
+		for name, next := range n.edges {
+			longer := append(slices.Clip(rest), name)
+			for _, rule := range next.rules {
+				visit(rule, longer)
+			}
+			descend(next, longer)
+		}
+	}
+	for _, n := range nodes {
+		if n.loops {
+			descend(n, []string{anyDepth})
+		} else {
+			descend(n, nil)
+		}
+	}
+}

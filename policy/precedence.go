@@ -1,0 +1,194 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+)
+
+// withoutOverridden drops the baseline's entry where the policy names the same path, and a file's where a flag does.
+func (r *resolver) withoutOverridden(entries []Mount) []Mount {
+	authority := func(m Mount) int { return [...]int{FromFile: 1, FromPreset: 1, FromFlag: 2, FromBaseline: 0}[m.Origin] }
+	highest := map[string]int{}
+	for _, entry := range entries {
+		if r.inEffect(entry) {
+			highest[r.key(entry.Path)] = max(highest[r.key(entry.Path)], authority(entry))
+		}
+	}
+	r.linkAt = map[string]string{}
+	return slices.DeleteFunc(entries, func(m Mount) bool {
+		// The way to a path stays open under every name that was given for it.
+		if r.inEffect(m) {
+			for _, link := range m.Links {
+				r.linkAt[link.Path] = link.Target
+			}
+		}
+		return authority(m) < highest[r.key(m.Path)]
+	})
+}
+
+func (r *resolver) inEffect(m Mount) bool { return !m.Absent() || r.Search == SearchNothing }
+
+// Links returns the links on the way to any grant, in the order of [ComparePaths].
+func (r *Resolved) Links() []Link {
+	links := make([]Link, 0, len(r.linkAt))
+	for path, target := range r.linkAt {
+		links = append(links, Link{path, target})
+	}
+	slices.SortFunc(links, func(a, b Link) int { return ComparePaths(a.Path, b.Path) })
+	return links
+}
+
+// index makes one of the entries for each path the grant in effect.
+func (r *resolver) index(entries []Mount) {
+	rivals := map[string][]*Mount{}
+	add := func(m *Mount) { rivals[r.key(m.Path)] = append(rivals[r.key(m.Path)], m) }
+	if r.Host.OS == host.Linux {
+		add(&Mount{Kind: FreshProc, Path: procDir, File: host.Dir, Origin: FromBaseline})
+		add(&Mount{Kind: FreshDev, Path: devDir, File: host.Dir, Origin: FromBaseline})
+	}
+	for i := range entries {
+		if r.inEffect(entries[i]) {
+			add(&entries[i])
+		}
+	}
+	winners := make([]*Mount, 0, len(rivals))
+	for _, same := range rivals {
+		winners = append(winners, prevailing(same))
+	}
+	slices.SortFunc(winners, func(a, b *Mount) int { return ComparePaths(a.Path, b.Path) })
+
+	r.Grants = make([]Mount, len(winners))
+	r.grantAt, r.mountsOf = make(map[string]*Mount, len(winners)), map[string][]*Mount{}
+	for i, winner := range winners {
+		r.Grants[i] = *winner
+		grant := &r.Grants[i]
+		r.grantAt[r.key(grant.Path)] = grant
+		if grant.Renames() {
+			r.mountsOf[r.key(grant.Source)] = append(r.mountsOf[r.key(grant.Source)], grant)
+		}
+	}
+}
+
+// prevailing picks among grants of one path. Lint refuses those that contradict
+// each other, but a rule can be switched off, so the choice here is the safe one.
+func prevailing(same []*Mount) *Mount {
+	if len(same) == 1 {
+		return same[0]
+	}
+	saysReadOnly := map[BodyID]bool{}
+	for _, m := range same {
+		if m.Kind == ReadOnly && m.Entry.Body != "" {
+			saysReadOnly[m.Entry.Body] = true
+		}
+	}
+	strength := func(m *Mount) int {
+		switch {
+		case m.Kind == Tmpfs:
+			return 5
+		case m.Renames() && m.Kind == ReadOnly:
+			return 4
+		case m.Renames():
+			return 3
+		case m.Kind == ReadOnly:
+			return 1
+		case m.Kind == ReadWrite && saysReadOnly[m.Entry.Body]:
+			return 0
+		}
+		return 2
+	}
+	winner := *slices.MaxFunc(same, func(a, b *Mount) int { return cmp.Or(strength(a)-strength(b), int(b.Origin)-int(a.Origin)) })
+	for _, m := range same {
+		if m.hostPath() == winner.hostPath() {
+			winner.Optional, winner.Ensure = winner.Optional && m.Optional, winner.Ensure || m.Ensure
+		}
+	}
+	return &winner
+}
+
+// enclosing returns the deepest grant at or above path, and path's own spelling of the grant's.
+func (r *Resolved) enclosing(path string) (*Mount, string) {
+	for dir := range upward(path) {
+		if grant := r.grantAt[r.key(dir)]; grant != nil {
+			return grant, dir
+		}
+	}
+	return nil, ""
+}
+
+// Above returns the deepest grant strictly above path, or nil.
+func (r *Resolved) Above(path string) *Mount {
+	if path == "/" {
+		return nil
+	}
+	grant, _ := r.enclosing(parent(path))
+	return grant
+}
+
+// Names returns every path under which a grant shows a path of the host, whatever rules then say of it.
+func (r *Resolved) Names(hostPath string) (names []string) {
+	if grant, _ := r.enclosing(hostPath); grant != nil && grant.Source == grant.Path {
+		names = append(names, hostPath)
+	}
+	if len(r.mountsOf) == 0 {
+		return names
+	}
+	for dir := range upward(hostPath) {
+		for _, mount := range r.mountsOf[r.key(dir)] {
+			name := Rebase(hostPath, dir, mount.Path)
+			if grant, _ := r.enclosing(name); grant == mount {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// withoutIdleScratch returns the grants less the baseline's scratch space that would be in the way:
+// a private home where the policy shows the real one, and any that has no directory to cover.
+func (r *resolver) withoutIdleScratch() []Mount {
+	return slices.DeleteFunc(slices.Clone(r.Grants), func(m Mount) bool {
+		if m.Origin != FromBaseline || m.Kind != Tmpfs {
+			return false
+		}
+		above := r.Above(m.Path)
+		if m.Path == "/" || above == nil || !above.Kind.ShowsHost() {
+			return m.Path == "/"
+		}
+		return m.File == host.Missing || above.Renames() || m.Entry.Path.InHome() && above.Origin != FromBaseline
+	})
+}
+
+// carvedUnderOtherNames repeats, under each writable mount, the read-only paths that
+// are carved out of a writable grant in its source. The mount would undo them otherwise.
+func (r *resolver) carvedUnderOtherNames() (repeated []Mount) {
+	if len(r.mountsOf) == 0 {
+		return nil
+	}
+	for _, grant := range r.Grants {
+		above := r.Above(grant.Path)
+		if grant.Renames() || above == nil || above.Renames() || above.Kind != ReadWrite || grant.Kind != ReadOnly {
+			continue
+		}
+		for _, name := range r.Names(grant.Path) {
+			mount, _ := r.enclosing(name)
+			if !mount.Renames() || mount.Kind != ReadWrite || mount.Path == name {
+				continue
+			}
+			// Writable paths inside the carved one come along.
+			first, _ := slices.BinarySearchFunc(r.Grants, grant.Path, func(m Mount, path string) int { return ComparePaths(m.Path, path) })
+			for _, inner := range r.Grants[first:] {
+				if !Within(inner.Path, grant.Path) {
+					break
+				}
+				alias := Rebase(inner.Path, grant.Path, name)
+				if owner, _ := r.enclosing(alias); owner == mount && !inner.Renames() && (inner.Kind == ReadOnly || inner.Kind == ReadWrite) {
+					inner.Path, inner.Links = alias, nil
+					repeated = append(repeated, inner)
+				}
+			}
+		}
+	}
+	return repeated
+}

@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+)
+
+// Search says how much of the granted trees [Resolve] looks through.
+type Search uint8
+
+const (
+	// SearchAll finds what patterns match and which sockets exist, in one walk.
+	SearchAll Search = iota
+	// SearchPatterns leaves sockets until [Resolved.HostSockets] asks for them.
+	SearchPatterns
+	// SearchNothing lists no directory, and takes optional grants to exist. The
+	// result serves to judge or compare policies, but not to build a sandbox.
+	SearchNothing
+)
+
+// ResolveOptions are the choices of [Resolve].
+type ResolveOptions struct {
+	// Baseline holds the grants that the policy starts from, unless it says baseline = false.
+	Baseline Policy
+	// Program is the base name of the launched command, if there is one.
+	Program string
+	Search  Search
+}
+
+// Resolved is a policy tied to a host: its branches chosen, its paths absolute
+// and free of links. It is safe for concurrent use, and must not be changed.
+type Resolved struct {
+	Host   host.Host
+	Search Search
+	// Policy is the selected policy as written, without the baseline.
+	Policy Policy
+
+	// Grants are those in effect, one for each path, in the order of [ComparePaths].
+	Grants []Mount
+	// Entries are all that were written and not overridden by a flag, in their order, rivals and absent ones included.
+	Entries []Mount
+	// Rules are the protections, on paths of the host.
+	Rules []*Rule
+	// Matches are the files of the host at which some rule starts to apply, in the order of [ComparePaths].
+	Matches []Match
+
+	// WorkingDir is where the command starts, in its own view.
+	WorkingDir  string
+	Environment Environment
+
+	NewSession, AllowNetwork, Baseline bool
+
+	Limits       Limits
+	Syscalls     SyscallTable
+	MachServices []Name
+	AcceptGaps   []Name
+
+	grantAt  map[string]*Mount
+	mountsOf map[string][]*Mount
+	linkAt   map[string]string
+	// writable holds the host paths of all writable grants.
+	writable map[string]bool
+	rules    matcher
+	sockets  []string
+}
+
+// resolver holds what is needed only while a Resolved is being made.
+type resolver struct {
+	*Resolved
+	diags diag.List
+	kinds map[string]host.Kind
+	known map[ruleKey]bool
+}
+
+// Resolve ties a policy to a host. If the list holds an error, the result is
+// still good for lint, but must not be enforced.
+func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.List) {
+	launch := Condition{Platform: h.OS, Program: options.Program}
+	p = p.Select(launch)
+	r := resolver{kinds: map[string]host.Kind{}, known: map[ruleKey]bool{}, diags: p.Validate(), Resolved: &Resolved{
+		Host: h, Search: options.Search, Policy: p, WorkingDir: "/",
+		NewSession: p.NewSession.Or(true), AllowNetwork: p.AllowNetwork.Or(false), Baseline: p.Baseline.Or(true),
+		Limits: p.Limits, MachServices: p.MachServices, AcceptGaps: p.AcceptGaps,
+		rules: newMatcher(norm.NFC.String),
+	}}
+	if h.OS == host.Darwin {
+		r.rules = newMatcher(foldCase)
+	}
+	if r.diags.Reaches(diag.Error) {
+		return r.Resolved, r.diags
+	}
+
+	var baseline []Grant
+	if r.Baseline {
+		baseline = options.Baseline.Select(launch).Grants
+	}
+	r.resolveGrants(baseline, p.Grants)
+	r.resolveRules()
+	if options.Search != SearchNothing {
+		r.expand()
+	}
+	r.resolveWorkingDir()
+	r.Environment = r.resolveEnvironment()
+
+	var problems diag.List
+	r.Syscalls, problems = p.Syscalls.resolve(h.Arch, r.Baseline)
+	return r.Resolved, append(r.diags, problems...)
+}
+
+// foldCase gives equal text for names that macOS takes to be the same.
+func foldCase(name string) string { return norm.NFC.String(cases.Fold().String(name)) }
+
+// key gives equal text for paths that name the same file on the host.
+func (r *Resolved) key(path string) string {
+	if r.Host.OS == host.Darwin {
+		return foldCase(path)
+	}
+	return path
+}
+
+func (r *resolver) resolveWorkingDir() {
+	written := r.Policy.WorkingDir
+	if written.Text == "" {
+		if r.Host.Cwd == "" {
+			return
+		}
+		if found, err := r.locate(components(r.Host.Cwd), everyLink); err == nil {
+			if view := r.Look(found.path); view.Access > NoAccess && view.Source == view.Path {
+				r.WorkingDir = found.path
+			}
+		}
+		return
+	}
+	found, ok := r.locateEntry(written)
+	if !ok {
+		return
+	}
+	// The host's links lead to the grant, and those inside a mount lead on from there.
+	r.WorkingDir = r.Follow(found.path).Path
+}

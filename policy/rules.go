@@ -1,0 +1,213 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+)
+
+// Effect is what a rule does to the paths that it covers.
+type Effect uint8
+
+// The effects.
+const (
+	Hide Effect = iota + 1
+	Except
+	Freeze
+)
+
+// String returns the attribute that makes such a rule.
+func (e Effect) String() string { return [...]string{"", "deny", "deny_except", "deny_write"}[e] }
+
+// Cause says why a rule exists.
+type Cause uint8
+
+// The causes of a rule.
+const (
+	// Written is an entry of the policy.
+	Written Cause = iota
+	// OtherName is an entry carried over a link or a mount.
+	OtherName
+	// Unlistable hides a directory in which an entry's matches could not be sought.
+	Unlistable
+	// PolicyFile protects a file that the policy was loaded from.
+	PolicyFile
+)
+
+// Rule is a deny, deny_except or deny_write entry tied to a host. It covers
+// each path of the host that matches, and all under it, by whatever name a grant shows it.
+type Rule struct {
+	Effect Effect
+	// Group is shared by the denies and exceptions of one body. Group 0 has no exceptions.
+	Group int
+	// Anchor is the part before the first wildcard: absolute, without links, and all plain text.
+	Anchor string
+	// Pattern is the names after Anchor. It is empty if there is no wildcard.
+	Pattern []string
+	// Floats is true if the rule has no Anchor, and applies under each of [Resolved.FloatingRoots].
+	Floats bool
+	// File is what the host has at Anchor.
+	File  host.Kind
+	Cause Cause
+	Entry Path
+}
+
+// IsLiteral reports whether the rule names one path.
+func (r *Rule) IsLiteral() bool { return !r.Floats && len(r.Pattern) == 0 }
+
+// String returns the rule's pattern in full.
+func (r *Rule) String() string {
+	pattern := strings.Join(r.Pattern, "/")
+	if r.Floats {
+		return pattern
+	}
+	return Rebase("/"+pattern, "/", r.Anchor)
+}
+
+type ruleKey struct {
+	effect          Effect
+	group           int
+	anchor, pattern string
+	policyFile      bool
+}
+
+// FloatingRoots returns the grants under which patterns that start with "**/" apply.
+// In a grant of one file, they apply to its name.
+func (r *Resolved) FloatingRoots() (roots []Mount) {
+	for _, entry := range r.Entries {
+		if entry.Origin.Own() && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
+			roots = append(roots, entry)
+		}
+	}
+	return roots
+}
+
+func (r *resolver) resolveRules() {
+	for i, denial := range r.Policy.Denials {
+		r.addWritten(Rule{Effect: Hide, Group: i + 1}, denial.Paths)
+		r.addWritten(Rule{Effect: Except, Group: i + 1}, denial.Except)
+	}
+	r.addWritten(Rule{Effect: Freeze}, r.Policy.DenyWrite)
+	for _, source := range r.Policy.Sources {
+		names := components(source.String())
+		// A policy read from a pipe has no file to protect.
+		if found, err := r.locate(names, everyLink); err == nil && !isProcessEntry(found.path) && !isStandardDevice(found.path) &&
+			(found.kind == host.File || found.kind == host.Assumed) {
+			r.anchor(Rule{Effect: Freeze, Cause: PolicyFile, Entry: source}, names, nil)
+		}
+	}
+	if r.rules.floating.protects|r.rules.floating.excepts != 0 {
+		for _, root := range r.FloatingRoots() {
+			r.rules.float(root.hostPath(), root.File != host.Missing && !root.File.IsDir())
+		}
+	}
+
+	// What is said of a mount's own name holds for its source. All are gathered
+	// first, so that one mount's source is never taken for another's name.
+	var carried []func()
+	for _, mount := range r.Grants {
+		if mount.Renames() {
+			s := r.rules.at(mount.Path)
+			carry := func(rule *Rule, rest []string) {
+				carried = append(carried, func() { r.carry(rule, mount.Source, rest) })
+			}
+			for _, rule := range s.marks {
+				carry(rule, nil)
+			}
+			pending(slices.Concat(s.loops, s.fresh), carry)
+		}
+	}
+	for _, add := range carried {
+		add()
+	}
+}
+
+func (r *resolver) addWritten(rule Rule, entries []Path) {
+	for _, entry := range entries {
+		rule.Entry = entry
+		if entry.Floats() {
+			floating := rule
+			floating.Floats, floating.Pattern = true, withoutIdleEnd(components(entry.Text))
+			r.add(floating)
+			continue
+		}
+		start, rest, ok := r.split(entry)
+		if !ok {
+			continue
+		}
+		// A name such as [id].tsx is taken as it stands, but only if there is such a file.
+		if odd := slices.IndexFunc(rest, looksLikeGlob); odd >= 0 && rule.Effect != Except {
+			if found, _ := r.locate(slices.Concat(start, rest[:odd+1]), everyLink); found.kind == host.Missing {
+				r.diags.Add(foreignWildcard(entry))
+			}
+		}
+		r.anchor(rule, start, rest)
+	}
+}
+
+// withoutIdleEnd drops a final "**": a rule covers all that is under a match anyway.
+func withoutIdleEnd(pattern []string) []string {
+	for len(pattern) > 0 && pattern[len(pattern)-1] == anyDepth {
+		pattern = pattern[:len(pattern)-1]
+	}
+	return pattern
+}
+
+// carry makes what is left of a rule apply from another path.
+func (r *resolver) carry(rule *Rule, from string, rest []string) {
+	copied := Rule{Effect: rule.Effect, Group: rule.Group, Cause: max(rule.Cause, OtherName), Entry: rule.Entry}
+	r.anchor(copied, components(from), rest)
+}
+
+// anchor adds a rule for the plain names of start followed by the pattern rest.
+func (r *resolver) anchor(rule Rule, start, rest []string) {
+	rest = withoutIdleEnd(rest)
+	wild := slices.IndexFunc(rest, func(name string) bool { return strings.Contains(name, "*") })
+	if wild < 0 {
+		wild = len(rest)
+	}
+	pattern := rest[wild:]
+	follows := everyLink
+	if rule.Effect == Except {
+		// Otherwise a link named like an exception would open whatever it points to.
+		follows = func(link string, last bool) bool { return (!last || len(pattern) > 0) && !r.plantable(link) }
+	}
+	// A loop of links leads nowhere, so there is nothing to protect but the links.
+	found, _ := r.locate(slices.Concat(start, rest[:wild]), follows)
+	rule.Anchor, rule.File, rule.Pattern = found.path, found.kind, pattern
+	if r.Host.OS == host.Linux && rule.Effect == Hide && (isProcessEntry(rule.Anchor) || Within(rule.Anchor, procDir) && len(pattern) > 0) {
+		if rule.Cause == Written {
+			r.diags.Add(diag.Errorf(rule.Entry.At, "%q cannot be denied: that part of /proc changes as the command runs", rule.Entry.Text).
+				WithHint("the sandbox's /proc shows only its own processes, and is read-only"))
+		}
+		return
+	}
+	r.add(rule)
+
+	// A link that the command can replace could become the denied name itself.
+	for _, crossed := range found.crossings {
+		if rule.Effect != Except && r.plantable(crossed.Path) && !slices.Contains(crossed.rest, "..") {
+			rule.Anchor = Rebase("/"+strings.Join(crossed.rest, "/"), "/", crossed.Path)
+			rule.File, rule.Cause = host.Link, max(rule.Cause, OtherName)
+			r.add(rule)
+		}
+	}
+}
+
+func (r *resolver) add(rule Rule) {
+	key := ruleKey{rule.Effect, rule.Group, rule.Anchor, strings.Join(rule.Pattern, "/"), rule.Cause == PolicyFile}
+	if !r.known[key] {
+		r.known[key] = true
+		r.Rules = append(r.Rules, &rule)
+		r.rules.add(&rule)
+	}
+}
+
+// Protected reports whether any rule could apply at or under a path of the host.
+func (r *Resolved) Protected(hostPath string) bool {
+	s := r.rules.at(hostPath)
+	return len(s.marks) > 0 || slices.ContainsFunc(slices.Concat(s.loops, s.fresh), func(n *node) bool { return n.protects != 0 }) ||
+		r.rules.floating.protects != 0
+}

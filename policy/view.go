@@ -1,0 +1,116 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+)
+
+// Access is how much a command can do with a path.
+type Access uint8
+
+// The levels of access, lowest first.
+const (
+	NoAccess Access = iota
+	CanRead
+	CanWrite
+)
+
+func (a Access) String() string { return [...]string{"none", "read", "write"}[a] }
+
+// View is what a command finds at a path.
+type View struct {
+	// Path is in the command's own view, and has no links.
+	Path string
+	// Source is the host's name for the file. It is empty unless a grant shows it.
+	Source string
+	// Granted is what Grant gives, and Access what the rules leave of that.
+	Granted, Access Access
+	// Grant is the deepest grant at or above Path, if any.
+	Grant *Mount
+	// Rule is the deny or deny_write that applies, if any. Exception is one that lifts a deny.
+	Rule, Exception *Rule
+}
+
+// Private reports whether the path lies in scratch space that ends with the sandbox.
+func (v View) Private() bool { return v.Grant != nil && v.Grant.Kind == Tmpfs }
+
+// Look says what access the policy gives to a clean absolute path without links.
+// It is the meaning of a policy's file entries, and does not touch the host.
+func (r *Resolved) Look(path string) View {
+	v := View{Path: path}
+	subject := path
+	if grant, spelled := r.enclosing(path); grant != nil {
+		v.Grant, v.Granted = grant, grant.accessTo(path)
+		switch {
+		case grant.Source != "":
+			v.Source = Rebase(path, spelled, grant.Source)
+			subject = v.Source
+		case grant.Kind == Tmpfs && !grant.Origin.Own():
+			// Denying ~/.ssh is about the real one, and leaves a private home alone.
+			subject = grant.Path
+		}
+	}
+
+	s := r.rules.at(subject)
+	if v.Grant != nil && v.Grant.Kind == FreshProc {
+		s.marks = slices.DeleteFunc(slices.Clone(s.marks), func(rule *Rule) bool { return !rule.IsLiteral() })
+	}
+	if v.Rule = s.binding(Hide); v.Rule != nil {
+		return v
+	}
+	if i := slices.IndexFunc(s.marks, func(rule *Rule) bool { return rule.Effect == Hide }); i >= 0 {
+		v.Exception = s.exception(s.marks[i].Group)
+	}
+	v.Access = v.Granted
+	if v.Rule = s.binding(Freeze); v.Rule != nil && v.Granted == CanWrite {
+		v.Access = CanRead
+		// A device or socket takes writes even on a read-only mount, so it has to go.
+		if v.Grant.Kind != ReadWrite && v.Grant.Kind != Tmpfs {
+			v.Access = NoAccess
+		}
+	}
+	return v
+}
+
+func (m *Mount) accessTo(path string) Access {
+	switch {
+	case m.Kind == ReadOnly || m.Kind == FreshProc || m.Kind == FreshDev && path == m.Path:
+		return CanRead
+	case m.Kind == FreshDev && !isStandardDevice(path):
+		return NoAccess
+	}
+	return CanWrite
+}
+
+// Follow resolves a path as the command would, through the links that it can see, and looks at where that leads.
+func (r *Resolved) Follow(path string) View {
+	names := components(path)
+	if p := (Path{Text: path}); p.InHome() {
+		names = append(components(r.Host.Home), names[1:]...)
+	} else if path == "" || path[0] != '/' {
+		names = append(components(r.Host.Cwd), names...)
+	}
+	end, err := trace(names, func(path string, _ []string) hop {
+		view := r.Look(path)
+		if view.Source == "" {
+			return hop{path, r.linkAt[path]}
+		}
+		kind, _ := r.Host.Files.Kind(view.Source)
+		if kind == host.Missing && view.Path != view.Grant.Path {
+			actual := r.spelledOnDisk(view.Source)
+			path, view.Source = Rebase(actual, parent(actual), parent(path)), actual
+			kind, _ = r.Host.Files.Kind(actual)
+		}
+		// A link in a hidden directory is hidden with it. Elsewhere no mount can cover one.
+		if kind != host.Link || view.Access == NoAccess && r.Look(parent(path)).Access == NoAccess {
+			return hop{path: path}
+		}
+		target, _ := r.Host.Files.ReadLink(view.Source)
+		return hop{path, target}
+	})
+	if err != nil {
+		return View{Path: end}
+	}
+	return r.Look(end)
+}
