@@ -156,7 +156,7 @@ func (r *resolver) fitsFile(m *Mount) bool {
 
 // plantable reports whether a sandbox under this policy could have made the host's file at path.
 func (r *Resolved) plantable(path string) bool {
-	for dir := range upward(parent(path)) {
+	for dir := range Upward(parent(path)) {
 		if r.writable[r.key(dir)] {
 			return true
 		}

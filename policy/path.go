@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -92,8 +93,8 @@ func child(dir, name string) string {
 
 func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 1)] }
 
-// upward yields a clean absolute path and then each directory above it.
-func upward(path string) func(yield func(string) bool) {
+// Upward yields a clean absolute path and then each directory above it.
+func Upward(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := path; yield(at) && at != "/"; {
 			at = parent(at)

@@ -109,7 +109,7 @@ func prevailing(same []*Mount) *Mount {
 
 // enclosing returns the deepest grant at or above path, and path's own spelling of the grant's.
 func (r *Resolved) enclosing(path string) (*Mount, string) {
-	for dir := range upward(path) {
+	for dir := range Upward(path) {
 		if grant := r.grantAt[r.key(dir)]; grant != nil {
 			return grant, dir
 		}
@@ -134,7 +134,7 @@ func (r *Resolved) Names(hostPath string) (names []string) {
 	if len(r.mountsOf) == 0 {
 		return names
 	}
-	for dir := range upward(hostPath) {
+	for dir := range Upward(hostPath) {
 		for _, mount := range r.mountsOf[r.key(dir)] {
 			name := Rebase(hostPath, dir, mount.Path)
 			if grant, _ := r.enclosing(name); grant == mount {

@@ -1,0 +1,88 @@
+package compile
+
+// The gaps. docs/targets.md is generated from this table, in this order.
+var (
+	DeniedPathCreation = Gap{
+		Name: "denied-path-creation", Targets: []Target{Bwrap, OCI},
+		When:   "a deny or deny_write covers a name that the command could create: a missing path, a link, or a new match of a pattern, in a writable grant",
+		Risk:   "mounts hide what exists now, but the command can create such a name, and read and write what it created",
+		Remedy: "name files that exist",
+	}
+	HostSockets = Gap{
+		Name: "host-sockets", Targets: []Target{Bwrap, OCI},
+		When:   "a grant covers /run, the host's /tmp or the home directory",
+		Risk:   "sockets that exist now are hidden, but the command can connect to any that a program of the host makes later",
+		Remedy: "grant only the directories that are needed",
+	}
+	PassEnv = Gap{
+		Name: "pass-env", Targets: []Target{Bwrap, OCI},
+		When:   "pass_env is set, and the output is an OCI spec or bwrap's JSON",
+		Risk:   "the file would have to hold the values, so the command gets none of these variables",
+		Remedy: "set fixed values in env",
+	}
+	SyscallFilter = Gap{
+		Name: "syscall-filter", Targets: []Target{Bwrap},
+		When:   "the policy has a syscalls block, and the output is bwrap's JSON",
+		Risk:   "bwrap takes a filter only on a descriptor, so every system call is allowed",
+		Remedy: "use the script format",
+	}
+	WallTimeLimit = Gap{
+		Name: "wall-time-limit", Targets: []Target{Bwrap, OCI},
+		When:   "limits.wall_time is set in an emitted file",
+		Risk:   "nothing watches the clock, so the command can run for ever",
+		Remedy: "use cordonc run",
+	}
+	OutputLimit = Gap{
+		Name: "output-limit", Targets: []Target{Bwrap, OCI},
+		When:   "limits.output_size is set in an emitted file",
+		Risk:   "nothing counts the output, so the command can write any amount",
+		Remedy: "use cordonc run",
+	}
+	MemoryLimit = Gap{
+		Name: "memory-limit", Targets: []Target{Bwrap, OCI, SBPL},
+		When:   "limits.memory is set in a bwrap file, or under run where the host offers no cgroup",
+		Risk:   "the command can use all of the host's memory",
+		Remedy: "use cordonc run where cgroups are available",
+	}
+	ProcessLimit = Gap{
+		Name: "process-limit", Targets: []Target{Bwrap, OCI, SBPL},
+		When:   "limits.processes is set in a bwrap file, or under run where the host offers no cgroup",
+		Risk:   "the command can start any number of processes",
+		Remedy: "use cordonc run where cgroups are available",
+	}
+	ResourceLimits = Gap{
+		Name: "resource-limits", Targets: []Target{Bwrap},
+		When:   "limits.cpu_time, open_files or file_size is set, and the output is bwrap's JSON",
+		Risk:   "bwrap has no option for these, so the caller's own limits apply",
+		Remedy: "use the script format",
+	}
+	TmpfsOnHost = Gap{
+		Name: "tmpfs-on-host", Targets: []Target{SBPL},
+		When:   "tmpfs names a path outside the system's temporary directories",
+		Risk:   "macOS has no tmpfs, so the command reads and writes the real location",
+		Remedy: `move the entry into a platform "linux" block`,
+	}
+	MountRename = Gap{
+		Name: "mount-rename", Targets: []Target{SBPL},
+		When:   "the policy has a mount block",
+		Risk:   "macOS cannot show a path under another name, so the command gets the source under its own",
+		Remedy: `move the block into a platform "linux" block`,
+	}
+)
+
+// Gaps returns every gap.
+func Gaps() []Gap {
+	return []Gap{
+		DeniedPathCreation,
+		HostSockets,
+		PassEnv,
+		SyscallFilter,
+		WallTimeLimit,
+		OutputLimit,
+		MemoryLimit,
+		ProcessLimit,
+		ResourceLimits,
+		TmpfsOnHost,
+		MountRename,
+	}
+}

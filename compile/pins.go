@@ -1,0 +1,72 @@
+package compile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// pin keeps path, and each directory between it and a writable mount, from being
+// renamed. A protection follows its path, so a rename above it would shed it.
+func (m *mountPoint) pin(path string) {
+	if !m.Writable || m.Op == BindDevice {
+		return
+	}
+	for dir := range policy.Upward(path) {
+		if dir == m.Path || m.pins[dir] {
+			return
+		}
+		if m.pins == nil {
+			m.pins = map[string]bool{}
+		}
+		m.pins[dir] = true
+	}
+}
+
+// pinSources keeps the command from swapping the source of a mount for a link,
+// which the next start from an emitted file would follow.
+func (p *planner) pinSources() {
+	for _, mount := range p.mounts {
+		if mount.shown(mount.Path) == "" || p.kindAtStart(mount.Source) == host.Missing {
+			continue
+		}
+		for _, name := range p.Names(mount.Source) {
+			if name != mount.Path {
+				p.covering(name).pin(name)
+			}
+		}
+	}
+}
+
+// steps returns the mounts in order, each followed by its pins.
+func (p *planner) steps() (steps []Step) {
+	const why = "keeps a protected path from being moved"
+	for _, mount := range p.mounts {
+		steps = append(steps, mount.Step)
+		pins := slices.SortedFunc(maps.Keys(mount.pins), policy.ComparePaths)
+		if len(pins) == 0 {
+			continue
+		}
+		// Covering the pins lets files be renamed across them. That would empty scratch
+		// space, and what lies under a covered root does not stay in the sandbox.
+		if mount.Op == Tmpfs || mount.Path == "/" {
+			for _, pin := range pins {
+				steps = append(steps, Step{Op: mount.Op, Path: pin, Source: mount.shown(pin), Writable: true, Mode: ScratchMode, Why: why})
+			}
+			continue
+		}
+		for _, pin := range slices.Backward(pins) {
+			op := Pin
+			if !p.kindAtStart(mount.shown(pin)).IsDir() {
+				op = HideFile
+			}
+			steps = append(steps, Step{Op: op, Path: pin, Covers: mount.shown(pin), Why: why})
+		}
+		again := mount.Step
+		again.Covers, again.Why = "", why
+		steps = append(steps, again)
+	}
+	return steps
+}
