@@ -1,0 +1,127 @@
+package lang
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// body gathers what a file, or a platform, program or group block, says.
+type body struct {
+	*scope
+	bodyID policy.BodyID
+	own    policy.Policy
+	denial policy.Denial
+	// uses come before own, and blocks after it.
+	uses, blocks []policy.Policy
+}
+
+func (s *scope) newBody(offset int) *body {
+	return &body{scope: s, bodyID: policy.BodyID(fmt.Sprintf("%s#%d", s.id, offset))}
+}
+
+func (s *scope) decodeBody(syntax *hclsyntax.Body) policy.Policy {
+	b := s.newBody(syntax.SrcRange.Start.Byte)
+	for _, attr := range inOrder(syntax.Attributes) {
+		s.spend(s.src.at(attr.NameRange), callSteps)
+		if row, known := s.language.attribute(attr.Name); known {
+			row.decode(b, attribute{s, attr.Name, attr.Expr})
+		} else {
+			s.unknownName("attribute", attr.Name, s.src.at(attr.NameRange))
+		}
+	}
+	for _, block := range syntax.Blocks {
+		s.spend(s.src.at(block.TypeRange), callSteps)
+		if row, known := s.language.block(block.Type); !known {
+			s.unknownName("block", block.Type, s.src.at(block.TypeRange))
+		} else if s.hasLabels(block, row.label) {
+			row.decode(b, block)
+		}
+	}
+	return b.finish(s.src.at(syntax.SrcRange))
+}
+
+func (b *body) finish(at diag.Range) policy.Policy {
+	if len(b.denial.Paths)+len(b.denial.Except) > 0 {
+		b.own.Denials = []policy.Denial{b.denial}
+	}
+	b.report(b.own.Validate()...)
+	return policy.Combine(slices.Concat(b.uses, []policy.Policy{b.part(at, b.own)}, b.blocks)...)
+}
+
+// part pays for combining p with the rest of a body.
+func (s *scope) part(at diag.Range, p policy.Policy) policy.Policy {
+	s.spend(at, mergeCost(p))
+	return p
+}
+
+// unknownName reports a name that is not an attribute, or not a block, of a body.
+func (s *scope) unknownName(kind, name string, at diag.Range) {
+	if _, isAttribute := s.language.attribute(name); isAttribute {
+		s.report(diag.Errorf(at, "%s is an attribute, not a block", name).WithHint("write %s = ...", name))
+	} else if row, isBlock := s.language.block(name); isBlock {
+		s.report(diag.Errorf(at, "%s is a block, not an attribute", name).WithHint("write %s", header(name, row.label)))
+	} else {
+		s.suggest(diag.Errorf(at, "unknown %s %q", kind, name), name, s.language.names())
+	}
+}
+
+// header shows how a block is written. label is empty if it takes none.
+func header(name, label string) string {
+	if label == "" {
+		return name + " { ... }"
+	}
+	return fmt.Sprintf("%s %q { ... }", name, label)
+}
+
+// hasLabels reports whether a block has one label, or none if label is empty, and makes it an error if not.
+func (s *scope) hasLabels(block *hclsyntax.Block, label string) bool {
+	wanted, takes := 1, "one label"
+	if label == "" {
+		wanted, takes = 0, "no label"
+	}
+	if len(block.Labels) != wanted {
+		s.report(diag.Errorf(s.src.at(block.DefRange()), "%s takes %s", block.Type, takes).WithHint("write %s", header(block.Type, label)))
+	}
+	return len(block.Labels) == wanted
+}
+
+// attributesOf returns the attributes of a block by name, and refuses all but the known ones.
+func (s *scope) attributesOf(block *hclsyntax.Block, known ...string) map[string]attribute {
+	attrs := map[string]attribute{}
+	for _, attr := range inOrder(block.Body.Attributes) {
+		if slices.Contains(known, attr.Name) {
+			attrs[attr.Name] = attribute{s, attr.Name, attr.Expr}
+		} else {
+			s.suggest(diag.Errorf(s.src.at(attr.NameRange), "unknown attribute %q in %s", attr.Name, block.Type), attr.Name, known)
+		}
+	}
+	return attrs
+}
+
+// refuseBlocks reports the blocks inside a block, other than those of the allowed types.
+func (s *scope) refuseBlocks(block *hclsyntax.Block, allowed ...string) {
+	for _, inner := range block.Body.Blocks {
+		if !slices.Contains(allowed, inner.Type) {
+			holds := "attributes"
+			if len(allowed) > 0 {
+				holds += " and " + strings.Join(allowed, ", ") + " blocks"
+			}
+			s.report(diag.Errorf(s.src.at(inner.TypeRange), "unknown block %q in %s", inner.Type, block.Type).
+				WithHint("%s holds only %s", block.Type, holds))
+		}
+	}
+}
+
+// inOrder returns attributes in the order they are written.
+func inOrder(attrs hclsyntax.Attributes) []*hclsyntax.Attribute {
+	return slices.SortedFunc(maps.Values(attrs), func(a, b *hclsyntax.Attribute) int {
+		return a.NameRange.Start.Byte - b.NameRange.Start.Byte
+	})
+}

@@ -1,0 +1,115 @@
+package lang
+
+import (
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// The limits on input. Those that count apply to one command-line policy with all that it uses.
+const (
+	maxFileBytes = 1 << 20
+	maxNesting   = 100
+	maxUseChain  = 32
+	maxEntries   = 100_000
+	maxProblems  = 200
+	// maxSteps bounds time and memory. Counting steps, not seconds, gives the same answer on every machine.
+	maxSteps = 2_000_000
+	// A number's text is slow to make in proportion to its exponent.
+	maxNumberBytes    = 64
+	maxExponentDigits = 2
+	maxBinaryExponent = 512
+)
+
+// What things cost, in steps. A step is the work of making one small value.
+const (
+	bytesPerStep  = 16
+	integerSteps  = 2
+	fractionSteps = 128
+	callSteps     = 8
+	bodySteps     = 32
+	mergeSteps    = 3
+)
+
+// budget is what a load has used.
+type budget struct{ steps, entries int }
+
+func (ld *load) spend(at diag.Range, steps int) {
+	if ld.steps += steps; ld.steps > maxSteps {
+		ld.stop(diag.Errorf(at, "evaluation takes more than the limit of %d steps", maxSteps).
+			WithHint("look for nested for expressions, or a value or module that is repeated many times"))
+	}
+}
+
+func (ld *load) countEntries(at diag.Range, count int) {
+	if ld.entries += count; ld.entries > maxEntries {
+		ld.stop(diag.Errorf(at, "the policy has more than the limit of %d entries", maxEntries).
+			WithHint("a grant or a deny covers everything under it, so name directories"))
+	}
+}
+
+// weigh spends in proportion to the size of a value, which bounds whatever is done with it next.
+func (ld *load) weigh(at diag.Range, v cty.Value, depth int) {
+	ld.spend(at, 1)
+	switch {
+	case !v.IsKnown() || v.IsNull():
+	case v.Type() == cty.String:
+		ld.spend(at, len(v.AsString())/bytesPerStep)
+	case v.Type() == cty.Number:
+		number := v.AsBigFloat()
+		if exponent := number.MantExp(nil); number.IsInf() || max(exponent, -exponent) > maxBinaryExponent {
+			ld.stop(outsizedNumber(at))
+		}
+		if number.IsInt() {
+			ld.spend(at, integerSteps)
+		} else {
+			ld.spend(at, fractionSteps)
+		}
+	case v.CanIterateElements():
+		if depth == maxNesting {
+			ld.stop(nestedTooDeep(at))
+		}
+		for key, element := range v.Elements() {
+			if key.Type() == cty.String {
+				ld.weigh(at, key, depth)
+			}
+			ld.weigh(at, element, depth+1)
+		}
+	}
+}
+
+// mergeCost returns the steps that it takes to combine p with other policies.
+func mergeCost(p policy.Policy) int {
+	entries := len(p.Grants) + len(p.DenyWrite) + len(p.Env) + len(p.PassEnv) + len(p.UnsetEnv) +
+		len(p.MachServices) + len(p.AcceptGaps) + len(p.Sources) + len(p.Syscalls.Places())
+	for _, denial := range p.Denials {
+		entries += len(denial.Paths) + len(denial.Except)
+	}
+	steps := bodySteps + entries*mergeSteps
+	for _, branch := range p.Branches {
+		steps += mergeCost(branch.Body)
+	}
+	return steps
+}
+
+// isOutsized reports whether text starts like a number and would be slow to use as one.
+func isOutsized(text string) bool {
+	if text == "" || !strings.Contains("+-.0123456789", text[:1]) {
+		return false
+	}
+	exponent := strings.LastIndexAny(text, "eEpP")
+	digits := strings.TrimLeft(text[exponent+1:], "+-")
+	return len(text) > maxNumberBytes || exponent >= 0 && len(digits) > maxExponentDigits && strings.Trim(digits, "0123456789") == ""
+}
+
+func outsizedNumber(at diag.Range) diag.Diagnostic {
+	return diag.Errorf(at, "the number is beyond the limit of %d digits and an exponent of 99", maxNumberBytes)
+}
+
+func nestedTooDeep(at diag.Range) diag.Diagnostic {
+	return diag.Errorf(at, "nesting is deeper than the limit of %d levels", maxNesting).
+		WithHint("each bracket, block and chained operator is a level")
+}

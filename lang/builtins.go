@@ -1,0 +1,128 @@
+package lang
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// optional() and ensure_dir() put a mark before the text of a path. A prefix
+// stays with its own string through every function and loop, which cty's marks
+// do not, and no path or variable can hold its NUL.
+const (
+	optionalMark = "\x00?\x00"
+	ensureMark   = "\x00+\x00"
+)
+
+// cutMarks splits the marks from the start of a string.
+func cutMarks(text string) (marks, rest string) {
+	rest = text
+	for strings.HasPrefix(rest, optionalMark) || strings.HasPrefix(rest, ensureMark) {
+		rest = rest[len(optionalMark):]
+	}
+	return text[:len(text)-len(rest)], rest
+}
+
+func hasMark(text string) bool {
+	return strings.Contains(text, optionalMark) || strings.Contains(text, ensureMark)
+}
+
+// marking returns a function that marks a path, or each path of a list.
+func marking(mark string) func(*scope, []value) cty.Value {
+	return func(s *scope, args []value) cty.Value {
+		markOne := func(v value) cty.Value {
+			switch {
+			case v.IsNull():
+				return v.Value
+			case v.Type() != cty.String:
+				return s.fail(v.mismatch(cty.String))
+			}
+			return cty.StringVal(mark + v.AsString())
+		}
+		if !args[0].Type().IsTupleType() || args[0].IsNull() {
+			return markOne(args[0])
+		}
+		marked := args[0].AsValueSlice()
+		for i, element := range marked {
+			marked[i] = markOne(args[0].element(element))
+		}
+		return cty.TupleVal(marked)
+	}
+}
+
+// ofPath returns a function of a path that keeps its marks.
+func ofPath(part func(string) string) func(*scope, []value) cty.Value {
+	return func(s *scope, args []value) cty.Value {
+		if !isString(args[0].Value) {
+			return s.fail(args[0].mismatch(cty.String))
+		}
+		marks, text := cutMarks(args[0].AsString())
+		return cty.StringVal(marks + part(text))
+	}
+}
+
+// callerVariable is env(). An empty variable counts as unset, or "${env("DIR")}/" would grant the root.
+func callerVariable(s *scope, args []value) cty.Value {
+	name, ok := s.text(args[0])
+	switch text := s.Host.Env[name]; {
+	case !ok:
+		return cty.DynamicVal
+	case text != "":
+		return cty.StringVal(text)
+	case len(args) == 2:
+		return args[1].Value
+	}
+	problem := diag.Errorf(args[0].at, "the environment variable %s is not set, or is empty", name).
+		WithHint(`set it, or give a default: env(%q, "...")`, name)
+	if !s.Host.Local && s.Host.Env == nil {
+		problem.Detail = "this output is for another machine, so your own environment is not read"
+	}
+	return s.fail(problem)
+}
+
+func coalesce(s *scope, args []value) cty.Value {
+	for _, arg := range args {
+		if !arg.IsNull() && !arg.RawEquals(cty.StringVal("")) {
+			return arg.Value
+		}
+	}
+	return s.fail(diag.Errorf(args[0].at, "every argument of coalesce() is null or empty"))
+}
+
+func contains(s *scope, args []value) cty.Value {
+	elements, ok := s.elements(args[0])
+	if !ok {
+		return cty.DynamicVal
+	}
+	return cty.BoolVal(slices.ContainsFunc(elements, func(element value) bool { return element.RawEquals(args[1].Value) }))
+}
+
+func distinct(s *scope, args []value) cty.Value {
+	elements, ok := s.elements(args[0])
+	if !ok {
+		return cty.DynamicVal
+	}
+	var kept []cty.Value
+	seen := map[string]bool{}
+	for _, element := range elements {
+		s.spend(element.at, callSteps)
+		if key := element.GoString(); !seen[key] {
+			seen[key], kept = true, append(kept, element.Value)
+		}
+	}
+	return cty.TupleVal(kept)
+}
+
+func length(s *scope, args []value) cty.Value {
+	switch arg := args[0]; {
+	case isString(arg.Value):
+		return cty.NumberIntVal(int64(utf8.RuneCountInString(arg.AsString())))
+	case !arg.IsNull() && arg.CanIterateElements():
+		return cty.NumberIntVal(int64(arg.LengthInt()))
+	}
+	return s.fail(args[0].mismatch(cty.List(cty.DynamicPseudoType)))
+}

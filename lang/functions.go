@@ -1,0 +1,212 @@
+package lang
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// builtin is a function that a policy can call.
+type builtin struct {
+	// library is go-cty's function. If its result can outgrow its arguments, cost gives the steps beforehand.
+	library function.Function
+	cost    func(s *scope, at diag.Range, args []cty.Value) int
+
+	// own takes the place of library, with between least and most arguments.
+	own         func(s *scope, args []value) cty.Value
+	least, most int
+}
+
+const manyArguments = 1000
+
+func newBuiltins() map[string]builtin {
+	return map[string]builtin{
+		"env":        {own: callerVariable, least: 1, most: 2},
+		"optional":   {own: marking(optionalMark), least: 1, most: 1},
+		"ensure_dir": {own: marking(ensureMark), least: 1, most: 1},
+		"basename":   {own: ofPath(path.Base), least: 1, most: 1},
+		"dirname":    {own: ofPath(path.Dir), least: 1, most: 1},
+
+		// go-cty's versions of these take quadratic time, or only some kinds of collection.
+		"coalesce": {own: coalesce, least: 1, most: manyArguments},
+		"contains": {own: contains, least: 2, most: 2},
+		"distinct": {own: distinct, least: 1, most: 1},
+		"length":   {own: length, least: 1, most: 1},
+
+		"compact":    {library: stdlib.CompactFunc},
+		"concat":     {library: stdlib.ConcatFunc},
+		"flatten":    {library: stdlib.FlattenFunc},
+		"format":     {library: stdlib.FormatFunc, cost: formatCost},
+		"formatlist": {library: stdlib.FormatListFunc, cost: formatCost},
+		"join":       {library: stdlib.JoinFunc, cost: joinCost},
+		"keys":       {library: stdlib.KeysFunc},
+		"lookup":     {library: stdlib.LookupFunc},
+		"lower":      {library: stdlib.LowerFunc},
+		"max":        {library: stdlib.MaxFunc},
+		"merge":      {library: stdlib.MergeFunc},
+		"min":        {library: stdlib.MinFunc},
+		"range":      {library: stdlib.RangeFunc},
+		"replace":    {library: stdlib.ReplaceFunc, cost: replaceCost},
+		"sort":       {library: stdlib.SortFunc},
+		"split":      {library: stdlib.SplitFunc, cost: splitCost},
+		"trimprefix": {library: stdlib.TrimPrefixFunc},
+		"trimspace":  {library: stdlib.TrimSpaceFunc},
+		"trimsuffix": {library: stdlib.TrimSuffixFunc},
+		"upper":      {library: stdlib.UpperFunc},
+		"values":     {library: stdlib.ValuesFunc},
+	}
+}
+
+func (s *scope) callFunction(e *hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) cty.Value {
+	at := s.src.at(e.Range())
+	fn, exists := s.language.functions[e.Name]
+	if !exists {
+		s.suggest(diag.Errorf(s.src.at(e.NameRange), "there is no function %q", e.Name), e.Name, slices.Sorted(maps.Keys(s.language.functions)))
+		return cty.DynamicVal
+	}
+	args, known := s.arguments(e, ctx)
+	s.spend(at, callSteps*(1+len(args)))
+	switch {
+	case !known:
+		return cty.DynamicVal
+	case fn.own == nil:
+		return s.callLibrary(e, fn, args)
+	case len(args) < fn.least:
+		return s.fail(diag.Errorf(at, "%s() has too few arguments: it needs %d", e.Name, fn.least))
+	case len(args) > fn.most:
+		return s.fail(diag.Errorf(at, "%s() has too many arguments: it takes %d", e.Name, fn.most))
+	}
+	return fn.own(s, args)
+}
+
+func (s *scope) arguments(e *hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) (args []value, known bool) {
+	known = true
+	for i, expr := range e.Args {
+		arg := value{Value: s.eval(expr, ctx), name: "the argument of " + e.Name + "()", at: s.src.at(expr.Range())}
+		known = known && arg.IsWhollyKnown()
+		if e.ExpandFinal && i == len(e.Args)-1 && known {
+			elements, isList := s.elements(arg)
+			return append(args, elements...), isList
+		}
+		args = append(args, arg)
+	}
+	return args, known
+}
+
+// callLibrary converts the arguments itself, where HCL would take too long, and leaves the rest to HCL.
+func (s *scope) callLibrary(e *hclsyntax.FunctionCallExpr, fn builtin, args []value) cty.Value {
+	node := *e
+	node.Args, node.ExpandFinal = nil, false
+	params, converted := fn.library.Params(), make([]cty.Value, len(args))
+	for i, arg := range args {
+		wanted := cty.DynamicPseudoType
+		if i < len(params) {
+			wanted = params[i].Type
+		} else if rest := fn.library.VarParam(); rest != nil {
+			wanted = rest.Type
+		}
+		if converted[i] = s.conform(arg, wanted); !converted[i].IsWhollyKnown() {
+			return cty.DynamicVal
+		}
+		if wanted.IsListType() && !arg.IsNull() {
+			converted[i] = stringList(converted[i])
+		}
+		node.Args = append(node.Args, evaluated(converted[i], e.Args[min(i, len(e.Args)-1)].Range()))
+	}
+	if at := s.src.at(e.Range()); fn.cost != nil && len(args) >= len(params) && !slices.ContainsFunc(converted[:len(params)], cty.Value.IsNull) {
+		s.spend(at, fn.cost(s, at, converted))
+	}
+	result := s.checked(node.Value(&hcl.EvalContext{Functions: map[string]function.Function{e.Name: fn.library}}))
+	if result.Type().IsListType() && result.IsKnown() && !result.IsNull() {
+		return cty.TupleVal(result.AsValueSlice())
+	}
+	return result
+}
+
+// stringList turns a tuple of strings and nulls into a list.
+func stringList(tuple cty.Value) cty.Value {
+	elements := tuple.AsValueSlice()
+	if len(elements) == 0 {
+		return cty.ListValEmpty(cty.String)
+	}
+	for i, element := range elements {
+		if element.IsNull() {
+			elements[i] = cty.NullVal(cty.String)
+		}
+	}
+	return cty.ListVal(elements)
+}
+
+func joinCost(_ *scope, _ diag.Range, args []cty.Value) (steps int) {
+	for _, list := range args[1:] {
+		if !list.IsNull() {
+			steps += list.LengthInt() * len(args[0].AsString()) / bytesPerStep
+		}
+	}
+	return steps
+}
+
+func replaceCost(_ *scope, _ diag.Range, args []cty.Value) int {
+	return strings.Count(args[0].AsString(), args[1].AsString()) * len(args[2].AsString()) / bytesPerStep
+}
+
+func splitCost(_ *scope, _ diag.Range, args []cty.Value) int {
+	return 2 * strings.Count(args[1].AsString(), args[0].AsString())
+}
+
+// formatCost takes each verb to print every argument, padded to each number in the verb, for every row.
+func formatCost(s *scope, at diag.Range, args []cty.Value) int {
+	template, rows, before := args[0].AsString(), 1, s.steps
+	verbs, padding, numeric := scanVerbs(template)
+	for _, arg := range args[1:] {
+		cells := []cty.Value{arg}
+		if arg.Type().IsTupleType() && !arg.IsNull() {
+			cells = arg.AsValueSlice()
+			rows = max(rows, len(cells))
+		}
+		for _, cell := range cells {
+			if numeric {
+				s.checkNumeric(at, cell)
+			}
+		}
+	}
+	widest := 0
+	for _, arg := range args[1:] {
+		before = s.steps
+		s.weigh(at, arg, 0)
+		size := s.steps - before
+		if arg.Type().IsTupleType() && !arg.IsNull() && arg.LengthInt() == rows {
+			size = size/rows + 1
+		}
+		widest = max(widest, size)
+	}
+	return rows * min((len(template)+padding)/bytesPerStep+verbs*(callSteps+widest), maxSteps)
+}
+
+// scanVerbs counts the verbs of a format, adds up their widths and precisions, and says if any takes a number.
+func scanVerbs(template string) (verbs, padding int, numeric bool) {
+	inVerb, number := false, 0
+	for _, c := range template {
+		switch {
+		case !inVerb:
+			inVerb = c == '%'
+		case '0' <= c && c <= '9':
+			number = min(number*10+int(c-'0'), maxSteps*bytesPerStep)
+		default:
+			padding, number = padding+number, 0
+			if !strings.ContainsRune("#+- .[]", c) {
+				inVerb, verbs, numeric = false, verbs+1, numeric || !strings.ContainsRune("%sqvt", c)
+			}
+		}
+	}
+	return verbs, padding, numeric
+}

@@ -1,0 +1,134 @@
+package lang
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// limitRow is one attribute of a limits block, tied to its field.
+type limitRow struct {
+	name   string
+	amount *int64
+	at     *diag.Range
+	unit
+}
+
+// unit is how one kind of amount is written.
+type unit struct {
+	example string
+	parse   func(text string) (amount int64, ok bool)
+	spell   func(amount int64) string
+}
+
+func limitRows(l *policy.Limits) []limitRow {
+	duration := unit{`a duration such as "30s" or "1h30m"`, parseDuration, spellDuration}
+	size := unit{`a size such as "512MiB" or "2GB"`, parseSize, spellSize}
+	count := unit{"a whole number such as 64", parseCount, func(n int64) string { return strconv.FormatInt(n, 10) }}
+	return []limitRow{
+		{"wall_time", (*int64)(&l.WallTime.Value), &l.WallTime.At, duration},
+		{"cpu_time", (*int64)(&l.CPUTime.Value), &l.CPUTime.At, duration},
+		{"memory", (*int64)(&l.Memory.Value), &l.Memory.At, size},
+		{"processes", (*int64)(&l.Processes.Value), &l.Processes.At, count},
+		{"open_files", (*int64)(&l.OpenFiles.Value), &l.OpenFiles.At, count},
+		{"file_size", (*int64)(&l.FileSize.Value), &l.FileSize.At, size},
+		{"output_size", (*int64)(&l.OutputSize.Value), &l.OutputSize.At, size},
+		{"tmpfs_size", (*int64)(&l.TmpfsSize.Value), &l.TmpfsSize.At, size},
+	}
+}
+
+func decodeLimits(b *body, block *hclsyntax.Block) {
+	var limits policy.Limits
+	var names []string
+	rows := limitRows(&limits)
+	for _, row := range rows {
+		names = append(names, row.name)
+	}
+	b.refuseBlocks(block)
+	attrs := b.attributesOf(block, names...)
+	for _, row := range rows {
+		attr, set := attrs[row.name]
+		if !set {
+			continue
+		}
+		if v := attr.value(); b.given(v) {
+			*row.amount, *row.at = b.amount(v, row.unit), v.at
+		}
+	}
+	b.own = b.own.WithLimits(limits)
+}
+
+func (s *scope) amount(v value, u unit) int64 {
+	if v.Type() == cty.Number {
+		v.Value = numberText(v.Value)
+	}
+	amount, ok := int64(0), false
+	if v.Type() == cty.String && len(v.AsString()) <= maxNumberBytes {
+		amount, ok = u.parse(v.AsString())
+	}
+	if !ok {
+		s.report(diag.Errorf(v.at, "%s must be %s", v.name, u.example))
+	} else if amount <= 0 {
+		s.report(diag.Errorf(v.at, "%s must be more than zero", v.name).WithHint("for no limit, leave it out"))
+	}
+	return amount
+}
+
+func parseDuration(text string) (int64, bool) {
+	duration, err := time.ParseDuration(text)
+	return int64(duration), err == nil
+}
+
+func parseSize(text string) (int64, bool) {
+	size, err := humanize.ParseBigBytes(text)
+	// The library drops commas, which would make "1,5GB" ten times what was meant.
+	if err != nil || strings.Contains(text, ",") || !size.IsInt64() {
+		return 0, false
+	}
+	return size.Int64(), true
+}
+
+func parseCount(text string) (int64, bool) {
+	count, err := strconv.ParseInt(text, 10, 64)
+	return count, err == nil
+}
+
+func spellDuration(amount int64) string {
+	text := time.Duration(amount).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	return strconv.Quote(strings.Replace(text, "h0m", "h", 1))
+}
+
+// spellSize uses the largest unit that is exact.
+func spellSize(amount int64) string {
+	sizes := []int64{1 << 40, 1e12, 1 << 30, 1e9, 1 << 20, 1e6, 1 << 10, 1e3}
+	for i, name := range []string{"TiB", "TB", "GiB", "GB", "MiB", "MB", "KiB", "kB"} {
+		if amount%sizes[i] == 0 {
+			return fmt.Sprintf(`"%d%s"`, amount/sizes[i], name)
+		}
+	}
+	return fmt.Sprintf(`"%dB"`, amount)
+}
+
+func printLimits(out *printer, p policy.Policy) {
+	if p.Limits == (policy.Limits{}) {
+		return
+	}
+	out.block("limits", func() {
+		for _, row := range limitRows(&p.Limits) {
+			if *row.amount != 0 {
+				out.set(row.name, row.spell(*row.amount))
+			}
+		}
+	})
+}

@@ -1,0 +1,222 @@
+// Package lang reads policy files into the IR, and prints the IR as a policy file.
+//
+// A [Loader] reads HCL and Cordon JSON. Every entry keeps its place through
+// modules, and all the problems of a policy are reported at once. Size, nesting
+// and evaluation are bounded, so a file from anywhere is safe to load.
+//
+// Loading consults the host only for env() and path.*. Whether a path exists,
+// and what it means, is for [policy.Resolve] to say.
+package lang
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Options says how to load.
+type Options struct {
+	// Host is the machine that the policy is for.
+	Host host.Host
+	// Vars set the variables of command-line policies and presets. The last of a name wins.
+	Vars []Var
+	// ReadFile returns the content of the file at an absolute path. Nil means the disk.
+	ReadFile func(path string) ([]byte, error)
+	// AllowUnsetVars lets a module be loaded on its own: what depends on a required
+	// variable is left out. The result is fit for lint, and never for enforcing.
+	AllowUnsetVars bool
+}
+
+// Var is a variable given on the command line.
+type Var struct {
+	Name, Value string
+	At          diag.Range
+}
+
+// Declaration is a variable or local of a user's file.
+type Declaration struct {
+	// Local is false for a variable.
+	Local bool
+	Name  string
+	At    diag.Range
+	// Used reports whether any expression of the file refers to it.
+	Used bool
+}
+
+// Loader loads the policies of one command. It is not safe for concurrent use.
+type Loader struct {
+	Options
+	language language
+	// sources holds each file that was read, by absolute path or preset label.
+	sources map[string]*source
+	files   []*source
+	// firstDir is the directory of the first command-line policy, on this machine.
+	firstDir string
+	settable map[string]bool
+	warnings diag.List
+	// unread records that some file's variables are not known.
+	unread bool
+}
+
+// NewLoader returns a loader that has read nothing yet.
+func NewLoader(options Options) *Loader {
+	return &Loader{Options: options, language: newLanguage(), sources: map[string]*source{}, settable: map[string]bool{}}
+}
+
+// File loads a command-line policy: Cordon JSON if its name ends in ".json", and
+// otherwise HCL. If the policy is invalid, the error is a [diag.List].
+func (l *Loader) File(path string) (policy.Policy, error) {
+	src, err := l.open(path, l.locate(l.workingDir(), path))
+	if err != nil {
+		l.unread = true
+		return policy.Policy{}, fmt.Errorf("cannot read %s: %w", diag.Printable(path), cause(err))
+	}
+	return l.load(src.dir, func(ld *load) policy.Policy { return ld.instantiate(src, call{commandLine: true}) })
+}
+
+// Preset loads a preset that the command line names at the given place.
+func (l *Loader) Preset(name string, at diag.Range) (policy.Policy, error) {
+	return l.load(l.Host.Cwd, func(ld *load) policy.Policy {
+		return ld.instantiate(ld.preset(name, at), call{at: at, commandLine: true})
+	})
+}
+
+// Baseline loads the system preset as the baseline, with the blocks of every platform.
+func (l *Loader) Baseline(network bool) (policy.Policy, error) {
+	return l.load(l.Host.Cwd, func(ld *load) policy.Policy {
+		ld.presetOrigin = policy.FromBaseline
+		arguments := map[string]argument{"network": {value: value{Value: cty.BoolVal(network)}}}
+		return ld.instantiate(ld.preset("system", diag.Range{}), call{arguments: arguments})
+	})
+}
+
+// Finish returns the warnings so far, and an error for each of Vars that nothing declares.
+func (l *Loader) Finish() diag.List {
+	found := slices.Clone(l.warnings)
+	for _, v := range l.Vars {
+		if !l.settable[v.Name] && !l.unread {
+			found.Add(diag.Errorf(v.At, "no policy on the command line declares the variable %q", v.Name).
+				Suggesting(v.Name, slices.Sorted(maps.Keys(l.settable))))
+		}
+	}
+	return found.Sorted()
+}
+
+// Files returns the user's files in the order they were read, valid or not. Presets are left out.
+func (l *Loader) Files() []*diag.File {
+	files := make([]*diag.File, len(l.files))
+	for i, src := range l.files {
+		files[i] = src.File
+	}
+	return files
+}
+
+// Declarations returns the variables and locals of [Loader.Files].
+func (l *Loader) Declarations() (all []Declaration) {
+	for _, src := range l.files {
+		all = append(all, src.usage()...)
+	}
+	return all
+}
+
+// cause strips the operation and absolute path from a file system error.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// load is the state of loading one command-line policy and all that it uses.
+type load struct {
+	*Loader
+	budget
+	// root is path.root.
+	root         string
+	presetOrigin policy.Origin
+	// chain holds the files that are being loaded, outermost first.
+	chain     []*source
+	instances map[policy.BodyID]policy.Policy
+	problems  diag.List
+	reported  map[problemKey]bool
+	// partial records that an entry was left out because its value is not known.
+	partial bool
+	// muted is above zero while errors do not count.
+	muted int
+}
+
+type problemKey struct {
+	at      diag.Range
+	message string
+}
+
+// stopped is the panic that ends a load. HCL's evaluator has no other way to be interrupted.
+type stopped struct{}
+
+func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy.Policy, err error) {
+	ld := &load{
+		Loader: l, root: root, presetOrigin: policy.FromPreset,
+		instances: map[policy.BodyID]policy.Policy{}, reported: map[problemKey]bool{},
+	}
+	defer func() {
+		if thrown := recover(); thrown != nil && thrown != (stopped{}) {
+			panic(thrown)
+		}
+		if err = ld.problems.Err(); err != nil {
+			loaded = policy.Policy{}
+		}
+	}()
+	loaded = run(ld)
+	if ld.partial {
+		// It may lie in a grant that was left out.
+		loaded.WorkingDir = policy.Path{}
+		for i := range loaded.Branches {
+			loaded.Branches[i].Body.WorkingDir = policy.Path{}
+		}
+	}
+	return loaded, nil
+}
+
+// report records errors, each once however often a loop or module meets it.
+func (ld *load) report(problems ...diag.Diagnostic) {
+	for _, problem := range problems {
+		key := problemKey{problem.At, problem.Message}
+		if ld.reported[key] || ld.muted > 0 {
+			continue
+		}
+		if len(ld.problems) == maxProblems {
+			ld.stop(diag.Errorf(problem.At, "stopped at the limit of %d errors", maxProblems))
+		}
+		ld.reported[key] = true
+		ld.problems.Add(problem)
+	}
+}
+
+// stop records an error and ends the load.
+func (ld *load) stop(problem diag.Diagnostic) {
+	ld.problems.Add(problem)
+	panic(stopped{})
+}
+
+// suggest reports a problem with a name, pointing to the closest of the known ones.
+func (ld *load) suggest(problem diag.Diagnostic, name string, known []string) {
+	const longest = 64
+	for _, candidate := range known {
+		ld.spend(problem.At, 1+len(candidate))
+	}
+	ld.report(problem.Suggesting(name[:min(len(name), longest)], known))
+}
+
+// Range converts a range that HCL reports in file.
+func Range(file *diag.File, r hcl.Range) diag.Range {
+	return diag.Range{File: file, Start: diag.Pos(r.Start), End: diag.Pos(r.End)}
+}

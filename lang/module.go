@@ -1,0 +1,157 @@
+package lang
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// call is how a file comes to be loaded: from the command line, or by a use block.
+type call struct {
+	at          diag.Range
+	commandLine bool
+	arguments   map[string]argument
+}
+
+// argument is an attribute of a use block.
+type argument struct {
+	value
+	nameAt diag.Range
+}
+
+// id names the file together with the values that it is given.
+func (c call) id(src *source) policy.BodyID {
+	id := cmp.Or(src.path, src.Name)
+	if len(c.arguments) == 0 {
+		return policy.BodyID(id)
+	}
+	// A digest, because an argument may be a secret.
+	digest := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(c.arguments)) {
+		fmt.Fprintf(digest, "%s=%s\n", name, c.arguments[name].GoString())
+	}
+	return policy.BodyID(fmt.Sprintf("%s(%x)", id, digest.Sum(nil)[:16]))
+}
+
+// instantiate evaluates a file, once for each set of arguments. A nil source has been reported.
+func (ld *load) instantiate(src *source, c call) policy.Policy {
+	if src == nil || !ld.mayEnter(src, c.at) {
+		return policy.Policy{}
+	}
+	id := c.id(src)
+	if known, done := ld.instances[id]; done {
+		return known
+	}
+	ld.report(src.problems...)
+	ld.chain = append(ld.chain, src)
+	s := &scope{load: ld, src: src, call: c, id: id, dir: src.dir}
+	var loaded policy.Policy
+	switch {
+	case src.cordon != nil:
+		s.dir = ld.Host.Cwd
+		s.declare(&hclsyntax.Body{})
+		loaded = s.decodeCordon(src.cordon)
+	case src.body != nil:
+		if src.preset {
+			s.dir, s.origin = ld.root, ld.presetOrigin
+		}
+		s.declare(src.body)
+		loaded = s.decodeBody(src.body)
+	}
+	if src.path != "" && (ld.Host.Local || ld.Host.Root == host.ReferenceRoot) {
+		loaded.Sources = slices.Insert(loaded.Sources, 0, policy.Path{Text: src.path, At: diag.Range{File: src.File}})
+	}
+	ld.chain = ld.chain[:len(ld.chain)-1]
+	ld.instances[id] = loaded
+	return loaded
+}
+
+// mayEnter refuses a cycle of uses, and too long a chain of them.
+func (ld *load) mayEnter(src *source, at diag.Range) bool {
+	if first := slices.Index(ld.chain, src); first >= 0 {
+		var names []string
+		for _, link := range ld.chain[first:] {
+			names = append(names, link.Name)
+		}
+		ld.report(diag.Errorf(at, "modules use each other in a cycle: %s -> %s", strings.Join(names, " -> "), src.Name).
+			WithHint("move what they share into a module of its own"))
+		return false
+	}
+	if len(ld.chain) > maxUseChain {
+		ld.stop(diag.Errorf(at, "the chain of use blocks is longer than the limit of %d", maxUseChain))
+	}
+	return true
+}
+
+func decodeUse(b *body, block *hclsyntax.Block) {
+	name := block.Labels[0]
+	c := call{at: b.src.at(block.LabelRanges[0]), arguments: map[string]argument{}}
+	for _, attr := range inOrder(block.Body.Attributes) {
+		c.arguments[attr.Name] = argument{b.valueOf(attr.Expr), b.src.at(attr.NameRange)}
+		b.weigh(c.at, c.arguments[attr.Name].Value, 0)
+	}
+	b.refuseBlocks(block)
+	var used *source
+	if strings.ContainsAny(name, "./") {
+		used = b.module(name, c.at)
+	} else {
+		used = b.preset(name, c.at)
+	}
+	b.uses = append(b.uses, b.part(c.at, b.instantiate(used, c)))
+}
+
+// module opens the file that a use block names, or reports why it cannot.
+func (s *scope) module(name string, at diag.Range) *source {
+	if known, tried := s.modules[name]; tried {
+		return known
+	}
+	const openSteps = 256
+	s.spend(at, openSteps+len(name))
+	before := len(s.files)
+	src, err := s.openModule(name)
+	if err != nil {
+		s.report(diag.Errorf(at, "cannot read the module %q: %v", name, cause(err)).
+			WithHint("a relative path starts at the directory of %s", s.src.Name))
+	} else if len(s.files) > before {
+		s.spend(at, len(src.Text)/2)
+	}
+	s.modules[name] = src
+	return src
+}
+
+func (s *scope) openModule(name string) (*source, error) {
+	shown, path := name, filepath.FromSlash(name)
+	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
+		home := s.Host.Home
+		if !s.Host.Local {
+			home, _ = os.UserHomeDir()
+		}
+		if home == "" {
+			return nil, errors.New("the home directory is not known")
+		}
+		path = filepath.Join(home, rest)
+	}
+	if filepath.IsAbs(path) {
+		shown = path
+	} else {
+		shown = filepath.Join(filepath.Dir(s.src.Name), path)
+	}
+	located := s.locate(s.src.localDir, path)
+	// Opening a FIFO would wait for ever.
+	if info, err := os.Stat(located); s.ReadFile == nil && err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("not a regular file")
+	}
+	return s.open(shown, located)
+}

@@ -1,0 +1,143 @@
+package lang
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Print returns one formatted HCL file that loads to the same decisions as p,
+// from any directory. If some entry cannot be spelt, the error is a [diag.List].
+func Print(p policy.Policy) ([]byte, error) {
+	out := &printer{language: newLanguage()}
+	p = policy.Combine(p)
+	out.body(p)
+	for _, branch := range p.Branches {
+		out.branch(branch)
+	}
+	if err := out.problems.Err(); err != nil {
+		return nil, err
+	}
+	return hclwrite.Format(out.text.Bytes()), nil
+}
+
+func (out *printer) branch(branch policy.Branch) {
+	inner := branch
+	switch when := branch.When; {
+	case when.Program != "":
+		inner.When.Program = ""
+		out.block("program "+out.quote(when.Program, branch.At), func() { out.branch(inner) })
+	case when.Platform != "":
+		inner.When.Platform = ""
+		out.block("platform "+Quote(string(when.Platform)), func() { out.branch(inner) })
+	default:
+		out.body(branch.Body)
+	}
+}
+
+// body writes all of a policy but its branches.
+func (out *printer) body(p policy.Policy) {
+	for _, row := range out.language.attributes {
+		row.print(out, row.name, p)
+	}
+	for _, row := range out.language.blocks {
+		if row.print != nil {
+			row.print(out, p)
+		}
+	}
+}
+
+// grantedPaths returns the paths that have a kind of grant. It leaves out a read-only
+// path that another body makes writable, since in one body the two would contradict.
+func grantedPaths(p policy.Policy, kind policy.GrantKind) (paths []policy.Path) {
+	type inBody struct {
+		path string
+		body policy.BodyID
+	}
+	writable, writableIn := map[string]bool{}, map[inBody]bool{}
+	for _, grant := range p.Grants {
+		if kind == policy.ReadOnly && grant.Kind == policy.ReadWrite && !grant.IsMount() {
+			writable[grant.Path.String()] = true
+			writableIn[inBody{grant.Path.String(), grant.Body}] = grant.Body != ""
+		}
+	}
+	for _, grant := range p.Grants {
+		if grant.Kind != kind || grant.IsMount() {
+			continue
+		}
+		if path := grant.Path.String(); !writable[path] || writableIn[inBody{path, grant.Body}] {
+			paths = append(paths, grant.Path)
+		}
+	}
+	return paths
+}
+
+func printMounts(out *printer, p policy.Policy) {
+	for _, grant := range p.Grants {
+		if grant.IsMount() {
+			out.block("mount "+out.quote(spell(grant.Path, &out.problems), grant.Path.At), func() {
+				out.set("from", out.path(grant.From))
+				out.toggle("writable", policy.Switch{Set: grant.Kind == policy.ReadWrite, On: true})
+			})
+		}
+	}
+}
+
+// ownDenial returns the index of the denial that a body prints as its own, or -1.
+// Each of the others needs a group, to keep its exceptions to itself.
+func ownDenial(p policy.Policy) int {
+	if len(p.Denials) == 1 {
+		return 0
+	}
+	return slices.IndexFunc(p.Denials, func(d policy.Denial) bool { return len(d.Except) == 0 })
+}
+
+func printDeny(out *printer, name string, p policy.Policy) {
+	if own := ownDenial(p); own >= 0 {
+		out.paths(name, p.Denials[own].Paths)
+	}
+}
+
+func printDenyExcept(out *printer, name string, p policy.Policy) {
+	if own := ownDenial(p); own >= 0 {
+		out.paths(name, p.Denials[own].Except)
+	}
+}
+
+func printGroups(out *printer, p policy.Policy) {
+	own := ownDenial(p)
+	for i, denial := range p.Denials {
+		if i != own {
+			out.block("group", func() { out.body(policy.Policy{Denials: []policy.Denial{denial}}) })
+		}
+	}
+}
+
+func printDenyWrite(out *printer, name string, p policy.Policy) { out.paths(name, p.DenyWrite) }
+
+func printWorkingDir(out *printer, name string, p policy.Policy) {
+	if p.WorkingDir.Text != "" {
+		out.set(name, out.path(p.WorkingDir))
+	}
+}
+
+func printEnv(out *printer, name string, p policy.Policy) {
+	var lines []string
+	for _, variable := range p.Env {
+		key := variable.Name
+		// A map that starts with the word "for" is read as a loop.
+		if !hclsyntax.ValidIdentifier(key) || key == "for" {
+			key = out.quote(key, variable.At)
+		}
+		lines = append(lines, key+" = "+out.quote(variable.Value, variable.At))
+	}
+	if len(lines) == 1 {
+		out.set(name, "{ "+lines[0]+" }")
+	} else if len(lines) > 1 {
+		out.set(name, "{\n"+strings.Join(lines, "\n")+"\n}")
+	}
+}

@@ -1,0 +1,128 @@
+package lang
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// lineWidth is the length past which a list gets a line for each entry.
+const lineWidth = 80
+
+// printer writes HCL, leaving indentation and alignment to the formatter.
+type printer struct {
+	language language
+	text     bytes.Buffer
+	problems diag.List
+}
+
+// set writes an attribute whose value is already HCL.
+func (out *printer) set(name, expression string) {
+	fmt.Fprintf(&out.text, "%s = %s\n", name, expression)
+}
+
+// block writes a block. Its header is the type and any quoted label.
+func (out *printer) block(header string, content func()) {
+	if written := out.text.Bytes(); len(written) > 0 && !bytes.HasSuffix(written, []byte("{\n")) {
+		out.text.WriteByte('\n')
+	}
+	out.text.WriteString(header + " {\n")
+	content()
+	out.text.WriteString("}\n")
+}
+
+// list writes a list of expressions, unless it is empty.
+func (out *printer) list(name string, items []string) {
+	switch joined := strings.Join(items, ", "); {
+	case len(items) == 0:
+	case len(items) == 1 || len(name)+len(joined) <= lineWidth:
+		out.set(name, "["+joined+"]")
+	default:
+		out.set(name, "[\n"+strings.Join(items, ",\n")+",\n]")
+	}
+}
+
+func (out *printer) words(name string, words []policy.Name) {
+	items := make([]string, len(words))
+	for i, word := range words {
+		items[i] = out.quote(word.Text, word.At)
+	}
+	out.list(name, items)
+}
+
+func (out *printer) paths(name string, paths []policy.Path) {
+	var items []string
+	seen := map[string]bool{}
+	for _, p := range paths {
+		if item := out.path(p); !seen[item] {
+			seen[item], items = true, append(items, item)
+		}
+	}
+	out.list(name, items)
+}
+
+func (out *printer) toggle(name string, s policy.Switch) {
+	if s.Set {
+		out.set(name, strconv.FormatBool(s.On))
+	}
+}
+
+// path returns an expression for a path that means the same in any file.
+func (out *printer) path(p policy.Path) string {
+	expression := out.quote(spell(p, &out.problems), p.At)
+	if p.Ensure {
+		expression = "ensure_dir(" + expression + ")"
+	}
+	if p.Optional {
+		expression = "optional(" + expression + ")"
+	}
+	return expression
+}
+
+// spell returns a path with its directory written out, which must not make it mean something else.
+func spell(p policy.Path, problems *diag.List) string {
+	if p.IsRelative() && p.Dir != "" {
+		if refused := (policy.Policy{WorkingDir: policy.Path{Text: p.Dir}}).Validate(); refused != nil {
+			problems.Add(diag.Errorf(p.At, "the directory %q cannot be written in a policy: %s", p.Dir, refused[0].Message).
+				WithHint("rename the directory, or keep using the original files"))
+		}
+	}
+	return p.String()
+}
+
+func (out *printer) quote(text string, at diag.Range) string {
+	if !utf8.ValidString(text) {
+		out.problems.Add(notUTF8(at))
+	}
+	return Quote(text)
+}
+
+func notUTF8(at diag.Range) diag.Diagnostic {
+	return diag.Errorf(at, "this holds bytes that are not UTF-8, which a policy file cannot spell")
+}
+
+// Quote returns an HCL string that stands for text, which must be UTF-8.
+func Quote(text string) string {
+	var quoted strings.Builder
+	quoted.WriteByte('"')
+	for i, r := range text {
+		switch index := strings.IndexRune("\"\\\n\r\t", r); {
+		case index >= 0:
+			quoted.WriteString(`\` + `"\nrt`[index:index+1])
+		case r > 0xFFFF && !unicode.IsPrint(r):
+			fmt.Fprintf(&quoted, `\U%08x`, r)
+		// HCL's own escape, a doubled "$" or "%", misreads a text that has two already.
+		case !unicode.IsPrint(r) || (r == '$' || r == '%') && strings.HasPrefix(strings.TrimLeft(text[i:min(i+3, len(text))], "$%"), "{"):
+			fmt.Fprintf(&quoted, `\u%04x`, r)
+		default:
+			quoted.WriteRune(r)
+		}
+	}
+	return quoted.String() + `"`
+}

@@ -1,0 +1,140 @@
+package lang
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// source is a file that has been read and parsed.
+type source struct {
+	*diag.File
+	// localDir is its directory on this machine, and dir the same on the host, if that is known.
+	localDir, dir string
+	// path is where it lies on the host. A preset or a pipe has none.
+	path   string
+	preset bool
+
+	// One of body and cordon is set, unless the file has problems.
+	body     *hclsyntax.Body
+	cordon   hcl.Expression
+	problems diag.List
+}
+
+func (s *source) at(r hcl.Range) diag.Range { return Range(s.File, r) }
+
+// Read returns the bytes of a file, or enough of them for [Decode] to refuse it.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+}
+
+// Decode turns a file as it was saved (with a byte-order mark, as UTF-16, with
+// CRLF) into clean text. The file is never nil, and is empty if it is refused.
+func Decode(name string, saved []byte) (*diag.File, diag.List) {
+	file := &diag.File{Name: name}
+	if len(saved) > maxFileBytes {
+		return file, diag.List{diag.Errorf(file.Span(0, 0), "the file is larger than the limit of 1 MiB").
+			WithHint("a grant covers everything under it, so name directories; or split the file into modules")}
+	}
+	// Bytes that are not UTF-8 stay as they are, for the parser to refuse: replaced, they would name another file.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	if err != nil {
+		return file, diag.List{diag.Errorf(file.Span(0, 0), "the file is not text: %v", err)}
+	}
+	file.Text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return file, nil
+}
+
+// IsCordon reports whether a file of this name is read as Cordon JSON.
+func IsCordon(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
+
+// open reads and parses the file at an absolute path, once. Messages call it name.
+func (l *Loader) open(name, located string) (*source, error) {
+	if src := l.sources[located]; src != nil {
+		return src, nil
+	}
+	read := l.ReadFile
+	if read == nil {
+		read = Read
+	}
+	saved, err := read(located)
+	if err != nil {
+		return nil, err
+	}
+	src := &source{localDir: filepath.Dir(located)}
+	piped := isDescriptorDir(src.localDir)
+	if piped {
+		src.localDir = l.workingDir()
+	}
+	if src.dir = l.onHost(src.localDir); src.dir != "" && !piped {
+		src.path = path.Join(src.dir, filepath.Base(located))
+	}
+	switch src.File, src.problems = Decode(name, saved); {
+	case src.problems != nil:
+	case IsCordon(name):
+		src.cordon, src.problems = parseJSON(src.File)
+	default:
+		src.body, src.problems = Parse(src.File)
+	}
+	l.unread = l.unread || src.problems != nil
+	l.sources[located], l.files = src, append(l.files, src)
+	return src, nil
+}
+
+// isDescriptorDir reports whether dir is where /dev/stdin or a shell's <(...) lies.
+func isDescriptorDir(dir string) bool {
+	inProc, _ := path.Match("/proc/*/fd", dir)
+	return inProc || dir == "/dev" || dir == "/dev/fd"
+}
+
+// workingDir returns the current directory on this machine.
+func (l *Loader) workingDir() string {
+	if l.Host.Local {
+		return filepath.FromSlash(l.Host.Cwd)
+	}
+	dir, _ := os.Getwd() // Without one, a relative name fails when it is read.
+	return dir
+}
+
+// locate returns the absolute path of a file named from dir, with the links in its directory resolved.
+func (l *Loader) locate(dir, name string) string {
+	if !filepath.IsAbs(name) {
+		// Join would cancel a ".." against a link.
+		name = dir + string(filepath.Separator) + name
+	}
+	parent, base := filepath.Split(name)
+	if resolved, err := filepath.EvalSymlinks(parent); err == nil {
+		return filepath.Join(resolved, base)
+	}
+	return filepath.Clean(name)
+}
+
+// onHost returns where a directory of this machine lies on the host, or "" if that is not known.
+func (l *Loader) onHost(dir string) string {
+	if l.Host.Local {
+		return filepath.ToSlash(dir)
+	}
+	if l.firstDir == "" {
+		l.firstDir = dir
+	}
+	relative, err := filepath.Rel(l.firstDir, dir)
+	if err != nil || l.Host.Root == "" {
+		return ""
+	}
+	return path.Join(l.Host.Root, filepath.ToSlash(relative))
+}
