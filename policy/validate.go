@@ -36,6 +36,7 @@ func (v *validator) body(p Policy) {
 		v.patterns(denial.Except)
 	}
 	v.patterns(p.DenyWrite)
+	v.syscalls(p.Syscalls)
 	if p.WorkingDir.Text != "" {
 		v.literal(p.WorkingDir)
 		v.unmarked(p.WorkingDir)

@@ -1,0 +1,96 @@
+// Package seccomp turns a table of syscall cases into a seccomp filter: classic
+// BPF for the kernel, a listing of it for people, and JSON for container runtimes.
+// Equal tables give equal bytes.
+//
+// The BPF kills calls of any other ABI. It finds the call by its number alone before
+// it reads an argument, so the kernel can cache every call that is always allowed.
+//
+// The JSON is compiled again by the runtime's libseccomp, which skips names that
+// it does not know. Where that would let a denied call through, it is a gap.
+package seccomp
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// maxInstructions is the kernel's BPF_MAXINSNS.
+const maxInstructions = 4096
+
+// BPF returns the filter as the kernel and bwrap's --seccomp take it: an array of
+// struct sock_filter. It returns nil if the table filters nothing.
+func BPF(table policy.SyscallTable) ([]byte, diag.List) {
+	if !table.Filters() {
+		return nil, nil
+	}
+	program, problems := assemble(table)
+	var raw []byte
+	for _, in := range program {
+		raw = binary.LittleEndian.AppendUint16(raw, uint16(in.code))
+		raw = binary.LittleEndian.AppendUint32(append(raw, in.skipTrue, in.skipFalse), in.k)
+	}
+	return raw, problems
+}
+
+func assemble(table policy.SyscallTable) ([]instruction, diag.List) {
+	program := layOut(newGraph().filter(table))
+	if len(program) > maxInstructions {
+		return nil, diag.List{diag.Errorf(busiestRule(table), "the syscall filter needs %d instructions, and the kernel takes at most %d", len(program), maxInstructions).
+			WithHint("use min, max or mask in place of long lists of values")}
+	}
+	return program, nil
+}
+
+// busiestRule returns the place of the first rule for the call with the most conditions.
+func busiestRule(table policy.SyscallTable) (at diag.Range) {
+	conditions, most := map[string]int{}, 0
+	for _, rule := range table.Written.Rules {
+		conditions[rule.Name] += len(rule.Args)
+	}
+	for _, rule := range table.Written.Rules {
+		if conditions[rule.Name] > most {
+			at, most = rule.At, conditions[rule.Name]
+		}
+	}
+	return at
+}
+
+// Launcher is a program that installs the filter and then runs under it until the command starts.
+type Launcher struct {
+	name, needs string
+}
+
+// The launchers, each with the calls that it cannot do without.
+var (
+	// Exec installs the filter as its last step.
+	Exec = Launcher{"cordonc", "execve"}
+	// Bwrap leaves a process under the filter, to wait for the command and report its status.
+	Bwrap = Launcher{"bwrap", "execve exit_group wait4 write"}
+	// Runc runs Go code under the filter.
+	Runc = Launcher{"runc", "close epoll_ctl execve fstatfs futex getdents64 getpid openat rt_sigreturn sched_yield write"}
+)
+
+// Check returns an error for each entry that blocks calls which the launcher needs.
+// Allowing them quietly would make the filter weaker than the policy.
+func (l Launcher) Check(table policy.SyscallTable) (problems diag.List) {
+	var places []diag.Range
+	blocked := map[diag.Range][]string{}
+	for name := range strings.FieldsSeq(l.needs) {
+		if decision := table.Decide(policy.Syscall{Name: name}); decision.Verdict == policy.Deny {
+			at := append(decision.By, diag.Range{})[0]
+			if !slices.Contains(places, at) {
+				places = append(places, at)
+			}
+			blocked[at] = append(blocked[at], name)
+		}
+	}
+	for _, at := range places {
+		problems.Add(diag.Errorf(at, "%s cannot run a command under a filter that blocks %s", l.name, strings.Join(blocked[at], ", ")).
+			WithHint(`let these calls through: "%s"`, strings.Join(blocked[at], `", "`)))
+	}
+	return problems
+}

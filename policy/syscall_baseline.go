@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// baselineDenied is what Docker's stock profile refuses to a process without
+// capabilities. A test holds the two together when new calls arrive.
+const baselineDenied = `
+	@keyring @module @mount @obsolete @raw-io @reboot @swap
+	acct bpf clock_settime fanotify_init get_mempolicy io_uring_enter io_uring_register io_uring_setup kcmp
+	lookup_dcookie lsm_get_self_attr lsm_list_modules lsm_set_self_attr mbind migrate_pages move_pages nfsservctl
+	open_by_handle_at perf_event_open pidfd_getfd process_madvise quotactl quotactl_fd set_mempolicy
+	set_mempolicy_home_node setdomainname sethostname setns settimeofday syslog unshare userfaultfd vhangup`
+
+// baselineAbsent fails with ENOSYS, so that callers fall back to an older call.
+// clone3 keeps its flags in memory, where a filter cannot read them.
+const baselineAbsent = "clone3 file_getattr file_setattr listns open_tree_attr rseq_slice_yield uprobe"
+
+// namespaceFlags is every CLONE_NEW flag that clone takes.
+const namespaceFlags = "0x7e020000"
+
+// baselineFamilies is the socket families, as ranges, that Docker's stock profile refuses: AF_AX25 to
+// AF_NETROM, AF_ROSE, AF_DECnet, AF_ECONET, AF_ATMSVC, AF_IRDA, AF_WANPIPE, AF_ISDN, AF_CAIF, AF_ALG,
+// AF_VSOCK, and any after AF_MCTP.
+var baselineFamilies = [...][2]uint64{{3, 6}, {11, 12}, {19, 20}, {23, 23}, {25, 25}, {34, 34}, {37, 38}, {40, 40}, {46, 1<<32 - 1}}
+
+var baselinePlace = diag.Range{File: &diag.File{Name: "baseline"}}
+
+// TerminalInjection returns rules that deny the two ioctl requests, TIOCSTI and
+// TIOCLINUX, with which a command could type into the terminal that it shares.
+func TerminalInjection() []SyscallRule {
+	return []SyscallRule{
+		baselineDenial("ioctl", ArgCondition{Index: 1, Equals: "0x5412"}),
+		baselineDenial("ioctl", ArgCondition{Index: 1, Equals: "0x541c"}),
+	}
+}
+
+func baselineDenial(name string, args ...ArgCondition) SyscallRule {
+	return SyscallRule{Name: name, Action: SyscallDeny, Args: args, At: baselinePlace}
+}
+
+func baselineSyscalls() (rules []SyscallRule) {
+	for name := range strings.FieldsSeq(baselineAbsent) {
+		rules = append(rules, SyscallRule{Name: name, Action: SyscallDeny, Errno: "ENOSYS", At: baselinePlace})
+	}
+	for name := range strings.FieldsSeq(baselineDenied) {
+		rules = append(rules, baselineDenial(name))
+	}
+	for _, families := range baselineFamilies {
+		low, high := strconv.FormatUint(families[0], 10), strconv.FormatUint(families[1], 10)
+		rules = append(rules, baselineDenial("socket", ArgCondition{Min: SyscallValue(low), Max: SyscallValue(high)}))
+	}
+	return slices.Concat(rules, TerminalInjection(), []SyscallRule{
+		baselineDenial("clone", ArgCondition{Mask: namespaceFlags, NotEquals: "0"}),
+		// All but the query, and any mix of PER_LINUX32 (0x8) and UNAME26 (0x20000).
+		baselineDenial("personality", ArgCondition{NotEquals: "0xffffffff"}, ArgCondition{Mask: "0xfffdfff7", NotEquals: "0"}),
+	})
+}
+
+// lifts reports whether the rule, where it matches, sets aside the baseline's denial of a call.
+func (r SyscallRule) lifts(call string) bool {
+	if r.Name != call || r.FromProfile || r.Action > SyscallLog {
+		return false
+	}
+	// Every allowlist has ioctl, and none means by it that input may be injected.
+	return call != "ioctl" || slices.ContainsFunc(r.Args, func(c ArgCondition) bool {
+		return c.Index == 1 && c.Equals != "" && c.Mask == ""
+	})
+}

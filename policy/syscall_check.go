@@ -1,0 +1,114 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/syscalls"
+)
+
+// unknownConstant is the error for a word that is neither a number nor a known name.
+type unknownConstant string
+
+func (name unknownConstant) Error() string {
+	return fmt.Sprintf("%q is not a number or a known constant", string(name))
+}
+
+// number returns the value on an architecture, in two's complement if it is negative.
+func (v SyscallValue) number(arch syscalls.Arch) (bits uint64, err error) {
+	for word := range strings.SplitSeq(string(v), "|") {
+		word = strings.TrimSpace(word)
+		if n, err := strconv.ParseUint(word, 0, 64); err == nil {
+			bits |= n
+		} else if n, err := strconv.ParseInt(word, 0, 64); err == nil {
+			bits |= uint64(n)
+		} else if n, known := syscalls.Constant(arch, word); known {
+			bits |= n
+		} else {
+			return 0, unknownConstant(word)
+		}
+	}
+	return bits, nil
+}
+
+func (v SyscallValue) errno() (uint16, bool) {
+	if v == "" {
+		return 0, false
+	}
+	n, known := syscalls.Errno(string(v))
+	if !known {
+		var err error
+		n, err = strconv.ParseUint(string(v), 10, 16)
+		known = err == nil && n <= syscalls.MaxErrno
+	}
+	return uint16(n), known
+}
+
+// syscalls reports the entries that have no meaning on any architecture.
+func (v *validator) syscalls(s Syscalls) {
+	if s.Default.Action != 0 {
+		v.syscallAction(s.Default)
+	}
+	for _, rule := range s.Rules {
+		v.syscallName(Name{Text: rule.Name, At: rule.At})
+		for _, exception := range rule.Except {
+			v.syscallName(exception)
+		}
+		v.syscallAction(rule)
+		for _, condition := range rule.Args {
+			v.argCondition(condition)
+		}
+	}
+}
+
+func (v *validator) syscallName(name Name) {
+	if syscalls.Expand(name.Text) != nil {
+		return
+	}
+	problem := diag.Errorf(name.At, "%q is not a system call of amd64 or arm64", name.Text)
+	if strings.HasPrefix(name.Text, "@") {
+		problem = diag.Errorf(name.At, "there is no group of system calls named %q", name.Text)
+	}
+	// Comparing a name with every call is slow, and a few suggestions make the point.
+	if len(v.List) < 100 {
+		problem = problem.Suggesting(strings.TrimPrefix(name.Text, "SYS_"), syscalls.Names())
+	}
+	v.Add(problem)
+}
+
+func (v *validator) syscallAction(rule SyscallRule) {
+	_, known := rule.Errno.errno()
+	switch {
+	case rule.Action < SyscallAllow || rule.Action > SyscallKill || rule.Action == SyscallNotify:
+		v.Add(diag.Errorf(rule.At, "the action must be allow, log, deny or kill"))
+	case rule.Errno == "":
+	case rule.Action != SyscallDeny:
+		v.Add(diag.Errorf(rule.At, "errno applies only to the action deny, not to %s", rule.Action))
+	case !known:
+		v.Add(diag.Errorf(rule.At, "%q is not the name of an errno or a number from 0 to %d", rule.Errno, syscalls.MaxErrno).
+			Suggesting(string(rule.Errno), syscalls.ErrnoNames()))
+	}
+}
+
+func (v *validator) argCondition(c ArgCondition) {
+	if c.Index < 0 || c.Index >= syscalls.MaxArgs {
+		v.Add(diag.Errorf(c.At, "an argument's index is 0 to %d, not %d", syscalls.MaxArgs-1, c.Index))
+	}
+	if c.Equals+c.NotEquals+c.Min+c.Max == "" {
+		v.Add(diag.Errorf(c.At, "the condition needs equals, not_equals, min or max").
+			WithHint("to match when any bit of a mask is set, add not_equals = 0"))
+	}
+	for _, value := range c.values() {
+		if value == "" {
+			continue
+		}
+		_, onAMD64 := value.number(syscalls.AMD64)
+		_, onARM64 := value.number(syscalls.ARM64)
+		if name, unknown := errors.AsType[unknownConstant](onAMD64); unknown && onARM64 != nil {
+			v.Add(diag.Errorf(c.At, "%v", name).Suggesting(string(name), syscalls.ConstantNames()))
+		}
+	}
+}
