@@ -24,6 +24,21 @@ type File struct {
 
 	indexOnce  sync.Once
 	lineStarts []int
+	// concealed is Text as excerpts show it, if that differs.
+	concealed []byte
+}
+
+// Conceal makes excerpts show asterisks between two byte offsets, where a secret
+// may be. It must be called before the file is shared.
+func (f *File) Conceal(start, end int) {
+	if f.concealed == nil {
+		f.concealed = bytes.Clone(f.Text)
+	}
+	for i := start; i < end; i++ {
+		if f.concealed[i] != '\n' {
+			f.concealed[i] = '*'
+		}
+	}
 }
 
 // Pos is a position in a file. Lines and columns count from 1, bytes from 0.
@@ -73,7 +88,10 @@ func (f *File) line(number int) (text []byte, start int) {
 		return nil, 0
 	}
 	start = starts[number-1]
-	text, _, _ = bytes.Cut(f.Text[start:], []byte{'\n'})
+	if text = f.concealed; text == nil {
+		text = f.Text
+	}
+	text, _, _ = bytes.Cut(text[start:], []byte{'\n'})
 	return text, start
 }
 

@@ -29,7 +29,7 @@ func (s *scope) newBody(offset int) *body {
 func (s *scope) decodeBody(syntax *hclsyntax.Body) policy.Policy {
 	b := s.newBody(syntax.SrcRange.Start.Byte)
 	for _, attr := range inOrder(syntax.Attributes) {
-		s.spend(s.src.at(attr.NameRange), callSteps)
+		s.spend(s.src.at(attr.NameRange), callSteps+(attr.SrcRange.End.Byte-attr.SrcRange.Start.Byte)/bytesPerStep)
 		if row, known := s.language.attribute(attr.Name); known {
 			row.decode(b, attribute{s, attr.Name, attr.Expr})
 		} else {

@@ -3,6 +3,7 @@ package lang
 import (
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -23,6 +24,7 @@ func decodeWorkingDir(b *body, attr attribute) {
 }
 
 func decodeEnv(b *body, attr attribute) {
+	b.src.concealValues(attr.expr)
 	firstAt := map[string]diag.Range{}
 	for _, entry := range attr.pairs() {
 		name, named := b.text(entry.key)
@@ -34,6 +36,31 @@ func decodeEnv(b *body, attr attribute) {
 			b.own.Env = append(b.own.Env, policy.EnvVar{Name: name, Value: text, At: entry.key.at})
 		}
 	}
+}
+
+// concealValues keeps the text of a map's values out of the excerpts of messages about their lines.
+func (s *source) concealValues(expr hcl.Expression) {
+	native, ok := expr.(hclsyntax.Expression)
+	if !ok {
+		items, _ := hcl.ExprMap(expr)
+		for _, item := range items {
+			if at := item.Value.Range(); s.Text[at.Start.Byte] == '"' {
+				s.Conceal(at.Start.Byte+1, at.End.Byte-1)
+			}
+		}
+		return
+	}
+	visit(native, func(object *hclsyntax.ObjectConsExpr) {
+		for _, item := range object.Items {
+			if template, ok := item.ValueExpr.(*hclsyntax.TemplateExpr); ok {
+				for _, part := range template.Parts {
+					if text, ok := part.(*hclsyntax.LiteralValueExpr); ok {
+						s.Conceal(text.SrcRange.Start.Byte, text.SrcRange.End.Byte)
+					}
+				}
+			}
+		}
+	})
 }
 
 func decodeAcceptGaps(b *body, attr attribute) {

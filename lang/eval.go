@@ -52,8 +52,9 @@ func (s *scope) fail(problem diag.Diagnostic) cty.Value {
 // checked reports the errors of a step that HCL took.
 func (s *scope) checked(v cty.Value, problems hcl.Diagnostics) cty.Value {
 	if problems.HasErrors() {
-		s.spend(Diagnostics(s.src.File, problems[:1])[0].At, len(problems)*callSteps)
-		s.report(Diagnostics(s.src.File, problems)...)
+		converted := Diagnostics(s.src.File, problems)
+		s.report(converted...)
+		s.spend(converted[0].At, len(problems)*bodySteps)
 		return cty.DynamicVal
 	}
 	return v

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -144,69 +143,4 @@ func stringList(tuple cty.Value) cty.Value {
 		}
 	}
 	return cty.ListVal(elements)
-}
-
-func joinCost(_ *scope, _ diag.Range, args []cty.Value) (steps int) {
-	for _, list := range args[1:] {
-		if !list.IsNull() {
-			steps += list.LengthInt() * len(args[0].AsString()) / bytesPerStep
-		}
-	}
-	return steps
-}
-
-func replaceCost(_ *scope, _ diag.Range, args []cty.Value) int {
-	return strings.Count(args[0].AsString(), args[1].AsString()) * len(args[2].AsString()) / bytesPerStep
-}
-
-func splitCost(_ *scope, _ diag.Range, args []cty.Value) int {
-	return 2 * strings.Count(args[1].AsString(), args[0].AsString())
-}
-
-// formatCost takes each verb to print every argument, padded to each number in the verb, for every row.
-func formatCost(s *scope, at diag.Range, args []cty.Value) int {
-	template, rows, before := args[0].AsString(), 1, s.steps
-	verbs, padding, numeric := scanVerbs(template)
-	for _, arg := range args[1:] {
-		cells := []cty.Value{arg}
-		if arg.Type().IsTupleType() && !arg.IsNull() {
-			cells = arg.AsValueSlice()
-			rows = max(rows, len(cells))
-		}
-		for _, cell := range cells {
-			if numeric {
-				s.checkNumeric(at, cell)
-			}
-		}
-	}
-	widest := 0
-	for _, arg := range args[1:] {
-		before = s.steps
-		s.weigh(at, arg, 0)
-		size := s.steps - before
-		if arg.Type().IsTupleType() && !arg.IsNull() && arg.LengthInt() == rows {
-			size = size/rows + 1
-		}
-		widest = max(widest, size)
-	}
-	return rows * min((len(template)+padding)/bytesPerStep+verbs*(callSteps+widest), maxSteps)
-}
-
-// scanVerbs counts the verbs of a format, adds up their widths and precisions, and says if any takes a number.
-func scanVerbs(template string) (verbs, padding int, numeric bool) {
-	inVerb, number := false, 0
-	for _, c := range template {
-		switch {
-		case !inVerb:
-			inVerb = c == '%'
-		case '0' <= c && c <= '9':
-			number = min(number*10+int(c-'0'), maxSteps*bytesPerStep)
-		default:
-			padding, number = padding+number, 0
-			if !strings.ContainsRune("#+- .[]", c) {
-				inVerb, verbs, numeric = false, verbs+1, numeric || !strings.ContainsRune("%sqvt", c)
-			}
-		}
-	}
-	return verbs, padding, numeric
 }

@@ -127,6 +127,7 @@ func printLimits(out *printer, p policy.Policy) {
 	out.block("limits", func() {
 		for _, row := range limitRows(&p.Limits) {
 			if *row.amount != 0 {
+				out.at = *row.at
 				out.set(row.name, row.spell(*row.amount))
 			}
 		}

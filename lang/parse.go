@@ -39,6 +39,16 @@ func Diagnostics(file *diag.File, problems hcl.Diagnostics) (converted diag.List
 	return converted
 }
 
+// visit calls found with each node of type T under root.
+func visit[T hclsyntax.Node](root hclsyntax.Node, found func(T)) {
+	_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
+		if match, ok := node.(T); ok {
+			found(match)
+		}
+		return nil
+	})
+}
+
 // checkTokens refuses what would overflow the parser's stack, which nothing can recover from.
 func checkTokens(file *diag.File) diag.List {
 	tokens, problems := hclsyntax.LexConfig(file.Text, file.Name, hcl.InitialPos)

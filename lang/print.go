@@ -5,24 +5,27 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/cordonc/cordonc/policy"
 )
 
 // Print returns one formatted HCL file that loads to the same decisions as p,
 // from any directory. If some entry cannot be spelt, the error is a [diag.List].
+//
+// There is one exception, and it only denies more. The grants of presets become
+// the file's own, so patterns that start with "**/" apply under them too.
 func Print(p policy.Policy) ([]byte, error) {
 	out := &printer{language: newLanguage()}
-	p = policy.Combine(p)
+	p = withExceptionsAnchored(policy.Combine(p))
 	out.body(p)
 	for _, branch := range p.Branches {
 		out.branch(branch)
 	}
-	if err := out.problems.Err(); err != nil {
+	file, problems := Decode("the merged policy", out.text.Bytes())
+	if err := append(out.problems, problems...).Err(); err != nil {
 		return nil, err
 	}
-	return hclwrite.Format(out.text.Bytes()), nil
+	return Format(file)
 }
 
 func (out *printer) branch(branch policy.Branch) {
@@ -49,31 +52,6 @@ func (out *printer) body(p policy.Policy) {
 			row.print(out, p)
 		}
 	}
-}
-
-// grantedPaths returns the paths that have a kind of grant. It leaves out a read-only
-// path that another body makes writable, since in one body the two would contradict.
-func grantedPaths(p policy.Policy, kind policy.GrantKind) (paths []policy.Path) {
-	type inBody struct {
-		path string
-		body policy.BodyID
-	}
-	writable, writableIn := map[string]bool{}, map[inBody]bool{}
-	for _, grant := range p.Grants {
-		if kind == policy.ReadOnly && grant.Kind == policy.ReadWrite && !grant.IsMount() {
-			writable[grant.Path.String()] = true
-			writableIn[inBody{grant.Path.String(), grant.Body}] = grant.Body != ""
-		}
-	}
-	for _, grant := range p.Grants {
-		if grant.Kind != kind || grant.IsMount() {
-			continue
-		}
-		if path := grant.Path.String(); !writable[path] || writableIn[inBody{path, grant.Body}] {
-			paths = append(paths, grant.Path)
-		}
-	}
-	return paths
 }
 
 func printMounts(out *printer, p policy.Policy) {
@@ -109,6 +87,9 @@ func printDenyExcept(out *printer, name string, p policy.Policy) {
 }
 
 func printGroups(out *printer, p policy.Policy) {
+	if _, apart := readOnlyPaths(p); len(apart) > 0 {
+		out.block("group", func() { out.paths(policy.ReadOnly.String(), apart) })
+	}
 	own := ownDenial(p)
 	for i, denial := range p.Denials {
 		if i != own {

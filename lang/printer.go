@@ -20,6 +20,8 @@ type printer struct {
 	language language
 	text     bytes.Buffer
 	problems diag.List
+	// at is the place of the entry that was written last.
+	at diag.Range
 }
 
 // set writes an attribute whose value is already HCL.
@@ -69,6 +71,7 @@ func (out *printer) paths(name string, paths []policy.Path) {
 
 func (out *printer) toggle(name string, s policy.Switch) {
 	if s.Set {
+		out.at = s.At
 		out.set(name, strconv.FormatBool(s.On))
 	}
 }
@@ -97,14 +100,10 @@ func spell(p policy.Path, problems *diag.List) string {
 }
 
 func (out *printer) quote(text string, at diag.Range) string {
-	if !utf8.ValidString(text) {
-		out.problems.Add(notUTF8(at))
+	if out.at = at; !utf8.ValidString(text) {
+		out.problems.Add(diag.Errorf(at, "this holds bytes that are not UTF-8, which a policy file cannot spell"))
 	}
 	return Quote(text)
-}
-
-func notUTF8(at diag.Range) diag.Diagnostic {
-	return diag.Errorf(at, "this holds bytes that are not UTF-8, which a policy file cannot spell")
 }
 
 // Quote returns an HCL string that stands for text, which must be UTF-8.

@@ -187,12 +187,9 @@ func (s *source) usage() (all []Declaration) {
 		return nil
 	}
 	used := map[[2]string]bool{}
-	_ = hclsyntax.VisitAll(s.body, func(node hclsyntax.Node) hcl.Diagnostics {
-		if reference, ok := node.(*hclsyntax.ScopeTraversalExpr); ok {
-			name, _ := member(reference.Traversal)
-			used[[2]string{reference.Traversal.RootName(), name}] = true
-		}
-		return nil
+	visit(s.body, func(reference *hclsyntax.ScopeTraversalExpr) {
+		name, _ := member(reference.Traversal)
+		used[[2]string{reference.Traversal.RootName(), name}] = true
 	})
 	for _, d := range declared {
 		all = append(all, Declaration{Local: d.root == rootLocal, Name: d.name, At: s.at(d.at), Used: used[[2]string{d.root, d.name}]})

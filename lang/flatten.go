@@ -1,0 +1,105 @@
+package lang
+
+import (
+	"path"
+	"slices"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Printing puts the grants of many bodies and of presets into one body of the
+// user's own. This file keeps that from allowing more, or from making a conflict.
+
+// grantedPaths returns the paths that a body lists under a kind of grant.
+func grantedPaths(p policy.Policy, kind policy.GrantKind) (paths []policy.Path) {
+	if kind == policy.ReadOnly {
+		paths, _ = readOnlyPaths(p)
+		return paths
+	}
+	for _, grant := range p.Grants {
+		if grant.Kind == kind && !grant.IsMount() {
+			paths = append(paths, grant.Path)
+		}
+	}
+	return paths
+}
+
+// readOnlyPaths sorts out the read-only paths, each of which gives way to the same
+// path made writable by another body but contradicts one in its own. Those that
+// plainly give way are left out. Those that might, on some host, are set apart.
+func readOnlyPaths(p policy.Policy) (together, apart []policy.Path) {
+	type inBody struct {
+		text string
+		body policy.BodyID
+	}
+	// Two spellings of one path nearly always end in the same name.
+	lastName := func(g policy.Grant) string { return path.Base(path.Clean(g.Path.String())) }
+	writable, names := map[string]policy.Path{}, map[string]bool{}
+	writableIn, namesIn := map[inBody]bool{}, map[inBody]bool{}
+	for _, grant := range p.Grants {
+		if grant.Kind == policy.ReadWrite && !grant.IsMount() {
+			writable[grant.Path.String()], names[lastName(grant)] = grant.Path, true
+			writableIn[inBody{grant.Path.String(), grant.Body}] = grant.Body != ""
+			namesIn[inBody{lastName(grant), grant.Body}] = grant.Body != ""
+		}
+	}
+	for _, grant := range p.Grants {
+		if grant.Kind != policy.ReadOnly || grant.IsMount() {
+			continue
+		}
+		own := grant.Path
+		switch rival, same := writable[own.String()]; {
+		case grant.Origin == policy.FromFlag, !names[lastName(grant)],
+			writableIn[inBody{own.String(), grant.Body}], !same && namesIn[inBody{lastName(grant), grant.Body}]:
+			together = append(together, own)
+		case !same, own.Ensure && !rival.Ensure, rival.Optional && !own.Optional:
+			apart = append(apart, own)
+		}
+	}
+	return together, apart
+}
+
+// withExceptionsAnchored ties exceptions that start with "**/" to the user's own
+// grants, where they would otherwise open a deny inside a grant from a preset.
+func withExceptionsAnchored(p policy.Policy) policy.Policy {
+	fromPreset := func(body policy.Policy) bool {
+		return slices.ContainsFunc(body.Grants, func(g policy.Grant) bool { return !g.Origin.Own() })
+	}
+	if !fromPreset(p) && !slices.ContainsFunc(p.Branches, func(b policy.Branch) bool { return fromPreset(b.Body) }) {
+		return p
+	}
+	p.Branches = slices.Clone(p.Branches)
+	for i, branch := range p.Branches {
+		p.Branches[i].Body.Denials = anchored(branch.Body.Denials, p.Grants, branch.Body.Grants)
+	}
+	p.Denials = anchored(p.Denials, p.Grants)
+	return p
+}
+
+func anchored(denials []policy.Denial, grants ...[]policy.Grant) []policy.Denial {
+	denials = slices.Clone(denials)
+	room := maxEntries // Past this the text is too large to load, and Print says so.
+	for i, denial := range denials {
+		// If every deny floats as well, it did not apply under a preset's grant to begin with.
+		if !slices.ContainsFunc(denial.Paths, func(p policy.Path) bool { return !p.Floats() }) {
+			continue
+		}
+		denials[i].Except = slices.DeleteFunc(slices.Clone(denial.Except), policy.Path.Floats)
+		for _, exception := range denial.Except {
+			if !exception.Floats() || room < 0 {
+				continue
+			}
+			for _, grant := range slices.Concat(grants...) {
+				root := grant.Path
+				if grant.IsMount() {
+					root = grant.From
+				}
+				if grant.Origin.Own() && grant.Kind != policy.Socket {
+					denials[i].Except = append(denials[i].Except, policy.Path{Text: root.Text + "/" + exception.Text, Dir: root.Dir, At: exception.At})
+					room--
+				}
+			}
+		}
+	}
+	return denials
+}
