@@ -3,8 +3,8 @@ package compile
 // The gaps. docs/targets.md is generated from this table, in this order.
 var (
 	DeniedPathCreation = Gap{
-		Name: "denied-path-creation", Targets: []Target{Bwrap, OCI},
-		When:   "a deny or deny_write covers a name that the command could create: a missing path, a link, or a new match of a pattern, in a writable grant",
+		Name: "denied-path-creation", Targets: []Target{Bwrap, OCI, SBPL},
+		When:   "a deny or deny_write covers a name that the command could create: a missing path, a link, or a new match of a pattern, in a writable grant; on macOS, only a pattern with ** that holds in part of what is writable",
 		Risk:   "mounts hide what exists now, but the command can create such a name, and read and write what it created",
 		Remedy: "name files that exist",
 	}

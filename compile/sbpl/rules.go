@@ -1,0 +1,120 @@
+package sbpl
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+const anyDepth = "**"
+
+// How a regex ends: at the match, or with all that lies under it.
+const (
+	exactly  = "$"
+	andBelow = "(/|$)"
+)
+
+func (c *compiler) floatingRoots() []policy.Mount { return outermost(c.FloatingRoots()) }
+
+// protect writes the denies among rules, each with its exceptions. Floating patterns apply under roots.
+func (c *compiler) protect(rules []*policy.Rule, roots []policy.Mount) {
+	var groups []int
+	var frozen []form
+	hidden, excepted := map[int][]form{}, map[int][]form{}
+	for _, rule := range rules {
+		c.checkSpelling(rule)
+		filters := c.covering(rule, roots)
+		switch rule.Effect {
+		case policy.Hide:
+			if _, seen := hidden[rule.Group]; !seen {
+				groups = append(groups, rule.Group)
+			}
+			hidden[rule.Group] = append(hidden[rule.Group], filters...)
+		case policy.Except:
+			excepted[rule.Group] = append(excepted[rule.Group], filters...)
+		case policy.Freeze:
+			frozen = append(frozen, filters...)
+		}
+	}
+
+	c.section("deny_write, and the policy's own files")
+	c.deny(writing, frozen...)
+	c.section("deny")
+	for _, group := range groups {
+		if len(excepted[group]) == 0 {
+			c.deny(readWriting, hidden[group]...)
+			continue
+		}
+		// An exception narrows its own deny. As an allow it would open what was never granted.
+		for some := range slices.Chunk(hidden[group], maxFilters) {
+			c.deny(readWriting, allOf(anyOf(some...), not(anyOf(excepted[group]...))))
+		}
+	}
+}
+
+// covering returns filters for the paths that a rule matches, and all under them.
+func (c *compiler) covering(rule *policy.Rule, roots []policy.Mount) (filters []form) {
+	if !rule.Floats {
+		return []form{c.matching(rule, rule.Anchor, rule.Pattern, andBelow)}
+	}
+	for _, root := range roots {
+		name := hostPath(&root)
+		if !isFile(&root) || len(rule.Pattern) == 0 {
+			filters = append(filters, c.matching(rule, name, rule.Pattern, andBelow))
+		} else if view := c.Look(root.Path); view.Rule != nil || view.Exception != nil {
+			filters = append(filters, allOf(c.literal(name, root.At), c.matching(rule, path.Dir(name), rule.Pattern, exactly)))
+		}
+	}
+	return filters
+}
+
+// matching returns the filter for a pattern that starts at a directory.
+func (c *compiler) matching(rule *policy.Rule, dir string, pattern []string, end string) form {
+	switch {
+	case len(pattern) > 0:
+		return c.filter("regex", regex(dir, pattern)+end, rule.Entry.At)
+	case end == exactly:
+		return c.literal(dir, rule.Entry.At)
+	}
+	return c.subpath(dir, rule.Entry.At)
+}
+
+// regex translates a pattern. It keeps to plain groups, since "(?:" compiles and
+// never matches, and avoids ".", which may not match a newline.
+func regex(dir string, pattern []string) string {
+	text := "^" + eitherSpelling(strings.TrimSuffix(dir, "/"))
+	for _, name := range pattern {
+		if name == anyDepth {
+			text += "(/[^/]+)*"
+			continue
+		}
+		parts := strings.Split(name, "*")
+		for i, part := range parts {
+			parts[i] = eitherSpelling(part)
+		}
+		if name == "*" {
+			text += "/[^/]+"
+		} else {
+			text += "/" + strings.Join(parts, "[^/]*")
+		}
+	}
+	return text
+}
+
+// eitherSpelling matches text with each accent composed or not. Seatbelt is not known to normalise a regex.
+func eitherSpelling(text string) string {
+	var out strings.Builder
+	for _, letter := range norm.NFC.String(text) {
+		if decomposed := norm.NFD.String(string(letter)); decomposed != string(letter) {
+			out.WriteString("(" + string(letter) + "|" + decomposed + ")")
+		} else {
+			out.WriteString(regexp.QuoteMeta(decomposed))
+		}
+	}
+	return out.String()
+}
