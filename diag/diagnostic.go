@@ -33,6 +33,8 @@ type Diagnostic struct {
 	Detail string
 	// Hint says what to do next.
 	Hint string
+	// Removable says that deleting what is at At mends the problem and changes no decision.
+	Removable bool
 }
 
 // Related is another place that takes part in a problem.

@@ -10,6 +10,8 @@
 package policy
 
 import (
+	"cmp"
+
 	"github.com/cordonc/cordonc/diag"
 )
 
@@ -117,6 +119,8 @@ type EnvVar struct {
 type Switch struct {
 	Set, On bool
 	At      diag.Range
+	// Overrules is the first place that said the opposite and lost in a merge, if any did.
+	Overrules diag.Range
 }
 
 // Or returns the switch's value, or fallback if it is not set.
@@ -129,8 +133,16 @@ func (s Switch) Or(fallback bool) bool {
 
 // join returns whichever switch is set, and the one that says dominant if both are.
 func (s Switch) join(other Switch, dominant bool) Switch {
-	if !s.Set || other.Set && other.On == dominant && s.On != dominant {
+	switch {
+	case !s.Set:
 		return other
+	case other.Set && other.On == dominant && s.On != dominant:
+		other.Overrules = s.At
+		return other
+	case other.Set && other.On != s.On:
+		s.Overrules = cmp.Or(s.Overrules, other.At)
+	default:
+		s.Overrules = cmp.Or(s.Overrules, other.Overrules)
 	}
 	return s
 }

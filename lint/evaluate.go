@@ -1,0 +1,125 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/metrics"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	opametrics "github.com/open-policy-agent/opa/v1/metrics"
+	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// What one of a team's rules may spend on one policy.
+const (
+	timeBudget   = 5 * time.Second
+	memoryBudget = 256 << 20
+)
+
+// evaluate runs each chosen rule that applies to the input.
+func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, subject Subject, chosen func(*Rule) bool) (findings diag.List, err error) {
+	var wholePolicy diag.Range
+	if len(subject.Files) > 0 {
+		wholePolicy.File = subject.Files[0]
+	}
+	for _, name := range l.names {
+		rule := l.rules[name]
+		if l.Level(rule) == Off || !chosen(rule) || !rule.applies(input.Value) {
+			continue
+		}
+		for _, set := range rule.Sets {
+			results, err := rule.results(ctx, set, input)
+			if err != nil {
+				return nil, err
+			}
+			for _, result := range results {
+				finding, err := rule.finding(result, places, wholePolicy)
+				if err != nil {
+					return nil, rule.broken(rule.at, fmt.Errorf("%s holds %w", set, err))
+				}
+				finding.Level = cmp.Or(l.levels[name], levelOf(set))
+				findings.Add(finding)
+			}
+		}
+	}
+	return findings, nil
+}
+
+func (r *Rule) broken(at diag.Range, err error) error {
+	return &SetupError{diag.List{diag.Errorf(at, "the rule %s failed: %v", r.Name, err)}}
+}
+
+// results returns the members of one of the rule's sets.
+func (r *Rule) results(ctx context.Context, set string, input *ast.Term) ([]*ast.Term, error) {
+	program, err := r.compiled()
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	path := ast.Ref{ast.DefaultRootDocument}
+	for _, name := range r.Package {
+		path = append(path, ast.StringTerm(name))
+	}
+	const result = ast.Var("result")
+	var value *ast.Term
+	stop := topdown.NewCancel()
+	query := topdown.NewQuery(ast.NewBody(ast.Equality.Expr(ast.NewTerm(append(path, ast.StringTerm(set))), ast.NewTerm(result)))).
+		WithCompiler(program.compiler).WithInput(input).WithCancel(stop).WithMetrics(opametrics.NoOp()).WithStrictBuiltinErrors(true)
+	run := func() error {
+		return query.Iter(ctx, func(bound topdown.QueryResult) error {
+			value = bound[result]
+			return nil
+		})
+	}
+	if r.Builtin() {
+		err = run()
+	} else {
+		err = withinBudget(ctx, stop, run)
+	}
+
+	if fault, placed := errors.AsType[*topdown.Error](err); placed {
+		return nil, r.broken(cmp.Or(program.place(fault.Location), r.at), errors.New(fault.Message))
+	} else if err != nil {
+		return nil, cmp.Or(ctx.Err(), r.broken(r.at, err))
+	} else if value == nil {
+		return nil, nil
+	}
+	if members, isSet := value.Value.(ast.Set); isSet {
+		return members.Slice(), nil
+	}
+	return nil, r.broken(r.at, fmt.Errorf("%s is of type %s, not a set: write \"%[1]s contains msg if { ... }\"", set, ast.ValueName(value.Value)))
+}
+
+// withinBudget stops an evaluation that takes too long or grows the heap too far.
+// It does not wait for the end, as one call of a Rego function cannot be interrupted.
+func withinBudget(ctx context.Context, stop topdown.Cancel, run func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- run() }()
+	defer stop.Cancel()
+
+	tick := time.NewTicker(2 * time.Millisecond)
+	defer tick.Stop()
+	started := time.Now()
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(heap)
+	ceiling := heap[0].Value.Uint64() + memoryBudget
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-tick.C:
+		}
+		if metrics.Read(heap); heap[0].Value.Uint64() > ceiling {
+			return fmt.Errorf("it used more than its budget of %d MiB", memoryBudget>>20)
+		}
+		if time.Since(started) > timeBudget {
+			return fmt.Errorf("it ran for more than its budget of %s", timeBudget)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package lint
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// input is what rules see: the policy under the language's own names, and general
+// facts about it. input.schema.json describes every field, and a test holds the two together.
+type input struct {
+	Host hostFacts `json:"host"`
+
+	ReadOnly  []grant `json:"read_only"`
+	ReadWrite []grant `json:"read_write"`
+	Tmpfs     []grant `json:"tmpfs"`
+	Sockets   []grant `json:"sockets"`
+	Devices   []grant `json:"devices"`
+	Mount     []grant `json:"mount"`
+
+	Deny       []protection `json:"deny"`
+	DenyExcept []protection `json:"deny_except"`
+	DenyWrite  []protection `json:"deny_write"`
+
+	WorkingDir *workingDir `json:"working_dir,omitzero"`
+	Env        []variable  `json:"env"`
+	PassEnv    []passed    `json:"pass_env"`
+	UnsetEnv   []name      `json:"unset_env"`
+
+	NewSession   toggle `json:"new_session"`
+	AllowNetwork toggle `json:"allow_network"`
+	Baseline     toggle `json:"baseline"`
+
+	Limits       map[string]limit `json:"limits"`
+	Syscalls     *syscallFacts    `json:"syscalls,omitzero"`
+	MachServices []name           `json:"mach_services"`
+	AcceptGaps   []name           `json:"accept_gaps"`
+
+	Watched map[string][]reached `json:"watched"`
+	Unused  []declaration        `json:"unused"`
+	Ignores []ignoreFacts        `json:"ignores,omitzero"`
+}
+
+type hostFacts struct {
+	OS   host.OS   `json:"os"`
+	Arch host.Arch `json:"arch"`
+	Home string    `json:"home"`
+}
+
+type name struct {
+	Name string `json:"name"`
+	At   *place `json:"at"`
+}
+
+type toggle struct {
+	Value     bool   `json:"value"`
+	At        *place `json:"at,omitzero"`
+	Overrules *place `json:"overrules,omitzero"`
+}
+
+type limit struct {
+	Value int64  `json:"value"`
+	At    *place `json:"at"`
+}
+
+type declaration struct {
+	name
+	Kind DeclarationKind `json:"kind"`
+}
+
+// Input returns, as JSON, what the built-in rules see of a policy.
+func Input(subject Subject) ([]byte, error) {
+	l, err := New(Options{})
+	if err != nil {
+		return nil, err
+	}
+	return l.Input(subject)
+}
+
+// Input returns, as JSON, what the linter's rules see of a policy.
+func (l *Linter) Input(subject Subject) ([]byte, error) {
+	facts, _ := l.gather(subject.Resolved, subject.Unused)
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(facts)
+	return out.Bytes(), err
+}
+
+// gatherer works out the facts of one resolved policy.
+type gatherer struct {
+	*policy.Resolved
+	places *places
+	// home is the home directory without links, or "".
+	home   string
+	bodies map[policy.BodyID]int
+	// excepting holds the groups of denies that have exceptions.
+	excepting map[int]bool
+}
+
+func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *places) {
+	watched := l.watcher.on(r)
+	g := gatherer{Resolved: r, places: &places{}, home: watched.home, bodies: map[policy.BodyID]int{}, excepting: map[int]bool{}}
+	for _, rule := range r.Rules {
+		g.excepting[rule.Group] = g.excepting[rule.Group] || rule.Effect == policy.Except
+	}
+	facts := &input{
+		Host:         hostFacts{OS: r.Host.OS, Arch: r.Host.Arch, Home: r.Host.Home},
+		UnsetEnv:     each(r.Policy.UnsetEnv, g.name),
+		NewSession:   g.toggle(r.NewSession, r.Policy.NewSession),
+		AllowNetwork: g.toggle(r.AllowNetwork, r.Policy.AllowNetwork),
+		Baseline:     g.toggle(r.Baseline, r.Policy.Baseline),
+		Limits:       g.limits(),
+		MachServices: each(r.MachServices, g.name),
+		AcceptGaps:   each(r.AcceptGaps, g.name),
+		Unused:       each(unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind} }),
+	}
+	g.addGrants(facts)
+	g.addProtections(facts)
+	g.addEnvironment(facts)
+	facts.WorkingDir, facts.Syscalls, facts.Watched = g.workingDir(), g.syscalls(), g.reach(watched)
+	return facts, g.places
+}
+
+// each never returns nil, so that a list is a list in JSON too.
+func each[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func (g *gatherer) name(n policy.Name) name { return name{n.Text, g.places.of(n.At)} }
+
+// placeIfAny returns nil for a range without a file.
+func (g *gatherer) placeIfAny(at diag.Range) *place {
+	if at.File == nil {
+		return nil
+	}
+	return g.places.of(at)
+}
+
+func (g *gatherer) toggle(value bool, written policy.Switch) toggle {
+	return toggle{Value: value, At: g.placeIfAny(written.At), Overrules: g.placeIfAny(written.Overrules)}
+}
+
+func (g *gatherer) limits() map[string]limit {
+	limits := map[string]limit{}
+	add := func(name string, value int64, at diag.Range) {
+		if value != 0 {
+			limits[name] = limit{value, g.places.of(at)}
+		}
+	}
+	l := g.Limits
+	add("wall_time", l.WallTime.Value.Nanoseconds(), l.WallTime.At)
+	add("cpu_time", l.CPUTime.Value.Nanoseconds(), l.CPUTime.At)
+	add("memory", int64(l.Memory.Value), l.Memory.At)
+	add("file_size", int64(l.FileSize.Value), l.FileSize.At)
+	add("output_size", int64(l.OutputSize.Value), l.OutputSize.At)
+	add("tmpfs_size", int64(l.TmpfsSize.Value), l.TmpfsSize.At)
+	add("processes", int64(l.Processes.Value), l.Processes.At)
+	add("open_files", int64(l.OpenFiles.Value), l.OpenFiles.At)
+	return limits
+}

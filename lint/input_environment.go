@@ -1,0 +1,49 @@
+package lint
+
+import (
+	"strings"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+type variable struct {
+	name
+	Value   string `json:"value"`
+	UnsetBy *name  `json:"unset_by,omitzero"`
+}
+
+type passed struct {
+	name
+	Wildcard bool  `json:"wildcard,omitzero"`
+	UnsetBy  *name `json:"unset_by,omitzero"`
+	SetBy    *name `json:"set_by,omitzero"`
+}
+
+func (g *gatherer) addEnvironment(facts *input) {
+	// Patterns are filed under the text before their first "*", so that a name meets few of them.
+	byPrefix := map[string][]policy.Name{}
+	for _, pattern := range g.Policy.UnsetEnv {
+		prefix, _, _ := strings.Cut(pattern.Text, "*")
+		byPrefix[prefix] = append(byPrefix[prefix], pattern)
+	}
+	unsetBy := func(variable string) *name {
+		for end := len(variable); end >= 0 && len(byPrefix) > 0; end-- {
+			for _, pattern := range byPrefix[variable[:end]] {
+				suffix := pattern.Text[strings.LastIndexByte(pattern.Text, '*')+1:]
+				if strings.HasSuffix(variable, suffix) && pattern.Matches(variable) {
+					return new(g.name(pattern))
+				}
+			}
+		}
+		return nil
+	}
+
+	set := map[string]*name{}
+	facts.Env = each(g.Policy.Env, func(v policy.EnvVar) variable {
+		set[v.Name] = &name{v.Name, g.places.of(v.At)}
+		return variable{name: *set[v.Name], Value: v.Value, UnsetBy: unsetBy(v.Name)}
+	})
+	facts.PassEnv = each(g.Policy.PassEnv, func(n policy.Name) passed {
+		return passed{name: g.name(n), Wildcard: strings.Contains(n.Text, "*"), UnsetBy: unsetBy(n.Text), SetBy: set[n.Text]}
+	})
+}

@@ -1,0 +1,86 @@
+package lint
+
+import (
+	"github.com/cordonc/cordonc/policy"
+)
+
+type syscallFacts struct {
+	Default *syscallRule  `json:"default,omitzero"`
+	Allow   []syscallRule `json:"allow"`
+	Deny    []syscallRule `json:"deny"`
+	// Call holds the rules that have conditions, or another action.
+	Call    []syscallRule `json:"call"`
+	Profile []name        `json:"profile"`
+	// Permitted has the calls that an entry of the policy lets through with some arguments, and Blocked those that none can pass.
+	Permitted map[string]*place `json:"permitted"`
+	Blocked   map[string]*place `json:"blocked"`
+}
+
+type syscallRule struct {
+	Name   string    `json:"name,omitzero"`
+	Action string    `json:"action"`
+	Errno  string    `json:"errno,omitzero"`
+	Except []name    `json:"except,omitzero"`
+	Args   []argTest `json:"arg,omitzero"`
+	At     *place    `json:"at"`
+}
+
+type argTest struct {
+	Index     int                 `json:"index"`
+	Equals    policy.SyscallValue `json:"equals,omitzero"`
+	NotEquals policy.SyscallValue `json:"not_equals,omitzero"`
+	Min       policy.SyscallValue `json:"min,omitzero"`
+	Max       policy.SyscallValue `json:"max,omitzero"`
+	Mask      policy.SyscallValue `json:"mask,omitzero"`
+}
+
+func (g *gatherer) syscallRule(rule policy.SyscallRule) syscallRule {
+	entry := syscallRule{Name: rule.Name, Action: rule.Action.String(), Errno: string(rule.Errno), At: g.places.of(rule.At)}
+	for _, exception := range rule.Except {
+		entry.Except = append(entry.Except, g.name(exception))
+	}
+	for _, c := range rule.Args {
+		entry.Args = append(entry.Args, argTest{c.Index, c.Equals, c.NotEquals, c.Min, c.Max, c.Mask})
+	}
+	return entry
+}
+
+func (g *gatherer) syscalls() *syscallFacts {
+	written := g.Policy.Syscalls
+	if written.IsZero() {
+		return nil
+	}
+	facts := &syscallFacts{
+		Allow: []syscallRule{}, Deny: []syscallRule{}, Call: []syscallRule{}, Profile: each(written.Profiles, g.name),
+		Permitted: map[string]*place{}, Blocked: map[string]*place{},
+	}
+	if written.Default.Action != 0 {
+		facts.Default = new(g.syscallRule(written.Default))
+	}
+	for _, rule := range written.Rules {
+		switch plain := len(rule.Args) == 0; {
+		case rule.FromProfile:
+		case plain && rule.Action == policy.SyscallAllow:
+			facts.Allow = append(facts.Allow, g.syscallRule(rule))
+		case plain && rule.Action == policy.SyscallDeny:
+			facts.Deny = append(facts.Deny, g.syscallRule(rule))
+		default:
+			facts.Call = append(facts.Call, g.syscallRule(rule))
+		}
+	}
+	for _, call := range g.Syscalls.Calls {
+		var blocked *policy.SyscallCase
+		passes := false
+		for c := range call.Cases(nil) {
+			if c.Action.Blocks() {
+				blocked = &c
+			} else if passes = true; c.At.File != nil && c.At != written.Default.At {
+				facts.Permitted[call.Name] = g.places.of(c.At)
+			}
+		}
+		if !passes && blocked != nil {
+			facts.Blocked[call.Name] = g.places.of(blocked.At)
+		}
+	}
+	return facts
+}

@@ -1,0 +1,213 @@
+// Package lint judges well-formed policies with Rego rules.
+//
+// Go works out general facts about a resolved policy, and every judgement is a
+// rule: those in the rules directory, and a team's own, which have the same form.
+// A rule is parsed and compiled only once some input has what its metadata says
+// it needs, so a plain policy pays for few of them.
+//
+// Safety never depends on a rule. Any of them can be switched off, and the
+// compiler still does the safe thing.
+package lint
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Off is the level of a rule that does not run.
+const Off diag.Level = 0
+
+// Options are the choices of [New]. The zero value gives the built-in rules at their own levels.
+type Options struct {
+	// RuleDirs are searched downward for a team's own rules.
+	RuleDirs []string
+	// Levels replace those of the rules that they name.
+	Levels []Setting
+	// Required names rules that no ignore comment can silence.
+	Required []policy.Name
+}
+
+// Setting gives every finding of a rule one level, which may be [Off].
+type Setting struct {
+	Rule  policy.Name
+	Level diag.Level
+}
+
+// Subject is a policy to be judged.
+type Subject struct {
+	Resolved *policy.Resolved
+	// Others are the same policy as it resolves for other platforms and programs.
+	Others []*policy.Resolved
+	// Partial says that the policy has platform or program blocks that none of the
+	// above chose. An entry that does nothing here might then do something there.
+	Partial bool
+	// Files are those that the user named, as opposed to their modules.
+	Files []*diag.File
+	// Unused holds what the files declare and never use.
+	Unused []Declaration
+}
+
+// Declaration is something that a policy names for use elsewhere.
+type Declaration struct {
+	Kind DeclarationKind
+	policy.Name
+}
+
+// DeclarationKind says what a [Declaration] declares.
+type DeclarationKind string
+
+// The kinds of declaration.
+const (
+	Variable    DeclarationKind = "variable"
+	Local       DeclarationKind = "local"
+	AcceptedGap DeclarationKind = "gap"
+)
+
+// Linter holds a set of rules. It is safe for concurrent use.
+type Linter struct {
+	rules    map[string]*Rule
+	names    []string
+	levels   map[string]diag.Level
+	required map[string]bool
+	watcher  watcher
+}
+
+// New returns a linter. It fails if a rule is broken or the options name one that does not exist.
+func New(options Options) (*Linter, error) {
+	own, err := loadRuleDirs(options.RuleDirs)
+	if err != nil {
+		return nil, err
+	}
+	l := &Linter{rules: map[string]*Rule{}, levels: map[string]diag.Level{}, required: map[string]bool{}}
+	var problems diag.List
+	for _, rule := range slices.Concat(builtinRules(), own) {
+		if l.rules[rule.Name] != nil {
+			problems.Add(diag.Errorf(rule.at, "there is already a rule named %q", rule.Name).
+				WithHint("give this one another package or title"))
+		}
+		l.rules[rule.Name] = rule
+	}
+	l.names = slices.Sorted(maps.Keys(l.rules))
+	l.watcher.rules = l.Rules()
+
+	check := func(name policy.Name) {
+		if l.rules[name.Text] == nil {
+			problems.Add(diag.Errorf(name.At, "there is no rule named %q", name.Text).Suggesting(name.Text, l.names))
+		}
+	}
+	for _, name := range options.Required {
+		check(name)
+		l.required[name.Text] = true
+	}
+	for _, setting := range options.Levels {
+		check(setting.Rule)
+		l.levels[setting.Rule.Text] = setting.Level
+		if setting.Level == Off && l.required[setting.Rule.Text] {
+			problems.Add(diag.Errorf(setting.Rule.At, "%s is required, so it cannot be off", setting.Rule.Text))
+		}
+	}
+	if len(problems) > 0 {
+		return nil, &SetupError{problems.Sorted()}
+	}
+	return l, nil
+}
+
+// SetupError is a fault in a rule or in the configuration, as opposed to one in a policy.
+type SetupError struct {
+	Problems diag.List
+}
+
+func (e *SetupError) Error() string { return e.Problems.Error() }
+
+// Rules returns the rules, sorted by name.
+func (l *Linter) Rules() []*Rule {
+	rules := make([]*Rule, len(l.names))
+	for i, name := range l.names {
+		rules[i] = l.rules[name]
+	}
+	return rules
+}
+
+// Level returns the level that the options give a rule, or else the highest that it reports at.
+func (l *Linter) Level(rule *Rule) diag.Level {
+	if level, set := l.levels[rule.Name]; set {
+		return level
+	}
+	return rule.level()
+}
+
+// Check returns the findings on a policy, sorted. An error means that a rule is broken.
+func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) {
+	var launches []launch
+	for _, resolved := range append([]*policy.Resolved{subject.Resolved}, subject.Others...) {
+		facts, places := l.gather(resolved, subject.Unused)
+		findings, err := l.evaluate(ctx, toTerm(facts), places, subject, func(rule *Rule) bool {
+			return !rule.judgesComments() && (!rule.Idle || !subject.Partial)
+		})
+		if err != nil {
+			return nil, err
+		}
+		launches = append(launches, launch{findings, places})
+	}
+	findings, comments := l.silence(l.agreed(launches), subject)
+	if len(comments) > 0 {
+		var places places
+		more, err := l.evaluate(ctx, toTerm(l.commentFacts(comments, &places)), &places, subject, (*Rule).judgesComments)
+		if err != nil {
+			return nil, err
+		}
+		findings.Add(more...)
+	}
+	return findings.Sorted(), nil
+}
+
+// launch is what the rules found for one platform and program.
+type launch struct {
+	findings diag.List
+	places   *places
+}
+
+// agreed joins the findings of all launches. That an entry does nothing
+// counts only if it is so in every launch that has the entry.
+func (l *Linter) agreed(launches []launch) (all diag.List) {
+	if len(launches) == 1 {
+		return launches[0].findings
+	}
+	type claim struct {
+		rule string
+		at   diag.Range
+	}
+	present, found := map[diag.Range]int{}, map[claim]int{}
+	for _, launch := range launches {
+		for _, at := range launch.places.ranges {
+			present[at]++
+		}
+		claims := map[claim]bool{}
+		for _, finding := range launch.findings {
+			claims[claim{finding.Code, finding.At}] = true
+		}
+		for made := range claims {
+			found[made]++
+		}
+		all.Add(launch.findings...)
+	}
+	return slices.DeleteFunc(all, func(d diag.Diagnostic) bool {
+		return l.rules[d.Code].Idle && found[claim{d.Code, d.At}] < present[d.At]
+	})
+}
+
+// ParseLevel returns the level with a name.
+func ParseLevel(name string) (diag.Level, error) {
+	for _, level := range []diag.Level{diag.Error, diag.Warning, diag.Note} {
+		if strings.EqualFold(name, level.String()) {
+			return level, nil
+		}
+	}
+	return Off, fmt.Errorf("%q is not a level: the choices are error, warning and note", name)
+}

@@ -1,0 +1,153 @@
+package lint
+
+import (
+	"embed"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+//go:generate go test -run TestCatalog -update
+
+// catalog is the metadata of the built-in rules, so that none has to be parsed to learn whether it applies.
+//
+//go:embed catalog.json
+var catalog []byte
+
+//go:embed rules/*.rego
+var builtinSources embed.FS
+
+// Rule is one Rego package that has sets of findings. Its fields come from its METADATA comment.
+type Rule struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	// Why says what could happen, and Hint what to do. A finding may have its own of each.
+	Why  string `json:"why,omitempty"`
+	Hint string `json:"hint,omitempty"`
+	// Needs are dotted paths into the input. The rule is skipped unless one of them leads to something.
+	Needs []string `json:"needs,omitempty"`
+	// Paths are files of the host. Those that the policy reaches appear in the input, under watched.
+	Paths []string `json:"paths,omitempty"`
+	// Idle marks a rule about entries that do nothing.
+	Idle bool `json:"idle,omitempty"`
+	// Package is the rule's path under data, and Sets are the names in it that hold findings.
+	Package []string `json:"package"`
+	Sets    []string `json:"sets"`
+
+	// at is where a team's rule is declared. A built-in one has no place.
+	at       diag.Range
+	compiled func() (*program, error)
+}
+
+// program is compiled Rego, and the files that its errors point into.
+type program struct {
+	compiler *ast.Compiler
+	files    map[string]*diag.File
+}
+
+// levelOf returns the level of a set with one of conftest's names, and Off for any other.
+func levelOf(set string) diag.Level {
+	switch kind, _, _ := strings.Cut(set, "_"); kind {
+	case "deny", "violation":
+		return diag.Error
+	case "warn":
+		return diag.Warning
+	case "note":
+		return diag.Note
+	}
+	return Off
+}
+
+func (r *Rule) level() (highest diag.Level) {
+	for _, set := range r.Sets {
+		highest = max(highest, levelOf(set))
+	}
+	return highest
+}
+
+// Builtin reports whether the rule comes with cordonc.
+func (r *Rule) Builtin() bool { return r.at.File == nil }
+
+// judgesComments reports whether the rule runs after the others, once it is known what each ignore comment silenced.
+func (r *Rule) judgesComments() bool {
+	return r.Builtin() && slices.ContainsFunc(r.Needs, func(need string) bool { return strings.HasPrefix(need, "ignores") })
+}
+
+// applies reports whether the input has anything that the rule could object to.
+func (r *Rule) applies(input ast.Value) bool {
+	if len(r.Paths) > 0 && leadsSomewhere(input, "watched."+r.Name) {
+		return true
+	}
+	return len(r.Needs)+len(r.Paths) == 0 || slices.ContainsFunc(r.Needs, func(need string) bool { return leadsSomewhere(input, need) })
+}
+
+// leadsSomewhere follows a dotted path through objects, and through every item of
+// a list. The name "*" stands for any key. It must end at something other than false or an empty list.
+func leadsSomewhere(value ast.Value, path string) bool {
+	switch value := value.(type) {
+	case *ast.Array:
+		return value.Until(func(item *ast.Term) bool { return leadsSomewhere(item.Value, path) })
+	case ast.Boolean:
+		return path == "" && bool(value)
+	case ast.Object:
+		if path == "" {
+			return true
+		}
+		name, rest, _ := strings.Cut(path, ".")
+		if name == "*" {
+			return value.Until(func(_, item *ast.Term) bool { return leadsSomewhere(item.Value, rest) })
+		}
+		item := value.Get(ast.InternedTerm(name))
+		return item != nil && leadsSomewhere(item.Value, rest)
+	}
+	return path == ""
+}
+
+var builtinRules = sync.OnceValue(func() (rules []*Rule) {
+	if err := json.Unmarshal(catalog, &rules); err != nil {
+		panic("lint: the embedded catalog is not valid: " + err.Error())
+	}
+	for _, rule := range rules {
+		rule.compiled = sync.OnceValues(rule.compileBuiltin)
+	}
+	return rules
+})
+
+// compileBuiltin leaves out the stages that only look for mistakes. The tests run those.
+func (r *Rule) compileBuiltin() (*program, error) {
+	name := "rules/" + r.Package[len(r.Package)-1] + ".rego"
+	text, err := builtinSources.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	module, err := ast.ParseModuleWithOpts(name, string(text), ast.ParserOptions{Capabilities: capabilities()})
+	if err != nil {
+		return nil, err
+	}
+	compiler := ast.NewCompiler().WithCapabilities(capabilities()).WithSkipStages(
+		ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
+		ast.StageRewritePrintCalls, ast.StageParseMetadataBlocks, ast.StageSetAnnotationSet, ast.StageRewriteRegoMetadataCalls,
+		ast.StageSetGraph, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads,
+		ast.StageCheckRecursion, ast.StageCheckTypes, ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins,
+		ast.StageBuildComprehensionIndices, ast.StageBuildRequiredCapabilities,
+	)
+	if compiler.Compile(map[string]*ast.Module{name: module}); compiler.Failed() {
+		return nil, compiler.Errors
+	}
+	return &program{compiler: compiler, files: map[string]*diag.File{name: {Name: name, Text: text}}}, nil
+}
+
+// outsideWorld lists the functions of Rego that can reach beyond the input. A schema can refer to a URL or a file.
+var outsideWorld = []string{"http.send", "net.lookup_ip_addr", "json.match_schema", "json.verify_schema", "opa.runtime"}
+
+var capabilities = sync.OnceValue(func() *ast.Capabilities {
+	all := ast.CapabilitiesForThisVersion()
+	all.AllowNet = []string{}
+	all.Builtins = slices.DeleteFunc(all.Builtins, func(b *ast.Builtin) bool { return slices.Contains(outsideWorld, b.Name) })
+	return all
+})

@@ -1,0 +1,173 @@
+package lint
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// loadRuleDirs compiles a team's rules together, so that they can share helpers.
+func loadRuleDirs(dirs []string) ([]*Rule, error) {
+	if len(dirs) == 0 {
+		return nil, nil
+	}
+	files, seen := map[string]*diag.File{}, map[string]bool{}
+	for _, dir := range dirs {
+		count := 0
+		// With the separator, a directory that is named through a link is walked too.
+		err := filepath.WalkDir(dir+string(os.PathSeparator), func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".rego") || strings.HasSuffix(name, "_test.rego") {
+				return err
+			}
+			count++
+			absolute, err := filepath.Abs(name)
+			if err == nil && !seen[absolute] {
+				seen[absolute] = true
+				files[name], err = readFile(name)
+			}
+			return err
+		})
+		if problems, refused := errors.AsType[diag.List](err); refused {
+			return nil, &SetupError{problems}
+		} else if err != nil {
+			return nil, fmt.Errorf("cannot read the rules: %w", err)
+		} else if count == 0 {
+			return nil, fmt.Errorf("there are no .rego files in %s", diag.Printable(dir))
+		}
+	}
+	rules, err := compileRules(files)
+	if err == nil && len(rules) == 0 {
+		err = fmt.Errorf("no package in %s has a set named deny, warn or note", diag.Printable(strings.Join(dirs, " or ")))
+	}
+	return rules, err
+}
+
+// compileRules returns a rule for each package in the files that has a set of findings.
+func compileRules(files map[string]*diag.File) ([]*Rule, error) {
+	compiled := &program{compiler: ast.NewCompiler().WithCapabilities(capabilities()), files: files}
+	modules := map[string]*ast.Module{}
+	var problems diag.List
+	for name, file := range files {
+		module, err := ast.ParseModuleWithOpts(name, string(file.Text), ast.ParserOptions{Capabilities: capabilities(), ProcessAnnotation: true})
+		problems.Add(compiled.explain(err, file)...)
+		modules[name] = module
+	}
+	if len(problems) == 0 {
+		if compiled.compiler.Compile(modules); compiled.compiler.Failed() {
+			problems = compiled.explain(compiled.compiler.Errors, nil)
+		}
+	}
+	if len(problems) > 0 {
+		return nil, &SetupError{problems.Sorted()}
+	}
+
+	var rules []*Rule
+	byPackage := map[string]*Rule{}
+	for _, name := range slices.Sorted(maps.Keys(modules)) {
+		module := modules[name]
+		rule := byPackage[module.Package.Path.String()]
+		if rule == nil {
+			rule = &Rule{at: compiled.place(module.Package.Location), compiled: func() (*program, error) { return compiled, nil }}
+			byPackage[module.Package.Path.String()] = rule
+			rules = append(rules, rule)
+		}
+		if err := rule.describe(module); err != nil {
+			problems.Add(diag.Errorf(compiled.place(module.Package.Location), "the METADATA is not valid: %v", err))
+		}
+	}
+	if len(problems) > 0 {
+		return nil, &SetupError{problems}
+	}
+	return slices.DeleteFunc(rules, func(rule *Rule) bool { return len(rule.Sets) == 0 }), nil
+}
+
+// describe fills in what one of a rule's files says about it.
+func (r *Rule) describe(module *ast.Module) error {
+	r.Package = nil
+	for _, name := range module.Package.Path[1:] {
+		r.Package = append(r.Package, string(name.Value.(ast.String)))
+	}
+	r.Name = cmp.Or(r.Name, strings.ReplaceAll(strings.Join(r.Package, "-"), "_", "-"))
+	for _, rule := range module.Rules {
+		if set := rule.Head.Ref()[0].String(); levelOf(set) != Off && len(rule.Head.Args) == 0 && !slices.Contains(r.Sets, set) {
+			// A helper may be called deny_list, but what is called deny must be findings.
+			if rule.Head.RuleKind() == ast.MultiValue || !strings.Contains(set, "_") || !rule.Head.Ref().IsGround() {
+				r.Sets = append(r.Sets, set)
+			}
+		}
+	}
+	for _, metadata := range module.Annotations {
+		if metadata.Scope != "package" {
+			continue
+		}
+		// A title in prose, as conftest's rules have, cannot stand in an ignore comment.
+		if metadata.Title != "" && !strings.ContainsAny(metadata.Title, " \t.,*") {
+			r.Name = metadata.Title
+		}
+		r.Summary = strings.TrimSpace(cmp.Or(metadata.Description, metadata.Title))
+		var custom struct {
+			Why, Hint    string
+			Needs, Paths []string
+			Idle         bool
+		}
+		text, err := json.Marshal(metadata.Custom)
+		if err := cmp.Or(err, json.Unmarshal(text, &custom)); err != nil {
+			return errors.New("under custom, why and hint take text, needs and paths take lists of text, and idle takes true or false")
+		}
+		r.Why, r.Hint, r.Needs, r.Paths, r.Idle = custom.Why, custom.Hint, custom.Needs, custom.Paths, custom.Idle
+		for _, need := range r.Needs {
+			if !inputHas(need) {
+				return fmt.Errorf("the input has no %q, so the rule would never run", need)
+			}
+		}
+	}
+	return nil
+}
+
+// place turns one of OPA's locations into a range that ends with its line.
+func (p *program) place(location *ast.Location) diag.Range {
+	if location == nil || p.files[location.File] == nil {
+		return diag.Range{}
+	}
+	file := p.files[location.File]
+	start := 0
+	for line := range strings.Lines(string(file.Text)) {
+		if file.Span(start, start).Start.Line == location.Row {
+			start += min(max(location.Col-1, 0), len(line))
+			break
+		}
+		start += len(line)
+	}
+	return file.Span(start, start+len(location.Text))
+}
+
+// explain turns OPA's errors into diagnostics. Those without a place are put on the file.
+func (p *program) explain(err error, file *diag.File) (problems diag.List) {
+	list, isList := errors.AsType[ast.Errors](err)
+	if one, isOne := errors.AsType[*ast.Error](err); !isList && isOne {
+		list = ast.Errors{one}
+	} else if !isList && err != nil {
+		list = ast.Errors{{Message: err.Error()}}
+	}
+	for _, e := range list {
+		problem := diag.Errorf(cmp.Or(p.place(e.Location), diag.Range{File: file}), "%s", e.Message)
+		if slices.ContainsFunc(outsideWorld, func(name string) bool { return strings.HasSuffix(e.Message, "function "+name) }) {
+			problem = problem.WithHint("rules see only their input: they have no network and no files")
+		} else if strings.Contains(e.Message, "keyword is required") {
+			problem = problem.WithHint("rules are Rego v1; \"opa fmt --v0-v1 -w\" converts older ones")
+		}
+		problems.Add(problem)
+	}
+	return problems
+}

@@ -1,0 +1,35 @@
+# METADATA
+# title: conflicting-grants
+# description: Two grants of one path contradict each other.
+# custom:
+#   why: only one of them can hold, and a reader cannot tell which
+#   hint: keep the one that is meant
+#   needs: ["*.rivals"]
+package cordonc.rules.conflicting_grants
+
+deny contains {
+	"msg": sprintf("%s is both %s and %s", [grant.path, role(rival), role(grant)]),
+	"at": grant.at,
+	"related": [{"msg": sprintf("%s here", [role(rival)]), "at": rival.at}],
+} if {
+	some list in ["read_only", "read_write", "tmpfs", "sockets", "devices", "mount"]
+	some grant in input[list]
+	some rival in grant.rivals
+	rival.earlier
+	role(rival) != role(grant)
+	contradict(grant, rival)
+}
+
+role(grant) := sprintf("a %s mount of %s", [grant.kind, grant.from]) if grant.from
+
+else := grant.kind
+
+contradict(a, b) if "tmpfs" in {a.kind, b.kind}
+
+contradict(a, b) if [a, b][_].from
+
+contradict(a, b) if {
+	{a.kind, b.kind} == {"read_only", "read_write"}
+	a.body == b.body
+	a.body != 0
+}

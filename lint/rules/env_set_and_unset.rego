@@ -1,0 +1,20 @@
+# METADATA
+# title: env-set-and-unset
+# description: A variable is both set and unset.
+# custom:
+#   why: unset_env comes last, so the command does not get the variable
+#   hint: remove one of the two
+#   needs: [env.unset_by]
+#   idle: true
+package cordonc.rules.env_set_and_unset
+
+warn contains {
+	"msg": sprintf("%s is both set and unset", [variable.name]),
+	"at": variable.at,
+	"related": [{"msg": "unset here", "at": variable.unset_by.at}],
+} if {
+	some variable in input.env
+
+	# To unset is the only way to refuse a preset's variable.
+	not startswith(variable.at.file, "preset:")
+}

@@ -1,0 +1,34 @@
+# METADATA
+# title: working-dir-inaccessible
+# description: The working directory is not a directory in one of the policy's own grants.
+# custom:
+#   why: the command could not start there, or would start in an empty stand-in
+#   needs: [working_dir]
+package cordonc.rules.working_dir_inaccessible
+
+dir := input.working_dir
+
+deny contains {
+	"msg": sprintf("working_dir %q is not in any of the policy's grants", [dir.written]),
+	"hint": sprintf("add %q to read_only, read_write or tmpfs", [dir.written]),
+	"at": dir.at,
+} if {
+	not dir.grant
+	not dir.denied_by
+}
+
+deny contains {
+	"msg": sprintf("working_dir %q is under a deny", [dir.written]),
+	"hint": "start somewhere else: no grant overrides a deny",
+	"at": dir.at,
+	"related": [{"msg": "denied here", "at": dir.denied_by.at}],
+} if dir.denied_by
+
+deny contains {
+	"msg": sprintf("working_dir %q is a file", [dir.written]),
+	"hint": "name the directory that holds it",
+	"at": dir.at,
+} if {
+	dir.on_host.is_file
+	dir.grant
+}

@@ -1,0 +1,17 @@
+# METADATA
+# title: writable-home
+# description: A whole home directory can be modified.
+# custom:
+#   why: anything added to a file such as ~/.bashrc later runs outside the sandbox
+#   hint: name the directories that the command needs, such as "~/.cache/go-build"
+#   paths: ["~", /home, /root, /Users]
+package cordonc.rules.writable_home
+
+deny contains {"msg": sprintf("write access to %q covers a whole home directory", [found.grant.written]), "at": found.grant.at} if {
+	some found in input.watched["writable-home"]
+	found.access == "write"
+	not found.part
+
+	# writable-root has that one.
+	found.grant.path != "/"
+}

@@ -1,0 +1,20 @@
+package policy
+
+import "github.com/cordonc/cordonc/host"
+
+// Fold gives equal text for paths that name the same file on the host.
+func (r *Resolved) Fold(path string) string { return r.key(path) }
+
+// RulesAt returns the rules that match a path of the host or a directory above it, whatever is granted.
+func (r *Resolved) RulesAt(hostPath string) []*Rule { return r.rules.at(hostPath).marks }
+
+// Locator returns a function that follows the host's links in an absolute path,
+// those that the sandbox cannot see included. It is not safe for concurrent use.
+func (r *Resolved) Locator() func(path string) string {
+	walker := resolver{Resolved: r, kinds: map[string]host.Kind{}}
+	return func(path string) string {
+		// A loop of links leads to one of the links.
+		found, _ := walker.locate(components(path), everyLink)
+		return found.path
+	}
+}
