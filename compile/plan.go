@@ -131,3 +131,9 @@ func (p *Plan) HoldsPatterns() bool {
 	}
 	return false
 }
+
+// IsDir reports whether a path of the host is a directory, or missing and so may become one.
+func (p *Plan) IsDir(hostPath string) bool {
+	kind, _ := p.Host.Files.Kind(hostPath)
+	return kind.IsDir() || kind == host.Missing
+}

@@ -1,0 +1,135 @@
+// Package bwrap turns a plan into bubblewrap's options, and writes them as a
+// script or as JSON. It never inspects the host, so equal plans give equal output.
+//
+// The options need bubblewrap 0.5 or later, and 0.7 if tmpfs_size is set.
+package bwrap
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/diag"
+)
+
+// maxArguments is how many arguments bwrap takes, the command's included.
+const maxArguments = 9000
+
+// Option is one of bwrap's options with its values, and any that only modify it.
+type Option struct {
+	Args []string
+	// Why names the entry that calls for the option.
+	Why string
+}
+
+// Invocation is all that starts a sandbox, less the command. The script, the JSON and the runner share it.
+type Invocation struct {
+	Plan *compile.Plan
+	// Options set up the namespaces and the files. The session, directory and environment
+	// are left to each user of the invocation, who has a way of their own to set them.
+	Options []Option
+	// Filter is the syscall filter as raw BPF. It is empty if nothing is filtered.
+	Filter []byte
+}
+
+// Compile returns the invocation that carries out a plan.
+func Compile(plan *compile.Plan) (Invocation, diag.List) {
+	filter, problems := seccomp.BPF(plan.Syscalls)
+	i := Invocation{Plan: plan, Filter: filter}
+	add := func(why string, args ...string) { i.Options = append(i.Options, Option{args, why}) }
+
+	add("", "--unshare-all")
+	if plan.AllowNetwork {
+		add("allow_network, "+plan.Policy.AllowNetwork.At.Brief(), "--share-net")
+	}
+	add("", "--die-with-parent")
+	// Without this, root keeps its capabilities and can undo every mount.
+	add("", "--cap-drop", "ALL")
+
+	for _, step := range plan.Steps {
+		add(step.Why, stepArgs(step, plan)...)
+	}
+	for _, step := range plan.Steps {
+		if step.Sealed() && step.Path != "/" {
+			add("", "--remount-ro", step.Path)
+		}
+	}
+	if !slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Path == "/" && !step.Sealed() }) {
+		add("", "--remount-ro", "/")
+	}
+	return i, append(problems, i.checkLength(0)...)
+}
+
+func stepArgs(step compile.Step, plan *compile.Plan) []string {
+	try := ""
+	if step.Optional {
+		try = "-try"
+	}
+	switch step.Op {
+	case compile.Bind:
+		if step.Writable {
+			return []string{"--bind" + try, step.Source, step.Path}
+		}
+		return []string{"--ro-bind" + try, step.Source, step.Path}
+	case compile.BindDevice:
+		return []string{"--dev-bind" + try, step.Source, step.Path}
+	case compile.Tmpfs:
+		var args []string
+		if step.Mode != compile.ScratchMode {
+			args = []string{"--perms", fmt.Sprintf("%04o", uint32(step.Mode))}
+		}
+		if size := plan.Limits.TmpfsSize.Value; size > 0 && step.Writable {
+			args = append(args, "--size", strconv.FormatInt(int64(size), 10))
+		}
+		return append(args, "--tmpfs", step.Path)
+	case compile.HideFile:
+		// A bind has no working devices, so opening this one fails.
+		return []string{"--ro-bind", "/dev/null", step.Path}
+	case compile.Proc:
+		return []string{"--proc", step.Path}
+	case compile.Dev:
+		return []string{"--dev", step.Path}
+	case compile.Symlink:
+		return []string{"--symlink", step.Source, step.Path}
+	case compile.Mkdir:
+		return []string{"--dir", step.Path}
+	case compile.Pin:
+		// A tmpfs is far quicker to mount than a bind.
+		return []string{"--tmpfs", step.Path}
+	}
+	return []string{"--ro-bind", compile.UnexpandedSource(step), step.Path}
+}
+
+// Args returns the options as one list.
+func (i Invocation) Args() (args []string) {
+	for _, option := range i.Options {
+		args = append(args, option.Args...)
+	}
+	return args
+}
+
+// checkLength reports an invocation that bwrap would refuse once it has more arguments.
+func (i Invocation) checkLength(more int) diag.List {
+	// Room for the session, the directory, the filter and the usual variables.
+	const reserved = 40
+	count := len(i.Args()) + more + reserved
+	if count <= maxArguments {
+		return nil
+	}
+	mounts := map[string]int{}
+	var largest string
+	for _, option := range i.Options {
+		if mounts[option.Why]++; option.Why != "" && (largest == "" || mounts[option.Why] > mounts[largest]) {
+			largest = option.Why
+		}
+	}
+	problem := diag.Errorf(diag.Range{}, "the policy needs %d mounts and %d arguments, and bwrap takes at most %d arguments", len(i.Plan.Steps), count, maxArguments).
+		WithHint("grant or deny a directory in place of the many paths in it")
+	problem.Detail = fmt.Sprintf("the most, %d, come from %s", mounts[largest], largest)
+	return diag.List{problem}
+}
+
+// setenv returns the options that set variables.
+func setenv(name, value string) Option { return Option{Args: []string{"--setenv", name, value}} }

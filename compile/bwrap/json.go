@@ -1,0 +1,59 @@
+package bwrap
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+)
+
+// JSON returns the whole argument list as an array, from "bwrap" to the command, if there is one.
+func (i Invocation) JSON(command []string) ([]byte, diag.List) {
+	plan := i.Plan
+	env, problems := plan.FixedEnv()
+	problems = slices.Concat(problems, plan.NotUnicode(command), i.cgroupGaps(), plan.UnwatchedLimits(),
+		compile.LimitGap(compile.ResourceLimits, plan.Limits.CPUTime),
+		compile.LimitGap(compile.ResourceLimits, plan.Limits.OpenFiles),
+		compile.LimitGap(compile.ResourceLimits, plan.Limits.FileSize))
+	for _, at := range plan.Policy.Syscalls.Places() {
+		problems.Add(compile.SyscallFilter.At(at, "an argument list cannot carry this rule"))
+	}
+	warning := diag.Warningf(diag.Range{}, "an argument list cannot carry the syscall filter or clean bwrap's own environment").
+		WithHint("start bwrap with an empty environment, and give --seccomp the output of --target seccomp --format bpf")
+	warning.Detail = "the command can make any system call, and read bwrap's environment in /proc/1/environ"
+	if plan.HoldsPatterns() {
+		problems.Add(diag.Warningf(diag.Range{}, "%s", compile.SnapshotNotice))
+	}
+	problems.Add(warning)
+
+	args := append([]string{"bwrap"}, i.Args()...)
+	if plan.NewSession {
+		args = append(args, "--new-session")
+	}
+	args = append(args, "--chdir", plan.WorkingDir, "--clearenv")
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		args = append(args, setenv(name, value).Args...)
+	}
+	if len(command) > 0 {
+		args = append(append(args, "--"), command...)
+	}
+	text, err := compile.IndentedJSON(args)
+	if err != nil {
+		problems.Add(diag.Errorf(diag.Range{}, "%v", err))
+	}
+	return text, slices.Concat(problems, i.checkRoom(3*len(env)+len(command)), plan.UncreatedDirs())
+}
+
+func (i Invocation) cgroupGaps() diag.List {
+	return append(compile.LimitGap(compile.MemoryLimit, i.Plan.Limits.Memory), compile.LimitGap(compile.ProcessLimit, i.Plan.Limits.Processes)...)
+}
+
+// checkRoom is checkLength for an invocation that Compile has found short enough.
+func (i Invocation) checkRoom(more int) diag.List {
+	if len(i.checkLength(0)) > 0 {
+		return nil
+	}
+	return i.checkLength(more)
+}

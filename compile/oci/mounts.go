@@ -1,0 +1,105 @@
+package oci
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/opencontainers/runtime-spec/specs-go"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+func mounts(plan *compile.Plan) (all []specs.Mount) {
+	for _, step := range plan.Steps {
+		steps := []compile.Step{step}
+		if step.Op == compile.Symlink {
+			steps = standInForLink(plan, step.Path)
+		}
+		for _, step := range steps {
+			all = append(all, mountsFor(step, plan)...)
+		}
+	}
+	return all
+}
+
+// standInForLink repeats at a link's path the steps that make its target, because a spec cannot ask for a link.
+func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
+	target := plan.Follow(link)
+	if policy.Within(link, target.Path) {
+		return nil
+	}
+	hasOwnStep := slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Path == target.Path })
+	if !hasOwnStep && target.Source != "" && target.Access > policy.NoAccess {
+		if kind, _ := plan.Host.Files.Kind(target.Source); kind != host.Missing {
+			steps = append(steps, compile.Step{Op: compile.Bind, Path: link, Source: target.Source, Writable: target.Access == policy.CanWrite})
+			if target.Grant.Kind == policy.Device {
+				steps[0].Op = compile.BindDevice
+			}
+		}
+	}
+	for _, step := range plan.Steps {
+		if policy.Within(step.Path, target.Path) && step.Op != compile.Symlink && step.Op != compile.Unexpanded {
+			step.Path = policy.Rebase(step.Path, target.Path, link)
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+func bind(source, destination string, options ...string) specs.Mount {
+	return specs.Mount{Destination: destination, Type: "bind", Source: source, Options: append([]string{"rbind"}, options...)}
+}
+
+func tmpfs(destination string, options ...string) specs.Mount {
+	return specs.Mount{Destination: destination, Type: "tmpfs", Source: "tmpfs", Options: append([]string{"nosuid"}, options...)}
+}
+
+// readOnly holds for every mount under a bind. Plain "ro" covers only the top one.
+func readOnly(source, destination string) specs.Mount {
+	return bind(source, destination, "rro", "rnosuid", "rnodev")
+}
+
+func mountsFor(step compile.Step, plan *compile.Plan) (list []specs.Mount) {
+	if step.Optional {
+		if kind, _ := plan.Host.Files.Kind(step.Source); kind == host.Missing {
+			return nil
+		}
+	}
+	// The runtime creates a missing destination, on the host, but stops at a missing source.
+	if step.Covers != "" && step.Covers != step.Source {
+		list = append(list, readOnly(step.Covers, step.Path))
+	}
+	switch step.Op {
+	case compile.Bind:
+		if !step.Writable {
+			return append(list, readOnly(step.Source, step.Path))
+		}
+		return append(list, bind(step.Source, step.Path, "rnosuid", "rnodev"))
+	case compile.BindDevice:
+		return append(list, bind(step.Source, step.Path, "rnosuid"))
+	case compile.Tmpfs:
+		mount := tmpfs(step.Path, "nodev", fmt.Sprintf("mode=%04o", uint32(step.Mode)))
+		if size := plan.Limits.TmpfsSize.Value; !step.Writable {
+			mount.Options = append(mount.Options, "ro")
+		} else if size > 0 {
+			mount.Options = append(mount.Options, fmt.Sprintf("size=%d", size))
+		}
+		return append(list, mount)
+	case compile.HideFile:
+		// Unlike maskedPaths, this fails a write rather than swallowing it, and is never skipped.
+		return append(list, readOnly("/dev/null", step.Path))
+	case compile.Proc:
+		return []specs.Mount{{Destination: step.Path, Type: "proc", Source: "proc", Options: []string{"nosuid", "nodev", "noexec"}}}
+	case compile.Dev:
+		return []specs.Mount{
+			tmpfs(step.Path, "mode=0755", "ro"),
+			{Destination: step.Path + "/pts", Type: "devpts", Source: "devpts", Options: []string{"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620"}},
+		}
+	case compile.Unexpanded:
+		return []specs.Mount{readOnly(compile.UnexpandedSource(step), step.Path)}
+	}
+	// A pin is the bind above, and the runtime makes the working directory itself.
+	return list
+}
