@@ -1,0 +1,112 @@
+package cordonc
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// BuildOptions say what [Build] emits.
+type BuildOptions struct {
+	Target compile.Target
+	// Format defaults to the first of the target's [Formats].
+	Format Format
+	// Command selects program blocks, and is the process of an OCI spec.
+	Command []string
+	// AnyProgram lets a policy with program blocks be built without a Command, as for a program that none of them names.
+	AnyProgram bool
+	Host       HostOptions
+}
+
+// Output is what [Build] emits.
+type Output struct {
+	Bytes []byte
+	// Executable is true if the bytes are a program.
+	Executable bool
+	Warnings   diag.List
+	// Sources are the files that the policy was read from, as messages name them.
+	Sources []string
+}
+
+// Build lints a policy and compiles it for a target. A lint error, or a gap that the policy does not accept, refuses it.
+func Build(ctx context.Context, source Source, options BuildOptions) (Output, error) {
+	emit, err := emitterFor(options.Target, options.Format)
+	if err != nil {
+		return Output{}, err
+	}
+	h, err := HostFor(SystemOf(options.Target), source, options.Host)
+	if err != nil {
+		return Output{}, err
+	}
+	loaded, err := Load(source, h)
+	if err != nil {
+		return Output{}, err
+	}
+	if len(options.Command) == 0 && !options.AnyProgram {
+		for _, branch := range loaded.Policy.Branches {
+			if when := branch.When; when.Program != "" && (when.Platform == "" || when.Platform == h.OS) {
+				return Output{}, fmt.Errorf("%s: the policy has a program block, so name the command: -- CMD", branch.At)
+			}
+		}
+	}
+
+	search := policy.SearchAll
+	if options.Target == compile.Seccomp {
+		search = policy.SearchNothing
+	}
+	resolved, problems := loaded.Resolve(options.Command, search)
+	if problems.Reaches(diag.Error) {
+		return Output{}, problems.Err()
+	}
+	findings, err := loaded.lint(ctx, resolved)
+	if err != nil {
+		return Output{}, err
+	}
+	text, shortfalls := emit(resolved, options.Command)
+	if options.Target != compile.Seccomp {
+		for _, missing := range resolved.Missing() {
+			missing.Level = diag.Warning
+			problems.Add(missing)
+		}
+	}
+	problems = slices.Concat(loaded.Warnings, problems, findings, compile.Accept(shortfalls, options.Target, resolved.AcceptGaps))
+	if err := problems.Err(); err != nil {
+		return Output{}, err
+	}
+	built := Output{Bytes: text, Warnings: problems.Sorted(), Executable: options.Target == compile.Bwrap && options.Format != JSON}
+	for _, file := range loaded.loader.Files() {
+		built.Sources = append(built.Sources, file.Name)
+	}
+	return built, nil
+}
+
+// Prepare loads, resolves and lints a policy for running a command on this
+// machine. It returns what package run takes, and any warnings.
+func Prepare(ctx context.Context, source Source, command []string) (*policy.Resolved, diag.List, error) {
+	h, err := host.Local()
+	if err != nil {
+		return nil, nil, err
+	}
+	loaded, err := Load(source, h)
+	if err != nil {
+		return nil, nil, err
+	}
+	resolved, problems := loaded.Resolve(command, policy.SearchPatterns)
+	if problems.Reaches(diag.Error) {
+		return nil, nil, problems.Err()
+	}
+	findings, err := loaded.lint(ctx, resolved)
+	if err != nil {
+		return nil, nil, err
+	}
+	problems = slices.Concat(loaded.Warnings, problems, findings)
+	if err := problems.Err(); err != nil {
+		return nil, nil, err
+	}
+	return resolved, problems.Sorted(), nil
+}

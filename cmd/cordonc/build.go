@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/internal/atomicfile"
+)
+
+func buildCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "build [POLICY...] --target TARGET [-o FILE] [-- CMD...]",
+		Short: "Compile a policy for an enforcer",
+		Long: `Build lints the policy and writes it in a target's own format. Nothing is
+written if lint finds an error, or the target has a gap that is not accepted.
+
+  bwrap     a sh script that runs its arguments, or (json) the argument list
+  sbpl      a profile for sandbox-exec -f
+  seccomp   JSON for Docker, Podman and OCI runtimes, or (bpf, asm) the filter
+  oci       a config.json that runs CMD beside an empty rootfs directory`,
+		Example: `  cordonc build policy.hcl --target bwrap -o sandbox.sh
+  cordonc build base.hcl ci.hcl --target oci -o config.json -- make test
+  cordonc build policy.hcl --target sbpl --portable`,
+	}
+	var options cordonc.BuildOptions
+	addChoice(cmd, &options.Target, "target", "the enforcer", compile.Targets()...)
+	addChoice(cmd, &options.Format, "format", "the target's format", cordonc.Script, cordonc.JSON, cordonc.Profile, cordonc.BPF, cordonc.Asm)
+	destination := cmd.Flags().StringP("output", "o", "", "write to `FILE` rather than stdout")
+	addHostFlags(cmd, &options.Host)
+	flags := addPolicyFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		toStdout := *destination == "" || *destination == "-"
+		switch {
+		case options.Target == "":
+			return errors.New("name a target: --target bwrap, sbpl, seccomp or oci")
+		case options.Format == cordonc.BPF && toStdout && isTerminal(os.Stdout):
+			return errors.New("the bpf format is binary; pass -o FILE, or use --format asm")
+		}
+		var files []string
+		files, options.Command = splitCommand(cmd, args)
+		source, err := flags.source(files)
+		if err != nil {
+			return err
+		}
+		built, err := cordonc.Build(cmd.Context(), source, options)
+		if err != nil {
+			return err
+		}
+		report(built.Warnings)
+		if toStdout {
+			return printResult(built.Bytes)
+		}
+		return writeOutput(*destination, built)
+	}
+	return cmd
+}
+
+func writeOutput(name string, built cordonc.Output) error {
+	if existing, err := os.Stat(name); err == nil {
+		for _, source := range built.Sources {
+			if info, err := os.Stat(source); err == nil && os.SameFile(info, existing) {
+				return fmt.Errorf("%s is part of the policy, and would be overwritten", name)
+			}
+		}
+	}
+	perm := fs.FileMode(0o666)
+	if built.Executable {
+		perm = 0o777
+	}
+	return atomicfile.Write(name, built.Bytes, perm)
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// policyFlags are the flags of every command that takes POLICY...
+type policyFlags struct {
+	presets, readOnly, readWrite, env, unsetEnv, vars []string
+	allowNetwork, noNetwork                           bool
+}
+
+func addPolicyFlags(cmd *cobra.Command) *policyFlags {
+	var f policyFlags
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.presets, "use", nil, "add a `PRESET`")
+	flags.StringArrayVar(&f.readOnly, "ro", nil, "grant a `PATH` read-only")
+	flags.StringArrayVar(&f.readWrite, "rw", nil, "grant a `PATH` read-write")
+	flags.BoolVar(&f.allowNetwork, "allow-network", false, "open the network")
+	flags.BoolVar(&f.noNetwork, "no-network", false, "close the network, whatever the files say")
+	flags.StringArrayVar(&f.env, "env", nil, "set a variable of the command, as `K=V`")
+	flags.StringArrayVar(&f.unsetEnv, "unset-env", nil, "remove the variable `K`")
+	flags.StringArrayVar(&f.vars, "var", nil, "set a variable of the policy, as `K=V`")
+	cmd.MarkFlagsMutuallyExclusive("allow-network", "no-network")
+	_ = cmd.RegisterFlagCompletionFunc("use", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+		for _, preset := range lang.Presets() {
+			names = append(names, preset.Name)
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	})
+	return &f
+}
+
+// flagPlace returns the place of a flag, for messages.
+func flagPlace(name, value string) diag.Range {
+	return diag.Label("command line", strings.TrimSpace("--"+name+" "+value))
+}
+
+// source returns the policy that the files and flags describe.
+func (f *policyFlags) source(files []string) (cordonc.Source, error) {
+	source := cordonc.Source{Files: files}
+	flags := &source.Flags
+	for _, name := range f.presets {
+		source.Presets = append(source.Presets, policy.Name{Text: name, At: flagPlace("use", name)})
+	}
+	grant := func(kind policy.GrantKind, flag string, paths []string) {
+		for _, path := range paths {
+			entry := policy.Path{Text: filepath.ToSlash(path), At: flagPlace(flag, path)}
+			flags.Grants = append(flags.Grants, policy.Grant{Kind: kind, Path: entry, Origin: policy.FromFlag, Body: "command line"})
+		}
+	}
+	grant(policy.ReadOnly, "ro", f.readOnly)
+	grant(policy.ReadWrite, "rw", f.readWrite)
+	if f.allowNetwork {
+		flags.AllowNetwork = policy.Switch{Set: true, On: true, At: flagPlace("allow-network", "")}
+	} else if f.noNetwork {
+		flags.AllowNetwork = policy.Switch{Set: true, At: flagPlace("no-network", "")}
+	}
+	for _, name := range f.unsetEnv {
+		flags.UnsetEnv = append(flags.UnsetEnv, policy.Name{Text: name, At: flagPlace("unset-env", name)})
+	}
+	// A place never shows the value, which may be a secret.
+	for _, pair := range f.env {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return source, errors.New("--env takes K=V")
+		}
+		flags.Env = append(flags.Env, policy.EnvVar{Name: name, Value: value, At: flagPlace("env", name+"=...")})
+	}
+	for _, pair := range f.vars {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return source, errors.New("--var takes K=V")
+		}
+		source.Vars = append(source.Vars, lang.Var{Name: name, Value: value, At: flagPlace("var", name+"=...")})
+	}
+	for _, name := range files {
+		if info, err := os.Stat(name); err == nil && info.IsDir() {
+			return source, fmt.Errorf("%s is a directory; name a policy file in it", name)
+		}
+	}
+	return source, nil
+}
+
+// splitCommand returns the arguments before and after "--".
+func splitCommand(cmd *cobra.Command, args []string) (files, command []string) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		return args[:dash], args[dash:]
+	}
+	return args, nil
+}
+
+// addHostFlags adds the flags that say which machine a policy is resolved for.
+func addHostFlags(cmd *cobra.Command, options *cordonc.HostOptions) {
+	cmd.Flags().BoolVar(&options.Portable, "portable", false, "resolve on the reference host, for the same bytes on any machine")
+	cmd.Flags().StringVar(&options.Home, "home", "", "the home `DIR` on the target machine")
+	cmd.Flags().StringVar(&options.Root, "root", "", "the policy's `DIR` on the target machine")
+	addChoice(cmd, &options.Arch, "arch", "the processor", host.AMD64, host.ARM64)
+}
+
+// choice is a flag that takes one of a few words.
+type choice[T ~string] struct {
+	value   *T
+	choices []string
+}
+
+// addChoice adds such a flag. What value holds already is its default.
+func addChoice[T ~string](cmd *cobra.Command, value *T, name, usage string, choices ...T) {
+	c := choice[T]{value: value}
+	for _, word := range choices {
+		c.choices = append(c.choices, string(word))
+	}
+	cmd.Flags().Var(c, name, usage+": "+strings.Join(c.choices, ", "))
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.choices, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (c choice[T]) String() string { return string(*c.value) }
+func (c choice[T]) Type() string   { return "NAME" }
+
+func (c choice[T]) Set(word string) error {
+	if !slices.Contains(c.choices, word) {
+		return fmt.Errorf("the choices are %s", strings.Join(c.choices, ", "))
+	}
+	*c.value = T(word)
+	return nil
+}

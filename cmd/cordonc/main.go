@@ -1,0 +1,83 @@
+// Command cordonc compiles, lints and runs sandbox policies.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// exitStatus is an error that has been reported already, and only sets the status.
+type exitStatus int
+
+// The statuses of commands that run nothing.
+const (
+	answerIsNo exitStatus = 1
+	failed     exitStatus = 2
+)
+
+// ownFailure is the status of any failure in a command that otherwise returns another program's.
+const ownFailure exitStatus = 125
+
+// passesStatus is the annotation of such a command.
+const passesStatus = "passes-status"
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() { os.Exit(int(execute(os.Args[1:]))) }
+
+func execute(args []string) exitStatus {
+	root := rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(context.Background())
+	if err == nil {
+		return 0
+	}
+	if status, reported := errors.AsType[exitStatus](err); reported {
+		return status
+	}
+	status := failed
+	if problems, refused := errors.AsType[diag.List](err); refused {
+		report(problems)
+		status = answerIsNo
+	} else {
+		for line := range strings.Lines(err.Error()) {
+			if line = strings.TrimSpace(line); line != "" {
+				fmt.Fprintf(os.Stderr, "cordonc: %s\n", diag.Printable(line))
+			}
+		}
+	}
+	if cmd.Annotations[passesStatus] != "" {
+		return ownFailure
+	}
+	return status
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "cordonc",
+		Short: "Compile, lint and run sandbox policies",
+		Long: `cordonc compiles one sandbox policy to bubblewrap, an OCI spec, seccomp or
+macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
+		Example: `  cordonc run --rw . -- make test
+  cordonc build policy.hcl --target bwrap -o sandbox.sh`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("cordonc {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		buildCommand(),
+		versionCommand(),
+	)
+	return root
+}

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// styleOf says whether text for the stream may be coloured.
+func styleOf(file *os.File) diag.Style {
+	return diag.Style(isTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+}
+
+// report prints diagnostics on stderr.
+func report(problems diag.List) {
+	if len(problems) > 0 {
+		fmt.Fprint(os.Stderr, problems.Text(styleOf(os.Stderr)))
+	}
+}
+
+// printResult writes a command's result on stdout, and fails if it is cut short.
+func printResult[T string | []byte](result T) error {
+	_, err := os.Stdout.Write([]byte(result))
+	return err
+}

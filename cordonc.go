@@ -1,0 +1,107 @@
+// Package cordonc compiles sandbox policies, and is the only copy of the pipeline:
+//
+//	load → merge → flags → select → baseline → resolve → lint → plan → emit
+//
+// [Load] reads and merges a [Source], [Check] lints it, [Build] emits it for a
+// target, and [Prepare] readies it for package run.
+//
+// A refused policy is an error of type [diag.List], which holds every problem with
+// its place. Any other error means that cordonc could not do its job.
+package cordonc
+
+import (
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Source says what a policy is made of. Any part may be left out.
+type Source struct {
+	// Files are merged left to right.
+	Files []string
+	// Policies, built in Go, are merged after the files.
+	Policies []policy.Policy
+	// Presets are added as a use block would add them.
+	Presets []policy.Name
+	// Flags wins over the rest, as [policy.Policy.Override] describes.
+	Flags policy.Policy
+	Vars  []lang.Var
+	// ReadFile returns the content of the file at an absolute path. Nil means the disk.
+	ReadFile func(path string) ([]byte, error)
+}
+
+// Loaded is a merged policy, with the host that it was loaded for.
+type Loaded struct {
+	Policy   policy.Policy
+	Host     host.Host
+	Warnings diag.List
+
+	loader *lang.Loader
+}
+
+// Load reads and merges a policy for a host, such as [host.Local] or one from [HostFor].
+func Load(source Source, h host.Host) (*Loaded, error) {
+	return load(source, lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile}))
+}
+
+func load(source Source, loader *lang.Loader) (*Loaded, error) {
+	var problems diag.List
+	var failures []error
+	collect := func(p policy.Policy, err error) policy.Policy {
+		if list, refused := errors.AsType[diag.List](err); refused {
+			problems.Add(list...)
+		} else if err != nil {
+			failures = append(failures, err)
+		}
+		return p
+	}
+	var presets, files []policy.Policy
+	for _, name := range source.Files {
+		files = append(files, collect(loader.File(name)))
+	}
+	for _, name := range source.Presets {
+		presets = append(presets, collect(loader.Preset(name.Text, name.At)))
+	}
+	if len(failures) > 0 {
+		return nil, errors.Join(failures...)
+	}
+	for _, built := range append(slices.Clip(source.Policies), source.Flags) {
+		problems.Add(built.Validate()...)
+	}
+
+	merged := policy.Combine(append(presets, policy.Merge(slices.Concat(files, source.Policies)...))...).Override(source.Flags)
+	problems.Add(compile.CheckAccepted(merged.AcceptGaps)...)
+	for _, branch := range merged.Branches {
+		problems.Add(compile.CheckAccepted(branch.Body.AcceptGaps)...)
+	}
+	problems.Add(loader.Finish()...)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, loader: loader}, nil
+}
+
+// Resolve ties the policy to its host, for a command that may be empty. It does not lint.
+func (l *Loaded) Resolve(command []string, search policy.Search) (*policy.Resolved, diag.List) {
+	launch := policy.Condition{Platform: l.Host.OS}
+	if len(command) > 0 {
+		launch.Program = path.Base(command[0])
+	}
+	selected := l.Policy.Select(launch)
+	options := policy.ResolveOptions{Program: launch.Program, Search: search}
+	var baselineErr error
+	if selected.Baseline.Or(true) {
+		options.Baseline, baselineErr = l.loader.Baseline(selected.AllowNetwork.Or(false))
+	}
+	resolved, problems := policy.Resolve(selected, l.Host, options)
+	if baselineErr != nil {
+		problems.Add(diag.Errorf(diag.Range{}, "cannot load the baseline: %v", baselineErr))
+	}
+	return resolved, problems
+}

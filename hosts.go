@@ -1,0 +1,87 @@
+package cordonc
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/cordonc/cordonc/host"
+)
+
+// HostOptions say which machine a policy is compiled for. The zero value means this one.
+type HostOptions struct {
+	// Portable asks for the reference host, so that the output is the same wherever it is built.
+	Portable bool
+	// Arch defaults to this machine's, or to amd64 if Portable is set.
+	Arch host.Arch
+	// Home is the home directory, and Root the directory of the first policy file, on the other machine.
+	Home, Root string
+}
+
+// projectMarkers are the names that make a directory the top of a project.
+var projectMarkers = []string{".git", ".cordonc.hcl"}
+
+// HostFor returns the host on which a source is resolved for an operating system.
+// If that is not this machine's, the host is a sketch, on which every path is taken to exist.
+func HostFor(system host.OS, source Source, options HostOptions) (host.Host, error) {
+	for _, dir := range []string{options.Home, options.Root} {
+		if dir != "" && !path.IsAbs(dir) {
+			return host.Host{}, fmt.Errorf("the home and root directories must be absolute, and %q is not", dir)
+		}
+	}
+	local, err := host.Local()
+	if err != nil {
+		return host.Host{}, err
+	}
+	policyDir := filepath.FromSlash(local.Cwd)
+	if len(source.Files) > 0 {
+		policyDir = filepath.Dir(source.Files[0])
+	}
+
+	h := local
+	switch {
+	case options.Portable:
+		h = host.Reference(system, host.AMD64)
+		h.Root = cmp.Or(options.Root, path.Join(host.ReferenceRoot, withinProject(realPath(policyDir))))
+		h.Cwd = h.Root
+	case system != local.OS:
+		h = host.Reference(system, local.Arch)
+		h.Env, h.Home, h.Cwd, h.Root = local.Env, "", "", ""
+	}
+	if options.Root != "" && !options.Portable {
+		h.Local, h.Root, h.Cwd = false, path.Clean(options.Root), ""
+		if relative, err := filepath.Rel(realPath(policyDir), realPath(".")); err == nil {
+			h.Cwd = path.Join(h.Root, filepath.ToSlash(relative))
+		}
+	}
+	if options.Home != "" {
+		h.Home = path.Clean(options.Home)
+	}
+	h.Arch = cmp.Or(options.Arch, h.Arch)
+	return h, nil
+}
+
+// realPath returns a directory's absolute path, without links if it exists.
+func realPath(dir string) string {
+	absolute, _ := filepath.Abs(dir)
+	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+		return resolved
+	}
+	return absolute
+}
+
+// withinProject returns the path of dir below the top of its project, which is dir itself if nothing marks one.
+func withinProject(dir string) string {
+	for top, rest := dir, ""; ; top, rest = filepath.Dir(top), path.Join(filepath.Base(top), rest) {
+		for _, marker := range projectMarkers {
+			if _, err := os.Lstat(filepath.Join(top, marker)); err == nil {
+				return rest
+			}
+		}
+		if top == filepath.Dir(top) {
+			return ""
+		}
+	}
+}
