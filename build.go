@@ -31,9 +31,12 @@ type Output struct {
 	Warnings   diag.List
 	// Sources are the files that the policy was read from, as messages name them.
 	Sources []string
+	// Programs are those that the policy has blocks for on the target's system.
+	Programs []string
 }
 
-// Build lints a policy and compiles it for a target. A lint error, or a gap that the policy does not accept, refuses it.
+// Build lints a policy and compiles it for a target. A lint error, or a gap that
+// the policy does not accept, refuses it; the output then has no Bytes.
 func Build(ctx context.Context, source Source, options BuildOptions) (Output, error) {
 	emit, err := emitterFor(options.Target, options.Format)
 	if err != nil {
@@ -47,11 +50,16 @@ func Build(ctx context.Context, source Source, options BuildOptions) (Output, er
 	if err != nil {
 		return Output{}, err
 	}
-	if len(options.Command) == 0 && !options.AnyProgram {
-		for _, branch := range loaded.Policy.Branches {
-			if when := branch.When; when.Program != "" && (when.Platform == "" || when.Platform == h.OS) {
-				return Output{}, fmt.Errorf("%s: the policy has a program block, so name the command: -- CMD", branch.At)
+	built := Output{Executable: options.Target == compile.Bwrap && options.Format != JSON}
+	for _, file := range loaded.loader.Files() {
+		built.Sources = append(built.Sources, file.Name)
+	}
+	for _, branch := range loaded.Policy.Branches {
+		if when := branch.When; when.Program != "" && (when.Platform == "" || when.Platform == h.OS) {
+			if len(options.Command) == 0 && !options.AnyProgram {
+				return built, fmt.Errorf("%s: the policy has a program block, so name the command: -- CMD", branch.At)
 			}
+			built.Programs = append(built.Programs, when.Program)
 		}
 	}
 
@@ -76,12 +84,9 @@ func Build(ctx context.Context, source Source, options BuildOptions) (Output, er
 	}
 	problems = slices.Concat(loaded.Warnings, problems, findings, compile.Accept(shortfalls, options.Target, resolved.AcceptGaps))
 	if err := problems.Err(); err != nil {
-		return Output{}, err
+		return built, err
 	}
-	built := Output{Bytes: text, Warnings: problems.Sorted(), Executable: options.Target == compile.Bwrap && options.Format != JSON}
-	for _, file := range loaded.loader.Files() {
-		built.Sources = append(built.Sources, file.Name)
-	}
+	built.Bytes, built.Warnings = text, problems.Sorted()
 	return built, nil
 }
 

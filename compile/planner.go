@@ -228,6 +228,8 @@ func (p *planner) lateSteps() (steps []Step) {
 		for _, rule := range p.Rules {
 			if !rule.IsLiteral() {
 				steps = append(steps, Step{Op: Unexpanded, Source: rule.Effect.String(), Path: rule.String(), Why: ruleReason(rule)})
+				p.diags.Add(diag.Warningf(rule.Entry.At, "the matches of this pattern are not known, so the output lists it and refuses to start").
+					WithHint("build on the machine that runs the sandbox"))
 			}
 		}
 	}
