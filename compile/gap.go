@@ -46,7 +46,7 @@ func (g Gap) At(at diag.Range, format string, args ...any) diag.Diagnostic {
 
 // IsGap reports whether a diagnostic is the report of a gap.
 func IsGap(d diag.Diagnostic) bool {
-	return d.Code != "" && slices.ContainsFunc(Gaps(), func(g Gap) bool { return g.Name == d.Code })
+	return d.Level == diag.Error && slices.ContainsFunc(Gaps(), func(g Gap) bool { return g.Name == d.Code })
 }
 
 // Accepts reports whether an entry of accept_gaps covers the named gap on a target.
