@@ -14,6 +14,12 @@ var (
 		Risk:   "sockets that exist now are hidden, but the command can connect to any that a program of the host makes later",
 		Remedy: "grant only the directories that are needed",
 	}
+	AbstractSockets = Gap{
+		Name: "abstract-sockets", Targets: []Target{Bwrap, OCI},
+		When:   "allow_network is set, under run on a kernel older than Linux 6.12",
+		Risk:   "abstract sockets belong to the network, so the command can connect to the host's, such as an X server's",
+		Remedy: "turn the network off",
+	}
 	PassEnv = Gap{
 		Name: "pass-env", Targets: []Target{Bwrap, OCI},
 		When:   "pass_env is set, and the output is an OCI spec or bwrap's JSON",
@@ -75,6 +81,7 @@ func Gaps() []Gap {
 	return []Gap{
 		DeniedPathCreation,
 		HostSockets,
+		AbstractSockets,
 		PassEnv,
 		SyscallFilter,
 		WallTimeLimit,

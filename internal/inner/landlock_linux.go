@@ -18,7 +18,7 @@ func KernelLandlock() Landlock {
 
 // ruleset returns the rules for the command. Mounts decide access to files;
 // these rules hold only what mounts cannot.
-func (l Landlock) ruleset(sockets []string) (int, error) {
+func (l Landlock) ruleset(spec *Spec) (int, error) {
 	// Execution is allowed under the sandbox's root, which leaves out the stage's
 	// binary: "#!/proc/self/exe" would otherwise reach it on the host's writable
 	// mount. Any rule about files forbids renames unless it also allows REFER.
@@ -28,10 +28,10 @@ func (l Landlock) ruleset(sockets []string) (int, error) {
 	if l.HoldsAbstractSockets() {
 		attr.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
 	}
-	if l.HoldsSockets() {
+	if spec.HoldSockets {
 		// The kernel exempts sockets that were made inside the domain.
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
-		for _, socket := range sockets {
+		for _, socket := range spec.Sockets {
 			rules[socket] |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 		}
 	}

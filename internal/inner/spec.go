@@ -45,6 +45,8 @@ type Spec struct {
 type Settings struct {
 	// Confine is true if the stage is PID 1 of a Linux sandbox.
 	Confine bool
+	// HoldSockets is true if Landlock is to close the host's pathname sockets, except Sockets.
+	HoldSockets bool
 	// Terminal is true if there is a [TerminalFD], and Foreground if the command starts as its owner.
 	Terminal, Foreground bool
 	// Cgroups counts the descriptors from [FirstCgroupFD] on.

@@ -56,8 +56,8 @@ func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
 	}
 
 	c.add("set no_new_privs", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
-	if landlock := KernelLandlock(); landlock.HoldsExecution() {
-		ruleset, err := landlock.ruleset(spec.Sockets)
+	if landlock := KernelLandlock(); landlock.HoldsExecution() || spec.HoldSockets {
+		ruleset, err := landlock.ruleset(spec)
 		if err != nil {
 			return 0, setupFailed("make the Landlock rules", err)
 		}

@@ -19,6 +19,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -45,16 +46,12 @@ type Order struct {
 	Tree string
 	// Cgroup is a control group to remove once it is empty.
 	Cgroup string
-	// Command is a program to run, and its arguments. It may fail.
-	Command []string
 	// Modes are those of the terminal, to put back if the runner left it raw.
 	Modes *terminal.Modes
 }
 
 // Janitor takes orders. The zero value is ready to use.
 type Janitor struct {
-	// Binary is the path of this program.
-	Binary string
 	// Terminal is the caller's terminal, if there is one. Set it before the first order.
 	Terminal *os.File
 
@@ -74,7 +71,15 @@ func (j *Janitor) Add(order Order) error {
 }
 
 func (j *Janitor) start() (err error) {
-	process := exec.Command(j.Binary)
+	// This name holds even if the file has been replaced or removed.
+	binary := "/proc/self/exe"
+	if runtime.GOOS != "linux" {
+		if binary, err = os.Executable(); err != nil {
+			return err
+		}
+	}
+	process := exec.Command(binary)
+	process.Args[0] = "cordonc-janitor"
 	process.Env = append(os.Environ(), janitorVariable+"=1")
 	process.Stderr = &j.complaints
 	process.ExtraFiles = []*os.File{j.Terminal}
@@ -128,8 +133,6 @@ func (o Order) carryOut() error {
 		return persist(func() error { return os.Remove(o.Cgroup) })
 	case o.Modes != nil:
 		o.Modes.RestoreIfRaw(terminalFD)
-	case len(o.Command) > 0:
-		_ = exec.Command(o.Command[0], o.Command[1:]...).Run()
 	}
 	return nil
 }

@@ -1,0 +1,145 @@
+//go:build linux || darwin
+
+package run
+
+import (
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/cgroup"
+	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/janitor"
+)
+
+// cgroupLimit is a limit that a control group holds.
+type cgroupLimit struct {
+	cgroup.Group
+	limit Limit
+	value uint64
+}
+
+// findCgroups finds a place for each control group that the policy needs. One that has none is a gap.
+func (s *session) findCgroups() (gaps diag.List) {
+	find := func(limit Limit, controller cgroup.Controller, gap compile.Gap, value int64, at diag.Range) {
+		if value == 0 || s.leavesOpen(gap) {
+			return
+		}
+		if s.Policy.Host.OS != host.Linux {
+			gaps.Add(gap.At(at, "macOS has no way to hold the %s limit", limit).WithHint(`move it into a platform "linux" block`))
+		} else if group, err := cgroup.Locate(controller, s.name); err != nil {
+			gaps.Add(gap.At(at, "%v", err).WithHint("run as root or under systemd-run --user --scope"))
+		} else {
+			s.cgroups = append(s.cgroups, cgroupLimit{group, limit, uint64(value)})
+		}
+	}
+	l := s.Policy.Limits
+	find(Memory, cgroup.Memory, compile.MemoryLimit, int64(l.Memory.Value), l.Memory.At)
+	find(Processes, cgroup.Processes, compile.ProcessLimit, int64(l.Processes.Value), l.Processes.At)
+	return gaps
+}
+
+// limits holds the command to the policy's limits, except output_size, which is the meter's.
+type limits struct{}
+
+func (limits) attach(s *session) error {
+	l := s.Policy.Limits
+	if !s.leavesOpen(compile.WallTimeLimit) {
+		s.spec.WallTime = l.WallTime.Value
+	}
+	s.spec.CPUSeconds = uint64((l.CPUTime.Value + time.Second - 1) / time.Second)
+	s.spec.OpenFiles = uint64(l.OpenFiles.Value)
+	s.spec.FileSize = uint64(l.FileSize.Value)
+	for _, group := range s.cgroups {
+		if err := s.janitor.Add(janitor.Order{Cgroup: group.Dir}); err != nil {
+			return err
+		}
+		if err := group.Create(group.value); err != nil {
+			return fmt.Errorf("cannot set the %s limit: %w", group.limit, err)
+		}
+		entrance, err := group.Entrance()
+		if err != nil {
+			return fmt.Errorf("cannot set the %s limit: %w", group.limit, err)
+		}
+		s.handOver(inner.FirstCgroupFD+int(s.spec.Cgroups), entrance)
+		s.spec.Cgroups++
+	}
+	return nil
+}
+
+func (limits) detach(s *session) error {
+	for _, group := range s.cgroups {
+		if group.Exceeded() {
+			s.ending.exceed(group.limit)
+		}
+	}
+	return nil
+}
+
+// blame names the limit as the cause of the exit.
+func (s *session) blame(exit *ExitError, limit Limit) *ExitError {
+	exit.Limit, exit.Cause = limit, new(s.describe(limit))
+	if limit == WallTime {
+		exit.Status = StatusWallTime
+	}
+	return exit
+}
+
+func (s *session) describe(limit Limit) diag.Diagnostic {
+	l := s.Policy.Limits
+	switch limit {
+	case WallTime:
+		return diag.Errorf(l.WallTime.At, "the command was ended by its wall_time limit of %v", l.WallTime.Value)
+	case CPUTime:
+		return diag.Errorf(l.CPUTime.At, "a process was ended by the cpu_time limit of %v", l.CPUTime.Value)
+	case Memory:
+		return diag.Errorf(l.Memory.At, "a process was ended by the memory limit of %s", humanize.IBytes(uint64(l.Memory.Value)))
+	case Processes:
+		return diag.Errorf(l.Processes.At, "a new process or thread was refused by the processes limit of %d", l.Processes.Value)
+	case FileSize:
+		return diag.Errorf(l.FileSize.At, "a process was ended by the file_size limit of %s", humanize.IBytes(uint64(l.FileSize.Value)))
+	}
+	return diag.Errorf(l.OutputSize.At, "the command was ended by its output_size limit of %s", humanize.IBytes(uint64(l.OutputSize.Value)))
+}
+
+// meter counts the command's output, over all its streams. A limit of zero is none.
+type meter struct {
+	limit    int64
+	onExcess func()
+	used     atomic.Int64
+}
+
+func (m *meter) exceeded() bool { return m.used.Load() > m.limit }
+
+// wrap returns a writer that drops all that is over the limit.
+func (m *meter) wrap(w io.Writer) io.Writer {
+	if m.limit == 0 {
+		return w
+	}
+	return metered{m, w}
+}
+
+type metered struct {
+	*meter
+	to io.Writer
+}
+
+func (m metered) Write(p []byte) (int, error) {
+	size := int64(len(p))
+	excess := m.used.Add(size) - m.limit
+	if excess <= 0 {
+		return m.to.Write(p)
+	}
+	m.onExcess()
+	if excess >= size {
+		return len(p), nil
+	}
+	_, err := m.to.Write(p[:size-excess])
+	return len(p), err
+}

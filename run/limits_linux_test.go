@@ -1,0 +1,119 @@
+package run_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/cordonc/cordonc/internal/cgroup"
+	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
+)
+
+func (s *sandbox) limit(set func(l *policy.Limits)) {
+	s.Policy.Limits = policy.Limits{}
+	set(&s.Policy.Limits)
+}
+
+func TestLimits(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+		s.limit(func(l *policy.Limits) { l.WallTime.Value = 200 * time.Millisecond })
+		s.expect(s.sh("trap '' TERM; sleep 600"), 124, "wall_time limit of 200ms")
+
+		s.limit(func(l *policy.Limits) { l.OutputSize.Value = 10 })
+		s.expect(s.sh("printf 12345; printf 67890 >&2"), 0, "^1234567890$")
+		s.expect(s.sh("printf 12345; printf 678901 >&2"), 137, "^1234567890[a-z].*output_size")
+		s.expect(s.command("yes"), 137, "^(y\n){5}[a-x].*output_size")
+
+		s.limit(func(l *policy.Limits) { l.FileSize.Value, l.OpenFiles.Value = 1000, 20 })
+		s.expect(s.sh("head -c 1000 /dev/zero >file; ulimit -Sn; ulimit -Hn"), 0, "^20\n20\n$")
+		s.expect(s.sh("head -c 1001 /dev/zero >file"), 153, "file_size")
+
+		s.limit(func(l *policy.Limits) { l.TmpfsSize.Value = 1 << 20 })
+		s.expect(s.sh("head -c 500k /dev/zero >/tmp/a && echo fits && head -c 600k /dev/zero >/tmp/b"), 1, "fits.*No space left")
+	})
+}
+
+func TestCPUTimeLimit(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	s.limit(func(l *policy.Limits) { l.CPUTime.Value = time.Second })
+	s.expect(s.sh("while :; do :; done"), 152, "cpu_time limit of 1s")
+}
+
+// Go raises its own soft limit, and programs that use select cannot bear that.
+func TestCallersOpenFileLimitIsKept(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	s.expect(s.outside("sh", "-c", "ulimit -Sn 300; $RUN sh -c 'ulimit -Sn'"), 0, "^300\n$")
+}
+
+func callersSandbox(t *testing.T) *sandbox {
+	testenv.Tool(t, "bwrap")
+	return newSandbox(t, run.Bwrap, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+}
+
+// eachSandboxWithCgroups leaves out the users to whom this host delegates none.
+func eachSandboxWithCgroups(t *testing.T, test func(t *testing.T, s *sandbox)) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		if _, err := cgroup.Locate(cgroup.Memory, "test"); err != nil || s.user.UID != os.Geteuid() {
+			s.limit(func(l *policy.Limits) { l.Memory.Value = 1 << 30 })
+			s.expect(s.sh("echo ran"), 125, "^[^\n]*error: .*cgroup.*accept_gaps")
+			s.Policy = s.Policy.Accept("memory-limit")
+			s.expect(s.sh("echo ran"), 0, "^ran\n$")
+			return
+		}
+		test(t, s)
+	})
+}
+
+func TestMemoryLimitIsOnUse(t *testing.T) {
+	eachSandboxWithCgroups(t, func(t *testing.T, s *sandbox) {
+		node := must(filepath.EvalSymlinks(testenv.Tool(t, "node")))
+		s.Policy = s.Policy.ReadOnly(node)
+		s.limit(func(l *policy.Limits) { l.Memory.Value = 256 << 20 })
+		s.expect(s.command(node, "-p", "Buffer.alloc(32 << 20, 1).length"), 0, "^33554432\n$")
+		s.limit(func(l *policy.Limits) { l.Memory.Value = 16 << 20 })
+		s.expect(s.command("dd", "if=/dev/zero", "of=/dev/null", "bs=64M", "count=1"), 137, "memory limit of 16 MiB")
+	})
+}
+
+func TestProcessLimitCountsOnlyTheCommand(t *testing.T) {
+	eachSandboxWithCgroups(t, func(_ *testing.T, s *sandbox) {
+		s.limit(func(l *policy.Limits) { l.Processes.Value = 3 })
+		s.expect(s.sh("sleep 600 & sleep 600 & echo three"), 0, "^three\n$")
+		s.expect(s.sh("sleep 600 & sleep 600 & sleep 600 & echo four"), 2, "processes limit of 3")
+	})
+}
+
+func TestKilledRunnerLeavesNoCgroup(t *testing.T) {
+	eachSandboxWithCgroups(t, func(t *testing.T, s *sandbox) {
+		s.limit(func(l *policy.Limits) { l.Memory.Value, l.Processes.Value = 1<<30, 100 })
+		cmd := s.sh("echo ready; sleep 600; : " + s.dir)
+		output, _ := s.start(cmd)
+		output.await("ready")
+		var name string
+		for _, process := range processesWith("sleep 600; : " + s.dir) {
+			name += regexp.MustCompile("cordonc-[A-Z0-9]+").FindString(string(must(os.ReadFile(process + "/cgroup"))))
+		}
+		name = name[:len("cordonc-")+16]
+		remaining := func() (count int) {
+			for _, controller := range []cgroup.Controller{cgroup.Memory, cgroup.Processes} {
+				if _, err := os.Stat(must(cgroup.Locate(controller, name)).Dir); err == nil {
+					count++
+				}
+			}
+			return count
+		}
+		if remaining() != 2 {
+			t.Fatalf("the run has no cgroups named %s", name)
+		}
+		check(cmd.Process.Kill())
+		if !eventually(func() bool { return remaining() == 0 }) {
+			t.Errorf("%s was left behind", name)
+		}
+	})
+}

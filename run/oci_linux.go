@@ -1,0 +1,73 @@
+package run
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/oci"
+	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/policy"
+)
+
+func (s *session) ociLauncher(plan *compile.Plan, stage string) (*exec.Cmd, error) {
+	// The runtime makes the namespaces and mounts. The rest is the stage's, as under bwrap.
+	mountsOnly := *plan.Resolved
+	mountsOnly.Environment, mountsOnly.Syscalls = policy.Environment{}, policy.SyscallTable{}
+	mountsOnly.Limits = policy.Limits{TmpfsSize: plan.Limits.TmpfsSize}
+	spec, problems := oci.Compile(&compile.Plan{Resolved: &mountsOnly, Steps: plan.Steps}, []string{stage})
+	spec.Process.Env = inner.Environment()
+	filter, filterProblems := seccomp.BPF(plan.Syscalls)
+	if err := s.judge(append(problems, filterProblems...)); err != nil {
+		return nil, err
+	}
+	s.spec.Filter = filter
+
+	tool, err := s.findTool("install the runc package", "runc", "crun")
+	if err != nil {
+		return nil, err
+	}
+	config, err := json.Marshal(spec)
+	if err != nil {
+		return nil, err
+	}
+	bundle, err := s.makeBundleDir()
+	if err == nil {
+		err = os.Mkdir(filepath.Join(bundle, spec.Root.Path), 0o755)
+	}
+	if err == nil {
+		err = os.WriteFile(filepath.Join(bundle, "config.json"), config, 0o600)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the OCI bundle: %w", err)
+	}
+
+	// The runtime takes a count of descriptors, and may give a gap among them to a file of its own.
+	for i, file := range s.files {
+		if file == nil {
+			s.files[i] = s.files[inner.StderrFD-3]
+		}
+	}
+	launcher := exec.Command(tool, "--root", filepath.Join(bundle, "state"),
+		"run", "--bundle", bundle, "--preserve-fds", strconv.Itoa(len(s.files)), s.name+"-oci")
+	launcher.Env = []string{}
+	return launcher, nil
+}
+
+// makeBundleDir avoids any place that the command can write, because a runtime runs the hooks that it finds there.
+func (s *session) makeBundleDir() (string, error) {
+	places := []string{os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm", os.TempDir()}
+	for _, place := range places {
+		if place = realPath(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && !s.canWrite(filepath.Join(place, s.name)) {
+			return s.temporaryDir(place)
+		}
+	}
+	return "", fmt.Errorf("none of %q is writable by the caller and not by the command", places)
+}

@@ -1,0 +1,75 @@
+//go:build linux || darwin
+
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// launcherFunc returns the process that leads to the inner stage. It is called
+// once the attachments have had their say.
+type launcherFunc func() (*exec.Cmd, error)
+
+// prepare compiles the policy, and refuses one that would not be held. It leaves the host as it is.
+func (s *session) prepare() (launcher launcherFunc, err error) {
+	machine := s.Policy.Host
+	if !machine.Local {
+		return nil, setupError("", "the policy was resolved for another machine")
+	}
+	backends := []Backend{Bwrap, OCI}
+	if machine.OS == host.Darwin {
+		backends = []Backend{Seatbelt}
+	}
+	s.backend = cmp.Or(s.Backend, backends[0])
+	if !slices.Contains(backends, s.backend) {
+		return nil, setupError(fmt.Sprintf("choose from %v", backends), "there is no backend %q on %s", s.backend, machine.OS)
+	}
+	for _, name := range s.AcceptGaps {
+		s.leftOpen = append(s.leftOpen, policy.Name{Text: name, At: diag.Label("--accept-gap", name)})
+	}
+
+	var problems diag.List
+	if s.backend == Seatbelt {
+		launcher, problems = s.prepareSeatbelt()
+	} else {
+		launcher, problems = s.prepareLinux()
+	}
+	return launcher, s.judge(slices.Concat(problems, compile.CheckAccepted(s.leftOpen), s.Policy.Missing(), s.findCgroups()))
+}
+
+// leavesOpen reports whether the caller has asked for a gap not to be closed.
+func (s *session) leavesOpen(gap compile.Gap) bool {
+	return slices.ContainsFunc(s.leftOpen, func(entry policy.Name) bool {
+		return compile.Accepts(entry, compile.Target(s.backend), gap.Name)
+	})
+}
+
+// judge returns the problems if they stop the run, and otherwise warns of them.
+func (s *session) judge(problems diag.List) error {
+	problems = compile.Accept(problems, compile.Target(s.backend), slices.Concat(s.Policy.AcceptGaps, s.leftOpen))
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	for _, problem := range problems {
+		s.warn(problem)
+	}
+	return nil
+}
+
+func (s *session) createDirs() error {
+	for _, dir := range s.Policy.DirsToCreate() {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return setupError("", "cannot create a directory that ensure_dir() asks for: %v", err)
+		}
+	}
+	return nil
+}

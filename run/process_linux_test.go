@@ -1,0 +1,158 @@
+package run_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"testing"
+
+	"github.com/cordonc/cordonc/internal/testenv"
+)
+
+func TestExitStatus(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+		s.expect(s.sh("exit 7"), 7, "^$")
+		s.expect(s.sh("kill -TERM $$"), 143, "^$")
+		s.expect(s.command("no-such-program"), 127, "no-such-program.*not found")
+		s.expect(s.command(s.write("data", "", 0o644)), 126, "permission denied")
+		s.expect(s.command(s.write("bare", "echo $1", 0o755), "--rw"), 0, "^--rw\n$")
+	})
+}
+
+func TestSignalsAreForwarded(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 0, syscall.SIGTERM: 143, syscall.SIGUSR1: 3} {
+			cmd := s.sh("trap 'exit 0' INT; trap 'exit 3' USR1; echo ready; while :; do sleep 0.05; done")
+			output, _ := s.start(cmd)
+			output.await("ready")
+			check(cmd.Process.Signal(signal))
+			_ = cmd.Wait()
+			if got := cmd.ProcessState.ExitCode(); got != want {
+				t.Errorf("after %v: status %d, want %d\n%s", signal, got, want, output)
+			}
+		}
+	})
+}
+
+func TestStreamsStaySeparateAndExact(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		data := make([]byte, 1<<20)
+		_, _ = rand.Read(data)
+		var stdout, stderr bytes.Buffer
+		cmd := s.sh("printf 'a\\r\\nb' >&2; cat")
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(data), &stdout, &stderr
+		if err := cmd.Run(); err != nil || !bytes.Equal(stdout.Bytes(), data) || stderr.String() != "a\r\nb" {
+			t.Errorf("error %v, %d bytes of output, standard error %q", err, stdout.Len(), &stderr)
+		}
+	})
+}
+
+func TestInputFileIsOnlyRead(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+		file := s.write(filepath.Join(testenv.Dir(s.t), "list"), "one\ntwo\n", 0o666)
+		s.expect(s.outside("sh", "-c", `{ $RUN sh -c 'read x; echo in $x'; cat; } <$0`, file), 0, "^in one\ntwo\n$")
+		const overwrite = ` sh -c 'echo new >/proc/self/fd/0' <$0; cat $0`
+		s.expect(s.outside("sh", "-c", "$RUN"+overwrite, file), 0, "one\ntwo\n$")
+		s.expect(s.outside("sh", "-c", overwrite, file), 0, "^new\n$")
+		s.expect(s.outside("sh", "-c", "$RUN true </"), 125, "standard input: it is a directory")
+	})
+}
+
+func TestCallersSecretsStayOut(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		passed := rand.Text()
+		s.env = append(s.env, "SECRET=hunter2", "PASSED="+passed)
+		s.Policy = s.Policy.Passenv("PASSED")
+		cmd := s.sh("cat /proc/*/environ /proc/*/cmdline; echo ready; read x")
+		output, _ := s.start(cmd)
+		output.await("PASSED=" + passed)
+		output.await("ready\n")
+		if leak := regexp.MustCompile("hunter2|CORDONC|GOMAXPROCS").FindString(output.String()); leak != "" {
+			t.Errorf("the command saw %s", leak)
+		}
+		if found := processesWith(passed); found != nil {
+			t.Errorf("a passed value is on the command line of %v", found)
+		}
+	})
+}
+
+func TestNoPrivileges(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+		readOnly := testenv.Dir(s.t)
+		s.Policy = s.Policy.ReadOnly(readOnly)
+		s.expect(s.sh("cat /proc/self/status"), 0, "CapPrm:\t0+\nCapEff:\t0+\nCapBnd:\t0+\n.*NoNewPrivs:\t1\nSeccomp:\t2")
+		s.expect(s.sh("touch mine && touch "+readOnly+"/file"), 1, "^touch: [^\n]*/file.: Read-only file system\n$")
+		s.expect(s.sh("test -r /proc/sys/kernel/core_pattern && test ! -w /proc/sys/kernel/core_pattern"), 0, "^$")
+	})
+}
+
+func TestFirstProcessIsOutOfReach(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+		s.expect(s.sh(`for f in mem exe environ fd/2; do for p in $$ 1; do
+			if (exec 3</proc/$p/$f) 2>/dev/null; then printf y; else printf n; fi; done; done`), 0, "^ynynyn.n$")
+		// The runner's binary lies on a writable mount of the host.
+		s.expect(s.command(s.write("script", "#!/proc/self/exe\n", 0o755)), 126, "permission denied")
+	})
+}
+
+func TestOnlyTheStreamsAreInherited(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+		leaked := must(os.Open(s.temp))
+		defer leaked.Close()
+		cmd := s.sh("ls /proc/$$/fd; ulimit -Sn")
+		cmd.ExtraFiles = make([]*os.File, 40)
+		cmd.ExtraFiles[0], cmd.ExtraFiles[39] = leaked, leaked
+		s.expect(cmd, 0, "^0\n1\n2\n[0-9]+\n$")
+	})
+}
+
+func TestNoProcessOutlivesTheCommand(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		mark := rand.Text()
+		s.expect(s.sh("setsid sh -c 'touch up; sleep 600; : "+mark+"' & until test -e up; do sleep 0.01; done"), 0, "^$")
+		if left := processesWith(mark); left != nil {
+			t.Errorf("still running: %v", left)
+		}
+	})
+}
+
+func TestKilledRunnerLeavesNothing(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		mark := rand.Text()
+		s.Policy = s.Policy.Deny(filepath.Join(s.dir, ".env")).Accept("denied-path-creation")
+		cmd := s.sh("setsid sh -c 'echo ready; sleep 600; : " + mark + "' & wait")
+		output, _ := s.start(cmd)
+		output.await("ready")
+		check(cmd.Process.Kill())
+		var processes []string
+		var files []os.DirEntry
+		if !eventually(func() bool {
+			processes = append(append(processesWith(mark), processesWith(s.dir)...), processesWith(s.temp)...)
+			files = append(must(os.ReadDir(s.dir)), must(os.ReadDir(s.temp))...)
+			return len(processes)+len(files) == 0
+		}) {
+			t.Errorf("left behind: processes %v, files %v", processes, files)
+		}
+	})
+}
+
+func TestHiddenCommand(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		hidden := testenv.Dir(t)
+		tool := s.write(filepath.Join(hidden, "tool"), "#!/bin/sh\necho hidden", 0o755)
+		s.write(filepath.Join(hidden, "uname"), "#!/bin/sh\necho hidden", 0o755)
+		check(os.Symlink(tool, filepath.Join(s.dir, "link")))
+		s.env = append(s.env, "PATH="+hidden+":/usr/bin:/usr/sbin")
+		for _, name := range []string{tool, "tool", "./link", s.write("script", "#!"+tool+" -x\n", 0o755)} {
+			s.expect(s.command(name), 126, regexp.QuoteMeta(`read_only = ["`+hidden+`"]`))
+		}
+		s.expect(s.command("uname"), 0, "warning: .*"+hidden+"/uname.*\nLinux\n$")
+
+		s.Policy = s.Policy.ReadOnly(hidden)
+		s.expect(s.command("./link"), 0, "^hidden\n$")
+		s.expect(s.command("uname"), 0, "^hidden\n$")
+	})
+}

@@ -1,0 +1,71 @@
+//go:build linux || darwin
+
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/janitor"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// What the runner executes or trusts on the host must be out of the command's reach.
+
+// findTool returns the first of the programs that is installed. It passes over
+// any that the sandbox can write, such as one in node_modules/.bin on the PATH,
+// because the program runs outside the sandbox.
+func (s *session) findTool(remedy string, names ...string) (string, error) {
+	var writable string
+	for _, name := range names {
+		for _, candidate := range inner.Candidates(name, os.Environ()) {
+			if _, err := exec.LookPath(candidate); err != nil || !filepath.IsAbs(candidate) {
+				continue
+			}
+			if !s.canPlant(realPath(candidate)) && !s.canPlant(filepath.Join(realPath(filepath.Dir(candidate)), name)) {
+				return candidate, nil
+			}
+			writable = cmp.Or(writable, candidate)
+		}
+	}
+	if writable != "" {
+		return "", setupError(fmt.Sprintf("add deny_write = [%q]", filepath.Dir(writable)),
+			"the policy lets the command replace %s, which builds the sandbox", writable)
+	}
+	return "", setupError(remedy, "%s is not installed", names[0])
+}
+
+// canPlant reports whether a command under this policy could have put a program at a path.
+func (s *session) canPlant(hostPath string) bool {
+	return s.canWrite(hostPath) &&
+		(unix.Access(hostPath, unix.W_OK) == nil || unix.Access(filepath.Dir(hostPath), unix.W_OK) == nil || ownedByCaller(hostPath))
+}
+
+// ownedByCaller is true for a file that the caller could make writable.
+func ownedByCaller(path string) bool {
+	var info unix.Stat_t
+	return unix.Stat(path, &info) != nil || int(info.Uid) == os.Geteuid()
+}
+
+// canWrite reports whether the command can change a file of the host, under any name.
+func (s *session) canWrite(hostPath string) bool {
+	return slices.ContainsFunc(s.Policy.Names(hostPath), func(name string) bool {
+		return s.Policy.Look(name).Access == policy.CanWrite
+	})
+}
+
+// temporaryDir makes a directory in place that ends with the run.
+func (s *session) temporaryDir(place string) (string, error) {
+	dir := filepath.Join(place, s.name)
+	if err := s.janitor.Add(janitor.Order{Tree: dir}); err != nil {
+		return "", err
+	}
+	return dir, os.Mkdir(dir, 0o700)
+}

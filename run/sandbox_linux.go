@@ -1,0 +1,143 @@
+package run
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/bwrap"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// prepareLinux plans the mounts, which both backends share.
+func (s *session) prepareLinux() (launcherFunc, diag.List) {
+	landlock := inner.KernelLandlock()
+	s.spec.Confine = true
+	s.spec.HoldSockets = landlock.HoldsSockets() && !s.leavesOpen(compile.HostSockets)
+	newPlan := compile.NewPlan
+	if s.spec.HoldSockets {
+		newPlan = compile.NewLandlockedPlan
+	}
+	plan, problems := newPlan(s.Policy)
+	if s.Policy.AllowNetwork && !landlock.HoldsAbstractSockets() {
+		problems.Add(compile.AbstractSockets.At(s.Policy.Policy.AllowNetwork.At, "this kernel cannot close the host's abstract sockets to a command that shares its network"))
+	}
+	for _, grant := range s.Policy.Grants {
+		if grant.Kind == policy.Socket && s.Policy.Decide(policy.Dial(grant.Path)).Verdict == policy.Allow {
+			s.spec.Sockets = append(s.spec.Sockets, grant.Path)
+		}
+	}
+
+	return func() (*exec.Cmd, error) {
+		if err := s.checkMountPoints(plan); err != nil {
+			return nil, err
+		}
+		s.nameTerminal(plan)
+		stage, err := s.provideStage(plan, landlock)
+		switch {
+		case err != nil:
+			return nil, err
+		case s.backend == OCI:
+			return s.ociLauncher(plan, stage)
+		}
+		return s.bwrapLauncher(plan, stage)
+	}, problems
+}
+
+func (s *session) bwrapLauncher(plan *compile.Plan, stage string) (*exec.Cmd, error) {
+	invocation, problems := bwrap.Compile(plan)
+	if err := s.judge(problems); err != nil {
+		return nil, err
+	}
+	tool, err := s.findTool("install the bubblewrap package", "bwrap")
+	if err != nil {
+		return nil, err
+	}
+	s.spec.Filter = invocation.Filter
+	launcher := exec.Command(tool)
+	for _, option := range invocation.Options {
+		// The control socket does this job. The option also fires when a mere thread
+		// of the runner ends, and if it fires during start-up, strands bwrap's child.
+		if option.Args[0] != "--die-with-parent" {
+			launcher.Args = append(launcher.Args, option.Args...)
+		}
+	}
+	launcher.Args = append(launcher.Args, "--as-pid-1", "--", stage)
+	launcher.Env = inner.Environment()
+	return launcher, nil
+}
+
+// checkMountPoints keeps a backend from creating, on the host, one that has gone since the policy was resolved.
+func (s *session) checkMountPoints(plan *compile.Plan) error {
+	for _, step := range plan.Steps {
+		if step.Covers == "" {
+			continue
+		}
+		info, err := os.Lstat(step.Covers)
+		toCreate := err != nil && slices.ContainsFunc(s.Policy.DirsToCreate(), func(dir string) bool { return policy.Within(dir, step.Covers) })
+		if !toCreate && (err != nil || info.Mode().Type() == os.ModeSymlink) {
+			return setupError("run the command again", "%s has gone or become a link since the policy was read", step.Covers)
+		}
+	}
+	return nil
+}
+
+func hasStep(plan *compile.Plan, op compile.Op, path string) bool {
+	return slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Op == op && step.Path == path })
+}
+
+// nameTerminal gives the command's terminal a name in the sandbox, where ttyname looks for one.
+func (s *session) nameTerminal(plan *compile.Plan) {
+	const console = "/dev/console"
+	if s.job.relay != nil && hasStep(plan, compile.Dev, "/dev") && s.Policy.Look(console).Granted == policy.NoAccess {
+		plan.Steps = append(plan.Steps, compile.Step{Op: compile.BindDevice, Path: console, Source: s.job.relay.Inner.Name(), Writable: true})
+	}
+}
+
+// provideStage returns the path at which the sandbox finds this program.
+func (s *session) provideStage(plan *compile.Plan, landlock inner.Landlock) (string, error) {
+	const self = "/proc/self/exe"
+	showsRoot := hasStep(plan, compile.Bind, "/")
+	if !hasStep(plan, compile.Proc, "/proc") && !showsRoot {
+		// With no /proc, a descriptor has no path.
+		binary, err := os.Executable()
+		plan.Steps = append(plan.Steps, compile.Step{Op: compile.Bind, Path: "/.cordonc", Source: binary})
+		return "/.cordonc", err
+	}
+	binary, err := os.Open(self)
+	// A command that became this program, through "#!/proc/self/exe", would lay the
+	// file open to being overwritten. Landlock forbids that, unless it lies under the sandbox's root.
+	if err == nil && (showsRoot || !landlock.HoldsExecution()) && (ownedByCaller(self) || unix.Access(self, unix.W_OK) == nil) {
+		binary, err = sealedCopy(binary)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot pass this program to the sandbox: %w", err)
+	}
+	s.handOver(inner.BinaryFD, binary)
+	return inner.BinaryPath, nil
+}
+
+// sealedCopy closes the file, and returns a copy in memory that nothing can change.
+func sealedCopy(file *os.File) (*os.File, error) {
+	defer file.Close()
+	fd, err := unix.MemfdCreate("cordonc", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, err
+	}
+	sealed := os.NewFile(uintptr(fd), "cordonc")
+	if _, err = io.Copy(sealed, file); err == nil {
+		_, err = unix.FcntlInt(sealed.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SEAL|unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_WRITE)
+	}
+	if err != nil {
+		_ = sealed.Close()
+		return nil, err
+	}
+	return sealed, nil
+}

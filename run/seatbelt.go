@@ -1,0 +1,84 @@
+//go:build linux || darwin
+
+package run
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/compile/sbpl"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// prepareSeatbelt compiles the profile. There is no launcher as on Linux: the
+// stage runs on the host, and its command is sandbox-exec, which keeps its pid.
+func (s *session) prepareSeatbelt() (launcherFunc, diag.List) {
+	profile, problems := sbpl.Compile(s.Policy)
+	return func() (*exec.Cmd, error) {
+		tool, err := s.findTool("it is part of macOS", "/usr/bin/sandbox-exec", "sandbox-exec")
+		if err != nil {
+			return nil, err
+		}
+		// sandbox-exec has one status for all that can go wrong with the command.
+		programs := s.hostPrograms(s.spec.Dir)
+		chosen := slices.IndexFunc(programs, s.visible)
+		if chosen < 0 {
+			return nil, s.execError("", 0)
+		}
+
+		var launch sbpl.Launch
+		if s.job.relay != nil {
+			launch.Terminal = s.job.relay.Inner.Name()
+		}
+		if s.Policy.Baseline {
+			if launch.Scratch, err = s.makeScratch(); err != nil {
+				return nil, fmt.Errorf("cannot make the command's temporary directory: %w", err)
+			}
+		}
+		text, err := profile.For(launch)
+		if err != nil {
+			return nil, err
+		}
+		s.spec.Args = append([]string{tool, "-p", text, "--", programs[chosen]}, s.Args[1:]...)
+
+		stage, err := os.Executable()
+		launcher := exec.Command(stage)
+		launcher.Env = inner.Environment()
+		return launcher, err
+	}, problems
+}
+
+// makeScratch makes what stands in for the private /tmp and home, and names it in the environment.
+func (s *session) makeScratch() (string, error) {
+	scratch, err := s.temporaryDir(realPath(os.TempDir()))
+	if err != nil {
+		return "", err
+	}
+	provide := func(variable, name string) error {
+		dir := filepath.Join(scratch, name)
+		s.spec.Env = append(slices.DeleteFunc(s.spec.Env, named(variable)), variable+"="+dir)
+		return os.Mkdir(dir, 0o700)
+	}
+	env := s.Policy.Environment
+	unsetsTemp := slices.ContainsFunc(env.Unset, func(pattern policy.Name) bool { return pattern.Matches("TMPDIR") })
+	if !unsetsTemp && !slices.ContainsFunc(s.spec.Env, named("TMPDIR")) {
+		err = provide("TMPDIR", "tmp")
+	}
+	home := s.Policy.Follow("~")
+	setsHome := slices.ContainsFunc(s.Policy.Policy.Env, func(v policy.EnvVar) bool { return v.Name == "HOME" })
+	coversHome := home.Grant != nil && home.Grant.Origin != policy.FromBaseline
+	if err == nil && !setsHome && !coversHome && slices.ContainsFunc(s.spec.Env, named("HOME")) {
+		err = provide("HOME", "home")
+	}
+	return scratch, err
+}
+
+func named(variable string) func(pair string) bool {
+	return func(pair string) bool { return strings.HasPrefix(pair, variable+"=") }
+}

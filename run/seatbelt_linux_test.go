@@ -1,0 +1,82 @@
+package run_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// macSandbox resolves for macOS, with a sandbox-exec that confines nothing: it
+// records its arguments in the returned file and executes the command.
+func macSandbox(t *testing.T) (s *sandbox, record string) {
+	t.Parallel()
+	s = newSandbox(t, "", testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+	s.OS = host.Darwin
+	tools := testenv.Dir(t)
+	record = filepath.Join(tools, "arguments")
+	s.write(filepath.Join(tools, "sandbox-exec"), "#!/bin/sh\nprintf '%s\\0' \"$@\" >"+record+"\nshift 3\nexec \"$@\"\n", 0o755)
+	s.env = append(s.env, "PATH="+tools+":/usr/bin", "SECRET=hunter2")
+	return s, record
+}
+
+func TestSeatbeltLaunch(t *testing.T) {
+	s, record := macSandbox(t)
+	s.Policy = s.Policy.Setenv("MODE", "test")
+	s.limit(func(l *policy.Limits) { l.OpenFiles.Value = 50 })
+	const script = `echo $PWD $MODE $SECRET $(ulimit -n) $HOME $TMPDIR; mkdir -p ~/cache/a && chmod 555 ~/cache && exit 7`
+	scratch := s.temp + "/cordonc-[A-Z0-9]+"
+	s.expect(s.sh(script), 7, "^"+s.dir+" test 50 "+scratch+"/home "+scratch+"/tmp\n$")
+
+	args := strings.Split(string(must(os.ReadFile(record))), "\x00")
+	if len(args) != 7 || args[0] != "-p" || strings.Join(args[2:6], " ") != "-- /usr/bin/sh -c "+script {
+		t.Fatalf("sandbox-exec got %q", args)
+	}
+	for _, want := range []string{"(deny default", `(subpath "` + s.dir + `")`, `(subpath "` + s.temp + "/cordonc-"} {
+		if !strings.Contains(args[1], want) {
+			t.Errorf("the profile lacks %s:\n%s", want, args[1])
+		}
+	}
+	if left := must(os.ReadDir(s.temp)); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestSeatbeltKeepsAGrantedHome(t *testing.T) {
+	s, _ := macSandbox(t)
+	s.env = append(s.env, "HOME="+s.dir)
+	s.expect(s.sh("echo $HOME"), 0, "^"+s.dir+"\n$")
+}
+
+func TestSeatbeltFailures(t *testing.T) {
+	s, _ := macSandbox(t)
+	s.expect(s.command("no-such-program"), 127, "not found")
+	s.expect(s.command(s.write(filepath.Join(testenv.Dir(t), "tool"), "#!/bin/sh\n", 0o755)), 126, "read_only")
+	s.limit(func(l *policy.Limits) { l.WallTime.Value = 100 * time.Millisecond })
+	s.expect(s.sh("sleep 600 & wait"), 124, "wall_time")
+	s.limit(func(l *policy.Limits) { l.Memory.Value = 1 << 30 })
+	s.expect(s.sh("echo ran"), 125, "sbpl:memory-limit")
+}
+
+func TestSeatbeltTerminal(t *testing.T) {
+	s, record := macSandbox(t)
+	c := s.shell()
+	before := c.modes()
+	c.press("$RUN sh -c 'tty; cat'\n")
+	c.await("/dev/pts/")
+	c.press("\x1a")
+	c.await("Stopped")
+	c.awaitPrompt(before)
+	c.press("fg\n")
+	c.awaitRaw()
+	c.press("\x03")
+	c.awaitPrompt(before)
+	if profile := string(must(os.ReadFile(record))); !strings.Contains(profile, `(literal "/dev/pts/`) || strings.Contains(profile, `"`+c.terminal.Name()+`"`) {
+		t.Errorf("the profile should name the command's terminal, and not the caller's:\n%s", profile)
+	}
+}

@@ -1,0 +1,50 @@
+package run_test
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/testenv"
+)
+
+// dial is a Perl program that connects to each argument and prints y or n. It
+// first listens on the name "own". A leading "@" makes a name abstract.
+const dial = `use Socket;
+	sub address { pack_sockaddr_un($_[0] =~ s/^@/\0/r) }
+	socket(OWN, AF_UNIX, SOCK_STREAM, 0); bind(OWN, address("own")); listen(OWN, 1);
+	for (@ARGV) { socket(my $s, AF_UNIX, SOCK_STREAM, 0); print connect($s, address($_)) ? "y" : "n" }
+	unlink "own"`
+
+func listen(t *testing.T, name string) string {
+	listener := must(net.Listen("unix", name))
+	t.Cleanup(func() { _ = listener.Close() })
+	if name[0] != '@' {
+		check(os.Chmod(name, 0o777))
+	}
+	return name
+}
+
+func TestHostSockets(t *testing.T) {
+	if !inner.KernelLandlock().HoldsSockets() {
+		t.Skip("this kernel's Landlock cannot hold sockets")
+	}
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		testenv.Tool(t, "perl")
+		dir := testenv.Dir(t)
+		named, other, abstract := listen(t, filepath.Join(dir, "named")), listen(t, filepath.Join(dir, "other")), listen(t, "@"+dir)
+		s.Policy = s.Policy.ReadOnly(dir).Sockets(named).WithNetwork(true)
+		s.expect(s.outside("perl", "-e", dial, "own", named, other, abstract), 0, "^yyyy$")
+		s.expect(s.command("perl", "-e", dial, "own", named, other, abstract), 0, "^yynn$")
+
+		// No mount can hide a socket that appears during the run.
+		later := filepath.Join(dir, "later")
+		output, input := s.start(s.command("perl", "-e", `$| = 1; print "ready"; <STDIN>;`+dial, later, named))
+		output.await("ready")
+		listen(t, later)
+		must(input.Write([]byte("\n")))
+		output.await("ny")
+	})
+}
