@@ -3,9 +3,28 @@ package lang
 import (
 	"testing"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
+
+func TestPresetsAreFormattedAndLoad(t *testing.T) {
+	for _, preset := range Presets() {
+		file, _ := Decode(preset.Name, preset.Text)
+		if formatted, err := Format(file); err != nil || string(formatted) != string(file.Text) {
+			t.Errorf("%s is not formatted: %v", preset.Name, err)
+		}
+		p, err := NewLoader(Options{Host: referenceHost(), AllowUnsetVars: true}).Preset(preset.Name, diag.Range{})
+		if err != nil || len(p.Sources) > 0 {
+			t.Errorf("%s: sources %v, error %v", preset.Name, p.Sources, err)
+		}
+		for _, grant := range p.Select(policy.Condition{Platform: host.Linux}).Grants {
+			if grant.Origin != policy.FromPreset {
+				t.Errorf("%s: %s comes from %s", preset.Name, grant.Path, grant.Origin)
+			}
+		}
+	}
+}
 
 func TestBaselineGrantsResolverFilesOnlyWithNetwork(t *testing.T) {
 	for _, os := range []host.OS{host.Linux, host.Darwin} {
