@@ -11,11 +11,13 @@ import (
 
 // The limits on input. Those that count apply to one command-line policy with all that it uses.
 const (
-	maxFileBytes = 1 << 20
-	maxNesting   = 100
-	maxUseChain  = 32
-	maxEntries   = 100_000
-	maxProblems  = 200
+	maxFileBytes   = 1 << 20
+	maxNesting     = 100
+	maxUseChain    = 32
+	maxEntries     = 100_000
+	maxTokens      = 600_000
+	maxJoinedBytes = 1 << 30
+	maxProblems    = 200
 	// maxSteps bounds time and memory. Counting steps, not seconds, gives the same answer on every machine.
 	maxSteps = 2_000_000
 	// A number's text is slow to make in proportion to its exponent.

@@ -145,7 +145,7 @@ type load struct {
 	presetOrigin policy.Origin
 	// chain holds the files that are being loaded, outermost first.
 	chain     []*source
-	instances map[policy.BodyID]policy.Policy
+	instances map[instance]policy.Policy
 	problems  diag.List
 	reported  map[problemKey]bool
 	// partial records that an entry was left out because its value is not known.
@@ -165,7 +165,7 @@ type stopped struct{}
 func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy.Policy, err error) {
 	ld := &load{
 		Loader: l, root: root, presetOrigin: policy.FromPreset,
-		instances: map[policy.BodyID]policy.Policy{}, reported: map[problemKey]bool{},
+		instances: map[instance]policy.Policy{}, reported: map[problemKey]bool{},
 	}
 	defer func() {
 		if thrown := recover(); thrown != nil && thrown != (stopped{}) {

@@ -204,6 +204,16 @@ func TestDirectoriesOnEachHost(t *testing.T) {
 	}
 }
 
+func TestModulesThatShareAPlaceOnTheHostStayApart(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "a/b/policy.hcl", "use \"../m.hcl\" {}\nuse \"../../m.hcl\" {}")
+	writeFile(t, "a/m.hcl", `deny = ["/one"]`)
+	writeFile(t, "m.hcl", `deny = ["/two"]`)
+	if got := outcome(t, Options{Host: referenceHost()}, "a/b/policy.hcl"); !strings.Contains(got, `["/one", "/two"]`) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestUnreadableFileIsNotAnInvalidPolicy(t *testing.T) {
 	_, err := NewLoader(inMemory(nil)).File("nope.hcl")
 	if _, invalid := errors.AsType[diag.List](err); invalid || !errors.Is(err, fs.ErrNotExist) {

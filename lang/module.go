@@ -31,6 +31,13 @@ type argument struct {
 	nameAt diag.Range
 }
 
+// instance is a file with one set of arguments. The id alone would not do: on
+// another host, two directories above the root can fall on the same place.
+type instance struct {
+	src *source
+	id  policy.BodyID
+}
+
 // id names the file together with the values that it is given.
 func (c call) id(src *source) policy.BodyID {
 	id := cmp.Or(src.path, src.Name)
@@ -51,7 +58,7 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 		return policy.Policy{}
 	}
 	id := c.id(src)
-	if known, done := ld.instances[id]; done {
+	if known, done := ld.instances[instance{src, id}]; done {
 		return known
 	}
 	ld.report(src.problems...)
@@ -74,7 +81,7 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 		loaded.Sources = slices.Insert(loaded.Sources, 0, policy.Path{Text: src.path, At: diag.Range{File: src.File}})
 	}
 	ld.chain = ld.chain[:len(ld.chain)-1]
-	ld.instances[id] = loaded
+	ld.instances[instance{src, id}] = loaded
 	return loaded
 }
 

@@ -116,12 +116,16 @@ func Quote(text string) string {
 			quoted.WriteString(`\` + `"\nrt`[index:index+1])
 		case r > 0xFFFF && !unicode.IsPrint(r):
 			fmt.Fprintf(&quoted, `\U%08x`, r)
-		// HCL's own escape, a doubled "$" or "%", misreads a text that has two already.
-		case !unicode.IsPrint(r) || (r == '$' || r == '%') && strings.HasPrefix(strings.TrimLeft(text[i:min(i+3, len(text))], "$%"), "{"):
+		// HCL's escape for "${" and "%{" doubles the sign, and is misread just after another one.
+		case !unicode.IsPrint(r) || isSign(r) && i+1 < len(text) && isSign(rune(text[i+1])):
 			fmt.Fprintf(&quoted, `\u%04x`, r)
+		case isSign(r) && strings.HasPrefix(text[i+1:], "{"):
+			quoted.WriteString(string(r) + string(r))
 		default:
 			quoted.WriteRune(r)
 		}
 	}
 	return quoted.String() + `"`
 }
+
+func isSign(r rune) bool { return r == '$' || r == '%' }

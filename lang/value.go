@@ -18,6 +18,9 @@ type value struct {
 	at   diag.Range
 }
 
+// eachEntry starts the name of a value in a list.
+const eachEntry = "each entry of "
+
 func (v value) named(name string) value {
 	v.name = name
 	return v
@@ -25,7 +28,7 @@ func (v value) named(name string) value {
 
 // element returns a part of v, which has no place but v's.
 func (v value) element(part cty.Value) value {
-	return value{Value: part, name: "each entry of " + strings.TrimPrefix(v.name, "each entry of "), at: v.at}
+	return value{Value: part, name: eachEntry + strings.TrimPrefix(v.name, eachEntry), at: v.at}
 }
 
 // mismatch says that v has the wrong type. It never shows v, which may be a secret.
@@ -35,14 +38,15 @@ func (v value) mismatch(wanted cty.Type) diag.Diagnostic {
 		found = "null"
 	}
 	problem := diag.Errorf(v.at, "%s must be %s, not %s", v.name, describe(wanted), found)
-	switch {
-	case v.IsNull():
+	switch inList := strings.HasPrefix(v.name, eachEntry); {
+	case v.IsNull() && inList:
 		return problem.WithHint("compact([...]) takes nulls out of a list")
+	case v.IsNull():
 	case wanted.IsListType() && v.Type() == cty.String:
 		return problem.WithHint(`put it in brackets: ["..."]`)
 	case wanted.IsMapType():
 		return problem.WithHint(`write { NAME = "value" }`)
-	case wanted == cty.String && v.Type().IsTupleType():
+	case inList && v.Type().IsTupleType():
 		return problem.WithHint("to join lists, write concat([...], [...])")
 	case wanted == cty.String && v.Type().IsPrimitiveType():
 		return problem.WithHint("put it in quotes")
@@ -169,7 +173,7 @@ func (a attribute) value() value { return a.valueOf(a.expr).named(a.name) }
 func (a attribute) list() (entries []value) {
 	if written, problems := hcl.ExprList(a.expr); !problems.HasErrors() {
 		a.countEntries(a.src.at(a.expr.Range()), len(written))
-		name := "each entry of " + a.name
+		name := eachEntry + a.name
 		for _, expr := range written {
 			entries = append(entries, a.valueOf(expr).named(name))
 		}
