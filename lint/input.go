@@ -39,9 +39,9 @@ type input struct {
 	MachServices []name           `json:"mach_services"`
 	AcceptGaps   []name           `json:"accept_gaps"`
 
-	Watched map[string][]reached `json:"watched"`
-	Unused  []declaration        `json:"unused"`
-	Ignores []ignoreFacts        `json:"ignores,omitzero"`
+	Watched map[string][]reach `json:"watched"`
+	Unused  []declaration      `json:"unused"`
+	Ignores []ignoreFacts      `json:"ignores,omitzero"`
 }
 
 type hostFacts struct {

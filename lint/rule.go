@@ -39,9 +39,39 @@ type Rule struct {
 	Package []string `json:"package"`
 	Sets    []string `json:"sets"`
 
+	example Example
 	// at is where a team's rule is declared. A built-in one has no place.
 	at       diag.Range
 	compiled func() (*program, error)
+}
+
+// Example is a policy that a rule flags, and the same policy mended.
+type Example struct {
+	Flagged, Better string
+	// Given lists the files that must lie beside the policy.
+	Given []string
+}
+
+// Example returns the example in the rule's metadata, which may be empty.
+func (r *Rule) Example() (Example, error) {
+	if !r.Builtin() {
+		return r.example, nil
+	}
+	file, err := r.source()
+	if err != nil {
+		return Example{}, err
+	}
+	described, err := compileRules(map[string]*diag.File{file.Name: file})
+	if err != nil {
+		return Example{}, err
+	}
+	return described[0].example, nil
+}
+
+func (r *Rule) source() (*diag.File, error) {
+	name := "rules/" + r.Package[len(r.Package)-1] + ".rego"
+	text, err := builtinSources.ReadFile(name)
+	return &diag.File{Name: name, Text: text}, err
 }
 
 // program is compiled Rego, and the files that its errors point into.
@@ -80,10 +110,10 @@ func (r *Rule) judgesComments() bool {
 
 // applies reports whether the input has anything that the rule could object to.
 func (r *Rule) applies(input ast.Value) bool {
-	if len(r.Paths) > 0 && leadsSomewhere(input, "watched."+r.Name) {
-		return true
+	if len(r.Needs) == 0 {
+		return len(r.Paths) == 0 || leadsSomewhere(input, "watched."+r.Name)
 	}
-	return len(r.Needs)+len(r.Paths) == 0 || slices.ContainsFunc(r.Needs, func(need string) bool { return leadsSomewhere(input, need) })
+	return slices.ContainsFunc(r.Needs, func(need string) bool { return leadsSomewhere(input, need) })
 }
 
 // leadsSomewhere follows a dotted path through objects, and through every item of
@@ -120,12 +150,11 @@ var builtinRules = sync.OnceValue(func() (rules []*Rule) {
 
 // compileBuiltin leaves out the stages that only look for mistakes. The tests run those.
 func (r *Rule) compileBuiltin() (*program, error) {
-	name := "rules/" + r.Package[len(r.Package)-1] + ".rego"
-	text, err := builtinSources.ReadFile(name)
+	file, err := r.source()
 	if err != nil {
 		return nil, err
 	}
-	module, err := ast.ParseModuleWithOpts(name, string(text), ast.ParserOptions{Capabilities: capabilities()})
+	module, err := ast.ParseModuleWithOpts(file.Name, string(file.Text), ast.ParserOptions{Capabilities: capabilities()})
 	if err != nil {
 		return nil, err
 	}
@@ -136,10 +165,10 @@ func (r *Rule) compileBuiltin() (*program, error) {
 		ast.StageCheckRecursion, ast.StageCheckTypes, ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins,
 		ast.StageBuildComprehensionIndices, ast.StageBuildRequiredCapabilities,
 	)
-	if compiler.Compile(map[string]*ast.Module{name: module}); compiler.Failed() {
+	if compiler.Compile(map[string]*ast.Module{file.Name: module}); compiler.Failed() {
 		return nil, compiler.Errors
 	}
-	return &program{compiler: compiler, files: map[string]*diag.File{name: {Name: name, Text: text}}}, nil
+	return &program{compiler: compiler, files: map[string]*diag.File{file.Name: file}}, nil
 }
 
 // outsideWorld lists the functions of Rego that can reach beyond the input. A schema can refer to a URL or a file.

@@ -120,12 +120,14 @@ func (r *Rule) describe(module *ast.Module) error {
 			Why, Hint    string
 			Needs, Paths []string
 			Idle         bool
+			Example
 		}
 		text, err := json.Marshal(metadata.Custom)
 		if err := cmp.Or(err, json.Unmarshal(text, &custom)); err != nil {
-			return errors.New("under custom, why and hint take text, needs and paths take lists of text, and idle takes true or false")
+			return errors.New("under custom, why, hint, flagged and better take text, needs, paths and given take lists of text, and idle takes true or false")
 		}
 		r.Why, r.Hint, r.Needs, r.Paths, r.Idle = custom.Why, custom.Hint, custom.Needs, custom.Paths, custom.Idle
+		r.example = custom.Example
 		for _, need := range r.Needs {
 			if !inputHas(need) {
 				return fmt.Errorf("the input has no %q, so the rule would never run", need)

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"iter"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,26 +15,29 @@ import (
 // callerPath stands, among a rule's paths, for each directory in the caller's PATH.
 const callerPath = "$PATH"
 
-// reached is a path that a rule watches, and a grant that shows it.
+// reach is a grant, and the paths of one rule that it shows.
+type reach struct {
+	Grant grantRef  `json:"grant"`
+	Paths []reached `json:"paths"`
+}
+
 type reached struct {
-	// Path is as the rule spells it.
-	Path   string `json:"path"`
-	Access string `json:"access"`
+	// Path is as the rule spells it, and Source is the host's name for what the grant shows of it.
+	Path     string `json:"path"`
+	Source   string `json:"source"`
+	Writable bool   `json:"writable,omitzero"`
 	// Part is true if the grant is for something under Path, and Named if it is for that or for Path itself.
-	Part   bool     `json:"part"`
-	Named  bool     `json:"named"`
-	OnHost onHost   `json:"on_host"`
-	Grant  grantRef `json:"grant"`
+	Part   bool   `json:"part,omitzero"`
+	Named  bool   `json:"named,omitzero"`
+	OnHost onHost `json:"on_host"`
 }
 
 // watch is one path of one rule.
 type watch struct {
 	rule, written string
-	// at is the path on the host, folded. Its last name may end in "*".
-	at string
-	// spelled is at before folding.
-	spelled string
-	linked  bool
+	// spelled is the path on the host, and at is the same folded.
+	spelled, at string
+	linked      bool
 }
 
 // watchList is the rules' paths as they lie on one host.
@@ -41,8 +45,8 @@ type watchList struct {
 	home string
 	// fixed is sorted by [policy.ComparePaths], so that all under one grant are neighbours.
 	fixed []watch
-	// byDir has the fixed paths by the directory that holds them.
-	byDir map[string][]watch
+	// trees has the paths that were written with a final "/": a grant of anything under them counts.
+	trees map[string][]watch
 	// inGrants are the relative paths, which are sought at the top of each granted directory.
 	inGrants []watch
 }
@@ -65,7 +69,7 @@ func (w *watcher) on(r *policy.Resolved) *watchList {
 }
 
 func (w *watcher) locate(r *policy.Resolved) *watchList {
-	list := &watchList{byDir: map[string][]watch{}}
+	list := &watchList{trees: map[string][]watch{}}
 	locate := r.Locator()
 	if r.Host.Home != "" {
 		list.home = r.Fold(locate(r.Host.Home))
@@ -75,9 +79,11 @@ func (w *watcher) locate(r *policy.Resolved) *watchList {
 		dir := locate(path.Dir(absolute))
 		link, target := path.Join(dir, path.Base(absolute)), locate(absolute)
 		for _, spelled := range slices.Compact([]string{link, target}) {
-			one := watch{rule.Name, written, r.Fold(spelled), spelled, spelled != link}
+			one := watch{rule.Name, path.Clean(written), spelled, r.Fold(spelled), spelled != link}
 			list.fixed = append(list.fixed, one)
-			list.byDir[path.Dir(one.at)] = append(list.byDir[path.Dir(one.at)], one)
+			if len(written) > 1 && strings.HasSuffix(written, "/") {
+				list.trees[one.at] = append(list.trees[one.at], one)
+			}
 		}
 	}
 	for _, rule := range w.rules {
@@ -85,8 +91,8 @@ func (w *watcher) locate(r *policy.Resolved) *watchList {
 			switch entry := (policy.Path{Text: written}); {
 			case written == callerPath:
 				for _, dir := range filepath.SplitList(r.Host.Env["PATH"]) {
-					if path.IsAbs(dir) && !slices.Contains(rule.Paths, dir) {
-						add(rule, path.Clean(dir), path.Clean(dir))
+					if path.IsAbs(dir) {
+						add(rule, written, path.Clean(dir))
 					}
 				}
 			case entry.IsRelative():
@@ -102,67 +108,82 @@ func (w *watcher) locate(r *policy.Resolved) *watchList {
 	return list
 }
 
-// reach returns, for each rule, the paths of its own that the policy's grants show.
-func (g *gatherer) reach(list *watchList) map[string][]reached {
-	found := map[string][]reached{}
+// reach returns, for each rule, the grants that show some of its paths.
+func (g *gatherer) reach(list *watchList) map[string][]reach {
+	found := map[string][]reach{}
 	for i := range g.Grants {
 		m := &g.Grants[i]
 		if m.Source == "" || m.Origin == policy.FromBaseline {
 			continue
 		}
-		source := g.Fold(m.Source)
-		report := func(w watch, inside string, part bool) {
+		byRule := map[string][]reached{}
+		for w, inside := range g.watchedIn(m, list) {
 			view := g.Look(path.Join(m.Path, inside))
-			if view.Grant != m || view.Access == policy.NoAccess {
-				return
+			if view.Grant != m || view.Access == policy.NoAccess ||
+				slices.ContainsFunc(byRule[w.rule], func(r reached) bool { return r.Source == view.Source }) {
+				continue
 			}
 			kind, _ := g.Host.Files.Kind(view.Source)
-			file := describeFile(kind)
-			file.Linked = w.linked
-			found[w.rule] = append(found[w.rule], reached{w.written, view.Access.String(), part, inside == "", file, g.ref(m)})
-		}
-
-		first, _ := slices.BinarySearchFunc(list.fixed, source, func(w watch, at string) int { return policy.ComparePaths(w.at, at) })
-		for _, w := range list.fixed[first:] {
-			if !policy.Within(w.at, source) {
-				break
-			} else if w.at != source {
-				report(w, lastNames(w.spelled, depth(w.at)-depth(source)), false)
+			item := reached{
+				Path: w.written, Source: view.Source, Writable: view.Access == policy.CanWrite,
+				Named: inside == "", Part: inside == "" && g.Fold(m.Source) != w.at, OnHost: describeFile(kind),
 			}
+			item.OnHost.Linked = w.linked
+			byRule[w.rule] = append(byRule[w.rule], item)
 		}
-		for at := range upward(source) {
-			for _, w := range list.byDir[path.Dir(at)] {
-				if prefix, open := strings.CutSuffix(w.at, "*"); w.at == at || open && strings.HasPrefix(at, prefix) {
-					report(w, "", at != source)
-				}
-			}
-		}
-		for _, w := range list.inGrants {
-			if inside, part, shown := g.seek(w.written, m); shown {
-				report(w, inside, part)
-			}
+		for rule, paths := range byRule {
+			found[rule] = append(found[rule], reach{g.ref(m), paths})
 		}
 	}
 	return found
 }
 
+// watchedIn yields each watched path that a grant's source overlaps, with the way to it from there.
+func (g *gatherer) watchedIn(m *policy.Mount, list *watchList) iter.Seq2[watch, string] {
+	source := g.Fold(m.Source)
+	return func(yield func(watch, string) bool) {
+		first, _ := slices.BinarySearchFunc(list.fixed, source, func(w watch, at string) int { return policy.ComparePaths(w.at, at) })
+		for _, w := range list.fixed[first:] {
+			if !policy.Within(w.at, source) {
+				break
+			} else if !yield(w, lastNames(w.spelled, depth(w.at)-depth(source))) {
+				return
+			}
+		}
+		for dir := range upward(path.Dir(source)) {
+			for _, w := range list.trees[dir] {
+				if !yield(w, "") {
+					return
+				}
+			}
+		}
+		for _, w := range list.inGrants {
+			if at, shown := g.seek(w.written, m); shown {
+				if w.at = g.Fold(at); !yield(w, strings.TrimPrefix(at[min(len(m.Source), len(at)):], "/")) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // seek finds a relative path such as ".git/hooks" in a grant of it, of a directory on its
 // way, or of something in it. Failing that, the grant must hold its first name on this host.
-func (g *gatherer) seek(relative string, m *policy.Mount) (inside string, part, shown bool) {
-	if strings.Contains(m.Source, "/"+relative+"/") {
-		return "", true, true
+func (g *gatherer) seek(relative string, m *policy.Mount) (at string, shown bool) {
+	if before, _, inside := strings.Cut(m.Source, "/"+relative+"/"); inside {
+		return before + "/" + relative, true
 	}
 	top := relative
 	for start := relative; start != "."; start = path.Dir(start) {
 		if top = start; strings.HasSuffix(m.Source, "/"+start) {
-			return strings.TrimPrefix(relative[len(start):], "/"), false, true
+			return m.Source + relative[len(start):], true
 		}
 	}
 	if m.File != host.Dir {
-		return "", false, false
+		return "", false
 	}
 	kind, _ := g.Host.Files.Kind(path.Join(m.Source, top))
-	return relative, false, kind == host.Dir || top == relative && describeFile(kind).Exists
+	return path.Join(m.Source, relative), kind == host.Dir || top == relative && describeFile(kind).Exists
 }
 
 func depth(absolute string) int { return strings.Count(strings.TrimSuffix(absolute, "/"), "/") }

@@ -5,6 +5,12 @@
 #   why: only one of them can hold, and a reader cannot tell which
 #   hint: keep the one that is meant
 #   needs: ["*.rivals"]
+#   flagged: |
+#     read_only  = ["/srv/app"]
+#     read_write = ["/srv/app"]
+#   better: |
+#     read_only  = ["/srv/app"]
+#     read_write = ["/srv/app/cache"]
 package cordonc.rules.conflicting_grants
 
 deny contains {

@@ -6,6 +6,11 @@
 #   hint: remove one of the two
 #   needs: [env.unset_by]
 #   idle: true
+#   flagged: |
+#     env       = { DEBUG = "1" }
+#     unset_env = ["DEBUG"]
+#   better: |
+#     env = { DEBUG = "1" }
 package cordonc.rules.env_set_and_unset
 
 warn contains {

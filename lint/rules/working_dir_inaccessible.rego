@@ -4,6 +4,12 @@
 # custom:
 #   why: the command could not start there, or would start in an empty stand-in
 #   needs: [working_dir]
+#   flagged: |
+#     read_write  = ["/srv/app"]
+#     working_dir = "/srv"
+#   better: |
+#     read_write  = ["/srv/app"]
+#     working_dir = "/srv/app"
 package cordonc.rules.working_dir_inaccessible
 
 dir := input.working_dir

@@ -1,0 +1,25 @@
+# METADATA
+# title: container-socket
+# description: The socket of a container engine or hypervisor is reachable.
+# custom:
+#   why: the command can start a container that mounts the whole host, usually as root
+#   hint: run the engine's client outside the sandbox
+#   needs: [sockets]
+#   flagged: |
+#     sockets = ["/var/run/docker.sock"]
+#   better: |
+#     sockets = ["/run/postgresql/.s.PGSQL.5432"]
+package cordonc.rules.container_socket
+
+patterns := [
+	`/(docker|docker\.raw|podman|containerd|crio|buildkitd|cri-dockerd)\.sock$`,
+	`/(lxd|incus)/unix\.socket$`,
+	`/libvirt/[a-z]+-sock$`,
+]
+
+deny contains {"msg": sprintf("%q controls a container engine", [grant.written]), "at": grant.at} if {
+	some grant in input.sockets
+	grant.access != "none"
+	some path in [grant.path, grant.written]
+	regex.match(concat("|", patterns), path)
+}

@@ -1,0 +1,32 @@
+# METADATA
+# title: dangerous-mach-service
+# description: A macOS service that acts outside the sandbox can be looked up.
+# custom:
+#   why: the service is not confined, and works for whoever reaches it
+#   hint: leave it out, unless the command cannot work without it
+#   needs: [mach_services]
+#   flagged: |
+#     platform "darwin" {
+#       mach_services = ["com.apple.SecurityServer"]
+#     }
+#   better: |
+#     platform "darwin" {
+#       mach_services = ["com.apple.trustd.agent"]
+#     }
+package cordonc.rules.dangerous_mach_service
+
+powers := {
+	"com.apple.SecurityServer": "opens the keychain",
+	"com.apple.secd": "opens the keychain",
+	"com.apple.security.agent": "opens the keychain",
+	"com.apple.securityd": "opens the keychain",
+	"com.apple.coreservices.appleevents": "drives other applications",
+	"com.apple.coreservices.launchservicesd": "starts other applications",
+	"com.apple.lsd.mapdb": "starts other applications",
+	"com.apple.pasteboard.1": "reads the clipboard",
+	"com.apple.windowserver.active": "reaches the screen",
+}
+
+warn contains {"msg": sprintf("%s %s", [service.name, powers[service.name]]), "at": service.at} if {
+	some service in input.mach_services
+}

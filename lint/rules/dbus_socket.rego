@@ -1,0 +1,26 @@
+# METADATA
+# title: dbus-socket
+# description: A D-Bus bus, or systemd's own socket, is reachable.
+# custom:
+#   why: services on the bus start programs outside the sandbox on request
+#   hint: filter the bus with xdg-dbus-proxy, and grant the proxy's socket
+#   needs: [sockets]
+#   flagged: |
+#     sockets = ["/run/user/1000/bus"]
+#   better: |
+#     sockets = ["/run/user/1000/myapp/filtered-bus"]
+package cordonc.rules.dbus_socket
+
+patterns := [
+	`/dbus/system_bus_socket$`,
+	`^/run/user/[0-9]+/bus$`,
+	`^/tmp/dbus-`,
+	`/systemd/private$`,
+]
+
+warn contains {"msg": sprintf("%q is a message bus of the host", [grant.written]), "at": grant.at} if {
+	some grant in input.sockets
+	grant.access != "none"
+	some path in [grant.path, grant.written]
+	regex.match(concat("|", patterns), path)
+}

@@ -1,0 +1,27 @@
+# Pieces of input for the tests of the rules.
+package fixture
+
+at := {"file": "policy.hcl", "line": 1, "column": 1, "id": 0}
+
+elsewhere := {"file": "base.hcl", "line": 2, "column": 1, "id": 1}
+
+grant(kind, path, more) := object.union(
+	{"kind": kind, "path": path, "written": path, "origin": "file", "body": 1, "access": "read", "on_host": {}, "at": at},
+	more,
+)
+
+# An input with one grant.
+granting(kind, path, more) := {kind: [grant(kind, path, more)]}
+
+# An input in which a grant reaches one of a rule's paths.
+reaching(rule, granted, facts) := {
+	"allow_network": {"value": false},
+	"watched": {rule: [{
+		"grant": grant("read_write", granted, {"holds_home": granted in {"/", "~"}}),
+		"paths": [object.union({"source": facts.path, "on_host": {}}, facts)],
+	}]},
+}
+
+named(name, more) := object.union({"name": name, "at": at}, more)
+
+pattern(path, more) := object.union({"kind": "deny", "path": path, "written": path, "at": at}, more)

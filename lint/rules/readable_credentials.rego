@@ -1,0 +1,74 @@
+# METADATA
+# title: readable-credentials
+# description: A store of keys or passwords is readable. With the network open, a file's grant of one that it names, or that exists, is an error.
+# custom:
+#   why: the command can copy the keys to anything that it can write or reach
+#   hint: grant something narrower, or add these paths to deny
+#   paths: [
+#     ~/.ssh/, ~/.gnupg/, ~/.aws/, ~/.azure/, ~/.config/gcloud/, ~/.kube/config, ~/.docker/config.json,
+#     ~/.netrc, ~/.git-credentials, ~/.config/gh/hosts.yml, ~/.npmrc, ~/.pypirc,
+#     ~/.cargo/credentials.toml, ~/.pgpass, ~/.vault-token, ~/.terraform.d/credentials.tfrc.json,
+#     ~/.password-store/, ~/.local/share/keyrings/, ~/.mozilla/firefox/, ~/.config/google-chrome/,
+#     ~/.config/chromium/, ~/Library/Keychains/, /etc/shadow, /etc/ssl/private/
+#   ]
+#   flagged: |
+#     read_only     = ["~/.aws"]
+#     allow_network = true
+#   better: |
+#     read_only     = ["~/.aws/config"]
+#     allow_network = true
+package cordonc.rules.readable_credentials
+
+deny contains with_network(exposure) if {
+	some exposure in exposures
+	input.allow_network.value
+	exposure.certain
+}
+
+warn contains with_network(exposure) if {
+	some exposure in exposures
+	input.allow_network.value
+	not exposure.certain
+}
+
+warn contains {"msg": exposure.msg, "at": exposure.at} if {
+	some exposure in exposures
+	not input.allow_network.value
+}
+
+with_network(exposure) := {
+	"msg": sprintf("%s, and the network is open", [exposure.msg]),
+	"at": exposure.at,
+	"related": [{"msg": "opened here", "at": input.allow_network.at}],
+}
+
+exposures contains {
+	"msg": sprintf("%q exposes the credentials in %s", [found.grant.written, concat(", ", [store.path | some store in stores])]),
+	"at": found.grant.at,
+	# A flag cannot carry an ignore comment, so it is never refused.
+	"certain": [found.grant.origin, count([store | some store in stores; present(store)]) > 0] == ["file", true],
+} if {
+	some found in input.watched["readable-credentials"]
+	stores := [store | some store in found.paths; exposed(store)]
+	stores != []
+}
+
+present(store) if store.named
+
+present(store) if store.on_host.exists
+
+exposed(store) if {
+	store.named
+	not regex.match(`(\.pub|/\.ssh/(config|known_hosts[^/]*|allowed_signers)|/\.aws/config|/pubring\.[a-z]+)$`, store.source)
+}
+
+# The system's stores are closed to all but root, and "/etc" is too common a grant.
+exposed(store) if {
+	not store.named
+	startswith(store.path, "~")
+	likely(store)
+}
+
+likely(store) if store.on_host.exists
+
+likely(store) if store.path == "~/.ssh"

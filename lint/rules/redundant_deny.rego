@@ -1,0 +1,24 @@
+# METADATA
+# title: redundant-deny
+# description: A deny or deny_write lies under another in the same file.
+# custom:
+#   why: it changes nothing, and suggests that the rest of the wider one is open
+#   hint: remove it, or narrow the wider one
+#   needs: [deny.covered_by, deny_write.covered_by]
+#   idle: true
+#   flagged: |
+#     deny = ["~/.ssh", "~/.ssh/id_ed25519"]
+#   better: |
+#     deny = ["~/.ssh"]
+package cordonc.rules.redundant_deny
+
+note contains {
+	"msg": sprintf("%q is already covered by %q", [entry.written, entry.covered_by.written]),
+	"at": entry.at,
+	"related": [{"msg": "covered here", "at": entry.covered_by.at}],
+} if {
+	some list in ["deny", "deny_write"]
+	some entry in input[list]
+	entry.covered_by.at.file == entry.at.file
+	not startswith(entry.at.file, "preset:")
+}

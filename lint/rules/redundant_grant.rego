@@ -1,0 +1,40 @@
+# METADATA
+# title: redundant-grant
+# description: A grant lies inside another of the same kind, in the same body.
+# custom:
+#   why: it changes nothing, and suggests that less is granted than is
+#   hint: remove it, or narrow the wider one
+#   needs: [read_only.above.as_written, read_write.above.as_written]
+#   idle: true
+#   flagged: |
+#     read_only = ["/opt/app", "/opt/app/lib"]
+#   better: |
+#     read_only = ["/opt/app"]
+package cordonc.rules.redundant_grant
+
+warn contains {
+	"msg": sprintf("%q is already %s", [grant.written, kind]),
+	"at": grant.at,
+	"related": [{"msg": "granted here", "at": above.at}],
+	"remove": removable(grant),
+} if {
+	some kind in ["read_only", "read_write"]
+	some grant in input[kind]
+	above := grant.above
+	above.kind == kind
+	above.body == grant.body
+
+	# Otherwise the one holds the other only on this machine, or for these variables.
+	above.as_written
+	grant.origin == "file"
+	grant.access != "none"
+	not above.from
+	not grant.rivals
+	not grant.ensure_dir
+	not grant.on_host.linked
+}
+
+removable(grant) if {
+	grant.literal
+	grant.above.literal
+} else := false

@@ -1,0 +1,28 @@
+# METADATA
+# title: shadowed-pass-env
+# description: A passed variable is always replaced or removed.
+# custom:
+#   why: env and unset_env come after pass_env, so the caller's value never arrives
+#   hint: remove one of the two
+#   needs: [pass_env.set_by, pass_env.unset_by]
+#   idle: true
+#   flagged: |
+#     pass_env = ["EDITOR"]
+#     env      = { EDITOR = "vi" }
+#   better: |
+#     env = { EDITOR = env("EDITOR", "vi") }
+package cordonc.rules.shadowed_pass_env
+
+warn contains {
+	"msg": sprintf("%s is passed, and then %s", [entry.name, fate]),
+	"at": entry.at,
+	"related": [{"msg": sprintf("%s here", [fate]), "at": other.at}],
+} if {
+	some entry in input.pass_env
+	not entry.wildcard
+	some fate, field in {"set": "set_by", "unset": "unset_by"}
+	other := entry[field]
+
+	# One file may well override another.
+	other.at.file == entry.at.file
+}

@@ -1,0 +1,24 @@
+# METADATA
+# title: unused-variable
+# description: A variable or local is never used.
+# custom:
+#   why: whoever sets it expects an effect, and gets none
+#   hint: use it or remove it
+#   needs: [unused]
+#   flagged: |
+#     variable "cache" { default = "/var/cache/app" }
+#     read_write = ["/var/cache/app"]
+#   better: |
+#     variable "cache" { default = "/var/cache/app" }
+#     read_write = [var.cache]
+package cordonc.rules.unused_variable
+
+warn contains {
+	"msg": sprintf("the %s %q is never used", [entry.kind, entry.name]),
+	"at": entry.at,
+	# Other files, and --var, may set a variable.
+	"remove": entry.kind == "local",
+} if {
+	some entry in input.unused
+	entry.kind in {"variable", "local"}
+}

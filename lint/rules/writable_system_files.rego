@@ -1,0 +1,26 @@
+# METADATA
+# title: writable-system-files
+# description: Libraries, accounts or kernel settings of the host can be modified.
+# custom:
+#   why: when the caller is root, the command can take over the host
+#   hint: grant something narrower, or add these paths to deny_write
+#   needs: [watched.writable-system-files.paths.writable]
+#   paths: [
+#     /etc/passwd, /etc/shadow, /etc/group, /etc/sudoers, /etc/sudoers.d/, /etc/pam.d/,
+#     /etc/ld.so.preload, /etc/ld.so.conf.d/, /usr/lib, /usr/local/lib, /lib, /boot/, /sys/
+#   ]
+#   flagged: |
+#     read_write = ["/etc/sudoers.d"]
+#   better: |
+#     read_write = ["/etc/myapp"]
+package cordonc.rules.writable_system_files
+
+warn contains {
+	"msg": sprintf("write access to %q includes system files: %s", [found.grant.written, concat(", ", array.slice(paths, 0, 3))]),
+	"at": found.grant.at,
+} if {
+	some found in input.watched["writable-system-files"]
+	not found.grant.holds_home
+	paths := [item.path | some item in found.paths; item.writable]
+	paths != []
+}
