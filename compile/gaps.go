@@ -32,6 +32,12 @@ var (
 		Risk:   "bwrap takes a filter only on a descriptor, so every system call is allowed",
 		Remedy: "use the script format",
 	}
+	RecentSyscall = Gap{
+		Name: "recent-syscall", Targets: []Target{Seccomp, OCI},
+		When:   "the output is JSON, the default allows, and a call newer than Linux 5.15 is blocked",
+		Risk:   "runtimes skip the names that their libseccomp does not know, so the call may be allowed",
+		Remedy: `keep the baseline, or set default = "deny"`,
+	}
 	WallTimeLimit = Gap{
 		Name: "wall-time-limit", Targets: []Target{Bwrap, OCI},
 		When:   "limits.wall_time is set in an emitted file",
@@ -84,6 +90,7 @@ func Gaps() []Gap {
 		AbstractSockets,
 		PassEnv,
 		SyscallFilter,
+		RecentSyscall,
 		WallTimeLimit,
 		OutputLimit,
 		MemoryLimit,

@@ -57,6 +57,7 @@ func newLanguage() language {
 			{"use", "PRESET or ./FILE", decodeUse, nil},
 			{"mount", "PATH", decodeMount, printMounts},
 			{"limits", "", decodeLimits, printLimits},
+			{"syscalls", "", decodeSyscalls, printSyscalls},
 			{"group", "", decodeGroup, printGroups},
 			{"platform", "linux", decodePlatform, nil},
 			{"program", "NAME", decodeProgram, nil},

@@ -139,6 +139,15 @@ func (s *scope) module(name string, at diag.Range) *source {
 }
 
 func (s *scope) openModule(name string) (*source, error) {
+	shown, located, err := s.findFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return s.open(shown, located)
+}
+
+// findFile returns what messages call a file that this one names, and its absolute path.
+func (s *scope) findFile(name string) (shown, located string, err error) {
 	shown, path := name, filepath.FromSlash(name)
 	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
 		home := s.Host.Home
@@ -146,7 +155,7 @@ func (s *scope) openModule(name string) (*source, error) {
 			home, _ = os.UserHomeDir()
 		}
 		if home == "" {
-			return nil, errors.New("the home directory is not known")
+			return "", "", errors.New("the home directory is not known")
 		}
 		path = filepath.Join(home, rest)
 	}
@@ -155,10 +164,10 @@ func (s *scope) openModule(name string) (*source, error) {
 	} else {
 		shown = filepath.Join(filepath.Dir(s.src.Name), path)
 	}
-	located := s.locate(s.src.localDir, path)
+	located = s.locate(s.src.localDir, path)
 	// Opening a FIFO would wait for ever.
 	if info, err := os.Stat(located); s.ReadFile == nil && err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file")
+		return "", "", errors.New("not a regular file")
 	}
-	return s.open(shown, located)
+	return shown, located, nil
 }

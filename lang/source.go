@@ -68,11 +68,7 @@ func (l *Loader) open(name, located string) (*source, error) {
 	if src := l.sources[located]; src != nil {
 		return src, nil
 	}
-	read := l.ReadFile
-	if read == nil {
-		read = Read
-	}
-	saved, err := read(located)
+	saved, err := l.read(located)
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +90,13 @@ func (l *Loader) open(name, located string) (*source, error) {
 	l.unread = l.unread || src.problems != nil
 	l.sources[located], l.files = src, append(l.files, src)
 	return src, nil
+}
+
+func (l *Loader) read(located string) ([]byte, error) {
+	if l.ReadFile != nil {
+		return l.ReadFile(located)
+	}
+	return Read(located)
 }
 
 // isDescriptorDir reports whether dir is where /dev/stdin or a shell's <(...) lies.

@@ -101,6 +101,12 @@ func (v *validator) argCondition(c ArgCondition) {
 		v.Add(diag.Errorf(c.At, "the condition needs equals, not_equals, min or max").
 			WithHint("to match when any bit of a mask is set, add not_equals = 0"))
 	}
+	for _, bound := range []SyscallValue{c.Min, c.Max} {
+		if strings.HasPrefix(string(bound), "-") {
+			v.Add(diag.Errorf(c.At, "min and max compare unsigned numbers, so %s cannot be a bound", bound).
+				WithHint(`to match every negative int, write min = "0x80000000"`))
+		}
+	}
 	for _, value := range c.values() {
 		if value == "" {
 			continue

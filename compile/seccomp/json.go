@@ -7,6 +7,7 @@ import (
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/syscalls"
@@ -135,7 +136,7 @@ func skippedNames(table policy.SyscallTable) (gaps diag.List) {
 		}
 		for c := range call.Cases(nil) {
 			if c.Action.Blocks() {
-				gaps.Add(diag.Errorf(c.At, "a runtime whose libseccomp does not know %s will allow it", call.Name))
+				gaps.Add(compile.RecentSyscall.At(c.At, "a runtime whose libseccomp does not know %s will allow it", call.Name))
 			}
 		}
 	}

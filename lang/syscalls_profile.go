@@ -1,0 +1,188 @@
+package lang
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// profile loads the seccomp profile that a syscalls block names.
+func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
+	shown, located, err := s.findFile(name)
+	var saved []byte
+	if err == nil {
+		saved, err = s.read(located)
+	}
+	if err != nil {
+		s.report(diag.Errorf(at, "cannot read the profile %q: %v", name, cause(err)).
+			WithHint("a relative path starts at the directory of %s", s.src.Name))
+		return loaded
+	}
+	s.spend(at, len(saved)/2)
+	file, problems := Decode(shown, saved)
+	if problems == nil {
+		problems = checkJSON(file)
+	}
+	if s.report(problems...); problems != nil {
+		return loaded
+	}
+	reader := profileReader{scope: s}
+	reader.readProfile(jsonPart{file, 0, file.Text})
+	loaded.Syscalls = reader.Syscalls
+	loaded.Syscalls.Profiles = []policy.Name{{Text: filepath.ToSlash(located), At: at}}
+	if dir := s.onHost(filepath.Dir(located)); dir != "" && (s.Host.Local || s.Host.Root == host.ReferenceRoot) {
+		loaded.Sources = []policy.Path{{Text: path.Join(dir, filepath.Base(located)), At: diag.Range{File: file}}}
+	}
+	s.report(loaded.Validate()...)
+	return loaded
+}
+
+// jsonPart is a JSON value and where it starts in its file.
+type jsonPart struct {
+	file  *diag.File
+	start int
+	text  []byte
+}
+
+func (p jsonPart) at() diag.Range { return p.file.Span(p.start, p.start+len(p.text)) }
+
+// find returns the first place within p that spells text, or else p.
+func (p jsonPart) find(text []byte) jsonPart {
+	if offset := bytes.Index(p.text, text); offset >= 0 {
+		return jsonPart{p.file, p.start + offset, text}
+	}
+	return p
+}
+
+func (p jsonPart) word(word string) diag.Range { return p.find([]byte(strconv.Quote(word))).at() }
+
+// profileReader reads the profiles of Docker, Podman and OCI, as for a process with no capabilities.
+type profileReader struct {
+	*scope
+	policy.Syscalls
+}
+
+// jsonFields maps the keys of an object to where their values go. A key mapped to nil is ignored.
+type jsonFields map[string]any
+
+// object decodes a JSON object. As in the runtimes, the case of a key does not matter.
+func (r *profileReader) object(p jsonPart, fields jsonFields) (ok bool) {
+	var values map[string]json.RawMessage
+	if json.Unmarshal(p.text, &values) != nil {
+		r.report(diag.Errorf(p.at(), "a seccomp profile needs a JSON object here"))
+		return false
+	}
+	known, seen := slices.Sorted(maps.Keys(fields)), map[int]bool{}
+	ok = true
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		index := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, key) })
+		switch {
+		case index < 0:
+			r.unknownKey(p, key, known)
+		case seen[index]:
+			r.report(diag.Errorf(p.word(key), "the key %q is set twice", known[index]))
+		case fields[known[index]] != nil:
+			seen[index] = true
+			if wrong, failed := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(values[key], fields[known[index]])); failed {
+				r.report(diag.Errorf(p.word(key), "%s cannot hold this %s", key, wrong.Value))
+				ok = false
+			}
+		}
+	}
+	return ok
+}
+
+// unknownKey refuses a misspelt key, whose restriction runtimes would drop. Any other may be an annotation.
+func (r *profileReader) unknownKey(p jsonPart, key string, known []string) {
+	r.spend(diag.Range{File: p.file}, len(p.text)/bytesPerStep+len(key)*len(known))
+	if meant := diag.Closest(key, known); meant != "" && meant != "comment" {
+		r.report(diag.Errorf(p.word(key), "a seccomp profile has no key %q", key).WithHint("did you mean %q?", meant))
+	} else if meant == "" {
+		r.warnings.Add(diag.Warningf(p.word(key), "the key %q is not known, and is ignored", key))
+	}
+}
+
+func (r *profileReader) readProfile(p jsonPart) {
+	var fallback profileAction
+	var entries []json.RawMessage
+	if !r.object(p, jsonFields{
+		"defaultAction": &fallback.name, "defaultErrnoRet": &fallback.errnoRet, "defaultErrno": &fallback.errno, "syscalls": &entries,
+		// Only the native ABI is ever allowed, and no flag restricts the command.
+		"architectures": nil, "archMap": nil, "flags": nil, "listenerPath": nil, "listenerMetadata": nil, "comment": nil,
+	}) {
+		return
+	}
+	if fallback.name == "" {
+		r.report(diag.Errorf(p.at(), "the profile has no defaultAction").WithHint("from an OCI config.json, take the object at linux.seccomp"))
+		return
+	}
+	r.Default = r.rule(fallback, p.word("defaultAction"))
+	for _, text := range entries {
+		entry := p.find(text)
+		r.readEntry(entry)
+		read := entry.start + len(entry.text) - p.start
+		p.start, p.text = p.start+read, p.text[read:]
+	}
+	r.warnOfConflicts()
+}
+
+// profileAction is an action with its errno, by number or, in Podman's profiles, by name.
+type profileAction struct {
+	name, errno string
+	errnoRet    *uint64
+}
+
+func (r *profileReader) rule(a profileAction, at diag.Range) policy.SyscallRule {
+	rule := policy.SyscallRule{Action: policy.SyscallKill, FromProfile: true, At: at}
+	switch a.name {
+	case "SCMP_ACT_ALLOW":
+		rule.Action = policy.SyscallAllow
+	case "SCMP_ACT_LOG":
+		rule.Action = policy.SyscallLog
+	case "SCMP_ACT_ERRNO":
+		rule.Action, rule.Errno = policy.SyscallDeny, policy.SyscallValue(a.errno)
+		if a.errno == "" && a.errnoRet != nil {
+			rule.Errno = decimal(*a.errnoRet)
+		}
+	case "SCMP_ACT_KILL", "SCMP_ACT_KILL_THREAD", "SCMP_ACT_KILL_PROCESS":
+	case "SCMP_ACT_TRAP":
+		r.warnings.Add(diag.Warningf(at, "%s is read as kill, so the command cannot catch the signal", a.name))
+	case "SCMP_ACT_TRACE", "SCMP_ACT_NOTIFY":
+		rule.Action, rule.Errno = policy.SyscallDeny, "ENOSYS"
+		r.warnings.Add(diag.Warningf(at, "%s is read as deny with ENOSYS, as when no tracer or listener is there", a.name))
+	default:
+		r.suggest(diag.Errorf(at, "%q is not a seccomp action", a.name), a.name,
+			[]string{"SCMP_ACT_ALLOW", "SCMP_ACT_LOG", "SCMP_ACT_ERRNO", "SCMP_ACT_KILL_PROCESS"})
+	}
+	return rule
+}
+
+func decimal(n uint64) policy.SyscallValue { return policy.SyscallValue(strconv.FormatUint(n, 10)) }
+
+// warnOfConflicts points out the denials that hold here, but that runtimes lose to an entry that allows the whole call.
+func (r *profileReader) warnOfConflicts() {
+	allowed := map[string]policy.SyscallRule{}
+	for _, rule := range r.Rules {
+		if !rule.Action.Blocks() && len(rule.Args) == 0 {
+			allowed[rule.Name] = rule
+		}
+	}
+	for _, rule := range r.Rules {
+		other, found := allowed[rule.Name]
+		if found && rule.Action.Blocks() && cmp.Or(rule.Arch, other.Arch) == cmp.Or(other.Arch, rule.Arch) {
+			r.warnings.Add(diag.Warningf(rule.At, "%s is both allowed and blocked; here the block wins, which in a runtime it may not", rule.Name).
+				WithRelated(other.At, "allowed here"))
+		}
+	}
+}
