@@ -129,3 +129,18 @@ func (r *syscallResolver) clause(rule SyscallRule, call string, c ArgCondition) 
 	result.widen(width)
 	return result
 }
+
+// satisfiable reports whether some arguments may meet every clause. Between masks on
+// one argument it compares the clauses of a single span, which keeps the work small.
+func satisfiable(clauses []clause) bool {
+	var ranges ArgRanges
+	for _, c := range clauses {
+		if len(c.spans) == 0 {
+			return false
+		} else if len(c.spans) == 1 {
+			ranges = append(ranges, ArgRange{ArgBits: c.ArgBits, Min: c.spans[0].min, Max: c.spans[0].max})
+		}
+	}
+	_, possible := ranges.Example()
+	return possible
+}

@@ -118,38 +118,43 @@ func syscallLeaf(rule SyscallRule, call, cause string) *SyscallTree {
 
 func (r *syscallResolver) tree(call syscalls.Call) *SyscallTree {
 	var tests []callTest
+	add := func(layer layer, rule SyscallRule, cause string) callTest {
+		tests = append(tests, callTest{layer: layer, clauses: r.clauses(rule, call.Name), leaf: syscallLeaf(rule, call.Name, cause)})
+		return tests[len(tests)-1]
+	}
+	var suspects []callTest
 	for _, rule := range r.rules[call.Name] {
-		cause := "by a rule"
+		cause, known := "by a rule", len(r.problems)
 		if rule.Name != call.Name {
 			cause = "as part of " + rule.Name
 		}
-		known := len(r.problems)
-		m := callTest{layer: written, clauses: r.clauses(*rule, call.Name), leaf: syscallLeaf(*rule, call.Name, cause)}
-		if slices.ContainsFunc(m.clauses, func(c clause) bool { return len(c.spans) == 0 }) {
-			if !rule.FromProfile && r.problems[known:].Err() == nil {
-				r.problems.Add(diag.Errorf(rule.At, "no arguments of %s meet all of these conditions", call.Name).
-					WithHint("the arg blocks of a call must all hold; write one call block for each alternative"))
-			}
-			continue
+		test := add(written, *rule, cause)
+		if !rule.FromProfile && !r.problems[known:].Reaches(diag.Error) {
+			suspects = append(suspects, test)
 		}
-		tests = append(tests, m)
-		if m.layer = lifting; rule.lifts(call.Name) && (r.guards[call.Name] != nil || call.Name == "clone3") {
-			tests = append(tests, m)
+		if test.layer = lifting; rule.lifts(call.Name) && (r.guards[call.Name] != nil || call.Name == "clone3") {
+			tests = append(tests, test)
 		}
 	}
 	tests = append(tests, callTest{layer: written, leaf: r.unmatched(call)})
 	for _, guard := range r.guards[call.Name] {
-		tests = append(tests, callTest{layer: guarding, clauses: r.clauses(*guard, call.Name), leaf: syscallLeaf(*guard, call.Name, "by the baseline")})
+		add(guarding, *guard, "by the baseline")
 	}
-	tests = r.closeDetours(call.Name, tests)
-	if len(tests) == 1 {
+	if tests = r.closeDetours(call.Name, tests); len(tests) == 1 {
 		return tests[0].leaf
 	}
+
 	tree, fits := splitIntoCases(tests)
 	if !fits {
-		r.problems.Add(diag.Errorf(tests[0].leaf.Outcome.At, "the conditions on %s outgrow the limit of %d cases or %d steps", call.Name, maxSyscallCases, maxSplitSteps).
+		r.problems.Add(diag.Errorf(tests[0].leaf.Outcome.At, "the conditions on %s could outgrow the limit of %d disjoint cases", call.Name, maxSyscallCases).
 			WithHint("use fewer different masks, and ranges in place of single values"))
 		return syscallLeaf(SyscallRule{Action: SyscallKill}, call.Name, "because its rules are invalid")
+	}
+	for _, test := range suspects {
+		if !satisfiable(test.clauses) {
+			r.problems.Add(diag.Errorf(test.leaf.Outcome.At, "no arguments of %s meet all of these conditions", call.Name).
+				WithHint("the arg blocks of a call must all hold; write one call block for each alternative"))
+		}
 	}
 	return tree
 }

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sort"
 )
@@ -11,6 +12,7 @@ import (
 const (
 	maxSyscallCases = 1 << 16
 	maxSplitSteps   = 1 << 22
+	maxExampleSteps = 1 << 26
 )
 
 // layer is the part that a rule plays for a call. In each, the first match counts.
@@ -61,13 +63,37 @@ type splitter struct {
 
 // splitIntoCases returns the tree, and false if it outgrows the limits.
 func splitIntoCases(tests []callTest) (*SyscallTree, bool) {
+	if tangled(tests) {
+		return nil, false
+	}
 	s := splitter{tests: tests}
 	var all candidates
-	for i := range tests {
-		s.admit(&all, openTest{index: int32(i)})
+	for i, test := range tests {
+		if !slices.ContainsFunc(test.clauses, func(c clause) bool { return len(c.spans) == 0 }) {
+			s.admit(&all, openTest{index: int32(i)})
+		}
 	}
 	tree := s.split(all)
 	return tree, s.steps <= maxSplitSteps && s.cases[tree] <= maxSyscallCases
+}
+
+// tangled reports whether finding an example could take too many steps: a range under
+// a mask is up to two patterns a bit, and those of the masks on one argument multiply.
+func tangled(tests []callTest) bool {
+	var seen []ArgBits
+	steps := SyscallArgs{1, 1, 1, 1, 1, 1}
+	for _, test := range tests {
+		for _, c := range test.clauses {
+			if !slices.Contains(seen, c.ArgBits) {
+				seen = append(seen, c.ArgBits)
+				steps[c.Index] *= uint64(max(2*bits.OnesCount64(c.Mask)-2, 1))
+			}
+			if steps[c.Index] > maxExampleSteps {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // candidates is the tests that can decide in some part of the arguments' space.
