@@ -54,11 +54,12 @@ func newSample(random *rand.Rand, maxRules, maxConditions int) sample {
 		return e
 	}
 	s := sample{fallback: effect(), landmarks: []uint64{0}}
+	scattered := random.Uint64() | 1
 	for range 1 + random.IntN(maxRules) {
 		rule := sampleRule{name: pick(random, subjectNames...), effect: effect()}
 		for range pick(random, 0, 1, 1, 1, maxConditions, maxConditions) {
 			c := sampleCondition{index: random.IntN(3), operator: pick(random, "equals", "equals", "not_equals", "min", "max")}
-			c.mask = subjects[rule.name][c.index] & pick(random, math.MaxUint64, math.MaxUint64, 0xf, 0x5a, 0xff_0000_00f0, random.Uint64()|1)
+			c.mask = subjects[rule.name][c.index] & pick(random, math.MaxUint64, math.MaxUint64, 0xf, 0x5a, 0xff_0000_00f0, scattered)
 			c.value = c.mask & pick(random, random.Uint64N(16), random.Uint64N(16), 1<<32-random.Uint64N(3), random.Uint64(), math.MaxUint64)
 			rule.conditions, s.landmarks = append(rule.conditions, c), append(s.landmarks, c.value, c.mask)
 		}
