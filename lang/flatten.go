@@ -59,15 +59,23 @@ func readOnlyPaths(p policy.Policy) (together, apart []policy.Path) {
 	return together, apart
 }
 
+func anyBody(p policy.Policy, has func(policy.Policy) bool) bool {
+	return has(p) || slices.ContainsFunc(p.Branches, func(b policy.Branch) bool { return has(b.Body) })
+}
+
+func hasPresetGrant(p policy.Policy) bool {
+	return slices.ContainsFunc(p.Grants, func(g policy.Grant) bool { return !g.Origin.Own() })
+}
+
+func hasFloatingPattern(p policy.Policy) bool {
+	return slices.ContainsFunc(p.DenyWrite, policy.Path.Floats) || slices.ContainsFunc(p.Denials, func(d policy.Denial) bool {
+		return slices.ContainsFunc(d.Paths, policy.Path.Floats) || slices.ContainsFunc(d.Except, policy.Path.Floats)
+	})
+}
+
 // withExceptionsAnchored ties exceptions that start with "**/" to the user's own
 // grants, where they would otherwise open a deny inside a grant from a preset.
 func withExceptionsAnchored(p policy.Policy) policy.Policy {
-	fromPreset := func(body policy.Policy) bool {
-		return slices.ContainsFunc(body.Grants, func(g policy.Grant) bool { return !g.Origin.Own() })
-	}
-	if !fromPreset(p) && !slices.ContainsFunc(p.Branches, func(b policy.Branch) bool { return fromPreset(b.Body) }) {
-		return p
-	}
 	p.Branches = slices.Clone(p.Branches)
 	for i, branch := range p.Branches {
 		p.Branches[i].Body.Denials = anchored(branch.Body.Denials, p.Grants, branch.Body.Grants)

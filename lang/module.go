@@ -14,7 +14,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -77,7 +76,7 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 		s.declare(src.body)
 		loaded = s.decodeBody(src.body)
 	}
-	if src.path != "" && (ld.Host.Local || ld.Host.Root == host.ReferenceRoot) {
+	if src.path != "" && ld.hostHoldsFiles() {
 		loaded.Sources = slices.Insert(loaded.Sources, 0, policy.Path{Text: src.path, At: diag.Range{File: src.File}})
 	}
 	ld.chain = ld.chain[:len(ld.chain)-1]

@@ -16,7 +16,10 @@ import (
 // the file's own, so patterns that start with "**/" apply under them too.
 func Print(p policy.Policy) ([]byte, error) {
 	out := &printer{language: newLanguage()}
-	p = withExceptionsAnchored(policy.Combine(p))
+	if p = policy.Combine(p); anyBody(p, hasPresetGrant) && anyBody(p, hasFloatingPattern) {
+		out.text.WriteString("# The grants of presets are written out here, so \"**/\" denies under them too.\n")
+		p = withExceptionsAnchored(p)
+	}
 	out.body(p)
 	for _, branch := range p.Branches {
 		out.branch(branch)

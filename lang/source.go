@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // source is a file that has been read and parsed.
@@ -62,6 +64,9 @@ func Decode(name string, saved []byte) (*diag.File, diag.List) {
 
 // IsCordon reports whether a file of this name is read as Cordon JSON.
 func IsCordon(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
+
+// IsHCL reports whether a file of this name is read as HCL.
+func IsHCL(name string) bool { return !IsCordon(name) }
 
 // open reads and parses the file at an absolute path, once. Messages call it name.
 func (l *Loader) open(name, located string) (*source, error) {
@@ -125,6 +130,11 @@ func (l *Loader) locate(dir, name string) string {
 		return filepath.Join(resolved, base)
 	}
 	return filepath.Clean(name)
+}
+
+// hostHoldsFiles reports whether the files that are read are also on the host: this machine, or the reference host.
+func (l *Loader) hostHoldsFiles() bool {
+	return l.Host.Local || policy.Within(l.Host.Root, host.ReferenceRoot)
 }
 
 // onHost returns where a directory of this machine lies on the host, or "" if that is not known.

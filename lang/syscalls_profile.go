@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -41,7 +40,7 @@ func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
 	reader.readProfile(jsonPart{file, 0, file.Text})
 	loaded.Syscalls = reader.Syscalls
 	loaded.Syscalls.Profiles = []policy.Name{{Text: filepath.ToSlash(located), At: at}}
-	if dir := s.onHost(filepath.Dir(located)); dir != "" && (s.Host.Local || s.Host.Root == host.ReferenceRoot) {
+	if dir := s.onHost(filepath.Dir(located)); dir != "" && s.hostHoldsFiles() {
 		loaded.Sources = []policy.Path{{Text: path.Join(dir, filepath.Base(located)), At: diag.Range{File: file}}}
 	}
 	s.report(loaded.Validate()...)

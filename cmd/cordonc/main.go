@@ -77,6 +77,8 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 	})
 	root.AddCommand(
 		buildCommand(),
+		fmtCommand(),
+		mergeCommand(),
 		versionCommand(),
 	)
 	return root

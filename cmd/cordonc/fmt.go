@@ -1,0 +1,74 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/lang"
+)
+
+func fmtCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fmt [PATH...] [--check]",
+		Short: "Lay out policy files in the one standard way",
+		Long: `Fmt rewrites the white space of HCL files, and prints the name of each that it
+changes. A directory is searched for policy.hcl, cordon.hcl and *.cordon.hcl.
+Files in other formats are left alone.`,
+		Example: `  cordonc fmt
+  cordonc fmt --check policies/ base.hcl`,
+	}
+	check := cmd.Flags().Bool("check", false, "change nothing, and exit 1 if some file would change")
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		files, failures := lang.Find(args)
+		refused := false
+		for _, name := range files {
+			changed, err := formatFile(name, *check)
+			if problems, invalid := errors.AsType[diag.List](err); invalid {
+				report(problems)
+				refused = true
+			} else if err != nil {
+				failures = append(failures, err)
+			} else if changed {
+				failures = append(failures, printResult(diag.Printable(name)+"\n"))
+				refused = refused || *check
+			}
+		}
+		if err := errors.Join(failures...); err != nil || !refused {
+			return err
+		}
+		return answerIsNo
+	}
+	return cmd
+}
+
+func formatFile(name string, checkOnly bool) (changed bool, err error) {
+	if !lang.IsHCL(name) {
+		return false, nil
+	}
+	saved, err := lang.Read(name)
+	if err != nil {
+		return false, fmt.Errorf("cannot read %s: %w", diag.Printable(name), errors.Unwrap(err))
+	}
+	file, problems := lang.Decode(name, saved)
+	if problems != nil {
+		return false, problems
+	}
+	formatted, err := lang.Format(file)
+	if err != nil || bytes.Equal(formatted, file.Text) {
+		return false, err
+	}
+	if checkOnly {
+		return true, nil
+	}
+	// A checkout with CRLF keeps them, so that version control sees only the lines that moved.
+	if first, _, _ := bytes.Cut(saved, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
+		formatted = bytes.ReplaceAll(formatted, []byte("\n"), []byte("\r\n"))
+	}
+	return true, atomicfile.Write(name, formatted, 0o666)
+}

@@ -1,0 +1,60 @@
+package lang
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// IsPolicyName reports whether a search of a directory takes a file of this base name to be a policy.
+func IsPolicyName(name string) bool {
+	return name == "policy.hcl" || name == "cordon.hcl" || strings.HasSuffix(name, ".cordon.hcl")
+}
+
+// Find returns the files among paths, and the policies under the directories among
+// them, each once. No path means ".". The search follows no link to a directory, and
+// stays out of .git and node_modules. It goes on past what it cannot read.
+func Find(paths []string) (files []string, failures []error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	fail := func(name string, err error) {
+		failures = append(failures, fmt.Errorf("cannot read %s: %w", diag.Printable(name), cause(err)))
+	}
+	for _, root := range paths {
+		switch info, err := os.Stat(root); {
+		case err != nil:
+			fail(root, err)
+		case !info.IsDir():
+			files = append(files, root)
+		default:
+			// The final separator makes the walk enter a root that is a link.
+			_ = filepath.WalkDir(root+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
+				switch {
+				case err != nil:
+					fail(name, err)
+				case entry.IsDir() && !strings.HasSuffix(name, string(filepath.Separator)) && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+					return fs.SkipDir
+				case IsPolicyName(entry.Name()):
+					if target, err := os.Stat(name); err != nil {
+						fail(name, err)
+					} else if target.Mode().IsRegular() {
+						files = append(files, name)
+					}
+				}
+				return nil
+			})
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(files, func(name string) bool {
+		repeated := seen[filepath.Clean(name)]
+		seen[filepath.Clean(name)] = true
+		return repeated
+	}), failures
+}
