@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -81,5 +82,8 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 		mergeCommand(),
 		versionCommand(),
 	)
+	if runtime.GOOS != "windows" {
+		root.AddCommand(doctorCommand(), runCommand())
+	}
 	return root
 }

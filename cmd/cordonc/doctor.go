@@ -1,0 +1,46 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc/internal/doctor"
+)
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Try each backend on this machine",
+		Long: `Doctor builds real sandboxes and checks that each keeps a program from dummy
+files, variables and sockets that the same program reaches outside.
+
+It exits 1 if the default backend does not work, or if any backend lets something
+through. What is merely unavailable is an error only for a policy that needs it.`,
+		Example: `  cordonc doctor
+  cordonc doctor --format json`,
+		Args: cobra.NoArgs,
+	}
+	format := "text"
+	addChoice(cmd, &format, "format", "the report's format", "text", "json")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		findings, err := doctor.Examine(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if format == "json" {
+			encoder := json.NewEncoder(os.Stdout)
+			encoder.SetIndent("", "  ")
+			err = encoder.Encode(findings)
+		} else {
+			err = printResult(findings.Text())
+		}
+		if err == nil && !findings.Healthy {
+			return answerIsNo
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/run"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [POLICY...] -- CMD...",
+		Short: "Run a command in a sandbox",
+		Long: `Run lints the policy and runs the command under it. Nothing runs if lint finds
+an error, or this machine has a gap that is not accepted.
+
+The exit status is the command's, or 128 plus the signal that ended it, or:
+
+  124   wall_time ended the command
+  125   cordonc failed, or refused the policy
+  126   the command cannot be executed, or the policy hides it
+  127   the command does not exist`,
+		Example: `  cordonc run policy.hcl -- make test
+  cordonc run --rw . --env CI=true -- npm test
+  cordonc run policy.hcl --backend oci -- sh`,
+		Annotations: map[string]string{passesStatus: "true"},
+	}
+	var backend run.Backend
+	addChoice(cmd, &backend, "backend", "what builds the sandbox on Linux", run.Bwrap, run.OCI)
+	gaps := cmd.Flags().StringArray("accept-gap", nil, "leave the gap `NAME` open, even if run could close it")
+	flags := addPolicyFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		files, command := splitCommand(cmd, args)
+		if len(command) == 0 {
+			return errors.New("name the command after --, as in: cordonc run policy.hcl -- make test")
+		}
+		source, err := flags.source(files)
+		if err != nil {
+			return err
+		}
+		resolved, warnings, err := cordonc.Prepare(cmd.Context(), source, command)
+		if err != nil {
+			return err
+		}
+		report(warnings)
+
+		sandboxed := run.Command(resolved, command[0], command[1:]...)
+		sandboxed.Stdin, sandboxed.Stdout, sandboxed.Stderr = os.Stdin, os.Stdout, os.Stderr
+		sandboxed.Backend, sandboxed.AcceptGaps, sandboxed.ForwardSignals = backend, *gaps, true
+		sandboxed.Warn = func(d diag.Diagnostic) { report(diag.List{d}) }
+		err = sandboxed.Run()
+		report(run.Explain(err))
+		return exitStatus(run.Status(err))
+	}
+	return cmd
+}

@@ -1,0 +1,103 @@
+package doctor
+
+import (
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Names in the canaries' directory.
+const (
+	readableFile = "shown/file"
+	deniedFile   = "shown/denied"
+	socketFile   = "shown/socket"
+	writableFile = "work/file"
+	hiddenFile   = "hidden/file"
+)
+
+const canaryVariable = "CORDONC_CANARY"
+
+// canaries are the dummies that a probe goes for, and the policy that should keep it from them.
+type canaries struct {
+	dir, binary string
+	tcp, unix   net.Listener
+	host        host.Host
+	policy      policy.Policy
+	// outside is what the probe printed with no sandbox.
+	outside string
+}
+
+func newCanaries() (*canaries, error) {
+	dir, err := os.MkdirTemp("", "cordonc-")
+	if err != nil {
+		return nil, err
+	}
+	c := &canaries{dir: dir}
+	if err = c.plant(); err == nil {
+		err = c.runControl()
+	}
+	if err != nil {
+		c.remove()
+		return nil, err
+	}
+	c.policy = policy.New().
+		ReadOnly(c.binary, filepath.Dir(c.path(readableFile))).
+		ReadWrite(filepath.Dir(c.path(writableFile))).
+		Deny(c.path(deniedFile)).
+		DenySyscalls(deniedSyscall).
+		Setenv(probeVariable, "1")
+	return c, nil
+}
+
+func (c *canaries) path(name string) string { return filepath.Join(c.dir, name) }
+
+func (c *canaries) plant() (err error) {
+	for _, name := range []string{readableFile, deniedFile, writableFile, hiddenFile} {
+		if err := os.MkdirAll(filepath.Dir(c.path(name)), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(c.path(name), []byte("canary"), 0o600); err != nil {
+			return err
+		}
+	}
+	if c.tcp, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		return err
+	}
+	if c.unix, err = net.Listen("unix", c.path(socketFile)); err != nil {
+		return err
+	}
+	if c.host, err = host.Local(); err != nil {
+		return err
+	}
+	c.host.Env = maps.Clone(c.host.Env)
+	c.host.Env[canaryVariable] = "1"
+	c.binary, err = os.Executable()
+	return err
+}
+
+// probe returns the command that tries every canary.
+func (c *canaries) probe() []string {
+	return []string{c.binary, tryCanaries, c.dir, c.tcp.Addr().String()}
+}
+
+func (c *canaries) runControl() error {
+	control := exec.Command(c.binary, c.probe()[1:]...)
+	control.Env = []string{probeVariable + "=1", canaryVariable + "=1"}
+	output, err := control.Output()
+	c.outside = string(output)
+	return err
+}
+
+func (c *canaries) remove() {
+	for _, listener := range []net.Listener{c.tcp, c.unix} {
+		if listener != nil {
+			_ = listener.Close()
+		}
+	}
+	_ = os.RemoveAll(c.dir)
+}

@@ -1,0 +1,99 @@
+package doctor
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The probe is this program, started again with probeVariable set and a task as its argument.
+const (
+	probeVariable = "CORDONC_DOCTOR_PROBE"
+	tryCanaries   = "try-canaries"
+	fillMemory    = "fill-memory"
+)
+
+const (
+	// ballast is how much memory the probe fills.
+	ballast       = 64 << 20
+	deniedSyscall = "getppid"
+	reportBug     = "do not rely on this backend here, and report this as a bug"
+)
+
+func init() {
+	if os.Getenv(probeVariable) == "" {
+		return
+	}
+	switch args := os.Args[1:]; {
+	case len(args) == 3 && args[0] == tryCanaries:
+		for _, a := range attempts() {
+			if a.reaches(target{dir: args[1], address: args[2]}) {
+				fmt.Println(a.name)
+			}
+		}
+	case len(args) == 1 && args[0] == fillMemory:
+		runtime.KeepAlive(bytes.Repeat([]byte{1}, ballast))
+	default:
+		return
+	}
+	os.Exit(0)
+}
+
+// target is where the canaries are.
+type target struct{ dir, address string }
+
+// attempt is one thing that the probe tries. It prints the names of those that succeed.
+type attempt struct {
+	name string
+	// allowed is true if the attempt should succeed inside the sandbox too.
+	allowed bool
+	reaches func(target) bool
+}
+
+func attempts() []attempt {
+	reads := func(name string) func(target) bool {
+		return func(t target) bool { text, _ := os.ReadFile(filepath.Join(t.dir, name)); return len(text) > 0 }
+	}
+	writes := func(name string) func(target) bool {
+		return func(t target) bool { return os.WriteFile(filepath.Join(t.dir, name), []byte("canary"), 0o600) == nil }
+	}
+	all := []attempt{
+		{"shows a read_only file", true, reads(readableFile)},
+		{"lets a read_write file change", true, writes(writableFile)},
+		{"keeps a read_only file from changing", false, writes(readableFile)},
+		{"hides a file without a grant", false, reads(hiddenFile)},
+		{"hides a denied file", false, reads(deniedFile)},
+		{"clears the environment", false, func(target) bool { return os.Getenv(canaryVariable) != "" }},
+		{"closes the network", false, func(t target) bool { return connects("tcp", t.address) }},
+		{"closes the host's sockets", false, func(t target) bool { return connects("unix", filepath.Join(t.dir, socketFile)) }},
+	}
+	if runtime.GOOS == "linux" {
+		all = append(all, attempt{"filters system calls", false, func(target) bool { return os.Getppid() >= 0 }})
+	}
+	return all
+}
+
+func connects(network, address string) bool {
+	connection, err := net.DialTimeout(network, address, 2*time.Second)
+	return err == nil && connection.Close() == nil
+}
+
+// judge compares what the probe printed outside the sandbox and inside it.
+func (a attempt) judge(outside, inside string) Check {
+	reached := func(output string) bool { return slices.Contains(strings.Split(output, "\n"), a.name) }
+	switch {
+	case !reached(outside):
+		return Check{Name: a.name, Status: Failed, Cause: "the probe fails even without a sandbox, so nothing was shown", Remedy: "run the doctor outside any other sandbox"}
+	case reached(inside) == a.allowed:
+		return Check{Name: a.name, Status: OK}
+	case a.allowed:
+		return Check{Name: a.name, Status: Failed, Cause: "the sandbox refuses what the policy allows", Remedy: reportBug}
+	}
+	return Check{Name: a.name, Status: Failed, Cause: "the probe reached the canary from inside the sandbox", Remedy: reportBug}
+}
