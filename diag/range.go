@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sort"
+	"strings"
 	"sync"
 	"unicode/utf8"
 )
@@ -116,10 +117,14 @@ func (r Range) String() string {
 }
 
 // Brief returns the file's base name and the line. Emitted files use it, so
-// that their bytes do not depend on where the policy was checked out.
+// that their bytes do not depend on where the policy was checked out. A preset
+// has no line here, or every edit to it would change its users' goldens.
 func (r Range) Brief() string {
 	if r.File == nil {
 		return ""
+	}
+	if strings.HasPrefix(r.File.Name, "preset:") {
+		return Printable(r.File.Name)
 	}
 	return Range{File: &File{Name: filepath.Base(r.File.Name)}, Start: Pos{Line: r.Start.Line}}.String()
 }

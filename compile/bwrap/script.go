@@ -11,17 +11,23 @@ import (
 )
 
 // preamble stops at the first failure and keeps the caller's descriptors out of the sandbox.
-// A POSIX shell cannot close one above 9, and a directory there would open the host's whole tree.
+// A directory among them would open the host's whole tree.
 const preamble = `set -eu
 [ -z "${BASH_VERSION-}" ] || set -o posix
 cordonc_fail() { printf '%s: %s\n' "$0" "$1" >&2; exit 125; }
 cordonc_bwrap=$(command -v bwrap) || cordonc_fail 'bwrap is not installed'
 
-# The command inherits no descriptor that leads out of the sandbox.
+# The command inherits only its three streams. It takes bash to close a descriptor above 9.
 exec 3<&- 4<&- 5<&- 6<&- 7<&- 8<&- 9<&-
-for cordonc_fd in "/proc/$$/fd/"*; do
-  [ ! -d "$cordonc_fd" ] || cordonc_fail "descriptor ${cordonc_fd##*/} is a directory; close it first"
+cordonc_bash= cordonc_close='exec "$@"'
+for cordonc_fd in "/proc/$$/fd/"[1-9][0-9]*; do
+  [ -e "$cordonc_fd" ] && [ ! "$cordonc_fd" -ef "$0" ] || continue
+  cordonc_close="$cordonc_close ${cordonc_fd##*/}<&-"
+  cordonc_bash=$(command -v bash) || cordonc_fail "descriptor ${cordonc_fd##*/} is open; close it first"
 done`
+
+// launch starts bwrap with an empty environment, which the command could otherwise read in /proc/1/environ.
+const launch = `exec ${cordonc_bash:+"$cordonc_bash" --posix -c "$cordonc_close" sh} env -i "$cordonc_bwrap"`
 
 // channel opens an empty here-document on descriptor 9. What is written to /dev/fd/9
 // can then be read back, with no temporary file and no second process.
@@ -59,7 +65,7 @@ func (i Invocation) Script(command []string) ([]byte, diag.List) {
 	for _, variable := range plan.Environment.Set {
 		options = append(options, setenv(variable.Name, variable.Value))
 	}
-	s.line("\nexec env -i \"$cordonc_bwrap\" \\")
+	s.line("\n%s \\", launch)
 	s.line("  --args 3 \\")
 	if len(i.Filter) > 0 {
 		s.line("  --seccomp 4 \\")

@@ -1,0 +1,37 @@
+# Debian's and Ubuntu's names for what running and testing need.
+RUN_PACKAGES  = bubblewrap
+TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit
+
+GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
+PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+export CGO_ENABLED = 0
+
+.PHONY: build example test lint cross bench golden
+
+build:
+	go build -o bin/cordonc ./cmd/cordonc
+
+example: build
+	@sh scripts/install-packages.sh $(RUN_PACKAGES)
+	bin/cordonc run examples/hello/policy.hcl -- sh hello.sh
+
+test:
+	@sh scripts/install-packages.sh $(TEST_PACKAGES)
+	go test ./...
+
+lint:
+	go vet ./...
+	$(or $(shell command -v golangci-lint),go run $(GOLANGCI_LINT)) run
+
+cross:
+	set -e; for platform in $(PLATFORMS); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; \
+	done
+
+bench:
+	go test ./bench -run '^$$' -bench . -timeout 60m
+
+# Rewrites the project's own goldens and generated docs.
+golden:
+	UPDATE_GOLDEN=1 go test ./...

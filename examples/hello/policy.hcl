@@ -1,0 +1,4 @@
+# This directory is readable, /tmp is private, and nothing else of yours is there.
+read_only   = ["."]
+working_dir = "."
+env         = { GREETING = "Hello from the sandbox" }

@@ -1,0 +1,1 @@
+# Makes this directory /project on the reference host.

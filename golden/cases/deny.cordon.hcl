@@ -1,0 +1,4 @@
+read_write  = ["."]
+deny        = ["config/secrets"]
+deny_except = ["config/secrets/public"]
+deny_write  = ["scripts/release"]

@@ -1,0 +1,7 @@
+locals {
+  tools = ["fmt", "vet"]
+}
+
+use "./modules/cache.hcl" { name = "build" }
+
+read_only = [for tool in local.tools : "/opt/${tool}"]

@@ -1,0 +1,6 @@
+deny = ["tenants/a/keys"]
+
+mount "/data" {
+  from     = "./tenants/a"
+  writable = true
+}

@@ -1,0 +1,2 @@
+read_write    = ["."]
+allow_network = true

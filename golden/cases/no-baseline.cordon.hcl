@@ -1,0 +1,2 @@
+baseline  = false
+read_only = ["/opt/static"]

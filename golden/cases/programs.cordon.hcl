@@ -1,0 +1,5 @@
+read_only = ["."]
+
+program "emacs" {
+  read_write = ["~/.emacs.d"]
+}

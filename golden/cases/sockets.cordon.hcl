@@ -1,0 +1,5 @@
+sockets = ["/var/run/postgresql/.s.PGSQL.5432"]
+
+platform "linux" {
+  devices = ["/dev/kvm"]
+}

@@ -1,0 +1,20 @@
+#!/bin/sh
+# Installs those of the named Debian packages that are missing. On other systems it only lists them.
+set -eu
+
+if ! command -v apt-get >/dev/null; then
+	echo "This is not Debian or Ubuntu. On Linux, install the equivalents of: $*" >&2
+	exit 0
+fi
+missing=
+for package; do
+	dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+sudo=
+[ "$(id -u)" -eq 0 ] || sudo=sudo
+echo "Installing:$missing" >&2
+$sudo apt-get update -qq
+# shellcheck disable=SC2086 # The list is meant to be split.
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null
