@@ -23,6 +23,8 @@ type File struct {
 	// Text is the content as UTF-8 with LF line ends. It may be empty.
 	Text []byte
 
+	// isLabel is true if Text is not a file's, so that a line number would mean nothing.
+	isLabel    bool
 	indexOnce  sync.Once
 	lineStarts []int
 	// concealed is Text as excerpts show it, if that differs.
@@ -60,7 +62,7 @@ func (f *File) Span(start, end int) Range {
 
 // Label returns a range that covers text, for input that has no file, such as a flag.
 func Label(name, text string) Range {
-	return (&File{Name: name, Text: []byte(text)}).Span(0, len(text))
+	return (&File{Name: name, Text: []byte(text), isLabel: true}).Span(0, len(text))
 }
 
 func (f *File) position(offset int) Pos {
@@ -108,7 +110,7 @@ func (r Range) Filename() string {
 func (r Range) String() string {
 	name := Printable(r.Filename())
 	switch {
-	case r.Start.Line == 0:
+	case r.Start.Line == 0 || r.File != nil && r.File.isLabel:
 		return name
 	case r.Start.Column == 0:
 		return fmt.Sprintf("%s:%d", name, r.Start.Line)
@@ -123,7 +125,7 @@ func (r Range) Brief() string {
 	if r.File == nil {
 		return ""
 	}
-	if strings.HasPrefix(r.File.Name, "preset:") {
+	if r.File.isLabel || strings.HasPrefix(r.File.Name, "preset:") {
 		return Printable(r.File.Name)
 	}
 	return Range{File: &File{Name: filepath.Base(r.File.Name)}, Start: Pos{Line: r.Start.Line}}.String()

@@ -65,7 +65,11 @@ func (i Invocation) Script(command []string) ([]byte, diag.List) {
 	for _, variable := range plan.Environment.Set {
 		options = append(options, setenv(variable.Name, variable.Value))
 	}
-	s.line("\n%s \\", launch)
+	s.section("Mounts apply in order. /dev/null hides a file, and a tmpfs that ends up read-only hides a directory.")
+	if slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Op == compile.Pin }) {
+		s.line("# A tmpfs that a repeated --bind covers only keeps that directory from being renamed.")
+	}
+	s.line("%s \\", launch)
 	s.line("  --args 3 \\")
 	if len(i.Filter) > 0 {
 		s.line("  --seccomp 4 \\")

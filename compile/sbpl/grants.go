@@ -73,8 +73,10 @@ func (c *compiler) grants() {
 
 // place adds a grant to its layer, unless the grant around it gives the same.
 func (c *compiler) place(l *layer, grant *policy.Mount) {
-	own, around := access(grant), access(c.Above(grant.Path))
-	if own == around {
+	above := c.Above(grant.Path)
+	own, around := access(grant), access(above)
+	// A workspace inside a tmpfs is what a reviewer looks for, so it stays even though it adds nothing here.
+	if own == around && (own == policy.NoAccess || above.Kind != policy.Tmpfs) {
 		return
 	}
 	filter := c.subpath(grant.Path, grant.At)
