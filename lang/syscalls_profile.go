@@ -39,10 +39,12 @@ func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
 	reader := profileReader{scope: s}
 	reader.readProfile(jsonPart{file, 0, file.Text})
 	loaded.Syscalls = reader.Syscalls
-	loaded.Syscalls.Profiles = []policy.Name{{Text: filepath.ToSlash(located), At: at}}
+	onHost := filepath.ToSlash(located)
 	if dir := s.onHost(filepath.Dir(located)); dir != "" && s.hostHoldsFiles() {
-		loaded.Sources = []policy.Path{{Text: path.Join(dir, filepath.Base(located)), At: diag.Range{File: file}}}
+		onHost = path.Join(dir, filepath.Base(located))
+		loaded.Sources = []policy.Path{{Text: onHost, At: diag.Range{File: file}}}
 	}
+	loaded.Syscalls.Profiles = []policy.Name{{Text: onHost, At: at}}
 	s.report(loaded.Validate()...)
 	return loaded
 }

@@ -10,6 +10,11 @@ import (
 	"github.com/cordonc/cordonc/internal/syscalls"
 )
 
+const (
+	maxSyscallEntries = 100_000
+	maxArgConditions  = 256
+)
+
 // unknownConstant is the error for a word that is neither a number nor a known name.
 type unknownConstant string
 
@@ -52,7 +57,15 @@ func (v *validator) syscalls(s Syscalls) {
 	if s.Default.Action != 0 {
 		v.syscallAction(s.Default)
 	}
+	entries := 0
 	for _, rule := range s.Rules {
+		entries += max(len(syscalls.Expand(rule.Name)), 1) * (1 + len(rule.Except) + len(rule.Args))
+		if entries > maxSyscallEntries {
+			v.Add(diag.Errorf(rule.At, "with their groups spelt out, the syscall rules have more than the limit of %d entries", maxSyscallEntries))
+			return
+		} else if len(rule.Args) > maxArgConditions {
+			v.Add(diag.Errorf(rule.At, "the rule has more than the limit of %d conditions", maxArgConditions))
+		}
 		v.syscallName(Name{Text: rule.Name, At: rule.At})
 		for _, exception := range rule.Except {
 			v.syscallName(exception)
@@ -72,9 +85,13 @@ func (v *validator) syscallName(name Name) {
 	if strings.HasPrefix(name.Text, "@") {
 		problem = diag.Errorf(name.At, "there is no group of system calls named %q", name.Text)
 	}
-	// Comparing a name with every call is slow, and a few suggestions make the point.
-	if len(v.List) < 100 {
-		problem = problem.Suggesting(strings.TrimPrefix(name.Text, "SYS_"), syscalls.Names())
+	v.unknownWord(problem, strings.TrimPrefix(name.Text, "SYS_"), syscalls.Names)
+}
+
+// unknownWord adds a problem, and a suggestion while that is cheap: the known names are many.
+func (v *validator) unknownWord(problem diag.Diagnostic, word string, known func() []string) {
+	if len(v.List) < 100 && len(word) <= 64 {
+		problem = problem.Suggesting(word, known())
 	}
 	v.Add(problem)
 }
@@ -88,8 +105,8 @@ func (v *validator) syscallAction(rule SyscallRule) {
 	case rule.Action != SyscallDeny:
 		v.Add(diag.Errorf(rule.At, "errno applies only to the action deny, not to %s", rule.Action))
 	case !known:
-		v.Add(diag.Errorf(rule.At, "%q is not the name of an errno or a number from 0 to %d", rule.Errno, syscalls.MaxErrno).
-			Suggesting(string(rule.Errno), syscalls.ErrnoNames()))
+		v.unknownWord(diag.Errorf(rule.At, "%q is not the name of an errno or a number from 0 to %d", rule.Errno, syscalls.MaxErrno),
+			string(rule.Errno), syscalls.ErrnoNames)
 	}
 }
 
@@ -114,7 +131,7 @@ func (v *validator) argCondition(c ArgCondition) {
 		_, onAMD64 := value.number(syscalls.AMD64)
 		_, onARM64 := value.number(syscalls.ARM64)
 		if name, unknown := errors.AsType[unknownConstant](onAMD64); unknown && onARM64 != nil {
-			v.Add(diag.Errorf(c.At, "%v", name).Suggesting(string(name), syscalls.ConstantNames()))
+			v.unknownWord(diag.Errorf(c.At, "%v", name), string(name), syscalls.ConstantNames)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -117,7 +116,7 @@ func syscallLeaf(rule SyscallRule, call, cause string) *SyscallTree {
 }
 
 func (r *syscallResolver) tree(call syscalls.Call) *SyscallTree {
-	var tests []callTest
+	tests := make([]callTest, 0, 4)
 	add := func(layer layer, rule SyscallRule, cause string) callTest {
 		tests = append(tests, callTest{layer: layer, clauses: r.clauses(rule, call.Name), leaf: syscallLeaf(rule, call.Name, cause)})
 		return tests[len(tests)-1]
@@ -169,50 +168,6 @@ func (r *syscallResolver) unmatched(call syscalls.Call) *SyscallTree {
 		return &SyscallTree{Outcome: outcome}
 	}
 	return r.byDefault
-}
-
-// ringCalls is the calls for sockets and opens whose work io_uring can do out of a filter's sight.
-const ringCalls = "socket openat open openat2 creat connect bind listen accept accept4 sendto sendmsg recvfrom recvmsg"
-
-// closeDetours denies a call that would do the work of one that the policy filters.
-func (r *syscallResolver) closeDetours(call string, tests []callTest) []callTest {
-	detour := func(around string, at diag.Range) *SyscallTree {
-		return syscallLeaf(SyscallRule{Action: SyscallDeny, At: at}, call, "because it could get round the filter on "+around)
-	}
-	if call == "clone3" {
-		if at, filtered := r.filters("clone", true); filtered {
-			return append(tests, callTest{layer: guarding, leaf: detour("clone", at)})
-		}
-	}
-	if !strings.HasPrefix(call, "io_uring_") {
-		return tests
-	}
-	for around := range strings.FieldsSeq(ringCalls) {
-		at, filtered := r.filters(around, around == "socket" || around == "openat")
-		if !filtered {
-			continue
-		}
-		for _, rule := range r.rules[call] {
-			if rule.lifts(call) {
-				r.problems.Add(diag.Warningf(rule.At, "%s stays denied, because it could get round the filter on %s", call, around).
-					WithRelated(at, around+" is filtered here"))
-			}
-		}
-		unlifted := slices.DeleteFunc(tests, func(m callTest) bool { return m.layer != written })
-		return append(unlifted, callTest{layer: guarding, leaf: detour(around, at)})
-	}
-	return tests
-}
-
-// filters returns the entry of the policy that restricts a call, if there is one. Being left
-// out of an allowlist counts only for a main call, not for the variants that few programs use.
-func (r *syscallResolver) filters(call string, main bool) (diag.Range, bool) {
-	rules := r.rules[call]
-	if len(rules) > 0 && rules[0].Action > SyscallLog {
-		return rules[0].At, true
-	}
-	unconditional := slices.ContainsFunc(rules, func(rule *SyscallRule) bool { return len(rule.Args) == 0 })
-	return r.byDefault.Outcome.At, r.byDefault.Outcome.Action.Blocks() && !unconditional && (main || len(rules) > 0)
 }
 
 // checkExceptions warns of an except that reads like a denial but is none.

@@ -113,6 +113,12 @@ func TestTangledConditionsHitALimit(t *testing.T) {
 	}
 }
 
+func TestGroupsCountTowardsTheLimitOnEntries(t *testing.T) {
+	if problems := New().DenySyscalls(slices.Repeat([]string{"@known"}, 300)...).Validate(); !strings.Contains(problems.Error(), "limit of 100000 entries") {
+		t.Errorf("got %q", problems.Error())
+	}
+}
+
 func randomSyscalls(random *rand.Rand) (s Syscalls) {
 	rule := func(name string) SyscallRule {
 		r := callRule(name, []SyscallAction{SyscallAllow, SyscallLog, SyscallDeny, SyscallDeny, SyscallKill}[random.IntN(5)])

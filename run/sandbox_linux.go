@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/bwrap"
+	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/inner"
 	"github.com/cordonc/cordonc/policy"
@@ -26,6 +27,7 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 		newPlan = compile.NewLandlockedPlan
 	}
 	plan, problems := newPlan(s.Policy)
+	problems.Add(seccomp.Exec.Check(plan.Syscalls)...)
 	if s.Policy.AllowNetwork && !landlock.HoldsAbstractSockets() {
 		problems.Add(compile.AbstractSockets.At(s.Policy.Policy.AllowNetwork.At, "this kernel cannot close the host's abstract sockets to a command that shares its network"))
 	}

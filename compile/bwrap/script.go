@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -79,7 +80,7 @@ func (i Invocation) Script(command []string) ([]byte, diag.List) {
 	}
 	s.line("  --chdir %s \\", chdir)
 	s.line(`  -- "$@"`)
-	return []byte(s.String()), slices.Concat(warnings, i.cgroupGaps(), plan.UnwatchedLimits(), i.checkRoom(3*len(plan.Environment.Set)+len(command)))
+	return []byte(s.String()), slices.Concat(warnings, seccomp.Bwrap.Check(plan.Syscalls), i.cgroupGaps(), plan.UnwatchedLimits(), i.checkRoom(3*len(plan.Environment.Set)+len(command)))
 }
 
 // hostPaths creates what ensure_dir() asks for, and checks what bwrap would create if it were missing.

@@ -62,19 +62,20 @@ func busiestRule(table policy.SyscallTable) (at diag.Range) {
 // Launcher is a program that installs the filter and then runs under it until the command starts.
 type Launcher struct {
 	name, needs string
+	level       diag.Level
 }
 
 // The launchers, each with the calls that it cannot do without.
 var (
 	// Exec installs the filter as its last step.
-	Exec = Launcher{"cordonc", "execve"}
+	Exec = Launcher{"cordonc", "execve", diag.Error}
 	// Bwrap leaves a process under the filter, to wait for the command and report its status.
-	Bwrap = Launcher{"bwrap", "execve exit_group wait4 write"}
-	// Runc runs Go code under the filter.
-	Runc = Launcher{"runc", "close epoll_ctl execve fstatfs futex getdents64 getpid openat rt_sigreturn sched_yield write"}
+	Bwrap = Launcher{"bwrap", "execve exit_group wait4 write", diag.Error}
+	// Runc runs Go code under the filter. These are the needs of 1.1.5; crun has fewer.
+	Runc = Launcher{"runc", "close epoll_ctl execve fstatfs futex getdents64 getpid openat rt_sigreturn sched_yield write", diag.Warning}
 )
 
-// Check returns an error for each entry that blocks calls which the launcher needs.
+// Check reports each entry that blocks calls which the launcher needs.
 // Allowing them quietly would make the filter weaker than the policy.
 func (l Launcher) Check(table policy.SyscallTable) (problems diag.List) {
 	var places []diag.Range
@@ -89,8 +90,10 @@ func (l Launcher) Check(table policy.SyscallTable) (problems diag.List) {
 		}
 	}
 	for _, at := range places {
-		problems.Add(diag.Errorf(at, "%s cannot run a command under a filter that blocks %s", l.name, strings.Join(blocked[at], ", ")).
-			WithHint(`let these calls through: "%s"`, strings.Join(blocked[at], `", "`)))
+		problem := diag.Errorf(at, "%s cannot run a command under a filter that blocks %s", l.name, strings.Join(blocked[at], ", ")).
+			WithHint(`let these calls through: "%s"`, strings.Join(blocked[at], `", "`))
+		problem.Level = l.level
+		problems.Add(problem)
 	}
 	return problems
 }
