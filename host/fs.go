@@ -70,15 +70,6 @@ func (disk) ReadLink(path string) (string, error) { return os.Readlink(path) }
 
 func (disk) Complete() bool { return true }
 
-func (disk) ReadDir(path string) ([]Entry, error) {
-	listed, err := os.ReadDir(path)
-	entries := make([]Entry, len(listed))
-	for i, entry := range listed {
-		entries[i] = Entry{Name: entry.Name(), Kind: kindOf(entry.Type())}
-	}
-	return entries, err
-}
-
 func kindOf(mode fs.FileMode) Kind {
 	switch {
 	case mode.IsDir():

@@ -90,10 +90,19 @@ func underRunc(b bench, policy, command string) string {
 	return b.output(b.command(runc, "--root", b.path("state"), "run", "--bundle", "bundle", id))
 }
 
+func underRun(b bench, policy, command string) string {
+	testenv.Tool(b, "bwrap")
+	return b.cordonc("run", policy, "--", "sh", "-c", command)
+}
+
 func eachEnforcer(t *testing.T, test func(b bench, run enforcer)) {
+	each(t, map[string]enforcer{"script": underScript, "runc": underRunc, "run": underRun}, test)
+}
+
+func each(t *testing.T, enforcers map[string]enforcer, test func(b bench, run enforcer)) {
 	t.Parallel()
 	testenv.EachUser(t, func(t *testing.T, user testenv.User) {
-		for name, run := range map[string]enforcer{"script": underScript, "runc": underRunc} {
+		for name, run := range enforcers {
 			t.Run(name, func(t *testing.T) { test(newBench(t, user), run) })
 		}
 	})
@@ -205,7 +214,7 @@ func TestEmittedLimits(t *testing.T) {
 }
 
 func TestEmittedFileCreatesNothingWhenAProtectedPathIsGone(t *testing.T) {
-	eachEnforcer(t, func(b bench, run enforcer) {
+	each(t, map[string]enforcer{"script": underScript, "runc": underRunc}, func(b bench, run enforcer) {
 		b.write("p/a/secret", "dummy")
 		b.write("p.hcl", "read_write = [\"p\"]\ndeny = [\"p/a/secret\"]")
 		run(b, "p.hcl", "true")
