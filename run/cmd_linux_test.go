@@ -69,6 +69,23 @@ func TestTypedErrors(t *testing.T) {
 	}
 }
 
+func TestStalePolicyIsRefused(t *testing.T) {
+	for name, change := range map[string]func(dir string){
+		"a denied file has gone": func(dir string) { check(os.Remove(dir + "/secret")) },
+		"a grant is now a link":  func(dir string) { check(os.Remove(dir + "/docs")); check(os.Symlink(t.TempDir(), dir+"/docs")) },
+	} {
+		s := callersSandbox(t)
+		check(os.Mkdir(s.dir+"/docs", 0o755))
+		s.Policy = s.Policy.Deny(s.write("secret", "", 0o600)).ReadOnly(s.dir + "/docs")
+		resolved := must(resolve(s.Policy, must(host.Local())))
+		check(run.Command(resolved, "true").Run())
+		change(s.dir)
+		if err := run.Command(resolved, "true").Run(); err == nil || !strings.Contains(err.Error(), "has changed") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestCancelAndSignal(t *testing.T) {
 	s := callersSandbox(t)
 	ctx, cancel := context.WithCancel(t.Context())

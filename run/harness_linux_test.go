@@ -25,6 +25,9 @@ import (
 // binary again as a small runner, with a request in this variable.
 const requestVariable = "RUN_TEST_REQUEST"
 
+// waitForInput, in place of a request, has the binary say that it is ready and do no more.
+const waitForInput = "wait"
+
 type request struct {
 	Policy     policy.Policy
 	Backend    run.Backend
@@ -36,7 +39,10 @@ type request struct {
 var runnerBinary string
 
 func TestMain(m *testing.M) {
-	if text := os.Getenv(requestVariable); text != "" {
+	if text := os.Getenv(requestVariable); text == waitForInput {
+		fmt.Println("ready")
+		os.Exit(int(must(io.Copy(io.Discard, os.Stdin))))
+	} else if text != "" {
 		err := serveRequest(text)
 		fmt.Fprint(os.Stderr, run.Explain(err).Text(diag.Plain))
 		os.Exit(run.Status(err))

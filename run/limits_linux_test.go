@@ -37,6 +37,16 @@ func TestLimits(t *testing.T) {
 	})
 }
 
+func TestOnlyTheFlagLeavesAGapOpen(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	s.limit(func(l *policy.Limits) { l.OutputSize.Value = 2 })
+	s.Policy = s.Policy.Accept("output-limit")
+	s.expect(s.sh("printf 1234"), 137, "^12[a-z]")
+	s.AcceptGaps = []string{"bwrap:output-limit"}
+	s.expect(s.sh("printf 1234"), 0, "^1234$")
+}
+
 func TestCPUTimeLimit(t *testing.T) {
 	t.Parallel()
 	s := callersSandbox(t)

@@ -18,6 +18,9 @@ import (
 )
 
 func (s *session) ociLauncher(plan *compile.Plan, stage string) (*exec.Cmd, error) {
+	if stage != inner.BinaryPath {
+		return nil, setupError("use the bwrap backend", "an OCI runtime needs /proc, which the policy denies")
+	}
 	// The runtime makes the namespaces and mounts. The rest is the stage's, as under bwrap.
 	mountsOnly := *plan.Resolved
 	mountsOnly.Environment, mountsOnly.Syscalls = policy.Environment{}, policy.SyscallTable{}

@@ -37,6 +37,10 @@ func (s *session) prepare() (launcher launcherFunc, err error) {
 		s.leftOpen = append(s.leftOpen, policy.Name{Text: name, At: diag.Label("--accept-gap", name)})
 	}
 
+	if err := s.checkFresh(); err != nil {
+		return nil, err
+	}
+
 	var problems diag.List
 	if s.backend == Seatbelt {
 		launcher, problems = s.prepareSeatbelt()
@@ -44,6 +48,28 @@ func (s *session) prepare() (launcher launcherFunc, err error) {
 		launcher, problems = s.prepareLinux()
 	}
 	return launcher, s.judge(slices.Concat(problems, compile.CheckAccepted(s.leftOpen), s.Policy.Missing(), s.findCgroups()))
+}
+
+// checkFresh refuses a policy whose paths have changed since it was resolved. A
+// grant that became a link would be followed, and a match that has gone could be created.
+func (s *session) checkFresh() error {
+	stale := func(path string) error {
+		return setupError("resolve the policy again", "%s has changed since the policy was resolved", path)
+	}
+	for _, grant := range s.Policy.Grants {
+		if grant.Source != "" && grant.Origin != policy.FromBaseline && realPath(grant.Source) != grant.Source {
+			return stale(grant.Source)
+		}
+	}
+	for _, match := range s.Policy.Matches {
+		if match.File == host.Assumed || match.File == host.Missing {
+			continue
+		}
+		if kind, err := s.Policy.Host.Files.Kind(match.Path); err == nil && kind != match.File {
+			return stale(match.Path)
+		}
+	}
+	return nil
 }
 
 // leavesOpen reports whether the caller has asked for a gap not to be closed.

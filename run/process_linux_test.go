@@ -6,10 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/policy"
 )
 
 func TestExitStatus(t *testing.T) {
@@ -98,14 +100,52 @@ func TestFirstProcessIsOutOfReach(t *testing.T) {
 	})
 }
 
+// With the host's root in view, Landlock cannot tell the runner's binary from other files.
+func TestRunnersBinaryStaysSealedUnderAGrantedRoot(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	s.Policy = s.Policy.ReadOnly("/").Setenv(requestVariable, waitForInput)
+	script := s.write(rand.Text(), "#!/proc/self/exe\n", 0o755)
+	output, _ := s.start(s.command(script))
+	output.await("ready")
+	var binaries []string
+	for _, process := range processesWith("/proc/self/exe\x00" + script) {
+		binaries = append(binaries, must(os.Readlink(process+"/exe")))
+	}
+	if len(binaries) != 1 || !strings.HasPrefix(binaries[0], "/memfd:") {
+		t.Errorf("the command runs %q, want a copy in memory", binaries)
+	}
+}
+
+func TestSandboxWithoutProc(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	s.Policy = s.Policy.Deny("/proc")
+	s.expect(s.sh("test ! -e /proc/self && test ! -w /.cordonc && echo ran"), 0, "^ran\n$")
+}
+
+func TestSyscallFilter(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+		open := s.Policy
+		s.expect(s.command("uname"), 0, "^Linux\n$")
+		s.Policy = open.WithSyscallRule(policy.SyscallRule{Name: "uname", Action: policy.SyscallKill})
+		s.expect(s.command("uname"), 159, "the syscall filter killed the command")
+		// The stage needs none of these once the filter is on.
+		s.Policy = open.DenySyscalls("clone", "clone3", "wait4", "futex", "seccomp", "prctl")
+		s.expect(s.command("uname"), 0, "^Linux\n$")
+		s.Policy = open.WithSyscallDefault(policy.SyscallDeny)
+		s.expect(s.command("uname"), 126, "not permitted")
+	})
+}
+
 func TestOnlyTheStreamsAreInherited(t *testing.T) {
 	eachSandbox(t, func(_ *testing.T, s *sandbox) {
 		leaked := must(os.Open(s.temp))
 		defer leaked.Close()
-		cmd := s.sh("ls /proc/$$/fd; ulimit -Sn")
+		cmd := s.sh("ls /proc/$$/fd; true")
 		cmd.ExtraFiles = make([]*os.File, 40)
 		cmd.ExtraFiles[0], cmd.ExtraFiles[39] = leaked, leaked
-		s.expect(cmd, 0, "^0\n1\n2\n[0-9]+\n$")
+		s.expect(cmd, 0, "^0\n1\n2\n$")
 	})
 }
 

@@ -38,9 +38,6 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 	}
 
 	return func() (*exec.Cmd, error) {
-		if err := s.checkMountPoints(plan); err != nil {
-			return nil, err
-		}
 		s.nameTerminal(plan)
 		stage, err := s.provideStage(plan, landlock)
 		switch {
@@ -74,21 +71,6 @@ func (s *session) bwrapLauncher(plan *compile.Plan, stage string) (*exec.Cmd, er
 	launcher.Args = append(launcher.Args, "--as-pid-1", "--", stage)
 	launcher.Env = inner.Environment()
 	return launcher, nil
-}
-
-// checkMountPoints keeps a backend from creating, on the host, one that has gone since the policy was resolved.
-func (s *session) checkMountPoints(plan *compile.Plan) error {
-	for _, step := range plan.Steps {
-		if step.Covers == "" {
-			continue
-		}
-		info, err := os.Lstat(step.Covers)
-		toCreate := err != nil && slices.ContainsFunc(s.Policy.DirsToCreate(), func(dir string) bool { return policy.Within(dir, step.Covers) })
-		if !toCreate && (err != nil || info.Mode().Type() == os.ModeSymlink) {
-			return setupError("run the command again", "%s has gone or become a link since the policy was read", step.Covers)
-		}
-	}
-	return nil
 }
 
 func hasStep(plan *compile.Plan, op compile.Op, path string) bool {

@@ -46,5 +46,9 @@ func TestHostSockets(t *testing.T) {
 		listen(t, later)
 		must(input.Write([]byte("\n")))
 		output.await("ny")
+
+		// As on a kernel without Landlock, mounts still hide those that exist.
+		s.AcceptGaps = []string{"host-sockets"}
+		s.expect(s.command("perl", "-e", dial, "own", named, other), 0, "^yyn$")
 	})
 }

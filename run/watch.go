@@ -104,7 +104,9 @@ func (s *session) handle(m inner.Message) {
 	case inner.Stopped:
 		s.commandStopped(syscall.Signal(m.Number))
 	case inner.OutOfWallTime:
-		s.ending.exceed(WallTime)
+		if s.ending.last.Kind == 0 {
+			s.ending.exceed(WallTime)
+		}
 	case inner.OutOfCPUTime:
 		s.ending.exceed(CPUTime)
 	default:
@@ -113,6 +115,9 @@ func (s *session) handle(m inner.Message) {
 }
 
 func (s *session) abandon(reason error) {
+	if s.ending.last.Kind != 0 {
+		return // it has ended of its own accord
+	}
 	s.ending.abandoned = reason
 	s.kill()
 	if !s.hasStarted() {
@@ -131,12 +136,12 @@ func (s *session) conclude(launcherErr error) error {
 	last, exceeded := s.ending.last, s.ending.exceeded
 	output := strings.TrimSpace(s.launcherOutput.String())
 	switch {
-	case exceeded == WallTime && last.Kind != inner.Ended, exceeded == OutputSize:
+	case exceeded == WallTime, exceeded == OutputSize:
 		return s.blame(killedBy(syscall.SIGKILL), exceeded)
-	case last.Kind == inner.Ended:
-		return s.exitError(syscall.WaitStatus(last.Number))
 	case s.ending.abandoned != nil:
 		return s.ending.abandoned
+	case last.Kind == inner.Ended:
+		return s.exitError(syscall.WaitStatus(last.Number))
 	case last.Kind == inner.NotFound, last.Kind == inner.ExecFailed:
 		return s.execError(last.Text, syscall.Errno(last.Number))
 	case last.Kind == inner.SetupFailed:

@@ -24,7 +24,7 @@
 // On macOS the stage runs outside the sandbox, as the parent of sandbox-exec,
 // and of the list above does only 2, 3 and 5.
 //
-// On Linux the package must not import os or fmt. Go initialises a package as
-// soon as its imports are ready, so without them the stage starts before nearly
-// every other package of the program has had its turn.
+// Go initialises a package as soon as its imports are ready. This one imports
+// little, so that the stage takes over before the parser and the linter have
+// had their turn, which every sandbox would pay for.
 package inner

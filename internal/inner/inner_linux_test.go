@@ -3,16 +3,11 @@ package inner
 import (
 	"bytes"
 	"os"
-	"os/exec"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
-
-	"github.com/cordonc/cordonc/internal/testenv"
 )
 
 func TestSpecCrossesTheSocketUnchanged(t *testing.T) {
@@ -37,16 +32,6 @@ func TestSpecCrossesTheSocketUnchanged(t *testing.T) {
 		if _, err := receiveSpec(bytes.NewReader(whole[:length])); err == nil {
 			t.Fatalf("the first %d bytes passed for a spec", length)
 		}
-	}
-}
-
-func TestStageStartsBeforeOtherPackages(t *testing.T) {
-	imports, err := exec.Command(testenv.Tool(t, "go"), "list", "-deps", ".").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if slices.Contains(strings.Fields(string(imports)), "os") {
-		t.Error("the package depends on os, so every sandbox pays for the initialisation of packages that sort before it")
 	}
 }
 

@@ -60,7 +60,7 @@ func Receive(r io.Reader) (Message, error) {
 	return m, d.err
 }
 
-// The encoding is by hand because every library for it imports fmt.
+// JSON would damage arguments that are not UTF-8, and gob is slow to start.
 
 func appendNumber(data []byte, n uint64) []byte {
 	return binary.NativeEndian.AppendUint64(data, n)

@@ -6,26 +6,28 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"syscall"
+	"os"
+	"os/signal"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 func init() {
-	if _, isStage := syscall.Getenv(stageVariable); isStage {
+	if os.Getenv(stageVariable) != "" {
+		control = os.NewFile(ControlFD, "control socket")
 		runStage()
-		syscall.Exit(0)
+		os.Exit(0)
 	}
 }
 
-const control = descriptor(ControlFD)
+var control *os.File
 
 func runStage() {
 	requests := bufio.NewReader(control)
 	spec, err := receiveSpec(requests)
 	if err != nil {
-		syscall.Exit(1)
+		os.Exit(1)
 	}
 	pid, failed := start(spec)
 	if failed != nil {
@@ -86,7 +88,8 @@ func (c *command) watch() {
 
 // serve does what the runner asks. Errors mean that the command has just ended.
 func (c *command) serve(requests io.Reader) {
-	allowTerminalControl()
+	// The stage moves the terminal's foreground while it is not in it.
+	signal.Ignore(unix.SIGTTOU)
 	for {
 		m, err := Receive(requests)
 		if err != nil {
@@ -122,23 +125,5 @@ func (c *command) endRun() {
 	if !c.spec.Confine {
 		_ = unix.Kill(-c.pid, unix.SIGKILL)
 	}
-	syscall.Exit(0)
+	os.Exit(0)
 }
-
-// descriptor is a blocking socket. It stands in for os.File.
-type descriptor int
-
-func (d descriptor) Read(p []byte) (int, error) {
-	for {
-		n, err := unix.Read(int(d), p)
-		switch {
-		case errors.Is(err, unix.EINTR):
-		case n > 0:
-			return n, nil
-		default:
-			return 0, io.EOF
-		}
-	}
-}
-
-func (d descriptor) Write(p []byte) (int, error) { return unix.Write(int(d), p) }

@@ -4,6 +4,7 @@ package inner
 
 import (
 	"errors"
+	"os"
 	"path"
 	"strconv"
 	"strings"
@@ -89,23 +90,13 @@ func Candidates(name string, env []string) []string {
 
 // closeListedOnExec marks every descriptor above 2 in a directory such as /dev/fd.
 func closeListedOnExec(listing string) error {
-	dir, err := unix.Open(listing, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(dir)
-	for buffer := make([]byte, 4096); ; {
-		n, err := unix.ReadDirent(dir, buffer)
-		if n <= 0 {
-			return err
-		}
-		_, _, names := unix.ParseDirent(buffer[:n], -1, nil)
-		for _, name := range names {
-			if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
-				unix.CloseOnExec(fd)
-			}
+	entries, err := os.ReadDir(listing)
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > 2 {
+			unix.CloseOnExec(fd)
 		}
 	}
+	return err
 }
 
 type rlimit struct {

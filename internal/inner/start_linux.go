@@ -2,7 +2,6 @@ package inner
 
 import (
 	"math"
-	"runtime"
 	"syscall"
 	"unsafe"
 
@@ -14,19 +13,6 @@ func closeAllOnExec() error {
 		return nil
 	}
 	return closeListedOnExec("/proc/self/fd") // before Linux 5.11
-}
-
-func onlySIGTTOU() *unix.Sigset_t {
-	var set unix.Sigset_t
-	set.Val[0] = 1 << (unix.SIGTTOU - 1)
-	return &set
-}
-
-// allowTerminalControl lets the calling goroutine move the terminal's
-// foreground while the stage is not in it.
-func allowTerminalControl() {
-	runtime.LockOSThread()
-	_ = unix.PthreadSigmask(unix.SIG_BLOCK, onlySIGTTOU(), nil)
 }
 
 // spawnConfined starts the command in the order that the package comment gives.
@@ -45,7 +31,7 @@ func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
 	c.add("make a process group", unix.SYS_SETPGID, 0, 0)
 	const sigsetSize = 8
 	if spec.Foreground {
-		c.add("block SIGTTOU", unix.SYS_RT_SIGPROCMASK, unix.SIG_BLOCK, pin(&c, onlySIGTTOU()), 0, sigsetSize)
+		c.add("block SIGTTOU", unix.SYS_RT_SIGPROCMASK, unix.SIG_BLOCK, pin(&c, new(uint64(1)<<(unix.SIGTTOU-1))), 0, sigsetSize)
 		c.add("enter the foreground", unix.SYS_IOCTL, TerminalFD, unix.TIOCSPGRP, pin(&c, &c.pid))
 	}
 	c.add("make a fault fatal", unix.SYS_RT_SIGACTION, uintptr(unix.SIGSEGV), pin(&c, new([4]uint64)), 0, sigsetSize)
