@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -125,4 +126,29 @@ func length(s *scope, args []value) cty.Value {
 		return cty.NumberIntVal(int64(arg.LengthInt()))
 	}
 	return s.fail(args[0].mismatch(cty.List(cty.DynamicPseudoType)))
+}
+
+func lookup(s *scope, args []value) cty.Value {
+	key, ok := s.text(s.coerced(args[1], cty.String))
+	switch {
+	case !ok || !s.has(args[0], cty.Map(cty.DynamicPseudoType)):
+		return cty.DynamicVal
+	case args[0].Type().HasAttribute(key):
+		return args[0].GetAttr(key)
+	}
+	return args[2].Value
+}
+
+func merge(s *scope, args []value) cty.Value {
+	merged := map[string]cty.Value{}
+	for _, arg := range args {
+		if arg.IsNull() {
+			continue
+		}
+		if !s.has(arg, cty.Map(cty.DynamicPseudoType)) {
+			return cty.DynamicVal
+		}
+		maps.Copy(merged, arg.AsValueMap())
+	}
+	return cty.ObjectVal(merged)
 }

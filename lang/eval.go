@@ -1,6 +1,8 @@
 package lang
 
 import (
+	"strings"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -154,7 +156,7 @@ func (s *scope) evalOperand(expr hclsyntax.Expression, ctx *hcl.EvalContext) cty
 func (s *scope) checkNumeric(at diag.Range, v cty.Value) {
 	if isString(v) {
 		s.spend(at, callSteps)
-		if isOutsized(v.AsString()) {
+		if text := v.AsString(); isOutsized(text) || strings.EqualFold(strings.TrimLeft(text, "+-"), "inf") {
 			s.stop(outsizedNumber(at))
 		}
 	}

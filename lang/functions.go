@@ -35,11 +35,13 @@ func newBuiltins() map[string]builtin {
 		"basename":   {own: ofPath(path.Base), least: 1, most: 1},
 		"dirname":    {own: ofPath(path.Dir), least: 1, most: 1},
 
-		// go-cty's versions of these take quadratic time, or only some kinds of collection.
+		// go-cty's versions of these take quadratic time, or fail on null or on some kinds of collection.
 		"coalesce": {own: coalesce, least: 1, most: manyArguments},
 		"contains": {own: contains, least: 2, most: 2},
 		"distinct": {own: distinct, least: 1, most: 1},
 		"length":   {own: length, least: 1, most: 1},
+		"lookup":   {own: lookup, least: 3, most: 3},
+		"merge":    {own: merge, most: manyArguments},
 
 		"compact":    {library: stdlib.CompactFunc},
 		"concat":     {library: stdlib.ConcatFunc},
@@ -48,10 +50,8 @@ func newBuiltins() map[string]builtin {
 		"formatlist": {library: stdlib.FormatListFunc, cost: formatCost},
 		"join":       {library: stdlib.JoinFunc, cost: joinCost},
 		"keys":       {library: stdlib.KeysFunc},
-		"lookup":     {library: stdlib.LookupFunc},
 		"lower":      {library: stdlib.LowerFunc},
 		"max":        {library: stdlib.MaxFunc},
-		"merge":      {library: stdlib.MergeFunc},
 		"min":        {library: stdlib.MinFunc},
 		"range":      {library: stdlib.RangeFunc},
 		"replace":    {library: stdlib.ReplaceFunc, cost: replaceCost},

@@ -147,7 +147,7 @@ func (s *scope) openModule(name string) (*source, error) {
 
 // findFile returns what messages call a file that this one names, and its absolute path.
 func (s *scope) findFile(name string) (shown, located string, err error) {
-	shown, path := name, filepath.FromSlash(name)
+	path := filepath.FromSlash(name)
 	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
 		home := s.Host.Home
 		if !s.Host.Local {

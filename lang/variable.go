@@ -27,7 +27,7 @@ func (s *scope) variable(block *hclsyntax.Block) cty.Value {
 	fallback, hasDefault := attrs["default"]
 
 	if given, set := s.call.arguments[name]; set && (!given.IsNull() || !hasDefault) {
-		return s.conform(given.value.named(name), wanted)
+		return s.conform(given.named(name), wanted)
 	}
 	if s.call.commandLine {
 		s.settable[name] = true
