@@ -83,7 +83,8 @@ func writeExcerpt(out *strings.Builder, at Range, level Level, style Style) {
 // runeStart clamps offset to text and moves it back to the start of a character.
 func runeStart(text []byte, offset int) int {
 	offset = min(max(offset, 0), len(text))
-	for offset > 0 && offset < len(text) && !utf8.RuneStart(text[offset]) {
+	// In a binary file no start may be near.
+	for least := max(offset-utf8.UTFMax, 0); offset > least && offset < len(text) && !utf8.RuneStart(text[offset]) {
 		offset--
 	}
 	return offset

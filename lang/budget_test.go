@@ -146,6 +146,7 @@ func FuzzLoad(f *testing.F) {
 		first := txtar.Parse(text).Files[0]
 		f.Add(string(first.Data), IsCordon(first.Name))
 	}
+	f.Add("\f\f\xe5\xc6"+strings.Repeat("\x9e", 200), false)
 	f.Fuzz(func(t *testing.T, text string, isJSON bool) {
 		p, err := loadText(map[bool]string{false: "policy.hcl", true: "policy.json"}[isJSON], text)
 		if problems, invalid := errors.AsType[diag.List](err); invalid {
