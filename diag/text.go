@@ -84,7 +84,7 @@ func writeExcerpt(out *strings.Builder, at Range, level Level, style Style) {
 func runeStart(text []byte, offset int) int {
 	offset = min(max(offset, 0), len(text))
 	// In a binary file no start may be near.
-	for least := max(offset-utf8.UTFMax, 0); offset > least && offset < len(text) && !utf8.RuneStart(text[offset]) {
+	for least := max(offset-utf8.UTFMax, 0); offset > least && offset < len(text) && !utf8.RuneStart(text[offset]); {
 		offset--
 	}
 	return offset
