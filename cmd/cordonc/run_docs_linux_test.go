@@ -10,7 +10,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
 )
 
 func TestRunningPage(t *testing.T) {
@@ -36,5 +39,18 @@ func TestRunningPage(t *testing.T) {
 	}
 	if diff := cmp.Diff(blocks[2], session.String()); diff != "" {
 		t.Errorf("the page differs from what happens:\n%s", diff)
+	}
+}
+
+func TestRunningPageFromGo(t *testing.T) {
+	testenv.Tool(t, "bwrap")
+	ctx, source := t.Context(), cordonc.Source{Policies: []policy.Policy{policy.New().ReadOnly("/usr/share").StartIn("/usr/share")}}
+	resolved, _, err := cordonc.Prepare(ctx, source, []string{"pwd"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	output, err := run.CommandContext(ctx, resolved, "pwd").Output()
+	if string(output) != "/usr/share\n" || err != nil {
+		t.Errorf("got %q, %v", output, err)
 	}
 }
