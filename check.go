@@ -3,40 +3,230 @@ package cordonc
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Check returns all that is wrong with a policy, from syntax errors to lint findings.
-// It fails only if it cannot judge the policy.
+// Check returns all that is wrong with a policy, from syntax errors to lint findings,
+// on each platform and for each program that it has a block for. No path has to
+// exist, and no variable has to be set. It fails only if it cannot judge the policy.
 func Check(ctx context.Context, source Source) (diag.List, error) {
-	h, err := host.Local()
+	c, err := newChecker()
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := Load(source, h)
+	v := c.check(ctx, source)
+	return v.findings, v.err
+}
+
+// Report is what [CheckFiles] finds.
+type Report struct {
+	// Findings is sorted, and has a finding in a shared module once.
+	Findings diag.List
+	// Failures says why some files could not be judged, each cause once.
+	Failures []error
+	// Summaries describes the rules that ran, by name.
+	Summaries map[string]string
+
+	verdicts []verdict
+}
+
+// CheckFiles checks each of source.Files on its own, with the rest of source, on every processor.
+func CheckFiles(ctx context.Context, source Source) Report {
+	c, err := newChecker()
+	if err != nil {
+		return Report{Failures: []error{err}}
+	}
+	report := Report{Summaries: map[string]string{}, verdicts: make([]verdict, len(source.Files))}
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(source.Files)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(source.Files); i = int(next.Add(1)) - 1 {
+				one := source
+				one.Files = source.Files[i : i+1]
+				report.verdicts[i] = c.check(ctx, one)
+			}
+		})
+	}
+	workers.Wait()
+
+	failed, described := map[string]bool{}, map[*lint.Linter]bool{nil: true}
+	for _, v := range report.verdicts {
+		report.Findings.Add(v.findings...)
+		if v.err != nil && !failed[v.err.Error()] {
+			failed[v.err.Error()], report.Failures = true, append(report.Failures, v.err)
+		}
+		if !described[v.linter] {
+			described[v.linter] = true
+			for _, rule := range v.linter.Rules() {
+				report.Summaries[rule.Name] = rule.Summary
+			}
+		}
+	}
+	report.Findings = report.Findings.Sorted()
+	return report
+}
+
+// verdict is the outcome of checking one policy.
+type verdict struct {
+	findings diag.List
+	err      error
+	// files are those that were read, the policy first.
+	files  []*diag.File
+	linter *lint.Linter
+}
+
+// checker holds what the policies of one run share.
+type checker struct {
+	local host.Host
+	// linters has a func() (*lint.Linter, error) for each configuration, and configs the one for each directory.
+	linters, configs sync.Map
+}
+
+func newChecker() (*checker, error) {
+	local, err := host.Local()
+	return &checker{local: local}, err
+}
+
+func (c *checker) check(ctx context.Context, source Source) (v verdict) {
+	h := c.local
+	if h.OS != host.Linux && h.OS != host.Darwin {
+		if h, v.err = HostFor(host.Linux, source, HostOptions{Portable: true}); v.err != nil {
+			return v
+		}
+	}
+	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, AllowUnsetVars: true})
+	loaded, err := load(source, loader)
+	v.files = loader.Files()
 	if problems, refused := errors.AsType[diag.List](err); refused {
-		return problems, nil
+		v.findings = problems
+		return v
 	} else if err != nil {
+		return verdict{err: err}
+	}
+	if v.linter, v.err = c.linter(source); v.err != nil {
+		return v
+	}
+
+	v.findings = slices.Clone(loaded.Warnings)
+	launches := loaded.launches()
+	var resolved []*policy.Resolved
+	for _, launch := range launches {
+		r, problems := launch.Resolve(launch.command, policy.SearchNothing)
+		if v.findings.Add(problems...); !problems.Reaches(diag.Error) {
+			resolved = append(resolved, r)
+		}
+	}
+	if len(resolved) > 0 {
+		subject := loaded.subject(resolved[0])
+		subject.Others, subject.Partial = resolved[1:], len(resolved) < len(launches) || loader.Incomplete()
+		if !subject.Partial {
+			subject.Unused = append(subject.Unused, unusedGaps(launches)...)
+		}
+		var findings diag.List
+		findings, v.err = v.linter.Check(ctx, subject)
+		v.findings.Add(findings...)
+	}
+	v.findings = v.findings.Sorted()
+	return v
+}
+
+func (c *checker) linter(source Source) (*lint.Linter, error) {
+	dir := ""
+	if len(source.Files) > 0 {
+		dir = filepath.Dir(source.Files[0])
+	}
+	config, known := c.configs.Load(dir)
+	if !known {
+		name, err := source.configName()
+		if err != nil {
+			return nil, err
+		}
+		config = name
+		c.configs.Store(dir, name)
+	}
+	source.Config = config.(string)
+	linter, _ := c.linters.LoadOrStore(config, sync.OnceValues(source.Linter))
+	return linter.(func() (*lint.Linter, error))()
+}
+
+// configName returns the file of settings that applies, or "".
+func (s Source) configName() (string, error) {
+	if s.Config != "" || len(s.Files) == 0 {
+		return s.Config, nil
+	}
+	name, err := lint.FindConfig(filepath.Dir(s.Files[0]))
+	if err != nil && !host.IsMissing(err) {
+		return "", fmt.Errorf("cannot look for %s: %w", lint.ConfigName, err)
+	}
+	return name, nil
+}
+
+// Settings returns the configuration that applies to the source.
+func (s Source) Settings() (lint.Config, error) {
+	name, err := s.configName()
+	if err != nil {
+		return lint.Config{}, err
+	}
+	config, err := lint.ReadConfig(name)
+	config.RuleDirs = append(config.RuleDirs, s.RuleDirs...)
+	return config, err
+}
+
+// Linter returns the linter that judges the source.
+func (s Source) Linter() (*lint.Linter, error) {
+	config, err := s.Settings()
+	if err != nil {
 		return nil, err
 	}
-	resolved, problems := loaded.Resolve(nil, policy.SearchNothing)
-	if problems.Reaches(diag.Error) {
-		return problems.Sorted(), nil
+	return lint.New(config.Options)
+}
+
+// subject returns one resolution of the policy as lint takes it.
+func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
+	subject := lint.Subject{Resolved: resolved, Partial: len(l.loader.Conditions()) > 0}
+	for _, file := range l.loader.Files() {
+		if slices.Contains(l.source.Files, file.Name) {
+			subject.Files = append(subject.Files, file)
+		}
 	}
-	findings, err := loaded.lint(ctx, resolved)
-	return slices.Concat(loaded.Warnings, problems, findings).Sorted(), err
+	for _, d := range l.loader.Declarations() {
+		if !d.Used {
+			unused := lint.Declaration{Kind: lint.Variable, Name: policy.Name{Text: d.Name, At: d.At}}
+			if d.Local {
+				unused.Kind = lint.Local
+			}
+			subject.Unused = append(subject.Unused, unused)
+		}
+	}
+	return subject
 }
 
 // lint judges one resolution of the policy.
 func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List, error) {
-	linter, err := lint.New(lint.Options{})
+	linter, err := l.source.Linter()
 	if err != nil {
 		return nil, err
 	}
-	return linter.Check(ctx, lint.Subject{Resolved: resolved})
+	return linter.Check(ctx, l.subject(resolved))
+}
+
+// LintInput returns, as JSON, what the policy's rules see of one resolution of it.
+func (l *Loaded) LintInput(resolved *policy.Resolved) ([]byte, error) {
+	linter, err := l.source.Linter()
+	if err != nil {
+		return nil, err
+	}
+	return linter.Input(l.subject(resolved))
 }

@@ -32,6 +32,10 @@ type Source struct {
 	// Flags wins over the rest, as [policy.Policy.Override] describes.
 	Flags policy.Policy
 	Vars  []lang.Var
+	// Config names the file of settings. Without it, the nearest .cordonc.hcl at or above the first file applies.
+	Config string
+	// RuleDirs hold lint rules, besides those that the settings name.
+	RuleDirs []string
 	// ReadFile returns the content of the file at an absolute path. Nil means the disk.
 	ReadFile func(path string) ([]byte, error)
 }
@@ -42,6 +46,7 @@ type Loaded struct {
 	Host     host.Host
 	Warnings diag.List
 
+	source Source
 	loader *lang.Loader
 }
 
@@ -84,7 +89,7 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, loader: loader}, nil
+	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, source: source, loader: loader}, nil
 }
 
 // Resolve ties the policy to its host, for a command that may be empty. It does not lint.

@@ -21,6 +21,16 @@ func (l Level) String() string {
 	return [...]string{"", "note", "warning", "error"}[l]
 }
 
+// ParseLevel returns the level with a name, if there is one.
+func ParseLevel(name string) (Level, bool) {
+	for level := Note; level <= Error; level++ {
+		if level.String() == name {
+			return level, true
+		}
+	}
+	return 0, false
+}
+
 // Diagnostic is one problem: where it is, what it costs, and what to try.
 type Diagnostic struct {
 	Level Level

@@ -116,5 +116,8 @@ func decodeProgram(b *body, block *hclsyntax.Block) {
 
 func (b *body) branch(when policy.Condition, block *hclsyntax.Block) {
 	at := b.src.at(block.DefRange())
+	if !b.src.preset {
+		b.conditions = append(b.conditions, when)
+	}
 	b.blocks = append(b.blocks, b.part(at, policy.When(when, at, b.part(at, b.decodeBody(block.Body)))))
 }

@@ -65,6 +65,9 @@ type Loader struct {
 	warnings diag.List
 	// unread records that some file's variables are not known.
 	unread bool
+	// incomplete records that some entry was left out, under AllowUnsetVars.
+	incomplete bool
+	conditions []policy.Condition
 }
 
 // NewLoader returns a loader that has read nothing yet.
@@ -128,6 +131,12 @@ func (l *Loader) Declarations() (all []Declaration) {
 	return all
 }
 
+// Conditions returns those of the platform and program blocks in [Loader.Files].
+func (l *Loader) Conditions() []policy.Condition { return l.conditions }
+
+// Incomplete reports whether some entry was left out because a variable has no value.
+func (l *Loader) Incomplete() bool { return l.incomplete }
+
 // cause strips the operation and absolute path from a file system error.
 func cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -177,6 +186,7 @@ func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy
 	}()
 	loaded = run(ld)
 	if ld.partial {
+		l.incomplete = true
 		// It may lie in a grant that was left out.
 		loaded.WorkingDir = policy.Path{}
 		for i := range loaded.Branches {

@@ -62,6 +62,15 @@ func Decode(name string, saved []byte) (*diag.File, diag.List) {
 	return file, nil
 }
 
+// WithLineEndsOf returns clean text with CRLF if the saved file had it, so that
+// version control sees only the lines that changed.
+func WithLineEndsOf(saved, text []byte) []byte {
+	if first, _, _ := bytes.Cut(saved, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
+		return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	return text
+}
+
 // IsCordon reports whether a file of this name is read as Cordon JSON.
 func IsCordon(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
 

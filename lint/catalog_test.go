@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var update = flag.Bool("update", false, "rewrite catalog.json from the rules")
+var update = flag.Bool("update", false, "rewrite catalog.json and docs/rules.md from the rules")
 
 // The rules go through every stage of the compiler here, which they skip at run time.
 func TestCatalog(t *testing.T) {

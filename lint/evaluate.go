@@ -10,6 +10,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	opametrics "github.com/open-policy-agent/opa/v1/metrics"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/cordonc/cordonc/diag"
@@ -78,6 +80,9 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term) ([]*ast
 	if r.Builtin() {
 		err = run()
 	} else {
+		// There are no data documents, but a rule may look for one.
+		store := inmem.New()
+		query.WithStore(store).WithTransaction(storage.NewTransactionOrDie(ctx, store))
 		err = withinBudget(ctx, stop, run)
 	}
 

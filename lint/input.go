@@ -2,12 +2,18 @@ package lint
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/json"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
+
+// InputSchema is the JSON Schema of [Linter.Input].
+//
+//go:embed input.schema.json
+var InputSchema string
 
 // input is what rules see: the policy under the language's own names, and general
 // facts about it. input.schema.json describes every field, and a test holds the two together.
@@ -69,15 +75,6 @@ type limit struct {
 type declaration struct {
 	name
 	Kind DeclarationKind `json:"kind"`
-}
-
-// Input returns, as JSON, what the built-in rules see of a policy.
-func Input(subject Subject) ([]byte, error) {
-	l, err := New(Options{})
-	if err != nil {
-		return nil, err
-	}
-	return l.Input(subject)
 }
 
 // Input returns, as JSON, what the linter's rules see of a policy.

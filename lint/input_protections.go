@@ -60,7 +60,7 @@ func (g *gatherer) indexDenies() denyIndex {
 		if !rule.IsLiteral() {
 			index.spreading[groupDir{rule.Group, anchor}] = rule
 		}
-		for dir := range upward(anchor) {
+		for dir := range policy.Upward(anchor) {
 			index.below[groupDir{rule.Group, dir}] = rule
 		}
 	}
@@ -80,7 +80,7 @@ func (g *gatherer) overlapped(exception *policy.Rule, index denyIndex) *policy.R
 	if rule := index.below[groupDir{exception.Group, anchor}]; rule != nil {
 		return rule
 	}
-	for dir := range upward(anchor) {
+	for dir := range policy.Upward(anchor) {
 		// A floating pattern matches a file only under a grant, and another policy may bring that.
 		if rule := index.spreading[groupDir{exception.Group, dir}]; rule != nil && (exception.File != host.File || rule.Floats) {
 			return rule
@@ -124,15 +124,6 @@ func (g *gatherer) addWider(entry *protection, rule *policy.Rule) {
 			if other.String() != rule.String() || other.Effect != rule.Effect {
 				entry.CoveredBy = g.patternRef(other)
 			}
-		}
-	}
-}
-
-// upward yields a clean absolute path and then each directory above it.
-func upward(start string) func(yield func(string) bool) {
-	return func(yield func(string) bool) {
-		for dir := start; yield(dir) && len(dir) > 1; {
-			dir = path.Dir(dir)
 		}
 	}
 }

@@ -11,10 +11,8 @@ package lint
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
@@ -200,14 +198,4 @@ func (l *Linter) agreed(launches []launch) (all diag.List) {
 	return slices.DeleteFunc(all, func(d diag.Diagnostic) bool {
 		return l.rules[d.Code].Idle && found[claim{d.Code, d.At}] < present[d.At]
 	})
-}
-
-// ParseLevel returns the level with a name.
-func ParseLevel(name string) (diag.Level, error) {
-	for _, level := range []diag.Level{diag.Error, diag.Warning, diag.Note} {
-		if strings.EqualFold(name, level.String()) {
-			return level, nil
-		}
-	}
-	return Off, fmt.Errorf("%q is not a level: the choices are error, warning and note", name)
 }

@@ -13,6 +13,7 @@ import (
 )
 
 //go:generate go test -run TestCatalog -update
+//go:generate go test -run TestRuleDocs -update
 
 // catalog is the metadata of the built-in rules, so that none has to be parsed to learn whether it applies.
 //

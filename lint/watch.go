@@ -150,7 +150,7 @@ func (g *gatherer) watchedIn(m *policy.Mount, list *watchList) iter.Seq2[watch, 
 				return
 			}
 		}
-		for dir := range upward(path.Dir(source)) {
+		for dir := range policy.Upward(path.Dir(source)) {
 			for _, w := range list.trees[dir] {
 				if !yield(w, "") {
 					return

@@ -21,6 +21,7 @@ import (
 type policyFlags struct {
 	presets, readOnly, readWrite, env, unsetEnv, vars []string
 	allowNetwork, noNetwork                           bool
+	config                                            string
 }
 
 func addPolicyFlags(cmd *cobra.Command) *policyFlags {
@@ -34,6 +35,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.StringArrayVar(&f.env, "env", nil, "set a variable of the command, as `K=V`")
 	flags.StringArrayVar(&f.unsetEnv, "unset-env", nil, "remove the variable `K`")
 	flags.StringArrayVar(&f.vars, "var", nil, "set a variable of the policy, as `K=V`")
+	addConfigFlag(cmd, &f.config)
 	cmd.MarkFlagsMutuallyExclusive("allow-network", "no-network")
 	_ = cmd.RegisterFlagCompletionFunc("use", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
 		for _, preset := range lang.Presets() {
@@ -44,6 +46,10 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	return &f
 }
 
+func addConfigFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE` rather than the nearest .cordonc.hcl")
+}
+
 // flagPlace returns the place of a flag, for messages.
 func flagPlace(name, value string) diag.Range {
 	return diag.Label("command line", strings.TrimSpace("--"+name+" "+value))
@@ -51,7 +57,7 @@ func flagPlace(name, value string) diag.Range {
 
 // source returns the policy that the files and flags describe.
 func (f *policyFlags) source(files []string) (cordonc.Source, error) {
-	source := cordonc.Source{Files: files}
+	source := cordonc.Source{Files: files, Config: f.config}
 	flags := &source.Flags
 	for _, name := range f.presets {
 		source.Presets = append(source.Presets, policy.Name{Text: name, At: flagPlace("use", name)})

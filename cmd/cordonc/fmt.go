@@ -66,9 +66,5 @@ func formatFile(name string, checkOnly bool) (changed bool, err error) {
 	if checkOnly {
 		return true, nil
 	}
-	// A checkout with CRLF keeps them, so that version control sees only the lines that moved.
-	if first, _, _ := bytes.Cut(saved, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
-		formatted = bytes.ReplaceAll(formatted, []byte("\n"), []byte("\r\n"))
-	}
-	return true, atomicfile.Write(name, formatted, 0o666)
+	return true, atomicfile.Write(name, lang.WithLineEndsOf(saved, formatted), 0o666)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,11 +47,7 @@ func execute(args []string) exitStatus {
 		report(problems)
 		status = answerIsNo
 	} else {
-		for line := range strings.Lines(err.Error()) {
-			if line = strings.TrimSpace(line); line != "" {
-				fmt.Fprintf(os.Stderr, "cordonc: %s\n", diag.Printable(line))
-			}
-		}
+		reportFailure(err)
 	}
 	if cmd.Annotations[passesStatus] != "" {
 		return ownFailure
@@ -79,6 +74,7 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 	root.AddCommand(
 		buildCommand(),
 		fmtCommand(),
+		lintCommand(),
 		mergeCommand(),
 		versionCommand(),
 	)

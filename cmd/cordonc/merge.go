@@ -10,7 +10,6 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/lang"
-	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -87,7 +86,7 @@ func (f mergeFormat) render(loaded *cordonc.Loaded, command []string) (text []by
 	case asLintInput:
 		var resolved *policy.Resolved
 		if resolved, problems = loaded.Resolve(command, policy.SearchNothing); !problems.Reaches(diag.Error) {
-			text, err = lint.Input(lint.Subject{Resolved: resolved})
+			text, err = loaded.LintInput(resolved)
 		}
 	}
 	if refusal := problems.Err(); refusal != nil {

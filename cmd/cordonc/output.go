@@ -1,12 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lint"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -20,6 +23,19 @@ func styleOf(file *os.File) diag.Style {
 func report(problems diag.List) {
 	if len(problems) > 0 {
 		fmt.Fprint(os.Stderr, problems.Text(styleOf(os.Stderr)))
+	}
+}
+
+// reportFailure says on stderr why cordonc could not do its job.
+func reportFailure(err error) {
+	if setup, placed := errors.AsType[*lint.SetupError](err); placed {
+		report(setup.Problems)
+		return
+	}
+	for line := range strings.Lines(err.Error()) {
+		if line = strings.TrimSpace(line); line != "" {
+			fmt.Fprintf(os.Stderr, "cordonc: %s\n", diag.Printable(line))
+		}
 	}
 }
 

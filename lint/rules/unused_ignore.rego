@@ -14,7 +14,7 @@
 package cordonc.rules.unused_ignore
 
 # These fire on one machine and not on the next.
-depends_on_host := {"readable-credentials", "single-writable-file", "unused-gap", "writable-git-hooks", "writable-path-dir"}
+depends_on_host := {"readable-credentials", "single-writable-file", "writable-git-hooks", "writable-path-dir"}
 
 warn contains {"msg": sprintf("%s has no finding for this comment to silence", [comment.rule]), "at": comment.at, "remove": true} if {
 	some comment in input.ignores

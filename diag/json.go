@@ -1,0 +1,58 @@
+package diag
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+type jsonPlace struct {
+	File      string `json:"file,omitzero"`
+	Line      int    `json:"line,omitzero"`
+	Column    int    `json:"column,omitzero"`
+	EndLine   int    `json:"end_line,omitzero"`
+	EndColumn int    `json:"end_column,omitzero"`
+}
+
+type jsonRelated struct {
+	Message string `json:"message"`
+	jsonPlace
+}
+
+type jsonFinding struct {
+	Level   string `json:"level"`
+	Rule    string `json:"rule,omitzero"`
+	Message string `json:"message"`
+	jsonPlace
+	Related []jsonRelated `json:"related,omitzero"`
+	Why     string        `json:"why,omitzero"`
+	Hint    string        `json:"hint,omitzero"`
+	Fixable bool          `json:"fixable,omitzero"`
+}
+
+func (r Range) jsonPlace() jsonPlace {
+	return jsonPlace{r.Filename(), r.Start.Line, r.Start.Column, r.End.Line, r.End.Column}
+}
+
+// JSON renders the list as an array with one object for each diagnostic.
+func (l List) JSON() []byte {
+	findings := make([]jsonFinding, len(l))
+	for i, d := range l {
+		findings[i] = jsonFinding{
+			Level: d.Level.String(), Rule: d.Code, Message: d.Message, jsonPlace: d.At.jsonPlace(),
+			Why: d.Detail, Hint: d.Hint, Fixable: d.Removable,
+		}
+		for _, related := range d.Related {
+			findings[i].Related = append(findings[i].Related, jsonRelated{related.Message, related.At.jsonPlace()})
+		}
+	}
+	return encode(findings)
+}
+
+func encode[Report []jsonFinding | sarifLog](report Report) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(report) // Text, numbers and booleans always encode.
+	return out.Bytes()
+}

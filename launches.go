@@ -1,0 +1,97 @@
+package cordonc
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lint"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// launch is a policy on one host, for one program or for any.
+type launch struct {
+	Loaded
+	command []string
+}
+
+// sketches are shared, so that the linter finds its paths on each only once.
+var sketches = sync.OnceValue(func() map[host.OS]host.FS {
+	return map[host.OS]host.FS{host.Linux: host.Reference(host.Linux, "").Files, host.Darwin: host.Reference(host.Darwin, "").Files}
+})
+
+// sketched returns the launch on a system's reference tree, with the caller's own directories.
+func (l launch) sketched(system host.OS) launch {
+	l.Host.OS, l.Host.Files, l.Host.Env = system, sketches()[system], nil
+	return l
+}
+
+// launches returns the policy for this host and each platform that the user's files have a block for,
+// each with no program and with every one that has a block.
+func (l *Loaded) launches() (all []launch) {
+	// Each launch keeps only its own program's branches, or many blocks would take quadratic time.
+	byProgram := map[string][]policy.Branch{"": nil}
+	for _, branch := range l.Policy.Branches {
+		byProgram[branch.When.Program] = append(byProgram[branch.When.Program], branch)
+	}
+	other := slices.IndexFunc(l.loader.Conditions(), func(c policy.Condition) bool { return c.Platform != "" && c.Platform != l.Host.OS })
+	for _, program := range slices.Sorted(maps.Keys(byProgram)) {
+		here := launch{Loaded: *l}
+		if here.Policy.Branches = byProgram[""]; program != "" {
+			here.command, here.Policy.Branches = []string{program}, slices.Concat(byProgram[""], byProgram[program])
+		}
+		if all = append(all, here); other >= 0 {
+			all = append(all, here.sketched(l.loader.Conditions()[other].Platform))
+		}
+	}
+	return all
+}
+
+// unusedGaps returns the entries of accept_gaps that no output of any launch has a use for,
+// whether every path exists or none does. So the answer is the same on any machine.
+func unusedGaps(launches []launch) (unused []lint.Declaration) {
+	used := map[policy.Name]bool{}
+	for _, here := range launches {
+		if !here.acceptsGaps() {
+			continue
+		}
+		bare := here.sketched(host.Linux)
+		bare.Host.Files = host.NewMemory()
+		for _, variant := range []launch{bare, here.sketched(host.Linux), here.sketched(host.Darwin)} {
+			r, problems := variant.Resolve(here.command, policy.SearchAll)
+			for _, entry := range r.AcceptGaps {
+				used[entry] = used[entry] || problems.Reaches(diag.Error) || hasGap(r, entry)
+			}
+		}
+	}
+	for entry, needed := range used {
+		if !needed {
+			unused = append(unused, lint.Declaration{Kind: lint.AcceptedGap, Name: entry})
+		}
+	}
+	slices.SortFunc(unused, func(a, b lint.Declaration) int { return a.At.Compare(b.At) })
+	return unused
+}
+
+func (l launch) acceptsGaps() bool {
+	return len(l.Policy.AcceptGaps) > 0 || slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return len(b.Body.AcceptGaps) > 0 })
+}
+
+func hasGap(r *policy.Resolved, entry policy.Name) bool {
+	for _, o := range outputs {
+		possible := slices.ContainsFunc(compile.Gaps(), func(gap compile.Gap) bool {
+			return slices.Contains(gap.Targets, o.target) && compile.Accepts(entry, o.target, gap.Name)
+		})
+		if !possible || SystemOf(o.target) != r.Host.OS {
+			continue
+		}
+		_, shortfalls := o.emit(r, nil)
+		if slices.ContainsFunc(shortfalls, func(d diag.Diagnostic) bool { return compile.Accepts(entry, o.target, d.Code) }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,187 @@
+package lint
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// ConfigName is the file that holds a project's settings.
+const ConfigName = ".cordonc.hcl"
+
+// Config is a project's settings.
+type Config struct {
+	Options
+	// GoldenTargets is every target, unless the file names some.
+	GoldenTargets []compile.Target
+}
+
+// FindConfig returns the name of the nearest [ConfigName] in dir or above it, or "" if there is none.
+func FindConfig(dir string) (string, error) {
+	// The links go first: a policy has the same settings by whatever way it is named.
+	cwd, _ := filepath.Abs(".")
+	cwd, _ = filepath.EvalSymlinks(cwd)
+	start, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return "", err
+	} else if !filepath.IsAbs(start) {
+		start = filepath.Join(cwd, start)
+	}
+	for at := start; ; at = filepath.Dir(at) {
+		name := filepath.Join(at, ConfigName)
+		if _, err := os.Lstat(name); err == nil {
+			if relative, err := filepath.Rel(cwd, name); err == nil && !filepath.IsAbs(dir) {
+				return relative, nil
+			}
+			return name, nil
+		} else if !host.IsMissing(err) {
+			return "", err
+		}
+		if at == filepath.Dir(at) {
+			return "", nil
+		}
+	}
+}
+
+// ReadConfig reads a file of settings. The empty name gives the defaults.
+// If the file is not valid, the error is a [SetupError].
+func ReadConfig(name string) (Config, error) {
+	r := configReader{Config: Config{GoldenTargets: compile.Targets()}}
+	if name == "" {
+		return r.Config, nil
+	}
+	var err error
+	if r.file, err = readFile(name); err != nil {
+		if problems, refused := errors.AsType[diag.List](err); refused {
+			return Config{}, &SetupError{problems}
+		}
+		return Config{}, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	var body *hclsyntax.Body
+	if body, r.problems = lang.Parse(r.file); body != nil {
+		r.read(body)
+	}
+	if len(r.problems) > 0 {
+		return Config{}, &SetupError{r.problems.Sorted()}
+	}
+	return r.Config, nil
+}
+
+type configReader struct {
+	Config
+	file     *diag.File
+	problems diag.List
+}
+
+func (r *configReader) read(body *hclsyntax.Body) {
+	settings := map[string]func(hcl.Expression){
+		"levels":         r.readLevels,
+		"required":       func(e hcl.Expression) { r.Required = r.words(e) },
+		"rule_dirs":      r.readRuleDirs,
+		"golden_targets": r.readTargets,
+	}
+	known := slices.Sorted(maps.Keys(settings))
+	for name, attribute := range body.Attributes {
+		if read := settings[name]; read != nil {
+			read(attribute.Expr)
+		} else {
+			r.problems.Add(diag.Errorf(r.at(attribute.NameRange), "unknown setting %q", name).Suggesting(name, known))
+		}
+	}
+	for _, block := range body.Blocks {
+		r.problems.Add(diag.Errorf(r.at(block.TypeRange), "%s has no blocks: write each setting as NAME = VALUE", ConfigName).
+			Suggesting(block.Type, known))
+	}
+}
+
+func (r *configReader) at(place hcl.Range) diag.Range { return lang.Range(r.file, place) }
+
+// word reads a quoted string. Nothing is evaluated, so no file can take long to read.
+func (r *configReader) word(e hcl.Expression) (word policy.Name, ok bool) {
+	word.At = r.at(e.Range())
+	if template, is := e.(*hclsyntax.TemplateExpr); is && template.IsStringLiteral() {
+		value, _ := template.Value(nil)
+		word.Text = value.AsString()
+	}
+	if word.Text == "" {
+		r.problems.Add(diag.Errorf(word.At, "expected text in double quotes"))
+	}
+	return word, word.Text != ""
+}
+
+func (r *configReader) words(e hcl.Expression) (words []policy.Name) {
+	items, problems := hcl.ExprList(e)
+	if problems != nil {
+		r.problems.Add(diag.Errorf(r.at(e.Range()), "expected a list").WithHint(`write ["a", "b"]`))
+	}
+	for _, item := range items {
+		if word, ok := r.word(item); ok {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func (r *configReader) readLevels(e hcl.Expression) {
+	object, is := e.(*hclsyntax.ObjectConsExpr)
+	if !is {
+		r.problems.Add(diag.Errorf(r.at(e.Range()), "expected a map").WithHint(`write { RULE = "off" }`))
+		return
+	}
+	seen := map[string]bool{}
+	for _, item := range object.Items {
+		rule, named := policy.Name{Text: hcl.ExprAsKeyword(item.KeyExpr), At: r.at(item.KeyExpr.Range())}, true
+		if rule.Text == "" {
+			rule, named = r.word(item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr).Wrapped)
+		}
+		word, given := r.word(item.ValueExpr)
+		level, known := diag.ParseLevel(word.Text)
+		switch {
+		case !named || !given:
+		case !known && word.Text != "off":
+			r.problems.Add(diag.Errorf(word.At, "unknown level %q", word.Text).WithHint("the levels are error, warning, note and off"))
+		case seen[rule.Text]:
+			r.problems.Add(diag.Errorf(rule.At, "%s has a level already", rule.Text))
+		default:
+			seen[rule.Text] = true
+			r.Levels = append(r.Levels, Setting{rule, level})
+		}
+	}
+}
+
+func (r *configReader) readRuleDirs(e hcl.Expression) {
+	for _, word := range r.words(e) {
+		dir := filepath.FromSlash(word.Text)
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(filepath.Dir(r.file.Name), dir)
+		}
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			r.problems.Add(diag.Errorf(word.At, "there is no directory %s", dir).WithHint("a relative path starts at the directory of %s", r.file.Name))
+		}
+		r.RuleDirs = append(r.RuleDirs, dir)
+	}
+}
+
+func (r *configReader) readTargets(e hcl.Expression) {
+	r.GoldenTargets = nil
+	for _, word := range r.words(e) {
+		if target := compile.Target(word.Text); !slices.Contains(compile.Targets(), target) {
+			r.problems.Add(diag.Errorf(word.At, "unknown target %q", word.Text).
+				Suggesting(word.Text, each(compile.Targets(), func(t compile.Target) string { return string(t) })))
+		} else if !slices.Contains(r.GoldenTargets, target) {
+			r.GoldenTargets = append(r.GoldenTargets, target)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package lint_test
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/lint"
+)
+
+const rulesIntro = `# Lint rules
+
+These are the built-in rules. [lint.md](lint.md) says how to silence one, change its level or add your own.
+The level in the table is the highest at which a rule reports.
+
+This page is made from the rules' metadata by ` + "`go generate ./lint`" + `, which runs every example.
+
+| rule | level | finds |
+|---|---|---|
+`
+
+// lintText lints a policy in a directory of its own, with a home that holds nothing.
+func lintText(t *testing.T, text string, given ...string) diag.List {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	t.Setenv("HOME", "/home/user")
+	t.Setenv("PATH", "/usr/bin")
+	for _, name := range given {
+		write(t, name, "")
+	}
+	write(t, "policy.hcl", text)
+	findings, err := cordonc.Check(t.Context(), cordonc.Source{Files: []string{"policy.hcl"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return findings
+}
+
+func write(t *testing.T, name, text string) {
+	t.Helper()
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestRuleDocs(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the examples name Linux paths")
+	}
+	linter, err := lint.New(lint.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, entries := rulesIntro, ""
+	for _, rule := range linter.Rules() {
+		t.Run(rule.Name, func(t *testing.T) {
+			example, err := rule.Example()
+			if err != nil {
+				t.Fatal(err)
+			}
+			findings := slices.DeleteFunc(lintText(t, example.Flagged, example.Given...), func(d diag.Diagnostic) bool { return d.Code != rule.Name })
+			if len(findings) != 1 {
+				t.Errorf("the flagged example has %d findings:\n%s", len(findings), findings.Text(diag.Plain))
+			}
+			if left := lintText(t, example.Better, example.Given...); len(left) > 0 {
+				t.Errorf("the better example is not clean:\n%s", left.Text(diag.Plain))
+			}
+			table += fmt.Sprintf("| [%s](#%[1]s) | %s | %s |\n", rule.Name, linter.Level(rule), rule.Summary)
+			entries += fmt.Sprintf("\n## %s\n\n%s\n\n```hcl\n%s```\n\n```text\n%s```\n\nBetter:\n\n```hcl\n%s```\n",
+				rule.Name, rule.Summary, example.Flagged, findings.Text(diag.Plain), example.Better)
+			if len(rule.Paths) > 0 {
+				entries += "\nIt watches `" + strings.Join(rule.Paths, "`, `") + "`.\n"
+			}
+		})
+	}
+	const page = "../docs/rules.md"
+	if flag.Lookup("update").Value.String() == "true" {
+		write(t, page, table+entries)
+	}
+	stored, err := os.ReadFile(page)
+	if diff := gocmp.Diff(table+entries, string(stored)); err != nil || diff != "" {
+		t.Errorf("%s is stale (%v); run go generate ./lint\n%s", page, err, diff)
+	}
+}
+
+func TestOrdinaryPoliciesAreClean(t *testing.T) {
+	policies := map[string]string{
+		"project":              `read_write = ["."]` + "\n" + `deny = ["~/.ssh", "**/.env*"]` + "\n" + `deny_except = ["**/.env.example"]`,
+		"carved out":           `read_write = [".", "vendor/cache"]` + "\n" + `read_only = ["vendor"]`,
+		"created inside":       `read_write = [".", ensure_dir("build")]`,
+		"system files":         `read_only = ["/etc", "/usr"]`,
+		"fixtures excepted":    `read_write = ["."]` + "\n" + `deny = ["**/*.pem"]` + "\n" + `deny_except = ["testdata"]`,
+		"carved for a program": `read_only = ["/a", "/a/b"]` + "\n" + `program "x" { read_write = ["/a"] }`,
+		"required variable":    `variable "dir" {}` + "\n" + `read_write = [var.dir]` + "\n" + `working_dir = "/srv"`,
+		"only on Linux":        `platform "linux" { read_write = ["/srv"] }` + "\n" + `working_dir = "/srv"`,
+		"comment in a string":  `env = { A = "# cordonc:ignore nothing" }`,
+		"settings":             `env = { TOKENIZERS_PARALLELISM = "false", URL = "https://example.org/@team/x" }` + "\n" + `pass_env = ["LC_*", "GH_TOKEN"]`,
+		"a gap for a pattern":  `read_write = ["."]` + "\n" + `deny = ["**/.env"]` + "\n" + `accept_gaps = ["bwrap:denied-path-creation"]`,
+		"a gap on macOS":       `tmpfs = ["/srv"]` + "\n" + `accept_gaps = ["tmpfs-on-host"]`,
+	}
+	for _, preset := range lang.Presets() {
+		policies["preset "+preset.Name] = fmt.Sprintf("use %q {}\n", preset.Name)
+	}
+	for name, text := range policies {
+		t.Run(name, func(t *testing.T) {
+			if findings := lintText(t, text); len(findings) > 0 {
+				t.Error(findings.Text(diag.Plain))
+			}
+		})
+	}
+}
