@@ -65,7 +65,9 @@ To silence one finding, write above its line:
 		}
 		var result cordonc.Report
 		var unlisted []error
-		source.Files, unlisted = lang.Find(args)
+		if source.Files, unlisted = lang.Find(args); len(source.Files)+len(unlisted) == 0 {
+			unlisted = append(unlisted, errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to lint"))
+		}
 		if *fix {
 			var fixed diag.List
 			result, fixed = cordonc.FixFiles(cmd.Context(), source)

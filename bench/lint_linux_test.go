@@ -1,0 +1,91 @@
+package bench
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cordonc/cordonc/internal/testenv"
+)
+
+// servicePolicy is an ordinary policy that lints clean. No two are alike.
+func servicePolicy(n int) string {
+	return fmt.Sprintf(`read_only   = ["/usr/share", "/etc/service%d"]
+read_write  = ["/srv/service%[1]d", "/var/cache/service%[1]d"]
+tmpfs       = ["/var/tmp"]
+deny        = ["~/.ssh", "**/.env"]
+working_dir = "/srv/service%[1]d"
+env         = { SERVICE = "service%[1]d", MODE = "production" }
+pass_env    = ["EDITOR"]
+`, n)
+}
+
+// smallRules is what a team might write for conftest: 30 rules over the parsed HCL.
+func smallRules() string {
+	rules := "package main\n"
+	for i := range 30 {
+		rules += fmt.Sprintf("\ndeny contains msg if {\n\tsome path in input.read_write\n\tstartswith(path, \"/forbidden%d\")\n\tmsg := sprintf(\"%%s is writable\", [path])\n}\n", i)
+	}
+	return rules
+}
+
+// BenchmarkLint runs every built-in rule beside conftest, which gets 30 small rules over
+// the same files, and then cordonc's own rules with their input already worked out.
+func BenchmarkLint(b *testing.B) {
+	conftest, err := exec.LookPath("conftest")
+	if err != nil {
+		b.Skip("conftest is not installed")
+	}
+	ownRules, _ := filepath.Glob("../lint/rules/*.rego")
+	for _, count := range []int{1, 1000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			dir := testenv.Dir(b)
+			writeTo(b, dir, "small/main.rego", smallRules())
+			for i := range count {
+				name := fmt.Sprintf("service%d", i)
+				writeTo(b, dir, "policies/"+name+"/policy.hcl", servicePolicy(i))
+				input, err := exec.Command(binary(b), "merge", "--format", "json", filepath.Join(dir, "policies", name, "policy.hcl")).Output()
+				if err != nil {
+					b.Fatal(err)
+				}
+				writeTo(b, dir, "inputs/"+name+".json", string(input))
+			}
+			sameRules := []string{conftest, "test", "inputs", "--all-namespaces", "--fail-on-warn"}
+			for _, name := range ownRules {
+				if absolute, _ := filepath.Abs(name); !strings.HasSuffix(name, "_test.rego") {
+					sameRules = append(sameRules, "--policy", absolute)
+				}
+			}
+			race(b, dir,
+				contender{name: "cordonc", args: []string{binary(b), "lint", "policies", "--fail-on", "note"}},
+				contender{name: "conftest", args: []string{conftest, "test", "policies", "--policy", "small"}},
+				contender{name: "conftest-same-rules", args: sameRules})
+		})
+	}
+}
+
+// BenchmarkLintEntries shows how the cost grows with one policy's size. Most of its entries are findings.
+func BenchmarkLintEntries(b *testing.B) {
+	dir := testenv.Dir(b)
+	var contenders []contender
+	for _, entries := range []int{10_000, 1000} {
+		var text strings.Builder
+		for _, list := range [][2]string{
+			{"read_only", `"/opt/a%d", "/opt/a%[1]d/b",`}, {"read_write", `"/srv/a%d", "/opt/a%[1]d/c/d",`},
+			{"deny", `"/opt/a%d/c", "/srv/a%[1]d/*.key",`}, {"deny_except", `"/var/a%d",`},
+			{"pass_env", `"A%d_*", "B%[1]d",`}, {"unset_env", `"B%d*",`},
+		} {
+			text.WriteString(list[0] + " = [\n")
+			for i := range entries / 10 {
+				fmt.Fprintf(&text, list[1]+"\n", i)
+			}
+			text.WriteString("]\n")
+		}
+		name := fmt.Sprint(entries)
+		writeTo(b, dir, name+".hcl", text.String())
+		contenders = append(contenders, contender{name: name, args: []string{binary(b), "lint", name + ".hcl"}})
+	}
+	race(b, dir, contenders...)
+}
