@@ -63,7 +63,10 @@ func (p *planner) consider(at point) {
 	case at.file == host.Link:
 		p.link(at, view, above)
 	case view.Access == policy.NoAccess:
-		if view.Rule != nil && view.Granted > policy.NoAccess {
+		if view.Rule == nil || view.Granted == policy.NoAccess {
+			return
+		}
+		if at.path != view.Grant.Path || p.hasMountPoint(Step{Path: at.path, Source: view.Source}, view.Grant, above) {
 			p.hide(at, above, ruleReason(view.Rule))
 		}
 	case at.file == host.Socket && view.Grant.Kind != policy.Socket && view.Source != "":
@@ -111,6 +114,12 @@ func (p *planner) show(view policy.View, above *mountPoint) {
 		step.Why = ruleReason(view.Rule)
 	case !isRoot && view.Exception != nil:
 		step.Why = ruleReason(view.Exception)
+	}
+	if above.Op == HideFile {
+		if !view.Private() || isRoot {
+			p.diags.Add(diag.Errorf(grant.At, "cannot mount at %s: %s is a file", step.Path, above.Path))
+		}
+		return
 	}
 	switch grant.Kind {
 	case policy.FreshProc, policy.FreshDev:

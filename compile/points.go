@@ -21,7 +21,10 @@ type point struct {
 func points(r *policy.Resolved, sockets []string) []point {
 	var all []point
 	for _, link := range r.Links() {
-		all = append(all, point{path: link.Path, file: host.Link, target: link.Target})
+		// Where a mount covers the link, its name is another file's.
+		if source := r.Look(link.Path).Source; source == "" || source == link.Path {
+			all = append(all, point{path: link.Path, file: host.Link, target: link.Target})
+		}
 	}
 	underEachName := func(path string, file host.Kind) {
 		for _, name := range r.Names(path) {

@@ -64,7 +64,7 @@ func (r *Resolved) changeable(dir string) bool {
 	}
 	return slices.ContainsFunc(r.Names(dir), func(name string) bool {
 		grant, _ := r.enclosing(name)
-		return grant.Kind == ReadWrite
+		return grant.ChangesHost()
 	})
 }
 

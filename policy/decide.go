@@ -89,6 +89,9 @@ func (m *Mount) describe() string {
 		ReadOnly: " is read-only", ReadWrite: " is writable", Tmpfs: " is private scratch space", Socket: " is a granted socket",
 		Device: " is a granted device", FreshProc: " is the sandbox's own, and read-only", FreshDev: " is the sandbox's own, with the standard devices",
 	}[m.Kind]
+	if m.ChangesHost() {
+		what = " is writable"
+	}
 	if m.Renames() {
 		return m.Path + " shows " + m.Source + ", and" + what
 	}

@@ -33,6 +33,9 @@ type Mount struct {
 // Renames reports whether the grant shows a host path under another name.
 func (m *Mount) Renames() bool { return m.Source != "" && m.Source != m.Path }
 
+// ChangesHost reports whether the grant lets the command change the host's files.
+func (m *Mount) ChangesHost() bool { return m.Kind == ReadWrite || m.Kind == Tmpfs && m.Source != "" }
+
 // Absent reports whether the grant is optional and has nothing to show.
 func (m *Mount) Absent() bool { return m.Optional && !m.Ensure && m.File == host.Missing }
 
@@ -63,7 +66,7 @@ func (r *resolver) resolveGrants(baseline, own []Grant) {
 
 	r.writable = map[string]bool{}
 	for _, entry := range entries {
-		if entry.Kind == ReadWrite {
+		if entry.ChangesHost() {
 			r.writable[r.key(entry.Source)] = true
 		}
 	}
@@ -92,7 +95,8 @@ func (r *resolver) locateGrant(grant Grant) (entry Mount, source location, ok bo
 		Links: linksOf(at), sourceLinks: linksOf(source), Entry: grant,
 	}
 	entry.Optional, entry.Ensure = entry.written().Optional, entry.written().Ensure
-	if grant.Kind.ShowsHost() {
+	// macOS has no tmpfs, so there the command gets the real directory.
+	if grant.Kind.ShowsHost() || r.Host.OS == host.Darwin && grant.Origin != FromBaseline {
 		entry.Source = source.path
 	}
 	if r.Host.OS == host.Linux && !r.fitsFreshMounts(&entry) {
@@ -183,7 +187,7 @@ func (r *resolver) withoutPlanted(entries []Mount) []Mount {
 		if m.Origin != FromBaseline {
 			problem := diag.Errorf(m.written().At, "%q leads through %s, a link inside a writable grant", m.written().Text, link.Path).
 				WithHint("if the link is yours, grant %q under that name", m.hostPath())
-			problem.Detail = "a command in an earlier sandbox could have made the link, to be given " + m.hostPath()
+			problem.Detail = "a command in an earlier sandbox could have made the link, and so chosen " + m.hostPath()
 			r.diags.Add(problem)
 		}
 		return true
@@ -198,10 +202,11 @@ func (r *Resolved) grantedAnyway(m Mount) bool {
 		return true
 	case other == nil || other.Renames():
 		return false
-	case m.Kind == ReadOnly:
+	case m.Kind == ReadOnly && (m.Renames() || m.Origin == FromBaseline):
+		// Any other would carve its target out of a writable grant only until the link is replaced.
 		return other.Kind == ReadOnly || other.Kind == ReadWrite
 	}
-	return other.Kind == m.Kind || m.Kind == Tmpfs && other.Kind == ReadWrite
+	return other.Kind == m.Kind || (m.Kind == Tmpfs || m.Kind == ReadWrite) && other.ChangesHost()
 }
 
 // Missing returns an error for each grant that must exist when the sandbox starts, and does not.

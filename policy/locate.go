@@ -81,7 +81,12 @@ func everyLink(string, bool) bool { return true }
 // locate follows names on the host. What lies beyond a missing directory is taken as written.
 func (r *resolver) locate(names []string, follows linkFilter) (location, error) {
 	var found location
+	var unfollowed string
 	kindOf := func(path string) host.Kind {
+		// The host would look through the link that was just refused.
+		if unfollowed != "" && Within(parent(path), unfollowed) {
+			return host.Missing
+		}
 		kind, cached := r.kinds[path]
 		if !cached {
 			var err error
@@ -98,7 +103,11 @@ func (r *resolver) locate(names []string, follows linkFilter) (location, error) 
 		if kindOf(path) == host.Missing {
 			path = r.spelledOnDisk(path)
 		}
-		if kindOf(path) != host.Link || !follows(path, len(rest) == 0) {
+		if kindOf(path) != host.Link {
+			return hop{path: path}
+		}
+		if !follows(path, len(rest) == 0) {
+			unfollowed = path
 			return hop{path: path}
 		}
 		target, err := r.Host.Files.ReadLink(path)

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
@@ -38,6 +39,14 @@ func (r *Resolved) Links() []Link {
 	}
 	slices.SortFunc(links, func(a, b Link) int { return ComparePaths(a.Path, b.Path) })
 	return links
+}
+
+// dropProtectedLinks leaves out of scratch space the links that a rule covers. The command could replace them there.
+func (r *resolver) dropProtectedLinks() {
+	maps.DeleteFunc(r.linkAt, func(path, _ string) bool {
+		view := r.Look(path)
+		return view.Private() && view.Rule != nil && (view.Access == NoAccess || r.Look(parent(path)).Access == CanWrite)
+	})
 }
 
 // index makes one of the entries for each path the grant in effect.

@@ -102,6 +102,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	if options.Search != SearchNothing {
 		r.expand()
 	}
+	r.dropProtectedLinks()
 	r.resolveWorkingDir()
 	r.Environment = r.resolveEnvironment()
 

@@ -150,7 +150,7 @@ func TestRefusedEntries(t *testing.T) {
 			t.Errorf("want an error with %q, got: %v", want, problems)
 		}
 	}
-	mustResolve(t, h, p.ReadWrite(".").ReadOnly("./same"))
+	mustResolve(t, h, p.ReadWrite(".", "./same"))
 	mustResolve(t, h, p.ReadOnly(".", "./build"))
 }
 

@@ -187,10 +187,16 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 	r.add(rule)
 
 	// A link that the command can replace could become the denied name itself.
+	// One that a mount or a tmpfs covers is not there at all, and the name is another file's.
 	for _, crossed := range found.crossings {
-		if rule.Effect != Except && r.plantable(crossed.Path) && !slices.Contains(crossed.rest, "..") {
+		grant := r.Above(crossed.Path)
+		covered := grant != nil && (grant.Renames() || grant.Kind == Tmpfs && grant.Origin.Own())
+		if rule.Effect != Except && (covered || r.plantable(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
 			rule.Anchor = Rebase("/"+strings.Join(crossed.rest, "/"), "/", crossed.Path)
 			rule.File, rule.Cause = host.Link, max(rule.Cause, OtherName)
+			if covered && !r.showsHost(crossed.Path) {
+				rule.File = host.Missing
+			}
 			r.add(rule)
 		}
 	}

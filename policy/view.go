@@ -33,7 +33,7 @@ type View struct {
 }
 
 // Private reports whether the path lies in scratch space that ends with the sandbox.
-func (v View) Private() bool { return v.Grant != nil && v.Grant.Kind == Tmpfs }
+func (v View) Private() bool { return v.Grant != nil && v.Grant.Kind == Tmpfs && v.Source == "" }
 
 // Look says what access the policy gives to a clean absolute path without links.
 // It is the meaning of a policy's file entries, and does not touch the host.
@@ -91,6 +91,7 @@ func (r *Resolved) Follow(path string) View {
 	} else if path == "" || path[0] != '/' {
 		names = append(components(r.Host.Cwd), names...)
 	}
+	var hiddenLink *View
 	end, err := trace(names, func(path string, _ []string) hop {
 		view := r.Look(path)
 		if view.Source == "" {
@@ -102,13 +103,20 @@ func (r *Resolved) Follow(path string) View {
 			path, view.Source = Rebase(actual, parent(actual), parent(path)), actual
 			kind, _ = r.Host.Files.Kind(actual)
 		}
-		// A link in a hidden directory is hidden with it. Elsewhere no mount can cover one.
-		if kind != host.Link || view.Access == NoAccess && r.Look(parent(path)).Access == NoAccess {
+		if kind != host.Link || hiddenLink != nil {
+			return hop{path: path}
+		}
+		// No mount can cover a link, so on Linux one is hidden only with its directory.
+		if view.Access == NoAccess && (r.Host.OS == host.Darwin || r.Look(parent(path)).Access == NoAccess) {
+			hiddenLink = &view
 			return hop{path: path}
 		}
 		target, _ := r.Host.Files.ReadLink(view.Source)
 		return hop{path, target}
 	})
+	if hiddenLink != nil {
+		return *hiddenLink
+	}
 	if err != nil {
 		return View{Path: end}
 	}

@@ -85,7 +85,7 @@ func (r *Resolved) walk(roots []walkRoot) findings {
 
 // enter searches a directory on another goroutine if a core is free, and otherwise on this one.
 func (w *walker) enter(dir string, s state, sockets bool) {
-	if w.sealed(s) {
+	if w.sealed(s) && len(s.live()) == 0 {
 		return
 	}
 	select {
@@ -100,10 +100,12 @@ func (w *walker) enter(dir string, s state, sockets bool) {
 }
 
 func (w *walker) search(dir string, s state, sockets bool) {
-	sockets = sockets && w.Host.Files.Complete() && !slices.Contains(staticTrees, dir)
+	// In a hidden directory only links matter: their targets keep the protection of their names.
+	visible := !w.sealed(s)
+	sockets = sockets && visible && w.Host.Files.Complete() && !slices.Contains(staticTrees, dir)
 	live := s.live()
 	entries, err := w.candidates(dir, live, sockets)
-	if err != nil && !host.IsMissing(err) && len(live) > 0 {
+	if err != nil && !host.IsMissing(err) && len(live) > 0 && visible {
 		w.record(func() { w.unlistable = append(w.unlistable, stop{path: dir, after: s}) })
 	}
 	for _, entry := range entries {
@@ -113,7 +115,7 @@ func (w *walker) search(dir string, s state, sockets bool) {
 			continue
 		}
 		path := child(dir, entry.Name)
-		if matched {
+		if matched && visible {
 			w.record(func() { w.matches = append(w.matches, Match{path, entry.Kind}) })
 		}
 		switch {

@@ -7,6 +7,7 @@ import (
 	"github.com/opencontainers/runtime-spec/specs-go"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -46,6 +47,28 @@ func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
 		}
 	}
 	return steps
+}
+
+// inexactLinks warns of each link to a directory, since a stand-in for that is not quite the same.
+// The system's own, such as /bin, hold nothing that tells the difference.
+func inexactLinks(plan *compile.Plan) (warnings diag.List) {
+	needs := map[string]policy.Mount{}
+	for _, entry := range plan.Entries {
+		for _, link := range entry.Links {
+			needs[link.Path] = entry
+		}
+	}
+	for _, step := range plan.Steps {
+		if step.Op != compile.Symlink || needs[step.Path].Origin == policy.FromBaseline {
+			continue
+		}
+		if target := plan.Follow(step.Path); target.Source == "" || plan.IsDir(target.Source) {
+			warning := diag.Warningf(needs[step.Path].At, "an OCI spec cannot hold the link %s", step.Path)
+			warning.Code, warning.Detail = "inexact-link", "a mount stands in for it where one can, but a path that goes on over a second link may lead elsewhere"
+			warnings.Add(warning.WithHint("use %s", target.Path))
+		}
+	}
+	return warnings
 }
 
 func bind(source, destination string, options ...string) specs.Mount {

@@ -48,7 +48,7 @@ func Compile(plan *compile.Plan, command []string) (*specs.Spec, diag.List) {
 	if plan.HoldsPatterns() {
 		spec.Annotations = map[string]string{noticeAnnotation: compile.SnapshotNotice}
 	}
-	return spec, slices.Concat(envGaps, filterProblems, seccomp.Runc.Check(plan.Syscalls), plan.UnwatchedLimits(), plan.NotUnicode(command))
+	return spec, slices.Concat(envGaps, filterProblems, inexactLinks(plan), seccomp.Runc.Check(plan.Syscalls), plan.UnwatchedLimits(), plan.NotUnicode(command))
 }
 
 // JSON returns the spec as the text of config.json.

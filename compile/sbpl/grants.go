@@ -14,7 +14,7 @@ import (
 // A mount covers them, and the runner stands in for the baseline's scratch space.
 func access(grant *policy.Mount) policy.Access {
 	switch {
-	case grant == nil || grant.Renames() || grant.Kind == policy.Tmpfs && grant.Origin == policy.FromBaseline:
+	case grant == nil || grant.Source != grant.Path:
 		return policy.NoAccess
 	case grant.Kind == policy.ReadOnly || grant.Kind == policy.Socket:
 		return policy.CanRead
@@ -108,12 +108,14 @@ func (c *compiler) reportTmpfs(grant *policy.Mount) {
 func (c *compiler) ways() places {
 	ways := places{}
 	for _, grant := range c.Grants {
-		if c.Look(grant.Path).Access > policy.NoAccess && (grant.Source != "" || access(&grant) > policy.NoAccess) {
-			ways.addAbove(hostPath(&grant), grant.At)
+		if c.Look(grant.Path).Access > policy.NoAccess && grant.Source != "" {
+			ways.addAbove(grant.Source, grant.At)
 		}
 	}
 	for _, link := range c.Links() {
-		ways.add(link.Path, diag.Range{}).addAbove(link.Path, diag.Range{})
+		if view := c.Look(link.Path); view.Source == "" || view.Access > policy.NoAccess {
+			ways.add(link.Path, diag.Range{}).addAbove(link.Path, diag.Range{})
+		}
 	}
 	for _, match := range c.Matches {
 		if view := c.Look(match.Path); view.Exception != nil && view.Access > policy.NoAccess {
@@ -128,21 +130,13 @@ func (c *compiler) ways() places {
 	return ways
 }
 
-// hostPath returns the path of the host to which a grant gives access in a profile.
-func hostPath(grant *policy.Mount) string {
-	if grant.Source != "" {
-		return grant.Source
-	}
-	return grant.Path
-}
-
 func isFile(grant *policy.Mount) bool { return grant.File != host.Missing && !grant.File.IsDir() }
 
 // outermost returns the grants less those inside one that is a directory.
 func outermost(grants []policy.Mount) (roots []policy.Mount) {
-	slices.SortStableFunc(grants, func(a, b policy.Mount) int { return policy.ComparePaths(hostPath(&a), hostPath(&b)) })
+	slices.SortStableFunc(grants, func(a, b policy.Mount) int { return policy.ComparePaths(a.Source, b.Source) })
 	for _, grant := range grants {
-		if len(roots) == 0 || !policy.Within(hostPath(&grant), hostPath(&roots[len(roots)-1])) {
+		if len(roots) == 0 || !policy.Within(grant.Source, roots[len(roots)-1].Source) {
 			roots = append(roots, grant)
 		}
 	}

@@ -1,8 +1,10 @@
 package sbpl
 
 import (
+	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/cordonc/cordonc/compile"
@@ -25,7 +27,7 @@ const (
 func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 	var writable []policy.Mount
 	for _, grant := range c.Grants {
-		if (grant.Kind == policy.ReadWrite || access(&grant) == policy.CanWrite) && !isFile(&grant) {
+		if grant.ChangesHost() && !isFile(&grant) {
 			writable = append(writable, grant)
 		}
 	}
@@ -38,7 +40,7 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 	var floating []*policy.Rule
 	for _, rule := range open {
 		depth := slices.Index(rule.Pattern, anyDepth)
-		outside := func(grant policy.Mount) bool { return !rule.Floats && !policy.Within(hostPath(&grant), rule.Anchor) }
+		outside := func(grant policy.Mount) bool { return !rule.Floats && !policy.Within(grant.Source, rule.Anchor) }
 		switch {
 		case rule.Effect == policy.Except:
 		case depth < 0:
@@ -61,7 +63,7 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 
 	roots := c.floatingRoots()
 	writable = slices.DeleteFunc(writable, func(grant policy.Mount) bool {
-		return slices.ContainsFunc(roots, func(root policy.Mount) bool { return policy.Within(hostPath(&grant), hostPath(&root)) })
+		return slices.ContainsFunc(roots, func(root policy.Mount) bool { return policy.Within(grant.Source, root.Source) })
 	})
 	c.extend(floating, writable)
 	return roaming
@@ -104,8 +106,8 @@ func (c *compiler) openPatterns() (open []*policy.Rule) {
 func (c *compiler) pins(open []*policy.Rule) places {
 	pins := places{}
 	for _, grant := range c.Grants {
-		if access(&grant) != access(c.Above(grant.Path)) || grant.Renames() {
-			pins.add(hostPath(&grant), grant.At).addAbove(grant.Path, grant.At)
+		if access(&grant) != access(c.Above(grant.Path)) || grant.Renames() || c.Look(grant.Path).Rule != nil {
+			pins.add(cmp.Or(grant.Source, grant.Path), grant.At).addAbove(grant.Path, grant.At)
 		}
 	}
 	for _, rule := range c.Rules {
@@ -136,8 +138,7 @@ func (c *compiler) pins(open []*policy.Rule) places {
 
 func (c *compiler) writable(hostPath string) bool {
 	return slices.ContainsFunc(append(c.Names(hostPath), hostPath), func(name string) bool {
-		view := c.Look(name)
-		return view.Granted == policy.CanWrite && (view.Access == policy.CanWrite || !view.Grant.Origin.Own() && view.Private())
+		return c.Look(name).Access == policy.CanWrite
 	})
 }
 
@@ -156,7 +157,7 @@ func (c *compiler) pinPatterns(rules []*policy.Rule, roots []policy.Mount) {
 			dirs = nil
 			for _, root := range roots {
 				if !isFile(&root) {
-					dirs = append(dirs, hostPath(&root))
+					dirs = append(dirs, root.Source)
 				}
 			}
 		}
@@ -169,15 +170,13 @@ func (c *compiler) pinPatterns(rules []*policy.Rule, roots []policy.Mount) {
 			}
 			if rule.Effect == policy.Except {
 				excepted = append(excepted, c.matching(rule, dir, rule.Pattern, andBelow))
+				if c.coversWritableDir(dir, rule.Pattern) {
+					c.stricter(pinnedDirectory, rule.Entry.At, "directories under "+rule.Entry.Text+" cannot be created, removed or renamed")
+				}
 			}
 		}
 		if len(starts) > before {
 			c.stricter(pinnedDirectory, rule.Entry.At, "directories and links on the way to "+rule.Entry.Text+" cannot be created, removed or renamed")
-		}
-	}
-	for _, match := range c.Matches {
-		if view := c.Look(match.Path); match.File == host.Dir && view.Exception != nil && slices.Contains(rules, view.Exception) {
-			c.stricter(pinnedDirectory, view.Exception.Entry.At, "directories under "+view.Exception.Entry.Text+" cannot be created, removed or renamed")
 		}
 	}
 
@@ -189,6 +188,16 @@ func (c *compiler) pinPatterns(rules []*policy.Rule, roots []policy.Mount) {
 	for some := range slices.Chunk(excepted, maxFilters) {
 		c.deny(moving, allOf(directory, anyOf(some...)))
 	}
+}
+
+// coversWritableDir reports whether a pattern is known to cover a directory that the command can write.
+func (c *compiler) coversWritableDir(dir string, pattern []string) bool {
+	covers, err := regexp.Compile("(?i)" + regex(dir, pattern) + andBelow)
+	return err == nil && (slices.ContainsFunc(c.Matches, func(match policy.Match) bool {
+		return match.File == host.Dir && covers.MatchString(match.Path) && c.writable(match.Path)
+	}) || slices.ContainsFunc(c.Grants, func(grant policy.Mount) bool {
+		return grant.ChangesHost() && !isFile(&grant) && covers.MatchString(grant.Source)
+	}))
 }
 
 func (c *compiler) stricter(code string, at diag.Range, what string) {

@@ -63,7 +63,7 @@ func (c *compiler) covering(rule *policy.Rule, roots []policy.Mount) (filters []
 		return []form{c.matching(rule, rule.Anchor, rule.Pattern, andBelow)}
 	}
 	for _, root := range roots {
-		name := hostPath(&root)
+		name := root.Source
 		if !isFile(&root) || len(rule.Pattern) == 0 {
 			filters = append(filters, c.matching(rule, name, rule.Pattern, andBelow))
 		} else if view := c.Look(root.Path); view.Rule != nil || view.Exception != nil {
