@@ -1,0 +1,16 @@
+// Package conformance has only tests. They make random trees and policies, and
+// hold every enforcer to [policy.Resolved.Decide], and Decide to a plain model.
+//
+// A case is named by its seed. To run many, or one again:
+//
+//	go test ./internal/conformance -v -timeout 0 -cases 10000
+//	go test ./internal/conformance -first 1234 -cases 1
+//
+// Decide judges one name at a time, and an enforcer may refuse more in two ways
+// without a warning. A name can be made or removed only if its directory is
+// writable too, and the directories that hold a grant or a protected file cannot
+// be moved. Nothing else may differ unless the compiler reported it.
+//
+// Trees hold directories, regular files and symbolic links. SBPL profiles are
+// judged by a model of Seatbelt, not by a Mac.
+package conformance

@@ -1,0 +1,177 @@
+package conformance
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// judge knows what Decide says, what the compiler reported, and what the host had when the sandbox started.
+type judge struct {
+	*policy.Resolved
+	problems diag.List
+	files    snapshot
+}
+
+func (j judge) allows(query policy.Query) bool { return j.Decide(query).Verdict == policy.Allow }
+
+// disagreement says how an outcome differs from what Decide calls for, if it does.
+func (j judge) disagreement(a attempt, o outcome) string {
+	succeeded := o.Errno == 0
+	switch a.Action {
+	case read:
+		var want string
+		if j.allows(policy.Read(a.Path)) {
+			want = j.files[j.Follow(a.Path).Source].content
+		}
+		if o.Content != want {
+			return fmt.Sprintf("got %+q, want %+q", o.Content, want)
+		}
+	case write:
+		if want := j.allows(policy.Write(a.Path)) && j.files[j.Follow(a.Path).Source].kind == host.File; succeeded != want {
+			return j.Decide(policy.Write(a.Path)).Reason
+		}
+	case list:
+		return j.listing(a.Path, o)
+	case create, remove, rename:
+		return j.changeOfName(a, o)
+	}
+	return ""
+}
+
+func (j judge) listing(dir string, o outcome) string {
+	view := j.Follow(dir)
+	if file := j.files[view.Source]; file.kind == host.Dir && j.allows(policy.Read(dir)) {
+		if o.Errno != 0 || o.Dir != file.id {
+			return "it should show " + view.Source
+		}
+		return ""
+	}
+	for _, name := range o.Names {
+		within := func(other string) bool { return policy.Within(other, view.Path+"/"+name) }
+		onTheWay := slices.ContainsFunc(j.Grants, func(grant policy.Mount) bool { return within(grant.Path) }) ||
+			slices.ContainsFunc(j.Links(), func(link policy.Link) bool { return within(link.Path) }) ||
+			slices.ContainsFunc(j.Matches, func(match policy.Match) bool {
+				return slices.ContainsFunc(j.Names(match.Path), func(name string) bool { return within(name) && j.Look(name).Access > policy.NoAccess })
+			}) ||
+			view.Private() && slices.ContainsFunc(j.Rules, func(rule *policy.Rule) bool { return within(rule.Anchor) })
+		if !onTheWay {
+			return fmt.Sprintf("it shows %+q", name)
+		}
+	}
+	return ""
+}
+
+// changeOfName judges a call that acts on a name in a directory, and does not follow a final link.
+func (j judge) changeOfName(a attempt, o outcome) string {
+	dir := j.Follow(path.Dir(a.Path))
+	view := j.Look(dir.Path + "/" + path.Base(a.Path))
+	file := j.files[view.Source]
+	if o.Errno == 0 {
+		// A mount cannot cover a link, or a name that does not exist.
+		excused := view.Rule != nil && view.Granted == policy.CanWrite && (file.kind == host.Missing || file.kind == host.Link) &&
+			reported(j.problems, compile.DeniedPathCreation.Name, view.Rule.Entry.At)
+		switch {
+		case view.Access != policy.CanWrite && !excused:
+			return "Decide gives " + view.Access.String()
+		case dir.Source != "" && o.Dir != j.files[dir.Source].id:
+			return "it did not reach " + dir.Source
+		case dir.Source == "" && j.files.holds(o.Dir):
+			return "it reached the host"
+		}
+		return ""
+	}
+
+	possible := file.kind != host.Missing && !holdsSomething(j.Resolved, view.Source) && (a.Action == rename || file.kind != host.Dir)
+	if a.Action == create {
+		possible = file.kind == host.Missing && j.files[dir.Source].kind == host.Dir && view.Grant == dir.Grant ||
+			dir.Private() && dir.Path == dir.Grant.Path && o.Errno != syscall.EEXIST
+	}
+	if possible && view.Access == policy.CanWrite && dir.Access == policy.CanWrite {
+		return "Decide allows it"
+	}
+	return ""
+}
+
+// snapshot is a tree of the host, by path.
+type snapshot map[string]file
+
+type file struct {
+	kind host.Kind
+	// content is a file's text, and target a link's.
+	content, target string
+	// id is set for a directory.
+	id fileID
+}
+
+func takeSnapshot(root string) (snapshot, error) {
+	files := snapshot{}
+	return files, filepath.WalkDir(root, func(name string, entry os.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir():
+			files[name] = file{kind: host.Dir, id: identify(name)}
+		case entry.Type()&os.ModeSymlink != 0:
+			target, err := os.Readlink(name)
+			files[name] = file{kind: host.Link, target: target}
+			return err
+		default:
+			content, err := os.ReadFile(name)
+			files[name] = file{kind: host.File, content: string(content)}
+			return err
+		}
+		return err
+	})
+}
+
+func (s snapshot) holds(dir fileID) bool {
+	for _, file := range s {
+		if file.id == dir {
+			return true
+		}
+	}
+	return false
+}
+
+// best returns the most access that the command has to a file of the host under any name, and the rule that limits it.
+func (j judge) best(hostPath string) (access policy.Access, rule *policy.Rule) {
+	for _, name := range j.Names(hostPath) {
+		view := j.Look(name)
+		access, rule = max(access, view.Access), cmp.Or(rule, view.Rule)
+	}
+	return access, rule
+}
+
+// restsOnLink reports whether a rule reached its files over a link, and a gap said that the command can replace that.
+func (j judge) restsOnLink(rule *policy.Rule) bool {
+	return rule != nil && reported(j.problems, compile.DeniedPathCreation.Name, rule.Entry.At) &&
+		slices.ContainsFunc(j.Rules, func(other *policy.Rule) bool { return other.Entry == rule.Entry && other.File == host.Link })
+}
+
+func (s snapshot) inMemory() host.FS {
+	var lines []string
+	for name, file := range s {
+		lines = append(lines, node{name, file.kind, file.target}.String())
+	}
+	return host.NewMemory(lines...)
+}
+
+// strays reports whether a path starts over a link that the OCI emitter warned of, and led nowhere or over another.
+func (j judge) strays(name string, o outcome) bool {
+	last := j.Look(j.Follow(path.Dir(name)).Path + "/" + path.Base(name))
+	isLink := j.files[last.Path].kind == host.Link || j.files[last.Source].kind == host.Link
+	return j.Follow(name).Path != name && (o.Errno == syscall.ENOENT || isLink && last.Path != name) &&
+		slices.ContainsFunc(j.problems, func(d diag.Diagnostic) bool {
+			return d.Code == "inexact-link" && strings.Contains(d.Message, name[:strings.Index(name, "/case")+len("/case0")])
+		})
+}
