@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/parallel"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
@@ -48,18 +47,11 @@ func CheckFiles(ctx context.Context, source Source) Report {
 		return Report{Failures: []error{err}}
 	}
 	report := Report{Summaries: map[string]string{}, verdicts: make([]verdict, len(source.Files))}
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(source.Files)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(source.Files); i = int(next.Add(1)) - 1 {
-				one := source
-				one.Files = source.Files[i : i+1]
-				report.verdicts[i] = c.check(ctx, one)
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Each(len(source.Files), func(i int) {
+		one := source
+		one.Files = source.Files[i : i+1]
+		report.verdicts[i] = c.check(ctx, one)
+	})
 
 	failed, described := map[string]bool{}, map[*lint.Linter]bool{nil: true}
 	for _, v := range report.verdicts {

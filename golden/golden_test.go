@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/golden"
 	"github.com/cordonc/cordonc/internal/testenv"
 )
@@ -17,18 +16,11 @@ func TestCases(t *testing.T) {
 	if len(policies) < 15 {
 		t.Fatalf("found only %d cases", len(policies))
 	}
-	files, err := golden.Orphans(filepath.Join("cases", golden.DirName))
-	if err != nil {
-		t.Fatal(err)
+	report := golden.Compare(t.Context(), policies, "")
+	if len(report.Problems)+len(report.Failures) > 0 {
+		t.Fatal(report.Problems, report.Failures)
 	}
-	for _, policy := range policies {
-		own, err := golden.Compare(t.Context(), policy, compile.Targets())
-		if err != nil {
-			t.Errorf("%s: %v", policy, err)
-		}
-		files = append(files, own...)
-	}
-	for _, file := range files {
+	for _, file := range report.Files {
 		if testenv.Updating() {
 			if err := file.Update(); err != nil {
 				t.Error(err)

@@ -16,6 +16,9 @@ func IsPolicyName(name string) bool {
 	return name == "policy.hcl" || name == "cordon.hcl" || strings.HasSuffix(name, ".cordon.hcl")
 }
 
+// IsSkippedDir reports whether a search stays out of directories of this name.
+func IsSkippedDir(name string) bool { return name == ".git" || name == "node_modules" }
+
 // Find returns the files among paths, and the policies under the directories among
 // them, each once. No path means ".". The search follows no link to a directory, and
 // stays out of .git and node_modules. It goes on past what it cannot read.
@@ -38,7 +41,7 @@ func Find(paths []string) (files []string, failures []error) {
 				switch {
 				case err != nil:
 					fail(name, err)
-				case entry.IsDir() && !strings.HasSuffix(name, string(filepath.Separator)) && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+				case entry.IsDir() && !strings.HasSuffix(name, string(filepath.Separator)) && IsSkippedDir(entry.Name()):
 					return fs.SkipDir
 				case IsPolicyName(entry.Name()):
 					if target, err := os.Stat(name); err != nil {

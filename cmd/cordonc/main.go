@@ -74,6 +74,7 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 	root.AddCommand(
 		buildCommand(),
 		fmtCommand(),
+		goldenCommand(),
 		lintCommand(),
 		mergeCommand(),
 		versionCommand(),

@@ -1,0 +1,168 @@
+package golden
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/parallel"
+	"github.com/cordonc/cordonc/lang"
+)
+
+// Report is what [Compare] finds.
+type Report struct {
+	// Files is sorted by path. It leaves out the goldens of a policy that could not be built.
+	Files []File
+	// Problems holds the errors, other than gaps, for which policies were refused.
+	Problems diag.List
+	// Failures says what could not be read.
+	Failures []error
+}
+
+// Compare builds the policies that [lang.Find] finds in paths, and compares them with their
+// goldens. Config names a file of settings; if it is empty, each policy has its nearest one.
+func Compare(ctx context.Context, paths []string, config string) Report {
+	policies, failures := lang.Find(paths)
+	report := Report{Failures: failures}
+	built, errs := make([]map[string]string, len(policies)), make([]error, len(policies))
+	parallel.Each(len(policies), func(i int) { built[i], errs[i] = build(ctx, policies[i], config) })
+
+	dirs := map[string]*goldenDir{}
+	for _, path := range goldenDirs(paths) {
+		dirs[path] = &goldenDir{path: path}
+	}
+	for i, policyFile := range policies {
+		path := filepath.Join(filepath.Dir(policyFile), dirName)
+		if dirs[path] == nil {
+			dirs[path] = &goldenDir{path: path}
+		}
+		if problems, refused := errors.AsType[diag.List](errs[i]); refused {
+			report.Problems.Add(problems...)
+		} else if errs[i] != nil {
+			report.Failures = append(report.Failures, errs[i])
+		} else if err := dirs[path].expect(policyFile, built[i]); err != nil {
+			report.Failures = append(report.Failures, err)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(dirs)) {
+		files, err := dirs[path].compare()
+		if report.Files = append(report.Files, files...); err != nil {
+			report.Failures = append(report.Failures, err)
+		}
+	}
+	report.Problems = report.Problems.Sorted()
+	return report
+}
+
+// goldenDirs finds directories of goldens under paths, since one may have outlived its last policy.
+func goldenDirs(paths []string) (dirs []string) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	for _, root := range paths {
+		// What cannot be read has been reported by the search for policies.
+		_ = filepath.WalkDir(root+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil || !entry.IsDir():
+			case lang.IsSkippedDir(entry.Name()):
+				return fs.SkipDir
+			case entry.Name() == dirName:
+				dirs = append(dirs, filepath.Clean(name))
+			}
+			return nil
+		})
+	}
+	return dirs
+}
+
+// goldenDir is one directory of goldens, and what it should hold.
+type goldenDir struct {
+	path string
+	// wanted has the text of each golden by its name, and owners each policy that was built by its NAME.
+	wanted, owners map[string]string
+}
+
+func (d *goldenDir) expect(policyFile string, goldens map[string]string) error {
+	if d.wanted == nil {
+		d.wanted, d.owners = map[string]string{}, map[string]string{}
+	}
+	if other, taken := d.owners[nameOf(policyFile)]; taken {
+		return fmt.Errorf("%s and %s would have the same goldens; rename one", other, policyFile)
+	}
+	d.owners[nameOf(policyFile)] = policyFile
+	maps.Copy(d.wanted, goldens)
+	return nil
+}
+
+func (d *goldenDir) compare() (files []File, err error) {
+	entries, err := os.ReadDir(d.path)
+	if err != nil && !host.IsMissing(err) {
+		return nil, err
+	}
+	names := slices.Collect(maps.Keys(d.wanted))
+	for _, entry := range entries {
+		if _, wanted := d.wanted[entry.Name()]; !wanted && !entry.IsDir() && d.isOrphan(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		text, wanted := d.wanted[name]
+		file := File{Path: filepath.Join(d.path, name), Status: Changed, Built: text}
+		stored, err := os.ReadFile(file.Path)
+		switch file.Stored = unixLines(string(stored)); {
+		case host.IsMissing(err) && wanted:
+			file.Status = Missing
+		case err != nil:
+			return files, err
+		case !wanted:
+			file.Status = Orphaned
+		case file.Stored == unixLines(text):
+			file.Status = Current
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// isOrphan reports whether a file that no built policy calls for is a golden that nothing else owns.
+func (d *goldenDir) isOrphan(name string) bool {
+	extension := filepath.Ext(name)
+	owner, _, _ := strings.Cut(strings.TrimSuffix(name, extension), programMark)
+	switch {
+	case !slices.Contains(compile.Targets(), compile.Target(strings.TrimPrefix(extension, "."))):
+		return false
+	case d.owners[owner] != "":
+		return true
+	case len(d.owners) == 0 && !lang.IsPolicyName(owner+".hcl"):
+		// Other tools keep directories of this name too.
+		return false
+	}
+	return !slices.ContainsFunc(append(policyExtensions, ""), func(extension string) bool {
+		_, err := os.Lstat(filepath.Join(d.path, "..", owner+extension))
+		return !host.IsMissing(err)
+	})
+}
+
+var policyExtensions = []string{".hcl", ".json", ".ini"}
+
+// nameOf returns the NAME of a policy's goldens.
+func nameOf(policyFile string) string {
+	base := filepath.Base(policyFile)
+	if extension := filepath.Ext(base); slices.Contains(policyExtensions, extension) {
+		return strings.TrimSuffix(base, extension)
+	}
+	return base
+}
+
+// unixLines undoes what git does to text in a checkout with CRLF line ends.
+func unixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
