@@ -102,7 +102,7 @@ func (l *Loaded) Resolve(command []string, search policy.Search) (*policy.Resolv
 	options := policy.ResolveOptions{Program: launch.Program, Search: search}
 	var baselineErr error
 	if selected.Baseline.Or(true) {
-		options.Baseline, baselineErr = l.loader.Baseline(selected.AllowNetwork.Or(false))
+		options.Baseline, baselineErr = l.loader.Baseline(selected.ReachesHosts())
 	}
 	resolved, problems := policy.Resolve(selected, l.Host, options)
 	if baselineErr != nil {

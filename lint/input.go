@@ -109,7 +109,7 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 		Host:         hostFacts{OS: r.Host.OS, Arch: r.Host.Arch, Home: r.Host.Home},
 		UnsetEnv:     each(r.Policy.UnsetEnv, g.name),
 		NewSession:   g.toggle(r.NewSession, r.Policy.NewSession),
-		AllowNetwork: g.toggle(r.AllowNetwork, r.Policy.AllowNetwork),
+		AllowNetwork: g.toggle(r.Network.AnyHost, r.Policy.AllowNetwork),
 		Baseline:     g.toggle(r.Baseline, r.Policy.Baseline),
 		Limits:       g.limits(),
 		MachServices: each(r.MachServices, g.name),

@@ -104,7 +104,7 @@ func (p *Policy) absorb(other Policy) {
 	p.AcceptGaps = append(p.AcceptGaps, other.AcceptGaps...)
 	p.Sources = append(p.Sources, other.Sources...)
 	p.NewSession = p.NewSession.join(other.NewSession, true)
-	p.AllowNetwork = p.AllowNetwork.join(other.AllowNetwork, true)
+	p.absorbNetwork(other)
 	p.Baseline = p.Baseline.join(other.Baseline, false)
 	p.Limits = p.Limits.merge(other.Limits)
 	if !other.Syscalls.IsZero() {
@@ -122,6 +122,7 @@ func (p Policy) distinct() Policy {
 	p.UnsetEnv = distinctNames(p.UnsetEnv)
 	p.MachServices = distinctNames(p.MachServices)
 	p.AcceptGaps = distinctNames(p.AcceptGaps)
+	p.distinctNetwork()
 	return p
 }
 

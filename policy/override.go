@@ -4,7 +4,7 @@ import "slices"
 
 // Override returns the policy with flags added. Unlike a merged policy, flags
 // win: a grant replaces others of the same path, a variable that they set is no
-// longer unset, and allow_network = false closes the network.
+// longer unset, and allow_network = false closes the network, hosts and ports too.
 func (p Policy) Override(flags Policy) Policy {
 	granted, set := map[string]bool{}, map[string]bool{}
 	for _, grant := range flags.Grants {
@@ -21,7 +21,7 @@ func (p Policy) Override(flags Policy) Policy {
 		body.UnsetEnv = slices.DeleteFunc(slices.Clone(body.UnsetEnv), func(n Name) bool { return set[n.Text] })
 		body.Env = slices.DeleteFunc(slices.Clone(body.Env), unset)
 		if !flags.AllowNetwork.Or(true) {
-			body.AllowNetwork = Switch{}
+			body.closeNetwork()
 		}
 	}), flags)
 }

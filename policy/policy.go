@@ -30,6 +30,10 @@ type Policy struct {
 
 	NewSession, AllowNetwork, Baseline Switch
 
+	// AllowHosts and DenyHosts hold what [ParseHostPattern] reads.
+	AllowHosts, DenyHosts      []Name
+	LoopbackPorts, ListenPorts []Port
+
 	Limits       Limits
 	Syscalls     Syscalls
 	MachServices []Name

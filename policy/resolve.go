@@ -51,7 +51,10 @@ type Resolved struct {
 	WorkingDir  string
 	Environment Environment
 
-	NewSession, AllowNetwork, Baseline bool
+	NewSession, Baseline bool
+	// AllowNetwork is true if the command has the host's own network, which deny_hosts rules out.
+	AllowNetwork bool
+	Network      Network
 
 	Limits       Limits
 	Syscalls     SyscallTable
@@ -82,7 +85,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	p = p.Select(launch)
 	r := resolver{kinds: map[string]host.Kind{}, known: map[ruleKey]bool{}, diags: p.Validate(), Resolved: &Resolved{
 		Host: h, Search: options.Search, Policy: p, WorkingDir: "/",
-		NewSession: p.NewSession.Or(true), AllowNetwork: p.AllowNetwork.Or(false), Baseline: p.Baseline.Or(true),
+		NewSession: p.NewSession.Or(true), Baseline: p.Baseline.Or(true),
 		Limits: p.Limits, MachServices: p.MachServices, AcceptGaps: p.AcceptGaps,
 		rules: newMatcher(norm.NFC.String),
 	}}
@@ -104,6 +107,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	}
 	r.dropProtectedLinks()
 	r.resolveWorkingDir()
+	r.resolveNetwork()
 	r.Environment = r.resolveEnvironment()
 
 	var problems diag.List

@@ -37,6 +37,7 @@ func (v *validator) body(p Policy) {
 	}
 	v.patterns(p.DenyWrite)
 	v.syscalls(p.Syscalls)
+	v.network(p)
 	if p.WorkingDir.Text != "" {
 		v.literal(p.WorkingDir)
 		v.unmarked(p.WorkingDir)

@@ -1,0 +1,242 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+const (
+	dialTimeout = 30 * time.Second
+	// nextAddressDelay is how long one address has before the next is tried beside it, as in RFC 8305.
+	nextAddressDelay = 250 * time.Millisecond
+)
+
+// Dialer connects to what a policy allows. Only Policy is required. It is safe
+// for concurrent use, and calls its functions from many goroutines.
+type Dialer struct {
+	// Policy also gives the caller's own proxy, in the environment of its host.
+	Policy *policy.Resolved
+	// Ask is called in place of refusing a host that no deny matches. It may block until ctx is done.
+	// The addresses of a name that it approves are judged like those of any allowed name.
+	Ask func(ctx context.Context, to policy.Connect) bool
+	// Observe is told of each connection or plain HTTP request that is allowed, and of each refusal.
+	Observe func(Outcome)
+
+	// Lookup and Dial stand in for the machine's resolver and network.
+	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
+	Dial   func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+}
+
+// Outcome is what became of one attempt to connect.
+type Outcome struct {
+	// To has the host in its one spelling, unless it is malformed.
+	To policy.Connect
+	policy.Decision
+	// Remedy is the line of policy that would allow a refused attempt. It is empty if none would.
+	Remedy string
+}
+
+// Refusal is the error for an attempt that the policy does not allow.
+type Refusal struct{ Outcome }
+
+func (r *Refusal) Error() string {
+	return diag.Printable(fmt.Sprintf("refused a connection to %s: %s", r.To, r.Reason))
+}
+
+// DialContext is like [net.Dialer.DialContext], for TCP. The error is a [*Refusal] if the policy is the cause.
+func (d *Dialer) DialContext(ctx context.Context, _, address string) (net.Conn, error) {
+	to, err := policy.ParseConnect(address)
+	if err != nil {
+		return nil, err
+	}
+	return d.Connect(ctx, to)
+}
+
+// Connect opens a connection. The error is a [*Refusal] if the policy is the cause.
+func (d *Dialer) Connect(ctx context.Context, to policy.Connect) (net.Conn, error) {
+	a, err := d.admit(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	upstream, err := d.upstreamFor("https", a.To)
+	if err != nil {
+		return nil, err
+	} else if upstream != nil {
+		return d.connectThrough(ctx, upstream, a)
+	}
+	addresses, err := d.addresses(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	d.observe(a.Outcome)
+	return d.race(ctx, addresses)
+}
+
+// admitted is a host that is allowed, or was approved.
+type admitted struct {
+	Outcome
+	pattern policy.HostPattern
+}
+
+// admit comes before any lookup, because a query for a name can itself carry data out.
+func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error) {
+	pattern, err := to.Pattern()
+	if err != nil {
+		return admitted{}, d.refuse(Outcome{To: to, Decision: d.Policy.Decide(to)})
+	}
+	to.Host = pattern.Hosts.String()
+	outcome := Outcome{To: to, Decision: d.Policy.Decide(to)}
+	switch {
+	case outcome.Verdict == policy.Allow:
+	case d.denies(pattern):
+		return admitted{}, d.refuse(outcome)
+	case d.Ask != nil && d.Ask(ctx, to):
+		outcome.Decision = policy.Decision{Verdict: policy.Allow, Reason: "it was approved"}
+		// Whoever approves localhost knows where it leads.
+		if pattern.IsLoopback() && pattern.Name != "" {
+			pattern.Hosts = policy.OneAddress(pattern.Addresses()[0])
+		}
+	default:
+		outcome.Remedy = Remedy(to)
+		return admitted{}, d.refuse(outcome)
+	}
+	return admitted{outcome, pattern}, nil
+}
+
+// denies reports whether a deny matches the host, or an address that it is known to have.
+func (d *Dialer) denies(pattern policy.HostPattern) bool {
+	for _, address := range pattern.Addresses() {
+		if d.Policy.Network.Denying(policy.HostPattern{Hosts: policy.OneAddress(address), Port: pattern.Port}) != nil {
+			return true
+		}
+	}
+	return d.Policy.Network.Denying(pattern) != nil
+}
+
+// Remedy returns the line of policy that allows a connection which no deny matches.
+func Remedy(to policy.Connect) string {
+	switch to.Host {
+	case "localhost", "127.0.0.1", "::1":
+		return fmt.Sprintf("loopback_ports = [%d]", to.Port)
+	}
+	return fmt.Sprintf("allow_hosts = [%q]", to)
+}
+
+// addresses returns those of the host's addresses that the policy allows. There is at least one.
+func (d *Dialer) addresses(ctx context.Context, a admitted) (allowed []netip.AddrPort, err error) {
+	found := a.pattern.Addresses()
+	if a.pattern.Name == "" {
+		return []netip.AddrPort{netip.AddrPortFrom(found[0], a.To.Port)}, nil
+	}
+	if found == nil {
+		if found, err = d.lookup(ctx, a.pattern.Name); err != nil {
+			return nil, err
+		}
+	}
+	allowed, refused := d.judge(a.To, found)
+	if len(allowed) == 0 {
+		return nil, d.refuse(refused[0])
+	}
+	return allowed, nil
+}
+
+func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.AddrPort, refused []Outcome) {
+	for _, address := range found {
+		hosts := policy.OneAddress(address)
+		target := netip.AddrPortFrom(hosts.Range.Addr(), to.Port)
+		outcome := Outcome{To: to, Decision: d.Policy.Decide(policy.ResolvedTo(target))}
+		if outcome.Verdict == policy.Allow {
+			allowed = append(allowed, target)
+			continue
+		}
+		if !d.denies(policy.HostPattern{Hosts: hosts, Port: to.Port}) {
+			outcome.Remedy = Remedy(policy.Connect{Host: hosts.String(), Port: to.Port})
+		}
+		refused = append(refused, outcome)
+	}
+	return allowed, refused
+}
+
+func (d *Dialer) lookup(ctx context.Context, name string) (found []netip.Addr, err error) {
+	switch {
+	case d.Lookup != nil:
+		found, err = d.Lookup(ctx, name)
+	case strings.Contains(name, "."):
+		// The final dot keeps the search domains from making it another name.
+		found, err = net.DefaultResolver.LookupNetIP(ctx, "ip", name+".")
+	default:
+		found, err = net.DefaultResolver.LookupNetIP(ctx, "ip", name)
+	}
+	if err != nil || len(found) == 0 {
+		// The resolver's own error would show the sandbox the host's name servers.
+		return nil, fmt.Errorf("cannot find an address for %s", name)
+	}
+	return found, nil
+}
+
+// race returns the first connection that any of the addresses gives.
+func (d *Dialer) race(ctx context.Context, addresses []netip.AddrPort) (net.Conn, error) {
+	if len(addresses) == 1 {
+		return d.dial(ctx, addresses[0])
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	won, lost := make(chan net.Conn), make(chan error, len(addresses))
+	attempt := func(address netip.AddrPort) {
+		conn, err := d.dial(ctx, address)
+		if err != nil {
+			lost <- err
+			return
+		}
+		select {
+		case won <- conn:
+		case <-ctx.Done():
+			_ = conn.Close()
+			lost <- ctx.Err()
+		}
+	}
+	var firstErr error
+	for started, failed := 0, 0; failed < len(addresses); {
+		var next <-chan time.Time
+		if started < len(addresses) {
+			go attempt(addresses[started])
+			started, next = started+1, time.After(nextAddressDelay)
+		}
+		select {
+		case conn := <-won:
+			return conn, nil
+		case err := <-lost:
+			failed, firstErr = failed+1, cmp.Or(firstErr, err)
+		case <-next:
+		}
+	}
+	return nil, firstErr
+}
+
+func (d *Dialer) dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	if d.Dial != nil {
+		return d.Dial(ctx, address)
+	}
+	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+}
+
+func (d *Dialer) observe(outcome Outcome) {
+	if d.Observe != nil {
+		d.Observe(outcome)
+	}
+}
+
+func (d *Dialer) refuse(outcome Outcome) error {
+	d.observe(outcome)
+	return &Refusal{outcome}
+}

@@ -1,0 +1,125 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+// maxHeaderBytes bounds the head of a request, and of a response.
+const maxHeaderBytes = 64 << 10
+
+// Transport makes HTTP requests through a [Dialer]. It judges every request, on
+// a reused connection too. The error is a [*Refusal] if the policy is the cause.
+type Transport struct {
+	dialer           *Dialer
+	direct, upstream *http.Transport
+}
+
+// These are the keys under which a request carries its route to the transports.
+type (
+	admittedKey struct{}
+	upstreamKey struct{}
+)
+
+// NewTransport returns a transport that leaves bodies as they are, compressed or not.
+func NewTransport(d *Dialer) *Transport {
+	pool := func() *http.Transport {
+		return &http.Transport{
+			DisableCompression: true, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
+			MaxIdleConns: 256, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout,
+		}
+	}
+	t := &Transport{dialer: d, direct: pool(), upstream: pool()}
+	t.direct.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		addresses, err := d.addresses(ctx, ctx.Value(admittedKey{}).(admitted))
+		if err != nil {
+			return nil, err
+		}
+		return d.race(ctx, addresses)
+	}
+	t.upstream.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	t.upstream.Proxy = func(r *http.Request) (*url.URL, error) { return r.Context().Value(upstreamKey{}).(*url.URL), nil }
+	return t
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.send(request)
+	if err != nil && request.Body != nil {
+		_ = request.Body.Close()
+	}
+	return response, err
+}
+
+func (t *Transport) send(request *http.Request) (*http.Response, error) {
+	ctx, d := request.Context(), t.dialer
+	to, err := policy.ParseConnect(authority(request.URL))
+	if err != nil {
+		return nil, err
+	}
+	a, err := d.admit(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	upstream, err := d.upstreamFor(request.URL.Scheme, to)
+	if err != nil {
+		return nil, err
+	} else if upstream != nil {
+		return t.sendThrough(upstream, a, request)
+	}
+	// The pool is keyed by the host that was judged, and the server is told no other.
+	request = request.WithContext(context.WithValue(ctx, admittedKey{}, a))
+	retarget(request, to.String())
+	response, err := t.direct.RoundTrip(request)
+	if !isRefusal(err) {
+		d.observe(a.Outcome)
+	}
+	return response, err
+}
+
+func (t *Transport) sendThrough(upstream *url.URL, a admitted, request *http.Request) (*http.Response, error) {
+	request = request.WithContext(context.WithValue(request.Context(), upstreamKey{}, upstream))
+	retarget(request, a.To.String())
+	if a.pattern.Name == "" || !t.dialer.deniesAddresses() {
+		if _, err := t.dialer.upstreamTarget(request.Context(), a); err != nil {
+			return nil, err
+		}
+		return t.upstream.RoundTrip(request)
+	}
+	// Only a tunnel can go to an address and still ask for a name.
+	once := t.direct.Clone()
+	once.DisableKeepAlives = true
+	once.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		return t.dialer.connectThrough(ctx, upstream, a)
+	}
+	return once.RoundTrip(request)
+}
+
+// retarget changes a shallow copy of a request.
+func retarget(request *http.Request, hostPort string) {
+	target := *request.URL
+	target.Host = hostPort
+	request.URL, request.Host = &target, strings.TrimSuffix(hostPort, ":"+defaultPort(target.Scheme))
+}
+
+// CloseIdleConnections closes the connections that no request is using.
+func (t *Transport) CloseIdleConnections() {
+	t.direct.CloseIdleConnections()
+	t.upstream.CloseIdleConnections()
+}
+
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*Refusal](err)
+	return refused
+}

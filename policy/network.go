@@ -1,0 +1,134 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// Port is an entry of loopback_ports or listen_ports.
+type Port struct {
+	Number uint16
+	At     diag.Range
+}
+
+// AllowingHosts lets the command connect to hosts, written as [ParseHostPattern] reads them.
+func (p Policy) AllowingHosts(patterns ...string) Policy {
+	p.AllowHosts = appendNames(p.AllowHosts, callSite(), patterns)
+	return p
+}
+
+// DenyingHosts keeps the command from hosts, whatever is allowed.
+func (p Policy) DenyingHosts(patterns ...string) Policy {
+	p.DenyHosts = appendNames(p.DenyHosts, callSite(), patterns)
+	return p
+}
+
+// WithLoopbackPorts lets the command connect to TCP ports on the host's loopback.
+func (p Policy) WithLoopbackPorts(numbers ...uint16) Policy {
+	p.LoopbackPorts = appendPorts(p.LoopbackPorts, callSite(), numbers)
+	return p
+}
+
+// WithListenPorts lets the host's loopback reach TCP ports on which the command listens.
+func (p Policy) WithListenPorts(numbers ...uint16) Policy {
+	p.ListenPorts = appendPorts(p.ListenPorts, callSite(), numbers)
+	return p
+}
+
+func appendPorts(list []Port, at diag.Range, numbers []uint16) []Port {
+	list = slices.Clip(list)
+	for _, number := range numbers {
+		list = append(list, Port{number, at})
+	}
+	return list
+}
+
+// ReachesHosts reports whether the policy's own body allows any host, and so needs certificates.
+func (p Policy) ReachesHosts() bool { return p.AllowNetwork.Or(false) || len(p.AllowHosts) > 0 }
+
+func (p *Policy) absorbNetwork(other Policy) {
+	p.AllowNetwork = p.AllowNetwork.join(other.AllowNetwork, true)
+	p.AllowHosts = append(p.AllowHosts, other.AllowHosts...)
+	p.DenyHosts = append(p.DenyHosts, other.DenyHosts...)
+	p.LoopbackPorts = append(p.LoopbackPorts, other.LoopbackPorts...)
+	p.ListenPorts = append(p.ListenPorts, other.ListenPorts...)
+}
+
+func (p *Policy) distinctNetwork() {
+	number := func(port Port) uint16 { return port.Number }
+	p.AllowHosts, p.DenyHosts = distinctNames(p.AllowHosts), distinctNames(p.DenyHosts)
+	p.LoopbackPorts, p.ListenPorts = distinctBy(p.LoopbackPorts, number), distinctBy(p.ListenPorts, number)
+}
+
+func (p *Policy) closeNetwork() {
+	p.AllowNetwork, p.AllowHosts, p.LoopbackPorts, p.ListenPorts = Switch{}, nil, nil, nil
+}
+
+func (v *validator) network(p Policy) {
+	for _, entry := range slices.Concat(p.AllowHosts, p.DenyHosts) {
+		if _, err := ParseHostPattern(entry.Text); err != nil {
+			// The text is not repeated: a URL may hold a password.
+			v.Add(diag.Errorf(entry.At, "this is not a host: %v", err).
+				WithHint(`write "example.org", "*.example.org", "192.0.2.1", "192.0.2.0/24" or "[2001:db8::1]", with ":PORT" if only one is meant`))
+		}
+	}
+	for _, port := range slices.Concat(p.LoopbackPorts, p.ListenPorts) {
+		if port.Number == 0 {
+			v.Add(diag.Errorf(port.At, "a port is a number from 1 to 65535"))
+		}
+	}
+}
+
+// Network is what a resolved policy says of hosts and ports.
+type Network struct {
+	// AnyHost is allow_network: every host that Deny does not match is allowed.
+	AnyHost     bool
+	Allow, Deny HostRules
+
+	LoopbackPorts, ListenPorts []Port
+
+	loopbackAt map[uint16]diag.Range
+}
+
+// Shared reports whether nothing is filtered, so that the command can have the host's own network.
+func (n *Network) Shared() bool { return n.AnyHost && len(n.Deny.List) == 0 }
+
+// Proxied reports whether the command reaches hosts, and only through a proxy.
+func (n *Network) Proxied() bool { return !n.Shared() && (n.AnyHost || len(n.Allow.List) > 0) }
+
+func (r *resolver) resolveNetwork() {
+	p := r.Policy
+	r.Network = Network{
+		AnyHost: p.AllowNetwork.Or(false), Allow: newHostRules(p.AllowHosts), Deny: newHostRules(p.DenyHosts),
+		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, loopbackAt: map[uint16]diag.Range{},
+	}
+	r.AllowNetwork = r.Network.Shared()
+	for _, rule := range r.Network.Deny.List {
+		if rule.Hosts == (Hosts{Name: localhost}) {
+			for _, address := range loopback() {
+				r.Network.Deny.index(HostPattern{OneAddress(address), rule.Port}, rule)
+			}
+		}
+	}
+	for _, port := range p.LoopbackPorts {
+		r.Network.loopbackAt[port.Number] = port.At
+	}
+	for _, port := range p.ListenPorts {
+		if at, both := r.Network.loopbackAt[port.Number]; both {
+			r.diags.Add(diag.Errorf(port.At, "port %d is in both listen_ports and loopback_ports", port.Number).WithRelated(at, "the other entry").
+				WithHint("use listen_ports if the command is the server, and loopback_ports if the host is"))
+		}
+	}
+}
+
+// newHostRules takes entries that have been validated.
+func newHostRules(entries []Name) (rules HostRules) {
+	for _, entry := range entries {
+		pattern, _ := ParseHostPattern(entry.Text)
+		rule := &HostRule{pattern, entry}
+		rules.List = append(rules.List, rule)
+		rules.index(pattern, rule)
+	}
+	return rules
+}

@@ -1,0 +1,209 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+// Hosts is a set of hosts in its one spelling: a name, the names under a name, or a range of addresses.
+type Hosts struct {
+	// Name is in lower-case ASCII, without a final dot. It is empty if Range is set.
+	Name string
+	// Below is true for the names under Name, at any depth, and not Name itself.
+	Below bool
+	Range netip.Prefix
+}
+
+// HostPattern is an entry of allow_hosts or deny_hosts.
+type HostPattern struct {
+	Hosts
+	// Port is zero for every port.
+	Port uint16
+}
+
+// ParseHostPattern reads a name, "*." and a name, an address or a CIDR range, with an optional ":PORT".
+func ParseHostPattern(text string) (pattern HostPattern, err error) {
+	if strings.Contains(text, "://") {
+		return pattern, errors.New("it is a URL")
+	}
+	hosts, port, hasPort := cutPort(text)
+	if hasPort {
+		if pattern.Port, err = parsePort(port); err != nil {
+			return pattern, err
+		}
+	}
+	switch name, below := strings.CutPrefix(hosts, "*."); {
+	case strings.Contains(name, "*"):
+		err = errors.New(`a wildcard is "*." at the start of a name`)
+	case !below && strings.Contains(name, "/"):
+		pattern.Range, err = parseRange(name)
+	default:
+		pattern.Hosts, err = parseHost(name)
+		if pattern.Below = below; err == nil && below && pattern.Name == "" {
+			err = errors.New("an address takes no wildcard")
+		}
+	}
+	return pattern, err
+}
+
+func cutPort(text string) (hosts, port string, hasPort bool) {
+	if inside, bracketed := strings.CutPrefix(text, "["); bracketed && strings.Contains(inside, ":") {
+		if hosts, port, hasPort = strings.Cut(inside, "]:"); hasPort {
+			return hosts, port, true
+		} else if hosts, closed := strings.CutSuffix(inside, "]"); closed {
+			return hosts, "", false
+		}
+	}
+	if strings.Count(text, ":") == 1 {
+		return strings.Cut(text, ":")
+	}
+	return text, "", false
+}
+
+func parsePort(text string) (uint16, error) {
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil || port == 0 {
+		return 0, errors.New("a port is a number from 1 to 65535")
+	}
+	return uint16(port), nil
+}
+
+func parseRange(text string) (netip.Prefix, error) {
+	prefix, err := netip.ParsePrefix(text)
+	switch {
+	case err != nil:
+		return prefix, errors.New(`"/" belongs only in a range of addresses, such as 192.0.2.0/24`)
+	case prefix != prefix.Masked():
+		return prefix, fmt.Errorf("the range starts at %s", prefix.Masked().Addr())
+	case prefix.Addr().Is4In6():
+		return netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96), nil
+	case prefix.IsSingleIP():
+		return OneAddress(prefix.Addr()).Range, nil
+	}
+	return prefix, nil
+}
+
+// parseHost reads one name or address. Rules and connections both go through
+// it, and what is dialled is its result, so no spelling means two things.
+func parseHost(text string) (Hosts, error) {
+	const longestSpelling, longestName, longestLabel = 1024, 253, 63
+	if len(text) > longestSpelling {
+		return Hosts{}, errors.New("the name is too long")
+	}
+	if address, err := netip.ParseAddr(text); err == nil && address.Zone() == "" {
+		return OneAddress(address), nil
+	}
+	// Real names break the rules on underscores and hyphens.
+	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(text)
+	name = strings.TrimSuffix(name, ".")
+	if err != nil || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" || strings.ToValidUTF8(text, "") != text {
+		return Hosts{}, errors.New("it is neither a host name nor an address")
+	}
+	if address, err := netip.ParseAddr(name); err == nil {
+		return OneAddress(address), nil
+	}
+	var label string
+	for label = range strings.SplitSeq(name, ".") {
+		if label == "" {
+			return Hosts{}, errors.New("a part of the name is empty")
+		} else if len(label) > longestLabel || len(name) > longestName {
+			return Hosts{}, errors.New("the name is too long")
+		}
+	}
+	// Resolvers take 127.1, 0x7f000001 and 0177.0.0.1 for addresses.
+	digits, hex := strings.CutPrefix(label, "0x")
+	if strings.Trim(label, "0123456789") == "" || hex && strings.Trim(digits, "0123456789abcdef") == "" {
+		return Hosts{}, errors.New("an IPv4 address is four decimal numbers up to 255, without leading zeros")
+	}
+	return Hosts{Name: name}, nil
+}
+
+// OneAddress returns the address that a connection to the given one really reaches.
+func OneAddress(address netip.Addr) Hosts {
+	address = address.Unmap().WithZone("")
+	if address == netip.IPv4Unspecified() {
+		address = loopback()[0]
+	} else if address == netip.IPv6Unspecified() {
+		address = loopback()[1]
+	}
+	return Hosts{Range: netip.PrefixFrom(address, address.BitLen())}
+}
+
+func (h Hosts) String() string {
+	switch {
+	case h.Below:
+		return "*." + h.Name
+	case h.Name != "":
+		return h.Name
+	case h.Range.IsSingleIP():
+		return h.Range.Addr().String()
+	}
+	return h.Range.String()
+}
+
+func (p HostPattern) String() string {
+	switch {
+	case p.Port == 0:
+		return p.Hosts.String()
+	case p.Range.Addr().Is6():
+		return fmt.Sprintf("[%s]:%d", p.Hosts, p.Port)
+	}
+	return fmt.Sprintf("%s:%d", p.Hosts, p.Port)
+}
+
+// widening yields h and then every set that holds all of it, from the narrowest.
+func (h Hosts) widening() iter.Seq[Hosts] {
+	return func(yield func(Hosts) bool) {
+		for set, more := h, true; more && yield(set); {
+			if set.Name != "" {
+				_, set.Name, more = strings.Cut(set.Name, ".")
+				set.Below = true
+			} else {
+				set.Range = netip.PrefixFrom(set.Range.Addr(), set.Range.Bits()-1).Masked()
+				more = set.Range.IsValid()
+			}
+		}
+	}
+}
+
+// HostRule is a pattern with the entry that it was read from.
+type HostRule struct {
+	HostPattern
+	Entry Name
+}
+
+// HostRules is one list of patterns. Finding a match takes the same time however long it is.
+type HostRules struct {
+	List   []*HostRule
+	byHost map[Hosts]map[uint16]*HostRule
+}
+
+func (rules *HostRules) index(pattern HostPattern, rule *HostRule) {
+	if rules.byHost == nil {
+		rules.byHost = map[Hosts]map[uint16]*HostRule{}
+	}
+	if rules.byHost[pattern.Hosts] == nil {
+		rules.byHost[pattern.Hosts] = map[uint16]*HostRule{}
+	}
+	if rules.byHost[pattern.Hosts][pattern.Port] == nil {
+		rules.byHost[pattern.Hosts][pattern.Port] = rule
+	}
+}
+
+// Covering returns the widest rule that matches all that the pattern does, or nil.
+func (rules *HostRules) Covering(pattern HostPattern) (widest *HostRule) {
+	for hosts := range pattern.widening() {
+		for _, port := range []uint16{pattern.Port, 0} {
+			if rule := rules.byHost[hosts][port]; rule != nil {
+				widest = rule
+			}
+		}
+	}
+	return widest
+}
