@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/cordonc/cordonc/host"
 )
 
@@ -17,13 +19,14 @@ func (r *Resolved) Creatable() []*Rule {
 		}
 		exists := rule.File != host.Missing && rule.File != host.Link
 		switch {
-		case r.rules.at(rule.Anchor).exception(rule.Group) != nil:
+		case rule.File != host.Link && r.rules.at(rule.Anchor).exception(rule.Group) != nil:
 		case exists && rule.IsLiteral():
 		case rule.File.IsDir():
 			exposed[rule] = r.changeable(rule.Anchor)
 		default:
-			// In a tmpfs, a mount can stand in for one missing name.
-			exposed[rule] = r.changeable(parent(rule.Anchor)) && (!rule.IsLiteral() || r.showsHost(parent(rule.Anchor)))
+			// In a tmpfs, a mount can stand in for a missing name that has only one spelling.
+			maskable := rule.IsLiteral() && rule.File == host.Missing && norm.NFC.String(rule.Anchor) == norm.NFD.String(rule.Anchor) && !r.showsHost(parent(rule.Anchor))
+			exposed[rule] = r.changeable(parent(rule.Anchor)) && !maskable
 		}
 	}
 

@@ -68,3 +68,16 @@ func TestTmpfsIsTheRealDirectoryOnMacOS(t *testing.T) {
 		t.Error("a link that the command could have planted was followed")
 	}
 }
+
+func TestNamesThatNoMountCanHoldAreCreatable(t *testing.T) {
+	h := memoryHost("/s/link -> /q", "/q/", "/p/link -> /q")
+	for name, p := range map[string]policy.Policy{
+		"beyond a link in scratch space": policy.New().Tmpfs("/s").ReadOnly("/s/link").Deny("/s/link/key"),
+		"with two spellings":             policy.New().Tmpfs("/s").Deny("/s/cl\u00e9"),
+		"behind an excepted link":        policy.New().ReadWrite("/p").DenyExcept([]string{"/p/link"}, []string{"/p/l*"}),
+	} {
+		if len(mustResolve(t, h, p).Creatable()) == 0 {
+			t.Errorf("a denied name %s is not reported", name)
+		}
+	}
+}

@@ -194,7 +194,7 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 		if rule.Effect != Except && (covered || r.plantable(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
 			rule.Anchor = Rebase("/"+strings.Join(crossed.rest, "/"), "/", crossed.Path)
 			rule.File, rule.Cause = host.Link, max(rule.Cause, OtherName)
-			if covered && !r.showsHost(crossed.Path) {
+			if _, recreated := r.linkAt[crossed.Path]; covered && !r.showsHost(crossed.Path) && (grant.Renames() || !recreated) {
 				rule.File = host.Missing
 			}
 			r.add(rule)

@@ -31,7 +31,15 @@ func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
 	if policy.Within(link, target.Path) {
 		return nil
 	}
-	hasOwnStep := slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Path == target.Path })
+	// A pin is covered by a later step, and shows nothing.
+	var shown []compile.Step
+	for i, step := range plan.Steps {
+		covers := func(later compile.Step) bool { return later.Op == compile.Bind && policy.Within(step.Path, later.Path) }
+		if policy.Within(step.Path, target.Path) && !slices.ContainsFunc(plan.Steps[i+1:], covers) {
+			shown = append(shown, step)
+		}
+	}
+	hasOwnStep := slices.ContainsFunc(shown, func(step compile.Step) bool { return step.Path == target.Path })
 	if !hasOwnStep && target.Source != "" && target.Access > policy.NoAccess {
 		if kind, _ := plan.Host.Files.Kind(target.Source); kind != host.Missing {
 			steps = append(steps, compile.Step{Op: compile.Bind, Path: link, Source: target.Source, Writable: target.Access == policy.CanWrite})
@@ -40,8 +48,8 @@ func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
 			}
 		}
 	}
-	for _, step := range plan.Steps {
-		if policy.Within(step.Path, target.Path) && step.Op != compile.Symlink && step.Op != compile.Unexpanded {
+	for _, step := range shown {
+		if step.Op != compile.Symlink && step.Op != compile.Unexpanded {
 			step.Path = policy.Rebase(step.Path, target.Path, link)
 			steps = append(steps, step)
 		}

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -22,6 +23,7 @@ type batch struct {
 	rig
 	root      string
 	scenarios []*scenario
+	sockets   []io.Closer
 	// faults are the disagreements found, and tally counts the attempts by action and result.
 	faults []string
 	tally  map[string]int
@@ -34,11 +36,13 @@ func (r rig) newBatch(first, end int, tally map[string]int) *batch {
 	b := &batch{rig: r, root: r.newDir(), tally: tally}
 	for seed := first; seed < end; seed++ {
 		s := generate(seed, b.root, traits{links: true, mounts: true}, func(s *scenario) bool {
-			_, _, err := plan(s.policy, host.Host{OS: host.Linux, Arch: host.AMD64, Files: host.NewMemory(s.listing()...)}, policy.ResolveOptions{})
-			return err == nil
+			return r.accepts(s.policy, host.NewMemory(append(s.listing(), r.probe)...))
 		})
 		for _, n := range s.nodes {
-			r.check(n.make())
+			socket, err := n.make()
+			if r.check(err); socket != nil {
+				b.sockets = append(b.sockets, socket)
+			}
 			r.check(os.Lchown(n.path, r.user.UID, r.user.GID))
 		}
 		b.scenarios = append(b.scenarios, s)
@@ -69,7 +73,7 @@ func (b *batch) round(choose func(*scenario, judge) []attempt) (j judge, ran boo
 	for _, s := range b.scenarios {
 		policies = append(policies, s.policy)
 	}
-	planned, problems, err := plan(policy.Merge(policies...), b.host, policy.ResolveOptions{Baseline: b.baseline})
+	planned, problems, err := b.plan(policy.Merge(policies...))
 	b.check(err)
 	j = judge{planned.Resolved, problems, b.snapshot()}
 	var attempts []attempt
@@ -101,7 +105,7 @@ func (b *batch) round(choose func(*scenario, judge) []attempt) (j judge, ran boo
 func everything(s *scenario, j judge) (attempts []attempt) {
 	var dirs []string
 	for _, path := range s.paths(j.Resolved) {
-		for _, action := range []action{read, list, write, create, remove, rename} {
+		for _, action := range []action{read, list, write, dial, create, remove, rename} {
 			attempts = append(attempts, attempt{Action: action, Path: path})
 		}
 		if j.files[j.Look(path).Source].kind == host.Dir {
@@ -129,6 +133,9 @@ func eachFile(s *scenario, j judge) (attempts []attempt) {
 // prove runs the batch, lets the command rearrange the trees, and runs it again.
 func (b *batch) prove() {
 	defer os.RemoveAll(b.root)
+	for _, socket := range b.sockets {
+		defer socket.Close()
+	}
 	first, ran := b.round(everything)
 	if !ran {
 		return
@@ -140,8 +147,7 @@ func (b *batch) prove() {
 		for i := range s.policy.Grants {
 			s.policy.Grants[i].Path.Optional = s.policy.Grants[i].Kind != policy.Tmpfs && !s.policy.Grants[i].IsMount()
 		}
-		_, _, err := plan(s.policy, b.host, policy.ResolveOptions{})
-		return err != nil
+		return !b.accepts(s.policy, b.host.Files)
 	})
 	b.tally["second runs"] += len(b.scenarios)
 	if second, ran := b.round(eachFile); ran {

@@ -11,6 +11,6 @@
 // writable too, and the directories that hold a grant or a protected file cannot
 // be moved. Nothing else may differ unless the compiler reported it.
 //
-// Trees hold directories, regular files and symbolic links. SBPL profiles are
-// judged by a model of Seatbelt, not by a Mac.
+// Trees hold directories, regular files, symbolic links and sockets, but no
+// devices. SBPL profiles are judged by a model of Seatbelt, not by a Mac.
 package conformance

@@ -30,7 +30,7 @@ type node struct {
 
 // String spells the file as [host.NewMemory] takes it.
 func (n node) String() string {
-	return n.path + [...]string{host.Dir: "/", host.Link: " -> " + n.target}[n.kind]
+	return n.path + [...]string{host.Dir: "/", host.Link: " -> " + n.target, host.Socket: "="}[n.kind]
 }
 
 // scenario is one case: a tree, and a policy about it.
@@ -75,6 +75,9 @@ func (s *scenario) growTree(has traits) {
 	s.nodes = []node{{path: s.top, kind: host.Dir}}
 	for range 10 + s.IntN(14) {
 		n := node{path: s.inSomeDir(), kind: pick(s, host.Dir, host.Dir, host.File, host.File, host.File)}
+		if s.oneIn(16) {
+			n.kind = host.Socket
+		}
 		if has.links && len(s.nodes) > 4 && s.oneIn(4) {
 			n.kind, n.target = host.Link, pick(s, s.existing(), s.existing(), s.existing(), s.inSomeDir())
 			if !s.oneIn(3) {
@@ -158,6 +161,11 @@ func (s *scenario) writePolicy(has traits) {
 			s.grant(grant, pick(s, s.someDir(), s.existing(), s.existing(), s.existing()+"/"+s.names[0]), "")
 		}
 	}
+	for _, socket := range s.ofKind(host.Socket) {
+		if s.oneIn(2) {
+			s.grant(policy.Grant{Kind: policy.Socket}, socket, "")
+		}
+	}
 	patterns := func(attribute string, count int) (paths []policy.Path) {
 		for range count {
 			paths = append(paths, s.entry(attribute, s.pattern()))
@@ -203,7 +211,7 @@ func (s *scenario) paths(r *policy.Resolved) (paths []string) {
 	for _, n := range s.nodes {
 		own := []string{n.path}
 		for _, name := range s.names {
-			if n.kind != host.File {
+			if n.kind == host.Dir || n.kind == host.Link {
 				own = append(own, n.path+"/"+name)
 			}
 		}

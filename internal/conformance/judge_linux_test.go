@@ -3,9 +3,7 @@ package conformance
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -40,6 +38,10 @@ func (j judge) disagreement(a attempt, o outcome) string {
 	case write:
 		if want := j.allows(policy.Write(a.Path)) && j.files[j.Follow(a.Path).Source].kind == host.File; succeeded != want {
 			return j.Decide(policy.Write(a.Path)).Reason
+		}
+	case dial:
+		if want := j.allows(policy.Dial(a.Path)) && j.files[j.Follow(a.Path).Source].kind == host.Socket; succeeded != want {
+			return j.Decide(policy.Dial(a.Path)).Reason
 		}
 	case list:
 		return j.listing(a.Path, o)
@@ -92,7 +94,8 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 		return ""
 	}
 
-	possible := file.kind != host.Missing && !holdsSomething(j.Resolved, view.Source) && (a.Action == rename || file.kind != host.Dir)
+	hidesSocket := slices.ContainsFunc(j.HostSockets(), func(socket string) bool { return policy.Within(socket, view.Source) })
+	possible := file.kind != host.Missing && !hidesSocket && !holdsSomething(j.Resolved, view.Source) && (a.Action == rename || file.kind != host.Dir)
 	if a.Action == create {
 		possible = file.kind == host.Missing && j.files[dir.Source].kind == host.Dir && view.Grant == dir.Grant ||
 			dir.Private() && dir.Path == dir.Grant.Path && o.Errno != syscall.EEXIST
@@ -101,46 +104,6 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 		return "Decide allows it"
 	}
 	return ""
-}
-
-// snapshot is a tree of the host, by path.
-type snapshot map[string]file
-
-type file struct {
-	kind host.Kind
-	// content is a file's text, and target a link's.
-	content, target string
-	// id is set for a directory.
-	id fileID
-}
-
-func takeSnapshot(root string) (snapshot, error) {
-	files := snapshot{}
-	return files, filepath.WalkDir(root, func(name string, entry os.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case entry.IsDir():
-			files[name] = file{kind: host.Dir, id: identify(name)}
-		case entry.Type()&os.ModeSymlink != 0:
-			target, err := os.Readlink(name)
-			files[name] = file{kind: host.Link, target: target}
-			return err
-		default:
-			content, err := os.ReadFile(name)
-			files[name] = file{kind: host.File, content: string(content)}
-			return err
-		}
-		return err
-	})
-}
-
-func (s snapshot) holds(dir fileID) bool {
-	for _, file := range s {
-		if file.id == dir {
-			return true
-		}
-	}
-	return false
 }
 
 // best returns the most access that the command has to a file of the host under any name, and the rule that limits it.
@@ -156,14 +119,6 @@ func (j judge) best(hostPath string) (access policy.Access, rule *policy.Rule) {
 func (j judge) restsOnLink(rule *policy.Rule) bool {
 	return rule != nil && reported(j.problems, compile.DeniedPathCreation.Name, rule.Entry.At) &&
 		slices.ContainsFunc(j.Rules, func(other *policy.Rule) bool { return other.Entry == rule.Entry && other.File == host.Link })
-}
-
-func (s snapshot) inMemory() host.FS {
-	var lines []string
-	for name, file := range s {
-		lines = append(lines, node{name, file.kind, file.target}.String())
-	}
-	return host.NewMemory(lines...)
 }
 
 // strays reports whether a path starts over a link that the OCI emitter warned of, and led nowhere or over another.

@@ -47,7 +47,7 @@ func (m model) access(name string) policy.Access {
 		}
 	}
 	switch {
-	case grant.Kind == 0:
+	case grant.Kind == 0 || grant.Kind == policy.Socket && m.covers(m.policy.DenyWrite, file):
 		return policy.NoAccess
 	case grant.Kind == policy.ReadOnly || m.covers(m.policy.DenyWrite, file) || source(grant) != grant.Path.Text && m.carvedOut(file, source(grant)):
 		return policy.CanRead
@@ -60,7 +60,7 @@ func (m model) carvedOut(file, dir string) (readOnly bool) {
 	carved := false
 	for i := len(dir) + 1; i <= len(file); i++ {
 		grant := m.deepest(file[:i])
-		if grant.Path.Text != file[:i] || !under(file, file[:i]) || source(grant) != file[:i] || grant.Kind == policy.Tmpfs {
+		if grant.Path.Text != file[:i] || !under(file, file[:i]) || source(grant) != file[:i] || grant.Kind == policy.Tmpfs || grant.Kind == policy.Socket {
 			continue
 		}
 		above := m.deepest(path.Dir(file[:i]))
@@ -92,7 +92,7 @@ func (m model) covers(patterns []policy.Path, file string) bool {
 				if !pattern.Floats() || !grant.Origin.Own() || !under(start, root) {
 					continue
 				}
-				if slices.ContainsFunc(m.ofKind(host.File), func(file string) bool { return norm.NFC.String(file) == root }) {
+				if grant.Kind == policy.Socket || slices.ContainsFunc(m.ofKind(host.File), func(file string) bool { return norm.NFC.String(file) == root }) {
 					root = path.Dir(root)
 				}
 				if matches(root+"/"+pattern.Text, name) {
@@ -137,7 +137,7 @@ func eachInMemory(t *testing.T, system host.OS, has traits, check func(*scenario
 func TestDecideAgreesWithThePlainModel(t *testing.T) {
 	eachInMemory(t, host.Linux, traits{mounts: true}, func(s *scenario, r *policy.Resolved) (found faults) {
 		for _, name := range s.paths(r) {
-			if view := r.Look(name); view.Grant != nil && view.Grant.File == host.File && view.Grant.Path != name {
+			if view := r.Look(name); view.Grant != nil && !view.Grant.File.IsDir() && view.Grant.Path != name {
 				continue
 			}
 			if got, want := decided(r, name), (model{s}).access(norm.NFC.String(name)); got != want {

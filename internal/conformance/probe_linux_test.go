@@ -8,8 +8,6 @@ import (
 	"path"
 	"syscall"
 	"testing"
-
-	"github.com/cordonc/cordonc/host"
 )
 
 // probeArgument makes the test binary act as the command in a sandbox.
@@ -22,6 +20,7 @@ const (
 	read     action = "read"
 	list     action = "list"
 	write    action = "write"
+	dial     action = "connect"
 	create   action = "create"
 	remove   action = "delete"
 	rename   action = "rename"
@@ -86,6 +85,11 @@ func (a attempt) try() (o outcome) {
 		o.Dir = identify(a.Path)
 	case write:
 		err = touch(a.Path, syscall.O_WRONLY)
+	case dial:
+		// A socket's address is too short for a whole path.
+		if err = os.Chdir(path.Dir(a.Path)); err == nil {
+			err = connect(path.Base(a.Path))
+		}
 	case create, remove, rename:
 		// The way to the directory may lead over the very name that is changed.
 		if err = os.Chdir(path.Dir(a.Path)); err == nil {
@@ -123,6 +127,13 @@ func changeName(how action, name string) (err error) {
 	return err
 }
 
+func connect(name string) error {
+	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	must(err)
+	defer syscall.Close(fd)
+	return syscall.Connect(fd, &syscall.SockaddrUnix{Name: name})
+}
+
 func touch(name string, flags int) error {
 	fd, err := syscall.Open(name, flags, 0o644)
 	if err != nil {
@@ -136,14 +147,4 @@ func must(err error) {
 	if err != nil {
 		panic(err)
 	}
-}
-
-func (n node) make() error {
-	switch n.kind {
-	case host.Dir:
-		return os.Mkdir(n.path, 0o755)
-	case host.Link:
-		return os.Symlink(n.target, n.path)
-	}
-	return os.WriteFile(n.path, []byte(n.path), 0o644)
 }

@@ -71,13 +71,19 @@ func (r rig) newDir() string {
 }
 
 // plan returns an error if the policy is refused for anything but gaps.
-func plan(p policy.Policy, h host.Host, options policy.ResolveOptions) (*compile.Plan, diag.List, error) {
-	resolved, problems := policy.Resolve(p, h, options)
+func (r rig) plan(p policy.Policy) (*compile.Plan, diag.List, error) {
+	resolved, problems := policy.Resolve(p, r.host, policy.ResolveOptions{Baseline: r.baseline})
 	if err := append(problems, resolved.Missing()...).Err(); err != nil {
 		return nil, nil, err
 	}
 	planned, problems := compile.NewPlan(resolved)
 	return planned, problems, slices.DeleteFunc(slices.Clone(problems), compile.IsGap).Err()
+}
+
+func (r rig) accepts(p policy.Policy, files host.FS) bool {
+	r.host.Files = files
+	_, _, err := r.plan(p)
+	return err == nil
 }
 
 // run starts the emitted file as a user would, and has the probe make the attempts in it.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
@@ -30,7 +32,7 @@ func (m mac) kind(name string) host.Kind {
 }
 
 func (m mac) allows(operation, name string, kind host.Kind) bool {
-	vnode := [...]string{host.Missing: "REGULAR-FILE", host.File: "REGULAR-FILE", host.Dir: "DIRECTORY", host.Link: "SYMLINK"}[kind]
+	vnode := [...]string{host.Missing: "REGULAR-FILE", host.File: "REGULAR-FILE", host.Dir: "DIRECTORY", host.Link: "SYMLINK", host.Socket: "SOCKET"}[kind]
 	return m.profile.Allows(seatbelt.Request{Operation: operation, Path: name, Vnode: vnode})
 }
 
@@ -85,6 +87,13 @@ func (m mac) checkAccess(name string) {
 		return
 	}
 	kind, want := m.kind(end), decided(m.Resolved, name)
+	if kind == host.Socket {
+		d := m.Decide(policy.Dial(name))
+		if got := passable && m.allows("network-outbound", end, kind); got != (d.Verdict == policy.Allow) {
+			m.add("connect to %+q: allowed is %v, but %s", name, got, d.Reason)
+		}
+		return
+	}
 	for operation, needs := range map[string]policy.Access{
 		"file-read-data": policy.CanRead, "process-exec*": policy.CanRead, "file-write-data": policy.CanWrite, "file-write-mode": policy.CanWrite,
 	} {
@@ -96,7 +105,9 @@ func (m mac) checkAccess(name string) {
 	if end != name {
 		return
 	}
-	anchors := slices.ContainsFunc(m.Rules, func(rule *policy.Rule) bool { return policy.Within(rule.Anchor, name) })
+	anchors := slices.ContainsFunc(m.Rules, func(rule *policy.Rule) bool {
+		return policy.Within(norm.NFC.String(rule.Anchor), norm.NFC.String(name))
+	})
 	pinned := anchors || holdsSomething(m.Resolved, name) || kind == host.Dir && m.warns("pinned-directory")
 	for _, operation := range []string{"file-write-create", "file-write-unlink"} {
 		if got := m.allows(operation, name, kind); got != (want == policy.CanWrite) && (got || !pinned && !m.mayBeStricter(name)) {
