@@ -3,13 +3,12 @@ package cordonc
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/memo"
 	"github.com/cordonc/cordonc/internal/parallel"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
@@ -81,14 +80,27 @@ type verdict struct {
 
 // checker holds what the policies of one run share.
 type checker struct {
-	local host.Host
-	// linters has a func() (*lint.Linter, error) for each configuration, and configs the one for each directory.
-	linters, configs sync.Map
+	local     host.Host
+	baselines memo.Map[bool, policy.Policy]
+	// configs is by directory, and linters by the name of a configuration.
+	configs memo.Map[string, string]
+	linters memo.Map[string, *lint.Linter]
 }
 
 func newChecker() (*checker, error) {
 	local, err := host.Local()
+	local.Files = &steadyFS{FS: local.Files}
 	return &checker{local: local}, err
+}
+
+// steadyFS asks the disk about each path once.
+type steadyFS struct {
+	host.FS
+	kinds memo.Map[string, host.Kind]
+}
+
+func (s *steadyFS) Kind(path string) (host.Kind, error) {
+	return s.kinds.Get(path, func() (host.Kind, error) { return s.FS.Kind(path) })
 }
 
 func (c *checker) check(ctx context.Context, source Source) (v verdict) {
@@ -111,6 +123,9 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 		return v
 	}
 
+	loaded.baseline = func(network bool) (policy.Policy, error) {
+		return c.baselines.Get(network, func() (policy.Policy, error) { return loader.Baseline(network) })
+	}
 	v.findings = slices.Clone(loaded.Warnings)
 	launches := loaded.launches()
 	var resolved []*policy.Resolved
@@ -134,91 +149,13 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	return v
 }
 
-func (c *checker) linter(source Source) (*lint.Linter, error) {
+func (c *checker) linter(source Source) (_ *lint.Linter, err error) {
 	dir := ""
 	if len(source.Files) > 0 {
 		dir = filepath.Dir(source.Files[0])
 	}
-	config, known := c.configs.Load(dir)
-	if !known {
-		name, err := source.configName()
-		if err != nil {
-			return nil, err
-		}
-		config = name
-		c.configs.Store(dir, name)
-	}
-	source.Config = config.(string)
-	linter, _ := c.linters.LoadOrStore(config, sync.OnceValues(source.Linter))
-	return linter.(func() (*lint.Linter, error))()
-}
-
-// configName returns the file of settings that applies, or "".
-func (s Source) configName() (string, error) {
-	if s.Config != "" || len(s.Files) == 0 {
-		return s.Config, nil
-	}
-	name, err := lint.FindConfig(filepath.Dir(s.Files[0]))
-	if err != nil && !host.IsMissing(err) {
-		return "", fmt.Errorf("cannot look for %s: %w", lint.ConfigName, err)
-	}
-	return name, nil
-}
-
-// Settings returns the configuration that applies to the source.
-func (s Source) Settings() (lint.Config, error) {
-	name, err := s.configName()
-	if err != nil {
-		return lint.Config{}, err
-	}
-	config, err := lint.ReadConfig(name)
-	config.RuleDirs = append(config.RuleDirs, s.RuleDirs...)
-	return config, err
-}
-
-// Linter returns the linter that judges the source.
-func (s Source) Linter() (*lint.Linter, error) {
-	config, err := s.Settings()
-	if err != nil {
+	if source.Config, err = c.configs.Get(dir, source.configName); err != nil {
 		return nil, err
 	}
-	return lint.New(config.Options)
-}
-
-// subject returns one resolution of the policy as lint takes it.
-func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
-	subject := lint.Subject{Resolved: resolved, Partial: len(l.loader.Conditions()) > 0}
-	for _, file := range l.loader.Files() {
-		if slices.Contains(l.source.Files, file.Name) {
-			subject.Files = append(subject.Files, file)
-		}
-	}
-	for _, d := range l.loader.Declarations() {
-		if !d.Used {
-			unused := lint.Declaration{Kind: lint.Variable, Name: policy.Name{Text: d.Name, At: d.At}}
-			if d.Local {
-				unused.Kind = lint.Local
-			}
-			subject.Unused = append(subject.Unused, unused)
-		}
-	}
-	return subject
-}
-
-// lint judges one resolution of the policy.
-func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List, error) {
-	linter, err := l.source.Linter()
-	if err != nil {
-		return nil, err
-	}
-	return linter.Check(ctx, l.subject(resolved))
-}
-
-// LintInput returns, as JSON, what the policy's rules see of one resolution of it.
-func (l *Loaded) LintInput(resolved *policy.Resolved) ([]byte, error) {
-	linter, err := l.source.Linter()
-	if err != nil {
-		return nil, err
-	}
-	return linter.Input(l.subject(resolved))
+	return c.linters.Get(source.Config, source.Linter)
 }

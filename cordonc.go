@@ -46,8 +46,9 @@ type Loaded struct {
 	Host     host.Host
 	Warnings diag.List
 
-	source Source
-	loader *lang.Loader
+	source   Source
+	loader   *lang.Loader
+	baseline func(network bool) (policy.Policy, error)
 }
 
 // Load reads and merges a policy for a host, such as [host.Local] or one from [HostFor].
@@ -89,7 +90,7 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, source: source, loader: loader}, nil
+	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, source: source, loader: loader, baseline: loader.Baseline}, nil
 }
 
 // Resolve ties the policy to its host, for a command that may be empty. It does not lint.
@@ -102,7 +103,7 @@ func (l *Loaded) Resolve(command []string, search policy.Search) (*policy.Resolv
 	options := policy.ResolveOptions{Program: launch.Program, Search: search}
 	var baselineErr error
 	if selected.Baseline.Or(true) {
-		options.Baseline, baselineErr = l.loader.Baseline(selected.ReachesHosts())
+		options.Baseline, baselineErr = l.baseline(selected.ReachesHosts())
 	}
 	resolved, problems := policy.Resolve(selected, l.Host, options)
 	if baselineErr != nil {

@@ -22,17 +22,18 @@ pass_env    = ["EDITOR"]
 `, n)
 }
 
-// smallRules is what a team might write for conftest: 30 rules over the parsed HCL.
-func smallRules() string {
-	rules := "package main\n"
-	for i := range 30 {
-		rules += fmt.Sprintf("\ndeny contains msg if {\n\tsome path in input.read_write\n\tstartswith(path, \"/forbidden%d\")\n\tmsg := sprintf(\"%%s is writable\", [path])\n}\n", i)
-	}
-	return rules
+// smallRule is what a team might write for conftest, over the parsed HCL.
+func smallRule(n int) string {
+	return fmt.Sprintf(`
+deny contains sprintf("%%s is writable", [path]) if {
+	some path in input.read_write
+	startswith(path, "/forbidden%d")
+}
+`, n)
 }
 
-// BenchmarkLint runs every built-in rule beside conftest, which gets 30 small rules over
-// the same files, and then cordonc's own rules with their input already worked out.
+// BenchmarkLint runs every built-in rule beside conftest. That gets 30 small rules over the same files,
+// each in a package and then all in one, and last cordonc's own rules with their input already worked out.
 func BenchmarkLint(b *testing.B) {
 	conftest, err := exec.LookPath("conftest")
 	if err != nil {
@@ -42,7 +43,12 @@ func BenchmarkLint(b *testing.B) {
 	for _, count := range []int{1, 1000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			dir := testenv.Dir(b)
-			writeTo(b, dir, "small/main.rego", smallRules())
+			together := "package main\n"
+			for i := range 30 {
+				together += smallRule(i)
+				writeTo(b, dir, fmt.Sprintf("apart/rule%d.rego", i), fmt.Sprintf("package rule%d\n%s", i, smallRule(i)))
+			}
+			writeTo(b, dir, "together/main.rego", together)
 			for i := range count {
 				name := fmt.Sprintf("service%d", i)
 				writeTo(b, dir, "policies/"+name+"/policy.hcl", servicePolicy(i))
@@ -60,7 +66,8 @@ func BenchmarkLint(b *testing.B) {
 			}
 			race(b, dir,
 				contender{name: "cordonc", args: []string{binary(b), "lint", "policies", "--fail-on", "note"}},
-				contender{name: "conftest", args: []string{conftest, "test", "policies", "--policy", "small"}},
+				contender{name: "conftest", args: []string{conftest, "test", "policies", "--policy", "apart", "--all-namespaces"}},
+				contender{name: "conftest-one-package", args: []string{conftest, "test", "policies", "--policy", "together"}},
 				contender{name: "conftest-same-rules", args: sameRules})
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/metrics"
 	"time"
 
@@ -108,10 +109,7 @@ func withinBudget(ctx context.Context, stop topdown.Cancel, run func() error) er
 
 	tick := time.NewTicker(2 * time.Millisecond)
 	defer tick.Stop()
-	started := time.Now()
-	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(heap)
-	ceiling := heap[0].Value.Uint64() + memoryBudget
+	started, ceiling := time.Now(), heapBytes()+memoryBudget
 	for {
 		select {
 		case err := <-done:
@@ -120,11 +118,20 @@ func withinBudget(ctx context.Context, stop topdown.Cancel, run func() error) er
 			return ctx.Err()
 		case <-tick.C:
 		}
-		if metrics.Read(heap); heap[0].Value.Uint64() > ceiling {
-			return fmt.Errorf("it used more than its budget of %d MiB", memoryBudget>>20)
+		if heapBytes() > ceiling {
+			// Garbage does not count.
+			if runtime.GC(); heapBytes() > ceiling {
+				return fmt.Errorf("it used more than its budget of %d MiB", memoryBudget>>20)
+			}
 		}
 		if time.Since(started) > timeBudget {
 			return fmt.Errorf("it ran for more than its budget of %s", timeBudget)
 		}
 	}
+}
+
+func heapBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

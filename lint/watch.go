@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/memo"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -54,18 +54,19 @@ type watchList struct {
 // watcher finds the rules' paths once for each host.
 type watcher struct {
 	rules []*Rule
-	lists sync.Map
+	lists memo.Map[machineKey, *watchList]
+}
+
+type machineKey struct {
+	os         host.OS
+	home, path string
+	files      host.FS
 }
 
 func (w *watcher) on(r *policy.Resolved) *watchList {
-	type machine struct {
-		os         host.OS
-		home, path string
-		files      host.FS
-	}
-	list, _ := w.lists.LoadOrStore(machine{r.Host.OS, r.Host.Home, r.Host.Env["PATH"], r.Host.Files},
-		sync.OnceValue(func() *watchList { return w.locate(r) }))
-	return list.(func() *watchList)()
+	list, _ := w.lists.Get(machineKey{r.Host.OS, r.Host.Home, r.Host.Env["PATH"], r.Host.Files},
+		func() (*watchList, error) { return w.locate(r), nil })
+	return list
 }
 
 func (w *watcher) locate(r *policy.Resolved) *watchList {

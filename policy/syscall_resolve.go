@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/memo"
 	"github.com/cordonc/cordonc/internal/syscalls"
 )
 
@@ -41,8 +42,20 @@ func (s Syscalls) resolve(arch host.Arch, baseline bool) (SyscallTable, diag.Lis
 	if problems := s.validate(); len(problems) > 0 {
 		return SyscallTable{}, problems
 	}
+	if s.IsZero() && baseline {
+		// Most policies have this one table, and lint resolves many of them.
+		table, err := baselineTables.Get(arch, func() (SyscallTable, error) {
+			table, problems := s.tabulate(arch, true)
+			return table, problems.Err()
+		})
+		if err == nil {
+			return table, nil
+		}
+	}
 	return s.tabulate(arch, baseline)
 }
+
+var baselineTables memo.Map[host.Arch, SyscallTable]
 
 type syscallResolver struct {
 	arch     syscalls.Arch
