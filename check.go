@@ -128,24 +128,26 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	}
 	v.findings = slices.Clone(loaded.Warnings)
 	launches := loaded.launches()
-	var resolved []*policy.Resolved
-	for _, launch := range launches {
-		r, problems := launch.Resolve(launch.command, policy.SearchNothing)
-		if v.findings.Add(problems...); !problems.Reaches(diag.Error) {
-			resolved = append(resolved, r)
+	resolve := func(l launch) *policy.Resolved {
+		resolved, problems := l.Resolve(l.command, policy.SearchNothing)
+		if v.findings.Add(problems...); problems.Reaches(diag.Error) {
+			return nil
+		}
+		return resolved
+	}
+	subject := loaded.subject(resolve(launches[0]))
+	subject.Others = func(yield func(*policy.Resolved) bool) {
+		for _, other := range launches[1:] {
+			if !yield(resolve(other)) {
+				return
+			}
 		}
 	}
-	if len(resolved) > 0 {
-		subject := loaded.subject(resolved[0])
-		subject.Others, subject.Partial = resolved[1:], len(resolved) < len(launches) || loader.Incomplete()
-		if !subject.Partial {
-			subject.Unused = append(subject.Unused, unusedGaps(launches)...)
-		}
-		var findings diag.List
-		findings, v.err = v.linter.Check(ctx, subject)
-		v.findings.Add(findings...)
+	if subject.Partial = loader.Incomplete(); !subject.Partial {
+		subject.Unused = append(subject.Unused, unusedGaps(launches)...)
 	}
-	v.findings = v.findings.Sorted()
+	findings, err := v.linter.Check(ctx, subject)
+	v.findings, v.err = append(v.findings, findings...).Sorted(), err
 	return v
 }
 

@@ -15,7 +15,7 @@ func awkward() List {
 			Level: Note, Code: "a-rule", Message: "100% [a](b)\n::error::planted", At: file.Span(5, 8), Hint: "mend it",
 			Related: []Related{{"also here", file.Span(9, 13)}},
 		},
-		Errorf(Range{}, "no place"),
+		Errorf(Range{}, "no {0} place"),
 	}
 }
 
@@ -31,7 +31,7 @@ func TestJSON(t *testing.T) {
 	want := `[{"level": "note", "rule": "a-rule", "message": "100% [a](b)\n::error::planted", "hint": "mend it",
 		"file": "my dir/a,b:c.hcl", "line": 1, "column": 5, "end_line": 1, "end_column": 8,
 		"related": [{"message": "also here", "file": "my dir/a,b:c.hcl", "line": 2, "column": 1, "end_line": 2, "end_column": 5}]},
-		{"level": "error", "message": "no place"}]`
+		{"level": "error", "message": "no {0} place"}]`
 	if diff := cmp.Diff(decoded(t, []byte(want)), decoded(t, awkward().JSON())); diff != "" {
 		t.Error(diff)
 	}
@@ -51,7 +51,7 @@ func TestSARIF(t *testing.T) {
 			"relatedLocations": [{"id": 1, "message": {"text": "also here"}, "physicalLocation": {
 				"artifactLocation": {"uri": "my%20dir/a,b:c.hcl"},
 				"region": {"startLine": 2, "startColumn": 1, "endLine": 2, "endColumn": 5}}}]
-		}, {"ruleId": "invalid-policy", "ruleIndex": 1, "level": "error", "message": {"text": "no place"}}]}]}`
+		}, {"ruleId": "invalid-policy", "ruleIndex": 1, "level": "error", "message": {"text": "no {{0}} place"}}]}]}`
 	got := awkward().SARIF(Tool{Version: "1", Summaries: map[string]string{"a-rule": "A rule."}})
 	if diff := cmp.Diff(decoded(t, []byte(want)), decoded(t, got)); diff != "" {
 		t.Error(diff)
@@ -65,7 +65,7 @@ func TestSARIF(t *testing.T) {
 func TestGitHub(t *testing.T) {
 	want := `::notice file=my dir/a%2Cb%3Ac.hcl,line=1,endLine=1,col=5,endColumn=8,title=a-rule::` +
 		`100%25 [a](b)\n::error::planted%0Ahint: mend it%0Amy dir/a,b:c.hcl:2:1: also here` + "\n" +
-		"::error title=invalid-policy::no place\n"
+		"::error title=invalid-policy::no {0} place\n"
 	if diff := cmp.Diff(want, string(awkward().GitHub())); diff != "" {
 		t.Error(diff)
 	}

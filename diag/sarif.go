@@ -83,7 +83,7 @@ func (l List) SARIF(tool Tool) []byte {
 		id := cmp.Or(d.Code, invalidPolicy)
 		if _, listed := indexOf[id]; !listed {
 			indexOf[id] = len(driver.Rules)
-			driver.Rules = append(driver.Rules, sarifRule{id, sarifText{cmp.Or(tool.Summaries[id], id)}})
+			driver.Rules = append(driver.Rules, sarifRule{id, sarifMessage(cmp.Or(tool.Summaries[id], id))})
 		}
 		result := sarifResult{RuleID: id, RuleIndex: indexOf[id], Level: d.Level.String(), Message: sarifMessage(d.paragraph())}
 		if d.At.File != nil {
@@ -101,12 +101,12 @@ func (l List) SARIF(tool Tool) []byte {
 	return encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", [1]sarifRun{run}})
 }
 
-// sarifMessage keeps a user's "[text](url)" from being read as a link.
+// sarifMessage keeps a user's "[text](url)" from being read as a link, and "{0}" as a placeholder.
 func sarifMessage(text string) sarifText {
 	if strings.Contains(text, "](") {
 		text = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(text)
 	}
-	return sarifText{text}
+	return sarifText{strings.ReplaceAll(strings.ReplaceAll(text, "{", "{{"), "}", "}}")}
 }
 
 func (r Range) sarifLocation() (location sarifLocation) {

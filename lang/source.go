@@ -65,7 +65,7 @@ func Decode(name string, saved []byte) (*diag.File, diag.List) {
 // WithLineEndsOf returns clean text with CRLF if the saved file had it, so that
 // version control sees only the lines that changed.
 func WithLineEndsOf(saved, text []byte) []byte {
-	if first, _, _ := bytes.Cut(saved, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
+	if first, _, _ := bytes.Cut(saved, []byte("\n")); bytes.HasSuffix(bytes.TrimRight(first, "\x00"), []byte("\r")) {
 		return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 	}
 	return text

@@ -2,14 +2,11 @@ package lint
 
 import (
 	"encoding/json"
-	"flag"
 	"os"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 )
-
-var update = flag.Bool("update", false, "rewrite catalog.json and docs/rules.md from the rules")
 
 // The rules go through every stage of the compiler here, which they skip at run time.
 func TestCatalog(t *testing.T) {
@@ -22,7 +19,7 @@ func TestCatalog(t *testing.T) {
 		t.Fatal(err)
 	}
 	want = append(want, '\n')
-	if *update {
+	if os.Getenv("UPDATE_GOLDEN") != "" {
 		if err := os.WriteFile("catalog.json", want, 0o644); err != nil {
 			t.Fatal(err)
 		}

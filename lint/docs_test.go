@@ -2,10 +2,10 @@ package lint_test
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -85,7 +85,7 @@ func TestRuleDocs(t *testing.T) {
 		})
 	}
 	const page = "../docs/rules.md"
-	if flag.Lookup("update").Value.String() == "true" {
+	if os.Getenv("UPDATE_GOLDEN") != "" {
 		write(t, page, table+entries)
 	}
 	stored, err := os.ReadFile(page)
@@ -118,5 +118,23 @@ func TestOrdinaryPoliciesAreClean(t *testing.T) {
 				t.Error(findings.Text(diag.Plain))
 			}
 		})
+	}
+}
+
+// TestLintPage makes a project of the page's blocks that start with a file's name, and expects its text block.
+func TestLintPage(t *testing.T) {
+	page, err := os.ReadFile("../docs/lint.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	t.Setenv("HOME", "/home/user")
+	for _, block := range regexp.MustCompile("(?s)```(?:hcl|rego)\n(# (\\S+)\n.*?)```").FindAllSubmatch(page, -1) {
+		write(t, string(block[2]), string(block[1]))
+	}
+	report := cordonc.CheckFiles(t.Context(), cordonc.Source{Files: []string{"policy.hcl", "disks.cordon.hcl"}})
+	want := regexp.MustCompile("(?s)```text\n(.*?)```").FindSubmatch(page)[1]
+	if diff := gocmp.Diff(string(want), report.Findings.Text(diag.Plain)); diff != "" || report.Failures != nil {
+		t.Errorf("%v\n%s", report.Failures, diff)
 	}
 }

@@ -11,6 +11,7 @@ package lint
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -40,8 +41,8 @@ type Setting struct {
 // Subject is a policy to be judged.
 type Subject struct {
 	Resolved *policy.Resolved
-	// Others are the same policy as it resolves for other platforms and programs.
-	Others []*policy.Resolved
+	// Others, if set, yields the same policy as it resolves for other platforms and programs, or nil where it does not.
+	Others iter.Seq[*policy.Resolved]
 	// Partial says that the policy has platform or program blocks that none of the
 	// above chose. An entry that does nothing here might then do something there.
 	Partial bool
@@ -142,8 +143,12 @@ func (l *Linter) Level(rule *Rule) diag.Level {
 
 // Check returns the findings on a policy, sorted. An error means that a rule is broken.
 func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) {
-	var launches []launch
-	for _, resolved := range append([]*policy.Resolved{subject.Resolved}, subject.Others...) {
+	var all tally
+	for resolved := range subject.launches {
+		if resolved == nil {
+			subject.Partial = true
+			continue
+		}
 		facts, places := l.gather(resolved, subject.Unused)
 		findings, err := l.evaluate(ctx, toTerm(facts), places, subject, func(rule *Rule) bool {
 			return !rule.judgesComments() && (!rule.Idle || !subject.Partial)
@@ -151,9 +156,11 @@ func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) 
 		if err != nil {
 			return nil, err
 		}
-		launches = append(launches, launch{findings, places})
+		all.add(findings, places.ranges)
 	}
-	findings, comments := l.silence(l.agreed(launches), subject)
+	findings, comments := l.silence(slices.DeleteFunc(all.findings, func(d diag.Diagnostic) bool {
+		return l.rules[d.Code].Idle && (subject.Partial || !all.unanimous(d))
+	}), subject)
 	if len(comments) > 0 {
 		var places places
 		more, err := l.evaluate(ctx, toTerm(l.commentFacts(comments, &places)), &places, subject, (*Rule).judgesComments)
@@ -165,37 +172,8 @@ func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) 
 	return findings.Sorted(), nil
 }
 
-// launch is what the rules found for one platform and program.
-type launch struct {
-	findings diag.List
-	places   *places
-}
-
-// agreed joins the findings of all launches. That an entry does nothing
-// counts only if it is so in every launch that has the entry.
-func (l *Linter) agreed(launches []launch) (all diag.List) {
-	if len(launches) == 1 {
-		return launches[0].findings
+func (s Subject) launches(yield func(*policy.Resolved) bool) {
+	if yield(s.Resolved) && s.Others != nil {
+		s.Others(yield)
 	}
-	type claim struct {
-		rule string
-		at   diag.Range
-	}
-	present, found := map[diag.Range]int{}, map[claim]int{}
-	for _, launch := range launches {
-		for _, at := range launch.places.ranges {
-			present[at]++
-		}
-		claims := map[claim]bool{}
-		for _, finding := range launch.findings {
-			claims[claim{finding.Code, finding.At}] = true
-		}
-		for made := range claims {
-			found[made]++
-		}
-		all.Add(launch.findings...)
-	}
-	return slices.DeleteFunc(all, func(d diag.Diagnostic) bool {
-		return l.rules[d.Code].Idle && found[claim{d.Code, d.At}] < present[d.At]
-	})
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/cordonc/cordonc/diag"
 )
 
-//go:generate go test -run TestCatalog -update
-//go:generate go test -run TestRuleDocs -update
+//go:generate env UPDATE_GOLDEN=1 go test -run TestCatalog
+//go:generate env UPDATE_GOLDEN=1 go test -run TestRuleDocs
 
 // catalog is the metadata of the built-in rules, so that none has to be parsed to learn whether it applies.
 //

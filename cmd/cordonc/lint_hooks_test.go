@@ -1,11 +1,11 @@
 package main
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -59,7 +59,7 @@ func (r scratchRepo) commit() (string, error) {
 func publish(t *testing.T, env []string) (dir, revision string) {
 	repo, project := newScratchRepo(t, env), os.DirFS("../..")
 	err := fs.WalkDir(project, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "testdata" || name == "bin") {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || name == "bin") {
 			return fs.SkipDir
 		} else if err != nil || !entry.Type().IsRegular() || name == ".git" {
 			return err
@@ -72,6 +72,17 @@ func publish(t *testing.T, env []string) (dir, revision string) {
 		t.Fatal(err, commitErr, output)
 	}
 	return repo.dir, strings.TrimSpace(repo.must("git", "rev-parse", "HEAD"))
+}
+
+// documentedConfig returns the example of docs/ci.md, for the hooks whose ids end in suffix.
+func documentedConfig(t *testing.T, source, revision, suffix string) string {
+	page, err := os.ReadFile("../../docs/ci.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	config := regexp.MustCompile("(?s)```yaml\n(repos:.*?)```").FindStringSubmatch(string(page))[1]
+	config = regexp.MustCompile(`id: \S+`).ReplaceAllString(config, "${0}"+suffix)
+	return strings.NewReplacer("https://git.example.org/cordonc.git", source, "COMMIT", "'"+revision+"'").Replace(config)
 }
 
 func TestPreCommitHooks(t *testing.T) {
@@ -91,8 +102,7 @@ func TestPreCommitHooks(t *testing.T) {
 				t.Skip("builds cordonc again")
 			}
 			repo := newScratchRepo(t, env)
-			repo.write(".pre-commit-config.yaml", fmt.Sprintf(
-				"repos:\n- repo: %s\n  rev: '%s'\n  hooks: [{id: cordonc-lint%s}, {id: cordonc-fmt%[3]s}, {id: cordonc-golden%[3]s}]\n", source, revision, suffix))
+			repo.write(".pre-commit-config.yaml", documentedConfig(t, source, revision, suffix))
 			repo.must("pre-commit", "install")
 			refused := func(reasons ...string) {
 				t.Helper()
