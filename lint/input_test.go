@@ -23,6 +23,7 @@ var inputNames = map[string]string{
 	"Grants": "read_only read_write tmpfs sockets devices mount", "Denials": "deny deny_except", "DenyWrite": "deny_write",
 	"WorkingDir": "working_dir", "Env": "env", "PassEnv": "pass_env", "UnsetEnv": "unset_env",
 	"NewSession": "new_session", "AllowNetwork": "allow_network", "Baseline": "baseline",
+	"AllowHosts": "allow_hosts", "DenyHosts": "deny_hosts", "LoopbackPorts": "loopback_ports", "ListenPorts": "listen_ports",
 	"Limits": "limits", "Syscalls": "syscalls", "MachServices": "mach_services", "AcceptGaps": "accept_gaps",
 	// Each branch is judged with an input of its own, and the files are not entries.
 	"Branches": "", "Sources": "",
@@ -110,7 +111,8 @@ func anyPolicy(t *rapid.T) policy.Policy {
 		func() policy.Policy { return p.AllowSyscalls(call.Draw(t, "call")).DenySyscalls(call.Draw(t, "call")) },
 		func() policy.Policy { return policy.Combine(p, policy.New().WithNetwork(rapid.Bool().Draw(t, "on"))) },
 		func() policy.Policy {
-			return p.WithNewSession(false).WithLimits(policy.Limits{WallTime: policy.Limit[time.Duration]{Value: time.Hour}})
+			return p.WithNewSession(false).AllowingHosts("example.org").WithListenPorts(80).
+				WithLimits(policy.Limits{WallTime: policy.Limit[time.Duration]{Value: time.Hour}})
 		},
 	}
 	for range rapid.IntRange(0, 8).Draw(t, "entries") {
