@@ -59,7 +59,7 @@ func (r *Resolved) showsHost(hostPath string) bool { return len(r.Names(hostPath
 // changeable reports whether the command may be able to make names in a directory, or under an exception in it.
 func (r *Resolved) changeable(dir string) bool {
 	s := r.rules.at(dir)
-	if s.binding(Freeze) != nil || r.sealed(s) {
+	if s.binding(Freeze) != nil || s.sealed() {
 		return false
 	}
 	if grant, _ := r.enclosing(dir); grant != nil && grant.Kind == Tmpfs && grant.Origin.Own() {
@@ -72,7 +72,7 @@ func (r *Resolved) changeable(dir string) bool {
 }
 
 // sealed reports whether a path is denied with no exception left that could match under it.
-func (r *Resolved) sealed(s state) bool {
+func (s state) sealed() bool {
 	var open groupSet
 	for _, nodes := range [...][]*node{s.loops, s.fresh} {
 		for _, n := range nodes {

@@ -85,7 +85,7 @@ func (r *Resolved) walk(roots []walkRoot) findings {
 
 // enter searches a directory on another goroutine if a core is free, and otherwise on this one.
 func (w *walker) enter(dir string, s state, sockets bool) {
-	if w.sealed(s) && len(s.live()) == 0 {
+	if s.sealed() && len(s.live()) == 0 {
 		return
 	}
 	select {
@@ -101,7 +101,7 @@ func (w *walker) enter(dir string, s state, sockets bool) {
 
 func (w *walker) search(dir string, s state, sockets bool) {
 	// In a hidden directory only links matter: their targets keep the protection of their names.
-	visible := !w.sealed(s)
+	visible := !s.sealed()
 	sockets = sockets && visible && w.Host.Files.Complete() && !slices.Contains(staticTrees, dir)
 	live := s.live()
 	entries, err := w.candidates(dir, live, sockets)

@@ -27,6 +27,7 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 		newPlan = compile.NewLandlockedPlan
 	}
 	plan, problems := newPlan(s.Policy)
+	problems = s.planSupervision(plan, landlock, problems)
 	problems.Add(seccomp.Exec.Check(plan.Syscalls)...)
 	if s.Policy.AllowNetwork && !landlock.HoldsAbstractSockets() {
 		problems.Add(compile.AbstractSockets.At(s.Policy.Policy.AllowNetwork.At, "this kernel cannot close the host's abstract sockets to a command that shares its network"))

@@ -40,6 +40,9 @@ type session struct {
 	// leftOpen are the gaps that the caller does not want closed.
 	leftOpen []policy.Name
 
+	// supervisor and sentry are nil unless the policy needs them.
+	supervisor, sentry attachment
+
 	attachments []attachment
 	cgroups     []cgroupLimit
 	job         job
@@ -97,17 +100,17 @@ func (s *session) launch() error {
 	if err := s.connect(); err != nil {
 		return err
 	}
-	for _, a := range []attachment{&streams{}, limits{}} {
-		s.attachments = append(s.attachments, a)
-		if err := a.attach(s); err != nil {
-			return err
-		}
+	if err := s.attach(&streams{}, limits{}, s.supervisor); err != nil {
+		return err
 	}
 
 	if s.launcher, err = launcher(); err != nil {
 		return err
 	}
 	if err := s.createDirs(); err != nil {
+		return err
+	}
+	if err := s.attach(s.sentry); err != nil {
 		return err
 	}
 	// The command's streams go as extra files, so that the launcher's messages
@@ -120,6 +123,20 @@ func (s *session) launch() error {
 		return setupError("", "cannot start the sandbox: %v", err)
 	}
 	s.closeHandedOver()
+	return nil
+}
+
+// attach passes over those that are nil.
+func (s *session) attach(attachments ...attachment) error {
+	for _, a := range attachments {
+		if a == nil {
+			continue
+		}
+		s.attachments = append(s.attachments, a)
+		if err := a.attach(s); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

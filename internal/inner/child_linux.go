@@ -23,6 +23,8 @@ type step struct {
 	name string
 	trap uintptr
 	args [4]uintptr
+	// result, if set, takes what the call returns.
+	result *int32
 }
 
 // outcome lies in memory that both processes share, because a filter may forbid write.
@@ -41,6 +43,11 @@ func (c *child) add(name string, trap uintptr, args ...uintptr) {
 func pin[T any](c *child, value *T) uintptr {
 	c.pins.Pin(value)
 	return uintptr(unsafe.Pointer(value))
+}
+
+// program is pin for a seccomp filter.
+func (c *child) program(filter []byte) uintptr {
+	return pin(c, &unix.SockFprog{Len: uint16(len(filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))})
 }
 
 // exec starts a process that takes the steps and then executes the program.
@@ -88,8 +95,12 @@ func (c *child) fork(result *outcome) (uintptr, syscall.Errno) {
 	c.pid = int32(pid)
 	for i := 0; i < len(c.steps) && result.errno == 0; i++ {
 		s := &c.steps[i]
-		_, _, errno = syscall.RawSyscall6(s.trap, s.args[0], s.args[1], s.args[2], s.args[3], 0, 0)
+		var value uintptr
+		value, _, errno = syscall.RawSyscall6(s.trap, s.args[0], s.args[1], s.args[2], s.args[3], 0, 0)
 		result.step, result.errno = i, errno
+		if s.result != nil {
+			*s.result = int32(value)
+		}
 	}
 	_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, 1, 0, 0, 0, 0, 0)
 	// The filter forbids even exiting, which leaves a fault as the only way out.

@@ -15,7 +15,8 @@
 //  3. moves its streams to descriptors 0 to 2 (all others close on exec);
 //  4. sets no_new_privs and enters the Landlock domain;
 //  5. lowers its resource limits;
-//  6. installs the syscall filter, which so has to allow nothing but execve.
+//  6. installs the supervisor's filter, if there is one, and sends it the listener;
+//  7. installs the syscall filter, which so has to allow nothing but execve.
 //
 // The stage is outside those restrictions, so the command must not be able to
 // drive it: it is not dumpable, which rules out ptrace and /proc/1/mem, and it

@@ -7,6 +7,10 @@ type Landlock int
 // The first version would forbid every rename between directories.
 func (l Landlock) HoldsExecution() bool { return l >= 2 }
 
+// BacksSupervisor reports whether a supervisor can be used (Linux 5.19). It relies on
+// Landlock, and on a seccomp flag of the same release.
+func (l Landlock) BacksSupervisor() bool { return l >= 2 }
+
 // HoldsAbstractSockets reports whether the host's abstract sockets can be closed (Linux 6.12).
 func (l Landlock) HoldsAbstractSockets() bool { return l >= 6 }
 

@@ -35,6 +35,13 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 			rules[socket] |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 		}
 	}
+	if spec.WithholdNames {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
+			unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+	}
+	if spec.WithholdUnlink {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REMOVE_FILE
+	}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return 0, errno

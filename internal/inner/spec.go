@@ -16,6 +16,8 @@ const (
 	StderrFD
 	// TerminalFD is the command's terminal, if [Settings] has one.
 	TerminalFD
+	// SupervisorFD leads to the supervisor, if the [Spec] has a NotifyFilter.
+	SupervisorFD
 	// FirstCgroupFD starts the files through which the command joins its cgroups.
 	FirstCgroupFD
 )
@@ -39,6 +41,10 @@ type Spec struct {
 	Sockets []string
 	// Filter is a seccomp program in raw BPF. It may be empty.
 	Filter []byte
+	// NotifyFilter is a second program, which sends calls to the supervisor. It may be empty.
+	NotifyFilter []byte
+	// Readable and Writable are where Landlock lets the command open files, if WithholdOpens is set.
+	Readable, Writable []string
 }
 
 // Settings is the part of a [Spec] that has a fixed size. A limit of zero is none.
@@ -47,6 +53,9 @@ type Settings struct {
 	Confine bool
 	// HoldSockets is true if Landlock is to close the host's pathname sockets, except Sockets.
 	HoldSockets bool
+	// These have Landlock take from the command what the supervisor does for it:
+	// making names, removing files, and opening files outside the policy's grants.
+	WithholdNames, WithholdUnlink, WithholdOpens bool
 	// Terminal is true if there is a [TerminalFD], and Foreground if the command starts as its owner.
 	Terminal, Foreground bool
 	// Cgroups counts the descriptors from [FirstCgroupFD] on.
@@ -62,7 +71,8 @@ func (s *Spec) Send(w io.Writer) error {
 		return err
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
-	for _, list := range [][]string{s.Args, s.Env, s.Sockets} {
+	data = appendText(data, string(s.NotifyFilter))
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.Readable, s.Writable} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
 			data = appendText(data, text)
@@ -76,7 +86,8 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	var s Spec
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
-	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets} {
+	s.NotifyFilter = []byte(d.text())
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.Readable, &s.Writable} {
 		for range d.number() {
 			*list = append(*list, d.text())
 		}

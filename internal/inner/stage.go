@@ -48,6 +48,9 @@ func runStage() {
 		})
 	}
 	go c.serve(requests)
+	if len(spec.NotifyFilter) > 0 {
+		go runErrands()
+	}
 	c.watch()
 	c.endRun()
 }

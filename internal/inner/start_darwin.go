@@ -7,3 +7,5 @@ func closeAllOnExec() error { return closeListedOnExec("/dev/fd") }
 func spawnConfined(*Spec, string, []string) (int, *Message) {
 	return 0, setupFailed("confine the command", unix.ENOTSUP)
 }
+
+func runErrands() {}

@@ -3,7 +3,6 @@ package inner
 import (
 	"math"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -42,7 +41,7 @@ func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
 	}
 
 	c.add("set no_new_privs", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
-	if landlock := KernelLandlock(); landlock.HoldsExecution() || spec.HoldSockets {
+	if landlock := KernelLandlock(); landlock.HoldsExecution() || spec.HoldSockets || spec.WithholdNames {
 		ruleset, err := landlock.ruleset(spec)
 		if err != nil {
 			return 0, setupFailed("make the Landlock rules", err)
@@ -55,12 +54,16 @@ func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
 		c.add("set resource limits", unix.SYS_PRLIMIT64, 0, uintptr(limit.resource), pin(&c, &limit.value))
 	}
 
-	if len(spec.Filter) > 0 {
-		filter := &unix.SockFprog{
-			Len:    uint16(len(spec.Filter) / unix.SizeofSockFilter),
-			Filter: (*unix.SockFilter)(unsafe.Pointer(&spec.Filter[0])),
+	if len(spec.NotifyFilter) > 0 {
+		root, err := unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return 0, setupFailed("open the root directory", err)
 		}
-		c.add("install the syscall filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, pin(&c, filter))
+		defer unix.Close(root)
+		c.notify(spec.NotifyFilter, root)
+	}
+	if len(spec.Filter) > 0 {
+		c.add("install the syscall filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, c.program(spec.Filter))
 	}
 	return c.exec(program, args, spec.Env)
 }

@@ -1,0 +1,155 @@
+package inner
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Errands is the supervisor's end of [SupervisorFD]. Over it the stage makes the calls that
+// only work from inside: the kernel protects a mount point only from callers in its
+// namespace, and a socket remembers the very text of the path that it was bound to.
+// It is for one goroutine.
+type Errands int
+
+type errandKind uint32
+
+const (
+	renameErrand errandKind = iota + 1
+	unlinkErrand
+	bindErrand
+)
+
+// errand comes with two descriptors.
+type errand struct {
+	kind  errandKind
+	flags int
+	names [2]string
+}
+
+// Listener waits for the command's process to install the notifying filter,
+// and returns its listener and the sandbox's root directory.
+func (e Errands) Listener() (listener, root int, err error) {
+	_, fds, err := receiveWithFiles(int(e), make([]byte, 1), 2)
+	if err != nil {
+		return -1, -1, err
+	}
+	return fds[0], fds[1], nil
+}
+
+// Rename is renameat2.
+func (e Errands) Rename(fromDir int, from string, toDir int, to string, flags int) error {
+	return e.send(errand{renameErrand, flags, [2]string{from, to}}, fromDir, toDir)
+}
+
+// Unlink is unlinkat.
+func (e Errands) Unlink(dir int, name string, flags int) error {
+	return e.send(errand{unlinkErrand, flags, [2]string{name}}, dir, dir)
+}
+
+// Bind binds a socket to a raw address, with dir as the current directory.
+func (e Errands) Bind(socket, dir int, address string, umask int) error {
+	return e.send(errand{bindErrand, umask, [2]string{address}}, socket, dir)
+}
+
+func (e Errands) send(job errand, fds ...int) error {
+	data := appendNumber(appendNumber(nil, uint64(job.kind)), uint64(job.flags))
+	data = appendText(appendText(data, job.names[0]), job.names[1])
+	if err := unix.Sendmsg(int(e), data, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL); err != nil {
+		return err
+	}
+	answer, _, err := receiveWithFiles(int(e), make([]byte, 8), 0)
+	if err != nil {
+		return err
+	}
+	if errno := unix.Errno(binary.NativeEndian.Uint64(answer)); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// receiveWithFiles reads one message, which must come with count descriptors.
+func receiveWithFiles(socket int, buffer []byte, count int) (data []byte, fds []int, err error) {
+	control := make([]byte, unix.CmsgSpace(4*count))
+	n, controlLength, _, _, err := unix.Recvmsg(socket, buffer, control, unix.MSG_CMSG_CLOEXEC)
+	switch {
+	case errors.Is(err, unix.EINTR):
+		return receiveWithFiles(socket, buffer, count)
+	case err != nil:
+		return nil, nil, err
+	case n == 0:
+		return nil, nil, io.EOF
+	}
+	if messages, _ := unix.ParseSocketControlMessage(control[:controlLength]); len(messages) == 1 {
+		fds, _ = unix.ParseUnixRights(&messages[0])
+	}
+	if len(fds) != count {
+		return nil, nil, unix.EMFILE
+	}
+	return buffer[:n], fds, nil
+}
+
+// runErrands serves the supervisor until it goes.
+func runErrands() {
+	defer unix.Close(SupervisorFD)
+	for buffer := make([]byte, 3*unix.PathMax); ; {
+		data, fds, err := receiveWithFiles(SupervisorFD, buffer, 2)
+		if err != nil {
+			return
+		}
+		d := decoder{r: bytes.NewReader(data)}
+		job := errand{errandKind(d.number()), int(d.number()), [2]string{d.text(), d.text()}}
+		var errno unix.Errno
+		errors.As(job.run(fds[0], fds[1]), &errno)
+		_, _ = unix.Close(fds[0]), unix.Close(fds[1])
+		_ = unix.Send(SupervisorFD, appendNumber(nil, uint64(errno)), unix.MSG_NOSIGNAL)
+	}
+}
+
+func (job errand) run(first, second int) error {
+	switch job.kind {
+	case renameErrand:
+		return unix.Renameat2(first, job.names[0], second, job.names[1], uint(job.flags))
+	case unlinkErrand:
+		return unix.Unlinkat(first, job.names[0], job.flags)
+	}
+	// Only an address that is a relative path needs the directory, which may be closed to the caller.
+	if err := unix.Fchdir(second); err != nil {
+		_ = unix.Chdir("/")
+		if path := SocketPath(job.names[0]); path != "" && path[0] != '/' {
+			return err
+		}
+	}
+	unix.Umask(job.flags)
+	address := append([]byte(job.names[0]), 0)
+	if _, _, errno := unix.Syscall(unix.SYS_BIND, uintptr(first), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address)-1)); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// SocketPath returns the path in a raw socket address, or "" if it has none.
+func SocketPath(address string) string {
+	raw := []byte(address)
+	if len(raw) < 2 || binary.NativeEndian.Uint16(raw) != unix.AF_UNIX {
+		return ""
+	}
+	return unix.ByteSliceToString(raw[2:])
+}
+
+// notify adds the steps that install the notifying filter and send its listener, and the root, to the supervisor.
+func (c *child) notify(filter []byte, root int) {
+	// Without the second flag, a signal would restart a call that the supervisor has already made.
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	rights := unix.UnixRights(0, root)
+	c.add("install the supervisor's filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, c.program(filter))
+	c.steps[len(c.steps)-1].result = (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)]))
+
+	message := &unix.Msghdr{Iov: &unix.Iovec{Base: new(byte), Len: 1}, Iovlen: 1, Control: &rights[0]}
+	message.SetControllen(len(rights))
+	c.add("reach the supervisor", unix.SYS_SENDMSG, SupervisorFD, pin(c, message), unix.MSG_NOSIGNAL)
+}

@@ -1,0 +1,67 @@
+package supervise
+
+import (
+	"path"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// guarded is a file of the host that a protecting mount hangs on: the file under it, or a directory on the way.
+type guarded struct {
+	// at is the entry that calls for the mount.
+	at       diag.Range
+	identity identity
+}
+
+// identity tells a file from one that took its name, and even its inode number.
+type identity struct {
+	inode uint64
+	born  unix.StatxTimestamp
+}
+
+func identify(hostPath string) identity {
+	var info unix.Statx_t
+	_ = unix.Statx(unix.AT_FDCWD, hostPath, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME, &info)
+	return identity{info.Ino, info.Btime}
+}
+
+// guardedFiles returns, by their paths on the host, the files whose loss would leave the command with more than the plan gives.
+func guardedFiles(plan *compile.Plan) map[string]*guarded {
+	files, mounts := map[string]*guarded{}, map[string]compile.Step{}
+	for _, step := range plan.Steps {
+		if step.Op == compile.Pin || step.Op == compile.Symlink || step.Op == compile.Mkdir {
+			continue
+		}
+		var above compile.Step
+		for dir := range policy.Upward(path.Dir(step.Path)) {
+			if above = mounts[dir]; above.Op != 0 {
+				break
+			}
+		}
+		mounts[step.Path] = step
+		if above.Op != compile.Bind || step.Path == "/" {
+			continue
+		}
+		covered := policy.Rebase(step.Path, above.Path, above.Source)
+		at, protects := protection(plan.Look(step.Path), covered, above.Writable)
+		for file := covered; protects && file != above.Source && files[file] == nil; file = path.Dir(file) {
+			files[file] = &guarded{at: at}
+		}
+	}
+	return files
+}
+
+// protection returns the entry for which a mount shows less of the covered file than the mount above it would.
+func protection(view policy.View, covered string, aboveIsWritable bool) (diag.Range, bool) {
+	switch {
+	case view.Rule != nil && view.Access < view.Granted:
+		return view.Rule.Entry.At, true
+	case view.Grant == nil || view.Grant.Origin == policy.FromBaseline && !aboveIsWritable:
+		return diag.Range{}, false
+	}
+	return view.Grant.At, view.Source != covered || aboveIsWritable && view.Access < policy.CanWrite
+}

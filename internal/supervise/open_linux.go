@@ -1,0 +1,60 @@
+package supervise
+
+import (
+	"errors"
+
+	"golang.org/x/sys/unix"
+)
+
+// followsLast reports whether an open goes through a link at the end of its path.
+func (c *call) followsLast() bool {
+	const exclusive = unix.O_CREAT | unix.O_EXCL
+	return c.flags&unix.O_NOFOLLOW == 0 && c.flags&exclusive != exclusive
+}
+
+func (s *Supervisor) open(c *call) error {
+	if c.flags&unix.O_CREAT == 0 || c.flags&unix.O_PATH != 0 {
+		return errContinue
+	}
+	p, err := s.locate(c, c.at, c.followsLast())
+	if err != nil {
+		return err
+	}
+	defer p.close()
+	if p.name == "" {
+		return errContinue
+	}
+	if err := s.admit(p, false); errors.Is(err, unix.EEXIST) {
+		return errContinue
+	} else if err != nil {
+		return err
+	}
+	if err := s.adoptUmask(c); err != nil {
+		return err
+	}
+	err = s.openFor(c, p, unix.O_EXCL)
+	if !errors.Is(err, unix.EEXIST) || c.flags&unix.O_EXCL != 0 {
+		return err
+	}
+	// A FIFO would block, and a device such as /dev/tty depends on who opens it. A regular
+	// file is opened here, because the caller could not make it again if it went meanwhile.
+	if kind := p.kind(); kind != unix.S_IFREG && kind != 0 {
+		return errContinue
+	}
+	return s.openFor(c, p, 0)
+}
+
+// openFor opens the file at a place as the call asks, and hands it over.
+func (s *Supervisor) openFor(c *call, p place, more int) error {
+	if p.slash != "" {
+		if c.flags&unix.O_CREAT != 0 {
+			return unix.EISDIR
+		}
+		more |= unix.O_DIRECTORY
+	}
+	fd, err := unix.Openat(p.dir, p.name, c.flags|more|unix.O_NOFOLLOW|unix.O_NOCTTY|unix.O_CLOEXEC, c.mode)
+	if err != nil {
+		return err
+	}
+	return s.listener.give(c.id, fd, c.flags)
+}

@@ -1,0 +1,231 @@
+package supervise
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Sentry notices when the host undoes a protection during a run. A mount goes with the
+// file that it covers, so one that is removed, renamed or replaced is left unprotected,
+// and so is one that appears under a protected name. A mount made afterwards would come
+// too late to be trusted, so the run has to end.
+//
+// It sees what inotify reports, which leaves out other machines' changes to a network file system.
+type Sentry struct {
+	policy  *policy.Resolved
+	guarded map[string]*guarded
+	// trees are the granted directories in which a new name could be a protected one.
+	trees []string
+
+	events  *os.File
+	inotify int
+	// dirs holds the path that each watched directory was last seen at.
+	dirs map[int]string
+	// closed are directories that could not be watched for lack of permission.
+	closed         map[string]bool
+	stopping, done chan struct{}
+}
+
+// NewSentry returns nil if there is nothing to watch. With newNames, it takes
+// every new protected name for the host's doing.
+func NewSentry(plan *compile.Plan, newNames bool) *Sentry {
+	if len(plan.Rules) == 0 && !slices.ContainsFunc(plan.Grants, func(m policy.Mount) bool { return plan.Above(m.Path) != nil }) {
+		return nil
+	}
+	s := &Sentry{policy: plan.Resolved, guarded: guardedFiles(plan)}
+	// A policy's own files exist, so a rule for one has no new match.
+	if newNames && slices.ContainsFunc(plan.Rules, func(rule *policy.Rule) bool { return rule.Cause != policy.PolicyFile }) {
+		for _, grant := range plan.Grants {
+			if grant.Source != "" && (grant.File.IsDir() || grant.Ensure) && !plan.HostSpot(grant.Source).Settled() {
+				s.trees = append(s.trees, grant.Source)
+			}
+		}
+	}
+	if len(s.guarded)+len(s.trees) == 0 {
+		return nil
+	}
+	return s
+}
+
+// Start watches the files that mounts are about to cover, and goes on to the trees in the background.
+func (s *Sentry) Start(raise func(error)) (err error) {
+	if s.inotify, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
+		return cannotWatch("the protected files", "max_user_instances", err)
+	}
+	s.events = os.NewFile(uintptr(s.inotify), "inotify")
+	s.dirs, s.closed = map[int]string{}, map[string]bool{}
+	for file, g := range s.guarded {
+		// A directory that can be entered but not listed cannot be watched, nor searched by the host's own tools.
+		if err := s.watch(path.Dir(file), unix.IN_DELETE|unix.IN_MOVE); err != nil && !errors.Is(err, unix.EACCES) {
+			return cannotWatch(path.Dir(file), "max_user_watches", err)
+		}
+		g.identity = identify(file)
+	}
+	s.stopping, s.done = make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(s.done)
+		if err := s.serve(); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			raise(err)
+		}
+	}()
+	return nil
+}
+
+// Stop returns when raise can no longer be called.
+func (s *Sentry) Stop() {
+	if s.done != nil {
+		close(s.stopping)
+		_ = s.events.SetReadDeadline(time.Now())
+		<-s.done
+	}
+	if s.events != nil {
+		discard(s.events, s.inotify)
+	}
+}
+
+func cannotWatch(what, limit string, err error) error {
+	problem := diag.Errorf(diag.Range{}, "cannot watch %s for changes by the host: %v", what, err)
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EMFILE) {
+		problem = problem.WithHint("raise fs.inotify.%s with sysctl", limit)
+	}
+	return diag.List{problem}
+}
+
+func undone(at diag.Range, format, hostPath string) error {
+	problem := diag.Errorf(at, "the run was ended, because "+format, hostPath).WithHint("start the command again")
+	problem.Detail = "a mount protects only the file that was there when the sandbox started"
+	return diag.List{problem}
+}
+
+const replaced = "%s was removed, renamed or replaced outside the sandbox"
+
+func (s *Sentry) watch(dir string, mask uint32) error {
+	watch, err := unix.InotifyAddWatch(s.inotify, dir, mask|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
+	if err == nil {
+		s.dirs[watch] = dir
+	}
+	return err
+}
+
+func (s *Sentry) serve() error {
+	err := s.searchTrees()
+	for buffer := make([]byte, 16<<10); err == nil; {
+		var n int
+		n, err = s.events.Read(buffer)
+		for c := range changes(buffer[:n]) {
+			if err := s.consider(c); err != nil {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+func (s *Sentry) consider(c change) error {
+	dir := s.dirs[c.watch]
+	file, isDir := path.Join(dir, c.name), c.mask&unix.IN_ISDIR != 0
+	switch {
+	case c.mask&unix.IN_Q_OVERFLOW != 0:
+		for file, g := range s.guarded {
+			if identify(file) != g.identity {
+				return undone(g.at, replaced, file)
+			}
+		}
+		return s.searchTrees()
+	case c.mask&unix.IN_IGNORED != 0:
+		delete(s.dirs, c.watch)
+	case c.mask&(unix.IN_DELETE|unix.IN_MOVE) != 0 && s.guarded[file] != nil:
+		return undone(s.guarded[file].at, replaced, file)
+	case c.mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0 && len(s.trees) > 0, c.mask&unix.IN_ATTRIB != 0 && s.closed[file]:
+		spot := s.policy.HostSpot(file)
+		if err := s.checkNew(file, spot, !isDir); err != nil || !isDir {
+			return err
+		}
+		return s.search(file, spot)
+	}
+	return nil
+}
+
+func (s *Sentry) searchTrees() error {
+	for _, tree := range s.trees {
+		if err := s.search(tree, s.policy.HostSpot(tree)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// search watches a tree and then lists it, so that no name slips between the two.
+func (s *Sentry) search(dir string, spot policy.Spot) error {
+	select {
+	case <-s.stopping:
+		return nil
+	default:
+	}
+	if spot.Settled() || spot.Sealed() || len(s.policy.Names(dir)) == 0 {
+		return nil
+	}
+	delete(s.closed, dir)
+	switch err := s.watch(dir, unix.IN_CREATE|unix.IN_MOVED_TO); {
+	case errors.Is(err, unix.EACCES):
+		// Its owner can open it again, so it gets a second try then, and one in case that was just now.
+		s.closed[dir] = true
+		if s.watch(path.Dir(dir), unix.IN_ATTRIB) != nil || s.watch(dir, unix.IN_CREATE|unix.IN_MOVED_TO) != nil {
+			return nil
+		}
+	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.ENOMEM):
+		return cannotWatch(dir, "max_user_watches", err)
+	case err != nil:
+		return nil // it has moved, and another event says where
+	}
+	entries, _ := s.policy.Host.Files.ReadDir(dir)
+	for _, entry := range entries {
+		inside := spot.Child(entry.Name)
+		if entry.Kind == host.Link || !entry.Kind.IsDir() && inside.Protection(false) == nil {
+			continue
+		}
+		file := path.Join(dir, entry.Name)
+		err := s.checkNew(file, inside, false)
+		if err == nil && entry.Kind.IsDir() {
+			err = s.search(file, inside)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkNew returns an error for a protected file that no mount covers.
+func (s *Sentry) checkNew(file string, spot policy.Spot, mayBeLink bool) error {
+	if spot.Protection(mayBeLink) == nil || s.guarded[file] != nil {
+		return nil
+	}
+	kind, _ := s.policy.Host.Files.Kind(file)
+	rule := spot.Protection(kind == host.Link)
+	if kind == host.Missing || rule == nil {
+		return nil
+	}
+	withheld := policy.CanWrite
+	if rule.Effect == policy.Hide {
+		withheld = policy.CanRead
+	}
+	for _, name := range s.policy.Names(file) {
+		// The file gets what its directory has, unless it is a grant and so has a mount of its own.
+		if view := s.policy.Look(path.Dir(name)); view.Source != "" && view.Access >= withheld && s.policy.Look(name).Grant == view.Grant {
+			return undone(rule.Entry.At, fmt.Sprintf("%%s was made outside the sandbox, and %s covers it", rule.Effect), file)
+		}
+	}
+	return nil
+}

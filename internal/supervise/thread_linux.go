@@ -1,0 +1,49 @@
+package supervise
+
+import (
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// onHumbleThread runs work on a new thread that has a umask of its own, and no more
+// right to files than the command. The thread ends with it.
+func onHumbleThread(work func(setup error)) {
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() != unix.Getpid() {
+			work(humble())
+			return
+		}
+		// The first thread cannot end, and /proc/self describes it. Holding it forces another.
+		defer runtime.UnlockOSThread()
+		moved := make(chan struct{})
+		onHumbleThread(func(setup error) { close(moved); work(setup) })
+		<-moved
+	}()
+}
+
+func humble() error {
+	if err := unix.Unshare(unix.CLONE_FS); err != nil {
+		return fmt.Errorf("cannot take a umask of its own: %w", err)
+	}
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var held [2]unix.CapUserData
+	if err := unix.Capget(&header, &held[0]); err != nil {
+		return fmt.Errorf("cannot read its capabilities: %w", err)
+	}
+	// This one gives no right to files. Root needs it to read a caller that is not dumpable.
+	trace := held[0].Effective & (1 << unix.CAP_SYS_PTRACE)
+	kept := [2]unix.CapUserData{{Effective: trace, Permitted: trace}}
+	if err := unix.Capset(&header, &kept[0]); err != nil {
+		return fmt.Errorf("cannot drop its capabilities: %w", err)
+	}
+	// Some kernels lose the answer to a call if a signal arrives while a descriptor is handed over.
+	var blocked unix.Sigset_t
+	blocked.Val[0] = 1<<31 - 1
+	for _, fault := range []unix.Signal{unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL} {
+		blocked.Val[0] &^= 1 << (fault - 1)
+	}
+	return unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, nil)
+}
