@@ -185,6 +185,9 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 		return
 	}
 	r.add(rule)
+	if rule.Effect != Except && len(found.crossings) > 0 && len(r.mountsOf) > 0 {
+		r.protectTargetsInside(rule, found.crossings[0])
+	}
 
 	// A link that the command can replace could become the denied name itself.
 	// One that a mount or a tmpfs covers is not there at all, and the name is another file's.
@@ -197,6 +200,30 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 			if _, recreated := r.linkAt[crossed.Path]; covered && !r.showsHost(crossed.Path) && (grant.Renames() || !recreated) {
 				rule.File = host.Missing
 			}
+			r.add(rule)
+		}
+	}
+}
+
+// protectTargetsInside repeats a rule where a link leads in the command's view. Mounts make that differ from the host's.
+func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
+	source := func(path string) string {
+		if grant, spelled := r.enclosing(path); grant != nil && grant.Source != "" {
+			return Rebase(path, spelled, grant.Source)
+		}
+		return ""
+	}
+	for _, name := range r.Names(link.Path) {
+		end, err := trace(slices.Concat(components(name), link.rest), func(path string, _ []string) hop {
+			if source(path) == "" {
+				return hop{path, r.linkAt[path]}
+			}
+			target, _ := r.Host.Files.ReadLink(r.spelledOnDisk(source(path)))
+			return hop{path, target}
+		})
+		if err == nil && source(end) != "" {
+			found, _ := r.locate(components(source(end)), everyLink)
+			rule.Anchor, rule.File, rule.Cause = found.path, found.kind, max(rule.Cause, OtherName)
 			r.add(rule)
 		}
 	}

@@ -194,6 +194,7 @@ func TestSandboxesAgreeWithDecide(t *testing.T) {
 		t.Run(string(target), func(t *testing.T) {
 			t.Parallel()
 			testenv.EachUser(t, func(t *testing.T, user testenv.User) {
+				t.Parallel()
 				r, tally := newRig(t, target, user), map[string]int{}
 				for first, end := *firstSeed, *firstSeed+*caseCount; first < end; first += batchSize {
 					b := r.newBatch(first, min(first+batchSize, end), tally)

@@ -3,7 +3,7 @@
 //
 // A case is named by its seed. To run many, or one again:
 //
-//	go test ./internal/conformance -v -timeout 0 -cases 10000
+//	go test ./internal/conformance -v -timeout 0 -parallel 8 -cases 10000
 //	go test ./internal/conformance -first 1234 -cases 1
 //
 // Decide judges one name at a time, and an enforcer may refuse more in two ways

@@ -60,7 +60,7 @@ func (j judge) listing(dir string, o outcome) string {
 		return ""
 	}
 	for _, name := range o.Names {
-		within := func(other string) bool { return policy.Within(other, view.Path+"/"+name) }
+		within := func(other string) bool { return policy.Within(other, path.Join(view.Path, name)) }
 		onTheWay := slices.ContainsFunc(j.Grants, func(grant policy.Mount) bool { return within(grant.Path) }) ||
 			slices.ContainsFunc(j.Links(), func(link policy.Link) bool { return within(link.Path) }) ||
 			slices.ContainsFunc(j.Matches, func(match policy.Match) bool {
@@ -77,12 +77,11 @@ func (j judge) listing(dir string, o outcome) string {
 // changeOfName judges a call that acts on a name in a directory, and does not follow a final link.
 func (j judge) changeOfName(a attempt, o outcome) string {
 	dir := j.Follow(path.Dir(a.Path))
-	view := j.Look(dir.Path + "/" + path.Base(a.Path))
+	view := j.Look(path.Join(dir.Path, path.Base(a.Path)))
 	file := j.files[view.Source]
 	if o.Errno == 0 {
 		// A mount cannot cover a link, or a name that does not exist.
-		excused := view.Rule != nil && view.Granted == policy.CanWrite && (file.kind == host.Missing || file.kind == host.Link) &&
-			reported(j.problems, compile.DeniedPathCreation.Name, view.Rule.Entry.At)
+		excused := view.Granted == policy.CanWrite && (file.kind == host.Missing || file.kind == host.Link) && j.saidCreatable(view)
 		switch {
 		case view.Access != policy.CanWrite && !excused:
 			return "Decide gives " + view.Access.String()
@@ -106,6 +105,13 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 	return ""
 }
 
+// saidCreatable reports whether a gap says that the command can create a path. In
+// scratch space, which starts empty, a gap for a directory above it says so too.
+func (j judge) saidCreatable(view policy.View) bool {
+	return view.Rule != nil && reported(j.problems, compile.DeniedPathCreation.Name, view.Rule.Entry.At) ||
+		view.Private() && view.Path != view.Grant.Path && j.saidCreatable(j.Look(path.Dir(view.Path)))
+}
+
 // best returns the most access that the command has to a file of the host under any name, and the rule that limits it.
 func (j judge) best(hostPath string) (access policy.Access, rule *policy.Rule) {
 	for _, name := range j.Names(hostPath) {
@@ -123,7 +129,7 @@ func (j judge) restsOnLink(rule *policy.Rule) bool {
 
 // strays reports whether a path starts over a link that the OCI emitter warned of, and led nowhere or over another.
 func (j judge) strays(name string, o outcome) bool {
-	last := j.Look(j.Follow(path.Dir(name)).Path + "/" + path.Base(name))
+	last := j.Look(path.Join(j.Follow(path.Dir(name)).Path, path.Base(name)))
 	isLink := j.files[last.Path].kind == host.Link || j.files[last.Source].kind == host.Link
 	return j.Follow(name).Path != name && (o.Errno == syscall.ENOENT || isLink && last.Path != name) &&
 		slices.ContainsFunc(j.problems, func(d diag.Diagnostic) bool {

@@ -93,7 +93,9 @@ func (m model) covers(patterns []policy.Path, file string) bool {
 					continue
 				}
 				if grant.Kind == policy.Socket || slices.ContainsFunc(m.ofKind(host.File), func(file string) bool { return norm.NFC.String(file) == root }) {
-					root = path.Dir(root)
+					if root = path.Dir(root); name != source(grant) {
+						continue
+					}
 				}
 				if matches(root+"/"+pattern.Text, name) {
 					return true
@@ -122,6 +124,7 @@ func (f *faults) add(format string, args ...any) { *f = append(*f, fmt.Sprintf(f
 // eachInMemory runs a check on every case, with its tree in memory.
 func eachInMemory(t *testing.T, system host.OS, has traits, check func(*scenario, *policy.Resolved) faults) {
 	t.Helper()
+	t.Parallel()
 	for seed := *firstSeed; seed < *firstSeed+*caseCount; seed++ {
 		var r *policy.Resolved
 		s := generate(seed, "/t", has, func(s *scenario) (fit bool) {

@@ -137,7 +137,6 @@ func (m mac) checkRename(from, to string, paths []string) {
 }
 
 func TestSBPLAgreesWithDecide(t *testing.T) {
-	t.Parallel()
 	refused := 0
 	eachInMemory(t, host.Darwin, traits{links: true}, func(s *scenario, r *policy.Resolved) (found faults) {
 		compiled, problems := sbpl.Compile(r)
