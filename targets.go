@@ -2,6 +2,7 @@ package cordonc
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/compile"
@@ -41,7 +42,7 @@ var outputs = []output{
 	{compile.Bwrap, JSON, throughBwrap(bwrap.Invocation.JSON)},
 	{compile.SBPL, Profile, func(r *policy.Resolved, _ []string) ([]byte, diag.List) {
 		profile, problems := sbpl.Compile(r)
-		return []byte(profile.String()), problems
+		return []byte(profile.String()), append(problems, compile.Unproxied(r)...)
 	}},
 	{compile.Seccomp, JSON, func(r *policy.Resolved, _ []string) ([]byte, diag.List) { return seccomp.JSON(r.Syscalls) }},
 	{compile.Seccomp, BPF, func(r *policy.Resolved, _ []string) ([]byte, diag.List) { return seccomp.BPF(r.Syscalls) }},
@@ -52,7 +53,7 @@ var outputs = []output{
 	{compile.OCI, JSON, func(r *policy.Resolved, command []string) ([]byte, diag.List) {
 		plan, planProblems := compile.NewPlan(r)
 		text, problems := oci.JSON(plan, command)
-		return text, append(planProblems, problems...)
+		return text, slices.Concat(planProblems, problems, compile.Unproxied(r))
 	}},
 }
 
@@ -61,8 +62,7 @@ func throughBwrap(write func(bwrap.Invocation, []string) ([]byte, diag.List)) em
 		plan, problems := compile.NewPlan(r)
 		invocation, compileProblems := bwrap.Compile(plan)
 		text, writeProblems := write(invocation, command)
-		problems.Add(compileProblems...)
-		return text, append(problems, writeProblems...)
+		return text, slices.Concat(problems, compileProblems, writeProblems, compile.Unproxied(r))
 	}
 }
 

@@ -74,6 +74,12 @@ var (
 		Risk:   "macOS has no tmpfs, so the command reads and writes the real location",
 		Remedy: `move the entry into a platform "linux" block`,
 	}
+	ListenBeyondLoopback = Gap{
+		Name: "listen-beyond-loopback", Targets: []Target{SBPL},
+		When:   "listen_ports is set, and the network is not open",
+		Risk:   "macOS cannot limit who connects to a port, so other machines can if the command listens on every address",
+		Remedy: `move the entry into a platform "linux" block`,
+	}
 	MountRename = Gap{
 		Name: "mount-rename", Targets: []Target{SBPL},
 		When:   "the policy has a mount block",
@@ -97,6 +103,7 @@ func Gaps() []Gap {
 		ProcessLimit,
 		ResourceLimits,
 		TmpfsOnHost,
+		ListenBeyondLoopback,
 		MountRename,
 	}
 }

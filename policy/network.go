@@ -68,8 +68,7 @@ func (p *Policy) closeNetwork() {
 func (v *validator) network(p Policy) {
 	for _, entry := range slices.Concat(p.AllowHosts, p.DenyHosts) {
 		if _, err := ParseHostPattern(entry.Text); err != nil {
-			// The text is not repeated: a URL may hold a password.
-			v.Add(diag.Errorf(entry.At, "this is not a host: %v", err).
+			v.Add(diag.Errorf(entry.At, "%q is not a host: %v", entry.Text, err).
 				WithHint(`write "example.org", "*.example.org", "192.0.2.1", "192.0.2.0/24" or "[2001:db8::1]", with ":PORT" if only one is meant`))
 		}
 	}

@@ -9,6 +9,9 @@ import (
 
 const localhost = "localhost"
 
+// Localhost returns the pattern for a port of the host's loopback.
+func Localhost(port uint16) HostPattern { return HostPattern{Hosts{Name: localhost}, port} }
+
 // loopback returns the addresses of localhost.
 func loopback() []netip.Addr {
 	return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -106,6 +107,15 @@ func (n *Network) Denying(to HostPattern) *HostRule {
 	rule := n.Deny.Covering(to)
 	if rule == nil && to.Range.IsSingleIP() && to.Range.Addr().Is6() {
 		return n.Deny.Covering(HostPattern{OneAddress(translated(to.Range.Addr())), to.Port})
+	}
+	return rule
+}
+
+// DenyingAny returns an entry of deny_hosts that covers one host, or any of its [Hosts.Addresses], or nil.
+func (n *Network) DenyingAny(to HostPattern) *HostRule {
+	rule := n.Denying(to)
+	for _, address := range to.Addresses() {
+		rule = cmp.Or(rule, n.Denying(HostPattern{OneAddress(address), to.Port}))
 	}
 	return rule
 }

@@ -32,7 +32,7 @@ func (s *session) prepareSeatbelt() (launcherFunc, diag.List) {
 			return nil, s.execError("", 0)
 		}
 
-		var launch sbpl.Launch
+		launch := sbpl.Launch{ProxyPort: s.network.proxyPort}
 		if s.job.relay != nil {
 			launch.Terminal = s.job.relay.Inner.Name()
 		}

@@ -46,6 +46,7 @@ type session struct {
 	attachments []attachment
 	cgroups     []cgroupLimit
 	job         job
+	network     network
 
 	// files are the launcher's descriptors from 3 on. handedOver are those to close after the launch.
 	files, handedOver []*os.File
@@ -100,7 +101,7 @@ func (s *session) launch() error {
 	if err := s.connect(); err != nil {
 		return err
 	}
-	if err := s.attach(&streams{}, limits{}, s.supervisor); err != nil {
+	if err := s.attach(&streams{}, limits{}, s.supervisor, &s.network); err != nil {
 		return err
 	}
 
@@ -141,18 +142,23 @@ func (s *session) attach(attachments ...attachment) error {
 }
 
 // connect makes the control socket. The sandbox lives only while the runner's end is open.
-func (s *session) connect() error {
+func (s *session) connect() (err error) {
+	s.control, err = s.socketTo(inner.ControlFD, "control socket")
+	return err
+}
+
+// socketTo returns a socket whose other end the stage has as descriptor fd.
+func (s *session) socketTo(fd int, name string) (*os.File, error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err != nil {
-		return fmt.Errorf("cannot make the control socket: %w", err)
+		return nil, fmt.Errorf("cannot make the %s: %w", name, err)
 	}
 	unix.CloseOnExec(ends[0])
 	unix.CloseOnExec(ends[1])
-	s.control = os.NewFile(uintptr(ends[0]), "control socket")
-	s.handOver(inner.ControlFD, os.NewFile(uintptr(ends[1]), "control socket"))
-	return nil
+	s.handOver(fd, os.NewFile(uintptr(ends[1]), name))
+	return os.NewFile(uintptr(ends[0]), name), nil
 }
 
 // share gives the launcher a file as descriptor fd.

@@ -20,6 +20,7 @@ import (
 // policyFlags are the flags of every command that takes POLICY...
 type policyFlags struct {
 	presets, readOnly, readWrite, env, unsetEnv, vars []string
+	allowHosts                                        []string
 	allowNetwork, noNetwork                           bool
 	config                                            string
 }
@@ -31,12 +32,14 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.StringArrayVar(&f.readOnly, "ro", nil, "grant a `PATH` read-only")
 	flags.StringArrayVar(&f.readWrite, "rw", nil, "grant a `PATH` read-write")
 	flags.BoolVar(&f.allowNetwork, "allow-network", false, "open the network")
+	flags.StringArrayVar(&f.allowHosts, "allow-host", nil, "allow connections to a `HOST`, with :PORT if only one is meant")
 	flags.BoolVar(&f.noNetwork, "no-network", false, "close the network, whatever the files say")
 	flags.StringArrayVar(&f.env, "env", nil, "set a variable of the command, as `K=V`")
 	flags.StringArrayVar(&f.unsetEnv, "unset-env", nil, "remove the variable `K`")
 	flags.StringArrayVar(&f.vars, "var", nil, "set a variable of the policy, as `K=V`")
 	addConfigFlag(cmd, &f.config)
 	cmd.MarkFlagsMutuallyExclusive("allow-network", "no-network")
+	cmd.MarkFlagsMutuallyExclusive("allow-host", "no-network")
 	_ = cmd.RegisterFlagCompletionFunc("use", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
 		for _, preset := range lang.Presets() {
 			names = append(names, preset.Name)
@@ -74,6 +77,9 @@ func (f *policyFlags) source(files []string) (cordonc.Source, error) {
 		flags.AllowNetwork = policy.Switch{Set: true, On: true, At: flagPlace("allow-network", "")}
 	} else if f.noNetwork {
 		flags.AllowNetwork = policy.Switch{Set: true, At: flagPlace("no-network", "")}
+	}
+	for _, pattern := range f.allowHosts {
+		flags.AllowHosts = append(flags.AllowHosts, policy.Name{Text: pattern, At: flagPlace("allow-host", pattern)})
 	}
 	for _, name := range f.unsetEnv {
 		flags.UnsetEnv = append(flags.UnsetEnv, policy.Name{Text: name, At: flagPlace("unset-env", name)})

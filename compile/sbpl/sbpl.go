@@ -13,8 +13,6 @@
 package sbpl
 
 import (
-	"fmt"
-
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
@@ -79,7 +77,7 @@ func (p Profile) For(launch Launch) (string, error) {
 	}
 	if launch.ProxyPort != 0 {
 		c.section("The proxy.")
-		c.allow("network-outbound", form{head: fmt.Sprintf(`remote tcp "localhost:%d"`, launch.ProxyPort)})
+		c.allow("network-outbound", loopbackPort("remote", policy.Port{Number: launch.ProxyPort}))
 	}
 	if launch.Scratch != "" {
 		c.section("Scratch space, which ends with the command.")

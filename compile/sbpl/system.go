@@ -1,6 +1,12 @@
 package sbpl
 
-import "github.com/cordonc/cordonc/diag"
+import (
+	"fmt"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
 
 // closed denies by name what (deny default) leaves open.
 const closed = `(deny default)
@@ -95,11 +101,35 @@ func (c *compiler) system() {
 // network opens name lookup and certificate checks only with the rest, since both can carry data out.
 func (c *compiler) network() {
 	if !c.AllowNetwork {
+		c.ports()
 		return
 	}
 	c.section("allow_network (" + c.Policy.AllowNetwork.At.Brief() + ")")
 	c.text(internet)
 	c.allow("network-outbound file-read-metadata", c.unprotected(resolverSocket)...)
+}
+
+// ports holds the network's entries that need no proxy.
+func (c *compiler) ports() {
+	var outbound, inbound []form
+	for _, port := range c.Network.LoopbackPorts {
+		// A filter cannot tell the two loopback addresses apart, so a deny of either closes the port.
+		if c.Network.DenyingAny(policy.Localhost(port.Number)) == nil {
+			outbound = append(outbound, loopbackPort("remote", port))
+		}
+	}
+	for _, port := range c.Network.ListenPorts {
+		inbound = append(inbound, loopbackPort("local", port))
+		c.diags.Add(compile.ListenBeyondLoopback.At(port.At, "port %d could be reached from other machines", port.Number))
+	}
+	c.section("loopback_ports")
+	c.allow("network-outbound", outbound...)
+	c.section("listen_ports")
+	c.allow("network-bind network-inbound", inbound...)
+}
+
+func loopbackPort(end string, port policy.Port) form {
+	return form{head: fmt.Sprintf(`%s tcp "localhost:%d"`, end, port.Number), at: port.At}
 }
 
 func (c *compiler) lastWord() {

@@ -8,6 +8,9 @@
 // socket closes, even by the runner being killed, and the kernel then kills
 // whatever is left in the PID namespace.
 //
+// If the policy has hosts or ports, the stage also makes sockets in the sandbox's
+// network namespace for the runner, which listens and connects with them from outside.
+//
 // Between fork and exec the command's process does this, in this order:
 //
 //  1. joins its cgroups, so that the stage is not counted against the limits;

@@ -18,6 +18,8 @@ const (
 	TerminalFD
 	// SupervisorFD leads to the supervisor, if the [Spec] has a NotifyFilter.
 	SupervisorFD
+	// NetworkFD is where the runner asks for sockets, if [Settings] says so.
+	NetworkFD
 	// FirstCgroupFD starts the files through which the command joins its cgroups.
 	FirstCgroupFD
 )
@@ -56,6 +58,8 @@ type Settings struct {
 	// These have Landlock take from the command what the supervisor does for it:
 	// making names, removing files, and opening files outside the policy's grants.
 	WithholdNames, WithholdUnlink, WithholdOpens bool
+	// LendSockets is true if the runner uses the sandbox's network. The command waits for [Network.Ready].
+	LendSockets bool
 	// Terminal is true if there is a [TerminalFD], and Foreground if the command starts as its owner.
 	Terminal, Foreground bool
 	// Cgroups counts the descriptors from [FirstCgroupFD] on.

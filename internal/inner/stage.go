@@ -29,6 +29,12 @@ func runStage() {
 	if err != nil {
 		os.Exit(1)
 	}
+	if spec.LendSockets {
+		if !lendSockets() {
+			os.Exit(1)
+		}
+		go lendSockets()
+	}
 	pid, failed := start(spec)
 	if failed != nil {
 		report(*failed)

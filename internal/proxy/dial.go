@@ -53,7 +53,7 @@ func (r *Refusal) Error() string {
 
 // DialContext is like [net.Dialer.DialContext], for TCP. The error is a [*Refusal] if the policy is the cause.
 func (d *Dialer) DialContext(ctx context.Context, _, address string) (net.Conn, error) {
-	to, err := policy.ParseConnect(address)
+	to, err := parseAuthority(address)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error)
 	outcome := Outcome{To: to, Decision: d.Policy.Decide(to)}
 	switch {
 	case outcome.Verdict == policy.Allow:
-	case d.denies(pattern):
+	case d.Policy.Network.DenyingAny(pattern) != nil:
 		return admitted{}, d.refuse(outcome)
 	case d.Ask != nil && d.Ask(ctx, to):
 		outcome.Decision = policy.Decision{Verdict: policy.Allow, Reason: "it was approved"}
@@ -111,16 +111,6 @@ func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error)
 		return admitted{}, d.refuse(outcome)
 	}
 	return admitted{outcome, pattern}, nil
-}
-
-// denies reports whether a deny matches the host, or an address that it is known to have.
-func (d *Dialer) denies(pattern policy.HostPattern) bool {
-	for _, address := range pattern.Addresses() {
-		if d.Policy.Network.Denying(policy.HostPattern{Hosts: policy.OneAddress(address), Port: pattern.Port}) != nil {
-			return true
-		}
-	}
-	return d.Policy.Network.Denying(pattern) != nil
 }
 
 // Remedy returns the line of policy that allows a connection which no deny matches.
@@ -159,7 +149,7 @@ func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.A
 			allowed = append(allowed, target)
 			continue
 		}
-		if !d.denies(policy.HostPattern{Hosts: hosts, Port: to.Port}) {
+		if d.Policy.Network.Denying(policy.HostPattern{Hosts: hosts, Port: to.Port}) == nil {
 			outcome.Remedy = Remedy(policy.Connect{Host: hosts.String(), Port: to.Port})
 		}
 		refused = append(refused, outcome)

@@ -11,8 +11,6 @@ import (
 type stream struct {
 	net.Conn
 	unread []byte
-	// closed, if set, is called at each Close.
-	closed func()
 }
 
 func buffered(reader *bufio.Reader) []byte {
@@ -29,13 +27,6 @@ func (s *stream) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (s *stream) Close() error {
-	if s.closed != nil {
-		s.closed()
-	}
-	return s.Conn.Close()
-}
-
 // CloseWrite also lets net/http deliver an error before it closes.
 func (s *stream) CloseWrite() error { return closeWrite(s.Conn) }
 
@@ -46,15 +37,18 @@ func closeWrite(conn net.Conn) error {
 	return conn.Close()
 }
 
-// bare returns the socket under a stream that has nothing unread.
+func (s *stream) socket() net.Conn { return s.Conn }
+
+// bare returns the socket under a stream, which leaves out what is unread.
 func bare(conn net.Conn) net.Conn {
-	if s, ok := conn.(*stream); ok && len(s.unread) == 0 {
-		return s.Conn
+	if s, ok := conn.(interface{ socket() net.Conn }); ok {
+		return s.socket()
 	}
 	return conn
 }
 
-// relay copies one direction to its end, and passes the end on. After an error it closes both sides.
+// relay copies one direction to its end, and passes the end on. After an error it closes
+// only its destination: what the source has yet to be sent is the other direction's.
 //
 // On Linux io.Copy splices, through a large pipe that counts against the user's quota
 // even while idle. So a stream gets one only when it has shown itself to be a bulk transfer.
@@ -64,7 +58,9 @@ func relay(to, from net.Conn) {
 	if err == nil && copied == bulk {
 		_, err = io.Copy(bare(to), bare(from))
 	}
-	if err != nil || closeWrite(to) != nil {
-		_, _ = to.Close(), from.Close()
+	if err != nil {
+		_ = to.Close()
+	} else {
+		_ = closeWrite(to)
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/cordonc/cordonc/policy"
 )
 
 // maxHeaderBytes bounds the head of a request, and of a response.
@@ -62,7 +60,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (t *Transport) send(request *http.Request) (*http.Response, error) {
 	ctx, d := request.Context(), t.dialer
-	to, err := policy.ParseConnect(authority(request.URL))
+	to, err := parseAuthority(authority(request.URL))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,34 @@
+package compile
+
+import (
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Unproxied warns of the entries that an emitted file leaves closed, because only a running proxy can hold them.
+func Unproxied(r *policy.Resolved) (warnings diag.List) {
+	n := &r.Network
+	if n.Shared() {
+		return nil
+	}
+	closed := func(at diag.Range, consequence string) {
+		warnings.Add(diag.Warningf(at, "this output cannot hold a proxy, so %s", consequence).WithHint("use cordonc run"))
+	}
+	if n.AnyHost {
+		closed(n.Deny.List[0].Entry.At, "to keep deny_hosts it closes the network")
+	} else if len(n.Allow.List) > 0 {
+		closed(n.Allow.List[0].Entry.At, "nothing in allow_hosts can be reached")
+	}
+	// On macOS the loopback is shared, and a profile names its ports.
+	if r.Host.OS == host.Darwin {
+		return warnings
+	}
+	if len(n.LoopbackPorts) > 0 {
+		closed(n.LoopbackPorts[0].At, "nothing in loopback_ports can be reached")
+	}
+	if len(n.ListenPorts) > 0 {
+		closed(n.ListenPorts[0].At, "the host cannot reach listen_ports")
+	}
+	return warnings
+}

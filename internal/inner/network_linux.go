@@ -1,0 +1,96 @@
+package inner
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A request on [NetworkFD] is one byte: an address family, or ready. The answer
+// to a family is one byte too: an errno, or zero with a socket attached.
+const ready = unix.AF_UNSPEC
+
+// lendSockets serves requests, and reports whether it stopped because the runner is ready.
+func lendSockets() bool {
+	for request := make([]byte, 1); ; {
+		if n, err := unix.Read(NetworkFD, request); errors.Is(err, unix.EINTR) {
+			continue
+		} else if n != 1 || request[0] == ready {
+			return n == 1
+		}
+		socket, err := unix.Socket(int(request[0]), unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+		if err == nil {
+			err = unix.Sendmsg(NetworkFD, []byte{0}, unix.UnixRights(socket), nil, unix.MSG_NOSIGNAL)
+			_ = unix.Close(socket)
+		}
+		if errno, failed := errors.AsType[unix.Errno](err); failed {
+			_ = unix.Sendmsg(NetworkFD, []byte{byte(errno)}, nil, nil, unix.MSG_NOSIGNAL)
+		}
+	}
+}
+
+// Network is the runner's way into the sandbox's network namespace. A socket stays in
+// the namespace where it was made, so no process inside has to relay anything.
+type Network struct {
+	// Stage is the other end of [NetworkFD].
+	Stage *os.File
+	mu    sync.Mutex
+}
+
+// Ready lets the command start.
+func (n *Network) Ready() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	_, err := n.Stage.Write([]byte{ready})
+	return err
+}
+
+// Enter replaces a new socket with one of the sandbox's. It is a Control function
+// for net.Dialer and net.ListenConfig. The error is io.EOF if the stage has gone.
+func (n *Network) Enter(network, _ string, conn syscall.RawConn) error {
+	family := byte(unix.AF_INET)
+	if network == "tcp6" {
+		family = unix.AF_INET6
+	}
+	socket, err := n.borrow(family)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	controlErr := conn.Control(func(fd uintptr) { err = unix.Dup3(socket, int(fd), unix.O_CLOEXEC) })
+	return errors.Join(controlErr, err)
+}
+
+func (n *Network) borrow(family byte) (int, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if _, err := n.Stage.Write([]byte{family}); err != nil {
+		return 0, io.EOF
+	}
+	stage, err := n.Stage.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	answer, rights := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
+	var length, rightsLength int
+	_ = stage.Control(func(fd uintptr) {
+		for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+			length, rightsLength, _, _, err = unix.Recvmsg(int(fd), answer, rights, unix.MSG_CMSG_CLOEXEC)
+		}
+	})
+	if err != nil || length == 0 {
+		return 0, io.EOF
+	} else if answer[0] != 0 {
+		return 0, unix.Errno(answer[0])
+	}
+	if messages, _ := unix.ParseSocketControlMessage(rights[:rightsLength]); len(messages) == 1 {
+		if sockets, _ := unix.ParseUnixRights(&messages[0]); len(sockets) == 1 {
+			return sockets[0], nil
+		}
+	}
+	return 0, unix.EMFILE // The kernel drops a descriptor that it has no room for.
+}

@@ -1,0 +1,173 @@
+//go:build linux || darwin
+
+package run
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/proxy"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// network carries the connections that the policy allows, unless the command has the host's own network.
+type network struct {
+	// ask and observe are the Ask and Observe of a [proxy.Dialer], to be set before attach.
+	// With either, there is a proxy even if the policy allows no host.
+	ask     func(context.Context, policy.Connect) bool
+	observe func(proxy.Outcome)
+
+	server *proxy.Server
+	// proxyPort is on the loopback that the command sees. It is zero if there is no proxy.
+	proxyPort uint16
+	namespace namespace
+	refusals  refusals
+}
+
+func (n *network) attach(s *session) error {
+	rules := &s.Policy.Network
+	proxied := rules.Proxied() || n.ask != nil || n.observe != nil
+	if rules.Shared() || !proxied && len(rules.LoopbackPorts)+len(rules.ListenPorts) == 0 {
+		return nil
+	}
+	// A terminal is in the command's hands until it ends.
+	n.refusals.warn, n.refusals.postpone = s.warn, s.job.relay != nil
+	dialer := &proxy.Dialer{Policy: s.Policy, Ask: n.ask, Observe: func(outcome proxy.Outcome) {
+		if n.observe != nil {
+			n.observe(outcome)
+		} else if outcome.Verdict != policy.Allow {
+			n.refusals.add(outcome)
+		}
+	}}
+	n.server = proxy.NewServer()
+
+	if s.Policy.Host.OS == host.Linux {
+		if err := n.bridge(s, dialer, proxied); err != nil {
+			return err
+		}
+	} else if proxied {
+		// The loopback is the host's, and the profile holds the ports.
+		listener, err := listen(net.ListenConfig{}, ipv4Loopback, 0)
+		if err != nil {
+			return setupError("", "cannot start the proxy: %v", err)
+		}
+		n.proxyPort = listener.Addr().(*net.TCPAddr).AddrPort().Port()
+		n.server.Proxy(listener, dialer)
+	}
+	if proxied {
+		s.spec.Env = withProxy(s.spec.Env, s.Policy, n.proxyPort)
+	}
+	return nil
+}
+
+func (n *network) detach(s *session) error {
+	if n.server != nil {
+		n.namespace.settle(s)
+		n.server.Close()
+		n.namespace.close()
+		n.refusals.finish()
+	}
+	return nil
+}
+
+const ipv4Loopback, ipv6Loopback = "127.0.0.1", "::1"
+
+func listen(config net.ListenConfig, address string, port uint16) (*net.TCPListener, error) {
+	listener, err := config.Listen(context.Background(), "tcp", policy.Connect{Host: address, Port: port}.String())
+	if err != nil {
+		return nil, err
+	}
+	return listener.(*net.TCPListener), nil
+}
+
+// withProxy returns the environment with the proxy in place of any that was passed from the caller.
+// What the policy itself sets or unsets stays so.
+func withProxy(env []string, r *policy.Resolved, port uint16) []string {
+	url := fmt.Sprintf("http://%s:%d", ipv4Loopback, port)
+	java := fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]d -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]d", ipv4Loopback, port)
+	// The loopback is the sandbox's own, unless the policy has the host's among its hosts.
+	direct := "localhost," + ipv4Loopback + "," + ipv6Loopback
+	if r.Network.AnyHost || slices.ContainsFunc(r.Network.Allow.List, func(rule *policy.HostRule) bool { return rule.IsLoopback() }) {
+		direct, java = "", java+" -Dhttp.nonProxyHosts="
+	}
+	provide := func(name, value string) {
+		if !slices.ContainsFunc(r.Environment.Unset, func(pattern policy.Name) bool { return pattern.Matches(name) }) {
+			env = append(slices.DeleteFunc(env, named(name)), name+"="+value)
+		}
+	}
+	for _, variable := range []policy.EnvVar{
+		{Name: "http_proxy", Value: url}, {Name: "HTTP_PROXY", Value: url},
+		{Name: "https_proxy", Value: url}, {Name: "HTTPS_PROXY", Value: url},
+		// Not socks5h: some clients refuse to start if they see it and lack an optional library.
+		{Name: "all_proxy", Value: url}, {Name: "ALL_PROXY", Value: url},
+		{Name: "no_proxy", Value: direct}, {Name: "NO_PROXY", Value: direct},
+		{Name: "NODE_USE_ENV_PROXY", Value: "1"},
+	} {
+		if !slices.ContainsFunc(r.Environment.Set, func(own policy.EnvVar) bool { return own.Name == variable.Name }) {
+			provide(variable.Name, variable.Value)
+		}
+	}
+	const javaOptions = "JAVA_TOOL_OPTIONS"
+	if i := slices.IndexFunc(env, named(javaOptions)); i >= 0 {
+		java = strings.TrimPrefix(env[i], javaOptions+"=") + " " + java
+	}
+	provide(javaOptions, java)
+	return env
+}
+
+// refusals tells the user of each refused host once.
+type refusals struct {
+	warn     func(diag.Diagnostic)
+	postpone bool
+
+	mu        sync.Mutex
+	seen      map[policy.Connect]bool
+	postponed diag.List
+	untold    int
+	finished  bool
+}
+
+func (r *refusals) add(outcome proxy.Outcome) {
+	const mostTold = 20
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.finished || r.seen[outcome.To] {
+		return
+	} else if len(r.seen) == mostTold {
+		r.untold++
+		return
+	} else if r.seen == nil {
+		r.seen = map[policy.Connect]bool{}
+	}
+	r.seen[outcome.To] = true
+
+	warning := diag.Warningf(diag.Range{}, "%v", &proxy.Refusal{Outcome: outcome})
+	if outcome.Remedy != "" {
+		warning.Hint = "to allow it, add: " + outcome.Remedy
+	} else if len(outcome.By) > 0 {
+		warning.At = outcome.By[0]
+	}
+	if r.postpone {
+		r.postponed.Add(warning)
+	} else {
+		r.warn(warning)
+	}
+}
+
+func (r *refusals) finish() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.finished = true
+	if r.untold > 0 {
+		r.postponed.Add(diag.Warningf(diag.Range{}, "refused %d more connections", r.untold))
+	}
+	for _, warning := range r.postponed {
+		r.warn(warning)
+	}
+}

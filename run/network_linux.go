@@ -1,0 +1,129 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/proxy"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// firstProxyPort is below the ports that the kernel hands out, and no well-known server's.
+const firstProxyPort = 23128
+
+// namespace is the sandbox's own network, in which the runner listens and connects.
+type namespace struct {
+	inner.Network
+	opening sync.WaitGroup
+	// failure is why the command was not let start.
+	failure error
+}
+
+// bridge joins the sandbox's loopback to the outside. The host's side is taken
+// at once, and the sandbox's as soon as there is a stage to lend sockets.
+func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err error) {
+	rules, ns := &s.Policy.Network, &n.namespace
+	if ns.Stage, err = s.socketTo(inner.NetworkFD, "network socket"); err != nil {
+		return err
+	}
+	s.spec.LendSockets = true
+	if proxied {
+		taken := slices.Concat(rules.LoopbackPorts, rules.ListenPorts)
+		for n.proxyPort = firstProxyPort; slices.ContainsFunc(taken, func(p policy.Port) bool { return p.Number == n.proxyPort }); {
+			n.proxyPort++
+		}
+	}
+	for _, port := range rules.ListenPorts {
+		err := onLoopback(net.ListenConfig{}, port.Number, func(listener *net.TCPListener) {
+			n.server.ForwardIn(listener, func(ctx context.Context) (net.Conn, error) { return ns.dial(ctx, port.Number) })
+		})
+		if err != nil {
+			return setupError("stop what listens there, or change listen_ports", "cannot offer port %d to the host: %v", port.Number, err)
+		}
+	}
+	ns.opening.Go(func() {
+		if ns.failure = n.listenInside(rules, dialer); ns.failure == nil {
+			_ = ns.Ready() // If the stage has gone, the launcher says why.
+		} else {
+			_ = ns.Stage.Close()
+		}
+	})
+	return nil
+}
+
+func (n *network) listenInside(rules *policy.Network, dialer *proxy.Dialer) error {
+	inside := net.ListenConfig{Control: n.namespace.Enter}
+	for _, port := range rules.LoopbackPorts {
+		err := onLoopback(inside, port.Number, func(listener *net.TCPListener) {
+			n.server.ForwardOut(listener, dialer, policy.Connect{Host: "localhost", Port: port.Number})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if n.proxyPort == 0 {
+		return nil
+	}
+	listener, err := listen(inside, ipv4Loopback, n.proxyPort)
+	if err != nil {
+		return err
+	}
+	if rules.AnyHost {
+		dialer = n.namespace.ownServersFirst(*dialer)
+	}
+	n.server.Proxy(listener, dialer)
+	return nil
+}
+
+// onLoopback serves a port on both loopback addresses, or on the one that the machine has.
+func onLoopback(config net.ListenConfig, port uint16, serve func(*net.TCPListener)) error {
+	listener, err := listen(config, ipv4Loopback, port)
+	if err != nil {
+		return err
+	}
+	serve(listener)
+	if listener, err := listen(config, ipv6Loopback, port); err == nil {
+		serve(listener)
+	}
+	return nil
+}
+
+// dial connects to a server of the sandbox.
+func (ns *namespace) dial(ctx context.Context, port uint16) (conn net.Conn, err error) {
+	dialer := net.Dialer{Control: ns.Enter}
+	for _, address := range []string{ipv4Loopback, ipv6Loopback} {
+		if conn, err = dialer.DialContext(ctx, "tcp", policy.Connect{Host: address, Port: port}.String()); err == nil {
+			break
+		}
+	}
+	return conn, err
+}
+
+// ownServersFirst gives allow_network its usual meaning: one loopback, with the sandbox's servers and the host's.
+func (ns *namespace) ownServersFirst(dialer proxy.Dialer) *proxy.Dialer {
+	dialer.Dial = func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+		if address.Addr().IsLoopback() {
+			if conn, err := ns.dial(ctx, address.Port()); err == nil {
+				return conn, nil
+			}
+		}
+		return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+	}
+	return &dialer
+}
+
+func (ns *namespace) close() { _ = ns.Stage.Close() }
+
+// settle waits for the listeners to be opened or given up, and has a failure reported as the run's.
+func (ns *namespace) settle(s *session) {
+	ns.opening.Wait()
+	if ns.failure != nil && !errors.Is(ns.failure, io.EOF) && s.ending.abandoned == nil {
+		s.ending.abandoned = setupError("", "cannot set up the sandbox's network: %v", ns.failure)
+	}
+}

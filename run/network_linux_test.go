@@ -1,0 +1,161 @@
+package run_test
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/run"
+)
+
+// The names in these tests are under .localhost, which is never looked up.
+
+// hostServer starts a web server on the host's loopback, and returns its port.
+func hostServer(t *testing.T) uint16 {
+	testenv.Tool(t, "curl")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "host;") }))
+	t.Cleanup(server.Close)
+	return portOf(server.Listener)
+}
+
+func portOf(listener net.Listener) uint16 { return listener.Addr().(*net.TCPAddr).AddrPort().Port() }
+
+func listenOnLoopback(t *testing.T) net.Listener {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	t.Cleanup(func() { _ = listener.Close() })
+	return listener
+}
+
+func freePort(t *testing.T) uint16 {
+	listener := listenOnLoopback(t)
+	check(listener.Close())
+	return portOf(listener)
+}
+
+// serveOnce is a script that starts a server of one request in the background, and waits until it listens.
+func serveOnce(t *testing.T, port uint16) string {
+	testenv.Tool(t, "perl")
+	return fmt.Sprintf(`perl -MIO::Socket::INET -e '
+		$l = IO::Socket::INET->new(LocalAddr => "127.0.0.1:%d", Listen => 1) or die; exit if fork;
+		$c = $l->accept; 1 until <$c> =~ /^\r?$/; print $c "HTTP/1.0 200 OK\r\n\r\nown;"';`, port)
+}
+
+func TestHostsAreReachedOnlyThroughTheProxy(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		port := hostServer(t)
+		s.Policy = s.Policy.AllowingHosts("*.localhost", fmt.Sprint("127.0.0.1:", port)).DenyingHosts("paste.localhost")
+		s.env = append(s.env, fmt.Sprint("PORT=", port))
+		s.Policy = s.Policy.Passenv("PORT")
+		s.expect(s.sh(`
+			curl -sS app.localhost:$PORT
+			curl -sS --proxytunnel app.localhost:$PORT
+			curl -sS --socks5-hostname "${http_proxy#http://}" app.localhost:$PORT
+			curl -s --noproxy '*' 127.0.0.1:$PORT || echo "direct $?"`), 0, `^host;host;host;direct 7\n$`)
+		s.expect(s.sh(`curl -fs PASTE.localhost.:$PORT; curl -fs --proxytunnel paste.localhost:$PORT; true`), 0,
+			`^[^\n]*warning: refused a connection to paste.localhost:\d+: deny_hosts has paste.localhost\n$`)
+	})
+}
+
+func TestARefusalNamesTheLineToAdd(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	s, port := newSandbox(t, run.Bwrap, testenv.User{}), hostServer(t)
+	s.Policy = s.Policy.AllowingHosts("app.localhost", fmt.Sprint("127.0.0.1:", port))
+	line := fmt.Sprintf(`allow_hosts = \["other.localhost:%d"\]`, port)
+	s.expect(s.sh(fmt.Sprintf("curl -s other.localhost:%d", port)), 0, `warning: refused.*hint: [^\n]*`+line+`.*cordonc: refused.*`+line)
+	s.expect(s.sh(fmt.Sprintf("curl -s 'n[1-25].localhost:%d' >/dev/null", port)), 0, `n20.localhost[^n].*refused 5 more connections\n$`)
+}
+
+func TestTheHostsLoopbackIsReachedExactlyWhenAllowed(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		database, other := hostServer(t), hostServer(t)
+		closed := s.Policy.Accept("abstract-sockets")
+		script := fmt.Sprintf(`for port in %d %d; do curl -fs 127.0.0.1:$port || printf 'no;'; done`, database, other)
+		s.expect(s.sh(script), 0, `^no;no;$`)
+		s.Policy = closed.WithLoopbackPorts(database)
+		s.expect(s.sh(script+`; echo "${http_proxy-no proxy}"`), 0, `^host;no;no proxy\n$`)
+		s.Policy = closed.WithLoopbackPorts(database).AllowingHosts("app.localhost")
+		s.expect(s.sh(script), 0, `^host;no;$`)
+		s.Policy = closed.WithLoopbackPorts(database).DenyingHosts("localhost")
+		s.expect(s.sh(script), 0, `deny_hosts has localhost\nno;no;$`)
+		s.Policy = closed.WithNetwork(true)
+		s.expect(s.sh(script), 0, `^host;host;$`)
+		s.Policy = closed.WithNetwork(true).DenyingHosts(fmt.Sprint("127.0.0.0/8:", other))
+		s.expect(s.sh(script+fmt.Sprintf(`; curl -s --noproxy '*' 127.0.0.1:%d`, other)), 7, `^host;.*deny_hosts has 127.*no;$`)
+	})
+}
+
+func TestTheCommandReachesItsOwnServers(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		port, closed := freePort(t), s.Policy
+		script := serveOnce(t, port) + fmt.Sprintf("curl -sS localhost:%d", port)
+		s.Policy = closed.AllowingHosts("app.localhost")
+		s.expect(s.sh(script), 0, `^own;$`)
+		s.Policy = closed.WithNetwork(true).DenyingHosts("app.localhost")
+		s.expect(s.sh(script), 0, `^own;$`)
+	})
+}
+
+func TestListenPortsAreOfferedToTheHost(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		offered, hidden := freePort(t), freePort(t)
+		s.Policy = s.Policy.WithListenPorts(offered)
+		cmd := s.sh(serveOnce(t, offered) + serveOnce(t, hidden) + "echo listening; read line")
+		output, input := s.start(cmd)
+		output.await("listening")
+		get := func(port uint16) (string, error) {
+			response, err := new(http.Transport).RoundTrip(must(http.NewRequest("GET", fmt.Sprint("http://127.0.0.1:", port), nil)))
+			if err != nil {
+				return "", err
+			}
+			defer response.Body.Close()
+			return string(must(io.ReadAll(response.Body))), nil
+		}
+		if body, err := get(offered); body != "own;" {
+			t.Errorf("the listed port gave %q, %v", body, err)
+		}
+		if body, _ := get(hidden); body == "own;" {
+			t.Error("a port that is not listed was reached")
+		}
+		s.expect(s.sh("echo ran"), 125, `^error: cannot offer port \d+ to the host.*in use`)
+		must(io.WriteString(input, "\n"))
+		check(cmd.Wait())
+		s.expect(s.sh("echo ran"), 0, `^ran\n$`)
+	})
+}
+
+func TestTheCommandsLastBytesAreDelivered(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		listener, received := listenOnLoopback(t), make(chan string, 1)
+		go func() {
+			if conn, err := listener.Accept(); err == nil {
+				defer conn.Close()
+				text, _ := io.ReadAll(conn)
+				received <- string(text)
+			}
+		}()
+		// A port below 1024 needs a privilege that the sandbox does not have.
+		s.Policy = s.Policy.WithLoopbackPorts(portOf(listener), 1)
+		s.expect(s.command("bash", "-c", fmt.Sprint("echo bye >/dev/tcp/127.0.0.1/", portOf(listener))), 0, `^$`)
+		if !eventually(func() bool { return len(received) > 0 }) || <-received != "bye\n" {
+			t.Error("the server did not get the text")
+		}
+	})
+}
+
+func TestProxyVariables(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	s := newSandbox(t, run.Bwrap, testenv.User{})
+	s.env = append(s.env, "HTTPS_PROXY=http://user:dummy@127.0.0.1:1")
+	s.Policy = s.Policy.AllowingHosts("app.localhost").Passenv("HTTPS_PROXY").Unsetenv("all_proxy").
+		Setenv("NO_PROXY", "mine").Setenv("JAVA_TOOL_OPTIONS", "-Xss1m")
+	const url = `http://127.0.0.1:\d+`
+	s.expect(s.sh(`echo "$HTTPS_PROXY ${all_proxy-unset} $NO_PROXY $no_proxy $NODE_USE_ENV_PROXY $JAVA_TOOL_OPTIONS"`), 0,
+		`^`+strings.Join([]string{url, "unset", "mine", "localhost,127.0.0.1,::1", "1", `-Xss1m -Dhttp.proxyHost=127.0.0.1 .*-Dhttps.proxyPort=\d+\n$`}, " "))
+}
