@@ -93,7 +93,7 @@ func withProxy(env []string, r *policy.Resolved, port uint16) []string {
 	java := fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]d -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]d", ipv4Loopback, port)
 	// The loopback is the sandbox's own, unless the policy has the host's among its hosts.
 	direct := "localhost," + ipv4Loopback + "," + ipv6Loopback
-	if r.Network.AnyHost || slices.ContainsFunc(r.Network.Allow.List, func(rule *policy.HostRule) bool { return rule.IsLoopback() }) {
+	if r.Network.AnyHost || slices.ContainsFunc(r.Network.Allow.List, func(rule *policy.HostRule) bool { return rule.Range.Addr().IsLoopback() }) {
 		direct, java = "", java+" -Dhttp.nonProxyHosts="
 	}
 	provide := func(name, value string) {
