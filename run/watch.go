@@ -37,10 +37,10 @@ const startGrace = time.Second
 
 // watch serves the run from the launch to the result.
 func (s *session) watch() {
-	defer close(s.done)
 	signals := make(chan os.Signal, 16)
 	s.subscribe(signals)
 	defer signal.Stop(signals)
+	defer close(s.done)
 
 	// If this fails the launcher has, and says why.
 	_ = s.spec.Send(s.control)
