@@ -2,6 +2,8 @@ package host
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -44,6 +46,8 @@ type FS interface {
 	ReadLink(path string) (string, error)
 	// ReadDir lists a directory in any order.
 	ReadDir(path string) ([]Entry, error)
+	// ReadFile returns the content of a regular file. One of more than limit bytes is an error.
+	ReadFile(path string, limit int64) ([]byte, error)
 	// Complete reports whether listings show all that exists, so that patterns can be expanded.
 	Complete() bool
 }
@@ -67,6 +71,25 @@ func (disk) Kind(path string) (Kind, error) {
 }
 
 func (disk) ReadLink(path string) (string, error) { return os.Readlink(path) }
+
+func (disk) ReadFile(path string, limit int64) ([]byte, error) {
+	// Opening a FIFO would wait for ever, and opening a device can have effects.
+	if info, err := os.Lstat(path); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(content)) > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", path, limit)
+	}
+	return content, err
+}
 
 func (disk) Complete() bool { return true }
 

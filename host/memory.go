@@ -62,5 +62,13 @@ func (m *Memory) ReadLink(name string) (string, error) {
 // ReadDir implements [FS].
 func (m *Memory) ReadDir(name string) ([]Entry, error) { return m.children[name], nil }
 
+// ReadFile implements [FS]. Every file is empty.
+func (m *Memory) ReadFile(name string, _ int64) ([]byte, error) {
+	if m.kinds[name] != File {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
+	}
+	return nil, nil
+}
+
 // Complete implements [FS].
 func (m *Memory) Complete() bool { return !m.sketch }

@@ -4,8 +4,8 @@
 // modules, and all the problems of a policy are reported at once. Size, nesting
 // and evaluation are bounded, so a file from anywhere is safe to load.
 //
-// Loading consults the host only for env() and path.*. Whether a path exists,
-// and what it means, is for [policy.Resolve] to say.
+// Loading consults the host only for env(), path.* and the functions that find tools
+// and repositories. Whether a path exists, and what it means, is for [policy.Resolve] to say.
 package lang
 
 import (

@@ -18,3 +18,11 @@ func (r *Resolved) Locator() func(path string) string {
 		return found.path
 	}
 }
+
+// RealPath follows every link in an absolute path of the host. It returns where
+// that leads, what is there, and the links on the way. A loop leads to a link.
+func RealPath(h host.Host, path string) (string, host.Kind, []Link) {
+	walker := resolver{Resolved: &Resolved{Host: h}, kinds: map[string]host.Kind{}}
+	found, _ := walker.locate(components(path), everyLink)
+	return found.path, found.kind, linksOf(found)
+}

@@ -78,6 +78,10 @@ func (r *resolver) resolveGrants(baseline, own []Grant) {
 	}
 	r.Entries = r.withoutOverridden(r.withoutPlanted(entries))
 	r.index(r.Entries)
+	if slices.ContainsFunc(r.Entries, r.narrowsOwnGrant) {
+		r.Entries = slices.DeleteFunc(r.Entries, r.narrowsOwnGrant)
+		r.index(r.Entries)
+	}
 	r.index(slices.Concat(r.withoutIdleScratch(), r.carvedUnderOtherNames()))
 }
 

@@ -29,6 +29,17 @@ func (r *resolver) withoutOverridden(entries []Mount) []Mount {
 	})
 }
 
+// narrowsOwnGrant reports whether a preset's read-only grant lies in a path that the user
+// made writable. A preset grants so that a tool can read, and protects with deny_write.
+func (r *resolver) narrowsOwnGrant(m Mount) bool {
+	fromPreset := func(m *Mount) bool { return m != nil && m.Origin == FromPreset && m.Kind == ReadOnly }
+	above := &m
+	for fromPreset(above) {
+		above = r.Above(above.Path)
+	}
+	return fromPreset(&m) && above != nil && above.Origin.Own() && above.Kind == ReadWrite && !above.Renames()
+}
+
 func (r *resolver) inEffect(m Mount) bool { return !m.Absent() || r.Search == SearchNothing }
 
 // Links returns the links on the way to any grant, in the order of [ComparePaths].

@@ -74,10 +74,19 @@ type ruleKey struct {
 }
 
 // FloatingRoots returns the grants under which patterns that start with "**/" apply.
-// In a grant of one file, they apply to its name.
+// In a grant of one file, they apply to its name. A preset's grant counts only if it
+// holds one of the user's, as the rest of a work tree does.
 func (r *Resolved) FloatingRoots() (roots []Mount) {
+	around := map[string]bool{}
 	for _, entry := range r.Entries {
-		if entry.Origin.Own() && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
+		if entry.Origin.Own() {
+			for dir := range Upward(parent(entry.Path)) {
+				around[dir] = true
+			}
+		}
+	}
+	for _, entry := range r.Entries {
+		if (entry.Origin.Own() || entry.Origin == FromPreset && entry.Kind == ReadOnly && around[entry.Path]) && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
 			roots = append(roots, entry)
 		}
 	}

@@ -41,8 +41,10 @@ func (s Spot) Protection(isLink bool) (found *Rule) {
 	if found = s.state.binding(Freeze); found != nil || !isLink {
 		return found
 	}
-	pending(s.state.fresh, func(rule *Rule, _ []string) {
-		if found == nil && rule.Effect != Except && s.state.exception(rule.Group) == nil {
+	pending(s.state.fresh, func(rule *Rule, rest []string) {
+		// "*/**" means at least one directory, and names no link: like "**", it only passes by.
+		passesBy := len(rule.Pattern) > 1 && rule.Pattern[0] == "*" && rule.Pattern[1] == anyDepth && len(rest) == len(rule.Pattern)-1
+		if found == nil && !passesBy && rule.Effect != Except && s.state.exception(rule.Group) == nil {
 			found = rule
 		}
 	})

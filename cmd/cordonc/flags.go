@@ -40,12 +40,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	addConfigFlag(cmd, &f.config)
 	cmd.MarkFlagsMutuallyExclusive("allow-network", "no-network")
 	cmd.MarkFlagsMutuallyExclusive("allow-host", "no-network")
-	_ = cmd.RegisterFlagCompletionFunc("use", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-		for _, preset := range lang.Presets() {
-			names = append(names, preset.Name)
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	})
+	_ = cmd.RegisterFlagCompletionFunc("use", completePreset)
 	return &f
 }
 

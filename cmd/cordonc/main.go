@@ -77,6 +77,7 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 		goldenCommand(),
 		lintCommand(),
 		mergeCommand(),
+		presetsCommand(),
 		versionCommand(),
 	)
 	if runtime.GOOS != "windows" {

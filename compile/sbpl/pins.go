@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
@@ -201,6 +202,10 @@ func (c *compiler) coversWritableDir(dir string, pattern []string) bool {
 }
 
 func (c *compiler) stricter(code string, at diag.Range, what string) {
+	// The user cannot act on a preset's lines, and the presets' page says what macOS adds to them.
+	if at.File != nil && strings.HasPrefix(at.File.Name, "preset:") {
+		return
+	}
 	warning := diag.Warningf(at, "on macOS, %s", what)
 	warning.Code = code
 	warning.Detail = "this is stricter than the policy: macOS judges a renamed directory by its own name, and not by the files in it"

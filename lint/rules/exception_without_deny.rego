@@ -17,4 +17,7 @@ package cordonc.rules.exception_without_deny
 warn contains {"msg": sprintf("%q is an exception to no deny in the same body", [entry.written]), "at": entry.at} if {
 	some entry in input.deny_except
 	not entry.overlaps
+
+	# A preset is written for every layout, and the user cannot change it.
+	not startswith(entry.at.file, "preset:")
 }

@@ -3,7 +3,7 @@
 # description: The hooks or configuration of a git repository can be modified.
 # custom:
 #   why: the next git command outside the sandbox runs what they name
-#   hint: add ".git" to deny_write; a command that must commit can be kept from ".git/hooks" and ".git/config" at least
+#   hint: add use "git" {}, or add ".git" to deny_write
 #   needs: [watched.writable-git-hooks.paths.writable]
 #   paths: [.git/hooks, .git/config]
 #   given: [.git/config]

@@ -1,0 +1,197 @@
+package lang
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/gitinfo"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// factSteps is the cost of a function that looks at the host.
+const factSteps = 4096
+
+// survey looks for tools on the host, and never in the project, where an earlier
+// sandbox could have left a link to anything.
+type survey struct {
+	host.Host
+	// home and projects have no links.
+	home     string
+	projects []string
+}
+
+func (s *scope) survey() survey {
+	s.spend(diag.Range{File: s.src.File}, factSteps)
+	v := survey{Host: s.Host}
+	v.home, _, _ = policy.RealPath(s.Host, s.Host.Home)
+	for _, dir := range slices.Compact([]string{s.root, s.Host.Cwd}) {
+		if repository, found := gitinfo.Find(s.Host, dir); found {
+			dir = repository.WorkTree
+		}
+		if dir, _, _ = policy.RealPath(s.Host, dir); !policy.Within(v.home, dir) {
+			v.projects = append(v.projects, dir)
+		}
+	}
+	return v
+}
+
+// follow returns where a path leads. It finds nothing at a path that is relative,
+// that touches the project, or that leads to the home directory or above.
+func (v survey) follow(name string) (string, host.Kind) {
+	if !v.Local || !path.IsAbs(name) {
+		return "", host.Missing
+	}
+	found, kind, links := policy.RealPath(v.Host, name)
+	for _, link := range append(links, policy.Link{Path: found}) {
+		if slices.ContainsFunc(v.projects, func(project string) bool { return policy.Within(link.Path, project) }) {
+			return "", host.Missing
+		}
+	}
+	if policy.Within(v.home, found) {
+		return "", host.Missing
+	}
+	return found, kind
+}
+
+// program returns the first file of that name on the caller's PATH, and where it leads.
+func (v survey) program(name string) (onPath, found string) {
+	for dir := range strings.SplitSeq(v.Env["PATH"], ":") {
+		if found, kind := v.follow(path.Join(dir, name)); kind == host.File {
+			return path.Join(dir, name), found
+		}
+	}
+	return "", ""
+}
+
+// installation returns the parts of the nearest directory above a program that has the landmark.
+// It returns none unless the program lies in one of them.
+func (v survey) installation(program, landmark string, parts []string) (dirs []string) {
+	for prefix := range policy.Upward(path.Dir(program)) {
+		if policy.Within(v.home, prefix) {
+			break
+		}
+		entries, _ := v.Files.ReadDir(path.Join(prefix, path.Dir(landmark)))
+		if !slices.ContainsFunc(entries, func(entry host.Entry) bool {
+			matches, _ := path.Match(path.Base(landmark), entry.Name)
+			return matches
+		}) {
+			continue
+		}
+		for _, part := range parts {
+			if dir, kind := v.follow(path.Join(prefix, part)); kind == host.Dir && policy.Within(dir, prefix) {
+				dirs = append(dirs, dir)
+			}
+		}
+		break
+	}
+	if !slices.ContainsFunc(dirs, func(dir string) bool { return policy.Within(program, dir) }) {
+		return nil
+	}
+	return dirs
+}
+
+// installed is installed(programs, landmark, parts).
+func installed(s *scope, args []value) cty.Value {
+	programs, programsOK := s.texts(args[0])
+	landmark, landmarkOK := s.text(args[1])
+	parts, partsOK := s.texts(args[2])
+	if !programsOK || !landmarkOK || !partsOK {
+		return cty.DynamicVal
+	}
+	v := s.survey()
+	var paths []string
+	for _, name := range programs {
+		s.spend(args[0].at, factSteps+len(parts)*callSteps)
+		onPath, found := v.program(name)
+		if found == "" {
+			continue
+		}
+		dirs := v.installation(found, landmark, parts)
+		// A program on its own must have one of the names, or a link could pass off any file as one.
+		if dirs != nil || slices.Contains(programs, path.Base(found)) {
+			if !policy.Within(found, "/usr") {
+				paths = append(paths, dirs...)
+			}
+			if !policy.Within(found, "/usr") || !policy.Within(onPath, "/usr") && !policy.Within(onPath, "/bin") {
+				paths = append(paths, onPath)
+			}
+		}
+	}
+	return stringTuple(paths)
+}
+
+// toolDir is tool_dir(variable, default).
+func toolDir(s *scope, args []value) cty.Value {
+	name, ok := s.text(args[0])
+	if !ok {
+		return cty.DynamicVal
+	}
+	if named := path.Clean(s.Host.Env[name]); path.IsAbs(named) {
+		if found, kind := s.survey().follow(named); kind == host.Dir && path.Base(found) == path.Base(named) {
+			return cty.StringVal(named)
+		}
+	}
+	if fallback := args[1]; isString(fallback.Value) && strings.HasPrefix(fallback.AsString(), "~/") && s.Host.Home != "" {
+		return cty.StringVal(path.Join(s.Host.Home, fallback.AsString()[1:]))
+	}
+	return args[1].Value
+}
+
+// cacheDir is cache_dir(). Each project has its own, so that no sandbox can poison another project's.
+func cacheDir(s *scope, _ []value) cty.Value {
+	root, _, _ := policy.RealPath(s.Host, s.root)
+	home := s.Host.Home
+	if home == "" {
+		home = "~" // Resolving it says how to name the home directory.
+	}
+	label := strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(path.Base(root)))
+	digest := sha256.Sum256([]byte(root))
+	return cty.StringVal(path.Join(home, ".cache/cordonc", fmt.Sprintf("%.32s-%x", label, digest[:12])))
+}
+
+// goProxy is go_proxy(): the default that the toolchain on PATH ships with. The caller's own GOPROXY may hold a password.
+func goProxy(s *scope, _ []value) cty.Value {
+	v := s.survey()
+	if _, found := v.program("go"); found != "" {
+		defaults, _ := v.follow(path.Join(found, "../../go.env"))
+		text, _ := v.Files.ReadFile(defaults, maxFileBytes) // Toolchains before 1.21 have none.
+		for line := range strings.Lines(string(text)) {
+			if proxies, found := strings.CutPrefix(line, "GOPROXY="); found {
+				return cty.StringVal(strings.TrimSpace(proxies))
+			}
+		}
+	}
+	return cty.NullVal(cty.String)
+}
+
+func (s *scope) texts(list value) (texts []string, ok bool) {
+	elements, ok := s.elements(list)
+	for _, element := range elements {
+		text, isText := s.text(element)
+		texts, ok = append(texts, text), ok && isText
+	}
+	return texts, ok
+}
+
+// stringTuple returns the strings as a list, each once.
+func stringTuple(texts []string) cty.Value {
+	var values []cty.Value
+	for i, text := range texts {
+		if !slices.Contains(texts[:i], text) {
+			values = append(values, cty.StringVal(text))
+		}
+	}
+	return cty.TupleVal(values)
+}

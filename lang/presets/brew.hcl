@@ -1,0 +1,20 @@
+# Programs that Homebrew installed, and Apple's developer tools. Nothing can be installed.
+
+locals {
+  # Not var, or all of etc, which hold the data and passwords of services.
+  parts = [
+    "bin", "sbin", "lib", "include", "share", "opt", "Cellar", "Caskroom", "Frameworks",
+    "etc/openssl@3/openssl.cnf", "etc/openssl@3/cert.pem", "etc/ca-certificates",
+  ]
+}
+
+platform "linux" {
+  read_only = optional(formatlist("${tool_dir("HOMEBREW_PREFIX", "/home/linuxbrew/.linuxbrew")}/%s", local.parts))
+}
+
+platform "darwin" {
+  read_only = optional(concat(
+    formatlist("${tool_dir("HOMEBREW_PREFIX", "/opt/homebrew")}/%s", local.parts),
+    ["/Library/Developer/CommandLineTools", "/Applications/Xcode.app", "/private/var/db/xcode_select_link"],
+  ))
+}
