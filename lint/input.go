@@ -40,10 +40,10 @@ type input struct {
 	AllowNetwork toggle `json:"allow_network"`
 	Baseline     toggle `json:"baseline"`
 
-	AllowHosts    []name `json:"allow_hosts"`
-	DenyHosts     []name `json:"deny_hosts"`
-	LoopbackPorts []port `json:"loopback_ports"`
-	ListenPorts   []port `json:"listen_ports"`
+	AllowHosts    []hostEntry `json:"allow_hosts"`
+	DenyHosts     []hostEntry `json:"deny_hosts"`
+	LoopbackPorts []port      `json:"loopback_ports"`
+	ListenPorts   []port      `json:"listen_ports"`
 
 	Limits       map[string]limit `json:"limits"`
 	Syscalls     *syscallFacts    `json:"syscalls,omitzero"`
@@ -63,11 +63,6 @@ type hostFacts struct {
 
 type name struct {
 	Name string `json:"name"`
-	At   *place `json:"at"`
-}
-
-type port struct {
-	Port int    `json:"port"`
 	At   *place `json:"at"`
 }
 
@@ -116,23 +111,20 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 		g.excepting[rule.Group] = g.excepting[rule.Group] || rule.Effect == policy.Except
 	}
 	facts := &input{
-		Host:          hostFacts{OS: r.Host.OS, Arch: r.Host.Arch, Home: r.Host.Home},
-		UnsetEnv:      each(r.Policy.UnsetEnv, g.name),
-		NewSession:    g.toggle(r.NewSession, r.Policy.NewSession),
-		AllowNetwork:  g.toggle(r.Network.AnyHost, r.Policy.AllowNetwork),
-		Baseline:      g.toggle(r.Baseline, r.Policy.Baseline),
-		AllowHosts:    each(r.Policy.AllowHosts, g.name),
-		DenyHosts:     each(r.Policy.DenyHosts, g.name),
-		LoopbackPorts: each(r.Policy.LoopbackPorts, g.port),
-		ListenPorts:   each(r.Policy.ListenPorts, g.port),
-		Limits:        g.limits(),
-		MachServices:  each(r.MachServices, g.name),
-		AcceptGaps:    each(r.AcceptGaps, g.name),
-		Unused:        each(unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind} }),
+		Host:         hostFacts{OS: r.Host.OS, Arch: r.Host.Arch, Home: r.Host.Home},
+		UnsetEnv:     each(r.Policy.UnsetEnv, g.name),
+		NewSession:   g.toggle(r.NewSession, r.Policy.NewSession),
+		AllowNetwork: g.toggle(r.Network.AnyHost, r.Policy.AllowNetwork),
+		Baseline:     g.toggle(r.Baseline, r.Policy.Baseline),
+		Limits:       g.limits(),
+		MachServices: each(r.MachServices, g.name),
+		AcceptGaps:   each(r.AcceptGaps, g.name),
+		Unused:       each(unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind} }),
 	}
 	g.addGrants(facts)
 	g.addProtections(facts)
 	g.addEnvironment(facts)
+	g.addNetwork(facts)
 	facts.WorkingDir, facts.Syscalls, facts.Watched = g.workingDir(), g.syscalls(), g.reach(watched)
 	return facts, g.places
 }
@@ -147,8 +139,6 @@ func each[From, To any](list []From, convert func(From) To) []To {
 }
 
 func (g *gatherer) name(n policy.Name) name { return name{n.Text, g.places.of(n.At)} }
-
-func (g *gatherer) port(p policy.Port) port { return port{int(p.Number), g.places.of(p.At)} }
 
 // placeIfAny returns nil for a range without a file.
 func (g *gatherer) placeIfAny(at diag.Range) *place {

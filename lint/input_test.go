@@ -111,7 +111,8 @@ func anyPolicy(t *rapid.T) policy.Policy {
 		func() policy.Policy { return p.AllowSyscalls(call.Draw(t, "call")).DenySyscalls(call.Draw(t, "call")) },
 		func() policy.Policy { return policy.Combine(p, policy.New().WithNetwork(rapid.Bool().Draw(t, "on"))) },
 		func() policy.Policy {
-			return p.WithNewSession(false).AllowingHosts("example.org").WithListenPorts(80).
+			return p.WithNewSession(false).AllowingHosts("*.org", "localhost", "0.0.0.0/0").DenyingHosts("localhost:1").
+				WithLoopbackPorts(1).WithListenPorts(80).
 				WithLimits(policy.Limits{WallTime: policy.Limit[time.Duration]{Value: time.Hour}})
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -158,4 +159,15 @@ func TestProxyVariables(t *testing.T) {
 	const url = `http://127.0.0.1:\d+`
 	s.expect(s.sh(`echo "$HTTPS_PROXY ${all_proxy-unset} $NO_PROXY $no_proxy $NODE_USE_ENV_PROXY $JAVA_TOOL_OPTIONS"`), 0,
 		`^`+strings.Join([]string{url, "unset", "mine", "localhost,127.0.0.1,::1", "1", `-Xss1m -Dhttp.proxyHost=127.0.0.1 .*-Dhttps.proxyPort=\d+\n$`}, " "))
+}
+
+func TestSeatbeltGetsTheProxysPort(t *testing.T) {
+	s, record := macSandbox(t)
+	port := hostServer(t)
+	s.Policy = s.Policy.AllowingHosts("app.localhost").WithLoopbackPorts(port)
+	s.expect(s.sh(fmt.Sprintf(`printf %%s ${https_proxy##*:} >port; curl -sS app.localhost:%d; curl -fs other.localhost:%[1]d`, port)), 22, `^host;warning: refused`)
+	rule := fmt.Sprintf(`(remote tcp "localhost:%s")`, must(os.ReadFile(s.dir+"/port")))
+	if profile := string(must(os.ReadFile(record))); !strings.Contains(profile, rule) {
+		t.Errorf("the profile lacks %s:\n%s", rule, profile)
+	}
 }

@@ -106,6 +106,23 @@ func TestWildcardsCoverFilesThatAppearLater(t *testing.T) {
 	c.reports()
 }
 
+func TestHostsAndPorts(t *testing.T) {
+	p := policy.New().AllowingHosts("example.org").WithLoopbackPorts(5432, 6379).WithListenPorts(3000).DenyingHosts("[::1]:6379")
+	for _, p := range []policy.Policy{p, p.WithNetwork(true)} {
+		c := build(t, mac(), p, sbpl.Launch{ProxyPort: 3128})
+		for remote, want := range map[string]bool{
+			"localhost:3128": true, "localhost:5432": true, "localhost:6379": false, "localhost:3000": false, "example.org:443": false, "example.org:5432": false,
+		} {
+			c.expect(want, seatbelt.Request{Operation: "network-outbound", Protocol: "tcp", Local: "localhost:3000", Remote: remote})
+		}
+		c.expect(true, seatbelt.Request{Operation: "network-bind", Protocol: "tcp", Local: "localhost:3000"})
+		c.expect(false, seatbelt.Request{Operation: "network-bind", Protocol: "tcp", Local: "localhost:3001"})
+		c.expect(false, seatbelt.Request{Operation: "network-outbound", Path: "/private/var/run/mDNSResponder"})
+		c.expect(false, seatbelt.Request{Operation: "mach-lookup", Name: "com.apple.trustd.agent"})
+		c.reports("error listen-beyond-loopback")
+	}
+}
+
 func TestNetwork(t *testing.T) {
 	to := func(protocol, remote string) seatbelt.Request {
 		return seatbelt.Request{Operation: "network-outbound", Protocol: protocol, Remote: remote}

@@ -25,3 +25,6 @@ reaching(rule, granted, facts) := {
 named(name, more) := object.union({"name": name, "at": at}, more)
 
 pattern(path, more) := object.union({"kind": "deny", "path": path, "written": path, "at": at}, more)
+
+# An input with one entry of allow_hosts.
+allowing(host, more) := {"allow_hosts": [named(host, object.union({"host": host}, more))]}

@@ -1,6 +1,6 @@
 # METADATA
 # title: readable-credentials
-# description: A store of keys or passwords is readable. With the network open, a file's grant of one that it names, or that exists, is an error.
+# description: A store of keys or passwords is readable. With any network, a file's grant of one that it names, or that exists, is an error.
 # custom:
 #   why: the command can copy the keys to anything that it can write or reach
 #   hint: grant something narrower, or add these paths to deny
@@ -21,25 +21,29 @@ package cordonc.rules.readable_credentials
 
 deny contains with_network(exposure) if {
 	some exposure in exposures
-	input.allow_network.value
 	exposure.certain
 }
 
 warn contains with_network(exposure) if {
 	some exposure in exposures
-	input.allow_network.value
 	not exposure.certain
 }
 
 warn contains {"msg": exposure.msg, "at": exposure.at} if {
 	some exposure in exposures
-	not input.allow_network.value
+	not network
+}
+
+network := {"state": "the network is open", "at": input.allow_network.at} if {
+	input.allow_network.value
+} else := {"state": sprintf("%s can be reached", [entry.host]), "at": entry.at} if {
+	entry := [entry | some entry in input.allow_hosts; not entry.denied_by][0]
 }
 
 with_network(exposure) := {
-	"msg": sprintf("%s, and the network is open", [exposure.msg]),
+	"msg": sprintf("%s, and %s", [exposure.msg, network.state]),
 	"at": exposure.at,
-	"related": [{"msg": "opened here", "at": input.allow_network.at}],
+	"related": [{"msg": "opened here", "at": network.at}],
 }
 
 exposures contains {

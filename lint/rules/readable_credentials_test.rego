@@ -15,6 +15,10 @@ test_with_network if {
 	count(rule.deny) == 1 with input as object.union(fixture.reaching("readable-credentials", "~/.aws", {"path": "~/.aws", "named": true}), {"allow_network": {"value": true, "at": fixture.at}})
 }
 
+test_with_hosts if {
+	count(rule.deny) == 1 with input as object.union(fixture.reaching("readable-credentials", "~/.aws", {"path": "~/.aws", "named": true}), fixture.allowing("example.org", {}))
+}
+
 test_absent_with_network if {
 	count(rule.deny) == 0 with input as object.union(fixture.reaching("readable-credentials", "~", {"path": "~/.ssh"}), {"allow_network": {"value": true, "at": fixture.at}})
 }

@@ -1,0 +1,68 @@
+package lint
+
+import (
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+// hostEntry is an entry of allow_hosts or deny_hosts.
+type hostEntry struct {
+	name
+	Host         string `json:"host"`
+	Range        string `json:"range,omitzero"`
+	Port         int    `json:"port,omitzero"`
+	Loopback     bool   `json:"loopback,omitzero"`
+	PublicSuffix bool   `json:"public_suffix,omitzero"`
+	DeniedBy     *name  `json:"denied_by,omitzero"`
+}
+
+type port struct {
+	Port     int    `json:"port"`
+	At       *place `json:"at"`
+	DeniedBy *name  `json:"denied_by,omitzero"`
+}
+
+func (g *gatherer) addNetwork(facts *input) {
+	n := &g.Network
+	facts.DenyHosts, facts.ListenPorts = each(n.Deny.List, g.hostEntry), each(n.ListenPorts, g.port)
+	facts.AllowHosts = each(n.Allow.List, func(rule *policy.HostRule) hostEntry {
+		entry := g.hostEntry(rule)
+		entry.DeniedBy = g.deniedBy(rule.HostPattern)
+		return entry
+	})
+	facts.LoopbackPorts = each(n.LoopbackPorts, func(p policy.Port) port {
+		entry := g.port(p)
+		entry.DeniedBy = g.deniedBy(policy.Localhost(p.Number))
+		return entry
+	})
+}
+
+func (g *gatherer) hostEntry(rule *policy.HostRule) hostEntry {
+	entry := hostEntry{
+		name: g.name(rule.Entry), Host: rule.Hosts.String(), Port: int(rule.Port),
+		Loopback: rule.IsLoopback(), PublicSuffix: rule.Below && isPublicSuffix(rule.Name),
+	}
+	if rule.Range.IsValid() {
+		entry.Range = rule.Range.String()
+	}
+	return entry
+}
+
+// isPublicSuffix reports whether anyone can get a name under this one.
+func isPublicSuffix(name string) bool {
+	suffix, icann := publicsuffix.PublicSuffix("any." + name)
+	// A top-level name that is not on the list, such as internal, comes back as a suffix too.
+	return len(suffix) >= len(name) && (icann || strings.Contains(suffix, "."))
+}
+
+func (g *gatherer) port(p policy.Port) port { return port{Port: int(p.Number), At: g.places.of(p.At)} }
+
+func (g *gatherer) deniedBy(pattern policy.HostPattern) *name {
+	if rule := g.Network.Denying(pattern); rule != nil {
+		return new(g.name(rule.Entry))
+	}
+	return nil
+}

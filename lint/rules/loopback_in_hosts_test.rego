@@ -1,0 +1,12 @@
+package cordonc.rules.loopback_in_hosts_test
+
+import data.cordonc.rules.loopback_in_hosts as rule
+import data.fixture
+
+test_loopback if {
+	count(rule.warn) == 1 with input as fixture.allowing("localhost", {"loopback": true})
+}
+
+test_elsewhere if {
+	count(rule.warn) == 0 with input as fixture.allowing("example.org", {})
+}

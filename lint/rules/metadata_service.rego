@@ -1,0 +1,31 @@
+# METADATA
+# title: metadata-service
+# description: An entry of allow_hosts covers a cloud's metadata service.
+# custom:
+#   why: on a cloud machine or CI runner, it hands the machine's credentials to whoever asks
+#   hint: narrow the entry, or add the address to deny_hosts
+#   needs: [allow_hosts.range]
+#   flagged: |
+#     allow_hosts = ["169.254.0.0/16"]
+#   better: |
+#     allow_hosts = ["169.254.0.0/16"]
+#     deny_hosts  = ["169.254.169.254"]
+package cordonc.rules.metadata_service
+
+address := "169.254.169.254"
+
+warn contains {"msg": sprintf("%q covers the metadata service at %s", [entry.name, address]), "at": entry.at} if {
+	not denied
+	some entry in input.allow_hosts
+	covers(entry)
+}
+
+denied if {
+	some entry in input.deny_hosts
+	covers(entry)
+}
+
+covers(entry) if {
+	net.cidr_contains(entry.range, address)
+	object.get(entry, "port", 80) == 80
+}
