@@ -30,3 +30,10 @@ func TestNothingIsMountedUnderAHiddenFile(t *testing.T) {
 		t.Errorf("the mounts are %q", got)
 	}
 }
+
+func TestNothingIsMountedBehindALinkOfAHiddenMount(t *testing.T) {
+	p := policy.New().Mount("/data", "/q", policy.ReadOnly).ReadOnly("/data/dir/file").Deny("/q")
+	if _, problems := invoke(t, p, "/q/dir -> /elsewhere", "/data/dir/file"); !strings.Contains(problems.Error(), "has a link") {
+		t.Errorf("the plan says: %v", problems)
+	}
+}

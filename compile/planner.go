@@ -163,6 +163,11 @@ func scratchMode(step Step) fs.FileMode {
 // hasMountPoint reports a step for which the enforcer would have to create a file on the host.
 func (p *planner) hasMountPoint(step Step, grant *policy.Mount, above *mountPoint) bool {
 	covered := above.shown(step.Path)
+	// A hidden mount still has its links, as far as the policy's meaning goes.
+	if outer := p.Above(step.Path); covered == "" && step.Path == grant.Path && outer != nil && outer.Renames() && p.Follow(step.Path).Path != step.Path {
+		p.diags.Add(diag.Errorf(grant.At, "cannot mount at %s: the way to it in %s has a link", step.Path, outer.Source).WithHint("name the link's target"))
+		return false
+	}
 	if covered == "" || covered == step.Source {
 		return true
 	}

@@ -86,8 +86,3 @@ func TestDeniedLinkProtectsWhatItLeadsToInside(t *testing.T) {
 	p := policy.New().ReadOnly("/p").Mount("/data", "/q", policy.ReadOnly).Deny("**/.env")
 	expectAccess(t, mustResolve(t, memoryHost("/p/.env -> /data/key", "/q/key"), p), "/p/.env", "none")
 }
-
-func TestGrantIsReachedInsideAHiddenMount(t *testing.T) {
-	p := policy.New().Mount("/data", "/q", policy.ReadOnly).ReadOnly("/data/dir/file").Deny("/q")
-	expectAccess(t, mustResolve(t, memoryHost("/q/dir -> /elsewhere", "/data/dir/file"), p), "/data/dir/file", "read")
-}

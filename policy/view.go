@@ -94,10 +94,6 @@ func (r *Resolved) Follow(path string) View {
 	var hiddenLink *View
 	end, err := trace(names, func(path string, _ []string) hop {
 		view := r.Look(path)
-		// The way to a grant is made of directories, whatever a hidden mount has there.
-		if hiddenLink != nil && view.Grant != nil && Within(view.Grant.Path, hiddenLink.Path) && view.Grant != hiddenLink.Grant {
-			hiddenLink = nil
-		}
 		if view.Source == "" {
 			return hop{path, r.linkAt[path]}
 		}

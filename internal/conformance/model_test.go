@@ -93,9 +93,10 @@ func (m model) covers(patterns []policy.Path, file string) bool {
 					continue
 				}
 				if grant.Kind == policy.Socket || slices.ContainsFunc(m.ofKind(host.File), func(file string) bool { return norm.NFC.String(file) == root }) {
-					if root = path.Dir(root); name != source(grant) {
-						continue
+					if name == file && matches(path.Dir(root)+"/"+pattern.Text, root) {
+						return true
 					}
+					continue
 				}
 				if matches(root+"/"+pattern.Text, name) {
 					return true
