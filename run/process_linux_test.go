@@ -134,7 +134,10 @@ func TestSyscallFilter(t *testing.T) {
 		s.Policy = open.DenySyscalls("clone", "clone3", "wait4", "futex", "seccomp", "prctl")
 		s.expect(s.command("uname"), 0, "^Linux\n$")
 		s.Policy = open.WithSyscallDefault(policy.SyscallDeny)
-		s.expect(s.command("uname"), 126, "not permitted")
+		s.expect(s.command("uname"), 125, "blocks execve")
+		// A failure to execute is reported even where the filter forbids writing and exiting.
+		s.Policy = s.Policy.AllowSyscalls("execve")
+		s.expect(s.command(s.write("data", "", 0o644)), 126, "permission denied")
 	})
 }
 
