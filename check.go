@@ -104,11 +104,9 @@ func (s *steadyFS) Kind(path string) (host.Kind, error) {
 }
 
 func (c *checker) check(ctx context.Context, source Source) (v verdict) {
-	h := c.local
-	if h.OS != host.Linux && h.OS != host.Darwin {
-		if h, v.err = HostFor(host.Linux, source, HostOptions{Portable: true}); v.err != nil {
-			return v
-		}
+	h, err := judgedOn(c.local, source)
+	if err != nil {
+		return verdict{err: err}
 	}
 	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, AllowUnsetVars: true})
 	loaded, err := load(source, loader)
@@ -147,6 +145,12 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 		subject.Unused = append(subject.Unused, unusedGaps(launches)...)
 	}
 	findings, err := v.linter.Check(ctx, subject)
+	// Until here the findings are those of resolving, and what does not resolve cannot be compared.
+	if err == nil && !v.findings.Reaches(diag.Error) {
+		var excess diag.List
+		excess, err = loaded.overCeiling(v.linter.Ceiling, nil)
+		findings.Add(excess...)
+	}
 	v.findings, v.err = append(v.findings, findings...).Sorted(), err
 	return v
 }

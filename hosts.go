@@ -63,6 +63,14 @@ func HostFor(system host.OS, source Source, options HostOptions) (host.Host, err
 	return h, nil
 }
 
+// judgedOn returns the host on which a policy is judged: this machine, unless it has no sandboxes.
+func judgedOn(local host.Host, source Source) (host.Host, error) {
+	if local.OS == host.Linux || local.OS == host.Darwin {
+		return local, nil
+	}
+	return HostFor(host.Linux, source, HostOptions{Portable: true})
+}
+
 // realPath returns a directory's absolute path, without links if it exists.
 func realPath(dir string) string {
 	absolute, _ := filepath.Abs(dir)

@@ -70,7 +70,12 @@ func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List
 	if err != nil {
 		return nil, err
 	}
-	return linter.Check(ctx, l.subject(resolved))
+	excess, err := l.overCeiling(linter.Ceiling, []policy.Condition{{Platform: l.Host.OS, Program: resolved.Program}})
+	if err != nil {
+		return nil, err
+	}
+	findings, err := linter.Check(ctx, l.subject(resolved))
+	return append(findings, excess...), err
 }
 
 // LintInput returns, as JSON, what the policy's rules see of one resolution of it.

@@ -33,6 +33,9 @@ func (r Range) jsonPlace() jsonPlace {
 	return jsonPlace{r.Filename(), r.Start.Line, r.Start.Column, r.End.Line, r.End.Column}
 }
 
+// MarshalJSON spells a place as [List.JSON] does.
+func (r Range) MarshalJSON() ([]byte, error) { return json.Marshal(r.jsonPlace()) }
+
 // JSON renders the list as an array with one object for each diagnostic.
 func (l List) JSON() []byte {
 	findings := make([]jsonFinding, len(l))

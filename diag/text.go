@@ -20,7 +20,8 @@ const (
 // excerptMargin is how many bytes of a long line are shown on each side of a range's start.
 const excerptMargin = 100
 
-func (s Style) paint(level Level, text string) string {
+// Paint gives text the colour of a level.
+func (s Style) Paint(level Level, text string) string {
 	if s == Plain {
 		return text
 	}
@@ -34,7 +35,7 @@ func (l List) Text(style Style) string {
 		if d.At.File != nil {
 			fmt.Fprintf(&out, "%s: ", d.At)
 		}
-		fmt.Fprintf(&out, "%s: %s", style.paint(d.Level, d.Level.String()), Printable(d.Message))
+		fmt.Fprintf(&out, "%s: %s", style.Paint(d.Level, d.Level.String()), Printable(d.Message))
 		if d.Code != "" {
 			fmt.Fprintf(&out, " [%s]", Printable(d.Code))
 		}
@@ -51,6 +52,13 @@ func (l List) Text(style Style) string {
 			fmt.Fprintf(&out, "  hint: %s\n", Printable(d.Hint))
 		}
 	}
+	return out.String()
+}
+
+// Excerpt returns the place's line with the range underlined, as a diagnostic shows it.
+func (r Range) Excerpt(style Style) string {
+	var out strings.Builder
+	writeExcerpt(&out, r, Note, style)
 	return out.String()
 }
 
@@ -77,7 +85,7 @@ func writeExcerpt(out *strings.Builder, at Range, level Level, style Style) {
 	number := strconv.Itoa(at.Start.Line)
 	fmt.Fprintf(out, "  %s | %s%s%s\n", number, before, marked, after)
 	fmt.Fprintf(out, "  %*s | %*s%s\n", len(number), "", columns(before), "",
-		style.paint(level, strings.Repeat("^", max(columns(marked), 1))))
+		style.Paint(level, strings.Repeat("^", max(columns(marked), 1))))
 }
 
 // runeStart clamps offset to text and moves it back to the start of a character.

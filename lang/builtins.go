@@ -69,6 +69,9 @@ func ofPath(part func(string) string) func(*scope, []value) cty.Value {
 // callerVariable is env(). An empty variable counts as unset, or "${env("DIR")}/" would grant the root.
 func callerVariable(s *scope, args []value) cty.Value {
 	name, ok := s.text(args[0])
+	if ok && !s.src.preset {
+		s.envReads[name] = args[0].at
+	}
 	switch text := s.Host.Env[name]; {
 	case !ok:
 		return cty.DynamicVal

@@ -62,6 +62,7 @@ func newLanguage() language {
 			{"mount", "PATH", decodeMount, printMounts},
 			{"limits", "", decodeLimits, printLimits},
 			{"syscalls", "", decodeSyscalls, printSyscalls},
+			{"expect", "WHAT", decodeExpect, printExpect},
 			{"group", "", decodeGroup, printGroups},
 			{"platform", "linux", decodePlatform, nil},
 			{"program", "NAME", decodeProgram, nil},

@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -109,16 +108,7 @@ func spellDuration(amount int64) string {
 	return strconv.Quote(strings.Replace(text, "h0m", "h", 1))
 }
 
-// spellSize uses the largest unit that is exact.
-func spellSize(amount int64) string {
-	sizes := []int64{1 << 40, 1e12, 1 << 30, 1e9, 1 << 20, 1e6, 1 << 10, 1e3}
-	for i, name := range []string{"TiB", "TB", "GiB", "GB", "MiB", "MB", "KiB", "kB"} {
-		if amount%sizes[i] == 0 {
-			return fmt.Sprintf(`"%d%s"`, amount/sizes[i], name)
-		}
-	}
-	return fmt.Sprintf(`"%dB"`, amount)
-}
+func spellSize(amount int64) string { return strconv.Quote(policy.Bytes(amount).String()) }
 
 func printLimits(out *printer, p policy.Policy) {
 	if p.Limits == (policy.Limits{}) {

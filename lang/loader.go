@@ -34,6 +34,8 @@ type Options struct {
 	// AllowUnsetVars lets a module be loaded on its own: what depends on a required
 	// variable is left out. The result is fit for lint, and never for enforcing.
 	AllowUnsetVars bool
+	// AllowUnknownVars lets Vars be shared by policies that each declare only some of them.
+	AllowUnknownVars bool
 }
 
 // Var is a variable given on the command line.
@@ -68,11 +70,12 @@ type Loader struct {
 	// incomplete records that some entry was left out, under AllowUnsetVars.
 	incomplete bool
 	conditions []policy.Condition
+	envReads   map[string]diag.Range
 }
 
 // NewLoader returns a loader that has read nothing yet.
 func NewLoader(options Options) *Loader {
-	return &Loader{Options: options, language: newLanguage(), sources: map[string]*source{}, settable: map[string]bool{}}
+	return &Loader{Options: options, language: newLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, envReads: map[string]diag.Range{}}
 }
 
 // File loads a command-line policy: Cordon JSON if its name ends in ".json", and
@@ -106,7 +109,7 @@ func (l *Loader) Baseline(network bool) (policy.Policy, error) {
 func (l *Loader) Finish() diag.List {
 	found := slices.Clone(l.warnings)
 	for _, v := range l.Vars {
-		if !l.settable[v.Name] && !l.unread {
+		if !l.settable[v.Name] && !l.unread && !l.AllowUnknownVars {
 			found.Add(diag.Errorf(v.At, "no policy on the command line declares the variable %q", v.Name).
 				Suggesting(v.Name, slices.Sorted(maps.Keys(l.settable))))
 		}
@@ -130,6 +133,12 @@ func (l *Loader) Declarations() (all []Declaration) {
 	}
 	return all
 }
+
+// EnvReads returns the variables that [Loader.Files] read with env(), and a place for each.
+func (l *Loader) EnvReads() map[string]diag.Range { return l.envReads }
+
+// Declares reports whether an entry of Vars with this name would be used.
+func (l *Loader) Declares(name string) bool { return l.settable[name] }
 
 // Conditions returns those of the platform and program blocks in [Loader.Files].
 func (l *Loader) Conditions() []policy.Condition { return l.conditions }

@@ -90,6 +90,7 @@ func (r *configReader) read(body *hclsyntax.Body) {
 		"levels":         r.readLevels,
 		"required":       func(e hcl.Expression) { r.Required = r.words(e) },
 		"rule_dirs":      r.readRuleDirs,
+		"ceiling":        r.readCeiling,
 		"golden_targets": r.readTargets,
 	}
 	known := slices.Sorted(maps.Keys(settings))
@@ -161,12 +162,24 @@ func (r *configReader) readLevels(e hcl.Expression) {
 	}
 }
 
+// path returns the name of a file that the settings name.
+func (r *configReader) path(word policy.Name) string {
+	name := filepath.FromSlash(word.Text)
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(r.file.Name), name)
+}
+
+func (r *configReader) readCeiling(e hcl.Expression) {
+	if word, ok := r.word(e); ok {
+		r.Ceiling = policy.Name{Text: r.path(word), At: word.At}
+	}
+}
+
 func (r *configReader) readRuleDirs(e hcl.Expression) {
 	for _, word := range r.words(e) {
-		dir := filepath.FromSlash(word.Text)
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(filepath.Dir(r.file.Name), dir)
-		}
+		dir := r.path(word)
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			r.problems.Add(diag.Errorf(word.At, "there is no directory %s", dir).WithHint("a relative path starts at the directory of %s", r.file.Name))
 		}

@@ -49,6 +49,7 @@ type input struct {
 	Syscalls     *syscallFacts    `json:"syscalls,omitzero"`
 	MachServices []name           `json:"mach_services"`
 	AcceptGaps   []name           `json:"accept_gaps"`
+	Expect       []name           `json:"expect"`
 
 	Watched map[string][]reach `json:"watched"`
 	Unused  []declaration      `json:"unused"`
@@ -118,6 +119,7 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 		Baseline:     g.toggle(r.Baseline, r.Policy.Baseline),
 		Limits:       g.limits(),
 		MachServices: each(r.MachServices, g.name),
+		Expect:       each(r.Policy.Expect, func(e policy.Expectation) name { return name{e.String(), g.places.of(e.Subject.At)} }),
 		AcceptGaps:   each(r.AcceptGaps, g.name),
 		Unused:       each(unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind} }),
 	}

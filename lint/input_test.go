@@ -24,7 +24,7 @@ var inputNames = map[string]string{
 	"WorkingDir": "working_dir", "Env": "env", "PassEnv": "pass_env", "UnsetEnv": "unset_env",
 	"NewSession": "new_session", "AllowNetwork": "allow_network", "Baseline": "baseline",
 	"AllowHosts": "allow_hosts", "DenyHosts": "deny_hosts", "LoopbackPorts": "loopback_ports", "ListenPorts": "listen_ports",
-	"Limits": "limits", "Syscalls": "syscalls", "MachServices": "mach_services", "AcceptGaps": "accept_gaps",
+	"Limits": "limits", "Syscalls": "syscalls", "MachServices": "mach_services", "AcceptGaps": "accept_gaps", "Expect": "expect",
 	// Each branch is judged with an input of its own, and the files are not entries.
 	"Branches": "", "Sources": "",
 }

@@ -30,6 +30,8 @@ type Options struct {
 	Levels []Setting
 	// Required names rules that no ignore comment can silence.
 	Required []policy.Name
+	// Ceiling names a policy file that no other may exceed. Comparing is left to whoever can load it.
+	Ceiling policy.Name
 }
 
 // Setting gives every finding of a rule one level, which may be [Off].
@@ -70,6 +72,9 @@ const (
 
 // Linter holds a set of rules. It is safe for concurrent use.
 type Linter struct {
+	// Ceiling is as in [Options].
+	Ceiling policy.Name
+
 	rules    map[string]*Rule
 	names    []string
 	levels   map[string]diag.Level
@@ -83,7 +88,7 @@ func New(options Options) (*Linter, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Linter{rules: map[string]*Rule{}, levels: map[string]diag.Level{}, required: map[string]bool{}}
+	l := &Linter{Ceiling: options.Ceiling, rules: map[string]*Rule{}, levels: map[string]diag.Level{}, required: map[string]bool{}}
 	var problems diag.List
 	for _, rule := range slices.Concat(builtinRules(), own) {
 		if l.rules[rule.Name] != nil {

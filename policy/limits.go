@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
@@ -43,4 +44,36 @@ func (l Limits) merge(other Limits) Limits {
 		Processes:  l.Processes.lower(other.Processes),
 		OpenFiles:  l.OpenFiles.lower(other.OpenFiles),
 	}
+}
+
+// NamedLimit is a limit under its name in the language.
+type NamedLimit struct {
+	Name  string
+	Value int64
+	// Text is Value with its unit.
+	Text string
+	At   diag.Range
+}
+
+// Each returns every limit, set or not, in a fixed order.
+func (l Limits) Each() []NamedLimit {
+	return []NamedLimit{
+		l.WallTime.named("wall_time"), l.CPUTime.named("cpu_time"), l.Memory.named("memory"), l.Processes.named("processes"),
+		l.OpenFiles.named("open_files"), l.FileSize.named("file_size"), l.OutputSize.named("output_size"), l.TmpfsSize.named("tmpfs_size"),
+	}
+}
+
+func (l Limit[T]) named(name string) NamedLimit {
+	return NamedLimit{Name: name, Value: int64(l.Value), Text: fmt.Sprint(l.Value), At: l.At}
+}
+
+// String uses the largest unit that is exact.
+func (b Bytes) String() string {
+	sizes := []Bytes{1 << 40, 1e12, 1 << 30, 1e9, 1 << 20, 1e6, 1 << 10, 1e3}
+	for i, name := range []string{"TiB", "TB", "GiB", "GB", "MiB", "MB", "KiB", "kB"} {
+		if b%sizes[i] == 0 {
+			return fmt.Sprintf("%d%s", b/sizes[i], name)
+		}
+	}
+	return fmt.Sprintf("%dB", int64(b))
 }

@@ -102,6 +102,7 @@ func (p *Policy) absorb(other Policy) {
 	p.UnsetEnv = append(p.UnsetEnv, other.UnsetEnv...)
 	p.MachServices = append(p.MachServices, other.MachServices...)
 	p.AcceptGaps = append(p.AcceptGaps, other.AcceptGaps...)
+	p.Expect = append(p.Expect, other.Expect...)
 	p.Sources = append(p.Sources, other.Sources...)
 	p.NewSession = p.NewSession.join(other.NewSession, true)
 	p.absorbNetwork(other)
@@ -123,6 +124,7 @@ func (p Policy) distinct() Policy {
 	p.MachServices = distinctNames(p.MachServices)
 	p.AcceptGaps = distinctNames(p.AcceptGaps)
 	p.distinctNetwork()
+	p.Expect = distinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
 	return p
 }
 

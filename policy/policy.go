@@ -39,6 +39,8 @@ type Policy struct {
 	MachServices []Name
 
 	AcceptGaps []Name
+	// Expect holds what the policy's author takes to be true of it. It allows and denies nothing.
+	Expect []Expectation
 	// Sources are the files that the policy was loaded from. They are read-only inside it.
 	Sources []Path
 	// Branches hold what applies only on one platform or to one program.

@@ -35,6 +35,8 @@ type ResolveOptions struct {
 type Resolved struct {
 	Host   host.Host
 	Search Search
+	// Program is the base name of the command that the branches were chosen for, if any.
+	Program string
 	// Policy is the selected policy as written, without the baseline.
 	Policy Policy
 
@@ -84,7 +86,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	launch := Condition{Platform: h.OS, Program: options.Program}
 	p = p.Select(launch)
 	r := resolver{kinds: map[string]host.Kind{}, known: map[ruleKey]bool{}, diags: p.Validate(), Resolved: &Resolved{
-		Host: h, Search: options.Search, Policy: p, WorkingDir: "/",
+		Host: h, Search: options.Search, Program: options.Program, Policy: p, WorkingDir: "/",
 		NewSession: p.NewSession.Or(true), Baseline: p.Baseline.Or(true),
 		Limits: p.Limits, MachServices: p.MachServices, AcceptGaps: p.AcceptGaps,
 		rules: newMatcher(norm.NFC.String),

@@ -38,6 +38,9 @@ func (v *validator) body(p Policy) {
 	v.patterns(p.DenyWrite)
 	v.syscalls(p.Syscalls)
 	v.network(p)
+	for _, expectation := range p.Expect {
+		v.question(expectation.Question)
+	}
 	if p.WorkingDir.Text != "" {
 		v.literal(p.WorkingDir)
 		v.unmarked(p.WorkingDir)

@@ -51,8 +51,11 @@ func (r *Resolved) Look(path string) View {
 			subject = grant.Path
 		}
 	}
+	return v.under(r.rules.at(subject))
+}
 
-	s := r.rules.at(subject)
+// under returns the view with the rules that have matched applied to what is granted.
+func (v View) under(s state) View {
 	if v.Grant != nil && v.Grant.Kind == FreshProc {
 		s.marks = slices.DeleteFunc(slices.Clone(s.marks), func(rule *Rule) bool { return !rule.IsLiteral() })
 	}

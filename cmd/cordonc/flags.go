@@ -36,7 +36,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.BoolVar(&f.noNetwork, "no-network", false, "close the network, whatever the files say")
 	flags.StringArrayVar(&f.env, "env", nil, "set a variable of the command, as `K=V`")
 	flags.StringArrayVar(&f.unsetEnv, "unset-env", nil, "remove the variable `K`")
-	flags.StringArrayVar(&f.vars, "var", nil, "set a variable of the policy, as `K=V`")
+	addVarFlag(cmd, &f.vars)
 	addConfigFlag(cmd, &f.config)
 	cmd.MarkFlagsMutuallyExclusive("allow-network", "no-network")
 	cmd.MarkFlagsMutuallyExclusive("allow-host", "no-network")
@@ -87,12 +87,9 @@ func (f *policyFlags) source(files []string) (cordonc.Source, error) {
 		}
 		flags.Env = append(flags.Env, policy.EnvVar{Name: name, Value: value, At: flagPlace("env", name+"=...")})
 	}
-	for _, pair := range f.vars {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return source, errors.New("--var takes K=V")
-		}
-		source.Vars = append(source.Vars, lang.Var{Name: name, Value: value, At: flagPlace("var", name+"=...")})
+	var err error
+	if source.Vars, err = parseVars(f.vars); err != nil {
+		return source, err
 	}
 	for _, name := range files {
 		if info, err := os.Stat(name); err == nil && info.IsDir() {
@@ -100,6 +97,21 @@ func (f *policyFlags) source(files []string) (cordonc.Source, error) {
 		}
 	}
 	return source, nil
+}
+
+func addVarFlag(cmd *cobra.Command, pairs *[]string) {
+	cmd.Flags().StringArrayVar(pairs, "var", nil, "set a variable of the policy, as `K=V`")
+}
+
+func parseVars(pairs []string) (vars []lang.Var, err error) {
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, errors.New("--var takes K=V")
+		}
+		vars = append(vars, lang.Var{Name: name, Value: value, At: flagPlace("var", name+"=...")})
+	}
+	return vars, nil
 }
 
 // splitCommand returns the arguments before and after "--".

@@ -73,11 +73,14 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 	})
 	root.AddCommand(
 		buildCommand(),
+		diffCommand(),
+		explainCommand(),
 		fmtCommand(),
 		goldenCommand(),
 		lintCommand(),
 		mergeCommand(),
 		presetsCommand(),
+		testCommand(),
 		versionCommand(),
 	)
 	if runtime.GOOS != "windows" {

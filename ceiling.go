@@ -1,0 +1,53 @@
+package cordonc
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lint"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// overCeiling returns an error for each thing that the policy allows and the ceiling does not, in
+// the given launches or else in all. It is no lint rule, so no setting or comment can silence it.
+func (l *Loaded) overCeiling(name policy.Name, launches []policy.Condition) (excess diag.List, err error) {
+	if name.Text == "" {
+		return nil, nil
+	}
+	h := l.Host
+	if !h.Local && h.Root != "" && len(l.source.Files) > 0 {
+		relative, _ := filepath.Rel(realPath(filepath.Dir(l.source.Files[0])), realPath(filepath.Dir(name.Text)))
+		h.Root = path.Join(h.Root, filepath.ToSlash(relative))
+	}
+	var changes Changes
+	ceiling, err := Load(Source{Files: []string{name.Text}}, h)
+	if err == nil {
+		changes, err = compare(ceiling, l, launches)
+	}
+	if problems, refused := errors.AsType[diag.List](err); refused {
+		return nil, &lint.SetupError{Problems: problems}
+	} else if err != nil {
+		return nil, &lint.SetupError{Problems: diag.List{diag.Errorf(name.At, "%v", err)}}
+	}
+
+	var whole diag.Range
+	if files := l.loader.Files(); len(files) > 0 {
+		whole = files[0].Span(0, 0)
+	}
+	for _, change := range changes {
+		if change.Direction != policy.Wider {
+			continue
+		}
+		finding := diag.Errorf(cmp.Or(change.After, whole), "over the ceiling: the command %s", strings.Replace(change.String(), "now ", "", 1)).
+			WithHint("narrow the policy, or have %s raised", name.Text)
+		if finding.Code = "ceiling"; change.Before.File != nil {
+			finding = finding.WithRelated(change.Before, "the ceiling says otherwise here")
+		}
+		excess.Add(finding)
+	}
+	return excess, nil
+}

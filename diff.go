@@ -1,0 +1,198 @@
+package cordonc
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Change is a difference in meaning, and where it holds.
+type Change struct {
+	policy.Change
+	// Platform is set if the change holds on only one, and Programs if it holds only for some.
+	Platform host.OS
+	Programs []string
+}
+
+// String returns the message, with how much it stands for and where it holds.
+func (c Change) String() string {
+	text := c.Message
+	if c.More > 0 {
+		text += fmt.Sprintf(", and %d more like it", c.More)
+	}
+	text += where(c.Platform, c.Programs...)
+	if c.Undecided {
+		text += "; this cannot be decided, so it counts as wider"
+	}
+	return text
+}
+
+// where returns a remark that names a platform and programs, or nothing if there are none.
+func where(platform host.OS, programs ...string) string {
+	var parts []string
+	if platform != "" {
+		parts = append(parts, "on "+string(platform))
+	}
+	if names := strings.Join(programs, ", "); names != "" {
+		parts = append(parts, "when running "+names)
+	}
+	if parts == nil {
+		return ""
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+// Changes lists widenings first.
+type Changes []Change
+
+// Wider reports whether the new policy may allow something that the old one does not.
+func (c Changes) Wider() bool {
+	return slices.ContainsFunc(c, func(change Change) bool { return change.Direction == policy.Wider })
+}
+
+// Diff compares what two policies mean, as [policy.Diff] does, on each platform and for
+// each program that either has a block for. It follows this machine's links, and no path has to exist.
+func Diff(before, after Source) (Changes, error) {
+	b, err := newBatch(before.Vars, after.Vars)
+	if err != nil {
+		return nil, err
+	}
+	var loaded [2]*Loaded
+	for i, source := range []Source{before, after} {
+		if loaded[i], err = b.load(source, false); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.finish(); err != nil {
+		return nil, err
+	}
+	return compare(loaded[0], loaded[1], nil)
+}
+
+// conditions returns a launch for each way in which the policies' branches can be chosen.
+func conditions(before, after *Loaded) (all []policy.Condition) {
+	systems, programs := []host.OS{after.Host.OS}, map[string]bool{"": true}
+	for _, branch := range slices.Concat(before.Policy.Branches, after.Policy.Branches) {
+		programs[branch.When.Program] = true
+		if branch.When.Platform != "" && len(systems) == 1 {
+			systems = append(systems, otherSystem(systems[0]))
+		}
+	}
+	// Only Linux has system calls to compare.
+	if len(systems) == 1 && systems[0] != host.Linux {
+		systems = append(systems, host.Linux)
+	}
+	for _, system := range systems {
+		for _, program := range slices.Sorted(maps.Keys(programs)) {
+			all = append(all, policy.Condition{Platform: system, Program: program})
+		}
+	}
+	return all
+}
+
+func otherSystem(system host.OS) host.OS {
+	if system == host.Linux {
+		return host.Darwin
+	}
+	return host.Linux
+}
+
+// forComparing resolves the policy for a launch without looking at which files there are.
+func (l *Loaded) forComparing(when policy.Condition) (*policy.Resolved, error) {
+	here := launch{Loaded: *l}
+	if when.Platform != l.Host.OS {
+		here = here.sketched(when.Platform)
+	}
+	if when.Program != "" {
+		here.command = []string{when.Program}
+	}
+	resolved, problems := here.Resolve(here.command, policy.SearchNothing)
+	return resolved, problems.Err()
+}
+
+// compare covers the given launches, or all if there are none.
+func compare(before, after *Loaded, launches []policy.Condition) (Changes, error) {
+	if launches == nil {
+		launches = conditions(before, after)
+	}
+	set := changeSet{index: map[changeKey]int{}, several: launches[0].Platform != launches[len(launches)-1].Platform}
+	for _, when := range launches {
+		from, err := before.forComparing(when)
+		if err != nil {
+			return nil, err
+		}
+		to, err := after.forComparing(when)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range slices.Concat(policy.Diff(from, to), newEnvReads(before, after, from)) {
+			set.add(change, when)
+		}
+	}
+	slices.SortStableFunc(set.changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
+	return set.changes, nil
+}
+
+// newEnvReads returns the calls of env() that could hand the command a secret, or grant any path, on another machine.
+func newEnvReads(before, after *Loaded, from *policy.Resolved) (changes []policy.Change) {
+	reads := after.loader.EnvReads()
+	for _, name := range slices.Sorted(maps.Keys(reads)) {
+		if _, known := before.loader.EnvReads()[name]; !known && name != "HOME" && !from.Environment.Passes(name) {
+			changes = append(changes, undecided("environment", reads[name], "now depends on the caller's variable "+name))
+		}
+	}
+	return changes
+}
+
+func undecided(field string, at diag.Range, message string) policy.Change {
+	return policy.Change{Direction: policy.Wider, Field: field, Message: message, After: at, Undecided: true}
+}
+
+// changeSet holds a change once, however many launches have it.
+type changeSet struct {
+	changes Changes
+	index   map[changeKey]int
+	// several is true if more than one platform is compared.
+	several bool
+}
+
+type changeKey struct {
+	direction      policy.Direction
+	field, message string
+	before, after  diag.Range
+}
+
+// add takes the launches of each platform together, the one without a program first.
+func (s *changeSet) add(change policy.Change, when policy.Condition) {
+	key := changeKey{change.Direction, change.Field, change.Message, change.Before, change.After}
+	// The same lines give other paths on another system, such as /private/tmp for /tmp.
+	byLines := key
+	byLines.message = ""
+	i, known := s.index[key]
+	if first, found := s.index[byLines]; !known && found && change.Field == "files" && s.changes[first].Platform != when.Platform &&
+		s.changes[first].Platform != "" && s.changes[first].Witness.Action == change.Witness.Action {
+		i, known, s.index[key] = first, true, first
+	}
+	if !known {
+		i = len(s.changes)
+		s.index[key], s.index[byLines] = i, i
+		s.changes = append(s.changes, Change{Change: change, Programs: []string{}})
+		if s.several {
+			s.changes[i].Platform = when.Platform
+		}
+	}
+	found := &s.changes[i]
+	if found.Platform != when.Platform {
+		found.Platform = ""
+	}
+	if when.Program == "" {
+		found.Programs = nil
+	} else if found.Programs != nil && !slices.Contains(found.Programs, when.Program) {
+		found.Programs = append(found.Programs, when.Program)
+	}
+}

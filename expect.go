@@ -1,0 +1,137 @@
+package cordonc
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// TestOptions are the choices of [Test].
+type TestOptions struct {
+	// Live also tries the expectations in a real sandbox, as far as that
+	// can be done without changing a file or contacting anything.
+	Live bool
+}
+
+// Outcome is the result of checking one expectation for one platform and program.
+type Outcome struct {
+	// File is the policy that was tested.
+	File string
+	policy.Expectation
+	Ruling Ruling
+	// When names the platform if it is not this one, and the program if there is one.
+	When policy.Condition
+	// Trial is what a real sandbox did, if it was asked for.
+	Trial *Trial
+}
+
+// Passed reports whether the policy, and any real sandbox, did as expected.
+func (o Outcome) Passed() bool {
+	return o.MetBy(o.Ruling.Verdict) && (o.Trial == nil || o.Trial.Skipped != "" || o.Trial.Reached == o.Can)
+}
+
+// Failure describes an outcome that has not passed.
+func (o Outcome) Failure() diag.Diagnostic {
+	verb := map[policy.Action]string{policy.Reading: "read", policy.Writing: "write", policy.Connecting: "connect to", policy.Calling: "call"}[o.Action]
+	d := diag.Errorf(o.Subject.At, "%s: the command %s %s %s%s",
+		o.Label, either(o.Can, "cannot", "can"), verb, o.Subject.Text, where(o.When.Platform, o.When.Program))
+	d.Code, d.Detail, d.Hint = "expect", o.Ruling.Reason, o.Ruling.Hint
+	if o.MetBy(o.Ruling.Verdict) {
+		d.Detail, d.Hint = "that is what the real sandbox did, though the policy says otherwise: "+d.Detail, "run cordonc doctor"
+	}
+	for _, at := range o.Ruling.By {
+		d = d.WithRelated(at, "decided here")
+	}
+	if o.Subject.At.Filename() != o.File && o.File != "" {
+		d.Message += ", under " + o.File
+	}
+	return d
+}
+
+// TestReport is what [Test] finds.
+type TestReport struct {
+	Outcomes []Outcome
+	// Problems are those of the policies that could not be tested, and any warnings.
+	Problems diag.List
+}
+
+// Failures returns the problems, and an error for each outcome that has not passed.
+func (r TestReport) Failures() diag.List {
+	all := slices.Clone(r.Problems)
+	// What fails for any program is not repeated for each.
+	general := map[policy.Expectation]string{}
+	for _, o := range r.Outcomes {
+		if file, failed := general[o.Expectation]; o.Passed() || failed && file == o.File {
+			continue
+		}
+		if all.Add(o.Failure()); o.When == (policy.Condition{}) {
+			general[o.Expectation] = o.File
+		}
+	}
+	return all.Sorted()
+}
+
+// Test checks the expect blocks of each of source.Files on its own, with the rest of source.
+// An expectation has to hold on each platform and for each program that its block applies to.
+func Test(ctx context.Context, source Source, options TestOptions) (report TestReport, err error) {
+	b, err := newBatch(source.Vars)
+	if err != nil {
+		return report, err
+	}
+	for i := range max(len(source.Files), 1) {
+		one := source
+		one.Files = source.Files[i:min(i+1, len(source.Files))]
+		loaded, err := b.load(one, false)
+		if err == nil {
+			err = report.test(ctx, loaded, options)
+		}
+		if problems, refused := errors.AsType[diag.List](err); refused {
+			report.Problems.Add(problems...)
+		} else if err != nil {
+			return report, err
+		}
+	}
+	return report, b.finish()
+}
+
+func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptions) error {
+	r.Problems.Add(loaded.Warnings...)
+	launches := loaded.launches()
+	onLinux := slices.ContainsFunc(launches, func(l launch) bool { return l.Host.OS == host.Linux })
+	for _, here := range launches {
+		if len(here.Policy.Expect) == 0 && !slices.ContainsFunc(here.Policy.Branches, func(b policy.Branch) bool { return len(b.Body.Expect) > 0 }) {
+			continue
+		}
+		resolved, problems := here.Resolve(here.command, policy.SearchPatterns)
+		if problems.Reaches(diag.Error) {
+			return problems
+		}
+		outcome := Outcome{When: policy.Condition{Program: resolved.Program}}
+		if len(loaded.source.Files) > 0 {
+			outcome.File = loaded.source.Files[0]
+		}
+		if here.Host.OS != loaded.Host.OS {
+			outcome.When.Platform = here.Host.OS
+		}
+		first := len(r.Outcomes)
+		for _, outcome.Expectation = range resolved.Policy.Expect {
+			if outcome.Action == policy.Calling && onLinux && here.Host.OS != host.Linux {
+				continue
+			}
+			if outcome.Ruling, problems = rule(resolved, outcome.Question); problems.Reaches(diag.Error) {
+				return problems
+			}
+			r.Outcomes = append(r.Outcomes, outcome)
+		}
+		if options.Live && outcome.When.Platform == "" && len(r.Outcomes) > first {
+			if err := here.try(ctx, resolved, r.Outcomes[first:]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+package cordonc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// domain says what each target does with the entries of a section that are not gaps.
+type domain struct{ linux, sbpl, seccomp Status }
+
+func (d domain) on(target compile.Target) Status {
+	switch target {
+	case compile.Bwrap, compile.OCI:
+		return d.linux
+	case compile.SBPL:
+		return d.sbpl
+	case compile.Seccomp:
+		return d.seccomp
+	}
+	return ""
+}
+
+// sections has a row for each part of a policy, in the order shown.
+var sections = [...]struct {
+	name    string
+	entries func(*policy.Resolved) []Entry
+	domain
+}{
+	{"files", systemEntries, domain{Enforced, Enforced, OutsideDomain}},
+	{"files", fileEntries, domain{Enforced, Enforced, OutsideDomain}},
+	{"network", networkEntries, domain{Enforced, Enforced, OutsideDomain}},
+	{"environment", environmentEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
+	{"process", processEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
+	{"syscalls", syscallEntries, domain{Enforced, OutsideDomain, Enforced}},
+	{"limits", limitEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
+	{"mach services", machEntries, domain{OutsideDomain, Enforced, OutsideDomain}},
+	{"accepted gaps", gapEntries, domain{OutsideDomain, OutsideDomain, OutsideDomain}},
+	{"expectations", expectEntries, domain{OutsideDomain, OutsideDomain, OutsideDomain}},
+}
+
+func entriesOf(r *policy.Resolved, target compile.Target) (all []Entry) {
+	for _, section := range sections {
+		for _, entry := range section.entries(r) {
+			entry.Section, entry.Status = section.name, section.on(target)
+			entry.Implied = entry.Implied || entry.At.File == nil
+			all = append(all, entry)
+		}
+	}
+	return all
+}
+
+// isSystem reports whether a grant is one of the baseline's many read-only ones, which would crowd the tree.
+func isSystem(r *policy.Resolved, grant policy.Mount) bool {
+	return grant.Origin == policy.FromBaseline && grant.Kind == policy.ReadOnly && r.Look(grant.Path).Access == policy.CanRead
+}
+
+func systemEntries(r *policy.Resolved) (entries []Entry) {
+	if !r.Baseline {
+		return []Entry{{Subject: "the system's files", Effect: "not granted", At: r.Policy.Baseline.At}}
+	}
+	for _, grant := range r.Grants {
+		if isSystem(r, grant) {
+			entries = append(entries, Entry{Subject: grant.Path, Effect: "read-only", Implied: true, At: grant.At})
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return len(a.Subject) - len(b.Subject) })
+	return entries
+}
+
+func fileEntries(r *policy.Resolved) []Entry {
+	shorten := r.Shortener()
+	var tree, floating []Entry
+	for _, grant := range r.Grants {
+		if !isSystem(r, grant) {
+			tree = append(tree, Entry{Subject: grant.Path, Effect: grantEffect(r, grant, shorten), Implied: grant.Origin == policy.FromBaseline, At: grant.At})
+		}
+	}
+	for _, rule := range r.Rules {
+		entry := Entry{Subject: rule.String(), At: rule.Entry.At}
+		entry.Effect = [...]string{policy.Hide: "denied", policy.Except: "exempt from its deny", policy.Freeze: "never writable"}[rule.Effect]
+		switch {
+		case rule.Floats:
+			floating = append(floating, entry)
+		case rule.Cause != policy.PolicyFile:
+			tree = append(tree, entry)
+		case slices.ContainsFunc(r.Names(rule.Anchor), func(name string) bool { return r.Look(name).Granted == policy.CanWrite }):
+			entry.Implied = true
+			tree = append(tree, entry)
+		}
+	}
+	slices.SortStableFunc(tree, func(a, b Entry) int { return policy.ComparePaths(a.Subject, b.Subject) })
+	var above []string
+	for i, entry := range tree {
+		above = slices.DeleteFunc(above, func(dir string) bool { return dir == entry.Subject || !policy.Within(entry.Subject, dir) })
+		tree[i].Subject, tree[i].Depth = shorten(entry.Subject), len(above)
+		above = append(above, entry.Subject)
+	}
+	return append(tree, floating...)
+}
+
+func grantEffect(r *policy.Resolved, grant policy.Mount, shorten func(string) string) string {
+	effect := [...]string{
+		policy.ReadOnly: "read-only", policy.ReadWrite: "read-write", policy.Tmpfs: "private and empty", policy.Socket: "socket",
+		policy.Device: "device", policy.FreshProc: "its own processes", policy.FreshDev: "standard devices",
+	}[grant.Kind]
+	if grant.Renames() {
+		effect += " view of " + shorten(grant.Source)
+	}
+	if view := r.Look(grant.Path); view.Access < view.Granted {
+		effect += ", but under " + view.Rule.Effect.String()
+	}
+	return effect
+}
+
+func networkEntries(r *policy.Resolved) []Entry {
+	p := r.Policy
+	entries := slices.Concat(nameEntries(p.AllowHosts, "allowed"), nameEntries(p.DenyHosts, "denied"))
+	for _, port := range p.LoopbackPorts {
+		entries = append(entries, Entry{Subject: fmt.Sprint("localhost:", port.Number), Effect: "allowed", At: port.At})
+	}
+	for _, port := range p.ListenPorts {
+		entries = append(entries, Entry{Subject: fmt.Sprint("port ", port.Number), Effect: "reachable from the host", At: port.At})
+	}
+	rest := Entry{Subject: either(entries == nil, "any host", "any other host"), Effect: either(r.Network.AnyHost, "allowed", "denied"), At: p.AllowNetwork.At}
+	return append(entries, rest)
+}
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func nameEntries(names []policy.Name, effect string) (entries []Entry) {
+	for _, name := range names {
+		entries = append(entries, Entry{Subject: name.Text, Effect: effect, At: name.At})
+	}
+	return entries
+}
+
+// environmentEntries shows no value, which may be a secret.
+func environmentEntries(r *policy.Resolved) []Entry {
+	entries := nameEntries(r.Environment.Pass, "passed")
+	for _, variable := range r.Environment.Set {
+		entries = append(entries, Entry{Subject: variable.Name, Effect: "set", At: variable.At})
+	}
+	return append(entries, nameEntries(r.Environment.Unset, "unset")...)
+}
+
+func processEntries(r *policy.Resolved) []Entry {
+	return []Entry{
+		{Subject: "working directory", Effect: r.Shortener()(r.WorkingDir), At: r.Policy.WorkingDir.At},
+		{Subject: "terminal session", Effect: either(r.NewSession, "its own", "the caller's"), At: r.Policy.NewSession.At},
+	}
+}
+
+func syscallEntries(r *policy.Resolved) (entries []Entry) {
+	written := r.Policy.Syscalls
+	if r.Baseline {
+		entries = append(entries, Entry{Subject: "the baseline's list", Effect: "deny"})
+	}
+	for _, rule := range written.Rules {
+		if rule.FromProfile {
+			continue
+		}
+		entry := Entry{Subject: rule.Name, Effect: rule.Action.String() + either(len(rule.Args) > 0, ", for some arguments", ""), At: rule.At}
+		var excepted []string
+		for _, exception := range rule.Except {
+			excepted = append(excepted, exception.Text)
+		}
+		if excepted != nil && strings.HasPrefix(rule.Name, "@") {
+			entry.Effect += ", except " + strings.Join(excepted, ", ")
+		}
+		entries = append(entries, entry)
+	}
+	entries = append(entries, nameEntries(written.Profiles, "profile")...)
+	return append(entries, Entry{Subject: "any other", Effect: cmp.Or(written.Default.Action, policy.SyscallAllow).String(), At: written.Default.At})
+}
+
+func limitEntries(r *policy.Resolved) (entries []Entry) {
+	for _, limit := range r.Limits.Each() {
+		if limit.Value != 0 {
+			entries = append(entries, Entry{Subject: limit.Name, Effect: limit.Text, At: limit.At})
+		}
+	}
+	return entries
+}
+
+func machEntries(r *policy.Resolved) []Entry { return nameEntries(r.MachServices, "allowed") }
+
+func gapEntries(r *policy.Resolved) []Entry { return nameEntries(r.AcceptGaps, "accepted") }
+
+func expectEntries(r *policy.Resolved) (entries []Entry) {
+	for _, e := range r.Policy.Expect {
+		entries = append(entries, Entry{Subject: e.Subject.Text, Effect: e.Attribute(), At: e.Subject.At})
+	}
+	return entries
+}

@@ -1,0 +1,97 @@
+package cordonc
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Ruling is a question with its answer.
+type Ruling struct {
+	policy.Question
+	policy.Answer
+	// Hint says what would allow it, if it is refused.
+	Hint string
+}
+
+func rule(r *policy.Resolved, q policy.Question) (Ruling, diag.List) {
+	answer, problems := r.Answer(q)
+	ruling := Ruling{Question: q, Answer: answer}
+	if answer.Verdict == policy.Deny && !problems.Reaches(diag.Error) {
+		ruling.Hint = ruling.remedy(r)
+	}
+	return ruling, problems
+}
+
+// remedy returns the least change to the policy that would allow what was refused.
+func (ruling Ruling) remedy(r *policy.Resolved) string {
+	switch {
+	case ruling.IsPath():
+		return ruling.fileRemedy(r)
+	case ruling.Action == policy.Connecting:
+		return ruling.hostRemedy(r)
+	}
+	name, _, _ := strings.Cut(ruling.Subject.Text, "(")
+	if _, exists := r.Syscalls.Call(name); !exists {
+		return ""
+	}
+	if slices.ContainsFunc(r.Policy.Syscalls.Rules, func(rule policy.SyscallRule) bool {
+		return rule.Action.Blocks() && slices.Contains(ruling.By, rule.At)
+	}) {
+		return "no allow overrides a deny, so narrow or remove that entry"
+	}
+	return fmt.Sprintf("add syscalls { allow = [%s] }", lang.Quote(name))
+}
+
+func (ruling Ruling) hostRemedy(r *policy.Resolved) string {
+	connection, _ := policy.ParseConnect(ruling.Subject.Text)
+	pattern, _ := connection.Pattern()
+	switch rule := r.Network.Denying(pattern); {
+	case rule != nil:
+		return fmt.Sprintf("take %s out of deny_hosts at %s", lang.Quote(rule.Entry.Text), rule.Entry.At)
+	case slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, connection.Host):
+		return fmt.Sprintf("add loopback_ports = [%d]", connection.Port)
+	}
+	return fmt.Sprintf("add allow_hosts = [%s]", lang.Quote(connection.String()))
+}
+
+func (ruling Ruling) fileRemedy(r *policy.Resolved) string {
+	view := r.Follow(ruling.Names[0])
+	// A relative path would start at whichever file the line is pasted into.
+	path := r.Locator()(ruling.Names[0])
+	if short := r.Shortener()(path); short[0] == '~' {
+		path = short
+	}
+	list := " = [" + lang.Quote(path) + "]"
+	kind, needed := policy.ReadOnly, policy.CanRead
+	switch ruling.Action {
+	case policy.Writing:
+		kind, needed = policy.ReadWrite, policy.CanWrite
+	case policy.Connecting:
+		kind = policy.Socket
+	}
+	if file, _ := r.Host.Files.Kind(view.Path); file == host.Device {
+		kind = policy.Device
+	}
+
+	var steps []string
+	for _, rule := range r.RulesAt(r.Locator()(ruling.Names[0])) {
+		switch {
+		case rule.Effect == policy.Freeze && needed == policy.CanWrite && rule.Cause == policy.PolicyFile:
+			return "nothing lets a command change its own policy"
+		case rule.Effect == policy.Freeze && needed == policy.CanWrite:
+			steps = append(steps, fmt.Sprintf("take %s out of deny_write at %s", lang.Quote(rule.Entry.Text), rule.Entry.At))
+		case rule.Effect == policy.Hide && (view.Exception == nil || rule.Group != view.Exception.Group):
+			steps = append(steps, fmt.Sprintf("add deny_except%s beside the deny at %s", list, rule.Entry.At))
+		}
+	}
+	if view.Source == "" || view.Granted < needed || kind == policy.Socket && view.Grant.Kind != kind || steps == nil {
+		steps = append(steps, "add "+kind.String()+list)
+	}
+	return strings.Join(steps, ", and ")
+}

@@ -1,0 +1,160 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Wider reports whether any policy has become wider.
+func Wider(comparisons []cordonc.Comparison) bool {
+	return slices.ContainsFunc(comparisons, func(c cordonc.Comparison) bool { return c.Changes.Wider() })
+}
+
+// summary says in a few words what has happened to a policy, and is empty if nothing has.
+func summary(c cordonc.Comparison) string {
+	var parts []string
+	if c.Fate != cordonc.Kept {
+		parts = append(parts, string(c.Fate))
+	}
+	counts := map[policy.Direction]int{}
+	for _, change := range c.Changes {
+		counts[change.Direction]++
+	}
+	for _, direction := range []policy.Direction{policy.Wider, policy.Narrower, policy.Neutral} {
+		if counts[direction] > 0 {
+			parts = append(parts, fmt.Sprint(counts[direction], " ", direction))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// lines returns the places of a change, each with the policy that it is in.
+func lines(change cordonc.Change) (places []diag.Related) {
+	for _, place := range []diag.Related{{Message: "old", At: change.Before}, {Message: "new", At: change.After}} {
+		if place.At.File != nil {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+const noChange = "no change in meaning\n"
+
+// DiffText gives each change with the lines that are responsible.
+func DiffText(comparisons []cordonc.Comparison, style diag.Style) string {
+	levels := map[policy.Direction]diag.Level{policy.Wider: diag.Error, policy.Narrower: diag.Note, policy.Neutral: diag.Warning}
+	var parts []string
+	for _, c := range comparisons {
+		if summary(c) == "" {
+			continue
+		}
+		var out strings.Builder
+		fmt.Fprintf(&out, "%s: %s\n", diag.Printable(c.File), summary(c))
+		for _, change := range c.Changes {
+			fmt.Fprintf(&out, "%s: %s\n", style.Paint(levels[change.Direction], string(change.Direction)), diag.Printable(change.String()))
+			for _, place := range lines(change) {
+				fmt.Fprintf(&out, "  %s %s\n", place.Message, place.At)
+				if change.Direction == policy.Wider {
+					out.WriteString(place.At.Excerpt(style))
+				}
+			}
+		}
+		parts = append(parts, out.String())
+	}
+	return cmp.Or(strings.Join(parts, "\n"), noChange)
+}
+
+// DiffMarkdown gives a comment for a pull request.
+func DiffMarkdown(comparisons []cordonc.Comparison) string {
+	var out strings.Builder
+	if Wider(comparisons) {
+		out.WriteString("### Sandbox policies: wider\n")
+	} else {
+		out.WriteString("### Sandbox policies: nothing new is allowed\n")
+	}
+	for _, c := range comparisons {
+		if summary(c) == "" {
+			continue
+		}
+		fmt.Fprintf(&out, "\n%s: %s\n", code(c.File), summary(c))
+		if len(c.Changes) > 0 {
+			out.WriteByte('\n')
+		}
+		for _, change := range c.Changes {
+			direction := string(change.Direction)
+			if change.Direction == policy.Wider {
+				direction = "**wider**"
+			}
+			fmt.Fprintf(&out, "- %s: %s", direction, code(change.String()))
+			for _, place := range lines(change) {
+				fmt.Fprintf(&out, ", %s %s", place.Message, code(place.At.String()))
+			}
+			out.WriteByte('\n')
+		}
+	}
+	return out.String()
+}
+
+// code returns a code span, inside which Markdown takes nothing as markup, a link or a mention.
+func code(text string) string {
+	text = diag.Printable(text)
+	if !strings.Contains(text, "`") {
+		return "`" + text + "`"
+	}
+	fence := "``"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + " " + text + " " + fence
+}
+
+type change struct {
+	Direction policy.Direction `json:"direction"`
+	Field     string           `json:"field"`
+	Message   string           `json:"message"`
+	Witness   witness          `json:"witness,omitzero"`
+	Old       diag.Range       `json:"old,omitzero"`
+	New       diag.Range       `json:"new,omitzero"`
+	More      int              `json:"more,omitzero"`
+	Undecided bool             `json:"undecided,omitzero"`
+	Platform  host.OS          `json:"platform,omitzero"`
+	Programs  []string         `json:"programs,omitzero"`
+}
+
+type witness struct {
+	Action  policy.Action `json:"action"`
+	Subject string        `json:"subject"`
+}
+
+type comparison struct {
+	File    string       `json:"file"`
+	Fate    cordonc.Fate `json:"fate"`
+	Wider   bool         `json:"wider"`
+	Changes []change     `json:"changes"`
+}
+
+// DiffJSON gives every policy that was compared, changed or not.
+func DiffJSON(comparisons []cordonc.Comparison) ([]byte, error) {
+	policies := make([]comparison, len(comparisons))
+	for i, compared := range comparisons {
+		policies[i] = comparison{compared.File, compared.Fate, compared.Changes.Wider(), make([]change, len(compared.Changes))}
+		for j, c := range compared.Changes {
+			policies[i].Changes[j] = change{
+				c.Direction, c.Field, c.Message, witness{c.Witness.Action, c.Witness.Subject.Text},
+				c.Before, c.After, c.More, c.Undecided, c.Platform, c.Programs,
+			}
+		}
+	}
+	return compile.IndentedJSON(struct {
+		Wider    bool         `json:"wider"`
+		Policies []comparison `json:"policies"`
+	}{Wider(comparisons), policies})
+}

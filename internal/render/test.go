@@ -1,0 +1,72 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+)
+
+// TestText gives each failure at its line, what a live run had to leave out, and the totals.
+func TestText(report cordonc.TestReport, style diag.Style) string {
+	findings := report.Failures()
+	var passed, live, tried int
+	for _, o := range report.Outcomes {
+		if o.Passed() {
+			passed++
+		}
+		if o.Trial == nil {
+			continue
+		}
+		if live++; o.Trial.Skipped == "" {
+			tried++
+		} else {
+			findings.Add(diag.Diagnostic{Level: diag.Note, At: o.Subject.At, Message: "not tried live: " + o.Trial.Skipped})
+		}
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s%d passed, %d failed", findings.Sorted().Text(style), passed, len(report.Outcomes)-passed)
+	if live > 0 {
+		fmt.Fprintf(&out, "; %d of %d tried live", tried, live)
+	}
+	return out.String() + "\n"
+}
+
+type outcome struct {
+	Policy   string     `json:"policy"`
+	Label    string     `json:"label"`
+	Expect   string     `json:"expect"`
+	At       diag.Range `json:"at"`
+	Platform host.OS    `json:"platform,omitzero"`
+	Program  string     `json:"program,omitzero"`
+	Passed   bool       `json:"passed"`
+	*ruling
+	Reached *bool  `json:"live_reached,omitzero"`
+	Skipped string `json:"live_skipped,omitzero"`
+}
+
+// TestJSON gives every outcome, and the failures in the form of lint's findings.
+func TestJSON(report cordonc.TestReport) ([]byte, error) {
+	failures := report.Failures()
+	outcomes := make([]outcome, len(report.Outcomes))
+	for i, o := range report.Outcomes {
+		outcomes[i] = outcome{
+			Policy: o.File, Label: o.Label, Expect: o.Attribute(), At: o.Subject.At,
+			Platform: o.When.Platform, Program: o.When.Program, Passed: o.Passed(), ruling: rulingOf(o.Ruling),
+		}
+		if o.Trial != nil {
+			if outcomes[i].Skipped = o.Trial.Skipped; o.Trial.Skipped == "" {
+				outcomes[i].Reached = &o.Trial.Reached
+			}
+		}
+	}
+	return compile.IndentedJSON(struct {
+		Passed   bool            `json:"passed"`
+		Outcomes []outcome       `json:"outcomes"`
+		Findings json.RawMessage `json:"findings"`
+	}{!failures.Reaches(diag.Error), outcomes, failures.JSON()})
+}

@@ -1,0 +1,227 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// Direction says whether a change lets more through.
+type Direction string
+
+// The directions.
+const (
+	Wider    Direction = "wider"
+	Narrower Direction = "narrower"
+	// Neutral is a change in what the command meets that lets neither more nor less through.
+	Neutral Direction = "neutral"
+)
+
+// Change is one way in which two policies differ in meaning.
+type Change struct {
+	Direction Direction
+	// Field is the part of the policy: "files", "network", "syscalls" and so on.
+	Field string
+	// Message has the command as its subject: "can now write ~/.ssh/config".
+	Message string
+	// Witness, if it has an Action, is a question that the two policies answer differently.
+	Witness Question
+	// Before and After are the lines that decide in the old policy and in the new. Either may have no place.
+	Before, After diag.Range
+	// More counts the differences with the same cause that the message stands for.
+	More int
+	// Undecided marks what counts as wider because it cannot be shown not to be.
+	Undecided bool
+}
+
+// comparisons has a row for each part of a policy. Each function is called twice,
+// with the policies swapped, and reports what the second has that the first lacks.
+var comparisons = [...]struct {
+	field   string
+	compare func(*comparison)
+}{
+	{"files", compareFiles},
+	{"mount", compareMounts},
+	{"tmpfs", compareScratch},
+	{"working_dir", compareWorkingDir},
+	{"network", compareNetwork},
+	{"environment", comparePassed},
+	{"environment", compareVariables},
+	{"syscalls", compareSyscalls},
+	{"limits", compareLimits},
+	{"new_session", compareSession},
+	{"mach_services", compareMachServices},
+	{"accept_gaps", compareGaps},
+	{"expect", compareExpectations},
+}
+
+// Diff compares the meaning of two policies that are resolved for the same host, best
+// with [SearchNothing]. If no change is [Wider], after allows nothing that before does not.
+//
+// Access to files is judged by the host's file, under whatever name a mount shows it.
+// Private scratch space is no access, and the protection of the policies' own files is ignored.
+func Diff(before, after *Resolved) []Change {
+	var changes []Change
+	shorten := after.Shortener()
+	for _, row := range comparisons {
+		for _, c := range []comparison{{from: before, to: after}, {from: after, to: before, reversed: true}} {
+			c.field, c.shorten = row.field, shorten
+			row.compare(&c)
+			changes = append(changes, c.changes...)
+		}
+	}
+	slices.SortStableFunc(changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
+	return changes
+}
+
+// Compare puts widenings first and neutral changes last.
+func (d Direction) Compare(other Direction) int {
+	order := []Direction{Wider, Narrower, Neutral}
+	return slices.Index(order, d) - slices.Index(order, other)
+}
+
+// comparison gathers what one policy has that another lacks.
+type comparison struct {
+	from, to *Resolved
+	// reversed is true if from is the new policy.
+	reversed bool
+	field    string
+	shorten  func(path string) string
+	changes  []Change
+}
+
+// gain records something that to lets the command do and from does not, with the line of each.
+// The result is valid until the next change is recorded.
+func (c *comparison) gain(fromAt, toAt diag.Range, format string, args ...any) *Change {
+	change := c.note(fromAt, toAt, "can now ", "can no longer ", fmt.Sprintf(format, args...))
+	if change.Direction = Wider; c.reversed {
+		change.Direction = Narrower
+	}
+	return change
+}
+
+// differ records a neutral fact that holds of to and not of from.
+func (c *comparison) differ(fromAt, toAt diag.Range, format string, args ...any) *Change {
+	return c.note(fromAt, toAt, "now ", "no longer ", fmt.Sprintf(format, args...))
+}
+
+func (c *comparison) note(fromAt, toAt diag.Range, gained, lost, what string) *Change {
+	change := Change{Direction: Neutral, Field: c.field, Message: gained + what, Before: fromAt, After: toAt}
+	if c.reversed {
+		change.Message, change.Before, change.After = lost+what, toAt, fromAt
+	}
+	c.changes = append(c.changes, change)
+	return &c.changes[len(c.changes)-1]
+}
+
+// Shortener returns a function that spells a path without links from the current directory or the home, if it lies in one.
+func (r *Resolved) Shortener() func(path string) string {
+	locate := r.Locator()
+	home, cwd := locate(r.Host.Home), locate(r.Host.Cwd)
+	return func(path string) string {
+		inHome := home != "/" && Within(path, home)
+		switch {
+		case cwd != "/" && Within(path, cwd) && (!inHome || !Within(home, cwd)):
+			return Rebase(path, cwd, ".")
+		case inHome:
+			return Rebase(path, home, "~")
+		}
+		return path
+	}
+}
+
+func compareMounts(c *comparison) {
+	for _, grant := range c.to.Grants {
+		if grant.Renames() && c.from.Look(grant.Path).Source != grant.Source {
+			c.differ(diag.Range{}, grant.At, "sees %s at %s", c.shorten(grant.Source), c.shorten(grant.Path))
+		}
+	}
+}
+
+func compareScratch(c *comparison) {
+	onHost := slices.ContainsFunc(c.to.AcceptGaps, func(gap Name) bool { return strings.HasSuffix(gap.Text, "tmpfs-on-host") })
+	for _, grant := range c.to.Grants {
+		switch {
+		case grant.Kind != Tmpfs:
+		case onHost && grant.Origin != FromBaseline && !c.from.ownsScratch(grant.Path):
+			c.gain(diag.Range{}, grant.At, "write the host's %s on macOS, where tmpfs-on-host is accepted", c.shorten(grant.Path))
+		case !c.from.Look(grant.Path).Private():
+			c.differ(diag.Range{}, grant.At, "has private scratch space at %s", c.shorten(grant.Path))
+		}
+	}
+}
+
+func (r *Resolved) ownsScratch(path string) bool {
+	view := r.Look(path)
+	return view.Private() && view.Grant.Origin != FromBaseline
+}
+
+func compareWorkingDir(c *comparison) {
+	from, to := c.from.Policy.WorkingDir, c.to.Policy.WorkingDir
+	if !c.reversed && from.Text+to.Text != "" && c.from.WorkingDir != c.to.WorkingDir {
+		c.differ(from.At, to.At, "starts in %s", c.shorten(c.to.WorkingDir))
+	}
+}
+
+func compareLimits(c *comparison) {
+	from := c.from.Limits.Each()
+	for i, to := range c.to.Limits.Each() {
+		switch {
+		case from[i].Value == 0:
+		case to.Value == 0:
+			c.gain(from[i].At, to.At, "exceed %s = %s without limit", to.Name, from[i].Text)
+		case to.Value > from[i].Value:
+			c.gain(from[i].At, to.At, "exceed %s = %s, up to %s", to.Name, from[i].Text, to.Text)
+		}
+	}
+}
+
+func compareSession(c *comparison) {
+	if c.from.NewSession && !c.to.NewSession {
+		c.gain(c.from.Policy.NewSession.At, c.to.Policy.NewSession.At, "share the caller's terminal session")
+	}
+}
+
+func textsOf(names []Name) map[string]bool {
+	texts := make(map[string]bool, len(names))
+	for _, name := range names {
+		texts[name.Text] = true
+	}
+	return texts
+}
+
+func compareMachServices(c *comparison) {
+	had := textsOf(c.from.MachServices)
+	for _, service := range c.to.MachServices {
+		if !had[service.Text] {
+			c.gain(diag.Range{}, service.At, "look up the Mach service %s", service.Text)
+		}
+	}
+}
+
+func compareGaps(c *comparison) {
+	had := textsOf(c.from.AcceptGaps)
+	for _, gap := range c.to.AcceptGaps {
+		if _, onAnyTarget, _ := strings.Cut(gap.Text, ":"); !had[gap.Text] && !had[onAnyTarget] {
+			c.gain(diag.Range{}, gap.At, "run with the gap %s open", gap.Text)
+		}
+	}
+}
+
+// compareExpectations reports only those that are dropped: a new one changes nothing, and a lost one is a lost guard.
+func compareExpectations(c *comparison) {
+	if !c.reversed {
+		return
+	}
+	kept := map[string]bool{}
+	for _, e := range c.from.Policy.Expect {
+		kept[e.String()] = true
+	}
+	for _, e := range c.to.Policy.Expect {
+		if !kept[e.String()] {
+			c.differ(diag.Range{}, e.Subject.At, "is tested for %s %s", e.Attribute(), e.Subject.Text)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// passing decides which of the caller's variables a command gets.
+type passing struct {
+	Environment
+	pass, unset nameSet
+}
+
+func newPassing(e Environment) passing { return passing{e, newNameSet(e.Pass), newNameSet(e.Unset)} }
+
+func (p passing) passes(name string) bool {
+	return p.pass.has(name) && !p.unset.has(name) && !p.sets(name)
+}
+
+// Passes reports whether the command gets the caller's value of a variable.
+func (e Environment) Passes(name string) bool { return newPassing(e).passes(name) }
+
+// comparePassed tries each entry of pass_env as it stands, and where it meets something that held it back.
+func comparePassed(c *comparison) {
+	from, to := newPassing(c.from.Environment), newPassing(c.to.Environment)
+	// What is unset in both cannot be passed in either.
+	stillUnset := textsOf(to.Unset)
+	heldBack := slices.DeleteFunc(slices.Clone(from.Unset), func(n Name) bool { return stillUnset[n.Text] })
+	for _, variable := range from.Set {
+		if !to.sets(variable.Name) {
+			heldBack = append(heldBack, Name{Text: variable.Name, At: variable.At})
+		}
+	}
+	gained := func(name string) bool { return to.passes(name) && !from.passes(name) }
+	left := newBudget(len(to.Pass) + len(heldBack))
+	reported := map[string]bool{}
+	try := func(glob string, fromAt, toAt diag.Range) bool {
+		if !gained(sample(glob)) {
+			return false
+		}
+		for name := range spellings(sample(glob), "EXAMPLE", "X") {
+			if gained(name) {
+				if !reported[name] {
+					reported[name] = true
+					c.gain(fromAt, toAt, "read the caller's variable %s", name)
+				}
+				break
+			}
+		}
+		return true
+	}
+	for _, entry := range to.Pass {
+		if try(entry.Text, diag.Range{}, entry.At) || !strings.Contains(entry.Text, "*") {
+			continue
+		}
+		for _, held := range heldBack {
+			if !left.spend(1) {
+				break
+			}
+			_ = slices.ContainsFunc(left.overlap(entry.Text, held.Text), func(glob string) bool { return try(glob, held.At, entry.At) })
+		}
+	}
+	c.concede(left, "variables")
+}
+
+// compareVariables never shows a value, which may be a secret.
+func compareVariables(c *comparison) {
+	had := map[string]EnvVar{}
+	for _, variable := range c.from.Environment.Set {
+		had[variable.Name] = variable
+	}
+	for _, variable := range c.to.Environment.Set {
+		if old, set := had[variable.Name]; !set {
+			c.differ(diag.Range{}, variable.At, "has %s set", variable.Name)
+		} else if old.Value != variable.Value && !c.reversed {
+			c.differ(old.At, variable.At, "has another value in %s", variable.Name)
+		}
+	}
+}
+
+// newBudget allows a comparison time in step with the number of entries.
+func newBudget(entries int) budget { return budget(1<<20 + 200*entries) }
+
+// concede counts a comparison that ran out of steps as wider.
+func (c *comparison) concede(left budget, what string) {
+	if left < 0 && !c.reversed {
+		c.changes = append(c.changes, Change{
+			Direction: Wider, Field: c.field, Undecided: true,
+			Message: "may reach more " + what + ": the patterns overlap in too many ways to compare",
+		})
+	}
+}

@@ -1,0 +1,163 @@
+package policy
+
+import (
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/syscalls"
+)
+
+// Action is what a [Question] asks about.
+type Action string
+
+// The actions, as expect blocks and flags spell them.
+const (
+	Reading    Action = "read"
+	Writing    Action = "write"
+	Connecting Action = "connect"
+	Calling    Action = "syscall"
+)
+
+// Actions returns every action.
+func Actions() []Action { return []Action{Reading, Writing, Connecting, Calling} }
+
+// Question is a query as people write it.
+type Question struct {
+	Action Action
+	// Subject is a path, HOST:PORT, or a system call with any first arguments: "socket(AF_INET6)".
+	Subject Path
+}
+
+// Expectation is one entry of an expect block.
+type Expectation struct {
+	Question
+	Label string
+	Can   bool
+}
+
+// Attribute returns the name of the list that holds the entry, such as cannot_read.
+func (e Expectation) Attribute() string {
+	if e.Can {
+		return "can_" + string(e.Action)
+	}
+	return "cannot_" + string(e.Action)
+}
+
+func (e Expectation) String() string {
+	if e.IsPath() {
+		return e.Attribute() + " " + e.Subject.String()
+	}
+	return e.Attribute() + " " + e.Subject.Text
+}
+
+// MetBy reports whether a verdict is the expected one. Ask is neither a yes nor a no.
+func (e Expectation) MetBy(v Verdict) bool { return e.Can && v == Allow || !e.Can && v == Deny }
+
+// IsPath reports whether the subject is a path. That of a socket starts with "/", "." or "~".
+func (q Question) IsPath() bool {
+	if q.Action == Connecting {
+		return strings.IndexAny(q.Subject.Text, "/.~") == 0
+	}
+	return q.Action != Calling
+}
+
+// Validate reports a subject that the action cannot have.
+func (q Question) Validate() diag.List {
+	var v validator
+	v.question(q)
+	return v.List
+}
+
+func (v *validator) question(q Question) {
+	switch {
+	case q.IsPath():
+		if v.path(q.Subject) && strings.Contains(q.Subject.Text, "*") {
+			v.Add(diag.Errorf(q.Subject.At, "%q has a wildcard, and a question is about one path", q.Subject.Text).WithHint("name an example"))
+		}
+		v.unmarked(q.Subject)
+	case q.Action == Connecting:
+		_, problems := q.connect()
+		v.Add(problems...)
+	default:
+		_, problems := q.syscall(0)
+		v.Add(problems...)
+	}
+}
+
+func (q Question) connect() (Connect, diag.List) {
+	connection, err := ParseConnect(q.Subject.Text)
+	if err != nil {
+		return connection, diag.List{diag.Errorf(q.Subject.At, "%v", err).WithHint(`write "example.org:443", "[::1]:80", or "./app.sock" for a socket`)}
+	}
+	return connection, nil
+}
+
+func (q Question) syscall(arch syscalls.Arch) (Syscall, diag.List) {
+	name, rest, opened := strings.Cut(q.Subject.Text, "(")
+	call := Syscall{Name: name}
+	problems := call.Validate(q.Subject.At)
+	list, closed := strings.CutSuffix(rest, ")")
+	if opened != closed || strings.Count(list, ",") >= syscalls.MaxArgs {
+		return call, append(problems, diag.Errorf(q.Subject.At, "%q is not a call with up to %d arguments", q.Subject.Text, syscalls.MaxArgs).
+			WithHint(`write "socket" or "socket(AF_INET6, SOCK_STREAM)"`))
+	}
+	if list == "" {
+		return call, problems
+	}
+	for word := range strings.SplitSeq(list, ",") {
+		value, err := SyscallValue(word).number(arch)
+		if err != nil {
+			problems.Add(diag.Errorf(q.Subject.At, "%v", err))
+		}
+		call.Args = append(call.Args, value)
+	}
+	return call, problems
+}
+
+// Answer is the decision on a [Question].
+type Answer struct {
+	Decision
+	// Names are the paths that could lead the command to the file, the one that was asked about first.
+	Names []string
+}
+
+// Answer decides a question about the host. A file counts as reached if it is under
+// any name that a grant gives it, and private scratch space at its path does not count.
+func (r *Resolved) Answer(q Question) (Answer, diag.List) {
+	if problems := q.Validate(); len(problems) > 0 {
+		return Answer{}, problems
+	}
+	switch {
+	case q.IsPath():
+		return r.answerForFile(q)
+	case q.Action == Connecting:
+		query, _ := q.connect()
+		return Answer{Decision: r.Decide(query)}, nil
+	}
+	arch, _ := syscalls.ArchNamed(string(r.Host.Arch))
+	query, problems := q.syscall(arch)
+	return Answer{Decision: r.Decide(query)}, problems
+}
+
+func (r *Resolved) answerForFile(q Question) (Answer, diag.List) {
+	speller := resolver{Resolved: r}
+	start, rest, ok := speller.split(q.Subject)
+	if !ok {
+		return Answer{}, speller.diags
+	}
+	path := "/" + strings.Join(append(start, rest...), "/")
+	answer := Answer{Names: distinctBy(append([]string{path}, r.Names(r.Locator()(path))...), r.key)}
+	for i, name := range answer.Names {
+		d := r.Decide(map[Action]Query{Reading: Read(name), Writing: Write(name), Connecting: Dial(name)}[q.Action])
+		if d.Private {
+			d.Verdict, d.Reason = Deny, d.Reason+", so the host's file is out of reach"
+		}
+		if i > 0 {
+			d.Reason = "it is also " + name + ", and " + d.Reason
+		}
+		if i == 0 || d.Verdict > answer.Verdict {
+			answer.Decision = d
+		}
+	}
+	return answer, nil
+}
