@@ -165,7 +165,7 @@ func TestSeatbeltGetsTheProxysPort(t *testing.T) {
 	s, record := macSandbox(t)
 	port := hostServer(t)
 	s.Policy = s.Policy.AllowingHosts("app.localhost").WithLoopbackPorts(port)
-	s.expect(s.sh(fmt.Sprintf(`printf %%s ${https_proxy##*:} >port; curl -sS app.localhost:%d; curl -fs other.localhost:%[1]d`, port)), 22, `^host;warning: refused`)
+	s.expect(s.sh(fmt.Sprintf(`printf %%s ${https_proxy##*:} >port; export no_proxy= NO_PROXY=; curl -sS app.localhost:%d; curl -fs other.localhost:%[1]d`, port)), 22, `^host;warning: refused`)
 	rule := fmt.Sprintf(`(remote tcp "localhost:%s")`, must(os.ReadFile(s.dir+"/port")))
 	if profile := string(must(os.ReadFile(record))); !strings.Contains(profile, rule) {
 		t.Errorf("the profile lacks %s:\n%s", rule, profile)
