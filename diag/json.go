@@ -36,6 +36,17 @@ func (r Range) jsonPlace() jsonPlace {
 // MarshalJSON spells a place as [List.JSON] does.
 func (r Range) MarshalJSON() ([]byte, error) { return json.Marshal(r.jsonPlace()) }
 
+// UnmarshalJSON reads what [Range.MarshalJSON] writes. The place has no text to quote.
+func (r *Range) UnmarshalJSON(data []byte) error {
+	var place jsonPlace
+	err := json.Unmarshal(data, &place)
+	*r = Range{Start: Pos{Line: place.Line, Column: place.Column}, End: Pos{Line: place.EndLine, Column: place.EndColumn}}
+	if place.File != "" {
+		r.File = &File{Name: place.File}
+	}
+	return err
+}
+
 // JSON renders the list as an array with one object for each diagnostic.
 func (l List) JSON() []byte {
 	findings := make([]jsonFinding, len(l))
