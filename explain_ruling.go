@@ -90,7 +90,9 @@ func (ruling Ruling) fileRemedy(r *policy.Resolved) string {
 			steps = append(steps, fmt.Sprintf("add deny_except%s beside the deny at %s", list, rule.Entry.At))
 		}
 	}
-	if view.Source == "" || view.Granted < needed || kind == policy.Socket && view.Grant.Kind != kind || steps == nil {
+	if view.Source != "" && view.Granted < needed && view.Grant.Path == view.Path && view.Grant.Origin.Own() {
+		steps = append(steps, fmt.Sprintf("make the grant at %s writable", view.Grant.At))
+	} else if view.Source == "" || view.Granted < needed || kind == policy.Socket && view.Grant.Kind != kind || steps == nil {
 		steps = append(steps, "add "+kind.String()+list)
 	}
 	return strings.Join(steps, ", and ")

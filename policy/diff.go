@@ -169,10 +169,12 @@ func compareLimits(c *comparison) {
 	from := c.from.Limits.Each()
 	for i, to := range c.to.Limits.Each() {
 		switch {
-		case from[i].Value == 0:
+		case from[i].Value == 0 || to.Value != 0 && to.Value <= from[i].Value:
+		case c.reversed:
+			c.gain(from[i].At, to.At, "exceed %s = %s", to.Name, from[i].Text)
 		case to.Value == 0:
 			c.gain(from[i].At, to.At, "exceed %s = %s without limit", to.Name, from[i].Text)
-		case to.Value > from[i].Value:
+		default:
 			c.gain(from[i].At, to.At, "exceed %s = %s, up to %s", to.Name, from[i].Text, to.Text)
 		}
 	}

@@ -2,139 +2,12 @@ package policy
 
 import (
 	"maps"
-	"path"
 	"slices"
-
-	"github.com/cordonc/cordonc/diag"
 )
 
 // The files are compared by walking the host's paths breadth first, with the state of
 // both policies' rules. A name matters only if a grant or a rule spells it, or if it
 // is the sample of some wildcards, so the walk is finite and misses nothing.
-
-// abilities is a set of things that a command can do with a file of the host.
-type abilities uint8
-
-const (
-	mayRead abilities = 1 << iota
-	mayWrite
-	mayDial
-	mayDrive
-)
-
-// fork is a path of the host on the way to one where the grants that show it change.
-type fork struct {
-	children map[string]*fork
-	name     string
-	// turns is true if they change here.
-	turns bool
-}
-
-func (f *fork) add(r *Resolved, hostPath string) {
-	for _, name := range components(hostPath) {
-		key := r.rules.fold(name)
-		if f.children[key] == nil {
-			if f.children == nil {
-				f.children = map[string]*fork{}
-			}
-			f.children[key] = &fork{name: name}
-		}
-		f = f.children[key]
-	}
-	f.turns = true
-}
-
-func (f *fork) addGrants(r *Resolved) {
-	for _, grant := range r.Grants {
-		f.add(r, grant.Path)
-		if grant.Renames() {
-			f.add(r, grant.Source)
-		}
-		if grant.Kind == FreshDev {
-			for _, name := range standardDevices {
-				f.add(r, child(devDir, name))
-			}
-		}
-		if len(r.mountsOf) == 0 {
-			continue
-		}
-		// A grant inside a mount covers a part of the mount's source.
-		if above := r.Above(grant.Path); above != nil && above.Renames() {
-			_, spelled := r.enclosing(parent(grant.Path))
-			f.add(r, Rebase(grant.Path, spelled, above.Source))
-		}
-	}
-}
-
-// standing is how one policy stands to a path of the host.
-type standing struct {
-	// grants show the path, each under a name of its own.
-	grants []*Mount
-	state
-}
-
-// grantsShowing takes a sandbox's own /proc and standard devices for the host's, since rules can hide them.
-func (r *Resolved) grantsShowing(hostPath string) (grants []*Mount) {
-	for _, name := range r.Names(hostPath) {
-		grant, _ := r.enclosing(name)
-		grants = append(grants, grant)
-	}
-	if Within(hostPath, procDir) || isStandardDevice(hostPath) {
-		if grant, _ := r.enclosing(hostPath); grant != nil && (grant.Kind == FreshProc || grant.Kind == FreshDev) {
-			grants = append(grants, grant)
-		}
-	}
-	return grants
-}
-
-// through returns the view of a path through one grant, and what that lets the command do.
-func (s standing) through(grant *Mount, hostPath string) (View, abilities) {
-	view := View{Grant: grant, Granted: grant.accessTo(hostPath)}.under(s.state)
-	switch {
-	case view.Access == NoAccess:
-		return view, 0
-	case view.Access == CanRead:
-		return view, mayRead
-	case grant.Kind == Socket:
-		return view, mayRead | mayWrite | mayDial
-	case grant.Kind == Device:
-		return view, mayRead | mayWrite | mayDrive
-	}
-	return view, mayRead | mayWrite
-}
-
-func (s standing) abilities(hostPath string) (all abilities) {
-	for _, grant := range s.grants {
-		_, some := s.through(grant, hostPath)
-		all |= some
-	}
-	return all
-}
-
-// essential leaves one mark for each effect of each group, and none for the policy's own files.
-func essential(s state) state {
-	var kept []*Rule
-	for _, rule := range s.marks {
-		if rule.Cause != PolicyFile && !slices.ContainsFunc(kept, func(k *Rule) bool { return markOf(k) == markOf(rule) }) {
-			kept = append(kept, rule)
-		}
-	}
-	s.marks = kept
-	return s
-}
-
-// markOf is equal for rules that have the same bearing on the paths under a match.
-func markOf(rule *Rule) uint32 {
-	mark := uint32(rule.Group)<<3 | uint32(rule.Effect)<<1
-	if rule.IsLiteral() {
-		mark++
-	}
-	return mark
-}
-
-func (r *Resolved) standingAt(hostPath string) standing {
-	return standing{r.grantsShowing(hostPath), essential(r.rules.at(hostPath))}
-}
 
 // spot is a path that the walk has reached.
 type spot struct {
@@ -157,21 +30,15 @@ type fileWalk struct {
 	seen map[string]bool
 	// untried holds the names, of "**" and wildcards, that have yet to be followed from a state.
 	untried  map[string][]string
+	openings map[*node]*openings
 	reported map[fileCause]int
-}
-
-// fileCause is equal for the files that one change stands for.
-type fileCause struct {
-	fromAt, toAt diag.Range
-	gained       abilities
-	// grant tells apart the entries of one place, such as those that a function returns.
-	grant, rule string
 }
 
 func compareFiles(c *comparison) {
 	w := fileWalk{
 		comparison: c, left: newBudget(len(c.from.Grants) + len(c.to.Grants) + len(c.from.Rules) + len(c.to.Rules)),
 		excepting: map[int]bool{}, ids: map[*node]uint32{}, seen: map[string]bool{}, untried: map[string][]string{}, reported: map[fileCause]int{},
+		openings: map[*node]*openings{},
 	}
 	for _, rule := range c.to.Rules {
 		w.excepting[rule.Group] = w.excepting[rule.Group] || rule.Effect == Except
@@ -232,18 +99,28 @@ func (w *fileWalk) expand(here spot) {
 		return
 	}
 
-	// Any other name leads to the same state from every spot with this key, so it is followed from one.
-	key := w.key(here, func(n *node) bool { return len(n.wild) > 0 })
+	isOwn := func(name string) bool { _, found := slices.BinarySearch(own, name); return found }
+	if slices.ContainsFunc(here.from.fresh, func(n *node) bool { return len(n.wild) > 0 }) {
+		for _, name := range w.samples(here.from.fresh, here.to.state) {
+			if !isOwn(name) {
+				w.follow(here, name)
+			}
+		}
+	}
+
+	// What "**" leads to is the same from every spot with this key, unless a name is spelled
+	// there or some other wildcard gets in the way. So it is followed until once that is not so.
+	key := w.key(here, func(n *node) bool { return n.excepts != 0 && len(n.wild) > 0 })
 	names, known := w.untried[key]
 	if !known {
-		names = w.samples(here)
+		names = w.samples(here.from.loops, here.to.state)
 	}
 	w.untried[key] = slices.DeleteFunc(names, func(name string) bool {
-		_, taken := slices.BinarySearch(own, name)
-		if w.left.spend(1) && !taken {
-			w.follow(here, name)
+		if !w.left.spend(1) || isOwn(name) {
+			return false
 		}
-		return !taken
+		w.follow(here, name)
+		return !slices.ContainsFunc(here.to.fresh, func(n *node) bool { return len(n.follow(name, nil)) > 0 })
 	})
 }
 
@@ -268,66 +145,4 @@ func (s standing) step(r *Resolved, name string) standing {
 		s.state = essential(s.state)
 	}
 	return s
-}
-
-func (w *fileWalk) report(here spot) {
-	cause := fileCause{gained: here.gained}
-	var allowing View
-	for _, grant := range here.to.grants {
-		if view, some := here.to.through(grant, here.path); some&here.gained != 0 && view.Access > allowing.Access {
-			allowing = view
-		}
-	}
-	cause.toAt, cause.grant = allowing.Grant.At, allowing.Grant.Path
-	if covering, _ := w.from.enclosing(here.path); covering != nil && covering.Origin != FromBaseline {
-		cause.fromAt = covering.At
-	}
-	for _, grant := range here.from.grants {
-		view, _ := here.from.through(grant, here.path)
-		if _, unruled := (standing{}).through(grant, here.path); view.Rule != nil && unruled&here.gained != 0 {
-			cause.fromAt, cause.rule, cause.grant = view.Rule.Entry.At, view.Rule.String(), ""
-			if allowing.Exception != nil {
-				cause.toAt = allowing.Exception.Entry.At
-			}
-		}
-	}
-	key, example := cause, w.example(here)
-	if key.rule == "" && allowing.Grant.Origin == FromBaseline && key.fromAt.File == nil {
-		key = fileCause{gained: here.gained}
-	}
-	if index, known := w.reported[key]; known {
-		if key.rule == "" && key.grant == "" {
-			w.changes[index].More++
-		}
-		return
-	}
-	w.reported[key] = len(w.changes)
-
-	verb, action := "read", Reading
-	switch {
-	case here.gained&mayDial != 0:
-		verb, action = "connect to the socket", Connecting
-	case here.gained&mayDrive != 0:
-		verb, action = "use the device", Writing
-	case here.gained == mayWrite:
-		verb, action = "write", Writing
-	case here.gained&mayWrite != 0:
-		verb, action = "read and write", Writing
-	}
-	shown := w.shorten(example)
-	if grant := allowing.Grant; grant.Renames() && Within(example, grant.Source) {
-		shown += ", as " + w.shorten(Rebase(example, grant.Source, grant.Path))
-	}
-	w.gain(cause.fromAt, cause.toAt, "%s %s", verb, shown).Witness = Question{action, Path{Text: example}}
-}
-
-// example spells a spot's path so that the gain still holds.
-func (w *fileWalk) example(here spot) (spelled string) {
-	for spelled = range spellings(here.path, "example", "x") {
-		if spelled == here.path || path.Clean(spelled) == spelled &&
-			w.to.standingAt(spelled).abilities(spelled)&^w.from.standingAt(spelled).abilities(spelled) == here.gained {
-			break
-		}
-	}
-	return spelled
 }

@@ -37,31 +37,62 @@ func (w *fileWalk) key(here spot, counts func(fresh *node) bool) string {
 	return string(key)
 }
 
-// samples returns names that stand for all those which no fork or fresh node spells.
+// openings are the edges of a node that lead to exceptions.
+type openings struct {
+	names []string
+	// globs holds the wildcards by the bit of their group.
+	globs map[int][]string
+}
+
+func (w *fileWalk) openingsOf(n *node) *openings {
+	if w.openings[n] == nil {
+		found := &openings{globs: map[int][]string{}}
+		for name, next := range n.literal {
+			if next.excepts != 0 {
+				found.names = append(found.names, name)
+			}
+		}
+		for _, edges := range n.wild {
+			for _, edge := range edges {
+				for groups := uint64(edge.to.excepts); groups != 0; groups &= groups - 1 {
+					group := bits.TrailingZeros64(groups)
+					found.globs[group] = append(found.globs[group], edge.name)
+				}
+			}
+		}
+		w.openings[n] = found
+	}
+	return w.openings[n]
+}
+
+// samples returns names that stand for all those with which the rules under some nodes of the old policy could take part in a gain.
 //
 // For a file to be gained it has to match at most one rule of the old policy and one
 // exception in each group of the new. Any further match can only work against it, so
 // the most general names in those overlaps are the only ones to try.
-func (w *fileWalk) samples(here spot) (names []string) {
+func (w *fileWalk) samples(old []*node, to state) (names []string) {
 	globs := []string{"*"}
-	var exceptions [64][]string
-	for side, s := range [...]standing{here.from, here.to} {
-		for _, n := range s.loops {
+	for _, n := range old {
+		if n.loops {
 			names = slices.AppendSeq(names, maps.Keys(n.literal))
 		}
-		for _, n := range slices.Concat(s.loops, s.fresh) {
-			for _, edges := range n.wild {
-				for _, edge := range edges {
-					if side == 0 {
-						globs = append(globs, edge.name)
-						continue
-					}
-					for groups := uint64(edge.to.excepts); groups != 0; groups &= groups - 1 {
-						group := bits.TrailingZeros64(groups)
-						exceptions[group] = append(exceptions[group], edge.name)
-					}
-				}
+		for _, edges := range n.wild {
+			for _, edge := range edges {
+				globs = append(globs, edge.name)
 			}
+		}
+	}
+	var exceptions [64][]string
+	for _, n := range slices.Concat(to.loops, to.fresh) {
+		if n.excepts == 0 {
+			continue
+		}
+		found := w.openingsOf(n)
+		if n.loops {
+			names = append(names, found.names...)
+		}
+		for group, globs := range found.globs {
+			exceptions[group] = append(exceptions[group], globs...)
 		}
 	}
 	const shared = len(exceptions) - 1

@@ -40,10 +40,10 @@ func TestDiff(t *testing.T) {
 		"the policy's file":   {protected, project, nil},
 		"a grant":             {none, none.ReadOnly("~/.ssh"), []string{"wider: can now read ~/.ssh"}},
 		"a carved path":       {project.ReadOnly("./.git"), project, []string{"wider: can now write ./.git"}},
-		"a tighter pattern":   {project.Deny("**/.env*"), project.Deny("**/.env"), []string{"wider: can now read and write ./.envexample"}},
-		"an anchored pattern": {project.Deny("**/key"), project.Deny("./key", "./*/key"), []string{"wider: can now read and write ./example/example/key"}},
+		"a tighter pattern":   {project.Deny("**/.env*"), project.Deny("**/.env"), []string{"wider: can now read and write ./.envx"}},
+		"an anchored pattern": {project.Deny("**/key"), project.Deny("./key", "./*/key"), []string{"wider: can now read and write ./x/x/key"}},
 		"two wildcards meet": {
-			project.Deny("./a*"), project.DenyExcept([]string{"./a*"}, []string{"./*z"}), []string{"wider: can now read and write ./aexamplez"},
+			project.Deny("./a*"), project.DenyExcept([]string{"./a*"}, []string{"./*z"}), []string{"wider: can now read and write ./axz"},
 		},
 		"a mount's name": {
 			none.Mount("/a", "./x", policy.ReadOnly), none.Mount("/b", "./x", policy.ReadOnly),
@@ -60,7 +60,7 @@ func TestDiff(t *testing.T) {
 		"an unset variable":       {none.Passenv("AWS_*").Unsetenv("*_KEY"), none.Passenv("AWS_*"), []string{"wider: can now read the caller's variable AWS_KEY"}},
 		"a value":                 {none.Setenv("A", "1"), none.Setenv("A", "2"), []string{"neutral: now has another value in A"}},
 		"an argument":             {family("2"), family("3"), []string{"wider: can now call socket(2)"}},
-		"a limit":                 {memory(1 << 30), memory(1 << 20), []string{"narrower: can no longer exceed memory = 1MiB, up to 1GiB"}},
+		"a limit":                 {memory(1 << 30), memory(1 << 20), []string{"narrower: can no longer exceed memory = 1MiB"}},
 		"a host under a wildcard": {none.AllowingHosts("*.example.org"), none.AllowingHosts("*.example.org", "a.example.org:80"), nil},
 		"any port":                {none.AllowingHosts("example.org:443"), none.AllowingHosts("example.org"), []string{"wider: can now connect to example.org:444"}},
 		"half a range":            {none.AllowingHosts("192.0.2.0/25"), none.AllowingHosts("192.0.2.0/24"), []string{"wider: can now connect to 192.0.2.128:443"}},

@@ -1,0 +1,83 @@
+package policy
+
+import (
+	"path"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// fileCause is equal for the files that one change stands for.
+type fileCause struct {
+	fromAt, toAt diag.Range
+	gained       abilities
+	// grant tells apart the entries of one place, such as those that a function returns.
+	grant, rule string
+}
+
+func (w *fileWalk) report(here spot) {
+	cause := fileCause{gained: here.gained}
+	var allowing View
+	for _, grant := range here.to.grants {
+		if view, some := here.to.through(grant, here.path); some&here.gained != 0 && view.Access > allowing.Access {
+			allowing = view
+		}
+	}
+	cause.toAt, cause.grant = allowing.Grant.At, allowing.Grant.Path
+	if covering, _ := w.from.enclosing(here.path); covering != nil && covering.Origin != FromBaseline {
+		cause.fromAt = covering.At
+	}
+	for _, grant := range here.from.grants {
+		view, _ := here.from.through(grant, here.path)
+		if _, unruled := (standing{}).through(grant, here.path); view.Rule != nil && unruled&here.gained != 0 {
+			cause.fromAt, cause.rule, cause.grant = view.Rule.Entry.At, view.Rule.String(), ""
+			if allowing.Exception != nil {
+				cause.toAt = allowing.Exception.Entry.At
+			}
+		}
+	}
+	key, example := cause, w.example(here)
+	if key.rule == "" && allowing.Grant.Origin == FromBaseline && key.fromAt.File == nil {
+		key = fileCause{gained: here.gained}
+	}
+	// A rule that has an example of writing needs none of reading.
+	stronger := key
+	stronger.gained |= mayWrite
+	if _, known := w.reported[stronger]; known && key.rule != "" {
+		return
+	}
+	if index, known := w.reported[key]; known {
+		if key.rule == "" && key.grant == "" {
+			w.changes[index].More++
+		}
+		return
+	}
+	w.reported[key] = len(w.changes)
+
+	verb, action := "read", Reading
+	switch {
+	case here.gained&mayDial != 0:
+		verb, action = "connect to the socket", Connecting
+	case here.gained&mayDrive != 0:
+		verb, action = "use the device", Writing
+	case here.gained == mayWrite:
+		verb, action = "write", Writing
+	case here.gained&mayWrite != 0:
+		verb, action = "read and write", Writing
+	}
+	shown := w.shorten(example)
+	if grant := allowing.Grant; grant.Renames() && Within(example, grant.Source) {
+		shown += ", as " + w.shorten(Rebase(example, grant.Source, grant.Path))
+	}
+	w.gain(cause.fromAt, cause.toAt, "%s %s", verb, shown).Witness = Question{action, Path{Text: example}}
+}
+
+// example spells a spot's path so that the gain still holds.
+func (w *fileWalk) example(here spot) (spelled string) {
+	for spelled = range spellings(here.path, "x", "example") {
+		if spelled == here.path || path.Clean(spelled) == spelled &&
+			w.to.standingAt(spelled).abilities(spelled)&^w.from.standingAt(spelled).abilities(spelled) == here.gained {
+			break
+		}
+	}
+	return spelled
+}
