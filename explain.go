@@ -39,6 +39,7 @@ type Status string
 const (
 	Enforced      Status = "enforced"
 	LeftToLaunch  Status = "left to the launcher"
+	OnlyUnderRun  Status = "closed except under run"
 	OutsideDomain Status = "outside the domain"
 	OpenGap       Status = "gap"
 	AcceptedGap   Status = "accepted gap"

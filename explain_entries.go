@@ -33,7 +33,9 @@ var sections = [...]struct {
 }{
 	{"files", systemEntries, domain{Enforced, Enforced, OutsideDomain}},
 	{"files", fileEntries, domain{Enforced, Enforced, OutsideDomain}},
-	{"network", networkEntries, domain{Enforced, Enforced, OutsideDomain}},
+	{"network", hostEntries, domain{OnlyUnderRun, OnlyUnderRun, OutsideDomain}},
+	{"network", portEntries, domain{OnlyUnderRun, Enforced, OutsideDomain}},
+	{"network", deniedHostEntries, domain{Enforced, Enforced, OutsideDomain}},
 	{"environment", environmentEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
 	{"process", processEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
 	{"syscalls", syscallEntries, domain{Enforced, OutsideDomain, Enforced}},
@@ -47,6 +49,9 @@ func entriesOf(r *policy.Resolved, target compile.Target) (all []Entry) {
 	for _, section := range sections {
 		for _, entry := range section.entries(r) {
 			entry.Section, entry.Status = section.name, section.on(target)
+			if entry.Status == OnlyUnderRun && r.Network.Shared() {
+				entry.Status = Enforced
+			}
 			entry.Implied = entry.Implied || entry.At.File == nil
 			all = append(all, entry)
 		}
@@ -117,17 +122,33 @@ func grantEffect(r *policy.Resolved, grant policy.Mount, shorten func(string) st
 	return effect
 }
 
-func networkEntries(r *policy.Resolved) []Entry {
-	p := r.Policy
-	entries := slices.Concat(nameEntries(p.AllowHosts, "allowed"), nameEntries(p.DenyHosts, "denied"))
-	for _, port := range p.LoopbackPorts {
-		entries = append(entries, Entry{Subject: fmt.Sprint("localhost:", port.Number), Effect: "allowed", At: port.At})
+// hostEntries are those that need a proxy, unless the network is shared.
+func hostEntries(r *policy.Resolved) []Entry {
+	entries := nameEntries(r.Policy.AllowHosts, "allowed")
+	if r.Network.AnyHost {
+		entries = append(entries, Entry{Subject: either(r.Network.Shared(), "any host", "any host not denied"), Effect: "allowed", At: r.Policy.AllowNetwork.At})
 	}
-	for _, port := range p.ListenPorts {
+	return entries
+}
+
+func portEntries(r *policy.Resolved) (entries []Entry) {
+	for _, port := range r.Network.LoopbackPorts {
+		entries = append(entries, Entry{Subject: policy.Localhost(port.Number).String(), Effect: "allowed", At: port.At})
+	}
+	for _, port := range r.Network.ListenPorts {
 		entries = append(entries, Entry{Subject: fmt.Sprint("port ", port.Number), Effect: "reachable from the host", At: port.At})
 	}
-	rest := Entry{Subject: either(entries == nil, "any host", "any other host"), Effect: either(r.Network.AnyHost, "allowed", "denied"), At: p.AllowNetwork.At}
-	return append(entries, rest)
+	return entries
+}
+
+func deniedHostEntries(r *policy.Resolved) []Entry {
+	p := r.Policy
+	entries := nameEntries(p.DenyHosts, "denied")
+	if !r.Network.AnyHost {
+		subject := either(len(p.AllowHosts)+len(p.DenyHosts)+len(p.LoopbackPorts) == 0, "any host", "any other host")
+		entries = append(entries, Entry{Subject: subject, Effect: "denied", At: p.AllowNetwork.At})
+	}
+	return entries
 }
 
 func either(condition bool, yes, no string) string {

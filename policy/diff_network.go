@@ -58,20 +58,13 @@ type networkCause struct {
 
 // samples returns each name that is spelled, one under each wildcard, and the first address past each edge of a range.
 func (n networkComparison) samples() []Hosts {
-	unspelled := func(suffix string) Hosts {
-		hosts := Hosts{Name: "example" + suffix}
-		for slices.ContainsFunc(n.lists, func(rules *HostRules) bool { return rules.byHost[hosts] != nil }) {
-			hosts.Name = "x" + hosts.Name
-		}
-		return hosts
-	}
-	samples := []Hosts{unspelled(".org"), {Name: localhost}}
+	samples := []Hosts{n.unspelled(".org"), {Name: localhost}}
 	var ranges []netip.Prefix
 	for _, rules := range n.lists {
 		for _, rule := range rules.List {
 			switch {
 			case rule.Below:
-				samples = append(samples, unspelled("."+rule.Name))
+				samples = append(samples, n.unspelled("."+rule.Name))
 			case rule.Name != "":
 				samples = append(samples, rule.Hosts)
 			default:
@@ -93,7 +86,22 @@ func (n networkComparison) samples() []Hosts {
 			}
 		}
 	}
-	return distinctBy(append(samples, unspelled("")), func(h Hosts) Hosts { return h })
+	return distinctBy(append(samples, n.unspelled("")), func(h Hosts) Hosts { return h })
+}
+
+// unspelled returns a name with the suffix that no entry spells: a plain one, or else the shortest, since there may be little room.
+func (n networkComparison) unspelled(suffix string) Hosts {
+	spelled := func(name string) bool {
+		return slices.ContainsFunc(n.lists, func(rules *HostRules) bool { return rules.byHost[Hosts{Name: name}] != nil })
+	}
+	name := "example" + suffix
+	for count := 1; spelled(name) || count == 1 && len(name) > longestName; count++ {
+		name = suffix
+		for rest := count; rest > 0; rest = (rest - 1) / len(labelBytes) {
+			name = string(labelBytes[(rest-1)%len(labelBytes)]) + name
+		}
+	}
+	return Hosts{Name: name}
 }
 
 // nat64 starts the addresses that a gateway takes to IPv4 ones.

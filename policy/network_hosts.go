@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -89,10 +90,15 @@ func parseRange(text string) (netip.Prefix, error) {
 	return prefix, nil
 }
 
+const (
+	longestSpelling, longestName, longestLabel = 1024, 253, 63
+
+	labelBytes = "abcdefghijklmnopqrstuvwxyz0123456789-_"
+)
+
 // parseHost reads one name or address. Rules and connections both go through
 // it, and what is dialled is its result, so no spelling means two things.
 func parseHost(text string) (Hosts, error) {
-	const longestSpelling, longestName, longestLabel = 1024, 253, 63
 	if len(text) > longestSpelling {
 		return Hosts{}, errors.New("the name is too long")
 	}
@@ -102,7 +108,7 @@ func parseHost(text string) (Hosts, error) {
 	// Real names break the rules on underscores and hyphens.
 	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(text)
 	name = strings.TrimSuffix(name, ".")
-	if err != nil || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" || strings.ToValidUTF8(text, "") != text {
+	if err != nil || strings.Trim(name, labelBytes+".") != "" || !utf8.ValidString(text) {
 		return Hosts{}, errors.New("it is neither a host name nor an address")
 	}
 	if address, err := netip.ParseAddr(name); err == nil {

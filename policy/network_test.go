@@ -92,6 +92,15 @@ func TestANameMayResolveOnlyToPublicOrListedAddresses(t *testing.T) {
 	}
 }
 
+func TestDiffFindsAWildcardWithLittleRoom(t *testing.T) {
+	suffix := strings.Repeat("abcdefghi.", 24) + "abc.example"
+	before, after := policy.New().DenyingHosts("a."+suffix), policy.New().AllowingHosts("*."+suffix)
+	changes := policy.Diff(networkOf(t, before), networkOf(t, policy.Merge(before, after)))
+	if len(changes) != 1 || changes[0].Witness.Subject.Text != "b."+suffix+":443" {
+		t.Errorf("got %v", changes)
+	}
+}
+
 // FuzzHostMatcher holds the index to a plain reading of one pattern.
 func FuzzHostMatcher(f *testing.F) {
 	for _, seed := range [][2]string{

@@ -21,8 +21,8 @@ func explainCommand() *cobra.Command {
 answer is no. A question about a path is about the host's file: private scratch
 space there is a no. With no question, it shows the whole sandbox.
 
-With --target, each entry is marked as enforced, left to the launcher, outside
-the target's domain, or a gap.`,
+With --target, each entry is marked as enforced, left to the launcher, closed
+except under run, outside the target's domain, or a gap.`,
 		Example: `  cordonc explain policy.hcl
   cordonc explain policy.hcl --read ~/.ssh/id_ed25519
   cordonc explain policy.hcl --syscall 'socket(AF_INET6)'

@@ -16,10 +16,15 @@ import (
 	"github.com/cordonc/cordonc/run"
 )
 
-func TestRunningPage(t *testing.T) {
+func TestRunningPage(t *testing.T) { checkSession(t, "running.md") }
+
+func TestNetworkPage(t *testing.T) { checkSession(t, "network.md") }
+
+// checkSession types the commands that follow a page's first policy.
+func checkSession(t *testing.T, name string) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
-	page, err := os.ReadFile("../../docs/running.md")
+	page, err := os.ReadFile("../../docs/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
