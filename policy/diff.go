@@ -103,8 +103,8 @@ func (c *comparison) gain(fromAt, toAt diag.Range, format string, args ...any) *
 }
 
 // differ records a neutral fact that holds of to and not of from.
-func (c *comparison) differ(fromAt, toAt diag.Range, format string, args ...any) *Change {
-	return c.note(fromAt, toAt, "now ", "no longer ", fmt.Sprintf(format, args...))
+func (c *comparison) differ(fromAt, toAt diag.Range, format string, args ...any) {
+	c.note(fromAt, toAt, "now ", "no longer ", fmt.Sprintf(format, args...))
 }
 
 func (c *comparison) note(fromAt, toAt diag.Range, gained, lost, what string) *Change {

@@ -36,8 +36,11 @@ func (w *fileWalk) report(here spot) {
 		}
 	}
 	key, example := cause, w.example(here)
+	// What the baseline or one line of a preset shows would crowd out the rest.
 	if key.rule == "" && allowing.Grant.Origin == FromBaseline && key.fromAt.File == nil {
 		key = fileCause{gained: here.gained}
+	} else if allowing.Grant.Origin == FromPreset && here.gained == mayRead {
+		key.grant = ""
 	}
 	// A rule that has an example of writing needs none of reading.
 	stronger := key
