@@ -3,11 +3,13 @@ RUN_PACKAGES  = bubblewrap
 TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit vim
 
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
-PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export CGO_ENABLED = 0
+# Releases need this, and with it everywhere each package is compiled once.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build example test lint cross bench golden
+.PHONY: build example test lint cross dist check-install bench golden
 
 build:
 	go build -o bin/cordonc ./cmd/cordonc
@@ -25,9 +27,15 @@ lint:
 	$(or $(shell command -v golangci-lint),go run $(GOLANGCI_LINT)) run
 
 cross:
-	set -e; for platform in $(PLATFORMS); do \
+	set -e; for platform in $(PLATFORMS) windows/amd64; do \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; \
 	done
+
+dist:
+	sh scripts/dist.sh dist $(PLATFORMS)
+
+check-install:
+	sh scripts/check-install.sh
 
 bench:
 	go test ./bench -run '^$$' -bench . -timeout 60m

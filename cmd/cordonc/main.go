@@ -78,6 +78,7 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 		fmtCommand(),
 		goldenCommand(),
 		lintCommand(),
+		manCommand(),
 		mergeCommand(),
 		presetsCommand(),
 		testCommand(),
@@ -86,5 +87,9 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 	if runtime.GOOS != "windows" {
 		root.AddCommand(doctorCommand(), runCommand())
 	}
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = `  source <(cordonc completion bash)
+  cordonc completion fish >~/.config/fish/completions/cordonc.fish`
 	return root
 }

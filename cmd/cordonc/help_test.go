@@ -1,0 +1,24 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestEveryCommandHasAnExampleAndAPage(t *testing.T) {
+	pages := t.TempDir()
+	if status := execute([]string{"man", pages}); status != 0 {
+		t.Fatalf("man ended with %d", status)
+	}
+	root := rootCommand()
+	for _, cmd := range append(subcommands(root), root) {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()+" ") && !strings.HasSuffix(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s --help has no example of it", cmd.CommandPath())
+		}
+		if page, err := os.ReadFile(filepath.Join(pages, pageName(cmd)+".1")); err != nil || !strings.Contains(string(page), ".SH EXAMPLES") {
+			t.Errorf("%s has no manual page: %v", cmd.CommandPath(), err)
+		}
+	}
+}
