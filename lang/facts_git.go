@@ -2,7 +2,6 @@ package lang
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -14,49 +13,68 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// gitRepository is git_repository(dir).
-func gitRepository(s *scope, args []value) cty.Value {
-	written, ok := s.path(args[0])
-	if !ok {
-		return cty.DynamicVal
+// gitRepositories is git_repositories(dir). With null it looks from the file's own directory, and
+// trusts what it finds only if the command starts there too: a policy that is kept elsewhere, such
+// as among the user's dotfiles, is not about the repository that holds it.
+func gitRepositories(s *scope, args []value) cty.Value {
+	at, dir := cmp.Or(s.call.at, args[0].at), cmp.Or(s.dir, ".")
+	if !args[0].IsNull() {
+		written, ok := s.path(args[0])
+		if !ok {
+			return cty.DynamicVal
+		}
+		if dir = written.String(); written.InHome() {
+			dir = s.Host.Home + dir[1:]
+		}
 	}
-	s.spend(args[0].at, 4*factSteps)
-	dir := written.String()
-	if written.InHome() {
-		dir = s.Host.Home + dir[1:]
-	}
+	s.spend(at, 8*factSteps)
 	if !s.Host.Files.Complete() {
 		// Nothing can be read on a sketch, so its repository is a plain one.
 		if policy.Within(dir, host.ReferenceRoot) {
 			dir = host.ReferenceRoot
 		}
-		return s.plainRepository(dir, true)
+		return cty.TupleVal([]cty.Value{s.describeRepository(gitinfo.Plain(s.Host, dir), true, true, at)})
 	}
-	r, found := gitinfo.Find(s.Host, dir)
-	if !found {
-		return s.plainRepository(dir, false)
+
+	r, exists := gitinfo.Find(s.Host, dir)
+	cwd, _, _ := policy.RealPath(s.Host, s.Host.Cwd)
+	elsewhere := args[0].IsNull() && !policy.Within(cwd, r.WorkTree)
+	trusted := exists && !elsewhere
+	if trusted {
+		trusted = s.vouchFor(r, dir, at)
 	}
-	controls, err := r.Controls()
-	if err != nil {
-		return s.fail(diag.Errorf(cmp.Or(s.call.at, args[0].at), "cannot tell which files make git run programs: %v", err))
+	var all []cty.Value
+	// With no repository, only a project is kept from having one made: the directory of a shared policy may be the home.
+	home, _, _ := policy.RealPath(s.Host, s.Host.Home)
+	current, inRepository := gitinfo.Find(s.Host, cwd)
+	inRepository = inRepository && args[0].IsNull()
+	if exists || !policy.Within(home, r.WorkTree) && (elsewhere || !inRepository) {
+		all = append(all, s.describeRepository(r, exists, trusted, at))
 	}
+	// The protections of a repository would freeze one that lies in it, or shares its files.
+	if inRepository && (!exists || elsewhere && !policy.Within(r.WorkTree, current.WorkTree) && current.CommonDir != r.CommonDir) {
+		all = append(all, s.describeRepository(current, true, false, at))
+	}
+	return cty.TupleVal(all)
+}
+
+// vouchFor reports whether the repository can be granted to a project in dir, and warns if not.
+func (s *scope) vouchFor(r gitinfo.Repository, dir string, at diag.Range) bool {
 	doubt := r.Doubt(dir)
 	if doubt != "" {
-		warning := diag.Warningf(cmp.Or(s.call.at, args[0].at), "the git repository is not granted: %s", doubt).
+		warning := diag.Warningf(at, "the git repository is not granted: %s", doubt).
 			WithHint("if it is this project's, add %q to read_write; its hooks and configuration stay protected", r.CommonDir)
 		warning.Detail = "a command in an earlier sandbox could have changed .git to lead there"
 		s.warnings.Add(warning)
 	}
-	return s.repository(r, controls, doubt == "")
+	return doubt == ""
 }
 
-func (s *scope) plainRepository(dir string, trusted bool) cty.Value {
-	gitDir := path.Join(dir, ".git")
-	controls := gitinfo.Controls{Files: []string{gitDir + "/config", gitDir + "/config.worktree"}, HookDirs: []string{gitDir + "/hooks"}}
-	return s.repository(gitinfo.Repository{WorkTree: dir, GitDir: gitDir, CommonDir: gitDir}, controls, trusted)
-}
-
-func (s *scope) repository(r gitinfo.Repository, controls gitinfo.Controls, trusted bool) cty.Value {
+func (s *scope) describeRepository(r gitinfo.Repository, exists, trusted bool, at diag.Range) cty.Value {
+	controls, err := r.Controls()
+	if err != nil {
+		return s.fail(diag.Errorf(at, "cannot tell which files make git run programs: %v", err))
+	}
 	// Relative paths read better, and keep a "*" or "$" in the project's own name from being taken for syntax.
 	base, _, _ := policy.RealPath(s.Host, s.dir)
 	short := func(name string) string {
@@ -72,6 +90,7 @@ func (s *scope) repository(r gitinfo.Repository, controls gitinfo.Controls, trus
 		return stringTuple(names)
 	}
 	return cty.ObjectVal(map[string]cty.Value{
+		"exists":          cty.BoolVal(exists),
 		"trusted":         cty.BoolVal(trusted),
 		"work_tree":       cty.StringVal(short(r.WorkTree)),
 		"git_dir":         cty.StringVal(short(r.GitDir)),

@@ -144,9 +144,11 @@ func toolDir(s *scope, args []value) cty.Value {
 	return args[1].Value
 }
 
-// cacheDir is cache_dir(). Each project has its own, so that no sandbox can poison another project's.
+// cacheDir is cache_dir(). It depends on the current directory too, so that under a policy
+// that projects share, no sandbox can poison another project's cache.
 func cacheDir(s *scope, _ []value) cty.Value {
 	root, _, _ := policy.RealPath(s.Host, s.root)
+	cwd, _, _ := policy.RealPath(s.Host, s.Host.Cwd)
 	home := s.Host.Home
 	if home == "" {
 		home = "~" // Resolving it says how to name the home directory.
@@ -156,8 +158,8 @@ func cacheDir(s *scope, _ []value) cty.Value {
 			return r
 		}
 		return -1
-	}, strings.ToLower(path.Base(root)))
-	digest := sha256.Sum256([]byte(root))
+	}, strings.ToLower(path.Base(cwd)))
+	digest := sha256.Sum256([]byte(root + "\x00" + cwd))
 	return cty.StringVal(path.Join(home, ".cache/cordonc", fmt.Sprintf("%.32s-%x", label, digest[:12])))
 }
 

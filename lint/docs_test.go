@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 )
@@ -37,7 +39,12 @@ func lintText(t *testing.T, text string, given ...string) diag.List {
 	t.Setenv("HOME", "/home/user")
 	t.Setenv("PATH", "/usr/bin")
 	for _, name := range given {
-		write(t, name, "")
+		name, content, _ := strings.Cut(name, "=")
+		if name != ".git/index" {
+			write(t, name, content)
+		} else if out, err := exec.Command("sh", "-c", "git init -q && git add .").CombinedOutput(); err != nil {
+			testenv.Unavailable(t, "git: %v\n%s", err, out)
+		}
 	}
 	write(t, "policy.hcl", text)
 	findings, err := cordonc.Check(t.Context(), cordonc.Source{Files: []string{"policy.hcl"}})

@@ -51,9 +51,10 @@ type input struct {
 	AcceptGaps   []name           `json:"accept_gaps"`
 	Expect       []name           `json:"expect"`
 
-	Watched map[string][]reach `json:"watched"`
-	Unused  []declaration      `json:"unused"`
-	Ignores []ignoreFacts      `json:"ignores,omitzero"`
+	Watched      map[string][]reach `json:"watched"`
+	Repositories []repository       `json:"repositories"`
+	Unused       []declaration      `json:"unused"`
+	Ignores      []ignoreFacts      `json:"ignores,omitzero"`
 }
 
 type hostFacts struct {
@@ -128,6 +129,7 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 	g.addEnvironment(facts)
 	g.addNetwork(facts)
 	facts.WorkingDir, facts.Syscalls, facts.Watched = g.workingDir(), g.syscalls(), g.reach(watched)
+	facts.Repositories = g.repositories()
 	return facts, g.places
 }
 

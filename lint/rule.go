@@ -49,7 +49,7 @@ type Rule struct {
 // Example is a policy that a rule flags, and the same policy mended.
 type Example struct {
 	Flagged, Better string
-	// Given lists the files that must lie beside the policy.
+	// Given lists the files that must lie beside the policy, as NAME or NAME=CONTENT. ".git/index" tracks those before it.
 	Given []string
 }
 

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs those of the named Debian packages that are missing. On other systems it only lists them.
+# A name that ends in "?" is also content with a program of that name from elsewhere, such as rustup's cargo.
 set -eu
 
 if ! command -v apt-get >/dev/null; then
@@ -8,6 +9,10 @@ if ! command -v apt-get >/dev/null; then
 fi
 missing=
 for package; do
+	case $package in
+	*\?) command -v "${package%\?}" >/dev/null && continue ;;
+	esac
+	package=${package%\?}
 	dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
 done
 [ -n "$missing" ] || exit 0

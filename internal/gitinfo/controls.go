@@ -28,6 +28,10 @@ type Controls struct {
 // their own git directories. It fails if it cannot be sure to have them all.
 func (r Repository) Controls() (Controls, error) {
 	c := Controls{HookDirs: []string{r.CommonDir + "/hooks"}}
+	if !r.host.Files.Complete() {
+		c.Files = []string{r.CommonDir + "/config", r.GitDir + "/config.worktree"}
+		return c, nil
+	}
 	shared := append(userFiles(r.host), from("/", cmp.Or(r.host.Env["GIT_CONFIG_SYSTEM"], "/etc/gitconfig")))
 	err := c.gather(r.host, r.WorkTree, append(shared, r.CommonDir+"/config", r.GitDir+"/config.worktree"))
 

@@ -26,8 +26,13 @@ type Repository struct {
 	host host.Host
 }
 
-// Find returns the repository that git would use in dir. It leaves out one whose
-// work tree holds the home directory: that is the user's dotfiles, and no project.
+// Plain returns the repository that git init would make in dir.
+func Plain(h host.Host, dir string) Repository {
+	return Repository{WorkTree: dir, GitDir: path.Join(dir, ".git"), CommonDir: path.Join(dir, ".git"), host: h}
+}
+
+// Find returns the repository that git would use in dir, or else [Plain]. It leaves out one
+// whose work tree holds the home directory: that is the user's dotfiles, and no project.
 func Find(h host.Host, dir string) (Repository, bool) {
 	dir, home := follow(h, "/", dir), follow(h, "/", h.Home)
 	for top := range policy.Upward(dir) {
@@ -44,7 +49,7 @@ func Find(h host.Host, dir string) (Repository, bool) {
 			return r, true
 		}
 	}
-	return Repository{}, false
+	return Plain(h, dir), false
 }
 
 // Doubt says why the repository must not be granted to a command in dir, or returns "".

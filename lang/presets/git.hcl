@@ -1,8 +1,9 @@
 # Git, and the project's repository. Nothing that makes git run a program can be changed.
 
 variable "git_project" {
-  description = "A directory in the repository."
-  default     = "."
+  description = "A directory in the repository. Unset, it is the policy's own, if you run from that repository."
+  type        = string
+  default     = null
 }
 
 variable "git_write" {
@@ -16,12 +17,12 @@ variable "git_nested" {
 }
 
 locals {
-  repo   = git_repository(var.git_project)
-  user   = git_user()
-  top    = local.repo.work_tree
-  own    = local.repo.git_dir
-  common = local.repo.common_dir
-  linked = local.own != local.common
+  repos   = git_repositories(var.git_project)
+  granted = [for repo in local.repos : repo if repo.trusted]
+  user    = git_user()
+
+  # Those in which no other repository can be made or changed.
+  sealed = var.git_nested ? [] : local.repos
 
   # Housekeeping in the background would be cut short when the sandbox ends.
   settings = merge(local.user.settings, { "gc.auto" = "0", "maintenance.auto" = "false" })
@@ -43,32 +44,50 @@ env = merge(
 
 # With the rest of the work tree hidden, git commit -a would record it as deleted.
 group {
-  read_only  = local.repo.trusted ? concat([local.top], local.linked ? ["${local.common}/worktrees"] : []) : []
-  read_write = local.repo.trusted ? [local.common, local.own] : []
+  read_only  = [for repo in local.granted : repo.work_tree]
+  read_write = flatten([for repo in local.granted : [repo.common_dir, repo.git_dir]])
 }
 
-deny_write = flatten([
-  var.git_write ? [] : [local.common],
-  local.repo.configs,
-  # The pattern reaches the target of a hook that is a link. Husky's hooks run those beside "_".
-  [for dir in local.repo.hook_dirs : [trimsuffix(dir, "/_"), "${dir}/*"]],
-  formatlist("${local.top}/%s", [".pre-commit-config.yaml", "lefthook.yml", "lefthook-local.yml"]),
+# Hooks. The pattern reaches the target of one that is a link, and Husky's run those beside "_".
+group {
+  deny_write = flatten([for repo in local.repos : [
+    [for dir in repo.hook_dirs : [trimsuffix(dir, "/_"), "${dir}/*"]],
+    formatlist("%s/%s", repo.work_tree, [".pre-commit-config.yaml", "lefthook.yml", "lefthook-local.yml"]),
+  ] if repo.exists])
+}
 
-  # These lead git to other hooks and configuration. With a HEAD, any directory can be a repository.
-  formatlist("${local.common}/%s", ["commondir", "config.worktree", "modules"]),
-  formatlist("${local.own}/%s", ["commondir", "gitdir", "modules"]),
-  local.own == "${local.top}/.git" ? [] : ["${local.top}/.git"],
+# Configuration, and what leads git to other hooks and configuration.
+group {
+  deny_write = flatten([for repo in local.repos : [
+    repo.configs,
+    formatlist("%s/%s", repo.common_dir, ["commondir", "config.worktree", "modules"]),
+    formatlist("%s/%s", repo.git_dir, ["commondir", "gitdir", "modules"]),
+    repo.git_dir == "${repo.work_tree}/.git" ? [] : ["${repo.work_tree}/.git"],
+    var.git_write ? [] : [repo.common_dir],
+  ] if repo.exists])
+}
 
-  # Other worktrees look deleted from here, and git would prune them.
-  local.linked ? concat(local.repo.other_worktrees, ["${local.common}/HEAD", "${local.common}/index"]) : ["${local.common}/worktrees"],
+# Other worktrees. They look deleted from inside, and git would prune them.
+group {
+  read_only = [for repo in local.granted : "${repo.common_dir}/worktrees" if repo.git_dir != repo.common_dir]
+  deny_write = flatten([for repo in local.repos : (
+    repo.git_dir == repo.common_dir
+    ? ["${repo.common_dir}/worktrees"]
+    : concat(repo.other_worktrees, ["${repo.common_dir}/HEAD", "${repo.common_dir}/index"])
+  ) if repo.exists])
+}
 
-  # Repositories under the policy's other grants.
-  var.git_nested ? [] : formatlist("**/.git/%s", ["hooks", "config", "config.worktree", "commondir"]),
-])
+# Other repositories: a new one in the project, and those under the policy's other grants.
+group {
+  deny_write = concat(
+    [for repo in local.sealed : repo.git_dir if !repo.exists],
+    var.git_nested ? [] : formatlist("**/.git/%s", ["hooks", "config", "config.worktree", "commondir"]),
+  )
+}
 
-# Repositories inside the work tree. Seatbelt cannot hold these patterns.
+# Repositories inside the work tree: with a HEAD, any directory can be one. Seatbelt cannot hold these patterns.
 platform "linux" {
-  deny_write  = var.git_nested ? [] : ["${local.top}/*/**/.git"]
-  deny        = var.git_nested ? [] : ["${local.top}/**/HEAD"]
-  deny_except = var.git_nested ? [] : ["${local.top}/**/.git", local.common]
+  deny_write  = [for repo in local.sealed : "${repo.work_tree}/*/**/.git"]
+  deny        = [for repo in local.sealed : "${repo.work_tree}/**/HEAD"]
+  deny_except = flatten([for repo in local.sealed : ["${repo.work_tree}/**/.git", repo.common_dir]])
 }

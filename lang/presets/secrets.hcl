@@ -1,5 +1,11 @@
 # Denies the usual key, token and .env files, but not examples of them or those that dependencies ship.
 
+variable "secrets_except" {
+  description = "Files that look like secrets and are not, such as a test's key."
+  type        = list(string)
+  default     = []
+}
+
 locals {
   env_files = [".env", ".env.*"]
   examples  = [".env.example", ".env.sample", ".env.template", ".env.dist"]
@@ -23,6 +29,7 @@ platform "linux" {
   deny_except = concat(
     formatlist("**/%s", concat(local.examples, ["node_modules", "site-packages", "vendor", "deps", "testdata", "fixtures", ".git"])),
     ["/usr", "/etc/ssl/certs", "/etc/ssl/cert.pem", "~/.cache/cordonc"],
+    var.secrets_except,
   )
 }
 
@@ -30,5 +37,5 @@ platform "linux" {
 # any install. So nothing is excepted by directory, and keys are denied at the top of the project only.
 platform "darwin" {
   deny        = concat(formatlist("**/%s", local.env_files), formatlist("./%s", local.keys), ["~/Library/Keychains"])
-  deny_except = formatlist("**/%s", local.examples)
+  deny_except = concat(formatlist("**/%s", local.examples), var.secrets_except)
 }

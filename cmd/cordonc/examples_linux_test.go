@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/internal/testenv"
+)
+
+func callersProject(t *testing.T, tools ...string) project {
+	t.Parallel()
+	return newProject(t, testenv.User{UID: os.Geteuid(), GID: os.Getegid()}, tools...)
+}
+
+// quietly runs cordonc, which must succeed with nothing on stderr.
+func (p project) quietly(args string) string {
+	p.Helper()
+	var stderr strings.Builder
+	cmd := p.start(p.path("cordonc"), strings.Fields(args)...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil || stderr.Len() > 0 {
+		p.Errorf("cordonc %s: %v\n%s%s", args, err, out, &stderr)
+	}
+	return string(out)
+}
+
+// adopt saves a policy, and checks it as its user would.
+func (p project) adopt(name, text string) {
+	p.Helper()
+	p.files(name, text)
+	p.quietly("fmt --check " + name)
+	p.quietly("lint --fail-on note " + name)
+	if strings.Contains(text, "\nexpect ") {
+		p.quietly("test " + name)
+	}
+}
+
+func (p project) read(name string) string {
+	text, err := os.ReadFile(filepath.Join("../..", name))
+	p.must(err)
+	return string(text)
+}
+
+func TestPresetsAndExamplesAreClean(t *testing.T) {
+	p := callersProject(t, "git")
+	p.repository()
+	p.outside("git worktree add -q ../linked")
+	examples, _ := filepath.Glob("../../examples/*/policy.hcl")
+	for _, dir := range []string{"project", "project/sub", "linked"} {
+		for _, name := range presetNames() {
+			p.in(dir).files(name+".cordon.hcl", fmt.Sprintf("use %q {}\n", name))
+		}
+		p.in(dir).quietly("lint --fail-on note")
+	}
+	for _, example := range examples {
+		p.adopt("policy.hcl", p.read(strings.TrimPrefix(example, "../../")))
+	}
+	for _, block := range regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllStringSubmatch(p.read("docs/presets.md"), -1) {
+		p.adopt("policy.hcl", block[1])
+		p.inside("policy.hcl", "true")
+	}
+}
+
+func TestInitWritesAPolicyThatDoesItsJob(t *testing.T) {
+	eachProject(t, []string{"git", "npm", "python3", "go"}, func(p project) {
+		p.files("package.json", `{"scripts": {"test": "echo passed"}}`, "go.mod", "module app\n", "requirements-dev.txt", "",
+			"Cargo.toml", "", "Gemfile", "", "mix.exs", "", "Brewfile", "", ".gitignore", ".env\n", ".env", "dummy secret")
+		p.repository()
+		p.want(p.quietly("init"), "node, python, go, rust, ruby, elixir, brew, git, secrets", "cordonc run policy.hcl -- npm test")
+		p.adopt("policy.hcl", p.outside("cat policy.hcl")+"\n")
+		p.want(p.inside("policy.hcl", "npm test; go list -m; python3 -c 'print(6*7)'; "+commit), "passed", "app", "42", "Ada")
+		for _, target := range compile.Targets() {
+			args := "build policy.hcl -o ../" + string(target) + " --target " + string(target)
+			if target == "sbpl" {
+				args += " --home /Users/ada --root /Users/ada/app"
+			}
+			p.output(p.start(p.path("cordonc"), strings.Fields(args)...))
+		}
+		p.want(p.outside("../bwrap sh -c 'npm test; cat .env 2>&1 || true'"), "passed", "Permission denied")
+	})
+}
+
+func TestCodingAgentExample(t *testing.T) {
+	p := callersProject(t, "git", "node", "python3")
+	p.files("policy.hcl", p.read("examples/coding-agent/policy.hcl"), ".gitignore", ".env\n", ".env", "dummy secret")
+	p.repository()
+	p.env = append(p.env, "AGENT_API_KEY=dummy-api-key")
+	p.want(p.inside("policy.hcl", "node -p process.env.AGENT_API_KEY; python3 -V; "+commit), "dummy-api-key", "Python", "Ada")
+	p.refuses("policy.hcl", "cat .env", "mkdir .github", "echo >>policy.hcl")
+}
+
+func TestPackageInstallExample(t *testing.T) {
+	p := callersProject(t, "npm")
+	p.files("policy.hcl", p.read("examples/package-install/policy.hcl"))
+	flags := "policy.hcl --config ../lint.hcl --var registry=" + p.npmRegistry()
+	p.want(p.inside(flags, "npm install --no-save; cat node_modules/nosy/tried"), "added 1 package", "no key")
+	p.refuses(flags, "echo >>package.json")
+}
+
+func TestCIBuildExample(t *testing.T) {
+	p := callersProject(t, "go", "git", "python3")
+	p.goModule()
+	p.files("../ci/policy.hcl", p.read("examples/ci-build/policy.hcl"),
+		"main.go", "package main\n\nimport \"example.org/app/text\"\n\nfunc main() { println(text.Hello) }\n")
+	p.repository()
+	p.inside("../ci/policy.hcl", "go build -o dist/ ./... 2>&1")
+	p.want(p.outside("dist/app 2>&1"), "hello")
+	p.refuses("../ci/policy.hcl", "cat .git/config", "echo >>main.go")
+}
+
+func TestServiceExample(t *testing.T) {
+	p := callersProject(t, "python3")
+	p.files("policy.hcl", p.read("examples/service/policy.hcl"), "server.py", `import http.server, os
+server = http.server.HTTPServer(("127.0.0.1", int(os.environ["PORT"])), http.server.SimpleHTTPRequestHandler)
+open("data/page", "w").write("served")
+print("ready", flush=True)
+server.handle_request()
+`)
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	p.must(err)
+	p.must(free.Close())
+	service := p.sandboxed(fmt.Sprint("policy.hcl --var port=", free.Addr().(*net.TCPAddr).Port), "python3 server.py")
+	ready, err := service.StdoutPipe()
+	p.must(err)
+	p.must(service.Start())
+	defer func() { _, _ = service.Process.Kill(), service.Wait() }()
+	_, err = bufio.NewReader(ready).ReadString('\n')
+	p.must(err)
+	response, err := http.Get("http://" + free.Addr().String() + "/data/page")
+	p.must(err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	p.must(err)
+	p.want(string(page), "served")
+}

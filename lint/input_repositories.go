@@ -1,0 +1,77 @@
+package lint
+
+import (
+	"path"
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/gitinfo"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// repository is a git work tree that a grant shows from its top.
+type repository struct {
+	Grant grantRef `json:"grant"`
+	// Credential is the kind of a secret that the command can read in the repository's configuration.
+	Credential string `json:"credential,omitzero"`
+	// Denied has the tracked files that are hidden, if the command can read the history.
+	Denied []deniedFile `json:"denied,omitzero"`
+}
+
+type deniedFile struct {
+	Path string      `json:"path"`
+	By   *patternRef `json:"by"`
+}
+
+// maxDeniedFiles bounds the files that are listed for one deny.
+const maxDeniedFiles = 4
+
+func (g *gatherer) repositories() []repository {
+	all := []repository{}
+	for i := range g.Grants {
+		m := &g.Grants[i]
+		if m.Source == "" || m.File != host.Dir || m.Origin == policy.FromBaseline || m.Origin == policy.FromPreset && m.Optional {
+			continue
+		}
+		if kind, _ := g.Host.Files.Kind(path.Join(m.Source, ".git")); kind == host.Missing {
+			continue
+		}
+		if found, ok := gitinfo.Find(g.Host, m.Source); ok {
+			facts := repository{Grant: g.ref(m)}
+			if g.readable(found.CommonDir + "/config") {
+				facts.Credential = found.Credential()
+			}
+			if g.mayHideIn(m) && g.readable(found.CommonDir+"/objects") {
+				facts.Denied = g.deniedFiles(found, m)
+			}
+			all = append(all, facts)
+		}
+	}
+	return all
+}
+
+func (g *gatherer) readable(hostPath string) bool {
+	return slices.ContainsFunc(g.Names(hostPath), func(name string) bool { return g.Look(name).Access > policy.NoAccess })
+}
+
+// mayHideIn spares most runs the reading of the index.
+func (g *gatherer) mayHideIn(m *policy.Mount) bool {
+	if g.Search == policy.SearchNothing {
+		return slices.ContainsFunc(g.Rules, func(rule *policy.Rule) bool { return rule.Effect == policy.Hide })
+	}
+	return slices.ContainsFunc(g.Matches, func(match policy.Match) bool {
+		return policy.Within(match.Path, m.Source) && g.Look(policy.Rebase(match.Path, m.Source, m.Path)).Access == policy.NoAccess
+	})
+}
+
+func (g *gatherer) deniedFiles(found gitinfo.Repository, m *policy.Mount) (denied []deniedFile) {
+	listed := map[*policy.Rule]int{}
+	for name := range found.Tracked() {
+		view := g.Look(path.Join(m.Path, string(name)))
+		if view.Access == policy.NoAccess && view.Rule != nil && listed[view.Rule] < maxDeniedFiles {
+			listed[view.Rule]++
+			denied = append(denied, deniedFile{string(name), g.patternRef(view.Rule)})
+		}
+	}
+	return denied
+}
