@@ -57,6 +57,12 @@ type Rule struct {
 // IsLiteral reports whether the rule names one path.
 func (r *Rule) IsLiteral() bool { return !r.Floats && len(r.Pattern) == 0 }
 
+// passesBy reports whether rest is what follows the first name of a pattern that starts "*/**". That
+// says "in some directory" and names no link, so a link there can be made, replaced and removed.
+func (r *Rule) passesBy(rest []string) bool {
+	return len(r.Pattern) > 1 && r.Pattern[0] == "*" && r.Pattern[1] == anyDepth && len(rest) == len(r.Pattern)-1
+}
+
 // String returns the rule's pattern in full.
 func (r *Rule) String() string {
 	pattern := strings.Join(r.Pattern, "/")

@@ -42,9 +42,7 @@ func (s Spot) Protection(isLink bool) (found *Rule) {
 		return found
 	}
 	pending(s.state.fresh, func(rule *Rule, rest []string) {
-		// "*/**" means at least one directory, and names no link: like "**", it only passes by.
-		passesBy := len(rule.Pattern) > 1 && rule.Pattern[0] == "*" && rule.Pattern[1] == anyDepth && len(rest) == len(rule.Pattern)-1
-		if found == nil && !passesBy && rule.Effect != Except && s.state.exception(rule.Group) == nil {
+		if found == nil && !rule.passesBy(rest) && rule.Effect != Except && s.state.exception(rule.Group) == nil {
 			found = rule
 		}
 	})

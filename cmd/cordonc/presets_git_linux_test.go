@@ -31,6 +31,8 @@ func TestGitWorksFromEveryKindOfWorkTree(t *testing.T) {
 			p.want(p.in(dir).inside(withGit, commit), "Ada", "2 files changed")
 			p.want(p.in(dir).outside("git log -1 --format=%s"), "work")
 		}
+		p.inside(withGit, "ln -sfn sub link")
+		p.inside(withGit, "ln -sfn b link; rm link")
 		p.in("project/sub").refuses(withGit, "echo x >>../b")
 		p.in("project/sub").inside("--use git --rw ..", "echo x >>../b")
 		p.in("project/sub").inside(withGit+" --var git_write=false", "git log -1; ! git commit --allow-empty -m x 2>/dev/null")
