@@ -32,7 +32,7 @@ func (r *resolver) withoutOverridden(entries []Mount) []Mount {
 // narrowsOwnGrant reports whether a preset's read-only grant lies in a path that the user
 // made writable. A preset grants so that a tool can read, and protects with deny_write.
 func (r *resolver) narrowsOwnGrant(m Mount) bool {
-	fromPreset := func(m *Mount) bool { return m != nil && m.Origin == FromPreset && m.Kind == ReadOnly }
+	fromPreset := func(m *Mount) bool { return m != nil && m.Origin == FromPreset && m.Kind == ReadOnly && !m.Renames() }
 	above := &m
 	for fromPreset(above) {
 		above = r.Above(above.Path)

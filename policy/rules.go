@@ -92,7 +92,7 @@ func (r *Resolved) FloatingRoots() (roots []Mount) {
 		}
 	}
 	for _, entry := range r.Entries {
-		if (entry.Origin.Own() || entry.Origin == FromPreset && entry.Kind == ReadOnly && around[entry.Path]) && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
+		if (entry.Origin.Own() || entry.Origin == FromPreset && entry.Kind == ReadOnly && !entry.Renames() && around[entry.Path]) && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
 			roots = append(roots, entry)
 		}
 	}

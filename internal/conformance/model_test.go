@@ -32,7 +32,24 @@ func (m model) deepest(name string) (deepest policy.Grant) {
 			deepest = grant
 		}
 	}
+	// A preset's read-only grant gives way to a writable one of the user's around it.
+	if presetReads(deepest) {
+		if above := m.deepest(path.Dir(deepest.Path.Text)); above.Origin.Own() && above.Kind == policy.ReadWrite && source(above) == above.Path.Text {
+			return above
+		}
+	}
 	return deepest
+}
+
+func presetReads(grant policy.Grant) bool {
+	return grant.Origin == policy.FromPreset && grant.Kind == policy.ReadOnly && source(grant) == grant.Path.Text
+}
+
+// floatsUnder reports whether patterns that start with "**/" apply under a grant.
+func (m model) floatsUnder(grant policy.Grant) bool {
+	return grant.Origin.Own() || presetReads(grant) && slices.ContainsFunc(m.policy.Grants, func(own policy.Grant) bool {
+		return own.Origin.Own() && under(path.Dir(own.Path.Text), grant.Path.Text)
+	})
 }
 
 func (m model) access(name string) policy.Access {
@@ -89,7 +106,7 @@ func (m model) covers(patterns []policy.Path, file string) bool {
 			}
 			for _, grant := range m.policy.Grants {
 				root := source(grant)
-				if !pattern.Floats() || !grant.Origin.Own() || !under(start, root) {
+				if !pattern.Floats() || !m.floatsUnder(grant) || !under(start, root) {
 					continue
 				}
 				if grant.Kind == policy.Socket || slices.ContainsFunc(m.ofKind(host.File), func(file string) bool { return norm.NFC.String(file) == root }) {
