@@ -37,7 +37,7 @@ func BenchmarkProxy(b *testing.B) {
 	testenv.Tool(b, "curl")
 	address, dir := origin(b)
 	url := "http://" + address + "/?size="
-	const large, many = "4000000000", "1000&n=[1-5000]"
+	const large, many = "1000000000", "1000&n=[1-5000]"
 	for _, work := range []struct {
 		name string
 		args []string
@@ -65,7 +65,7 @@ func BenchmarkProxy(b *testing.B) {
 // BenchmarkProxyHeldOpen is for its peak memory, with 1,000 tunnels open at once.
 func BenchmarkProxyHeldOpen(b *testing.B) {
 	address, dir := origin(b)
-	race(b, dir, sandboxed(b, "cordonc", "policy.hcl", "bash", "-ec", `
+	race(b, dir, sandboxed(b, "held", "policy.hcl", "bash", "-ec", `
 		ulimit -n 2048
 		for i in {1..1000}; do
 			exec {fd}<>/dev/tcp/127.0.0.1/${http_proxy##*:}

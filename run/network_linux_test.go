@@ -105,7 +105,8 @@ func TestTheCommandReachesItsOwnServers(t *testing.T) {
 func TestListenPortsAreOfferedToTheHost(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		offered, hidden := freePort(t), freePort(t)
-		s.Policy = s.Policy.WithListenPorts(offered)
+		// The deny brings in the supervisor, which also sees each bind.
+		s.Policy = s.Policy.WithListenPorts(offered).Deny("**/.env")
 		cmd := s.sh(serveOnce(t, offered) + serveOnce(t, hidden) + "echo listening; read line")
 		output, input := s.start(cmd)
 		output.await("listening")

@@ -149,7 +149,8 @@ func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.A
 			allowed = append(allowed, target)
 			continue
 		}
-		if d.Policy.Network.Denying(policy.HostPattern{Hosts: hosts, Port: to.Port}) == nil {
+		// A link-local address is most likely a cloud's metadata service, which no one should be told to open.
+		if !target.Addr().IsLinkLocalUnicast() && d.Policy.Network.Denying(policy.HostPattern{Hosts: hosts, Port: to.Port}) == nil {
 			outcome.Remedy = Remedy(policy.Connect{Host: hosts.String(), Port: to.Port})
 		}
 		refused = append(refused, outcome)

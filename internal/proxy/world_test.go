@@ -34,6 +34,7 @@ type world struct {
 var zone = map[string]string{
 	"example.org": "192.0.2.1", "a.example.com": "192.0.2.2", "two.example.com": "2001:db8::1 192.0.2.3",
 	"local.example.com": "127.0.0.1", "link.example.com": "::ffff:169.254.169.254", "mixed.example.com": "10.0.0.1 192.0.2.4",
+	"home.example.com":   "192.168.0.1",
 	"office.example.com": "10.1.0.1", "banned.example.com": "198.51.100.1", "xn--bcher-kva.example.com": "192.0.2.5",
 }
 
@@ -134,12 +135,12 @@ func exchange(address, text string) string {
 }
 
 // ask sends a request on a connection that stays open, and returns the response with its body.
-func ask(address, request string) (*http.Response, string) {
+func ask(address, request string) (http.Response, string) {
 	conn := send(address, request)
 	defer conn.Close()
 	response := must(http.ReadResponse(bufio.NewReader(conn), nil))
 	defer response.Body.Close()
-	return response, string(must(io.ReadAll(response.Body)))
+	return *response, string(must(io.ReadAll(response.Body)))
 }
 
 const established = "HTTP/1.1 200 Connection established\r\n\r\n"
