@@ -165,7 +165,7 @@ func (r *resolver) split(p Path) (start, rest []string, ok bool) {
 		if !r.Host.Local {
 			problem = problem.WithHint("for another system, pass --home DIR or --portable")
 		}
-		r.diags.Add(problem)
+		r.reportUnplaced(problem)
 		return nil, nil, false
 	case p.InHome():
 		return components(r.Host.Home), rest[1:], true
@@ -176,9 +176,16 @@ func (r *resolver) split(p Path) (start, rest []string, ok bool) {
 	case r.Host.Cwd != "":
 		return components(r.Host.Cwd), rest, true
 	}
-	r.diags.Add(diag.Errorf(p.At, "%q is relative, and its directory on the other system is not known", p.Text).
+	r.reportUnplaced(diag.Errorf(p.At, "%q is relative, and its directory on the other system is not known", p.Text).
 		WithHint("pass --root DIR or --portable"))
 	return nil, nil, false
+}
+
+// reportUnplaced reports a directory that is not known once for each place, where a preset may compute dozens of paths.
+func (r *resolver) reportUnplaced(problem diag.Diagnostic) {
+	if last := len(r.diags) - 1; last < 0 || r.diags[last].At != problem.At || r.diags[last].Hint != problem.Hint {
+		r.diags.Add(problem)
+	}
 }
 
 // locateEntry follows a path without wildcards, and reports why if it cannot.

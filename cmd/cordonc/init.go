@@ -23,6 +23,8 @@ func initCommand() *cobra.Command {
 		Long: `Init looks at which files a project has, and writes a policy.hcl with the presets
 for its tools. The project is writable, and the network is closed. It never
 overwrites a file, and writes nothing if lint finds an error.`,
+		Example: `  cordonc init
+  cordonc init services/api`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return initProject(cmd.Context(), append(args, ".")[0])
