@@ -11,12 +11,12 @@ import (
 // user's own. This file keeps that from allowing more, or from making a conflict.
 
 // grantedPaths returns the paths that a body lists under a kind of grant.
-func grantedPaths(p policy.Policy, kind policy.GrantKind) (paths []policy.Path) {
+func (out *printer) grantedPaths(p policy.Policy, kind policy.GrantKind) (paths []policy.Path) {
 	if kind == policy.ReadOnly {
-		paths, _ = readOnlyPaths(p)
+		paths, _ = out.readOnlyPaths(p)
 		return paths
 	}
-	for _, grant := range p.Grants {
+	for _, grant := range out.withoutOverridden(p.Grants) {
 		if grant.Kind == kind && !grant.IsMount() {
 			paths = append(paths, grant.Path)
 		}
@@ -24,23 +24,35 @@ func grantedPaths(p policy.Policy, kind policy.GrantKind) (paths []policy.Path) 
 	return paths
 }
 
+// withoutOverridden drops the grants of paths that a flag names in another spelling.
+func (out *printer) withoutOverridden(grants []policy.Grant) []policy.Grant {
+	flagged := map[string]bool{}
+	for _, grant := range grants {
+		if grant.Origin == policy.FromFlag && out.host.Files != nil {
+			flagged[out.likeness(grant.Path)] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(grants), func(g policy.Grant) bool {
+		return len(flagged) > 0 && g.Origin != policy.FromFlag && flagged[out.likeness(g.Path)]
+	})
+}
+
 // readOnlyPaths sorts out the read-only paths, each of which gives way to the same
 // path made writable by another body but contradicts one in its own. Those that
 // plainly give way are left out. Those that might, on some host, are set apart.
-func readOnlyPaths(p policy.Policy) (together, apart []policy.Path) {
+func (out *printer) readOnlyPaths(p policy.Policy) (together, apart []policy.Path) {
 	type inBody struct {
 		text string
 		body policy.BodyID
 	}
-	// Two spellings of one path nearly always end in the same name.
-	lastName := func(g policy.Grant) string { return path.Base(path.Clean(g.Path.String())) }
+	p.Grants = out.withoutOverridden(p.Grants)
 	writable, names := map[string]policy.Path{}, map[string]bool{}
 	writableIn, namesIn := map[inBody]bool{}, map[inBody]bool{}
 	for _, grant := range p.Grants {
 		if grant.Kind == policy.ReadWrite && !grant.IsMount() {
-			writable[grant.Path.String()], names[lastName(grant)] = grant.Path, true
+			writable[grant.Path.String()], names[out.likeness(grant.Path)] = grant.Path, true
 			writableIn[inBody{grant.Path.String(), grant.Body}] = grant.Body != ""
-			namesIn[inBody{lastName(grant), grant.Body}] = grant.Body != ""
+			namesIn[inBody{out.likeness(grant.Path), grant.Body}] = grant.Body != ""
 		}
 	}
 	for _, grant := range p.Grants {
@@ -49,14 +61,30 @@ func readOnlyPaths(p policy.Policy) (together, apart []policy.Path) {
 		}
 		own := grant.Path
 		switch rival, same := writable[own.String()]; {
-		case grant.Origin == policy.FromFlag, !names[lastName(grant)],
-			writableIn[inBody{own.String(), grant.Body}], !same && namesIn[inBody{lastName(grant), grant.Body}]:
+		case grant.Origin == policy.FromFlag, !names[out.likeness(grant.Path)],
+			writableIn[inBody{own.String(), grant.Body}], !same && namesIn[inBody{out.likeness(grant.Path), grant.Body}]:
 			together = append(together, own)
 		case !same, own.Ensure && !rival.Ensure, rival.Optional && !own.Optional:
 			apart = append(apart, own)
 		}
 	}
 	return together, apart
+}
+
+// likeness is equal for two spellings of one path: where they lead on the host,
+// or without one their last name, which nearly always agrees.
+func (out *printer) likeness(p policy.Path) string {
+	text := p.String()
+	switch {
+	case out.host.Files == nil:
+		return path.Base(path.Clean(text))
+	case p.InHome():
+		text = out.host.Home + text[1:]
+	case !path.IsAbs(text):
+		text = out.host.Cwd + "/" + text
+	}
+	real, _, _ := policy.RealPath(out.host, text)
+	return real
 }
 
 func anyBody(p policy.Policy, has func(policy.Policy) bool) bool {

@@ -103,7 +103,7 @@ func grantRow(kind policy.GrantKind) attributeRow {
 				b.grant(policy.Grant{Kind: kind, Path: path})
 			}
 		},
-		print: func(out *printer, name string, p policy.Policy) { out.paths(name, grantedPaths(p, kind)) },
+		print: func(out *printer, name string, p policy.Policy) { out.paths(name, out.grantedPaths(p, kind)) },
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -14,8 +15,11 @@ import (
 //
 // There is one exception, and it only denies more. The grants of presets become
 // the file's own, so patterns that start with "**/" apply under them too.
-func Print(p policy.Policy) ([]byte, error) {
-	out := &printer{language: newLanguage()}
+func Print(p policy.Policy) ([]byte, error) { return PrintOn(host.Host{}, p) }
+
+// PrintOn is [Print] for a policy whose bodies may spell one path of h in different ways.
+func PrintOn(h host.Host, p policy.Policy) ([]byte, error) {
+	out := &printer{language: newLanguage(), host: h}
 	if p = policy.Combine(p); anyBody(p, hasPresetGrant) && anyBody(p, hasFloatingPattern) {
 		out.text.WriteString("# The grants of presets are written out here, so \"**/\" denies under them too.\n")
 		p = withExceptionsAnchored(p)
@@ -90,7 +94,7 @@ func printDenyExcept(out *printer, name string, p policy.Policy) {
 }
 
 func printGroups(out *printer, p policy.Policy) {
-	if _, apart := readOnlyPaths(p); len(apart) > 0 {
+	if _, apart := out.readOnlyPaths(p); len(apart) > 0 {
 		out.block("group", func() { out.paths(policy.ReadOnly.String(), apart) })
 	}
 	own := ownDenial(p)

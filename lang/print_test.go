@@ -131,7 +131,7 @@ func TestCordonRoundTrip(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, problems := PrintCordon(policy.Merge(p)); string(got) != text || len(problems) > 0 {
+	if got, problems := PrintCordon(host.Host{}, policy.Merge(p)); string(got) != text || len(problems) > 0 {
 		t.Errorf("got %s%v", got, problems)
 	}
 }
@@ -147,7 +147,7 @@ func TestCordonNeverDropsARestriction(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, problems := PrintCordon(p)
+		got, problems := PrintCordon(host.Host{}, p)
 		if len(problems) != 1 || problems[0].Level != want || problems[0].At.File == nil || (got == nil) != (want == diag.Error) {
 			t.Errorf("%s: got %s%v", text, got, problems)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -23,9 +24,9 @@ type cordonPolicy struct {
 
 // PrintCordon returns p as Cordon JSON, with a warning for each permission that the format
 // cannot hold. If a restriction would be lost, it returns errors and no text.
-func PrintCordon(p policy.Policy) ([]byte, diag.List) {
+func PrintCordon(h host.Host, p policy.Policy) ([]byte, diag.List) {
 	p = policy.Combine(p)
-	out := &printer{language: newLanguage()}
+	out := &printer{language: newLanguage(), host: h}
 	problems := lostInCordon(out, p)
 
 	paths := func(listed ...policy.Path) []string {
@@ -40,10 +41,15 @@ func PrintCordon(p policy.Policy) ([]byte, diag.List) {
 		}
 		return texts
 	}
-	together, apart := readOnlyPaths(p)
+	together, apart := out.readOnlyPaths(p)
+	writable := out.grantedPaths(p, policy.ReadWrite)
+	// The file is one body, so a path that is known to give way is listed as what it ends up being.
+	if h.Files != nil {
+		writable, apart = append(writable, apart...), nil
+	}
 	printed := cordonPolicy{
-		ReadOnly: paths(append(together, apart...)...), ReadWrite: paths(grantedPaths(p, policy.ReadWrite)...),
-		Tmpfs:        paths(grantedPaths(p, policy.Tmpfs)...),
+		ReadOnly: paths(append(together, apart...)...), ReadWrite: paths(writable...),
+		Tmpfs:        paths(out.grantedPaths(p, policy.Tmpfs)...),
 		AllowNetwork: p.AllowNetwork.Or(false), NewSession: p.NewSession.Or(true),
 		Env: map[string]string{}, UnsetEnv: []string{},
 	}

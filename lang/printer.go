@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -18,6 +19,8 @@ const lineWidth = 80
 // printer writes HCL, leaving indentation and alignment to the formatter.
 type printer struct {
 	language language
+	// host, if set, tells which spellings are one path.
+	host     host.Host
 	text     bytes.Buffer
 	problems diag.List
 	// at is the place of the entry that was written last.

@@ -67,7 +67,7 @@ It does not lint.
 			return err
 		}
 		report(loaded.Warnings)
-		text, err := format.render(loaded, command)
+		text, err := format.render(h, loaded, command)
 		if err != nil {
 			return err
 		}
@@ -76,13 +76,13 @@ It does not lint.
 	return cmd
 }
 
-func (f mergeFormat) render(loaded *cordonc.Loaded, command []string) (text []byte, err error) {
+func (f mergeFormat) render(h host.Host, loaded *cordonc.Loaded, command []string) (text []byte, err error) {
 	var problems diag.List
 	switch f {
 	case asHCL:
-		return lang.Print(loaded.Policy)
+		return lang.PrintOn(h, loaded.Policy)
 	case asCordon:
-		text, problems = lang.PrintCordon(loaded.Policy)
+		text, problems = lang.PrintCordon(h, loaded.Policy)
 	case asLintInput:
 		var resolved *policy.Resolved
 		if resolved, problems = loaded.Resolve(command, policy.SearchNothing); !problems.Reaches(diag.Error) {
