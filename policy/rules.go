@@ -126,7 +126,10 @@ func (r *resolver) resolveRules() {
 		if mount.Renames() {
 			s := r.rules.at(mount.Path)
 			carry := func(rule *Rule, rest []string) {
-				carried = append(carried, func() { r.carry(rule, mount.Source, rest) })
+				// A policy file is the host's, and what a mount shows under its name is another file.
+				if rule.Cause != PolicyFile {
+					carried = append(carried, func() { r.carry(rule, mount.Source, rest) })
+				}
 			}
 			for _, rule := range s.marks {
 				carry(rule, nil)
