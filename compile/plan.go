@@ -62,16 +62,21 @@ type Plan struct {
 	Steps []Step
 }
 
-// NewPlan plans a sandbox. Sockets that the policy does not name are hidden, as far as they exist.
+// NewPlan plans a sandbox. Sockets that the policy does not name and pipes that it
+// makes read-only are hidden, as far as they exist.
 func NewPlan(r *policy.Resolved) (*Plan, diag.List) {
-	plan, problems := newPlan(r, r.HostSockets())
+	sockets, pipes := r.HostEndpoints()
+	plan, problems := newPlan(r, sockets, pipes)
 	return plan, append(problems, socketGaps(r)...)
 }
 
-// NewLandlockedPlan plans a sandbox in which Landlock keeps the command from the host's sockets.
-func NewLandlockedPlan(r *policy.Resolved) (*Plan, diag.List) { return newPlan(r, nil) }
+// NewLandlockedPlan plans a sandbox in which Landlock keeps the command from the host's
+// sockets, and from writing outside the writable mounts.
+func NewLandlockedPlan(r *policy.Resolved) (*Plan, diag.List) {
+	return newPlan(r, nil, pipesBeyondLandlock(r))
+}
 
-func newPlan(r *policy.Resolved, sockets []string) (*Plan, diag.List) {
+func newPlan(r *policy.Resolved, sockets, pipes []string) (*Plan, diag.List) {
 	switch {
 	case r.Host.OS != host.Linux:
 		return &Plan{Resolved: r}, diag.List{diag.Errorf(diag.Range{}, "this target needs a policy resolved for Linux, not %s", r.Host.OS)}
@@ -84,7 +89,7 @@ func newPlan(r *policy.Resolved, sockets []string) (*Plan, diag.List) {
 			p.created[created] = true
 		}
 	}
-	for _, point := range points(r, sockets) {
+	for _, point := range points(r, sockets, pipes) {
 		p.consider(point)
 	}
 	p.pinSources()

@@ -71,6 +71,11 @@ func (p *planner) consider(at point) {
 		}
 	case at.file == host.Socket && view.Grant.Kind != policy.Socket && view.Source != "":
 		p.hide(at, above, "a socket that the policy does not name")
+	case at.exposed && view.Access == policy.CanRead:
+		if at.path == view.Grant.Path {
+			p.diags.Add(diag.Warningf(view.Grant.At, "no mount can make a named pipe read-only, so it is hidden").WithHint("grant it in read_write"))
+		}
+		p.hide(at, above, "a named pipe, which a read-only mount would leave writable")
 	default:
 		p.show(view, above)
 	}
@@ -272,10 +277,13 @@ func (p *planner) workingDirSteps() []Step {
 	return nil
 }
 
+// BaselineReason is the Why of the baseline's steps.
+const BaselineReason = "baseline"
+
 func grantReason(grant *policy.Mount) string {
 	switch {
 	case grant.Origin == policy.FromBaseline:
-		return "baseline"
+		return BaselineReason
 	case grant.Entry.IsMount():
 		return "mount, " + grant.At.Brief()
 	}

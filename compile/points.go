@@ -15,10 +15,12 @@ type point struct {
 	file host.Kind
 	// target is set if the point is a link on the way to a grant.
 	target string
+	// exposed marks a pipe that has to be hidden if it is read-only.
+	exposed bool
 }
 
 // points returns every grant, link and protected file, under each of its names, parents first.
-func points(r *policy.Resolved, sockets []string) []point {
+func points(r *policy.Resolved, sockets, pipes []string) []point {
 	var all []point
 	for _, link := range r.Links() {
 		// Where a mount covers the link, its name is another file's.
@@ -33,6 +35,11 @@ func points(r *policy.Resolved, sockets []string) []point {
 	}
 	for _, socket := range sockets {
 		underEachName(socket, host.Socket)
+	}
+	for _, pipe := range pipes {
+		for _, name := range r.Names(pipe) {
+			all = append(all, point{path: name, file: host.Pipe, exposed: true})
+		}
 	}
 	for _, match := range r.Matches {
 		underEachName(match.Path, match.File)

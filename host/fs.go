@@ -20,13 +20,14 @@ const (
 	Link
 	Socket
 	Device
+	Pipe
 	// Assumed is a path on a host that cannot be inspected. It is taken to
 	// exist, and to be whatever the policy needs it to be.
 	Assumed
 )
 
 func (k Kind) String() string {
-	return [...]string{"missing", "file", "directory", "link", "socket", "device", "assumed"}[k]
+	return [...]string{"missing", "file", "directory", "link", "socket", "device", "named pipe", "assumed"}[k]
 }
 
 // IsDir reports whether the file may hold others.
@@ -103,6 +104,8 @@ func kindOf(mode fs.FileMode) Kind {
 		return Socket
 	case mode&fs.ModeDevice != 0:
 		return Device
+	case mode&fs.ModeNamedPipe != 0:
+		return Pipe
 	}
 	return File
 }

@@ -57,6 +57,6 @@ func (d disk) ReadDir(path string) (entries []Entry, err error) {
 }
 
 var direntKinds = [16]Kind{
-	syscall.DT_REG: File, syscall.DT_FIFO: File, syscall.DT_DIR: Dir, syscall.DT_LNK: Link,
+	syscall.DT_REG: File, syscall.DT_FIFO: Pipe, syscall.DT_DIR: Dir, syscall.DT_LNK: Link,
 	syscall.DT_SOCK: Socket, syscall.DT_CHR: Device, syscall.DT_BLK: Device,
 }

@@ -20,7 +20,7 @@ func (r *resolver) expand() {
 	for len(roots) > 0 {
 		found, known := r.walk(roots), len(r.Rules)
 		r.Matches = append(r.Matches, found.matches...)
-		r.sockets = append(r.sockets, found.sockets...)
+		r.sockets, r.pipes = append(r.sockets, found.sockets...), append(r.pipes, found.pipes...)
 		byPath := func(a, b stop) int { return ComparePaths(a.path, b.path) }
 		slices.SortFunc(found.links, byPath)
 		slices.SortFunc(found.unlistable, byPath)
@@ -111,12 +111,28 @@ func (r *resolver) treesUnder(rules []*Rule) (roots []walkRoot) {
 	return distinctBy(roots, func(root walkRoot) string { return root.path })
 }
 
-// HostSockets returns the sockets that exist in the trees that the policy grants, sorted.
-func (r *Resolved) HostSockets() []string {
-	sockets := slices.Clone(r.sockets)
+// HostEndpoints returns the sockets and the named pipes that exist in what the policy grants, each sorted.
+func (r *Resolved) HostEndpoints() (sockets, pipes []string) {
+	sockets, pipes = slices.Clone(r.sockets), slices.Clone(r.pipes)
 	if r.Search != SearchAll {
-		sockets = r.walk(r.grantedTrees(true)).sockets
+		found := r.walk(r.grantedTrees(true))
+		sockets, pipes = found.sockets, found.pipes
+	}
+	for _, grant := range r.Grants {
+		if grant.File == host.Pipe {
+			pipes = append(pipes, grant.Source)
+		}
 	}
 	slices.SortFunc(sockets, ComparePaths)
-	return sockets
+	slices.SortFunc(pipes, ComparePaths)
+	return sockets, pipes
+}
+
+// PipesUnder returns the named pipes in directories of the host, as far as the next grant.
+func (r *Resolved) PipesUnder(dirs []string) []string {
+	var roots []walkRoot
+	for _, dir := range dirs {
+		roots = append(roots, walkRoot{path: dir, sockets: !isStatic(dir)})
+	}
+	return r.walk(slices.DeleteFunc(roots, func(root walkRoot) bool { return !root.sockets })).pipes
 }

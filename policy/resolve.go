@@ -12,9 +12,9 @@ import (
 type Search uint8
 
 const (
-	// SearchAll finds what patterns match and which sockets exist, in one walk.
+	// SearchAll finds what patterns match and which sockets and pipes exist, in one walk.
 	SearchAll Search = iota
-	// SearchPatterns leaves sockets until [Resolved.HostSockets] asks for them.
+	// SearchPatterns leaves those until [Resolved.HostEndpoints] asks for them.
 	SearchPatterns
 	// SearchNothing lists no directory, and takes optional grants to exist. The
 	// result serves to judge or compare policies, but not to build a sandbox.
@@ -70,6 +70,7 @@ type Resolved struct {
 	writable map[string]bool
 	rules    matcher
 	sockets  []string
+	pipes    []string
 }
 
 // resolver holds what is needed only while a Resolved is being made.

@@ -14,6 +14,10 @@ var staticTrees = []string{
 	"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/usr/include", "/usr/share", "/nix/store", "/sys",
 }
 
+func isStatic(path string) bool {
+	return slices.ContainsFunc(staticTrees, func(tree string) bool { return Within(path, tree) })
+}
+
 // walker searches the granted trees in parallel. It lists a directory only if
 // a wildcard could match in it or sockets are sought, and otherwise looks up names.
 type walker struct {
@@ -29,7 +33,8 @@ type walker struct {
 
 type findings struct {
 	matches []Match
-	sockets []string
+	// sockets and pipes are sought together. Both take writes on a read-only mount.
+	sockets, pipes []string
 	// links are those that a rule matches or passes through.
 	links []stop
 	// unlistable are directories in which a rule could match unseen.
@@ -59,9 +64,8 @@ func (r *Resolved) grantedTrees(sockets bool) (roots []walkRoot) {
 			position[grant.Source] = len(roots)
 			roots = append(roots, walkRoot{path: grant.Source})
 		}
-		static := slices.ContainsFunc(staticTrees, func(tree string) bool { return Within(grant.Source, tree) })
 		root := &roots[position[grant.Source]]
-		root.sockets = root.sockets || sockets && !static && (grant.Origin != FromBaseline || len(r.mountsOf) > 0 && len(r.Names(grant.Source)) > 1)
+		root.sockets = root.sockets || sockets && !isStatic(grant.Source) && (grant.Origin != FromBaseline || len(r.mountsOf) > 0 && len(r.Names(grant.Source)) > 1)
 	}
 	return roots
 }
@@ -121,6 +125,8 @@ func (w *walker) search(dir string, s state, sockets bool) {
 		switch {
 		case entry.Kind == host.Socket && sockets:
 			w.record(func() { w.findings.sockets = append(w.findings.sockets, path) })
+		case entry.Kind == host.Pipe && sockets:
+			w.record(func() { w.findings.pipes = append(w.findings.pipes, path) })
 		case entry.Kind == host.Link && (matched || len(next.fresh) > 0):
 			w.record(func() { w.links = append(w.links, stop{path, s, next}) })
 		case entry.Kind.IsDir() && !w.stops[path]:

@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -33,8 +34,8 @@ func (s *session) findCgroups() (gaps diag.List) {
 		}
 		if s.Policy.Host.OS != host.Linux {
 			gaps.Add(gap.At(at, "macOS has no way to hold the %s limit", limit).WithHint(`move it into a platform "linux" block`))
-		} else if group, err := cgroup.Locate(controller, s.name); err != nil {
-			gaps.Add(gap.At(at, "%v", err).WithHint("run as root or under systemd-run --user --scope"))
+		} else if group, err := s.locateCgroup(controller); err != nil {
+			gaps.Add(gap.At(at, "%v", err).WithHint("run as root, or in a login session of systemd with cgroups v2"))
 		} else {
 			s.cgroups = append(s.cgroups, cgroupLimit{group, limit, uint64(value)})
 		}
@@ -43,6 +44,25 @@ func (s *session) findCgroups() (gaps diag.List) {
 	find(Memory, cgroup.Memory, compile.MemoryLimit, int64(l.Memory.Value), l.Memory.At)
 	find(Processes, cgroup.Processes, compile.ProcessLimit, int64(l.Processes.Value), l.Processes.At)
 	return gaps
+}
+
+// locateCgroup turns to the user's systemd manager if the caller's own group offers no place.
+func (s *session) locateCgroup(controller cgroup.Controller) (cgroup.Group, error) {
+	group, err := cgroup.Locate(controller, s.name)
+	if err == nil || !cgroup.HasManager() {
+		return group, err
+	}
+	if s.scope == nil && s.scopeErr == nil {
+		systemdRun, noSystemd := s.findTool("", "systemd-run")
+		cat, noCat := s.findTool("", "cat")
+		if s.scopeErr = cmp.Or(noSystemd, noCat); s.scopeErr == nil {
+			s.scope, s.scopeErr = cgroup.NewScope(systemdRun, cat, s.name)
+		}
+	}
+	if s.scopeErr != nil {
+		return group, fmt.Errorf("%w, and %w", err, s.scopeErr)
+	}
+	return s.scope.Locate(controller)
 }
 
 // limits holds the command to the policy's limits, except output_size, which is the meter's.
@@ -57,8 +77,10 @@ func (limits) attach(s *session) error {
 	s.spec.OpenFiles = uint64(l.OpenFiles.Value)
 	s.spec.FileSize = uint64(l.FileSize.Value)
 	for _, group := range s.cgroups {
-		if err := s.janitor.Add(janitor.Order{Cgroup: group.Dir}); err != nil {
-			return err
+		if !group.Scoped {
+			if err := s.janitor.Add(janitor.Order{Cgroup: group.Dir}); err != nil {
+				return err
+			}
 		}
 		if err := group.Create(group.value); err != nil {
 			return fmt.Errorf("cannot set the %s limit: %w", group.limit, err)

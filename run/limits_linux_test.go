@@ -2,6 +2,7 @@ package run_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -78,6 +79,50 @@ func eachSandboxWithCgroups(t *testing.T, test func(t *testing.T, s *sandbox)) {
 		}
 		test(t, s)
 	})
+}
+
+// systemdRun stands in for the real program and its manager. Its scope is a tree of plain files.
+const systemdRun = `#!/bin/sh
+echo "$*" >>"$XDG_RUNTIME_DIR/calls"
+until [ "$1" = -- ]; do
+  case $1 in --unit=*) scope=/app.slice/${1#*=}.scope ;; esac
+  shift
+done
+shift
+[ -n "$scope" ] || exec "$@"
+. "$XDG_RUNTIME_DIR/manager"
+mkdir -p "/sys/fs/cgroup$scope/command"
+cd "/sys/fs/cgroup$scope"
+echo "$controllers" >cgroup.controllers
+: >command/cgroup.procs
+echo "0::$scope"
+exec cat`
+
+func TestLimitsThroughSystemd(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	tools, cgroups := testenv.Dir(t), testenv.Dir(t)
+	s.write(tools+"/systemd-run", systemdRun, 0o755)
+	s.env = append(s.env, "PATH="+tools+":/usr/bin:/bin")
+	s.limit(func(l *policy.Limits) { l.Memory.Value, l.Processes.Value = 1<<30, 100 })
+	under := func(manager string) *exec.Cmd {
+		s.write(s.temp+"/manager", manager, 0o644)
+		return s.outside("bwrap", "--dev-bind", "/", "/", "--bind", cgroups, "/sys/fs/cgroup", runnerBinary, "sh", "-c", "echo ran$XDG_RUNTIME_DIR")
+	}
+
+	s.expect(under("controllers='cpu memory pids'"), 0, "^ran\n$")
+	for file, want := range map[string]string{"memory.max": "1073741824", "pids.max": "100", "cgroup.procs": "0"} {
+		if got := must(os.ReadFile(must(filepath.Glob(cgroups + "/app.slice/*/command/" + file))[0])); string(got) != want {
+			t.Errorf("%s holds %q, want %q", file, got, want)
+		}
+	}
+	if calls := must(os.ReadFile(s.temp + "/calls")); !regexp.MustCompile(`Delegate=yes -- .*\n--user --scope .* -- \S*/bwrap `).Match(calls) {
+		t.Errorf("systemd-run was called with:\n%s", calls)
+	}
+
+	s.expect(under("controllers=pids"), 125, "^[^\n]*does not delegate the memory controller")
+	s.expect(under("echo 'Failed to connect to bus' >&2; exit 1"), 125, "^[^\n]*Failed to connect to bus.*memory-limit")
+	s.expect(under("scope=/elsewhere"), 125, "^[^\n]*stayed in /elsewhere")
 }
 
 func TestMemoryLimitIsOnUse(t *testing.T) {

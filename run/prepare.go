@@ -19,7 +19,7 @@ import (
 // once the attachments have had their say.
 type launcherFunc func() (*exec.Cmd, error)
 
-// prepare compiles the policy, and refuses one that would not be held. It leaves the host as it is.
+// prepare compiles the policy, and refuses one that would not be held. It leaves the host's files as they are.
 func (s *session) prepare() (launcher launcherFunc, err error) {
 	machine := s.Policy.Host
 	if !machine.Local {

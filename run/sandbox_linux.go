@@ -40,6 +40,10 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 
 	return func() (*exec.Cmd, error) {
 		s.nameTerminal(plan)
+		s.mountCheck = newMountCheck(plan)
+		if landlock.HoldsExecution() {
+			s.spec.WritableMounts = writableMounts(plan)
+		}
 		stage, err := s.provideStage(plan, landlock)
 		switch {
 		case err != nil:

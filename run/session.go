@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/cgroup"
 	"github.com/cordonc/cordonc/internal/inner"
 	"github.com/cordonc/cordonc/internal/janitor"
 	"github.com/cordonc/cordonc/policy"
@@ -42,9 +43,13 @@ type session struct {
 
 	// supervisor and sentry are nil unless the policy needs them.
 	supervisor, sentry attachment
+	// mountCheck is nil where there are no mounts.
+	mountCheck attachment
 
 	attachments []attachment
 	cgroups     []cgroupLimit
+	scope       *cgroup.Scope
+	scopeErr    error
 	job         job
 	network     network
 
@@ -111,8 +116,11 @@ func (s *session) launch() error {
 	if err := s.createDirs(); err != nil {
 		return err
 	}
-	if err := s.attach(s.sentry); err != nil {
+	if err := s.attach(s.sentry, s.mountCheck); err != nil {
 		return err
+	}
+	if s.scope != nil {
+		s.scope.Wrap(s.launcher)
 	}
 	// The command's streams go as extra files, so that the launcher's messages
 	// stay apart from the command's. A session of its own keeps the terminal's
@@ -186,6 +194,9 @@ func (s *session) closeHandedOver() {
 func (s *session) release() (err error) {
 	for _, a := range slices.Backward(s.attachments) {
 		err = cmp.Or(err, a.detach(s))
+	}
+	if s.scope != nil {
+		s.scope.Close()
 	}
 	if s.control != nil {
 		_ = s.control.Close()

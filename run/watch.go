@@ -144,6 +144,8 @@ func (s *session) conclude(launcherErr error) error {
 		return s.exitError(syscall.WaitStatus(last.Number))
 	case last.Kind == inner.NotFound, last.Kind == inner.ExecFailed:
 		return s.execError(last.Text, syscall.Errno(last.Number))
+	case last.Kind == inner.WrongMount:
+		return setupError("find what is changing it, and run again", "%s was not mounted as planned: it changed while the sandbox was being built", last.Text)
 	case last.Kind == inner.SetupFailed:
 		return setupError("", "cannot %s in the sandbox: %v", last.Text, syscall.Errno(last.Number))
 	case s.hasStarted():

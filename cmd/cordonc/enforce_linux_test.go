@@ -200,6 +200,45 @@ for path in "named", "other", "/tmp/own": print(socket(AF_UNIX).connect_ex(path)
 	})
 }
 
+func TestReadOnlyPipesTakeNoWrites(t *testing.T) {
+	eachEnforcer(t, func(b bench, run enforcer) {
+		// The baseline's private /tmp lies above the first of these, and nothing writable above the mount.
+		pipes := []string{"ro/pipe", "mounted/pipe", "rw/ro/pipe", "rw/frozen", "rw/pipe"}
+		for _, name := range pipes {
+			b.write(filepath.Dir(name)+"/", "")
+			b.output(b.command("mkfifo", name))
+		}
+		b.write("p.hcl", `
+			read_only   = ["ro", "rw/ro"]
+			read_write  = ["rw"]
+			deny_write  = ["rw/frozen"]
+			working_dir = "rw"
+			mount "/mounted" { from = "mounted" }`)
+		b.expect(run(b, "p.hcl", `for pipe in ../ro/pipe /mounted/pipe ro/pipe frozen pipe; do
+			(: 1<>$pipe) 2>/dev/null && echo opens || echo closed; done`), "closed\nclosed\nclosed\nclosed\nopens")
+	})
+}
+
+func TestAnotherRoot(t *testing.T) {
+	eachEnforcer(t, func(b bench, run enforcer) {
+		// The shell and its libraries make a root of their own.
+		b.output(b.command("sh", "-c", `mkdir -p root/proc root/dev && cp -L --parents /bin/sh $(ldd /bin/sh | grep -o '/[^ ]*') root`))
+		for writable, want := range map[string]string{"false": "read-only", "true": "written"} {
+			b.write("p.hcl", "baseline = false\nmount \"/\" {\nfrom = \"root\"\nwritable = "+writable+"\n}")
+			b.expect(run(b, "p.hcl", `[ -e /etc/passwd ] || { (: >/new) 2>/dev/null && echo written || echo read-only; }`), want)
+		}
+	})
+}
+
+func TestWithoutTheBaseline(t *testing.T) {
+	eachEnforcer(t, func(b bench, run enforcer) {
+		b.write("p.hcl", `
+			baseline  = false
+			read_only = optional(["/usr", "/bin", "/lib", "/lib64"])`)
+		b.expect(run(b, "p.hcl", `[ -e /etc ] || [ -e /tmp ] || echo bare`), "bare")
+	})
+}
+
 func TestEmittedLimits(t *testing.T) {
 	eachEnforcer(t, func(b bench, run enforcer) {
 		b.write("p.hcl", `

@@ -3,10 +3,10 @@
 // Package cgroup limits the memory and the number of processes of a process
 // tree, with whichever version of control groups holds each controller.
 //
-// It never changes a group that it did not make, and never talks to systemd.
-// On version 2 it needs a group that already hands the controller down and that
-// the caller may write: the caller's own or its parent, as in a systemd user
-// session. On version 1 it needs to write the caller's own, which takes root.
+// It never changes a group that it did not make or ask for. On version 2 it needs
+// a group that already hands the controller down and that the caller may write:
+// the caller's own, its parent, or a [Scope] from the user's systemd manager.
+// On version 1 it needs to write the caller's own, which takes root.
 package cgroup
 
 import (
@@ -31,10 +31,12 @@ const (
 // Group is a control group of one run, which may not exist yet. On version 2,
 // two groups of one name are the same directory.
 type Group struct {
-	Dir        string
+	Dir string
+	// Scoped is true if the group goes away with its [Scope].
+	Scoped     bool
 	controller Controller
 	unified    bool
-	// sibling is the caller's group, if the new one lies beside it and not inside.
+	// sibling is the caller's group, if the new one does not lie inside it.
 	sibling string
 }
 

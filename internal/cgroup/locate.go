@@ -10,9 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const mountPoint = "/sys/fs/cgroup"
+
 // Locate returns the place for a group of this name, or says why this host offers none.
 func Locate(c Controller, name string) (Group, error) {
-	return locate("/sys/fs/cgroup", readText("/proc/self", "cgroup"), c, name)
+	return locate(mountPoint, readText("/proc/self", "cgroup"), c, name)
 }
 
 // locate takes the cgroup mount and the text of /proc/self/cgroup.

@@ -93,7 +93,8 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 		return ""
 	}
 
-	hidesSocket := slices.ContainsFunc(j.HostSockets(), func(socket string) bool { return policy.Within(socket, view.Source) })
+	sockets, _ := j.HostEndpoints()
+	hidesSocket := slices.ContainsFunc(sockets, func(socket string) bool { return policy.Within(socket, view.Source) })
 	possible := file.kind != host.Missing && !hidesSocket && !holdsSomething(j.Resolved, view.Source) && (a.Action == rename || file.kind != host.Dir)
 	if a.Action == create {
 		possible = file.kind == host.Missing && j.files[dir.Source].kind == host.Dir && view.Grant == dir.Grant ||

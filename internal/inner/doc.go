@@ -11,6 +11,8 @@
 // If the policy has hosts or ports, the stage also makes sockets in the sandbox's
 // network namespace for the runner, which listens and connects with them from outside.
 //
+// Before it starts the command, it checks that each mount shows the file that the runner meant.
+//
 // Between fork and exec the command's process does this, in this order:
 //
 //  1. joins its cgroups, so that the stage is not counted against the limits;

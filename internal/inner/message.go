@@ -36,6 +36,8 @@ const (
 	OutOfWallTime
 	// OutOfCPUTime says that the command, which has ended, had used up its processor time.
 	OutOfCPUTime
+	// WrongMount says that the sandbox has something else at the path in Text than its [Mount] says.
+	WrongMount
 	// Ended gives the command's wait status as Number.
 	Ended
 )

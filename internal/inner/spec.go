@@ -41,6 +41,10 @@ type Spec struct {
 	Dir       string
 	// Sockets are the host's sockets that the command may connect to.
 	Sockets []string
+	// Mounts are checked before the command starts.
+	Mounts []Mount
+	// WritableMounts, unless empty, are the only places where Landlock lets the command open a file for writing.
+	WritableMounts []string
 	// Filter is a seccomp program in raw BPF. It may be empty.
 	Filter []byte
 	// NotifyFilter is a second program, which sends calls to the supervisor. It may be empty.
@@ -48,6 +52,16 @@ type Spec struct {
 	// Readable and Writable are where Landlock lets the command open files, if WithholdOpens is set.
 	Readable, Writable []string
 }
+
+// Mount is a file of the host that the sandbox has to have mounted at Path.
+type Mount struct {
+	Path     string
+	File     FileID
+	ReadOnly bool
+}
+
+// FileID tells a file from all others that exist.
+type FileID struct{ Device, Inode uint64 }
 
 // Settings is the part of a [Spec] that has a fixed size. A limit of zero is none.
 type Settings struct {
@@ -76,11 +90,16 @@ func (s *Spec) Send(w io.Writer) error {
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
 	data = appendText(data, string(s.NotifyFilter))
-	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.Readable, s.Writable} {
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Readable, s.Writable} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
 			data = appendText(data, text)
 		}
+	}
+	data = appendNumber(data, uint64(len(s.Mounts)))
+	for _, m := range s.Mounts {
+		data = appendNumber(appendNumber(appendText(data, m.Path), m.File.Device), m.File.Inode)
+		data, _ = binary.Append(data, binary.NativeEndian, m.ReadOnly) // A bool always encodes.
 	}
 	_, err = w.Write(data)
 	return err
@@ -91,10 +110,17 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
 	s.NotifyFilter = []byte(d.text())
-	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.Readable, &s.Writable} {
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Readable, &s.Writable} {
 		for range d.number() {
 			*list = append(*list, d.text())
 		}
+	}
+	for range d.number() {
+		m := Mount{Path: d.text(), File: FileID{d.number(), d.number()}}
+		if d.err == nil {
+			d.err = binary.Read(r, binary.NativeEndian, &m.ReadOnly)
+		}
+		s.Mounts = append(s.Mounts, m)
 	}
 	return &s, d.err
 }

@@ -19,6 +19,9 @@ func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return 0, setupFailed("protect the first process", err)
 	}
+	if failed := checkMounts(spec.Mounts); failed != nil {
+		return 0, failed
+	}
 	restoreOpenFileLimit()
 
 	var c child
@@ -43,6 +46,15 @@ func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
 	c.add("set no_new_privs", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
 	if landlock := KernelLandlock(); landlock.HoldsExecution() || spec.HoldSockets || spec.WithholdNames {
 		ruleset, err := landlock.ruleset(spec)
+		if err != nil {
+			return 0, setupFailed("make the Landlock rules", err)
+		}
+		defer unix.Close(ruleset)
+		c.add("apply the Landlock rules", unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(ruleset))
+	}
+
+	if len(spec.WritableMounts) > 0 {
+		ruleset, err := writeRuleset(spec.WritableMounts)
 		if err != nil {
 			return 0, setupFailed("make the Landlock rules", err)
 		}

@@ -1,0 +1,71 @@
+package run
+
+import (
+	"os"
+	"slices"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// mountCheck tells the stage which of the host's files each of the policy's mounts has to show.
+type mountCheck struct{ plan *compile.Plan }
+
+// newMountCheck first takes absent grants out of the plan, since the launcher would mount whatever took their names.
+func newMountCheck(plan *compile.Plan) mountCheck {
+	plan.Steps = slices.DeleteFunc(plan.Steps, func(step compile.Step) bool {
+		if !step.Optional {
+			return false
+		}
+		_, err := os.Lstat(step.Source)
+		return host.IsMissing(err) || os.IsPermission(err)
+	})
+	return mountCheck{plan}
+}
+
+func (m mountCheck) attach(s *session) error {
+	covered := map[string]bool{}
+	for _, step := range slices.Backward(m.plan.Steps) {
+		seen := !slices.ContainsFunc(slices.Collect(policy.Upward(step.Path)), func(dir string) bool { return covered[dir] })
+		covered[step.Path] = covered[step.Path] || step.Op != compile.Mkdir
+		if !seen || step.Op != compile.Bind && step.Op != compile.BindDevice || step.Why == "" || step.Why == compile.BaselineReason {
+			continue
+		}
+		file, err := inner.Identify(step.Source)
+		if err != nil {
+			return setupError("resolve the policy again", "%s has changed since the policy was resolved: %v", step.Source, err)
+		}
+		s.spec.Mounts = append(s.spec.Mounts, inner.Mount{Path: step.Path, File: file, ReadOnly: step.Op == compile.Bind && !step.Writable})
+	}
+	return nil
+}
+
+func (mountCheck) detach(*session) error { return nil }
+
+// writableMounts returns the mounts under which the command may open files for writing.
+func writableMounts(plan *compile.Plan) (paths []string) {
+	for _, step := range plan.Steps {
+		if step.Writable || step.Op == compile.BindDevice || step.Op == compile.Dev || step.Op == compile.Proc {
+			paths = append(paths, step.Path)
+		}
+	}
+	// An OCI runtime has mounts in place of a link.
+	mounts := paths
+	for _, step := range plan.Steps {
+		if step.Op != compile.Symlink {
+			continue
+		}
+		target := plan.Follow(step.Path)
+		if target.Access == policy.CanWrite {
+			paths = append(paths, step.Path)
+		}
+		for _, mount := range mounts {
+			if policy.Within(mount, target.Path) {
+				paths = append(paths, policy.Rebase(mount, target.Path, step.Path))
+			}
+		}
+	}
+	return paths
+}

@@ -1,0 +1,42 @@
+package run_test
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
+)
+
+// before puts a script ahead of the backend's program, so that it runs after all of the runner's checks.
+func (s *sandbox) before(script string) {
+	name, tools := map[run.Backend]string{run.Bwrap: "bwrap", run.OCI: "runc"}[s.Backend], testenv.Dir(s.t)
+	s.write(tools+"/"+name, fmt.Sprintf("#!/bin/sh\n(%s)\nexec %s \"$@\"", script, testenv.Tool(s.t, name)), 0o755)
+	s.env = append(s.env, "PATH="+tools+":/usr/bin:/bin")
+}
+
+func TestGrantThatBecomesALinkDuringTheStart(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		dir, other := testenv.Dir(t), testenv.Dir(t)
+		check(os.Mkdir(dir+"/granted", 0o755))
+		s.write(other+"/secret", "dummy", 0o644)
+		s.Policy = s.Policy.ReadOnly(dir + "/granted")
+		s.Policy.Grants = append(s.Policy.Grants, policy.Grant{Kind: policy.ReadOnly, Path: policy.Path{Text: dir + "/absent", Optional: true}})
+
+		s.before(fmt.Sprintf("ln -s %s %s/absent", other, dir))
+		s.expect(s.command("ls", dir), 0, "^granted\n$")
+		check(os.Remove(dir + "/absent"))
+
+		s.before(fmt.Sprintf("cd %s; mv granted moved; ln -s %s granted", dir, other))
+		s.expect(s.command("cat", dir+"/granted/secret"), 125, "^error: .*/granted was not mounted as planned")
+	})
+}
+
+// Landlock has no rule for a stream's file unless the stage makes one.
+func TestOutputFileOpensAgain(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		s.expect(s.outside("sh", "-c", `$RUN sh -c 'echo again >/dev/stdout' >$0 && cat $0`, testenv.Dir(t)+"/log"), 0, "^again\n$")
+	})
+}
