@@ -17,20 +17,6 @@ import (
 // model is the meaning of a policy about a tree without links, written for plainness.
 type model struct{ *scenario }
 
-// newModel leaves out a preset's read-only grants that lie in a path the user made writable.
-func newModel(s scenario) model {
-	written := model{&s}
-	kept := slices.DeleteFunc(slices.Clone(s.policy.Grants), func(grant policy.Grant) bool {
-		above := grant
-		for above.Origin == policy.FromPreset && above.Kind == policy.ReadOnly {
-			above = written.deepest(path.Dir(above.Path.Text))
-		}
-		return above != grant && above.Origin.Own() && above.Kind == policy.ReadWrite && source(above) == above.Path.Text
-	})
-	s.policy.Grants = kept
-	return model{&s}
-}
-
 func under(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
 
 func source(grant policy.Grant) string {
@@ -99,13 +85,6 @@ func (m model) carvedOut(file, dir string) (readOnly bool) {
 		readOnly = carved && grant.Kind == policy.ReadOnly
 	}
 	return readOnly
-}
-
-// floatsUnder reports whether a grant is the user's, or a preset's read-only one around one of the user's.
-func (m model) floatsUnder(grant policy.Grant) bool {
-	return grant.Origin.Own() || grant.Kind == policy.ReadOnly && slices.ContainsFunc(m.policy.Grants, func(own policy.Grant) bool {
-		return own.Origin.Own() && under(own.Path.Text, grant.Path.Text)
-	})
 }
 
 // covers reports whether a pattern matches a file, or a directory above it, under any of its names.
@@ -182,7 +161,7 @@ func TestDecideAgreesWithThePlainModel(t *testing.T) {
 			if view := r.Look(name); view.Grant != nil && !view.Grant.File.IsDir() && view.Grant.Path != name {
 				continue
 			}
-			if got, want := decided(r, name), newModel(*s).access(norm.NFC.String(name)); got != want {
+			if got, want := decided(r, name), (model{s}).access(norm.NFC.String(name)); got != want {
 				found.add("%+q: Decide gives %s, the model %s", name, got, want)
 			}
 		}
