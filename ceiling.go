@@ -8,23 +8,37 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
 
-// overCeiling returns an error for each thing that the policy allows and the ceiling does not, in
+// overCeiling returns an error for each thing that the policy allows and a ceiling does not, in
 // the given launches or else in all. It is no lint rule, so no setting or comment can silence it.
-func (l *Loaded) overCeiling(name policy.Name, launches []policy.Condition) (excess diag.List, err error) {
-	if name.Text == "" {
-		return nil, nil
+func (l *Loaded) overCeiling(names []policy.Name, launches []policy.Condition) (excess diag.List, err error) {
+	for _, name := range names {
+		more, err := l.excessOver(name, launches)
+		if err != nil {
+			return nil, err
+		}
+		excess.Add(more...)
 	}
+	return excess, nil
+}
+
+// ceiling loads a ceiling for the policy's host.
+func (l *Loaded) ceiling(name policy.Name) (*Loaded, error) {
 	h := l.Host
 	if !h.Local && h.Root != "" && len(l.source.Files) > 0 {
 		relative, _ := filepath.Rel(realPath(filepath.Dir(l.source.Files[0])), realPath(filepath.Dir(name.Text)))
 		h.Root = path.Join(h.Root, filepath.ToSlash(relative))
 	}
+	return load(Source{Files: []string{name.Text}}, lang.NewLoader(lang.Options{Host: h}))
+}
+
+func (l *Loaded) excessOver(name policy.Name, launches []policy.Condition) (excess diag.List, err error) {
 	var changes Changes
-	ceiling, err := Load(Source{Files: []string{name.Text}}, h)
+	ceiling, err := l.ceiling(name)
 	if err == nil {
 		changes, err = compare(ceiling, l, launches)
 	}

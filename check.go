@@ -3,8 +3,8 @@ package cordonc
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -82,8 +82,7 @@ type verdict struct {
 type checker struct {
 	local     host.Host
 	baselines memo.Map[bool, policy.Policy]
-	// configs is by directory, and linters by the name of a configuration.
-	configs memo.Map[string, string]
+	// linters is by the names of the files of settings.
 	linters memo.Map[string, *lint.Linter]
 }
 
@@ -148,20 +147,17 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	// Until here the findings are those of resolving, and what does not resolve cannot be compared.
 	if err == nil && !v.findings.Reaches(diag.Error) {
 		var excess diag.List
-		excess, err = loaded.overCeiling(v.linter.Ceiling, nil)
+		excess, err = loaded.overCeiling(v.linter.Ceilings, nil)
 		findings.Add(excess...)
 	}
 	v.findings, v.err = append(v.findings, findings...).Sorted(), err
 	return v
 }
 
-func (c *checker) linter(source Source) (_ *lint.Linter, err error) {
-	dir := ""
-	if len(source.Files) > 0 {
-		dir = filepath.Dir(source.Files[0])
-	}
-	if source.Config, err = c.configs.Get(dir, source.configName); err != nil {
+func (c *checker) linter(source Source) (*lint.Linter, error) {
+	names, err := source.configNames(c.local.Files)
+	if err != nil {
 		return nil, err
 	}
-	return c.linters.Get(source.Config, source.Linter)
+	return c.linters.Get(strings.Join(names, "\x00"), source.Linter)
 }

@@ -32,7 +32,7 @@ type Source struct {
 	// Flags wins over the rest, as [policy.Policy.Override] describes.
 	Flags policy.Policy
 	Vars  []lang.Var
-	// Config names the file of settings. Without it, the nearest .cordonc.hcl at or above the first file applies.
+	// Config names the file of settings. Without it, those that [lint.FindConfigs] finds from the first file apply.
 	Config string
 	// RuleDirs hold lint rules, besides those that the settings name.
 	RuleDirs []string
@@ -53,7 +53,16 @@ type Loaded struct {
 
 // Load reads and merges a policy for a host, such as [host.Local] or one from [HostFor].
 func Load(source Source, h host.Host) (*Loaded, error) {
-	return load(source, lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile}))
+	return loadToEnforce(source, lang.Options{Host: h})
+}
+
+func loadToEnforce(source Source, options lang.Options) (*Loaded, error) {
+	options.Vars, options.ReadFile = source.Vars, source.ReadFile
+	loaded, err := load(source, lang.NewLoader(options))
+	if err == nil {
+		loaded.protectSettings()
+	}
+	return loaded, err
 }
 
 func load(source Source, loader *lang.Loader) (*Loaded, error) {

@@ -44,7 +44,7 @@ func (o Outcome) Failure() diag.Diagnostic {
 		d.Detail, d.Hint = "that is what the real sandbox did, though the policy says otherwise: "+d.Detail, "run cordonc doctor"
 	}
 	for _, at := range o.Ruling.By {
-		d = d.WithRelated(at, "decided here")
+		d = d.WithRelated(at, "decided here"+o.Ruling.Route(at))
 	}
 	if o.Subject.At.Filename() != o.File && o.File != "" {
 		d.Message += ", under " + o.File
@@ -82,11 +82,13 @@ func Test(ctx context.Context, source Source, options TestOptions) (report TestR
 	if err != nil {
 		return report, err
 	}
+	b.traceUses = true
 	for i := range max(len(source.Files), 1) {
 		one := source
 		one.Files = source.Files[i:min(i+1, len(source.Files))]
 		loaded, err := b.load(one, false)
 		if err == nil {
+			loaded.protectSettings()
 			err = report.test(ctx, loaded, options)
 		}
 		if problems, refused := errors.AsType[diag.List](err); refused {
@@ -122,7 +124,7 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 			if outcome.Action == policy.Calling && onLinux && here.Host.OS != host.Linux {
 				continue
 			}
-			if outcome.Ruling, problems = rule(resolved, outcome.Question); problems.Reaches(diag.Error) {
+			if outcome.Ruling, problems = here.rule(resolved, outcome.Question); problems.Reaches(diag.Error) {
 				return problems
 			}
 			r.Outcomes = append(r.Outcomes, outcome)

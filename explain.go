@@ -6,6 +6,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -78,7 +79,7 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 		return e, problems.Err()
 	}
 	if options.Question.Action != "" {
-		ruling, more := rule(r, options.Question)
+		ruling, more := here.rule(r, options.Question)
 		e.Ruling, problems = &ruling, append(problems, more...)
 	}
 	if e.Ruling == nil || options.Target != "" {
@@ -113,7 +114,7 @@ func (o ExplainOptions) launch(source Source) (launch, error) {
 	if err != nil {
 		return launch{}, err
 	}
-	loaded, err := Load(source, h)
+	loaded, err := loadToEnforce(source, lang.Options{Host: h, TraceUses: true})
 	if err != nil {
 		return launch{}, err
 	}

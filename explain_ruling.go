@@ -15,13 +15,30 @@ import (
 type Ruling struct {
 	policy.Question
 	policy.Answer
+	// Through gives, for a place of By in a module or preset, the use blocks that lead to it, the innermost first.
+	Through map[diag.Range][]diag.Range
 	// Hint says what would allow it, if it is refused.
 	Hint string
 }
 
-func rule(r *policy.Resolved, q policy.Question) (Ruling, diag.List) {
+// Route returns a remark on how the policy comes to have a place of By, or nothing if it is in the policy's own file.
+func (ruling Ruling) Route(at diag.Range) string {
+	var places []string
+	for _, use := range ruling.Through[at] {
+		places = append(places, use.String())
+	}
+	if places == nil {
+		return ""
+	}
+	return ", used from " + strings.Join(places, ", ")
+}
+
+func (l *Loaded) rule(r *policy.Resolved, q policy.Question) (Ruling, diag.List) {
 	answer, problems := r.Answer(q)
-	ruling := Ruling{Question: q, Answer: answer}
+	ruling := Ruling{Question: q, Answer: answer, Through: map[diag.Range][]diag.Range{}}
+	for _, at := range answer.By {
+		ruling.Through[at] = l.loader.UsesLeadingTo(at, policy.Condition{Platform: r.Host.OS, Program: r.Program})
+	}
 	if answer.Verdict == policy.Deny && !problems.Reaches(diag.Error) {
 		ruling.Hint = ruling.remedy(r)
 	}

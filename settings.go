@@ -12,27 +12,58 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// configName returns the file of settings that applies, or "".
-func (s Source) configName() (string, error) {
-	if s.Config != "" || len(s.Files) == 0 {
-		return s.Config, nil
+// configNames returns the files of settings that apply, the nearest first.
+func (s Source) configNames(disk host.FS) ([]string, error) {
+	if s.Config != "" {
+		return []string{s.Config}, nil
+	} else if len(s.Files) == 0 {
+		return nil, nil
 	}
-	name, err := lint.FindConfig(filepath.Dir(s.Files[0]))
+	names, err := lint.FindConfigs(disk, filepath.Dir(s.Files[0]))
 	if err != nil && !host.IsMissing(err) {
-		return "", fmt.Errorf("cannot look for %s: %w", lint.ConfigName, err)
+		return nil, fmt.Errorf("cannot look for %s: %w", lint.ConfigName, err)
 	}
-	return name, nil
+	return names, nil
 }
 
 // Settings returns the configuration that applies to the source.
 func (s Source) Settings() (lint.Config, error) {
-	name, err := s.configName()
+	names, err := s.configNames(host.Disk())
 	if err != nil {
 		return lint.Config{}, err
 	}
-	config, err := lint.ReadConfig(name)
+	config, err := lint.ReadConfig(names...)
 	config.RuleDirs = append(config.RuleDirs, s.RuleDirs...)
 	return config, err
+}
+
+// protectSettings makes read-only, like the policy's own files, those that set a ceiling or require rules,
+// with what they name. Settings that are broken are for lint to report.
+func (l *Loaded) protectSettings() {
+	config, _ := l.source.Settings()
+	var protected policy.Policy
+	protect := func(name string) { protected.Sources = append(protected.Sources, l.loader.Source(name)...) }
+	for _, options := range append(config.Outer, config.Options) {
+		if len(options.Required) > 0 {
+			file := options.Required[0].At.Filename()
+			protect(file)
+			for _, dir := range options.RuleDirs {
+				// One that holds the settings is the whole project.
+				if !policy.Within(filepath.ToSlash(realPath(filepath.Dir(file))), filepath.ToSlash(realPath(dir))) {
+					protect(dir)
+				}
+			}
+		}
+		if name := options.Ceiling; name.Text != "" {
+			protect(name.At.Filename())
+			if ceiling, err := l.ceiling(name); err == nil {
+				protected.Sources = append(protected.Sources, ceiling.Policy.Sources...)
+			}
+		}
+	}
+	if protected.Sources != nil {
+		l.Policy = policy.Combine(l.Policy, protected)
+	}
 }
 
 // Linter returns the linter that judges the source.
@@ -70,7 +101,7 @@ func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List
 	if err != nil {
 		return nil, err
 	}
-	excess, err := l.overCeiling(linter.Ceiling, []policy.Condition{{Platform: l.Host.OS, Program: resolved.Program}})
+	excess, err := l.overCeiling(linter.Ceilings, []policy.Condition{{Platform: l.Host.OS, Program: resolved.Program}})
 	if err != nil {
 		return nil, err
 	}

@@ -44,6 +44,13 @@ func (f *File) Conceal(start, end int) {
 	}
 }
 
+// Copy returns a file with the same content, whose ranges are not equal to this one's.
+func (f *File) Copy() *File {
+	copied := &File{Name: f.Name, Text: f.Text, isLabel: f.isLabel, concealed: bytes.Clone(f.concealed)}
+	copied.indexOnce.Do(func() { copied.lineStarts = f.lines() })
+	return copied
+}
+
 // Pos is a position in a file. Lines and columns count from 1, bytes from 0.
 type Pos struct {
 	Line, Column, Byte int

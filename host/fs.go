@@ -58,6 +58,9 @@ func IsMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
+// Disk returns this machine's file system.
+func Disk() FS { return disk{} }
+
 type disk struct{}
 
 func (disk) Kind(path string) (Kind, error) {

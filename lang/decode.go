@@ -119,5 +119,7 @@ func (b *body) branch(when policy.Condition, block *hclsyntax.Block) {
 	if !b.src.preset {
 		b.conditions = append(b.conditions, when)
 	}
+	b.within = append(b.within, when)
 	b.blocks = append(b.blocks, b.part(at, policy.When(when, at, b.part(at, b.decodeBody(block.Body)))))
+	b.within = b.within[:len(b.within)-1]
 }

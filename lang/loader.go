@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -36,6 +38,8 @@ type Options struct {
 	AllowUnsetVars bool
 	// AllowUnknownVars lets Vars be shared by policies that each declare only some of them.
 	AllowUnknownVars bool
+	// TraceUses records what [Loader.UsesLeadingTo] needs.
+	TraceUses bool
 }
 
 // Var is a variable given on the command line.
@@ -71,11 +75,17 @@ type Loader struct {
 	incomplete bool
 	conditions []policy.Condition
 	envReads   map[string]diag.Range
+	// copies and uses are filled under TraceUses.
+	copies map[instance]*source
+	uses   map[*diag.File][]use
 }
 
 // NewLoader returns a loader that has read nothing yet.
 func NewLoader(options Options) *Loader {
-	return &Loader{Options: options, language: newLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, envReads: map[string]diag.Range{}}
+	return &Loader{
+		Options: options, language: newLanguage(), sources: map[string]*source{}, settable: map[string]bool{},
+		envReads: map[string]diag.Range{}, copies: map[instance]*source{}, uses: map[*diag.File][]use{},
+	}
 }
 
 // File loads a command-line policy: Cordon JSON if its name ends in ".json", and
@@ -124,6 +134,16 @@ func (l *Loader) Files() []*diag.File {
 		files[i] = src.File
 	}
 	return files
+}
+
+// Source returns the entry of [policy.Policy.Sources] for a file of this machine, or none if the host does not hold it.
+func (l *Loader) Source(name string) []policy.Path {
+	located := l.locate(l.workingDir(), name)
+	dir := l.onHost(filepath.Dir(located))
+	if dir == "" || !l.hostHoldsFiles() || isDescriptorDir(filepath.Dir(located)) {
+		return nil
+	}
+	return []policy.Path{{Text: path.Join(dir, filepath.Base(located)), At: diag.Range{File: &diag.File{Name: name}}}}
 }
 
 // Declarations returns the variables and locals of [Loader.Files].

@@ -20,6 +20,7 @@ import (
 // call is how a file comes to be loaded: from the command line, or by a use block.
 type call struct {
 	at          diag.Range
+	within      []policy.Condition
 	commandLine bool
 	arguments   map[string]argument
 }
@@ -57,12 +58,16 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 		return policy.Policy{}
 	}
 	id := c.id(src)
+	own := ld.traced(instance{src, id})
+	if ld.TraceUses {
+		ld.uses[own.File] = append(ld.uses[own.File], use{c.at, c.within})
+	}
 	if known, done := ld.instances[instance{src, id}]; done {
 		return known
 	}
 	ld.report(src.problems...)
 	ld.chain = append(ld.chain, src)
-	s := &scope{load: ld, src: src, call: c, id: id, dir: src.dir}
+	s := &scope{load: ld, src: own, call: c, id: id, dir: src.dir}
 	var loaded policy.Policy
 	switch {
 	case src.cordon != nil:
@@ -77,7 +82,7 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 		loaded = s.decodeBody(src.body)
 	}
 	if src.path != "" && ld.hostHoldsFiles() {
-		loaded.Sources = slices.Insert(loaded.Sources, 0, policy.Path{Text: src.path, At: diag.Range{File: src.File}})
+		loaded.Sources = slices.Insert(loaded.Sources, 0, policy.Path{Text: src.path, At: diag.Range{File: own.File}})
 	}
 	ld.chain = ld.chain[:len(ld.chain)-1]
 	ld.instances[instance{src, id}] = loaded
@@ -103,7 +108,7 @@ func (ld *load) mayEnter(src *source, at diag.Range) bool {
 
 func decodeUse(b *body, block *hclsyntax.Block) {
 	name := block.Labels[0]
-	c := call{at: b.src.at(block.LabelRanges[0]), arguments: map[string]argument{}}
+	c := call{at: b.src.at(block.LabelRanges[0]), within: slices.Clone(b.within), arguments: map[string]argument{}}
 	for _, attr := range inOrder(block.Body.Attributes) {
 		c.arguments[attr.Name] = argument{b.valueOf(attr.Expr), b.src.at(attr.NameRange)}
 		b.weigh(c.at, c.arguments[attr.Name].Value, 0)

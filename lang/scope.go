@@ -23,6 +23,8 @@ type scope struct {
 	dir     string
 	names   map[string]map[string]*binding
 	modules map[string]*source
+	// within holds the conditions of the blocks that are being read.
+	within []policy.Condition
 	// depth is how many variables and locals are being worked out.
 	depth int
 }

@@ -13,13 +13,9 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
-
-// ConfigName is the file that holds a project's settings.
-const ConfigName = ".cordonc.hcl"
 
 // Config is a project's settings.
 type Config struct {
@@ -28,41 +24,30 @@ type Config struct {
 	GoldenTargets []compile.Target
 }
 
-// FindConfig returns the name of the nearest [ConfigName] in dir or above it, or "" if there is none.
-func FindConfig(dir string) (string, error) {
-	// The links go first: a policy has the same settings by whatever way it is named.
-	cwd, _ := filepath.Abs(".")
-	cwd, _ = filepath.EvalSymlinks(cwd)
-	start, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return "", err
-	} else if !filepath.IsAbs(start) {
-		start = filepath.Join(cwd, start)
-	}
-	for at := start; ; at = filepath.Dir(at) {
-		name := filepath.Join(at, ConfigName)
-		if _, err := os.Lstat(name); err == nil {
-			if relative, err := filepath.Rel(cwd, name); err == nil && !filepath.IsAbs(dir) {
-				return relative, nil
-			}
-			return name, nil
-		} else if !host.IsMissing(err) {
-			return "", err
+// ReadConfig reads files of settings, the nearest to the policy first. No name gives the defaults.
+// If a file is not valid, the error is a [SetupError].
+func ReadConfig(names ...string) (config Config, err error) {
+	config.GoldenTargets = compile.Targets()
+	for i, name := range names {
+		one, err := readConfig(name)
+		if err != nil {
+			return Config{}, err
 		}
-		if at == filepath.Dir(at) {
-			return "", nil
+		if i == 0 {
+			config = one
+		} else {
+			config.Outer = append(config.Outer, one.Options)
 		}
 	}
+	return config, nil
 }
 
-// ReadConfig reads a file of settings. The empty name gives the defaults.
-// If the file is not valid, the error is a [SetupError].
-func ReadConfig(name string) (Config, error) {
+func readConfig(name string) (_ Config, err error) {
 	r := configReader{Config: Config{GoldenTargets: compile.Targets()}}
-	if name == "" {
-		return r.Config, nil
+	// Opening a FIFO would wait for ever.
+	if info, err := os.Stat(name); err == nil && filepath.Base(name) == ConfigName && !info.Mode().IsRegular() {
+		return Config{}, fmt.Errorf("cannot read the configuration: %s is not a regular file", diag.Printable(name))
 	}
-	var err error
 	if r.file, err = readFile(name); err != nil {
 		if problems, refused := errors.AsType[diag.List](err); refused {
 			return Config{}, &SetupError{problems}

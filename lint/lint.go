@@ -32,6 +32,20 @@ type Options struct {
 	Required []policy.Name
 	// Ceiling names a policy file that no other may exceed. Comparing is left to whoever can load it.
 	Ceiling policy.Name
+	// Outer holds the options of enclosing projects, the nearest first. Their ceilings
+	// and required rules bind as well, and nothing else of them applies.
+	Outer []Options
+}
+
+// Ceilings returns every ceiling that binds.
+func (o Options) Ceilings() (all []policy.Name) {
+	if o.Ceiling.Text != "" {
+		all = append(all, o.Ceiling)
+	}
+	for _, outer := range o.Outer {
+		all = append(all, outer.Ceilings()...)
+	}
+	return all
 }
 
 // Setting gives every finding of a rule one level, which may be [Off].
@@ -72,13 +86,13 @@ const (
 
 // Linter holds a set of rules. It is safe for concurrent use.
 type Linter struct {
-	// Ceiling is as in [Options].
-	Ceiling policy.Name
+	// Ceilings is what [Options.Ceilings] returns.
+	Ceilings []policy.Name
 
 	rules    map[string]*Rule
 	names    []string
 	levels   map[string]diag.Level
-	required map[string]bool
+	required map[string]diag.Range
 	watcher  watcher
 }
 
@@ -88,7 +102,7 @@ func New(options Options) (*Linter, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Linter{Ceiling: options.Ceiling, rules: map[string]*Rule{}, levels: map[string]diag.Level{}, required: map[string]bool{}}
+	l := &Linter{Ceilings: options.Ceilings(), rules: map[string]*Rule{}, levels: map[string]diag.Level{}, required: map[string]diag.Range{}}
 	var problems diag.List
 	for _, rule := range slices.Concat(builtinRules(), own) {
 		if l.rules[rule.Name] != nil {
@@ -96,6 +110,10 @@ func New(options Options) (*Linter, error) {
 				WithHint("give this one another package or title"))
 		}
 		l.rules[rule.Name] = rule
+	}
+	floors, err := l.inherit(options.Outer)
+	if err != nil {
+		return nil, err
 	}
 	l.names = slices.Sorted(maps.Keys(l.rules))
 	l.watcher.rules = l.Rules()
@@ -107,12 +125,15 @@ func New(options Options) (*Linter, error) {
 	}
 	for _, name := range options.Required {
 		check(name)
-		l.required[name.Text] = true
+		l.required[name.Text] = name.At
 	}
 	for _, setting := range options.Levels {
 		check(setting.Rule)
 		l.levels[setting.Rule.Text] = setting.Level
-		if setting.Level == Off && l.required[setting.Rule.Text] {
+		if floor := floors[setting.Rule.Text]; setting.Level < floor.Level {
+			problems.Add(diag.Errorf(setting.Rule.At, "%s is required further up, so its level cannot be below %s", setting.Rule.Text, floor.Level).
+				WithRelated(floor.Rule.At, "required here"))
+		} else if setting.Level == Off && l.requires(setting.Rule.Text) {
 			problems.Add(diag.Errorf(setting.Rule.At, "%s is required, so it cannot be off", setting.Rule.Text))
 		}
 	}
@@ -120,6 +141,34 @@ func New(options Options) (*Linter, error) {
 		return nil, &SetupError{problems.Sorted()}
 	}
 	return l, nil
+}
+
+// inherit takes over the rules that enclosing projects require, and returns the level of each.
+// They are compiled apart from this project's, which could otherwise add to their packages.
+func (l *Linter) inherit(outers []Options) (floors map[string]Setting, err error) {
+	if !slices.ContainsFunc(outers, func(o Options) bool { return len(o.Required) > 0 }) {
+		return nil, nil
+	}
+	nearest := outers[0]
+	nearest.Outer = slices.Concat(nearest.Outer, outers[1:])
+	outer, err := New(nearest)
+	if err != nil {
+		return nil, err
+	}
+	floors = map[string]Setting{}
+	for name, at := range outer.required {
+		l.rules[name], l.required[name] = outer.rules[name], at
+		if level, set := outer.levels[name]; set {
+			l.levels[name] = level
+		}
+		floors[name] = Setting{policy.Name{Text: name, At: at}, outer.Level(outer.rules[name])}
+	}
+	return floors, nil
+}
+
+func (l *Linter) requires(rule string) bool {
+	_, required := l.required[rule]
+	return required
 }
 
 // SetupError is a fault in a rule or in the configuration, as opposed to one in a policy.

@@ -26,15 +26,15 @@ type Branch struct {
 	At   diag.Range
 }
 
-// covers reports whether c holds wherever other does.
-func (c Condition) covers(other Condition) bool {
+// Covers reports whether c holds wherever other does.
+func (c Condition) Covers(other Condition) bool {
 	return (c.Platform == "" || c.Platform == other.Platform) && (c.Program == "" || c.Program == other.Program)
 }
 
 // and returns the condition under which both hold, if there is one.
 func (c Condition) and(other Condition) (Condition, bool) {
 	both := Condition{Platform: cmp.Or(c.Platform, other.Platform), Program: cmp.Or(c.Program, other.Program)}
-	return both, other.covers(both)
+	return both, other.Covers(both)
 }
 
 // rank orders conditions from the most general to the most specific.
@@ -57,7 +57,7 @@ func When(condition Condition, at diag.Range, body Policy) Policy {
 func (p Policy) Select(launch Condition) Policy {
 	var parts []Policy
 	for _, branch := range p.flatten(Condition{}, diag.Range{}, nil) {
-		if branch.When.covers(launch) {
+		if branch.When.Covers(launch) {
 			parts = append(parts, branch.Body)
 		}
 	}

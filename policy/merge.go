@@ -37,8 +37,8 @@ func sharedOptOuts(left, right []Branch) (shared []Branch) {
 	for _, a := range left {
 		for _, b := range right {
 			both, possible := a.When.and(b.When)
-			if possible && !slices.ContainsFunc(shared, func(s Branch) bool { return s.When.covers(both) }) {
-				shared = slices.DeleteFunc(shared, func(s Branch) bool { return both.covers(s.When) })
+			if possible && !slices.ContainsFunc(shared, func(s Branch) bool { return s.When.Covers(both) }) {
+				shared = slices.DeleteFunc(shared, func(s Branch) bool { return both.Covers(s.When) })
 				shared = append(shared, Branch{When: both, Body: Policy{NewSession: a.Body.NewSession}, At: a.At})
 			}
 		}

@@ -41,7 +41,7 @@ type Policy struct {
 	AcceptGaps []Name
 	// Expect holds what the policy's author takes to be true of it. It allows and denies nothing.
 	Expect []Expectation
-	// Sources are the files that the policy was loaded from. They are read-only inside it.
+	// Sources are the files that the policy was loaded from, and those that bound it. They are read-only inside it.
 	Sources []Path
 	// Branches hold what applies only on one platform or to one program.
 	Branches []Branch

@@ -109,7 +109,7 @@ func (r *resolver) resolveRules() {
 		names := components(source.String())
 		// A policy read from a pipe has no file to protect.
 		if found, err := r.locate(names, everyLink); err == nil && !isProcessEntry(found.path) && !isStandardDevice(found.path) &&
-			(found.kind == host.File || found.kind == host.Assumed) {
+			(found.kind == host.File || found.kind == host.Dir || found.kind == host.Assumed) {
 			r.anchor(Rule{Effect: Freeze, Cause: PolicyFile, Entry: source}, names, nil)
 		}
 	}

@@ -45,7 +45,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 }
 
 func addConfigFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE` rather than the nearest .cordonc.hcl")
+	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE` rather than from any .cordonc.hcl")
 }
 
 // flagPlace returns the place of a flag, for messages.

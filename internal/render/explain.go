@@ -5,6 +5,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -26,6 +27,10 @@ func ExplanationText(e cordonc.Explanation, style diag.Style) string {
 		fmt.Fprintf(&out, "%s: %s %s\n  because %s\n", style.Paint(level, verdict), r.Action, diag.Printable(r.Subject.Text), diag.Printable(r.Reason))
 		for _, at := range r.By {
 			fmt.Fprintf(&out, "  %s:\n%s", at, at.Excerpt(style))
+			// No excerpt, as the rest of the line may hand the module a secret.
+			for _, use := range r.Through[at] {
+				fmt.Fprintf(&out, "    through %s at %s\n", diag.Printable(string(use.File.Text[use.Start.Byte:use.End.Byte])), use)
+			}
 		}
 		if r.Hint != "" {
 			fmt.Fprintf(&out, "  hint: %s\n", diag.Printable(r.Hint))
@@ -92,11 +97,20 @@ type ruling struct {
 	Verdict string        `json:"verdict"`
 	Reason  string        `json:"reason"`
 	By      []diag.Range  `json:"by"`
+	Through []diag.Range  `json:"through,omitzero"`
 	Hint    string        `json:"hint,omitzero"`
 }
 
 func rulingOf(r cordonc.Ruling) *ruling {
-	return &ruling{r.Action, r.Subject.Text, r.Verdict.String(), r.Reason, append([]diag.Range{}, r.By...), r.Hint}
+	form := &ruling{r.Action, r.Subject.Text, r.Verdict.String(), r.Reason, append([]diag.Range{}, r.By...), nil, r.Hint}
+	for _, at := range r.By {
+		for _, use := range r.Through[at] {
+			if !slices.Contains(form.Through, use) {
+				form.Through = append(form.Through, use)
+			}
+		}
+	}
+	return form
 }
 
 // ExplanationJSON gives one object, with the fields of the ruling if there is one.
