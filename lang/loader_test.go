@@ -74,6 +74,7 @@ func TestCases(t *testing.T) {
 	}
 	savings := map[string]func(string) string{
 		"clean":            func(text string) string { return text },
+		"CR":               func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"BOM and CRLF":     func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
 		"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
 		"UTF-16LE":         utf16(unicode.LittleEndian),

@@ -58,7 +58,8 @@ func Decode(name string, saved []byte) (*diag.File, diag.List) {
 	if err != nil {
 		return file, diag.List{diag.Errorf(file.Span(0, 0), "the file is not text: %v", err)}
 	}
-	file.Text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	// An editor shows a lone CR as a line end, where HCL would carry a comment on over the next entry.
+	file.Text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	return file, nil
 }
 
