@@ -26,7 +26,12 @@ func newMountCheck(plan *compile.Plan) mountCheck {
 }
 
 func (m mountCheck) attach(s *session) error {
-	covered := map[string]bool{}
+	covered, binds := map[string]bool{}, map[string]uint64{}
+	for _, step := range m.plan.Steps {
+		if step.Op == compile.Bind || step.Op == compile.BindDevice {
+			binds[step.Path]++
+		}
+	}
 	for _, step := range slices.Backward(m.plan.Steps) {
 		seen := !slices.ContainsFunc(slices.Collect(policy.Upward(step.Path)), func(dir string) bool { return covered[dir] })
 		covered[step.Path] = covered[step.Path] || step.Op != compile.Mkdir
@@ -37,7 +42,9 @@ func (m mountCheck) attach(s *session) error {
 		if err != nil {
 			return setupError("resolve the policy again", "%s has changed since the policy was resolved: %v", step.Source, err)
 		}
-		s.spec.Mounts = append(s.spec.Mounts, inner.Mount{Path: step.Path, File: file, ReadOnly: step.Op == compile.Bind && !step.Writable})
+		s.spec.Mounts = append(s.spec.Mounts, inner.Mount{
+			Path: step.Path, File: file, ReadOnly: step.Op == compile.Bind && !step.Writable, Covers: binds[step.Path] - 1,
+		})
 	}
 	return nil
 }

@@ -40,3 +40,28 @@ func TestOutputFileOpensAgain(t *testing.T) {
 		s.expect(s.outside("sh", "-c", `$RUN sh -c 'echo again >/dev/stdout' >$0 && cat $0`, testenv.Dir(t)+"/log"), 0, "^again\n$")
 	})
 }
+
+func TestEarlierOutputIsKeptFromTheCommand(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		const script = `echo earlier >$0; $RUN sh -c 'true >/dev/stdout; [ -f /dev/stdout ] || echo out; echo err >&2' >>$0 2>&1; cat $0`
+		s.expect(s.outside("sh", "-c", script, testenv.Dir(t)+"/log"), 0, "^earlier\nout\nerr\n$")
+	})
+}
+
+// A grant with pins is mounted twice. If the first mount went astray, the second would hide that.
+func TestCoveredMountThatWentElsewhere(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	check(os.Mkdir(s.dir+"/a b", 0o755))
+	check(os.Mkdir(s.dir+"/a b/c", 0o755))
+	s.Policy = policy.New().ReadOnly(s.dir).ReadWrite(s.dir + "/a b").Deny(s.write("a b/c/secret", "dummy", 0o644))
+	s.expect(s.sh("echo ran"), 0, "^ran\n$")
+
+	tools := testenv.Dir(t)
+	s.write(tools+"/bwrap", `#!/bin/bash
+		args=("$@")
+		for i in "${!args[@]}"; do [ "${args[i]}" != --bind ] || { args[i+2]=/elsewhere; break; }; done
+		exec `+testenv.Tool(t, "bwrap")+` "${args[@]}"`, 0o755)
+	s.env = append(s.env, "PATH="+tools+":/usr/bin:/bin")
+	s.expect(s.sh("echo ran"), 125, "^error: .*/a b was not mounted as planned")
+}

@@ -106,6 +106,8 @@ func (st *streams) connect(s *session, fd int, stream any) (*os.File, error) {
 			return nil, errors.New("it is a directory, which would open the host's files to the command")
 		case fd == 0 && (info.Mode().IsRegular() || info.Mode().Type() == os.ModeDevice):
 			return st.feedFile(file)
+		case info.Mode().IsRegular() && info.Size() > 0:
+			// A command that held the file could read or erase what is already in it.
 		case fd == 0 || st.meter.limit == 0:
 			return file, nil
 		}

@@ -3,7 +3,9 @@ package inner
 import (
 	"cmp"
 	"errors"
+	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,16 +19,32 @@ func Identify(path string) (FileID, error) {
 // checkMounts refuses a sandbox whose mounts are not those that the runner asked for.
 // A launcher follows links, and another sandbox can make one while this one is built.
 func checkMounts(mounts []Mount) *Message {
+	mountsAt := sync.OnceValue(countMounts)
 	for _, want := range mounts {
 		got, err := inspect(want.Path)
 		switch {
 		case errors.Is(err, unix.EACCES) && got.owner != uint32(unix.Geteuid()):
 			// Another user's directory keeps the command out too, and no sandbox of this user closed it.
-		case err != nil, got.id != want.File, got.notMounted, want.ReadOnly && !got.readOnly:
+		case err != nil, got.id != want.File, got.notMounted, want.ReadOnly && !got.readOnly,
+			want.Covers > 0 && len(mountsAt()) > 0 && mountsAt()[want.Path] <= want.Covers:
 			return &Message{Kind: WrongMount, Text: want.Path}
 		}
 	}
 	return nil
+}
+
+// countMounts returns how many mounts each path has, covered ones too. It is empty without /proc.
+func countMounts() map[string]uint64 {
+	const mountPointField = 4
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	table, _ := os.ReadFile("/proc/self/mountinfo")
+	counts := map[string]uint64{}
+	for line := range strings.Lines(string(table)) {
+		if fields := strings.Split(line, " "); len(fields) > mountPointField {
+			counts[unescape.Replace(fields[mountPointField])]++
+		}
+	}
+	return counts
 }
 
 type inspected struct {

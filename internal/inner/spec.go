@@ -58,6 +58,8 @@ type Mount struct {
 	Path     string
 	File     FileID
 	ReadOnly bool
+	// Covers is the number of mounts that lie under this one at Path.
+	Covers uint64
 }
 
 // FileID tells a file from all others that exist.
@@ -99,7 +101,7 @@ func (s *Spec) Send(w io.Writer) error {
 	data = appendNumber(data, uint64(len(s.Mounts)))
 	for _, m := range s.Mounts {
 		data = appendNumber(appendNumber(appendText(data, m.Path), m.File.Device), m.File.Inode)
-		data, _ = binary.Append(data, binary.NativeEndian, m.ReadOnly) // A bool always encodes.
+		data, _ = binary.Append(appendNumber(data, m.Covers), binary.NativeEndian, m.ReadOnly) // A bool always encodes.
 	}
 	_, err = w.Write(data)
 	return err
@@ -116,7 +118,7 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 		}
 	}
 	for range d.number() {
-		m := Mount{Path: d.text(), File: FileID{d.number(), d.number()}}
+		m := Mount{Path: d.text(), File: FileID{d.number(), d.number()}, Covers: d.number()}
 		if d.err == nil {
 			d.err = binary.Read(r, binary.NativeEndian, &m.ReadOnly)
 		}
