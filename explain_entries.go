@@ -36,6 +36,7 @@ var sections = [...]struct {
 	{"network", hostEntries, domain{OnlyUnderRun, OnlyUnderRun, OutsideDomain}},
 	{"network", portEntries, domain{OnlyUnderRun, Enforced, OutsideDomain}},
 	{"network", deniedHostEntries, domain{Enforced, Enforced, OutsideDomain}},
+	{"ask", askEntries, domain{OnlyUnderRun, OnlyUnderRun, OutsideDomain}},
 	{"environment", environmentEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
 	{"process", processEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
 	{"syscalls", syscallEntries, domain{Enforced, OutsideDomain, Enforced}},

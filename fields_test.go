@@ -40,6 +40,7 @@ var samples = map[string]string{
 	"Syscalls":          `syscalls { deny = ["getpid"] }`,
 	"MachServices":      `mach_services = ["org.example"]`,
 	"AcceptGaps":        `accept_gaps = ["pass-env"]`,
+	"Ask":               `ask { within = ["/srv"] }`,
 	"Expect":            `expect "tools" { can_read = ["/usr"] }`,
 	"Branches":          `program "vi" { read_only = ["/srv"] }`,
 }

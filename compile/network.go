@@ -6,11 +6,12 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Unproxied warns of the entries that an emitted file leaves closed, because only a running proxy can hold them.
+// Unproxied warns of the entries that an emitted file leaves closed, because only a running proxy or supervisor can hold them.
 func Unproxied(r *policy.Resolved) (warnings diag.List) {
 	n := &r.Network
+	warnings = r.Unasked("this output cannot ask")
 	if n.Shared() {
-		return nil
+		return warnings
 	}
 	closed := func(at diag.Range, consequence string) {
 		warnings.Add(diag.Warningf(at, "this output cannot hold a proxy, so %s", consequence).WithHint("use cordonc run"))

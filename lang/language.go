@@ -63,6 +63,7 @@ func newLanguage() language {
 			{"limits", "", decodeLimits, printLimits},
 			{"syscalls", "", decodeSyscalls, printSyscalls},
 			{"expect", "WHAT", decodeExpect, printExpect},
+			{"ask", "", decodeAsk, printAsk},
 			{"group", "", decodeGroup, printGroups},
 			{"platform", "linux", decodePlatform, nil},
 			{"program", "NAME", decodeProgram, nil},

@@ -1,6 +1,6 @@
 // Package lang reads policy files into the IR, and prints the IR as a policy file.
 //
-// A [Loader] reads HCL and Cordon JSON. Every entry keeps its place through
+// A [Loader] reads HCL, Cordon JSON and mayi's INI. Every entry keeps its place through
 // modules, and all the problems of a policy are reported at once. Size, nesting
 // and evaluation are bounded, so a file from anywhere is safe to load.
 //
@@ -88,8 +88,8 @@ func NewLoader(options Options) *Loader {
 	}
 }
 
-// File loads a command-line policy: Cordon JSON if its name ends in ".json", and
-// otherwise HCL. If the policy is invalid, the error is a [diag.List].
+// File loads a command-line policy: Cordon JSON if its name ends in ".json", mayi's
+// format if in ".ini", and otherwise HCL. If the policy is invalid, the error is a [diag.List].
 func (l *Loader) File(path string) (policy.Policy, error) {
 	src, err := l.open(path, l.locate(l.workingDir(), path))
 	if err != nil {
@@ -187,7 +187,8 @@ type load struct {
 	problems  diag.List
 	reported  map[problemKey]bool
 	// partial records that an entry was left out because its value is not known.
-	partial bool
+	partial  bool
+	askPaths int
 	// muted is above zero while errors do not count.
 	muted int
 }

@@ -74,6 +74,9 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 		s.dir = ld.Host.Cwd
 		s.declare(&hclsyntax.Body{})
 		loaded = s.decodeCordon(src.cordon)
+	case src.ini:
+		s.declare(&hclsyntax.Body{})
+		loaded = s.decodeINI()
 	case src.body != nil:
 		if src.preset {
 			s.dir, s.origin = ld.root, ld.presetOrigin

@@ -27,9 +27,10 @@ type source struct {
 	path   string
 	preset bool
 
-	// One of body and cordon is set, unless the file has problems.
+	// One of body, cordon and ini is set, unless the file has problems.
 	body     *hclsyntax.Body
 	cordon   hcl.Expression
+	ini      bool
 	problems diag.List
 }
 
@@ -76,7 +77,7 @@ func WithLineEndsOf(saved, text []byte) []byte {
 func IsCordon(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
 
 // IsHCL reports whether a file of this name is read as HCL.
-func IsHCL(name string) bool { return !IsCordon(name) }
+func IsHCL(name string) bool { return !IsCordon(name) && !IsINI(name) }
 
 // open reads and parses the file at an absolute path, once. Messages call it name.
 func (l *Loader) open(name, located string) (*source, error) {
@@ -97,6 +98,8 @@ func (l *Loader) open(name, located string) (*source, error) {
 	}
 	switch src.File, src.problems = Decode(name, saved); {
 	case src.problems != nil:
+	case IsINI(name):
+		src.ini = true
 	case IsCordon(name):
 		src.cordon, src.problems = parseJSON(src.File)
 	default:

@@ -47,6 +47,7 @@ type input struct {
 
 	Limits       map[string]limit `json:"limits"`
 	Syscalls     *syscallFacts    `json:"syscalls,omitzero"`
+	Ask          *askFacts        `json:"ask,omitzero"`
 	MachServices []name           `json:"mach_services"`
 	AcceptGaps   []name           `json:"accept_gaps"`
 	Expect       []name           `json:"expect"`
@@ -127,6 +128,7 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 	g.addGrants(facts)
 	g.addProtections(facts)
 	g.addEnvironment(facts)
+	facts.Ask = g.ask(watched)
 	g.addNetwork(facts)
 	facts.WorkingDir, facts.Syscalls, facts.Watched = g.workingDir(), g.syscalls(), g.reach(watched)
 	facts.Repositories = g.repositories()

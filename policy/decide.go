@@ -45,11 +45,11 @@ type (
 	Dial string
 )
 
-func (path Read) decide(r *Resolved) Decision  { return r.Follow(string(path)).decision(CanRead) }
-func (path Write) decide(r *Resolved) Decision { return r.Follow(string(path)).decision(CanWrite) }
+func (path Read) decide(r *Resolved) Decision  { return r.decideFile(string(path), CanRead) }
+func (path Write) decide(r *Resolved) Decision { return r.decideFile(string(path), CanWrite) }
 
 func (path Dial) decide(r *Resolved) Decision {
-	view := r.Follow(string(path))
+	view := r.Supervised().Follow(string(path))
 	decision := view.decision(CanRead)
 	if decision.Verdict == Allow && !view.Private() && view.Grant.Kind != Socket {
 		return Decision{Verdict: Deny, Reason: "sockets does not name it"}

@@ -19,8 +19,10 @@ type Mount struct {
 	// File is what the host has at Source, or else at Path.
 	File             host.Kind
 	Optional, Ensure bool
-	Origin           Origin
-	At               diag.Range
+	// Asks marks one of [Resolved.AskRoots], which is no grant.
+	Asks   bool
+	Origin Origin
+	At     diag.Range
 	// Links are those on the way to Path.
 	Links []Link
 	// Entry is the grant as written.

@@ -66,6 +66,9 @@ func Combine(parts ...Policy) Policy {
 	env, workingDir := laterWins[EnvVar]{}, laterWins[Path]{}
 	for order, branch := range flat {
 		bodyFor(branch.When, branch.At).absorb(branch.Body)
+		for _, when := range overtaken(branches, branch) {
+			bodyFor(when, branch.At).Ask.Add(Asking{Block: branch.Body.Ask.Block, Paths: branch.Body.Ask.Paths})
+		}
 		for _, variable := range branch.Body.Env {
 			env.set(branch.When, variable.Name, order, variable)
 		}
@@ -106,6 +109,7 @@ func (p *Policy) absorb(other Policy) {
 	p.Sources = append(p.Sources, other.Sources...)
 	p.NewSession = p.NewSession.join(other.NewSession, true)
 	p.absorbNetwork(other)
+	p.Ask.Add(other.Ask)
 	p.Baseline = p.Baseline.join(other.Baseline, false)
 	p.Limits = p.Limits.merge(other.Limits)
 	if !other.Syscalls.IsZero() {
@@ -125,6 +129,7 @@ func (p Policy) distinct() Policy {
 	p.AcceptGaps = distinctNames(p.AcceptGaps)
 	p.distinctNetwork()
 	p.Expect = distinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
+	p.Ask.distinct()
 	return p
 }
 

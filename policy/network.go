@@ -45,7 +45,9 @@ func appendPorts(list []Port, at diag.Range, numbers []uint16) []Port {
 }
 
 // ReachesHosts reports whether the policy's own body allows any host, and so needs certificates.
-func (p Policy) ReachesHosts() bool { return p.AllowNetwork.Or(false) || len(p.AllowHosts) > 0 }
+func (p Policy) ReachesHosts() bool {
+	return p.AllowNetwork.Or(false) || len(p.AllowHosts) > 0 || p.AsksForHosts()
+}
 
 func (p *Policy) absorbNetwork(other Policy) {
 	p.AllowNetwork = p.AllowNetwork.join(other.AllowNetwork, true)

@@ -94,6 +94,8 @@ func (r *Resolved) decideHost(to HostPattern) Decision {
 		return citing(Allow, "allow_network is true", r.Policy.AllowNetwork.At)
 	case rule != nil:
 		return citing(Allow, "allow_hosts has "+rule.Entry.Text, rule.Entry.At)
+	case r.Policy.AsksForHosts():
+		return citing(Ask, "no entry has it, and there is an ask block", r.Policy.Ask.Block.At)
 	case len(n.Allow.List)+len(n.LoopbackPorts) == 0:
 		return citing(Deny, "the network is closed", r.Policy.AllowNetwork.At)
 	case to.IsLoopback():

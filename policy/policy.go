@@ -38,6 +38,8 @@ type Policy struct {
 	Syscalls     Syscalls
 	MachServices []Name
 
+	Ask Asking
+
 	AcceptGaps []Name
 	// Expect holds what the policy's author takes to be true of it. It allows and denies nothing.
 	Expect []Expectation

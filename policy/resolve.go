@@ -49,6 +49,10 @@ type Resolved struct {
 	// Matches are the files of the host at which some rule starts to apply, in the order of [ComparePaths].
 	Matches []Match
 
+	// AskRoots are the entries of an ask block's within that no grant covers, and AskRules its path blocks.
+	AskRoots []Mount
+	AskRules []AskRule
+
 	// WorkingDir is where the command starts, in its own view.
 	WorkingDir  string
 	Environment Environment
@@ -71,6 +75,8 @@ type Resolved struct {
 	rules    matcher
 	sockets  []string
 	pipes    []string
+	// supervised is nil unless there are AskRoots.
+	supervised func() *Resolved
 }
 
 // resolver holds what is needed only while a Resolved is being made.
@@ -104,6 +110,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 		baseline = options.Baseline.Select(launch).Grants
 	}
 	r.resolveGrants(baseline, p.Grants)
+	r.resolveAsk()
 	r.resolveRules()
 	if options.Search != SearchNothing {
 		r.expand()

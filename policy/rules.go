@@ -96,7 +96,7 @@ func (r *Resolved) FloatingRoots() (roots []Mount) {
 			roots = append(roots, entry)
 		}
 	}
-	return roots
+	return append(roots, r.AskRoots...)
 }
 
 func (r *resolver) resolveRules() {
@@ -212,7 +212,7 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 	for _, crossed := range found.crossings {
 		grant := r.Above(crossed.Path)
 		covered := grant != nil && (grant.Renames() || grant.Kind == Tmpfs && grant.Origin.Own())
-		if rule.Effect != Except && (covered || r.plantable(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
+		if rule.Effect != Except && (covered || r.plantable(crossed.Path) || r.underAskRoot(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
 			rule.Anchor = Rebase("/"+strings.Join(crossed.rest, "/"), "/", crossed.Path)
 			rule.File, rule.Cause = host.Link, max(rule.Cause, OtherName)
 			if _, recreated := r.linkAt[crossed.Path]; covered && !r.showsHost(crossed.Path) && (grant.Renames() || !recreated) {

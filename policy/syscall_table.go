@@ -122,6 +122,20 @@ func (t *SyscallTree) walk(when ArgRanges, yield func(SyscallCase) bool) bool {
 	return true
 }
 
+// For returns the outcome of a call with the arguments.
+func (t *SyscallTree) For(args SyscallArgs) SyscallOutcome {
+	for t.Branches != nil {
+		next := t.Branches[0]
+		for _, branch := range t.Branches {
+			if branch.From <= args[t.On.Index]&t.On.Mask {
+				next = branch
+			}
+		}
+		t = next.Then
+	}
+	return t.Outcome
+}
+
 // Ever reports whether some arguments lead to an action that passes the test.
 func (t *SyscallTree) Ever(test func(SyscallAction) bool) bool {
 	for c := range t.Cases(nil) {

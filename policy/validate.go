@@ -41,6 +41,7 @@ func (v *validator) body(p Policy) {
 	for _, expectation := range p.Expect {
 		v.question(expectation.Question)
 	}
+	v.ask(p.Ask)
 	if p.WorkingDir.Text != "" {
 		v.literal(p.WorkingDir)
 		v.unmarked(p.WorkingDir)

@@ -22,6 +22,7 @@ import (
 	"syscall"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -63,9 +64,23 @@ type Cmd struct {
 	// Warn is called with each problem that does not stop the run. It may be nil.
 	Warn func(diag.Diagnostic)
 
+	// Keep, if set, lets the user answer an ask block's question with "always". It is called
+	// when the run is over, with a policy that holds those answers. Unless KeepsHosts, they are about files.
+	Keep       func(answers policy.Policy) error
+	KeepsHosts bool
+	// Observe, if set, is told of what the command attempts, one call at a time, on Linux.
+	// The command waits meanwhile. It gets a proxy unless it has the host's network.
+	Observe func(Attempt)
+	// Trusted is for observing a command that needs no confining. It can reach
+	// every socket that its grants show, and gets a proxy even on the host's network.
+	Trusted bool
+
 	ctx     context.Context
 	session *session
 }
+
+// Attempt is something that an observed command tries.
+type Attempt = supervise.Attempt
 
 // Command returns a command to run under the policy.
 func Command(r *policy.Resolved, name string, args ...string) *Cmd {

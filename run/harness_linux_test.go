@@ -28,6 +28,9 @@ const requestVariable = "RUN_TEST_REQUEST"
 // waitForInput, in place of a request, has the binary say that it is ready and do no more.
 const waitForInput = "wait"
 
+// readArgument has it print the file that its argument names.
+const readArgument = "read"
+
 type request struct {
 	Policy     policy.Policy
 	Backend    run.Backend
@@ -42,6 +45,9 @@ func TestMain(m *testing.M) {
 	if text := os.Getenv(requestVariable); text == waitForInput {
 		fmt.Println("ready")
 		os.Exit(int(must(io.Copy(io.Discard, os.Stdin))))
+	} else if text == readArgument {
+		os.Stdout.Write(must(os.ReadFile(os.Args[1])))
+		return
 	} else if text != "" {
 		err := serveRequest(text)
 		fmt.Fprint(os.Stderr, run.Explain(err).Text(diag.Plain))

@@ -33,7 +33,7 @@ type network struct {
 func (n *network) attach(s *session) error {
 	rules := &s.Policy.Network
 	proxied := rules.Proxied() || n.ask != nil || n.observe != nil
-	if rules.Shared() || !proxied && len(rules.LoopbackPorts)+len(rules.ListenPorts) == 0 {
+	if rules.Shared() && !s.Trusted || !proxied && len(rules.LoopbackPorts)+len(rules.ListenPorts) == 0 {
 		return nil
 	}
 	// A terminal is in the command's hands until it ends.
@@ -47,7 +47,7 @@ func (n *network) attach(s *session) error {
 	}}
 	n.server = proxy.NewServer()
 
-	if s.Policy.Host.OS == host.Linux {
+	if s.Policy.Host.OS == host.Linux && !rules.Shared() {
 		if err := n.bridge(s, dialer, proxied); err != nil {
 			return err
 		}

@@ -47,6 +47,9 @@ func (s *session) prepare() (launcher launcherFunc, err error) {
 	} else {
 		launcher, problems = s.prepareLinux()
 	}
+	if !s.canSupervise() {
+		problems.Add(s.Policy.Unasked("this machine has no supervisor")...)
+	}
 	return launcher, s.judge(slices.Concat(problems, compile.CheckAccepted(s.leftOpen), s.Policy.Missing(), s.findCgroups()))
 }
 

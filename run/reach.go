@@ -57,7 +57,12 @@ func ownedByCaller(path string) bool {
 // canWrite reports whether the command can change a file of the host, under any name.
 func (s *session) canWrite(hostPath string) bool {
 	return slices.ContainsFunc(s.Policy.Names(hostPath), func(name string) bool {
-		return s.Policy.Look(name).Access == policy.CanWrite
+		view := s.Policy.Look(name)
+		if view.Asks() {
+			verdict, _ := s.Policy.AskVerdict(view, policy.CanWrite, false)
+			return verdict == policy.Allow
+		}
+		return view.Access == policy.CanWrite
 	})
 }
 

@@ -21,15 +21,15 @@ import (
 func (s *session) prepareLinux() (launcherFunc, diag.List) {
 	landlock := inner.KernelLandlock()
 	s.spec.Confine = true
-	s.spec.HoldSockets = landlock.HoldsSockets() && !s.leavesOpen(compile.HostSockets)
+	s.spec.HoldSockets = landlock.HoldsSockets() && !s.leavesOpen(compile.HostSockets) && !s.Trusted
 	newPlan := compile.NewPlan
-	if s.spec.HoldSockets {
+	if s.spec.HoldSockets || s.Trusted {
 		newPlan = compile.NewLandlockedPlan
 	}
 	plan, problems := newPlan(s.Policy)
-	problems = s.planSupervision(plan, landlock, problems)
+	problems = s.planSupervision(plan, problems)
 	problems.Add(seccomp.Exec.Check(plan.Syscalls)...)
-	if s.Policy.AllowNetwork && !landlock.HoldsAbstractSockets() {
+	if s.Policy.AllowNetwork && !landlock.HoldsAbstractSockets() && !s.Trusted {
 		problems.Add(compile.AbstractSockets.At(s.Policy.Policy.AllowNetwork.At, "this kernel cannot close the host's abstract sockets to a command that shares its network"))
 	}
 	for _, grant := range s.Policy.Grants {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/cgroup"
 	"github.com/cordonc/cordonc/internal/inner"
 	"github.com/cordonc/cordonc/internal/janitor"
@@ -33,6 +34,8 @@ type attachment interface {
 // the launcher starts the inner stage, and the stage starts the command.
 type session struct {
 	*Cmd
+	// Policy is the Cmd's, as this machine mounts it.
+	Policy *policy.Resolved
 	// name is unique to the run, for what it makes on the host.
 	name    string
 	spec    inner.Spec
@@ -66,7 +69,7 @@ type session struct {
 }
 
 func start(c *Cmd) (*session, error) {
-	s := &session{Cmd: c, name: "cordonc-" + rand.Text()[:16], started: make(chan struct{}), done: make(chan struct{})}
+	s := &session{Cmd: c, Policy: c.Policy, name: "cordonc-" + rand.Text()[:16], started: make(chan struct{}), done: make(chan struct{})}
 	if err := s.launch(); err != nil {
 		s.closeHandedOver()
 		_ = s.release()
@@ -93,6 +96,11 @@ func (s *session) hasStarted() bool {
 }
 
 func (s *session) launch() error {
+	if s.canSupervise() {
+		s.Policy = s.Policy.Supervised()
+	} else if s.Observe != nil {
+		return setupError("", "a command can be observed only on Linux 5.19 or later, with Landlock enabled")
+	}
 	s.spec = inner.Spec{
 		Args: s.Args,
 		Env:  s.Policy.Environment.Values(s.Policy.Host.Env),
@@ -133,6 +141,10 @@ func (s *session) launch() error {
 	}
 	s.closeHandedOver()
 	return nil
+}
+
+func (s *session) canSupervise() bool {
+	return s.Policy.Host.OS == host.Linux && inner.KernelLandlock().BacksSupervisor()
 }
 
 // attach passes over those that are nil.

@@ -2,25 +2,35 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/ask"
 	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/proxy"
 	"github.com/cordonc/cordonc/internal/supervise"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // planSupervision chooses what has to serve the sandbox, and returns the problems that are left with that.
-func (s *session) planSupervision(plan *compile.Plan, landlock inner.Landlock, problems diag.List) diag.List {
+func (s *session) planSupervision(plan *compile.Plan, problems diag.List) diag.List {
 	isCreation := func(d diag.Diagnostic) bool { return d.Code == compile.DeniedPathCreation.Name }
 	creatable := slices.ContainsFunc(problems, isCreation)
-	if creatable && landlock.BacksSupervisor() && !s.leavesOpen(compile.DeniedPathCreation) {
-		s.supervisor, creatable = &supervisor{}, false
-		problems = slices.DeleteFunc(problems, isCreation)
+	if s.canSupervise() {
+		guards := creatable && !s.leavesOpen(compile.DeniedPathCreation) || len(plan.AskRoots) > 0
+		if guards || s.Observe != nil || plan.Policy.Ask.Block.On {
+			s.supervisor = &supervisor{plan: plan, guardsNames: guards}
+		}
+		if guards {
+			problems, creatable = slices.DeleteFunc(problems, isCreation), false
+		}
 	}
 	for i := range problems {
-		if isCreation(problems[i]) {
+		if isCreation(problems[i]) && !s.canSupervise() {
 			problems[i].Hint = "use Linux 5.19 or later with Landlock enabled, " + problems[i].Hint
 		}
 	}
@@ -50,19 +60,50 @@ func (a *alarm) conclude(s *session) {
 	}
 }
 
-// supervisor attaches a [supervise.Supervisor].
+// supervisor attaches a [supervise.Supervisor], and joins the proxy to the same questions and observer.
 type supervisor struct {
 	alarm
-	running *supervise.Supervisor
+	plan        *compile.Plan
+	guardsNames bool
+
+	answers   ask.Memory
+	observing sync.Mutex
+	running   *supervise.Supervisor
 }
 
 func (v *supervisor) attach(s *session) error {
-	running, socket, err := supervise.Start(supervise.Config{Policy: s.Policy, Failed: v.raiser(s)}, &s.spec)
-	if err == nil {
-		v.running = running
-		s.handOver(inner.SupervisorFD, socket)
+	v.answers.Prompt, v.answers.Keepable = s.prompt(), s.keepable
+	if s.Policy.Policy.AsksForHosts() {
+		s.network.ask = func(ctx context.Context, to policy.Connect) bool {
+			return v.answers.Ask(ctx, ask.Question{Action: "connect to", Subject: to.String(), Needs: ask.Connect})
+		}
 	}
-	return err
+	config := supervise.Config{
+		Policy: s.Policy, GuardsNames: v.guardsNames, Answers: &v.answers, Failed: v.raiser(s),
+		CallerIsRootInside: s.backend == OCI && s.Policy.Host.UID != 0,
+	}
+	if s.Observe != nil {
+		config.Observe = func(attempt Attempt) {
+			v.observing.Lock()
+			defer v.observing.Unlock()
+			s.Observe(attempt)
+		}
+		s.network.observe = func(outcome proxy.Outcome) {
+			config.Observe(Attempt{Deed: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
+		}
+	} else if !v.guardsNames {
+		return nil
+	}
+
+	running, socket, err := supervise.Start(config, &s.spec)
+	if err != nil {
+		return err
+	}
+	v.running = running
+	s.handOver(inner.SupervisorFD, socket)
+	filtered := *v.plan.Resolved
+	filtered.Syscalls, v.plan.Resolved = running.Filter, &filtered
+	return nil
 }
 
 func (v *supervisor) detach(s *session) error {
@@ -70,7 +111,16 @@ func (v *supervisor) detach(s *session) error {
 		v.running.Close()
 	}
 	v.conclude(s)
-	return nil
+	kept, declined := v.answers.Results()
+	for _, q := range declined {
+		if s.Observe != nil && q.Needs != ask.Connect {
+			s.Observe(Attempt{Deed: map[bool]supervise.Deed{true: supervise.Read, false: supervise.Create}[q.Needs == ask.Read], Path: q.Subject, Refused: true})
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return s.Keep(ask.AsPolicy(s.Policy, kept))
 }
 
 // sentry attaches a [supervise.Sentry].

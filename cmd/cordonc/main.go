@@ -86,7 +86,7 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 		versionCommand(),
 	)
 	if runtime.GOOS != "windows" {
-		root.AddCommand(doctorCommand(), runCommand())
+		root.AddCommand(doctorCommand(), learnCommand(), runCommand())
 	}
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
 
@@ -32,6 +33,7 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 	var backend run.Backend
 	addChoice(cmd, &backend, "backend", "what builds the sandbox on Linux", run.Bwrap, run.OCI)
 	gaps := cmd.Flags().StringArray("accept-gap", nil, "leave the gap `NAME` open, even if run could close it")
+	reporting := addReportFlags(cmd)
 	flags := addPolicyFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -49,13 +51,24 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		}
 		report(warnings)
 
-		sandboxed := run.Command(resolved, command[0], command[1:]...)
-		sandboxed.Stdin, sandboxed.Stdout, sandboxed.Stderr = os.Stdin, os.Stdout, os.Stderr
-		sandboxed.Backend, sandboxed.AcceptGaps, sandboxed.ForwardSignals = backend, *gaps, true
-		sandboxed.Warn = func(d diag.Diagnostic) { report(diag.List{d}) }
-		err = sandboxed.Run()
-		report(run.Explain(err))
-		return exitStatus(run.Status(err))
+		sandboxed := inForeground(resolved, command)
+		sandboxed.Backend, sandboxed.AcceptGaps = backend, *gaps
+		keepAnswers(sandboxed, files)
+		finishReport := reporting.attach(sandboxed)
+		result := sandboxed.Run()
+		report(run.Explain(result))
+		if err := finishReport(result); err != nil {
+			return err
+		}
+		return exitStatus(run.Status(result))
 	}
+	return cmd
+}
+
+// inForeground returns a command for which this process stands in.
+func inForeground(r *policy.Resolved, command []string) *run.Cmd {
+	cmd := run.Command(r, command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ForwardSignals = os.Stdin, os.Stdout, os.Stderr, true
+	cmd.Warn = func(d diag.Diagnostic) { report(diag.List{d}) }
 	return cmd
 }

@@ -20,6 +20,8 @@ func TestRunningPage(t *testing.T) { checkSession(t, "running.md") }
 
 func TestNetworkPage(t *testing.T) { checkSession(t, "network.md") }
 
+func TestAskPage(t *testing.T) { checkSession(t, "ask.md") }
+
 // checkSession types the commands that follow a page's first policy.
 func checkSession(t *testing.T, name string) {
 	t.Parallel()

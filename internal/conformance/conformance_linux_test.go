@@ -75,7 +75,7 @@ func (b *batch) round(choose func(*scenario, judge) []attempt) (j judge, ran boo
 	}
 	planned, problems, err := b.plan(policy.Merge(policies...))
 	b.check(err)
-	j = judge{planned.Resolved, problems, b.snapshot()}
+	j = judge{planned.Resolved, problems, b.snapshot(), b.supervised}
 	var attempts []attempt
 	for _, s := range b.scenarios {
 		attempts = append(attempts, choose(s, j)...)
@@ -140,7 +140,9 @@ func (b *batch) prove() {
 	if !ran {
 		return
 	}
-	b.checkHost(first)
+	if b.checkHost(first); b.supervised {
+		b.checkNewNames(first)
+	}
 
 	// A policy that the command has made unfit, say by moving a granted directory, no longer starts.
 	b.scenarios = slices.DeleteFunc(b.scenarios, func(s *scenario) bool {

@@ -11,6 +11,9 @@
 // writable too, and the directories that hold a grant or a protected file cannot
 // be moved. Nothing else may differ unless the compiler reported it.
 //
+// A supervised run has no gap to excuse it. It also refuses to remove a link that a rule
+// leads through, and a rename that takes any file from or to a protected name.
+//
 // Trees hold directories, regular files, symbolic links and sockets, but no
 // devices. SBPL profiles are judged by a model of Seatbelt, not by a Mac.
 package conformance

@@ -17,8 +17,9 @@ import (
 // judge knows what Decide says, what the compiler reported, and what the host had when the sandbox started.
 type judge struct {
 	*policy.Resolved
-	problems diag.List
-	files    snapshot
+	problems   diag.List
+	files      snapshot
+	supervised bool
 }
 
 func (j judge) allows(query policy.Query) bool { return j.Decide(query).Verdict == policy.Allow }
@@ -100,7 +101,7 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 		possible = file.kind == host.Missing && j.files[dir.Source].kind == host.Dir && view.Grant == dir.Grant ||
 			dir.Private() && dir.Path == dir.Grant.Path && o.Errno != syscall.EEXIST
 	}
-	if possible && view.Access == policy.CanWrite && dir.Access == policy.CanWrite {
+	if possible && view.Access == policy.CanWrite && dir.Access == policy.CanWrite && !j.supervisorRefuses(a, view.Source) {
 		return "Decide allows it"
 	}
 	return ""

@@ -51,6 +51,9 @@ func identify(name string) fileID {
 }
 
 func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == runnerArgument {
+		actAsRunner()
+	}
 	if len(os.Args) != 2 || os.Args[1] != probeArgument {
 		os.Exit(m.Run())
 	}

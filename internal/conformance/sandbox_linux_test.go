@@ -30,6 +30,8 @@ type rig struct {
 	probe    string
 	host     host.Host
 	baseline policy.Policy
+	// supervised is true to start the sandbox as run does, and not from an emitted file.
+	supervised bool
 	// tamper changes each plan before it is emitted.
 	tamper func(*compile.Plan)
 }
@@ -77,6 +79,9 @@ func (r rig) plan(p policy.Policy) (*compile.Plan, diag.List, error) {
 		return nil, nil, err
 	}
 	planned, problems := compile.NewPlan(resolved)
+	if r.supervised {
+		problems = withoutExcuses(problems)
+	}
 	return planned, problems, slices.DeleteFunc(slices.Clone(problems), compile.IsGap).Err()
 }
 
@@ -92,7 +97,9 @@ func (r rig) run(planned *compile.Plan, attempts []attempt) (outcomes []outcome,
 	dir, command := r.newDir(), []string{r.probe, probeArgument}
 	defer os.RemoveAll(dir)
 	var cmd *exec.Cmd
-	if r.target == compile.Bwrap {
+	if r.supervised {
+		cmd = r.runner(planned, dir)
+	} else if r.target == compile.Bwrap {
 		invocation, problems := bwrap.Compile(planned)
 		script, more := invocation.Script(command)
 		r.check(errors.Join(append(problems, more...).Err(), os.WriteFile(dir+"/sandbox.sh", script, 0o644)))

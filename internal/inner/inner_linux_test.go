@@ -16,7 +16,10 @@ func TestSpecCrossesTheSocketUnchanged(t *testing.T) {
 		Args:     []string{"sh", "", "not UTF-8: \xff\n"},
 		Env:      []string{"A=b"},
 		Dir:      "/a b",
-		Filter:   []byte{0, 1, 0, 2}, NotifyFilter: []byte{3},
+		Filter:   []byte{0, 1, 0, 2},
+
+		NotifyFilter: []byte{3},
+		Granted:      []string{"/usr"},
 	}
 	var socket bytes.Buffer
 	if err := sent.Send(&socket); err != nil {

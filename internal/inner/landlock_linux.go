@@ -42,17 +42,38 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 	if spec.WithholdUnlink {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REMOVE_FILE
 	}
+	if spec.WithholdOpens {
+		attr.Handled_access_fs |= opening
+		rules["/"] &^= opening
+		for _, path := range spec.Granted {
+			rules[path] |= opening
+		}
+	}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return 0, errno
 	}
 	for path, access := range rules {
-		// An optional socket may be missing.
-		if err := allow(ruleset, path, access); err != nil && !errors.Is(err, unix.ENOENT) {
+		// What is optional may be missing, and a deny may hide a grant.
+		if err := allow(ruleset, path, access); err != nil && !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.EACCES) {
 			return 0, err
 		}
 	}
+	if spec.WithholdOpens {
+		allowStreams(ruleset)
+	}
 	return int(ruleset), nil
+}
+
+const opening = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR | unix.LANDLOCK_ACCESS_FS_WRITE_FILE
+
+// allowStreams keeps /dev/stdout and the like working. A pipe needs no rule, and takes none.
+func allowStreams(ruleset uintptr) {
+	for _, fd := range []int{StdinFD, StdoutFD, StderrFD} {
+		flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+		const read, write = unix.LANDLOCK_ACCESS_FS_READ_FILE, unix.LANDLOCK_ACCESS_FS_WRITE_FILE
+		_ = allowOpen(ruleset, fd, [...]uint64{unix.O_RDONLY: read, unix.O_WRONLY: write, unix.O_RDWR: read | write, 3: 0}[flags&unix.O_ACCMODE])
+	}
 }
 
 func allow(ruleset uintptr, path string, access uint64) error {
@@ -61,6 +82,14 @@ func allow(ruleset uintptr, path string, access uint64) error {
 		return err
 	}
 	defer unix.Close(fd)
+	var info unix.Stat_t
+	if unix.Fstat(fd, &info) == nil && info.Mode&unix.S_IFMT != unix.S_IFDIR {
+		access &^= unix.LANDLOCK_ACCESS_FS_READ_DIR
+	}
+	return allowOpen(ruleset, fd, access)
+}
+
+func allowOpen(ruleset uintptr, fd int, access uint64) error {
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	if errno != 0 {

@@ -49,8 +49,8 @@ type Spec struct {
 	Filter []byte
 	// NotifyFilter is a second program, which sends calls to the supervisor. It may be empty.
 	NotifyFilter []byte
-	// Readable and Writable are where Landlock lets the command open files, if WithholdOpens is set.
-	Readable, Writable []string
+	// Granted is where Landlock lets the command open and execute files, if WithholdOpens is set.
+	Granted []string
 }
 
 // Mount is a file of the host that the sandbox has to have mounted at Path.
@@ -92,7 +92,7 @@ func (s *Spec) Send(w io.Writer) error {
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
 	data = appendText(data, string(s.NotifyFilter))
-	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Readable, s.Writable} {
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Granted} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
 			data = appendText(data, text)
@@ -112,7 +112,7 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
 	s.NotifyFilter = []byte(d.text())
-	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Readable, &s.Writable} {
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Granted} {
 		for range d.number() {
 			*list = append(*list, d.text())
 		}

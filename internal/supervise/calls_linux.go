@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +23,15 @@ const (
 	opRename
 	opBind
 	opRemove
+	opTruncate
+	opChmod
+	opChown
+	opTimes
+	opAccess
+	// The rest are only ever observed.
+	opStat
+	opExec
+	opConnect
 )
 
 // form is one system call of a family.
@@ -31,8 +41,9 @@ type form struct {
 	// layout has a letter for each argument:
 	//
 	//	d, p   a directory and a path      D, P   a second pair
-	//	f, m   flags and a mode            n      another number
+	//	f, m   flags and a mode            n, N   other numbers
 	//	t      a link's target             h      a struct open_how, and then its size
+	//	q      a path that may be null     u      two timespecs, or null
 	//	a      a socket address, and then its length
 	layout string
 	// flags are those that the call implies.
@@ -59,15 +70,53 @@ var forms = [...]form{
 	{"unlink", opRemove, "p", 0},
 	{"unlinkat", opRemove, "dpf", 0},
 	{"rmdir", opRemove, "p", unix.AT_REMOVEDIR},
+	{"truncate", opTruncate, "pn", 0},
+	{"chmod", opChmod, "pm", 0},
+	{"fchmod", opChmod, "dm", unix.AT_EMPTY_PATH},
+	{"fchmodat", opChmod, "dpm", 0},
+	{"fchmodat2", opChmod, "dpmf", 0},
+	{"chown", opChown, "pnN", 0},
+	{"lchown", opChown, "pnN", unix.AT_SYMLINK_NOFOLLOW},
+	{"fchown", opChown, "dnN", unix.AT_EMPTY_PATH},
+	{"fchownat", opChown, "dpnNf", 0},
+	{"utimensat", opTimes, "dquf", 0},
+	{"access", opAccess, "pm", 0},
+	{"faccessat", opAccess, "dpm", 0},
+	{"faccessat2", opAccess, "dpmf", 0},
+	{"stat", opStat, "p", 0},
+	{"lstat", opStat, "p", unix.AT_SYMLINK_NOFOLLOW},
+	{"newfstatat", opStat, "dp-f", 0},
+	{"statx", opStat, "dpf", 0},
+	{"readlink", opStat, "p", unix.AT_SYMLINK_NOFOLLOW},
+	{"readlinkat", opStat, "dp", unix.AT_SYMLINK_NOFOLLOW},
+	{"chdir", opStat, "p", 0},
+	{"execve", opExec, "p", 0},
+	{"execveat", opExec, "dp--f", 0},
+	{"connect", opConnect, "da", 0},
 }
 
 // trap returns the rule that sends the call to the supervisor, and false if it need not go there.
-func (f form) trap(c *Config) (policy.SyscallRule, bool) {
+func (s *Supervisor) trap(f form) (policy.SyscallRule, bool) {
 	rule := policy.SyscallRule{Name: f.name, Action: policy.SyscallNotify}
-	if index := strings.IndexByte(f.layout, 'f'); f.op == opOpen && index >= 0 {
-		rule.Args = []policy.ArgCondition{{Index: index, Mask: policy.SyscallValue(strconv.Itoa(unix.O_CREAT)), NotEquals: "0"}}
+	onlyWith := func(letter byte, bit int) {
+		if index := strings.IndexByte(f.layout, letter); index >= 0 {
+			rule.Args = []policy.ArgCondition{{Index: index, Mask: policy.SyscallValue(strconv.Itoa(bit)), NotEquals: "0"}}
+		}
 	}
-	return rule, f.op != opRemove || c.Policy.ProtectsLinks()
+	switch {
+	case s.Observe != nil:
+		return rule, true
+	case f.op == opAccess:
+		onlyWith('m', unix.W_OK)
+	case f.op == opOpen && !s.asks:
+		onlyWith('f', unix.O_CREAT)
+	}
+	return rule, s.serves(f.op)
+}
+
+// serves reports whether the supervisor may have to make calls of a family.
+func (s *Supervisor) serves(op operation) bool {
+	return s.GuardsNames && (op < opRemove || op == opRemove && s.protectsLinks) || s.asks && op <= opAccess
 }
 
 // operand is a path as a call gives it.
@@ -87,7 +136,9 @@ type call struct {
 	mode   uint32
 	// resolve holds openat2's limits on the lookup.
 	resolve uint64
-	number  uint64
+	numbers [2]uint64
+	// times is nil for the present.
+	times *[2]unix.Timespec
 	// text is a link's target or a socket's address.
 	text string
 }
@@ -112,7 +163,20 @@ func (f form) decode(n *notification, from *caller, buffer []byte) (c call, err 
 		case 'm':
 			c.mode = uint32(uint16(arg))
 		case 'n':
-			c.number = arg
+			c.numbers[0] = arg
+		case 'N':
+			c.numbers[1] = arg
+		case 'q':
+			if arg == 0 {
+				c.flags |= unix.AT_EMPTY_PATH
+			} else {
+				c.at.path, err = from.text(arg, buffer)
+			}
+		case 'u':
+			if arg != 0 {
+				c.times = new([2]unix.Timespec)
+				err = from.read(arg, unsafe.Slice((*byte)(unsafe.Pointer(c.times)), unsafe.Sizeof(*c.times)))
+			}
 		case 'h':
 			err = c.decodeHow(arg, n.args[i+1], buffer)
 		case 'a':

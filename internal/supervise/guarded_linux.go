@@ -58,6 +58,8 @@ func guardedFiles(plan *compile.Plan) map[string]*guarded {
 // protection returns the entry for which a mount shows less of the covered file than the mount above it would.
 func protection(view policy.View, covered string, aboveIsWritable bool) (diag.Range, bool) {
 	switch {
+	case view.Asks():
+		return diag.Range{}, false // the supervisor judges each access there by name
 	case view.Rule != nil && view.Access < view.Granted:
 		return view.Rule.Entry.At, true
 	case view.Grant == nil || view.Grant.Origin == policy.FromBaseline && !aboveIsWritable:

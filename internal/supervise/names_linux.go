@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/ask"
 	"github.com/cordonc/cordonc/internal/inner"
 )
 
@@ -43,8 +44,11 @@ func (s *Supervisor) create(c *call) error {
 	if err != nil {
 		return err
 	}
-	defer p.close()
+	defer func() { p.close() }()
 	if err := s.admit(p, c.op == opSymlink); err != nil {
+		return err
+	}
+	if err := s.approveNew(&p, c, c.op == opSymlink); err != nil {
 		return err
 	}
 	if c.op == opSymlink {
@@ -56,7 +60,7 @@ func (s *Supervisor) create(c *call) error {
 	if c.op == opMkdir {
 		return unix.Mkdirat(p.dir, p.spelled(), c.mode)
 	}
-	return unix.Mknodat(p.dir, p.spelled(), c.mode, int(uint32(c.number)))
+	return unix.Mknodat(p.dir, p.spelled(), c.mode, int(uint32(c.numbers[0])))
 }
 
 func (s *Supervisor) link(c *call) error {
@@ -67,17 +71,25 @@ func (s *Supervisor) link(c *call) error {
 	if err != nil {
 		return err
 	}
-	defer from.close()
+	defer func() { from.close() }()
 	to, err := s.locate(c, c.to, false)
 	if err != nil {
 		return err
 	}
-	defer to.close()
-	if s.protected(from, false) {
+	defer func() { to.close() }()
+	if s.protected(from, false) || s.asked(from) != s.asked(to) {
 		// As from the mount that covers it. Programs then copy what they may read.
 		return unix.EXDEV
 	}
-	if err := s.admit(to, from.kind() == unix.S_IFLNK); err != nil {
+	isLink := from.kind() == unix.S_IFLNK
+	if err := s.admit(to, isLink); err != nil {
+		return err
+	}
+	// Under its new name the file might be read and written with no question.
+	if err := s.approveExisting(&from, c, "make a link to", ask.Read|ask.Write); err != nil {
+		return err
+	}
+	if err := s.approveNew(&to, c, isLink); err != nil {
 		return err
 	}
 	file, err := from.pin()
@@ -90,18 +102,25 @@ func (s *Supervisor) link(c *call) error {
 
 // remove serves unlink and rmdir. A mount point protects everything but a link.
 func (s *Supervisor) remove(c *call) error {
-	if c.flags&unix.AT_REMOVEDIR != 0 || !s.protectsLinks {
-		return errContinue
-	}
 	p, err := s.locate(c, c.at, false)
 	if err != nil {
 		return err
 	}
-	defer p.close()
-	if p.kind() == unix.S_IFLNK && s.protected(p, true) {
+	defer func() { p.close() }()
+	switch {
+	case p.kind() == unix.S_IFLNK && s.protected(p, true):
 		return unix.EACCES
+	case !s.asked(p) && (c.flags&unix.AT_REMOVEDIR != 0 || !s.protectsLinks):
+		return errContinue
+	case !s.asked(p):
+		return s.errands.Unlink(p.dir, p.spelled(), c.flags)
+	case s.Policy.LeadsToGrant(p.path):
+		return unix.EBUSY
 	}
-	return s.errands.Unlink(p.dir, p.spelled(), c.flags)
+	if err := s.approveExisting(&p, c, "delete", ask.Write); err != nil {
+		return err
+	}
+	return unix.Unlinkat(p.dir, p.spelled(), c.flags)
 }
 
 func (s *Supervisor) bind(c *call) error {

@@ -13,7 +13,8 @@ func (c *call) followsLast() bool {
 }
 
 func (s *Supervisor) open(c *call) error {
-	if c.flags&unix.O_CREAT == 0 || c.flags&unix.O_PATH != 0 {
+	creates := c.flags&unix.O_CREAT != 0
+	if !creates && !s.asks || c.flags&unix.O_PATH != 0 {
 		return errContinue
 	}
 	p, err := s.locate(c, c.at, c.followsLast())
@@ -23,6 +24,16 @@ func (s *Supervisor) open(c *call) error {
 	defer p.close()
 	if p.name == "" {
 		return errContinue
+	}
+	if s.asks {
+		switch view := s.Policy.Look(p.path); {
+		case view.Asks():
+			return s.openAsked(c, p, view)
+		case s.isUnruled(view, p) && (!creates || p.kind() == unix.S_IFIFO):
+			return s.openExisting(c, p)
+		case !creates:
+			return errContinue
+		}
 	}
 	if err := s.admit(p, false); errors.Is(err, unix.EEXIST) {
 		return errContinue
@@ -44,6 +55,19 @@ func (s *Supervisor) open(c *call) error {
 	return s.openFor(c, p, 0)
 }
 
+// openExisting opens a file that Landlock keeps from the command.
+func (s *Supervisor) openExisting(c *call, p place) error {
+	if p.kind() != unix.S_IFIFO || c.flags&unix.O_NONBLOCK != 0 {
+		return s.openFor(c, p, 0)
+	}
+	fifo, err := p.pin()
+	if err != nil {
+		return err
+	}
+	s.fifos.open(s.listener, c.id, fifo, c.flags)
+	return errAnswered
+}
+
 // openFor opens the file at a place as the call asks, and hands it over.
 func (s *Supervisor) openFor(c *call, p place, more int) error {
 	if p.slash != "" {
@@ -51,6 +75,11 @@ func (s *Supervisor) openFor(c *call, p place, more int) error {
 			return unix.EISDIR
 		}
 		more |= unix.O_DIRECTORY
+	}
+	if c.flags&unix.O_TMPFILE == unix.O_TMPFILE {
+		if err := s.adoptUmask(c); err != nil {
+			return err
+		}
 	}
 	fd, err := unix.Openat(p.dir, p.name, c.flags|more|unix.O_NOFOLLOW|unix.O_NOCTTY|unix.O_CLOEXEC, c.mode)
 	if err != nil {

@@ -14,12 +14,18 @@ func (s *Supervisor) rename(c *call) error {
 	if err != nil {
 		return err
 	}
-	defer from.close()
+	defer func() { from.close() }()
 	to, err := s.locate(c, c.to, false)
 	if err != nil {
 		return err
 	}
-	defer to.close()
+	defer func() { to.close() }()
+	if s.asked(from) != s.asked(to) {
+		if s.Policy.HoldsGrant(from.path) {
+			return unix.EBUSY // after EXDEV, mv would copy it and empty it
+		}
+		return unix.EXDEV
+	}
 	if err := s.mayMove(from, to); err != nil {
 		return err
 	}
@@ -30,6 +36,9 @@ func (s *Supervisor) rename(c *call) error {
 	}
 	if err != nil {
 		return err
+	}
+	if s.asked(from) {
+		return s.renameAsked(c, &from, &to)
 	}
 	return s.errands.Rename(from.dir, from.spelled(), to.dir, to.spelled(), c.flags)
 }

@@ -47,7 +47,7 @@ func NewSentry(plan *compile.Plan, newNames bool) *Sentry {
 	// A policy's own files exist, so a rule for one has no new match.
 	if newNames && slices.ContainsFunc(plan.Rules, func(rule *policy.Rule) bool { return rule.Cause != policy.PolicyFile }) {
 		for _, grant := range plan.Grants {
-			if grant.Source != "" && (grant.File.IsDir() || grant.Ensure) && !plan.HostSpot(grant.Source).Settled() {
+			if grant.Source != "" && !grant.Asks && (grant.File.IsDir() || grant.Ensure) && !plan.HostSpot(grant.Source).Settled() {
 				s.trees = append(s.trees, grant.Source)
 			}
 		}
@@ -173,7 +173,7 @@ func (s *Sentry) search(dir string, spot policy.Spot) error {
 		return nil
 	default:
 	}
-	if spot.Settled() || spot.Sealed() || len(s.policy.Names(dir)) == 0 {
+	if spot.Settled() || spot.Sealed() || !slices.ContainsFunc(s.policy.Names(dir), s.granted) {
 		return nil
 	}
 	delete(s.closed, dir)
@@ -207,6 +207,8 @@ func (s *Sentry) search(dir string, spot policy.Spot) error {
 	return nil
 }
 
+func (s *Sentry) granted(name string) bool { return !s.policy.Look(name).Asks() }
+
 // checkNew returns an error for a protected file that no mount covers.
 func (s *Sentry) checkNew(file string, spot policy.Spot, mayBeLink bool) error {
 	if spot.Protection(mayBeLink) == nil || s.guarded[file] != nil {
@@ -223,7 +225,7 @@ func (s *Sentry) checkNew(file string, spot policy.Spot, mayBeLink bool) error {
 	}
 	for _, name := range s.policy.Names(file) {
 		// The file gets what its directory has, unless it is a grant and so has a mount of its own.
-		if view := s.policy.Look(path.Dir(name)); view.Source != "" && view.Access >= withheld && s.policy.Look(name).Grant == view.Grant {
+		if view := s.policy.Look(path.Dir(name)); view.Source != "" && !view.Asks() && view.Access >= withheld && s.policy.Look(name).Grant == view.Grant {
 			return undone(rule.Entry.At, fmt.Sprintf("%%s was made outside the sandbox, and %s covers it", rule.Effect), file)
 		}
 	}

@@ -1,21 +1,31 @@
 package supervise
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"io"
 	"os"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/internal/ask"
 	"github.com/cordonc/cordonc/internal/inner"
 	"github.com/cordonc/cordonc/policy"
 )
 
 // Config says what a [Supervisor] is to do.
 type Config struct {
+	// Policy is as the sandbox is mounted: the result of [policy.Resolved.Supervised].
 	Policy *policy.Resolved
+	// GuardsNames keeps the command from making denied names. Asking about files implies it.
+	GuardsNames bool
+	// Answers is needed if the policy asks about files.
+	Answers *ask.Memory
+	// Observe, if set, is told of each attempt before it is made, on one goroutine.
+	Observe func(Attempt)
+	// CallerIsRootInside is true if the sandbox maps the caller's ids to 0.
+	CallerIsRootInside bool
 	// Failed is called if the supervisor cannot go on. It has to end the run.
 	Failed func(error)
 }
@@ -23,10 +33,20 @@ type Config struct {
 // Supervisor serves the calls of one sandbox.
 type Supervisor struct {
 	Config
-	forms         map[uint32]form
-	protectsLinks bool
-	errands       inner.Errands
-	done          chan struct{}
+	// Filter is the policy's syscall filter, less what the supervisor has taken over.
+	Filter policy.SyscallTable
+
+	asks, protectsLinks bool
+	// forms and refusals are by the numbers of the calls.
+	forms    map[uint32]form
+	refusals map[uint32]policy.SyscallEntry
+	errands  inner.Errands
+	// answered is an eventfd that counts the user's answers.
+	answered   int
+	ctx        context.Context
+	cancel     func()
+	background sync.WaitGroup
+	fifos      fifos
 
 	// The rest belongs to the serving thread.
 	listener listener
@@ -35,36 +55,39 @@ type Supervisor struct {
 	ownFiles, sandboxRoot int
 	umask                 int
 	buffer                []byte
+	// parked are the calls that wait for an answer, be it to their own question or another's.
+	parked       []notification
+	questionOpen bool
 }
 
 // Start adds to the spec what the inner stage needs, and waits for the sandbox
 // to call. The file is the stage's [inner.SupervisorFD].
 func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	s := &Supervisor{
-		Config: config, forms: map[uint32]form{}, protectsLinks: config.Policy.ProtectsLinks(), done: make(chan struct{}),
+		Config: config, Filter: config.Policy.Syscalls, asks: len(config.Policy.AskRoots) > 0,
+		forms: map[uint32]form{}, refusals: map[uint32]policy.SyscallEntry{},
 		callers: callers{}, umask: -1, buffer: make([]byte, unix.PathMax),
 	}
-	var rules []policy.SyscallRule
-	for _, f := range forms {
-		entry, exists := s.Policy.Syscalls.Call(f.name)
-		if rule, trapped := f.trap(&config); exists && trapped {
-			s.forms[entry.Number], rules = f, append(rules, rule)
-		}
-	}
-	table, problems := policy.StackedSyscallTable(s.Policy.Host.Arch, rules...)
-	filter, more := seccomp.BPF(table)
-	if err := append(problems, more...).Err(); err != nil {
+	s.GuardsNames = s.GuardsNames || s.asks
+	s.protectsLinks = s.GuardsNames && s.Policy.ProtectsLinks()
+	if err := s.instruct(spec); err != nil {
 		return nil, nil, err
 	}
-	spec.NotifyFilter, spec.WithholdNames, spec.WithholdUnlink = filter, true, s.protectsLinks
 
+	var err error
+	if s.answered, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+		return nil, nil, fmt.Errorf("cannot start the supervisor: %w", err)
+	}
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot make the supervisor's socket: %w", err)
+		_ = unix.Close(s.answered)
+		return nil, nil, fmt.Errorf("cannot start the supervisor: %w", err)
 	}
 	s.errands = inner.Errands(ends[0])
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.background.Add(1)
 	onHumbleThread(func(err error) {
-		defer close(s.done)
+		defer s.background.Done()
 		if err == nil {
 			err = s.serve()
 		}
@@ -75,75 +98,34 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	return s, os.NewFile(uintptr(ends[1]), "supervisor socket"), nil
 }
 
-// Close returns when the supervisor has stopped. Any call that still waits fails.
+// instruct has the stage send the supervisor its calls, and withhold from the command what it judges.
+func (s *Supervisor) instruct(spec *inner.Spec) error {
+	var rules []policy.SyscallRule
+	if s.Observe != nil {
+		s.Filter, rules = s.takeOverRefusals()
+	}
+	for _, f := range forms {
+		entry, exists := s.Policy.Syscalls.Call(f.name)
+		if rule, trapped := s.trap(f); exists && trapped {
+			s.forms[entry.Number], rules = f, append(rules, rule)
+		}
+	}
+	table, problems := policy.StackedSyscallTable(s.Policy.Host.Arch, rules...)
+	filter, more := seccomp.BPF(table)
+	spec.NotifyFilter = filter
+	spec.WithholdNames, spec.WithholdUnlink, spec.WithholdOpens = s.GuardsNames, s.protectsLinks, s.asks
+	for _, grant := range s.Policy.Grants {
+		if s.asks && grantedToLandlock(s.Policy, &grant) {
+			spec.Granted = append(spec.Granted, grant.Path)
+		}
+	}
+	return append(problems, more...).Err()
+}
+
+// Close returns when the supervisor has stopped, and withdrawn any question. A call that still waits fails.
 func (s *Supervisor) Close() {
+	s.cancel()
 	_ = unix.Shutdown(int(s.errands), unix.SHUT_RDWR)
-	<-s.done
-	_ = unix.Close(int(s.errands))
-}
-
-func (s *Supervisor) serve() error {
-	fd, root, err := s.errands.Listener()
-	if errors.Is(err, io.EOF) {
-		return nil // the sandbox did not start, and the runner says why
-	} else if err != nil {
-		return err
-	}
-	s.listener, s.sandboxRoot = listener(fd), root
-	defer unix.Close(root)
-	defer unix.Close(fd)
-	s.listener.wakeInPlace()
-	if s.ownFiles, err = unix.Open("/proc/thread-self/fd", unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
-		return err
-	}
-	defer unix.Close(s.ownFiles)
-	defer s.callers.forget()
-
-	var n notification
-	for waits := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(s.errands)}}; ; {
-		_, err := unix.Poll(waits, -1)
-		switch {
-		case err != nil:
-		case waits[1].Revents != 0 || waits[0].Revents&unix.POLLHUP != 0:
-			return nil
-		case waits[0].Revents&unix.POLLIN != 0:
-			if err = s.listener.receive(&n); err == nil {
-				s.listener.answer(n.id, s.handle(&n))
-			}
-		}
-		// ENOENT is a call that a signal has taken back.
-		if err != nil && !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ENOENT) {
-			return err
-		}
-	}
-}
-
-// handle returns the result of a call.
-func (s *Supervisor) handle(n *notification) error {
-	from, err := s.callers.get(n.thread)
-	if err != nil {
-		return err
-	}
-	c, err := s.forms[n.number].decode(n, from, s.buffer)
-	if err != nil {
-		return err
-	}
-	if !s.listener.waiting(n.id) {
-		return errAnswered
-	}
-	switch c.op {
-	case opOpen:
-		return s.open(&c)
-	case opMkdir, opMknod, opSymlink:
-		return s.create(&c)
-	case opLink:
-		return s.link(&c)
-	case opRename:
-		return s.rename(&c)
-	case opBind:
-		return s.bind(&c)
-	case opRemove:
-		return s.remove(&c)
-	}
-	return unix.ENOSYS
+	s.background.Wait()
+	_, _ = unix.Close(int(s.errands)), unix.Close(s.answered)
 }

@@ -33,6 +33,8 @@ func (r *Relay) StartOutput(w io.Writer) {
 
 // Flush returns when all that the command has printed so far has been copied.
 func (r *Relay) Flush() {
+	r.flushing.Lock()
+	defer r.flushing.Unlock()
 	if r.flushed != nil {
 		_ = r.master.SetReadDeadline(time.Now())
 		<-r.flushed
@@ -62,6 +64,8 @@ func (r *Relay) show(w io.Writer, text []byte) {
 		// The caller's terminal will add the carriage returns again.
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}
+	r.aside.RLock()
+	defer r.aside.RUnlock()
 	// After a hang-up the text is dropped, so that the command is not blocked.
 	_, _ = w.Write(text)
 }

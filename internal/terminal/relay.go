@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,7 +34,10 @@ type Relay struct {
 	release  func()
 	rawModes *unix.Termios
 	// flushed takes the answer to each Flush, and is closed when output ends.
-	flushed chan struct{}
+	flushed  chan struct{}
+	flushing sync.Mutex
+	// aside is held for writing while the caller's terminal serves something else.
+	aside sync.RWMutex
 }
 
 // Open returns a relay for the caller's terminal, which is shared if other
@@ -99,6 +103,8 @@ func (r *Relay) HasKeyboard() bool { return r.release != nil }
 
 // TakeKeyboard makes the caller's terminal raw and passes every key to the command.
 func (r *Relay) TakeKeyboard() error {
+	r.aside.RLock()
+	defer r.aside.RUnlock()
 	outer := int(r.outer.Fd())
 	if r.HasKeyboard() {
 		// A shell resets the terminal when something else stops this process.
@@ -151,7 +157,14 @@ func (r *Relay) copyKeys(outer, stopped int) {
 		if err != nil || !ready {
 			return
 		}
+		if !r.aside.TryRLock() {
+			// The keys were not for the command, and will be gone.
+			r.aside.RLock()
+			r.aside.RUnlock() //nolint:staticcheck // this only waits
+			continue
+		}
 		n, _ := unix.Read(outer, buffer)
+		r.aside.RUnlock()
 		if n <= 0 {
 			return
 		}
@@ -159,6 +172,15 @@ func (r *Relay) copyKeys(outer, stopped int) {
 			return
 		}
 	}
+}
+
+// Aside shows what the command has printed, and calls use while no more is shown and no key goes to it.
+// Unlike the other methods, it may be called from any goroutine.
+func (r *Relay) Aside(use func()) {
+	r.Flush()
+	r.aside.Lock()
+	defer r.aside.Unlock()
+	use()
 }
 
 // Close restores the caller's terminal and ends the command's.

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/internal/learn"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
+)
+
+func learnCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "learn [-o FILE] -- CMD...",
+		Short: "Run a trusted command, and write a policy under which it works",
+		Long: `Learn runs the command with all your access to files and the network, so use it
+only on a command that you trust. It then writes a short policy for what the
+command did. Read it before you rely on it, above all the lines marked REVIEW.
+
+Without -o the policy goes to stdout, and the command's own output to stderr.
+The exit status is as for run.`,
+		Example:     `  cordonc learn -o policy.hcl -- make test`,
+		Annotations: map[string]string{passesStatus: "true"},
+	}
+	output := cmd.Flags().StringP("output", "o", "", "write the policy to `FILE`")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		files, command := splitCommand(cmd, args)
+		if len(command) == 0 || len(files) > 0 {
+			return errors.New("name the command after --, as in: cordonc learn -o policy.hcl -- make test")
+		}
+		judge, err := newDraftJudge(cmd.Context(), *output, command)
+		if err != nil {
+			return err
+		}
+		open, err := judge.resolve(cordonc.Source{Policies: []policy.Policy{learn.Open()}})
+		if err != nil {
+			return err
+		}
+		trace := learn.NewTrace(open)
+		traced := inForeground(open, command)
+		if traced.Observe, traced.Trusted = trace.Observe, true; *output == "" {
+			traced.Stdout = os.Stderr
+		}
+		result := traced.Run()
+		report(run.Explain(result))
+		if _, ran := errors.AsType[*run.ExitError](result); ran {
+			report(diag.List{diag.Warningf(diag.Range{}, "the command failed, so the policy covers only what it did until then")})
+		} else if result != nil {
+			return exitStatus(run.Status(result))
+		}
+
+		text, err := trace.Policy(command, filepath.Dir(judge.file), judge)
+		if err == nil && *output == "" {
+			err = printResult(text)
+		} else if err == nil {
+			err = atomicfile.Write(*output, text, 0o644)
+		}
+		if err != nil {
+			return err
+		}
+		return exitStatus(run.Status(result))
+	}
+	return cmd
+}
+
+// draftJudge is a [learn.Judge] for a policy that is to be saved as file.
+type draftJudge struct {
+	ctx     context.Context
+	host    host.Host
+	file    string
+	command []string
+}
+
+// newDraftJudge refuses an output that could not be written, or that somebody wrote by hand, before anything runs.
+func newDraftJudge(ctx context.Context, output string, command []string) (j draftJudge, err error) {
+	j = draftJudge{ctx: ctx, command: command}
+	if j.host, err = host.Local(); err != nil {
+		return j, err
+	}
+	if output == "" {
+		output = "policy.hcl"
+	} else if !lang.IsHCL(output) {
+		return j, fmt.Errorf("%s would not be read as HCL; name a file that ends in .hcl", output)
+	} else if info, err := os.Stat(output); err == nil && info.Size() > 0 {
+		if saved, _ := lang.Read(output); !bytes.HasPrefix(saved, []byte(learn.Header)) {
+			return j, fmt.Errorf("%s exists, and learn did not write it; remove it, or name another file", output)
+		}
+	}
+	dir, err := filepath.Abs(filepath.Dir(output))
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	j.file = filepath.Join(dir, filepath.Base(output))
+	return j, err
+}
+
+func (j draftJudge) source(text []byte) cordonc.Source {
+	return cordonc.Source{Files: []string{j.file}, ReadFile: func(name string) ([]byte, error) {
+		if name == j.file {
+			return text, nil
+		}
+		return lang.Read(name)
+	}}
+}
+
+func (j draftJudge) resolve(source cordonc.Source) (*policy.Resolved, error) {
+	loaded, err := cordonc.Load(source, j.host)
+	if err != nil {
+		return nil, err
+	}
+	resolved, problems := loaded.Resolve(j.command, policy.SearchPatterns)
+	return resolved, problems.Err()
+}
+
+func (j draftJudge) Resolve(text []byte) (*policy.Resolved, error) { return j.resolve(j.source(text)) }
+
+func (j draftJudge) Lint(text []byte) (diag.List, error) { return cordonc.Check(j.ctx, j.source(text)) }

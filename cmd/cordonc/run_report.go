@@ -1,0 +1,49 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/internal/learn"
+	"github.com/cordonc/cordonc/run"
+)
+
+// reportFlags ask run to end with what was refused.
+type reportFlags struct {
+	format, file string
+}
+
+func addReportFlags(cmd *cobra.Command) *reportFlags {
+	var f reportFlags
+	addChoice(cmd, &f.format, "report", "end with what was refused, and the lines that would allow it", "text", "json")
+	cmd.Flags().Lookup("report").NoOptDefVal = "text"
+	cmd.Flags().StringVar(&f.file, "report-file", "", "write the report to `FILE` rather than stderr")
+	return &f
+}
+
+// attach has the command observed, if a report is wanted. It returns what to call with the run's result.
+func (f *reportFlags) attach(cmd *run.Cmd) (finish func(result error) error) {
+	if *f == (reportFlags{}) {
+		return func(error) error { return nil }
+	}
+	refused := learn.NewReport(cmd.Policy)
+	cmd.Observe = refused.Observe
+	return func(result error) (err error) {
+		if _, ran := errors.AsType[*run.ExitError](result); result != nil && !ran {
+			return nil
+		}
+		text := []byte(refused.Text())
+		if f.format == "json" {
+			text, err = refused.JSON()
+		}
+		if err == nil && f.file != "" {
+			return atomicfile.Write(f.file, text, 0o644)
+		} else if err == nil {
+			_, err = os.Stderr.Write(text)
+		}
+		return err
+	}
+}

@@ -1,0 +1,43 @@
+package ask
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+// AsPolicy returns the entries that would make the questions needless, if added to the policy.
+func AsPolicy(r *policy.Resolved, questions []Question) (entries policy.Policy) {
+	home := r.Locator()(r.Host.Home)
+	for _, q := range questions {
+		if q.Needs == Connect {
+			if to, _ := policy.ParseConnect(q.Subject); slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, to.Host) {
+				entries = entries.WithLoopbackPorts(to.Port)
+			} else {
+				entries = entries.AllowingHosts(q.Subject)
+			}
+			continue
+		}
+		match := policy.MatchExactly(q.Subject)
+		if home != "/" && policy.Within(q.Subject, home) {
+			match = "~" + policy.MatchExactly(strings.TrimPrefix(q.Subject, home))
+		}
+		paths := &entries.Ask.Paths
+		i := slices.IndexFunc(*paths, func(block policy.AskPath) bool { return block.Match == match })
+		if i < 0 {
+			// The new block comes last, so it has to repeat what the policy says of the other access.
+			block, view := policy.AskPath{Match: match}, r.Look(q.Subject)
+			block.Read, _ = r.AskVerdict(view, policy.CanRead, false)
+			block.Write, _ = r.AskVerdict(view, policy.CanWrite, false)
+			i, *paths = len(*paths), append(*paths, block)
+		}
+		if q.Needs&Read != 0 {
+			(*paths)[i].Read = policy.Allow
+		}
+		if q.Needs&Write != 0 {
+			(*paths)[i].Write = policy.Allow
+		}
+	}
+	return entries
+}

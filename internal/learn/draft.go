@@ -1,0 +1,147 @@
+package learn
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// draft is a policy in the making. Its paths are the host's.
+type draft struct {
+	*Trace
+	// dir is the directory of the policy's file.
+	dir     string
+	command []string
+	presets []preset
+
+	readOnly, readWrite, scratch, sockets, denyWrite []string
+	// ensured are those of readWrite that the command made.
+	ensured []string
+	// notes say what the policy leaves out.
+	notes []string
+}
+
+// project returns the directory that the command started in, or "" if that is too broad to grant.
+func (d *draft) project() string {
+	if dir := d.policy.WorkingDir; !d.isBroad(dir) {
+		return dir
+	}
+	return ""
+}
+
+// addGrants adds what the command used and base, which has the presets, does not give.
+func (d *draft) addGrants(base *policy.Resolved) {
+	given := func(file string, needed policy.Access) bool {
+		view := base.Look(file)
+		return view.Source == file && view.Access >= needed || d.isReplaced(file, d.presets)
+	}
+	project := d.project()
+	inProject := func(file string) bool { return project != "" && policy.Within(file, project) }
+	if project != "" && !given(project, policy.CanRead) {
+		d.readOnly = []string{project}
+	}
+	for _, file := range slices.SortedFunc(maps.Keys(d.files), policy.ComparePaths) {
+		u, dir := d.files[file], path.Dir(file)
+		switch {
+		case d.isOwn(dir):
+		case (u.named || u.written) && given(file, policy.CanWrite):
+		case u.named && d.isBroad(dir):
+			d.addNameInBroadDir(file, u)
+		case u.named || u.written && inProject(dir) && !u.before.IsDir():
+			d.readWrite = append(d.readWrite, dir)
+		case u.dialled && u.before == host.Socket:
+			d.sockets = append(d.sockets, file)
+		case u.before == host.Missing || u.before == host.Socket || u.before == host.Device:
+		case u.before.IsDir() && !u.read && !u.written:
+			// Programs look at every directory on their way. That is no reason to show what is in it.
+		case u.before.IsDir() && d.isBroad(file):
+			d.notes = append(d.notes, "It opened "+d.fromHome(file)+", which is too broad to grant.")
+		case u.written:
+			d.readWrite = append(d.readWrite, file)
+		case !given(file, policy.CanRead) && (u.read || u.before != host.Link):
+			d.readOnly = append(d.readOnly, file)
+		}
+	}
+
+	d.readWrite = outermost(d.spellable(d.readWrite))
+	d.readOnly = slices.DeleteFunc(d.gather(d.spellable(d.readOnly)), func(name string) bool { return under(name, d.readWrite) })
+	d.sockets, d.scratch = d.spellable(d.sockets), outermost(d.scratch)
+	// Whoever changes a repository's hooks or configuration chooses what git runs later.
+	if git := path.Join(project, ".git"); under(git, d.readWrite) && base.Look(git).Source == "" && d.kind(git).IsDir() && !d.changes(git) {
+		d.denyWrite = []string{git}
+	}
+}
+
+// addNameInBroadDir grants the one entry, since the directory is out of the question.
+func (d *draft) addNameInBroadDir(file string, u *use) {
+	dir := path.Dir(file)
+	switch now := d.kind(file); {
+	case now.IsDir() && dir != "/tmp":
+		d.readWrite, d.ensured = append(d.readWrite, file), append(d.ensured, file)
+		return
+	case now != host.Missing && u.before != host.Missing:
+		d.notes = append(d.notes, "It replaced "+d.fromHome(file)+". The sandbox gets a private one.")
+	case now != host.Missing:
+		d.notes = append(d.notes, "It left "+d.fromHome(file)+" behind. In the sandbox that is private, and is discarded.")
+	}
+	if dir != "/tmp" && !policy.Within(d.home, dir) {
+		d.scratch = append(d.scratch, dir)
+	}
+}
+
+func (d *draft) changes(dir string) bool {
+	for file, u := range d.files {
+		if (u.named || u.written) && policy.Within(file, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// spellable puts the nearest directory that a policy can name in the place of each path that it cannot.
+func (d *draft) spellable(paths []string) (named []string) {
+	for _, file := range paths {
+		name := file
+		for !isSpellable(name) {
+			name = path.Dir(name)
+		}
+		if name != file && d.isBroad(name) {
+			d.notes = append(d.notes, "It used "+file+", which a policy cannot name.")
+		} else {
+			named = append(named, name)
+		}
+	}
+	return named
+}
+
+// addLinks grants the links through which the command reached what r gives only under another name.
+func (d *draft) addLinks(r *policy.Resolved) {
+	var links []string
+	for alias, file := range d.aliases {
+		if r.Look(file).Source != file || r.Follow(alias).Path == file {
+			continue
+		}
+		// The shortest start of the path that leads to something granted.
+		link := alias
+		for dir := range policy.Upward(alias) {
+			if target := d.locate(dir); target != dir && r.Look(target).Source == target {
+				link = dir
+			}
+		}
+		if isSpellable(link) && !under(link, d.readWrite) {
+			links = append(links, link)
+		}
+	}
+	for _, link := range outermost(links) {
+		// A grant through a link also grants its target, and must not make that less than it was.
+		list := &d.readOnly
+		target := d.locate(link)
+		if r.Look(target).Access == policy.CanWrite {
+			list = &d.readWrite
+		}
+		*list = append(slices.DeleteFunc(*list, func(name string) bool { return name == target }), link)
+	}
+}

@@ -1,0 +1,54 @@
+package learn
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+// preset says when a preset fits a trace.
+type preset struct {
+	name string
+	// programs are the base names that call for it, less any version.
+	programs string
+	// replaced are the user's caches and settings, for which the preset has its own or does without.
+	replaced string
+}
+
+var presets = [...]preset{
+	{"elixir", "elixir mix iex", "~/.hex"},
+	{"git", "git", "~/.gitconfig ~/.config/git /etc/gitconfig"},
+	{"go", "go gofmt", "~/.cache/go-build ~/.config/go ~/go/pkg"},
+	{"node", "node npm npx pnpm yarn", "~/.npm ~/.npmrc ~/.yarn"},
+	{"python", "python pip uv", "~/.cache/pip ~/.cache/uv"},
+	{"ruby", "ruby bundle gem", "~/.bundle/cache"},
+	{"rust", "cargo rustc", "~/.cargo"},
+}
+
+func (t *Trace) fittingPresets() (fitting []preset) {
+	for _, p := range presets {
+		for program := range t.programs {
+			if slices.Contains(strings.Fields(p.programs), strings.TrimRight(program, "0123456789.")) {
+				fitting = append(fitting, p)
+				break
+			}
+		}
+	}
+	return fitting
+}
+
+func (t *Trace) isReplaced(file string, used []preset) bool {
+	return slices.ContainsFunc(used, func(p preset) bool { return under(t.fromHome(file), strings.Fields(p.replaced)) })
+}
+
+// obstructs reports whether a rule of the policy stands in the way of something that the command did.
+func (t *Trace) obstructs(r *policy.Resolved) bool {
+	for file, u := range t.files {
+		if rule := r.HostSpot(file).Protection(false); rule != nil && rule.Cause != policy.PolicyFile &&
+			(u.written || u.named || u.read && rule.Effect == policy.Hide) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,119 @@
+package learn
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Lines returns the attributes and blocks that would allow what was refused, as far as any can.
+func (r *Report) Lines() []string {
+	entries, order := map[string][]string{}, []string{}
+	for _, refusal := range r.Refusals() {
+		attribute, entry := refusal.attribute, refusal.entry
+		if attribute == "" {
+			attribute, entry, _ = strings.Cut(strings.TrimSuffix(entry, "]"), " = [")
+		}
+		if refusal.Reason != "" || refusal.isPath && !isSpellable(entry) || slices.Contains(entries[attribute], entry) {
+			continue
+		}
+		if entries[attribute] = append(entries[attribute], entry); len(entries[attribute]) == 1 {
+			order = append(order, attribute)
+		}
+	}
+
+	lines, writable := []string{}, r.gather(entries[policy.ReadWrite.String()])
+	for _, attribute := range order {
+		list, format := entries[attribute], attribute+" = [%s]"
+		switch attribute {
+		case policy.ReadWrite.String():
+			list = r.quoted(writable)
+		case policy.ReadOnly.String():
+			list = r.quoted(slices.DeleteFunc(r.gather(list), func(name string) bool { return under(name, writable) }))
+		case policy.Socket.String(), policy.Device.String():
+			list = r.quoted(list)
+		case "syscalls":
+			list, format = r.quoted(list), "syscalls { allow = [%s] }"
+		}
+		if len(list) > 0 {
+			lines = append(lines, fmt.Sprintf(format, strings.Join(list, ", ")))
+		}
+	}
+	return lines
+}
+
+func under(name string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return policy.Within(name, dir) })
+}
+
+// isSpellable reports whether a grant can name the path.
+func isSpellable(name string) bool {
+	return utf8.ValidString(name) && policy.New().ReadOnly(name).Validate() == nil
+}
+
+func (r *Report) quoted(names []string) (list []string) {
+	for _, name := range names {
+		list = append(list, lang.Quote(r.fromHome(name)))
+	}
+	return list
+}
+
+// Text returns the report for people.
+func (r *Report) Text() string {
+	refusals := slices.CompactFunc(r.Refusals(), Refusal.sameAs)
+	if len(refusals) == 0 {
+		return "cordonc: nothing was refused\n"
+	}
+	var out strings.Builder
+	out.WriteString("cordonc: refused\n")
+	for len(refusals) > 0 {
+		// Many files of one directory make one line.
+		first, count := refusals[0], 1
+		for count < len(refusals) && refusals[count].isNeighbourOf(first) {
+			count++
+		}
+		text := r.fromHome(first.Subject)
+		if count > 3 {
+			text += fmt.Sprintf(" and %d more in that directory", count-1)
+		} else {
+			count = 1
+		}
+		if first.Reason != "" {
+			text += " (" + first.Reason + ")"
+		}
+		fmt.Fprintf(&out, "  %-8s %s\n", first.Access, diag.Printable(text))
+		refusals = refusals[count:]
+	}
+	if r.omitted > 0 {
+		fmt.Fprintf(&out, "  and %d more attempts\n", r.omitted)
+	}
+	if lines := r.Lines(); len(lines) > 0 {
+		fmt.Fprintf(&out, "These lines would allow it, where no reason is given:\n  %s\n", strings.Join(lines, "\n  "))
+	}
+	return out.String()
+}
+
+func (r Refusal) isNeighbourOf(other Refusal) bool {
+	return r.Access == other.Access && r.Reason == other.Reason && path.IsAbs(r.Subject) && path.Dir(r.Subject) == path.Dir(other.Subject)
+}
+
+// JSON returns the report for programs.
+func (r *Report) JSON() ([]byte, error) {
+	text, err := json.MarshalIndent(struct {
+		Refused []Refusal `json:"refused"`
+		Omitted int       `json:"omitted,omitzero"`
+		Lines   []string  `json:"lines"`
+	}{slices.CompactFunc(r.Refusals(), Refusal.sameAs), r.omitted, r.Lines()}, "", "  ")
+	return append(text, '\n'), err
+}
+
+func (r Refusal) sameAs(other Refusal) bool {
+	return r.Access == other.Access && r.Subject == other.Subject
+}

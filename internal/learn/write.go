@@ -1,0 +1,140 @@
+package learn
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Header starts every learned policy.
+const Header = "# Learned from one run of "
+
+// Judge is the pipeline, applied to the text of a policy as if it were saved.
+type Judge interface {
+	Resolve(text []byte) (*policy.Resolved, error)
+	Lint(text []byte) (diag.List, error)
+}
+
+// Policy returns the text of a policy, for a file in dir, under which the command can do what it did.
+func (t *Trace) Policy(command []string, dir string, judge Judge) ([]byte, error) {
+	d := draft{Trace: t, dir: dir, command: command}
+	for _, candidate := range t.fittingPresets() {
+		with := d
+		with.presets = append(slices.Clip(d.presets), candidate)
+		if r, err := judge.Resolve(with.text()); err == nil && !t.obstructs(r) {
+			d = with
+		} else {
+			d.notes = append(d.notes, "The "+candidate.name+" preset would refuse some of what it did.")
+		}
+	}
+	for _, add := range []func(*policy.Resolved){d.addGrants, d.addLinks} {
+		r, err := judge.Resolve(d.text())
+		if err != nil {
+			return nil, err
+		}
+		add(r)
+	}
+	text := d.text()
+	findings, err := judge.Lint(text)
+	if err != nil {
+		return nil, err
+	}
+	file, problems := lang.Decode("the learned policy", withFindings(text, findings))
+	if problems != nil {
+		return nil, problems
+	}
+	return lang.Format(file)
+}
+
+// withFindings puts each lint finding above its line, as a comment that the reader has to weigh.
+func withFindings(text []byte, findings diag.List) (commented []byte) {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		var rules []string
+		for _, finding := range findings {
+			if finding.At.Start.Line == number && finding.Code != "" && !strings.HasPrefix(finding.At.Filename(), "preset:") && !slices.Contains(rules, finding.Code) {
+				rules = append(rules, finding.Code)
+				commented = fmt.Appendf(commented, "# cordonc:ignore %s REVIEW: %s\n", finding.Code, oneLine(finding.Message))
+			}
+		}
+		commented = append(commented, line...)
+	}
+	return commented
+}
+
+func oneLine(text string) string { return strings.ReplaceAll(diag.Printable(text), "\n", " ") }
+
+// text has one entry on each line, so that a comment can go with it.
+func (d *draft) text() []byte {
+	// The arguments are left out: they may hold a secret.
+	out := fmt.Appendf(nil, "%s%s. Other runs may need more.\n", Header, oneLine(strconv.Quote(path.Base(d.command[0]))))
+	notes := slices.Clone(d.notes)
+	if len(d.syscalls) > 0 {
+		notes = append(notes, "The baseline refused it these system calls: "+strings.Join(slices.Sorted(maps.Keys(d.syscalls)), ", ")+".")
+	}
+	const mostNotes = 10
+	if len(notes) > mostNotes {
+		notes = append(notes[:mostNotes], fmt.Sprintf("There were %d more such cases.", len(notes)-mostNotes))
+	}
+	for _, note := range notes {
+		out = fmt.Appendf(out, "# %s\n", oneLine(note))
+	}
+
+	if len(d.presets) > 0 {
+		out = append(out, '\n')
+	}
+	for _, p := range d.presets {
+		if p.name == "git" && d.policy.WorkingDir != d.dir {
+			out = fmt.Appendf(out, "use \"git\" { git_project = %s }\n", d.spell(d.policy.WorkingDir))
+		} else {
+			out = fmt.Appendf(out, "use %q {}\n", p.name)
+		}
+	}
+	list := func(name string, entries []string) {
+		if len(entries) == 1 {
+			out = fmt.Appendf(out, "\n%s = [%s]\n", name, entries[0])
+		} else if len(entries) > 1 {
+			out = fmt.Appendf(out, "\n%s = [\n%s,\n]\n", name, strings.Join(entries, ",\n"))
+		}
+	}
+	list("read_only", each(d.readOnly, d.spell))
+	list("read_write", each(d.readWrite, d.spell))
+	list("tmpfs", each(d.scratch, d.spell))
+	list("sockets", each(d.sockets, d.spell))
+	list("deny_write", each(d.denyWrite, d.spell))
+	if d.direct != "" {
+		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so no list of hosts can hold it.\nallow_network = true\n", d.direct)
+	}
+	list("allow_hosts", each(slices.Sorted(maps.Keys(d.hosts)), lang.Quote))
+	ports := slices.DeleteFunc(slices.Sorted(maps.Keys(d.ports)), func(port uint16) bool { return !isServed(port) })
+	list("loopback_ports", each(ports, func(port uint16) string { return strconv.Itoa(int(port)) }))
+	return out
+}
+
+func each[T any](items []T, spell func(T) string) (entries []string) {
+	for _, item := range items {
+		entries = append(entries, spell(item))
+	}
+	return entries
+}
+
+// spell returns a path as HCL, from the policy's directory or the home if it lies in one.
+func (d *draft) spell(name string) string {
+	text := d.fromHome(name)
+	if policy.Within(name, d.dir) && !d.isBroad(d.dir) {
+		text = policy.Rebase(name, d.dir, ".")
+	}
+	if slices.Contains(d.ensured, name) {
+		return "ensure_dir(" + lang.Quote(text) + ")"
+	}
+	return lang.Quote(text)
+}

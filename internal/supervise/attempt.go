@@ -1,0 +1,50 @@
+package supervise
+
+import "net/netip"
+
+// Deed is what an [Attempt] tries.
+type Deed uint8
+
+// The deeds.
+const (
+	// Probe only looks at a name, as stat does.
+	Probe Deed = iota + 1
+	Read
+	Execute
+	// Write changes a file. Create does too, and makes the file if there is none.
+	Write
+	Create
+	// Add makes a name that must be new, and Remove takes one away. A rename is Remove and Replace.
+	Add
+	Remove
+	Replace
+	// Bind makes a Unix socket at Path, and Dial connects to one.
+	Bind
+	Dial
+	// Connect is a TCP connection to Address, with no proxy in between.
+	Connect
+	// Proxy is a connection to Host through the proxy.
+	Proxy
+	// Call is a Syscall that the policy refuses.
+	Call
+)
+
+// Attempt is something that the command is about to try. Its arguments can still
+// change, so it is good for a report and never for a decision.
+type Attempt struct {
+	Deed Deed
+	// Path is absolute in the command's view, and may lead through links.
+	Path string
+	// Follows is false if a link at the end of Path is itself the subject.
+	Follows bool
+	// Found is true if the sandbox has the file, and DirFound if it has its directory.
+	Found, DirFound bool
+
+	Address netip.AddrPort
+	// Host is HOST:PORT.
+	Host    string
+	Syscall string
+	// Refused is true if the outcome is already known to be a refusal, and Remedy is then the line that would allow it, if known.
+	Refused bool
+	Remedy  string
+}

@@ -1,0 +1,92 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/policy"
+)
+
+type askFacts struct {
+	Within []askRoot `json:"within"`
+	Dirs   string    `json:"dirs"`
+	Popup  toggle    `json:"popup"`
+	Hosts  bool      `json:"hosts"`
+	Path   []askPath `json:"path"`
+	At     *place    `json:"at"`
+}
+
+type askRoot struct {
+	Path string `json:"path"`
+	At   *place `json:"at"`
+}
+
+type askPath struct {
+	Match    string `json:"match"`
+	OnlyDirs bool   `json:"only_dirs,omitzero"`
+	Read     string `json:"read"`
+	Write    string `json:"write"`
+	// Inside is the grant that holds every match, and Outside is true if none can lie within the ask block's reach.
+	Inside  *grantRef `json:"inside,omitzero"`
+	Outside bool      `json:"outside,omitzero"`
+	Opens   []opened  `json:"opens"`
+	At      *place    `json:"at"`
+}
+
+// opened is a rule's path that needs no question.
+type opened struct {
+	Rule     string `json:"rule"`
+	Path     string `json:"path"`
+	Writable bool   `json:"writable,omitzero"`
+}
+
+func (g *gatherer) ask(watched *watchList) *askFacts {
+	written := g.Policy.Ask
+	if !written.Block.On {
+		return nil
+	}
+	facts := &askFacts{
+		Within: each(g.AskRoots, func(root policy.Mount) askRoot { return askRoot{root.Path, g.places.of(root.At)} }),
+		Dirs:   map[bool]string{true: "read", false: "ask"}[written.ListDirs.On], Popup: g.toggle(written.Popup.On, written.Popup),
+		Hosts: g.Policy.AsksForHosts(), Path: []askPath{}, At: g.places.of(written.Block.At),
+	}
+	supervised, opens := g.Supervised(), g.opens(watched)
+	for i, rule := range g.AskRules {
+		block := askPath{
+			Match: rule.Match, OnlyDirs: rule.OnlyDirs, Read: rule.Read.String(), Write: rule.Write.String(),
+			Opens: append([]opened{}, opens[&g.AskRules[i]]...), At: g.places.of(rule.At),
+			Outside: !slices.ContainsFunc(g.AskRoots, func(root policy.Mount) bool {
+				return strings.HasPrefix(rule.Prefix, root.Path) || strings.HasPrefix(root.Path, rule.Prefix)
+			}),
+		}
+		if dir := path.Dir(rule.Prefix + "x"); path.IsAbs(dir) {
+			deeper := func(root policy.Mount) bool { return policy.Within(root.Path, dir) }
+			if view := supervised.Look(dir); view.Grant != nil && !view.Asks() && !slices.ContainsFunc(g.AskRoots, deeper) {
+				block.Inside = new(g.ref(view.Grant))
+			}
+		}
+		facts.Path = append(facts.Path, block)
+	}
+	return facts
+}
+
+// opens returns, for each path block, the rules' paths that it allows, as files or for what is in them.
+func (g *gatherer) opens(watched *watchList) map[*policy.AskRule][]opened {
+	found, supervised := map[*policy.AskRule][]opened{}, g.Supervised()
+	for _, w := range watched.fixed {
+		for _, file := range []string{w.spelled, path.Join(w.spelled, "file")} {
+			view := supervised.Look(file)
+			for _, access := range []policy.Access{policy.CanRead, policy.CanWrite} {
+				if !view.Asks() {
+					break
+				}
+				item := opened{w.rule, w.written, access == policy.CanWrite}
+				if verdict, by := g.AskVerdict(view, access, false); verdict == policy.Allow && !slices.Contains(found[by], item) {
+					found[by] = append(found[by], item)
+				}
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,150 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// Asking is what a policy's ask blocks say. Only a supervised run on Linux can ask:
+// anywhere else, what they cover is refused.
+type Asking struct {
+	// Block is on if there is an ask block at all, even an empty one.
+	Block Switch
+	// Within is where access that no grant covers is put to the user.
+	Within []Path
+	// ListDirs answers yes to every question about listing a directory.
+	ListDirs Switch
+	Popup    Switch
+	// Paths answer in the user's place. The last that matches decides.
+	Paths []AskPath
+}
+
+// AskPath is a path block.
+type AskPath struct {
+	// Match is an RE2 pattern for a whole path without links. A leading "~" is the home directory.
+	Match string
+	// OnlyDirs limits the block to directories that exist.
+	OnlyDirs    bool
+	Read, Write Verdict
+	At          diag.Range
+}
+
+// For returns the block's verdict on one kind of access.
+func (p AskPath) For(access Access) Verdict {
+	if access == CanWrite {
+		return p.Write
+	}
+	return p.Read
+}
+
+// AskWithin puts access under the paths to the user, unless a grant or a deny covers it.
+func (p Policy) AskWithin(paths ...string) Policy {
+	at := callSite()
+	p.Ask.Block, p.Ask.Within = Switch{Set: true, On: true, At: at}, slices.Clip(p.Ask.Within)
+	for _, text := range paths {
+		p.Ask.Within = append(p.Ask.Within, Path{Text: text, At: at})
+	}
+	return p
+}
+
+// Answering answers the questions about paths that match a pattern, as a path block does.
+func (p Policy) Answering(match string, read, write Verdict) Policy {
+	at := callSite()
+	p.Ask.Block = p.Ask.Block.join(Switch{Set: true, On: true, At: at}, true)
+	p.Ask.Paths = append(slices.Clip(p.Ask.Paths), AskPath{Match: match, Read: read, Write: write, At: at})
+	return p
+}
+
+// AsksForHosts reports whether the policy's own body puts hosts that it does not list to the
+// user. An ask block does, unless the network is open or has been closed in so many words.
+func (p Policy) AsksForHosts() bool {
+	return p.Ask.Block.On && !p.AllowNetwork.On && (!p.AllowNetwork.Set || len(p.AllowHosts) > 0)
+}
+
+// Add appends what another ask block says.
+func (a *Asking) Add(other Asking) {
+	a.Block, a.ListDirs, a.Popup = a.Block.join(other.Block, true), a.ListDirs.join(other.ListDirs, true), a.Popup.join(other.Popup, true)
+	a.Within, a.Paths = append(a.Within, other.Within...), append(a.Paths, other.Paths...)
+}
+
+func (a *Asking) distinct() {
+	a.Within = distinctBy(a.Within, func(p Path) string { return fmt.Sprint(p.String(), p.Optional) })
+	// Of two blocks for the same paths, it is the earlier that has no effect.
+	slices.Reverse(a.Paths)
+	a.Paths = distinctBy(a.Paths, func(p AskPath) AskPath { return AskPath{Match: p.Match, OnlyDirs: p.OnlyDirs} })
+	slices.Reverse(a.Paths)
+}
+
+// overtaken returns the conditions under which a later part's path blocks have to be repeated
+// in order to stay last, because the branches are applied from the general to the specific.
+func overtaken(branches []*Branch, later Branch) (conditions []Condition) {
+	if len(later.Body.Ask.Paths) == 0 {
+		return nil
+	}
+	for _, branch := range branches {
+		if both, possible := branch.When.and(later.When); possible && branch.When.rank() > later.When.rank() && len(branch.Body.Ask.Paths) > 0 {
+			conditions = append(conditions, both)
+		}
+	}
+	return conditions
+}
+
+func (v *validator) ask(a Asking) {
+	for _, within := range a.Within {
+		if v.literal(within); within.Ensure {
+			v.Add(diag.Errorf(within.At, "ensure_dir() applies only to grants"))
+		}
+	}
+	for _, block := range a.Paths {
+		if err := checkMatch(block.Match); err != nil {
+			v.Add(diag.Errorf(block.At, "this is not a pattern for a path: %v", err).
+				WithHint(`write RE2 for the whole path, such as "~/notes/.*" or ".*/\\.gitconfig"`))
+		}
+	}
+}
+
+func checkMatch(match string) error {
+	const longest, mostSteps = 2048, 4096
+	if match == "" || len(match) > longest {
+		return fmt.Errorf("it must have 1 to %d bytes", longest)
+	}
+	if strings.Contains(match, "|~/") || strings.Contains(match, "(~/") || strings.HasPrefix(match, "^~") {
+		return errors.New(`"~" is the home directory only at the very start`)
+	}
+	parsed, err := syntax.Parse(match, syntax.Perl)
+	if err == nil {
+		// An open \Q would take in what compiling puts after the pattern.
+		_, err = syntax.Parse("("+match+")", syntax.Perl)
+	}
+	if err != nil {
+		return err
+	}
+	if program, err := syntax.Compile(parsed.Simplify()); err != nil || len(program.Inst) > mostSteps {
+		return cmp.Or(err, fmt.Errorf("it takes more than the limit of %d steps", mostSteps))
+	}
+	return nil
+}
+
+// MatchExactly returns a pattern for one path, which must be UTF-8. It is safe in HCL and in INI files.
+func MatchExactly(path string) string {
+	var pattern strings.Builder
+	// HCL would compose the accents.
+	plainOnly := !norm.NFC.IsNormalString(path)
+	for i, r := range path {
+		if strings.ContainsRune("$#=", r) || r == ' ' && i == len(path)-1 || diag.Printable(string(r)) != string(r) || r < ' ' || r > '~' && plainOnly {
+			fmt.Fprintf(&pattern, `\x{%x}`, r)
+		} else {
+			pattern.WriteString(regexp.QuoteMeta(string(r)))
+		}
+	}
+	return pattern.String()
+}

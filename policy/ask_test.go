@@ -1,0 +1,76 @@
+package policy_test
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+func resolveAsking(t rapid.TB, p policy.Policy) *policy.Resolved {
+	baseline := policy.New().Tmpfs("~", "/tmp")
+	for i := range baseline.Grants {
+		baseline.Grants[i].Origin = policy.FromBaseline
+	}
+	h := host.Host{OS: host.Linux, Arch: host.AMD64, Home: "/h", Files: host.NewMemory("/h/a/", "/h/b/", "/tmp/w/", "/h/link -> a")}
+	r, problems := policy.Resolve(p, h, policy.ResolveOptions{Baseline: baseline})
+	if err := problems.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestAskComesAfterGrantsAndDenies(t *testing.T) {
+	r := resolveAsking(t, policy.New().AskWithin("~", "/tmp/w").ReadOnly("~/a").Deny("**/.env", "~/link/key").DenyWriting("~/frozen").
+		DenyingHosts("bad.example.org").Answering("~/(a|b)/.*", policy.Allow, policy.Allow))
+	for query, want := range map[policy.Query]policy.Verdict{
+		policy.Read("~/file"): policy.Ask, policy.Write("/tmp/w/file"): policy.Ask, policy.Write("/tmp/private"): policy.Allow,
+		policy.Read("/elsewhere"): policy.Deny, policy.Write("~/b/file"): policy.Allow, policy.Write("~/a/file"): policy.Deny,
+		policy.Read("~/b/.env"): policy.Deny, policy.Read("~/a/key"): policy.Deny, policy.Read("~/link/file"): policy.Allow,
+		policy.Read("~/frozen"): policy.Ask, policy.Write("~/frozen"): policy.Deny, policy.Dial("~/b/socket"): policy.Deny,
+		policy.Connect{Host: "example.org", Port: 443}: policy.Ask, policy.Connect{Host: "bad.example.org", Port: 443}: policy.Deny,
+	} {
+		if got := r.Decide(query); got.Verdict != want {
+			t.Errorf("%T %v: got %s (%s), want %s", query, query, got.Verdict, got.Reason, want)
+		}
+	}
+}
+
+func TestDiffMissesNoWideningOfAsk(t *testing.T) {
+	paths := []string{"~", "~/a", "~/b", "/tmp/w"}
+	draw := rapid.Custom(func(t *rapid.T) policy.Policy {
+		some := func(most int) []string { return rapid.SliceOfN(rapid.SampledFrom(paths), 0, most).Draw(t, "paths") }
+		verdict := rapid.SampledFrom([]policy.Verdict{policy.Allow, policy.Ask, policy.Deny})
+		p := policy.New().AskWithin(some(2)...).ReadOnly(some(1)...).DenyWriting(some(1)...)
+		for _, dir := range some(3) {
+			p = p.Answering(dir+rapid.SampledFrom([]string{"", "/.*"}).Draw(t, "end"), verdict.Draw(t, "read"), verdict.Draw(t, "write"))
+		}
+		return p
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		old := draw.Draw(t, "old")
+		changed := draw.Draw(t, "new")
+		if rapid.Bool().Draw(t, "only the path blocks differ") {
+			changed.Grants, changed.DenyWrite, changed.Ask.Within = old.Grants, old.DenyWrite, old.Ask.Within
+		}
+		before, after := resolveAsking(t, old), resolveAsking(t, changed)
+		if changes := policy.Diff(before, before); len(changes) > 0 {
+			t.Fatalf("a policy differs from itself: %v", changes)
+		}
+		if slices.ContainsFunc(policy.Diff(before, after), func(c policy.Change) bool { return c.Direction == policy.Wider }) {
+			return
+		}
+		for _, dir := range paths {
+			for _, action := range []policy.Action{policy.Reading, policy.Writing} {
+				q := policy.Question{Action: action, Subject: policy.Path{Text: dir + "/file"}}
+				was, _ := before.Answer(q)
+				if is, _ := after.Answer(q); is.Verdict > was.Verdict {
+					t.Fatalf("%s %s went from %s to %s", action, q.Subject.Text, was.Verdict, is.Verdict)
+				}
+			}
+		}
+	})
+}
