@@ -138,7 +138,8 @@ func exchange(address, text string) string {
 func ask(address, request string) (http.Response, string) {
 	conn := send(address, request)
 	defer conn.Close()
-	response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	check(err)
 	defer response.Body.Close()
 	return *response, string(must(io.ReadAll(response.Body)))
 }
