@@ -82,7 +82,7 @@ func Build(ctx context.Context, source Source, options BuildOptions) (Output, er
 			problems.Add(missing)
 		}
 	}
-	problems = slices.Concat(loaded.Warnings, problems, findings, compile.Accept(shortfalls, options.Target, resolved.AcceptGaps))
+	problems = slices.Concat(loaded.Warnings, problems, findings, resolved.Policy.Code.Unenforced(), compile.Accept(shortfalls, options.Target, resolved.AcceptGaps))
 	if err := problems.Err(); err != nil {
 		return built, err
 	}
@@ -101,15 +101,24 @@ func Prepare(ctx context.Context, source Source, command []string) (*policy.Reso
 	if err != nil {
 		return nil, nil, err
 	}
-	resolved, problems := loaded.Resolve(command, policy.SearchPatterns)
-	if problems.Reaches(diag.Error) {
-		return nil, nil, problems.Err()
-	}
-	findings, err := loaded.lint(ctx, resolved)
+	resolved, warnings, err := loaded.Prepare(ctx, command)
 	if err != nil {
 		return nil, nil, err
 	}
-	problems = slices.Concat(loaded.Warnings, problems, findings)
+	return resolved, append(warnings, resolved.Policy.Code.Unenforced()...), nil
+}
+
+// Prepare is the rest of [Prepare], for a policy that has been loaded for this machine.
+func (l *Loaded) Prepare(ctx context.Context, command []string) (*policy.Resolved, diag.List, error) {
+	resolved, problems := l.Resolve(command, policy.SearchPatterns)
+	if problems.Reaches(diag.Error) {
+		return nil, nil, problems.Err()
+	}
+	findings, err := l.lint(ctx, resolved)
+	if err != nil {
+		return nil, nil, err
+	}
+	problems = slices.Concat(l.Warnings, problems, findings)
 	if err := problems.Err(); err != nil {
 		return nil, nil, err
 	}

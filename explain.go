@@ -42,6 +42,7 @@ const (
 	LeftToLaunch  Status = "left to the launcher"
 	OnlyUnderRun  Status = "closed except under run"
 	OutsideDomain Status = "outside the domain"
+	OnlyInEval    Status = "outside the domain; only eval enforces it"
 	OpenGap       Status = "gap"
 	AcceptedGap   Status = "accepted gap"
 )

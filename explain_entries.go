@@ -42,6 +42,8 @@ var sections = [...]struct {
 	{"syscalls", syscallEntries, domain{Enforced, OutsideDomain, Enforced}},
 	{"limits", limitEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
 	{"mach services", machEntries, domain{OutsideDomain, Enforced, OutsideDomain}},
+	{"elixir code", elixirEntries, domain{OnlyInEval, OnlyInEval, OnlyInEval}},
+	{"javascript code", javaScriptEntries, domain{OnlyInEval, OnlyInEval, OnlyInEval}},
 	{"accepted gaps", gapEntries, domain{OutsideDomain, OutsideDomain, OutsideDomain}},
 	{"expectations", expectEntries, domain{OutsideDomain, OutsideDomain, OutsideDomain}},
 }

@@ -42,6 +42,7 @@ var samples = map[string]string{
 	"AcceptGaps":        `accept_gaps = ["pass-env"]`,
 	"Ask":               `ask { within = ["/srv"] }`,
 	"Expect":            `expect "tools" { can_read = ["/usr"] }`,
+	"Code":              `code "elixir" { sets = ["pure"] }`,
 	"Branches":          `program "vi" { read_only = ["/srv"] }`,
 }
 

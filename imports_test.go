@@ -26,18 +26,19 @@ func TestImportDirection(t *testing.T) {
 	frontEnd := []string{"/lang", "/lint", hcl, opa, goja}
 	emitter := append([]string{"/run"}, frontEnd...)
 	for name, forbidden := range map[string][]string{
-		"/diag":              {"/"},
-		"/host":              {"/"},
-		"/internal/syscalls": {"/policy", "/diag", "/compile"},
-		"/policy":            append([]string{"/compile"}, emitter...),
-		"/lang":              {"/lint", "/compile", "/run", opa},
-		"/lint":              {"/compile/", "/run"},
-		"/compile":           append([]string{"/compile/"}, emitter...),
-		"/compile/bwrap":     emitter,
-		"/compile/oci":       emitter,
-		"/compile/sbpl":      emitter,
-		"/compile/seccomp":   emitter,
-		"/run":               frontEnd,
+		"/diag":                             {"/"},
+		"/host":                             {"/"},
+		"/internal/syscalls":                {"/policy", "/diag", "/compile"},
+		"/policy":                           append([]string{"/compile"}, emitter...),
+		"/lang":                             {"/lint", "/compile", "/run", opa},
+		"/lint":                             {"/compile/", "/run"},
+		"/compile":                          append([]string{"/compile/"}, emitter...),
+		"/compile/bwrap":                    emitter,
+		"/compile/oci":                      emitter,
+		"/compile/sbpl":                     emitter,
+		"/compile/seccomp":                  emitter,
+		"/internal/guard/javascript/engine": {"/policy", "/run", "/internal/proxy", hcl, opa},
+		"/run":                              frontEnd,
 	} {
 		if _, exists := dependencies[name]; !exists {
 			t.Errorf("there is no package %s", name)

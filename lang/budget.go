@@ -87,7 +87,7 @@ func (ld *load) weigh(at diag.Range, v cty.Value, depth int) {
 func mergeCost(p policy.Policy) int {
 	entries := len(p.Grants) + len(p.DenyWrite) + len(p.Env) + len(p.PassEnv) + len(p.UnsetEnv) +
 		len(p.MachServices) + len(p.AcceptGaps) + len(p.Sources) + len(p.Syscalls.Rules) + len(p.Expect)
-	entries += len(p.Ask.Within) + len(p.Ask.Paths)
+	entries += len(p.Ask.Within) + len(p.Ask.Paths) + p.Code.Entries()
 	for _, denial := range p.Denials {
 		entries += len(denial.Paths) + len(denial.Except)
 	}

@@ -64,6 +64,7 @@ func newLanguage() language {
 			{"syscalls", "", decodeSyscalls, printSyscalls},
 			{"expect", "WHAT", decodeExpect, printExpect},
 			{"ask", "", decodeAsk, printAsk},
+			{"code", "elixir", decodeCode, printCode},
 			{"group", "", decodeGroup, printGroups},
 			{"platform", "linux", decodePlatform, nil},
 			{"program", "NAME", decodeProgram, nil},

@@ -28,10 +28,14 @@ type unit struct {
 	spell   func(amount int64) string
 }
 
+func units() (duration, size, count unit) {
+	return unit{`a duration such as "30s" or "1h30m"`, parseDuration, spellDuration},
+		unit{`a size such as "512MiB" or "2GB"`, parseSize, spellSize},
+		unit{"a whole number such as 64", parseCount, func(n int64) string { return strconv.FormatInt(n, 10) }}
+}
+
 func limitRows(l *policy.Limits) []limitRow {
-	duration := unit{`a duration such as "30s" or "1h30m"`, parseDuration, spellDuration}
-	size := unit{`a size such as "512MiB" or "2GB"`, parseSize, spellSize}
-	count := unit{"a whole number such as 64", parseCount, func(n int64) string { return strconv.FormatInt(n, 10) }}
+	duration, size, count := units()
 	return []limitRow{
 		{"wall_time", (*int64)(&l.WallTime.Value), &l.WallTime.At, duration},
 		{"cpu_time", (*int64)(&l.CPUTime.Value), &l.CPUTime.At, duration},

@@ -49,6 +49,7 @@ type input struct {
 	Syscalls     *syscallFacts    `json:"syscalls,omitzero"`
 	Ask          *askFacts        `json:"ask,omitzero"`
 	MachServices []name           `json:"mach_services"`
+	Code         codeFacts        `json:"code"`
 	AcceptGaps   []name           `json:"accept_gaps"`
 	Expect       []name           `json:"expect"`
 
@@ -120,6 +121,7 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 		AllowNetwork: g.toggle(r.Network.AnyHost, r.Policy.AllowNetwork),
 		Baseline:     g.toggle(r.Baseline, r.Policy.Baseline),
 		Limits:       g.limits(),
+		Code:         g.code(),
 		MachServices: each(r.MachServices, g.name),
 		Expect:       each(r.Policy.Expect, func(e policy.Expectation) name { return name{e.String(), g.places.of(e.Subject.At)} }),
 		AcceptGaps:   each(r.AcceptGaps, g.name),

@@ -25,7 +25,8 @@ var inputNames = map[string]string{
 	"NewSession": "new_session", "AllowNetwork": "allow_network", "Baseline": "baseline",
 	"AllowHosts": "allow_hosts", "DenyHosts": "deny_hosts", "LoopbackPorts": "loopback_ports", "ListenPorts": "listen_ports",
 	"Limits": "limits", "Syscalls": "syscalls", "MachServices": "mach_services", "AcceptGaps": "accept_gaps", "Expect": "expect",
-	"Ask": "ask",
+	"Ask":  "ask",
+	"Code": "code",
 	// Each branch is judged with an input of its own, and the files are not entries.
 	"Branches": "", "Sources": "",
 }

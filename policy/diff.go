@@ -56,6 +56,8 @@ var comparisons = [...]struct {
 	{"limits", compareLimits},
 	{"new_session", compareSession},
 	{"mach_services", compareMachServices},
+	{"code", compareElixir},
+	{"code", compareJavaScript},
 	{"accept_gaps", compareGaps},
 	{"expect", compareExpectations},
 }

@@ -112,6 +112,7 @@ func (p *Policy) absorb(other Policy) {
 	p.Ask.Add(other.Ask)
 	p.Baseline = p.Baseline.join(other.Baseline, false)
 	p.Limits = p.Limits.merge(other.Limits)
+	p.Code.absorb(other.Code)
 	if !other.Syscalls.IsZero() {
 		p.Syscalls = p.Syscalls.merge(other.Syscalls)
 	}
@@ -130,6 +131,7 @@ func (p Policy) distinct() Policy {
 	p.distinctNetwork()
 	p.Expect = distinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
 	p.Ask.distinct()
+	p.Code = p.Code.distinct()
 	return p
 }
 

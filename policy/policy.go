@@ -37,6 +37,7 @@ type Policy struct {
 	Limits       Limits
 	Syscalls     Syscalls
 	MachServices []Name
+	Code         Code
 
 	Ask Asking
 

@@ -118,6 +118,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	r.dropProtectedLinks()
 	r.resolveWorkingDir()
 	r.resolveNetwork()
+	r.diags.Add(p.Code.check()...)
 	r.Environment = r.resolveEnvironment()
 
 	var problems diag.List

@@ -42,6 +42,7 @@ func (v *validator) body(p Policy) {
 		v.question(expectation.Question)
 	}
 	v.ask(p.Ask)
+	v.code(p.Code)
 	if p.WorkingDir.Text != "" {
 		v.literal(p.WorkingDir)
 		v.unmarked(p.WorkingDir)

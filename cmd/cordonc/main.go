@@ -83,10 +83,11 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 		mergeCommand(),
 		presetsCommand(),
 		testCommand(),
+		vendorCommand(),
 		versionCommand(),
 	)
 	if runtime.GOOS != "windows" {
-		root.AddCommand(doctorCommand(), learnCommand(), runCommand())
+		root.AddCommand(doctorCommand(), evalCommand(), learnCommand(), runCommand())
 	}
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/guard"
+	"github.com/cordonc/cordonc/internal/guard/elixir"
+	"github.com/cordonc/cordonc/internal/guard/javascript"
+	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
+	"github.com/cordonc/cordonc/internal/guard/serve"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
+)
+
+// evaluation is one use of eval.
+type evaluation struct {
+	ctx                context.Context
+	loaded             *cordonc.Loaded
+	scripts            []guard.Script
+	argv               []string
+	language           policy.Language
+	call, args, listen string
+	persistent         bool
+	options            guard.Options
+}
+
+func evalCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "eval POLICY... SCRIPT [--call NAME [--args JSON]] [-- ARG...]",
+		Short: "Run untrusted Elixir or JavaScript under an allowlist",
+		Long: `Eval runs a script (.ex, .exs, .js or .cjs) under the policy's code block,
+inside the sandbox of the same policy.
+
+The exit status is 0, or the one that the script asks for, or:
+
+  1     the guard refused the script, or the script raised an error
+  124   wall_time ended the script
+  125   cordonc failed, or refused the policy
+  137   another limit ended the script`,
+		Example: `  cordonc eval policy.hcl script.exs --call Math.add --args '[1, 2]'
+  cordonc eval policy.hcl --persistent < requests.jsonl
+  cordonc eval policy.hcl --listen 127.0.0.1:8080 bots/*.js`,
+		Annotations: map[string]string{passesStatus: "true"},
+	}
+	var e evaluation
+	own := cmd.Flags()
+	own.StringVar(&e.call, "call", "", "call the function `NAME` and print its result as JSON; what the script prints goes to stderr")
+	own.StringVar(&e.args, "args", "", "the arguments of --call, as a `JSON` array")
+	own.BoolVar(&e.persistent, "persistent", false, "keep a warm worker, and answer each line of JSON on stdin")
+	own.StringVar(&e.listen, "listen", "", "serve each script over HTTP, at /NAME on a loopback `ADDRESS`")
+	addChoice(cmd, &e.language, "language", "the language, for --persistent with two code blocks", policy.Elixir, policy.JavaScript)
+	addChoice(cmd, &e.options.Backend, "backend", "what builds the sandbox on Linux", run.Bwrap, run.OCI)
+	own.StringArrayVar(&e.options.AcceptGaps, "accept-gap", nil, "leave the gap `NAME` open, even if eval could close it")
+	for _, pair := range [][]string{{"persistent", "listen"}, {"persistent", "call"}, {"listen", "args"}} {
+		cmd.MarkFlagsMutuallyExclusive(pair...)
+	}
+	flags := addPolicyFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		e.ctx, e.options.Warn = cmd.Context(), func(d diag.Diagnostic) { report(diag.List{d}) }
+		args, e.argv = splitCommand(cmd, args)
+		err := e.load(flags, args)
+		switch {
+		case err != nil:
+		case e.listen != "":
+			err = e.serveBots()
+		default:
+			err = e.evaluate()
+		}
+		if _, reported := errors.AsType[exitStatus](err); reported || err == nil {
+			return err
+		}
+		report(run.Explain(err))
+		return exitStatus(run.Status(err))
+	}
+	return cmd
+}
+
+func languageOf(name string) policy.Language {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".ex", ".exs":
+		return policy.Elixir
+	case ".js", ".cjs":
+		return policy.JavaScript
+	}
+	return ""
+}
+
+func (e *evaluation) load(flags *policyFlags, names []string) error {
+	policies := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return languageOf(name) != "" })
+	switch scripts := len(names) - len(policies); {
+	case scripts == 0 && !e.persistent:
+		return errors.New("name a script that ends in .ex, .exs, .js or .cjs, as in: cordonc eval policy.hcl script.js")
+	case scripts > 1 && e.listen == "":
+		return errors.New("name one script; only --listen takes several")
+	case e.args != "" && e.call == "":
+		return errors.New("--args needs --call")
+	case e.args != "":
+		if err := guard.CheckArgs(json.RawMessage(e.args)); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		if languageOf(name) != "" {
+			script, err := guard.ReadScript(name)
+			if err != nil {
+				return err
+			}
+			e.scripts = append(e.scripts, script)
+		}
+	}
+	source, err := flags.source(policies)
+	if err != nil {
+		return err
+	}
+	machine, err := host.Local()
+	if err == nil {
+		e.loaded, err = cordonc.Load(source, machine)
+	}
+	return err
+}
+
+// open starts a guard for a script, which may be the zero Script.
+func (e *evaluation) open(script guard.Script, bot string) (*guard.Guard, error) {
+	options, language := e.options, e.language
+	if script.File != nil {
+		if language = languageOf(script.Name); e.language != "" && e.language != language {
+			return nil, fmt.Errorf("%s is not %s", script.Name, e.language)
+		}
+		options.Protect = []string{script.Path, filepath.Join(filepath.Dir(script.Path), pin.LockFile)}
+	} else if blocks := e.loaded.Policy.Select(policy.Condition{Platform: e.loaded.Host.OS}).Code.Languages(); len(blocks) == 1 {
+		language = cmp.Or(language, blocks[0])
+	}
+	switch {
+	case language == policy.JavaScript:
+		return guard.Open(e.ctx, e.loaded, javascript.Language{Bot: bot, Argv: e.argv}, options)
+	case language == "":
+		return nil, errors.New("the policy does not have exactly one code block, so name a script or pass --language")
+	case len(e.argv) > 0:
+		return nil, errors.New("a script in Elixir takes its arguments through --call and --args")
+	}
+	return guard.Open(e.ctx, e.loaded, elixir.Language{}, options)
+}
+
+func (e *evaluation) evaluate() error {
+	script := append(e.scripts, guard.Script{})[0]
+	g, err := e.open(script, "")
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	if e.persistent {
+		return serve.Lines(g, script, os.Stdin, os.Stdout)
+	}
+	request := guard.Request{Script: script, Call: e.call, Discard: true, Stdout: os.Stdout, Stderr: os.Stderr}
+	if e.call != "" {
+		request.Discard, request.Stdout, request.Args = false, os.Stderr, json.RawMessage(cmp.Or(e.args, "[]"))
+	}
+	result, err := g.Eval(request)
+	switch {
+	case err != nil:
+		return err
+	case result.Failure != nil:
+		if result.Failure.Cause != guard.Exited {
+			report(diag.List{result.Failure.Diagnostic})
+		}
+		return exitStatus(result.Failure.Status)
+	case e.call != "":
+		return printResult(string(result.Value) + "\n")
+	}
+	return nil
+}
+
+// botName is the script's name without its extension, or for index.js that of its directory.
+func botName(script guard.Script) string {
+	name := strings.TrimSuffix(filepath.Base(script.Path), filepath.Ext(script.Path))
+	if name == "index" {
+		return filepath.Base(filepath.Dir(script.Path))
+	}
+	return name
+}
+
+func (e *evaluation) serveBots() error {
+	if !serve.IsLoopback(e.listen) {
+		return errors.New("--listen takes a loopback address, such as 127.0.0.1:8080; to serve others, put a proxy in front")
+	}
+	bots := serve.Bots{ByName: map[string]serve.Bot{}, Output: os.Stdout, Report: report}
+	var names []string
+	for _, script := range e.scripts {
+		name := botName(script)
+		switch {
+		case strings.Trim(name, "./") == "":
+			return fmt.Errorf("%s gives its bot no name", script.Name)
+		case slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) }):
+			return fmt.Errorf("two scripts have the name %q", name)
+		case e.call == "" && languageOf(script.Name) == policy.Elixir:
+			return errors.New("name the handler of a script in Elixir: --call Bot.handle")
+		}
+		g, err := e.open(script, name)
+		if err != nil {
+			return err
+		}
+		defer g.Close()
+		bots.ByName[name], names = serve.Bot{Guard: g, Script: script, Handler: cmp.Or(e.call, "handle")}, append(names, name)
+	}
+	listener, err := net.Listen("tcp", e.listen)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		fmt.Fprintf(os.Stderr, "serving http://%s/%s\n", listener.Addr(), diag.Printable(name))
+	}
+	return (&http.Server{Handler: bots, ReadTimeout: time.Minute}).Serve(listener)
+}

@@ -1,0 +1,9 @@
+# cordonc eval policy.hcl price.exs --call Price.total --args '[[{"cents": 250, "count": 4}]]'
+code "elixir" {
+  sets    = ["pure"]
+  helpers = ["./shop.ex"]
+}
+
+limits {
+  wall_time = "2s"
+}

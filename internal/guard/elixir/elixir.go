@@ -1,0 +1,115 @@
+// Package elixir is the guard for Elixir. It needs Elixir 1.14 or later on the PATH.
+//
+// The guard itself is in the .ex files, and is compiled when a worker starts. It
+// parses a script with Elixir's own parser, inside the sandbox, and runs only a
+// syntax tree that check.ex has rebuilt from the forms it knows. The allowlist
+// reaches it as a table of answers from [policy.Allowlist.Decide].
+package elixir
+
+import (
+	_ "embed" // for the guard's source
+	"encoding/json"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/guard"
+	"github.com/cordonc/cordonc/policy"
+)
+
+var (
+	//go:embed rules.ex
+	rulesSource string
+	//go:embed check.ex
+	checkSource string
+	//go:embed runtime.ex
+	runtimeSource string
+	//go:embed worker.ex
+	workerSource string
+)
+
+// boot reads the guard from the first frame, and compiles its files side by side.
+const boot = `:code.del_path(~c".")
+Code.compiler_options(docs: false, debug_info: false, ignore_module_conflict: true)
+port = Port.open({:fd, 0, 1}, [:binary, :eof, packet: 4])
+receive do
+  {^port, {:data, <<?S, size::32, setup::binary-size(size)>>}} ->
+    setup = :erlang.binary_to_term(setup)
+    setup["Sources"] |> Enum.map(&Task.async(fn -> Code.compile_string(&1, "cordonc") end)) |> Task.await_many(:infinity)
+    Cordonc.Worker.main(port, setup)
+end`
+
+// emulator leaves standard input to the guard, runs no .erlang file, leaves no
+// crash dump, and does not spin while it waits, which would count as cpu_time.
+const emulator = "-noinput -boot no_dot_erlang -env ERL_CRASH_DUMP_SECONDS 0 +fnu +SDio 2 +sbwt none +sbwtdcpu none +sbwtdio none"
+
+// Language is the guard for Elixir.
+type Language struct{}
+
+// Name implements [guard.Language].
+func (Language) Name() policy.Language { return policy.Elixir }
+
+// Implied keeps the helpers read-only, since they run unchecked.
+func (Language) Implied(p policy.Policy) policy.Policy {
+	return policy.Policy{Sources: p.Code.Elixir.Helpers}
+}
+
+// setup is what worker.ex starts from.
+type setup struct {
+	Sources []string
+	Dir     string
+	Answers []answer
+	// Excepted and Helpers are numbered in one series, as the places of the launch are.
+	Excepted []policy.Call
+	Helpers  []helper
+}
+
+type answer struct {
+	policy.Call
+	Allowed bool
+	// Excepted is true if the call is denied even in a helper.
+	Excepted bool
+	Reason   string
+}
+
+type helper struct{ Name, Text string }
+
+// Launch implements [guard.Language].
+func (Language) Launch(r *policy.Resolved) (guard.Launch, error) {
+	code := r.Policy.Code.Elixir
+	launch := guard.Launch{Command: []string{"elixir", "--erl", emulator, "-e", boot}, Arguments: term}
+	s := setup{Sources: []string{checkSource, workerSource, rulesSource, runtimeSource}, Dir: r.WorkingDir}
+	list := code.Allowlist()
+	for _, call := range list.Cases() {
+		decision := list.Decide(call)
+		_, excepted := list.Excepts(call)
+		s.Answers = append(s.Answers, answer{call, decision.Verdict == policy.Allow, excepted, explain(decision)})
+	}
+	for _, excepted := range code.Except {
+		s.Excepted, launch.Places = append(s.Excepted, excepted.Call), append(launch.Places, excepted.At)
+	}
+	for _, path := range code.Helpers {
+		name := path.String()
+		if path.InHome() {
+			name = r.Host.Home + strings.TrimPrefix(name, "~")
+		}
+		script, err := guard.ReadScript(name)
+		if err != nil {
+			return launch, diag.List{diag.Errorf(path.At, "%v", err)}
+		}
+		s.Helpers, launch.Places = append(s.Helpers, helper{name, string(script.Text)}), append(launch.Places, path.At)
+	}
+	text, err := json.Marshal(s)
+	if err != nil {
+		return launch, err
+	}
+	encoded, err := term(text)
+	launch.Setup = []string{encoded}
+	return launch, err
+}
+
+func explain(d policy.Decision) string {
+	if len(d.By) == 0 || d.By[0].File == nil {
+		return d.Reason
+	}
+	return d.Reason + " (" + d.By[0].String() + ")"
+}

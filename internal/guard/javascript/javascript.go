@@ -1,0 +1,112 @@
+// Package javascript is the guard for JavaScript. Its worker is this program,
+// started again inside the sandbox, where package engine runs scripts on goja.
+//
+// This half stays outside. It counts rates, makes HTTP requests and hands over
+// vendored files, and it checks each of them as if the worker had been taken over.
+package javascript
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/guard"
+	_ "github.com/cordonc/cordonc/internal/guard/javascript/engine" // It takes over the worker's process.
+	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
+	"github.com/cordonc/cordonc/internal/guard/javascript/service"
+	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
+	"github.com/cordonc/cordonc/internal/proxy"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Language is the guard for JavaScript.
+type Language struct {
+	// Bot is the directory under the policy's root that the script gets in its place. It may be empty.
+	Bot string
+	// Argv follows the script's name in process.argv.
+	Argv []string
+}
+
+// Name implements [guard.Language].
+func (Language) Name() policy.Language { return policy.JavaScript }
+
+// Implied makes the root writable, unless the policy has a grant of that very path.
+func (l Language) Implied(p policy.Policy) (needs policy.Policy) {
+	root := p.Code.JavaScript.Root()
+	if root.Text != "" && !slices.ContainsFunc(p.Grants, func(g policy.Grant) bool { return g.Path.String() == root.String() }) {
+		if l.Bot != "" {
+			root.Text, root.Ensure = root.Text+"/"+l.Bot, true
+		}
+		needs.Grants = append(needs.Grants, policy.Grant{Kind: policy.ReadWrite, Path: root})
+	}
+	return needs
+}
+
+func executable() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(self)
+}
+
+// Launch implements [guard.Language].
+func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
+	code := r.Policy.Code.JavaScript
+	h := &host{policy: r, rates: newRates(code.Rates, time.Now), transport: proxy.NewTransport(&proxy.Dialer{Policy: r})}
+	setup := service.Setup{
+		Quota: int64(code.Allowance()), Teaching: code.Teaching.On, Argv: l.Argv,
+		RatedFS: slices.ContainsFunc(code.Rates, func(rate policy.Rate) bool { return rate.Module == policy.FSModule }),
+	}
+	setup.Modules = slices.DeleteFunc(policy.JavaScriptModules(), func(module string) bool { return !h.allows(module) })
+	if root := code.Root(); root.Text != "" {
+		setup.Root = r.Follow(root.String() + "/" + l.Bot).Path
+	}
+	self, err := executable()
+	text, encodeErr := json.Marshal(setup)
+	grant := policy.Grant{Kind: policy.ReadOnly, Origin: policy.FromPreset, Path: policy.Path{Text: self, At: diag.Label("cordonc eval", "the JavaScript worker")}}
+	return guard.Launch{Command: []string{self, service.WorkerFlag}, Grants: []policy.Grant{grant}, Setup: []string{string(text)}, Serve: h.serve}, errors.Join(err, encodeErr)
+}
+
+// host serves one guard's workers, and outlasts them.
+type host struct {
+	policy    *policy.Resolved
+	rates     *rates
+	transport *proxy.Transport
+}
+
+func (h *host) allows(module string) bool {
+	return h.policy.Decide(policy.Require(module)).Verdict == policy.Allow
+}
+
+func (h *host) serve(ctx context.Context, script guard.Script, name, argument string) string {
+	var request service.HTTPRequest
+	var remote syntax.Remote
+	answer := service.Answer{Error: &service.Error{Code: "EINVAL", Message: "the request is malformed or not allowed"}}
+	switch {
+	case name == service.Permit:
+		answer.Error = h.rates.take(policy.FSModule)
+	case name == service.Fetch && h.allows(policy.RequestModule) && json.Unmarshal([]byte(argument), &request) == nil:
+		answer.Response, answer.Error = h.fetch(ctx, request)
+	case name == service.Vendored && json.Unmarshal([]byte(argument), &remote) == nil:
+		answer = vendored(script, remote)
+	}
+	text, _ := json.Marshal(answer) // Strings and numbers always encode.
+	return string(text)
+}
+
+func vendored(script guard.Script, remote syntax.Remote) service.Answer {
+	if script.Path == "" {
+		return service.Answer{Error: &service.Error{Message: "only a script in a file can require a git URL", Hint: "its lock file lies beside it"}}
+	}
+	found, text, err := pin.Read(filepath.Dir(script.Path), remote)
+	if err != nil {
+		return service.Answer{Error: &service.Error{Message: err.Error(), Hint: "run: cordonc vendor " + script.Name}}
+	}
+	return service.Answer{Remote: found, Text: string(text)}
+}

@@ -1,0 +1,76 @@
+package pin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// clone is a bare repository that holds what has been fetched. Nothing is checked out, so no filter or hook runs.
+type clone struct {
+	ctx context.Context
+	dir string
+}
+
+func newClone(ctx context.Context) (*clone, error) {
+	dir, err := os.MkdirTemp("", "cordonc-vendor-")
+	if err != nil {
+		return nil, err
+	}
+	c := &clone{ctx, dir}
+	if _, err := c.git("init", "--quiet", "--bare", "--template="); err != nil {
+		c.remove()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *clone) remove() { _ = os.RemoveAll(c.dir) }
+
+func (c *clone) git(args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(c.ctx, "git", append([]string{"--git-dir", c.dir}, args...)...)
+	// A hook that runs cordonc has these set for its own repository.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
+	})
+	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=https:ssh:file")
+	var complaint bytes.Buffer
+	cmd.Stderr = &complaint
+	output, err := cmd.Output()
+	if err != nil {
+		first, _, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
+		return nil, fmt.Errorf("git %s: %s", args[0], cmp.Or(first, err.Error()))
+	}
+	return output, nil
+}
+
+// fetch returns the commit that a revision stands for.
+func (c *clone) fetch(url, revision string) (string, error) {
+	if _, err := c.git("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, revision); err != nil {
+		return "", err
+	}
+	commit, err := c.git("rev-parse", "--verify", "FETCH_HEAD^{commit}")
+	return strings.TrimSpace(string(commit)), err
+}
+
+// file returns nil if the commit has no regular file of that name.
+func (c *clone) file(commit, name string) ([]byte, error) {
+	entry, err := c.git("--literal-pathspecs", "ls-tree", "--long", commit, "--", name)
+	// The mode, type, object and size.
+	fields := strings.Fields(string(entry))
+	if err != nil || len(fields) < 4 || !strings.HasPrefix(fields[0], "100") {
+		return nil, err
+	}
+	if size, err := strconv.Atoi(fields[3]); err != nil || size > maxFile {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", name)
+	}
+	data, err := c.git("cat-file", "blob", fields[2])
+	return append([]byte{}, data...), err
+}

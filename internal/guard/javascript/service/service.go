@@ -1,0 +1,62 @@
+// Package service holds the messages between the two halves of the JavaScript guard.
+package service
+
+import "github.com/cordonc/cordonc/internal/guard/javascript/syntax"
+
+// WorkerFlag is the argument that makes this program a worker.
+const WorkerFlag = "--javascript-worker"
+
+// Setup is what a worker starts from.
+type Setup struct {
+	Modules []string
+	// Root is empty if there is none.
+	Root  string
+	Quota int64
+	// RatedFS is true if each use of fs needs a [Permit].
+	RatedFS  bool
+	Teaching bool
+	Argv     []string
+}
+
+// The services. Each takes and gives JSON.
+const (
+	// Permit takes nothing, and counts one use of fs.
+	Permit = "permit"
+	// Fetch takes an [HTTPRequest].
+	Fetch = "fetch"
+	// Vendored takes a [syntax.Remote].
+	Vendored = "vendored"
+)
+
+// Answer is what any service gives.
+type Answer struct {
+	Error *Error `json:"error,omitempty"`
+	// Remote and Text are a vendored file.
+	Remote   syntax.Remote `json:"remote,omitzero"`
+	Text     string        `json:"text,omitempty"`
+	Response *HTTPResponse `json:"response,omitempty"`
+}
+
+// Error becomes an Error in the script.
+type Error struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
+	// RetryAfter is in milliseconds.
+	RetryAfter int64 `json:"retryAfter,omitempty"`
+}
+
+// HTTPRequest is one that a script makes.
+type HTTPRequest struct {
+	Method  string            `json:"method"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
+	Body    string            `json:"body"`
+}
+
+// HTTPResponse is what comes back.
+type HTTPResponse struct {
+	StatusCode int               `json:"statusCode"`
+	Headers    map[string]string `json:"headers"`
+	Body       string            `json:"body"`
+}

@@ -1,0 +1,92 @@
+package syntax
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// IsRelative reports whether a require names a file beside the one that holds it.
+func IsRelative(specifier string) bool {
+	first, _, _ := strings.Cut(specifier, "/")
+	return first == "." || first == ".."
+}
+
+// IsCode reports whether require would run a file of this name.
+func IsCode(name string) bool {
+	return slices.Contains([]string{".js", ".cjs"}, strings.ToLower(path.Ext(name)))
+}
+
+// IsData reports whether require would read a file of this name as JSON.
+func IsData(name string) bool { return path.Ext(name) == ".json" }
+
+// Candidates returns the files that a required path can mean, in order.
+func Candidates(name string) []string {
+	if IsCode(name) || IsData(name) {
+		return []string{name}
+	}
+	return []string{name + ".js", name + ".json", path.Join(name, "index.js")}
+}
+
+// Remote is a file in a git repository.
+type Remote struct {
+	// Repository is as git takes it.
+	Repository string
+	Path       string
+	// Ref is a branch, tag or commit. Empty means the default branch.
+	Ref string
+}
+
+// IsRemote reports whether a require is meant as a git URL.
+func IsRemote(specifier string) bool {
+	return !IsRelative(specifier) && (strings.Contains(specifier, "://") || strings.HasPrefix(specifier, "git@"))
+}
+
+// ParseRemote reads REPOSITORY/PATH, with an optional #REF. The repository ends at
+// ".git/", or else two names after the host.
+func ParseRemote(specifier string) (Remote, error) {
+	bad := func(why string) (Remote, error) { return Remote{}, fmt.Errorf("cannot require %q: %s", specifier, why) }
+	location, ref, _ := strings.Cut(strings.TrimPrefix(specifier, "git+"), "#")
+	scheme, _, _ := strings.Cut(location, "://")
+	// Slashes before the file's path, if the repository is two names after the host.
+	slashes := 5
+	switch {
+	case strings.HasPrefix(location, "git@") && scheme == location && strings.Contains(location, ":"):
+		slashes = 2
+	case scheme != "https" && scheme != "ssh" && scheme != "file":
+		return bad("a git URL starts with https://, ssh://, file:// or git@HOST:")
+	}
+	if strings.ContainsFunc(specifier, func(r rune) bool { return r < ' ' }) || strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, ":*+^ ") {
+		return bad("it is not a git URL")
+	}
+	r := Remote{Ref: ref}
+	if before, after, found := strings.Cut(location, ".git/"); found {
+		r.Repository, r.Path = before+".git", after
+	} else if parts := strings.SplitN(location, "/", slashes+1); len(parts) > slashes && scheme != "file" {
+		r.Repository, r.Path = strings.Join(parts[:slashes], "/"), parts[slashes]
+	} else {
+		return bad("write the repository, ending in .git, then the file's path")
+	}
+	if r.Path = path.Clean(r.Path); path.IsAbs(r.Path) || r.Path == ".." || strings.HasPrefix(r.Path, "../") {
+		return bad("the path leaves the repository")
+	}
+	return r, nil
+}
+
+// Beside returns what a relative require in the file means.
+func (r Remote) Beside(specifier string) (Remote, error) {
+	r.Path = path.Join(path.Dir(r.Path), specifier)
+	if r.Path == ".." || strings.HasPrefix(r.Path, "../") {
+		return r, fmt.Errorf("cannot require %q: the path leaves the repository", specifier)
+	}
+	return r, nil
+}
+
+func (r Remote) String() string {
+	return strings.TrimSuffix(r.Repository+"/"+r.Path+"#"+r.Ref, "#")
+}
+
+// Revision is what git is asked to fetch.
+func (r Remote) Revision() string { return cmp.Or(r.Ref, "HEAD") }

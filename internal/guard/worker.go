@@ -1,0 +1,227 @@
+package guard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/guard/wire"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
+)
+
+const (
+	// startTime is how long a worker has to get ready. No script has run by then.
+	startTime = time.Minute
+	// exitTime is how long a worker that has closed its socket has to end.
+	exitTime     = 5 * time.Second
+	statusKilled = 128 + int(syscall.SIGKILL)
+)
+
+var errOutOfTime = errors.New("out of time")
+
+// worker is one sandbox with a guard in it.
+type worker struct {
+	*Guard
+	cmd    *run.Cmd
+	socket *os.File
+	conn   *wire.Conn
+	ctx    context.Context
+	kill   context.CancelCauseFunc
+	clock  *time.Timer
+	// lastWords is the start of what the runtime itself wrote.
+	lastWords prefix
+	// busy is the time spent on requests, which bounds what they took of cpu_time.
+	busy  time.Duration
+	spent bool
+}
+
+// prefix keeps the first bytes that are written to it.
+type prefix []byte
+
+func (p *prefix) Write(data []byte) (int, error) {
+	const kept = 600
+	*p = append(*p, data[:min(len(data), kept-len(*p))]...)
+	return len(data), nil
+}
+
+// sandbox resolves the policy anew, since the files that its patterns match may have changed.
+func (g *Guard) sandbox() (*policy.Resolved, error) {
+	resolved, problems := g.loaded.Resolve([]string{string(g.language.Name())}, policy.SearchPatterns)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	sandbox := *resolved
+	// Time and output are counted for each request, and not over the worker's life.
+	sandbox.Limits.WallTime.Value, sandbox.Limits.OutputSize.Value = 0, 0
+	// A runtime may load code from where it starts, which must not be somewhere that a script can write.
+	sandbox.WorkingDir = "/"
+	if sandbox.Limits.Memory.Value == 0 {
+		sandbox.Limits.Memory.Value = DefaultMemory
+		sandbox.AcceptGaps = append(slices.Clip(sandbox.AcceptGaps), policy.Name{Text: compile.MemoryLimit.Name})
+	}
+	return &sandbox, nil
+}
+
+func (g *Guard) start() error {
+	g.starts++
+	sandbox, err := g.sandbox()
+	if err != nil {
+		return err
+	}
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return err
+	}
+	w := &worker{Guard: g, socket: ours, conn: wire.NewConn(ours)}
+	w.ctx, w.kill = context.WithCancelCause(context.Background())
+	w.clock = time.AfterFunc(startTime, func() { w.kill(errOutOfTime) })
+	w.cmd = run.CommandContext(w.ctx, sandbox, g.launch.Command[0], g.launch.Command[1:]...)
+	w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr = theirs, theirs, &w.lastWords
+	w.cmd.Backend, w.cmd.AcceptGaps, w.cmd.Warn = g.options.Backend, g.options.AcceptGaps, g.warn
+	err = w.cmd.Start()
+	_ = theirs.Close()
+	if err != nil {
+		w.clock.Stop()
+		_ = ours.Close()
+		return err
+	}
+	if failure := w.exchange(Request{}, startTime, wire.Setup, g.launch.Setup...).Failure; failure != nil {
+		w.close()
+		if index, err := strconv.Atoi(failure.At.Filename()); err == nil && index >= 0 && index < len(g.launch.Places) {
+			failure.At = g.launch.Places[index]
+		} else {
+			failure.Message = "cannot start the guard: " + failure.Message
+		}
+		return diag.List{failure.Diagnostic}
+	}
+	g.worker = w
+	return nil
+}
+
+func (w *worker) close() {
+	w.clock.Stop()
+	w.kill(nil)
+	_ = w.cmd.Wait()
+	_ = w.socket.Close()
+}
+
+func (w *worker) eval(request Request, arguments string) Result {
+	wanted := "value"
+	if request.Discard {
+		wanted = ""
+	}
+	script, began := request.Script, time.Now()
+	result := w.exchange(request, w.limits.WallTime.Value, wire.Eval, script.wireName(), string(script.Text), request.Call, arguments, request.Session, wanted)
+	// The kernel counts cpu_time over the worker's life, and one request should not pay for the others.
+	if w.busy += time.Since(began); w.limits.CPUTime.Value > 0 && w.busy > w.limits.CPUTime.Value/2 {
+		w.spent = true
+	}
+	return result
+}
+
+// exchange sends a frame, and serves the worker until it has answered.
+func (w *worker) exchange(request Request, allowed time.Duration, kind wire.Kind, fields ...string) Result {
+	w.clock.Reset(allowed)
+	defer func() { w.spent = !w.clock.Stop() || w.spent }()
+	room := int64(w.limits.OutputSize.Value)
+	err := w.conn.Send(kind, fields...)
+	for err == nil {
+		var frame wire.Frame
+		if frame, err = w.conn.Receive(); err != nil {
+			break
+		}
+		switch text := frame.Fields[0]; frame.Kind {
+		case wire.Stdout, wire.Stderr:
+			to := request.Stdout
+			if frame.Kind == wire.Stderr {
+				to = request.Stderr
+			}
+			if to != nil {
+				if _, err := io.WriteString(to, text[:min(int64(len(text)), room)]); err != nil {
+					return w.abandon(Crashed, run.StatusFailure, diag.Errorf(diag.Range{}, "cannot write the script's output: %v", err))
+				}
+			}
+			if room -= int64(len(text)); room < 0 {
+				return w.overLimit(run.OutputSize)
+			}
+		case wire.Ask:
+			if err = wire.ErrMalformed; w.launch.Serve != nil && request.Script.File != nil {
+				err = w.conn.Send(wire.Answer, w.launch.Serve(w.ctx, request.Script, text, frame.Fields[1]))
+			}
+		case wire.Spent:
+			w.spent = true
+		case wire.Value:
+			if value := json.RawMessage(text); !json.Valid(value) {
+				err = wire.ErrMalformed
+			} else if !request.Discard && kind == wire.Eval && int64(len(value)) > room {
+				return w.overLimit(run.OutputSize)
+			} else {
+				return Result{Value: value}
+			}
+		case wire.Refused, wire.Raised:
+			return Result{Failure: failureIn(frame, request.Script)}
+		case wire.Exited:
+			status, _ := strconv.Atoi(text)
+			return Result{Failure: &Failure{Exited, status & 0xff, diag.Errorf(diag.Range{}, "the script exited with status %d", status&0xff)}}
+		default:
+			err = wire.ErrMalformed
+		}
+	}
+	return w.explain(err)
+}
+
+func (w *worker) abandon(cause Cause, status int, d diag.Diagnostic) Result {
+	w.spent = true
+	return Result{Failure: &Failure{cause, status, d}}
+}
+
+func (w *worker) overLimit(limit run.Limit) Result {
+	status, at, amount := run.StatusWallTime, w.limits.WallTime.At, w.limits.WallTime.Value.String()
+	if limit == run.OutputSize {
+		status, at, amount = statusKilled, w.limits.OutputSize.At, humanize.IBytes(uint64(w.limits.OutputSize.Value))
+	}
+	return w.limited(limit, status, diag.Errorf(at, "the script was ended by its %s limit of %s", limit, amount))
+}
+
+func (w *worker) limited(limit run.Limit, status int, d diag.Diagnostic) Result {
+	if d.At.File == nil {
+		d = d.WithHint("that is the default; set %s in a limits block", limit)
+	}
+	return w.abandon(Limited, status, d)
+}
+
+// explain says why the worker can no longer be spoken to.
+func (w *worker) explain(err error) Result {
+	switch {
+	case errors.Is(context.Cause(w.ctx), errOutOfTime):
+		return w.overLimit(run.WallTime)
+	case errors.Is(err, wire.ErrTooLarge):
+		return w.abandon(Limited, statusKilled, diag.Errorf(diag.Range{}, "the script gave more than the limit of %s of output at once", humanize.IBytes(wire.MaxFrame)))
+	case errors.Is(err, wire.ErrMalformed):
+		return w.abandon(Crashed, run.StatusFailure, diag.Errorf(diag.Range{}, "the worker broke the protocol"))
+	}
+	w.clock.Reset(exitTime)
+	ended := w.cmd.Wait()
+	exit, ok := errors.AsType[*run.ExitError](ended)
+	switch {
+	case ok && exit.Limit != "":
+		return w.limited(exit.Limit, exit.Status, *exit.Cause)
+	case ended == nil:
+		ended = errors.New("exit status 0")
+	}
+	d := diag.Errorf(diag.Range{}, "the worker ended without an answer: %v", ended)
+	d.Detail, _, _ = strings.Cut(strings.TrimSpace(string(w.lastWords)), "\n")
+	return w.abandon(Crashed, run.Status(ended), d)
+}
