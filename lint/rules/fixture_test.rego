@@ -28,3 +28,6 @@ pattern(path, more) := object.union({"kind": "deny", "path": path, "written": pa
 
 # An input with one entry of allow_hosts.
 allowing(host, more) := {"allow_hosts": [named(host, object.union({"host": host}, more))]}
+
+# An input whose code block has one entry.
+calling(more) := {"code": {"elixir": {"helpers": [], "allow": [named("File.cd/1", object.union({"module": "File"}, more))]}}}
