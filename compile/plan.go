@@ -73,7 +73,14 @@ func NewPlan(r *policy.Resolved) (*Plan, diag.List) {
 // NewLandlockedPlan plans a sandbox in which Landlock keeps the command from the host's
 // sockets, and from writing outside the writable mounts.
 func NewLandlockedPlan(r *policy.Resolved) (*Plan, diag.List) {
-	return newPlan(r, nil, pipesBeyondLandlock(r))
+	// Landlock opens a named socket under every name that it has.
+	var named []string
+	for _, grant := range r.Grants {
+		if grant.File == host.Socket && grant.Source != "" {
+			named = append(named, grant.Source)
+		}
+	}
+	return newPlan(r, named, pipesBeyondLandlock(r))
 }
 
 func newPlan(r *policy.Resolved, sockets, pipes []string) (*Plan, diag.List) {

@@ -192,11 +192,12 @@ func TestOnlyNamedSocketsAreReachable(t *testing.T) {
 		b.write("p.hcl", `
 			read_only   = ["d"]
 			working_dir = "d"
-			sockets     = ["d/named"]`)
+			sockets     = ["d/named"]
+			mount "/alias" { from = "d" }`)
 		b.expect(run(b, "p.hcl", `python3 -c '
 from socket import *
 own = socket(AF_UNIX); own.bind("/tmp/own"); own.listen()
-for path in "named", "other", "/tmp/own": print(socket(AF_UNIX).connect_ex(path) == 0)'`), "True\nFalse\nTrue")
+for path in "named", "other", "/tmp/own", "/alias/named": print(socket(AF_UNIX).connect_ex(path) == 0)'`), "True\nFalse\nTrue\nFalse")
 	})
 }
 

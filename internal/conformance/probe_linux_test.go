@@ -109,6 +109,10 @@ func (a attempt) try() (o outcome) {
 
 // changeName creates, deletes or renames a name in the current directory, and undoes that.
 func changeName(how action, name string) (err error) {
+	// A socket that was deleted could not be put back.
+	if info, err := os.Lstat(name); how == remove && err == nil && info.Mode().Type() == os.ModeSocket {
+		how = rename
+	}
 	switch how {
 	case create:
 		if err = touch(name, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_EXCL); err == nil {

@@ -37,7 +37,6 @@ func actAsRunner() {
 	resolved, _ := policy.Resolve(r.Policy, machine, policy.ResolveOptions{Baseline: r.Baseline})
 	cmd := run.Command(resolved, os.Args[0], probeArgument)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Backend = os.Stdin, os.Stdout, os.Stderr, r.Backend
-	cmd.AcceptGaps = []string{compile.HostSockets.Name}
 	err = cmd.Run()
 	fmt.Fprint(os.Stderr, run.Explain(err).Text(diag.Plain))
 	os.Exit(run.Status(err))
