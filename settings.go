@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -106,7 +108,20 @@ func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List
 		return nil, err
 	}
 	findings, err := linter.Check(ctx, l.subject(resolved))
+	for i, finding := range findings {
+		if finding.Level == diag.Error && !linter.Requires(finding.Code) {
+			findings[i].Hint = strings.TrimPrefix(finding.Hint+"; if it is meant, "+l.excuse(finding), "; ")
+		}
+	}
 	return append(findings, excess...), err
+}
+
+// excuse says how to get past a finding that stops a build or a run.
+func (l *Loaded) excuse(finding diag.Diagnostic) string {
+	if slices.Contains(l.loader.Files(), finding.At.File) && lang.IsHCL(finding.At.Filename()) {
+		return fmt.Sprintf(`write "# cordonc:ignore %s REASON" above the line`, finding.Code)
+	}
+	return fmt.Sprintf(`pass --config a file that says levels = { %s = "warning" }`, finding.Code)
 }
 
 // LintInput returns, as JSON, what the policy's rules see of one resolution of it.

@@ -82,7 +82,7 @@ func (l *Linter) silence(findings diag.List, subject Subject) (kept diag.List, c
 		for _, comment := range ignoresIn(file) {
 			comments = append(comments, comment)
 			rule := l.rules[comment.rule]
-			if rule == nil || comment.reason == "" || l.requires(comment.rule) {
+			if rule == nil || comment.reason == "" || l.Requires(comment.rule) {
 				continue
 			}
 			comment.judged = named && !subject.Partial && l.Level(rule) != Off
@@ -106,7 +106,7 @@ func (l *Linter) silence(findings diag.List, subject Subject) (kept diag.List, c
 func (l *Linter) commentFacts(comments []*ignore, places *places) *input {
 	return &input{Ignores: each(comments, func(c *ignore) ignoreFacts {
 		facts := ignoreFacts{
-			Rule: c.rule, Reason: c.reason, Known: l.rules[c.rule] != nil, Required: l.requires(c.rule),
+			Rule: c.rule, Reason: c.reason, Known: l.rules[c.rule] != nil, Required: l.Requires(c.rule),
 			Unused: c.judged && !c.used, At: places.of(c.at),
 		}
 		if !facts.Known {

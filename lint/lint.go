@@ -133,7 +133,7 @@ func New(options Options) (*Linter, error) {
 		if floor := floors[setting.Rule.Text]; setting.Level < floor.Level {
 			problems.Add(diag.Errorf(setting.Rule.At, "%s is required further up, so its level cannot be below %s", setting.Rule.Text, floor.Level).
 				WithRelated(floor.Rule.At, "required here"))
-		} else if setting.Level == Off && l.requires(setting.Rule.Text) {
+		} else if setting.Level == Off && l.Requires(setting.Rule.Text) {
 			problems.Add(diag.Errorf(setting.Rule.At, "%s is required, so it cannot be off", setting.Rule.Text))
 		}
 	}
@@ -166,7 +166,8 @@ func (l *Linter) inherit(outers []Options) (floors map[string]Setting, err error
 	return floors, nil
 }
 
-func (l *Linter) requires(rule string) bool {
+// Requires reports whether a rule is one that cannot be silenced.
+func (l *Linter) Requires(rule string) bool {
 	_, required := l.required[rule]
 	return required
 }

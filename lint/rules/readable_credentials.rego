@@ -1,6 +1,6 @@
 # METADATA
 # title: readable-credentials
-# description: A store of keys or passwords is readable. With any network, a file's grant of one that it names, or that exists, is an error.
+# description: A store of keys or passwords is readable. With a network, a file's grant of one is an error, unless it names both the store and the hosts.
 # custom:
 #   why: the command can copy the keys to anything that it can write or reach
 #   hint: grant something narrower, or add these paths to deny
@@ -49,17 +49,23 @@ with_network(exposure) := {
 exposures contains {
 	"msg": sprintf("%q exposes the credentials in %s", [found.grant.written, concat(", ", [store.path | some store in stores])]),
 	"at": found.grant.at,
-	# A flag cannot carry an ignore comment, so it is never refused.
-	"certain": [found.grant.origin, count([store | some store in stores; present(store)]) > 0] == ["file", true],
+	# A flag cannot carry an ignore comment, and a tmpfs on macOS is a gap already, so neither is refused.
+	"certain": count([store | found.grant.origin == "file"; found.grant.kind != "tmpfs"; some store in stores; at_risk(store)]) > 0,
 } if {
 	some found in input.watched["readable-credentials"]
 	stores := [store | some store in found.paths; exposed(store)]
 	stores != []
 }
 
-present(store) if store.named
+at_risk(store) if {
+	store.named
+	input.allow_network.value
+}
 
-present(store) if store.on_host.exists
+at_risk(store) if {
+	not store.named
+	store.on_host.exists
+}
 
 exposed(store) if {
 	store.named

@@ -15,8 +15,12 @@ test_with_network if {
 	count(rule.deny) == 1 with input as object.union(fixture.reaching("readable-credentials", "~/.aws", {"path": "~/.aws", "named": true}), {"allow_network": {"value": true, "at": fixture.at}})
 }
 
-test_with_hosts if {
-	count(rule.deny) == 1 with input as object.union(fixture.reaching("readable-credentials", "~/.aws", {"path": "~/.aws", "named": true}), fixture.allowing("example.org", {}))
+test_swept_in_with_hosts if {
+	count(rule.deny) == 1 with input as object.union(fixture.reaching("readable-credentials", "~", {"path": "~/.aws", "on_host": {"exists": true}}), fixture.allowing("example.org", {}))
+}
+
+test_named_with_hosts if {
+	[count(rule.deny), count(rule.warn)] == [0, 1] with input as object.union(fixture.reaching("readable-credentials", "~/.npmrc", {"path": "~/.npmrc", "named": true}), fixture.allowing("example.org", {}))
 }
 
 test_absent_with_network if {

@@ -16,6 +16,7 @@ deny contains {"msg": sprintf("write access to %q covers a whole home directory"
 	some found in input.watched["writable-home"]
 	found.paths[_].writable
 
-	# writable-root has that one.
+	# writable-root has the first, and the gap tmpfs-on-host the second.
 	found.grant.path != "/"
+	found.grant.kind != "tmpfs"
 }
