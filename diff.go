@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
@@ -77,9 +78,10 @@ func Diff(before, after Source) (Changes, error) {
 // conditions returns a launch for each way in which the policies' branches can be chosen.
 func conditions(before, after *Loaded) (all []policy.Condition) {
 	systems, programs := []host.OS{after.Host.OS}, map[string]bool{"": true}
-	for _, branch := range slices.Concat(before.Policy.Branches, after.Policy.Branches) {
+	// The policies' own bodies are branches without a condition.
+	for _, branch := range slices.Concat(before.Policy.Branches, after.Policy.Branches, []policy.Branch{{Body: before.Policy}, {Body: after.Policy}}) {
 		programs[branch.When.Program] = true
-		if branch.When.Platform != "" && len(systems) == 1 {
+		if (branch.When.Platform != "" || slices.ContainsFunc(branch.Body.AcceptGaps, makesTmpfsReal)) && len(systems) == 1 {
 			systems = append(systems, otherSystem(systems[0]))
 		}
 	}
@@ -93,6 +95,11 @@ func conditions(before, after *Loaded) (all []policy.Condition) {
 		}
 	}
 	return all
+}
+
+// makesTmpfsReal reports whether an accepted gap turns a tmpfs into write access to the host on macOS.
+func makesTmpfsReal(gap policy.Name) bool {
+	return compile.Accepts(gap, compile.SBPL, compile.TmpfsOnHost.Name)
 }
 
 func otherSystem(system host.OS) host.OS {
@@ -130,23 +137,12 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range slices.Concat(policy.Diff(from, to), newEnvReads(before, after, from)) {
+		for _, change := range slices.Concat(policy.Diff(from, to), newEnvReads(before, after, from, when)) {
 			set.add(change, when)
 		}
 	}
 	slices.SortStableFunc(set.changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
 	return set.changes, nil
-}
-
-// newEnvReads returns the calls of env() that could hand the command a secret, or grant any path, on another machine.
-func newEnvReads(before, after *Loaded, from *policy.Resolved) (changes []policy.Change) {
-	reads := after.loader.EnvReads()
-	for _, name := range slices.Sorted(maps.Keys(reads)) {
-		if _, known := before.loader.EnvReads()[name]; !known && name != "HOME" && !from.Environment.Passes(name) {
-			changes = append(changes, undecided("environment", reads[name], "now depends on the caller's variable "+name))
-		}
-	}
-	return changes
 }
 
 func undecided(field string, at diag.Range, message string) policy.Change {

@@ -62,6 +62,9 @@ func (ruling Ruling) remedy(r *policy.Resolved) string {
 	}) {
 		return "no allow overrides a deny, so narrow or remove that entry"
 	}
+	if name == "ioctl" && slices.ContainsFunc(ruling.By, func(at diag.Range) bool { return at.Filename() == "baseline" }) {
+		return `add a call "ioctl" block that allows the request, with an arg block that has index = 1 and equals`
+	}
 	return fmt.Sprintf("add syscalls { allow = [%s] }", lang.Quote(name))
 }
 
