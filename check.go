@@ -96,10 +96,15 @@ func newChecker() (*checker, error) {
 type steadyFS struct {
 	host.FS
 	kinds memo.Map[string, host.Kind]
+	links memo.Map[string, string]
 }
 
 func (s *steadyFS) Kind(path string) (host.Kind, error) {
 	return s.kinds.Get(path, func() (host.Kind, error) { return s.FS.Kind(path) })
+}
+
+func (s *steadyFS) ReadLink(path string) (string, error) {
+	return s.links.Get(path, func() (string, error) { return s.FS.ReadLink(path) })
 }
 
 func (c *checker) check(ctx context.Context, source Source) (v verdict) {

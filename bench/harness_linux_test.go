@@ -54,10 +54,11 @@ type contender struct {
 }
 
 // race runs the contenders in turn, in a directory, so that all meet the same load. It reports
-// each one's median time and peak memory, and the first one's time as a multiple of each other's.
+// each one's median time and peak memory, and the first one's time and processor time as a multiple of each other's.
 func race(b *testing.B, dir string, contenders ...contender) {
 	b.Helper()
 	times, peaks := make([][]time.Duration, len(contenders)), make([]int64, len(contenders))
+	busy := make([][]time.Duration, len(contenders))
 	for b.Loop() {
 		for i, c := range contenders {
 			var stderr bytes.Buffer
@@ -69,6 +70,7 @@ func race(b *testing.B, dir string, contenders ...contender) {
 			if cmd.ProcessState.ExitCode() != c.status {
 				b.Fatalf("%s: %v\n%s", c.name, err, &stderr)
 			}
+			busy[i] = append(busy[i], cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 			peaks[i] = max(peaks[i], cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 		}
 	}
@@ -78,6 +80,7 @@ func race(b *testing.B, dir string, contenders ...contender) {
 		b.ReportMetric(median(times[i]).Seconds()*1000, c.name+"-ms")
 		if i > 0 {
 			b.ReportMetric(float64(median(times[0]))/float64(median(times[i])), "x-"+c.name)
+			b.ReportMetric(float64(median(busy[0]))/float64(median(busy[i])), "x-cpu-"+c.name)
 		}
 	}
 }

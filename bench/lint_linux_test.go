@@ -73,6 +73,30 @@ func BenchmarkLint(b *testing.B) {
 	}
 }
 
+// BenchmarkLintVaried is the hardest case: conftest has its rules in one package, and
+// half of the policies use a preset, which only cordonc evaluates.
+func BenchmarkLintVaried(b *testing.B) {
+	conftest, err := exec.LookPath("conftest")
+	if err != nil {
+		b.Skip("conftest is not installed")
+	}
+	extras := []string{
+		`use "git" {}`, `use "node" {}`, `use "secrets" {}`, `allow_hosts = ["example.org:443"]`, `limits { memory = "1GiB" }`,
+		"syscalls {\ndefault = \"deny\"\nallow = [\"@system-service\"]\n}",
+	}
+	dir, rules := testenv.Dir(b), "package main\n"
+	for i := range 30 {
+		rules += smallRule(i)
+	}
+	writeTo(b, dir, "rules/main.rego", rules)
+	for i := range 1000 {
+		writeTo(b, dir, fmt.Sprintf("policies/service%d/policy.hcl", i), extras[i%len(extras)]+"\n"+servicePolicy(i))
+	}
+	race(b, dir,
+		contender{name: "cordonc", args: []string{binary(b), "lint", "policies"}},
+		contender{name: "conftest-one-package", args: []string{conftest, "test", "policies", "--policy", "rules"}})
+}
+
 // BenchmarkLintEntries shows how the cost grows with one policy's size. Most of its entries are findings.
 func BenchmarkLintEntries(b *testing.B) {
 	dir := testenv.Dir(b)

@@ -16,6 +16,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -80,10 +81,12 @@ type Loader struct {
 	uses   map[*diag.File][]use
 }
 
+var sharedLanguage = sync.OnceValue(newLanguage)
+
 // NewLoader returns a loader that has read nothing yet.
 func NewLoader(options Options) *Loader {
 	return &Loader{
-		Options: options, language: newLanguage(), sources: map[string]*source{}, settable: map[string]bool{},
+		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{},
 		envReads: map[string]diag.Range{}, copies: map[instance]*source{}, uses: map[*diag.File][]use{},
 	}
 }

@@ -2,13 +2,20 @@ package lang
 
 import (
 	"embed"
+	"errors"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/memo"
 )
 
 //go:embed presets/*.hcl
 var presetFiles embed.FS
+
+// presetSyntax is shared by all loaders, as evaluating changes no syntax tree.
+var presetSyntax memo.Map[string, *hclsyntax.Body]
 
 // Preset is a module that is built in.
 type Preset struct {
@@ -48,7 +55,11 @@ func (ld *load) preset(name string, at diag.Range) *source {
 	}
 	src := &source{preset: true}
 	src.File, _ = Decode(label, text)
-	src.body, src.problems = parseTrusted(src.File)
+	src.body, err = presetSyntax.Get(name, func() (*hclsyntax.Body, error) {
+		body, problems := parseTrusted(src.File)
+		return body, problems.Err()
+	})
+	src.problems, _ = errors.AsType[diag.List](err)
 	ld.sources[label] = src
 	return src
 }

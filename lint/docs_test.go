@@ -114,7 +114,27 @@ func TestOrdinaryPoliciesAreClean(t *testing.T) {
 		"comment in a string":  `env = { A = "# cordonc:ignore nothing" }`,
 		"settings":             `env = { TOKENIZERS_PARALLELISM = "false", URL = "https://example.org/@team/x" }` + "\n" + `pass_env = ["LC_*", "GH_TOKEN"]`,
 		"a gap for a pattern":  `read_write = ["."]` + "\n" + `deny = ["**/.env"]` + "\n" + `accept_gaps = ["bwrap:denied-path-creation"]`,
-		"a gap on macOS":       `tmpfs = ["/srv"]` + "\n" + `accept_gaps = ["tmpfs-on-host"]`,
+		"a web project": `use "node" {}
+			use "git" {}
+			read_write   = ["."]
+			allow_hosts  = ["registry.example.org:443"]
+			pass_env     = ["CI", "npm_config_*"]
+			listen_ports = [3000]`,
+		"a service": `read_only = ["/opt/app", "/etc/app", "/usr/share/zoneinfo"]
+			read_write  = ["/var/lib/app", "/run/app"]
+			working_dir = "/opt/app"
+			sockets     = ["/run/postgresql/.s.PGSQL.5432", "/run/systemd/notify"]
+			env         = { DB_PASSWORD_FILE = "/etc/app/db", TOKEN_TTL = "3600", LD_LIBRARY_PATH = "/opt/app/lib" }
+			syscalls {
+				default = "deny"
+				allow   = ["@system-service"]
+				deny    = ["@privileged", "@resources"]
+			}`,
+		"training": `read_only = ["/data", "/sys"]
+			devices       = ["/dev/nvidia0", "/dev/dri"]
+			pass_env      = ["CUDA_*", "XDG_*"]
+			allow_network = true`,
+		"a gap on macOS": `tmpfs = ["/srv"]` + "\n" + `accept_gaps = ["tmpfs-on-host"]`,
 	}
 	for _, preset := range lang.Presets() {
 		policies["preset "+preset.Name] = fmt.Sprintf("use %q {}\n", preset.Name)

@@ -54,14 +54,16 @@ func When(condition Condition, at diag.Range, body Policy) Policy {
 }
 
 // Select returns the policy as it applies to one launch, with no branches left.
-func (p Policy) Select(launch Condition) Policy {
-	var parts []Policy
+func (p Policy) Select(launch Condition) Policy { return Combine(p.partsFor(launch)...) }
+
+// partsFor returns the bodies that apply to a launch.
+func (p Policy) partsFor(launch Condition) (parts []Policy) {
 	for _, branch := range p.flatten(Condition{}, diag.Range{}, nil) {
 		if branch.When.Covers(launch) {
 			parts = append(parts, branch.Body)
 		}
 	}
-	return Combine(parts...)
+	return parts
 }
 
 // Programs returns the names that the policy has program blocks for, sorted.
@@ -80,7 +82,7 @@ func (p Policy) Programs() []Name {
 func (p Policy) flatten(when Condition, at diag.Range, flat []Branch) []Branch {
 	branches := p.Branches
 	p.Branches = nil
-	flat = append(flat, Branch{When: when, Body: p, At: at})
+	flat = append(slices.Grow(flat, 1+len(branches)), Branch{When: when, Body: p, At: at})
 	for _, branch := range branches {
 		if both, possible := when.and(branch.When); possible {
 			flat = branch.Body.flatten(both, branch.At, flat)

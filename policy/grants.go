@@ -52,7 +52,7 @@ func (m *Mount) written() Path {
 }
 
 func (r *resolver) resolveGrants(baseline, own []Grant) {
-	var entries []Mount
+	entries := make([]Mount, 0, len(baseline)+len(own))
 	closed := map[int]location{}
 	for _, grant := range slices.Concat(baseline, own) {
 		if grant.Origin == FromBaseline && grant.Path.InHome() && r.Host.Home == "" {
@@ -184,7 +184,11 @@ func (r *resolver) withoutPlanted(entries []Mount) []Mount {
 		}
 		return Link{}, false
 	}
-	r.index(slices.DeleteFunc(slices.Clone(entries), func(m Mount) bool { _, is := planted(m); return is }))
+	isPlanted := func(m Mount) bool { _, is := planted(m); return is }
+	if !slices.ContainsFunc(entries, isPlanted) {
+		return entries
+	}
+	r.index(slices.DeleteFunc(slices.Clone(entries), isPlanted))
 	return slices.DeleteFunc(entries, func(m Mount) bool {
 		link, is := planted(m)
 		if !is || r.grantedAnyway(m) {

@@ -49,7 +49,7 @@ func sharedOptOuts(left, right []Branch) (shared []Branch) {
 // Combine joins the parts of one policy, such as its modules, body and blocks,
 // in order. A part that leaves an attribute unset has no say in it.
 func Combine(parts ...Policy) Policy {
-	var flat []Branch
+	flat := make([]Branch, 0, len(parts))
 	for _, part := range parts {
 		flat = part.flatten(Condition{}, diag.Range{}, flat)
 	}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -40,6 +41,10 @@ func (p Path) String() string {
 			return strings.Join(append([]string{"."}, components(text)...), "/")
 		}
 		text = p.Dir + "/" + text
+	}
+	// Most paths are spelled this way already.
+	if text == path.Clean(text) {
+		return text
 	}
 	joined := strings.Join(components(text), "/")
 	if strings.HasPrefix(text, "/") {

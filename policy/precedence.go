@@ -11,7 +11,7 @@ import (
 // withoutOverridden drops the baseline's entry where the policy names the same path, and a file's where a flag does.
 func (r *resolver) withoutOverridden(entries []Mount) []Mount {
 	authority := func(m Mount) int { return [...]int{FromFile: 1, FromPreset: 1, FromFlag: 2, FromBaseline: 0}[m.Origin] }
-	highest := map[string]int{}
+	highest := make(map[string]int, len(entries))
 	for _, entry := range entries {
 		if r.inEffect(entry) {
 			highest[r.key(entry.Path)] = max(highest[r.key(entry.Path)], authority(entry))
@@ -62,7 +62,7 @@ func (r *resolver) dropProtectedLinks() {
 
 // index makes one of the entries for each path the grant in effect.
 func (r *resolver) index(entries []Mount) {
-	rivals := map[string][]*Mount{}
+	rivals := make(map[string][]*Mount, len(entries))
 	add := func(m *Mount) { rivals[r.key(m.Path)] = append(rivals[r.key(m.Path)], m) }
 	if r.Host.OS == host.Linux {
 		add(&Mount{Kind: FreshProc, Path: procDir, File: host.Dir, Origin: FromBaseline})

@@ -92,7 +92,7 @@ type resolver struct {
 func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.List) {
 	launch := Condition{Platform: h.OS, Program: options.Program}
 	p = p.Select(launch)
-	r := resolver{kinds: map[string]host.Kind{}, known: map[ruleKey]bool{}, diags: p.Validate(), Resolved: &Resolved{
+	r := resolver{kinds: make(map[string]host.Kind, 48), known: map[ruleKey]bool{}, diags: p.Validate(), Resolved: &Resolved{
 		Host: h, Search: options.Search, Program: options.Program, Policy: p, WorkingDir: "/",
 		NewSession: p.NewSession.Or(true), Baseline: p.Baseline.Or(true),
 		Limits: p.Limits, MachServices: p.MachServices, AcceptGaps: p.AcceptGaps,
@@ -107,7 +107,9 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 
 	var baseline []Grant
 	if r.Baseline {
-		baseline = options.Baseline.Select(launch).Grants
+		for _, part := range options.Baseline.partsFor(launch) {
+			baseline = append(baseline, part.Grants...)
+		}
 	}
 	r.resolveGrants(baseline, p.Grants)
 	r.resolveAsk()

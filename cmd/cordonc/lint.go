@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -68,6 +69,9 @@ To silence one finding, write above its line:
 		if source.Files, unlisted = lang.Find(args); len(source.Files)+len(unlisted) == 0 {
 			unlisted = append(unlisted, errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to lint"))
 		}
+		// Each policy leaves only garbage, so the heap stays small and would be collected all the time.
+		// This counts towards its size and, never being touched, takes no memory.
+		defer runtime.KeepAlive(make([]byte, min(len(source.Files)<<18, 48<<20)))
 		if *fix {
 			var fixed diag.List
 			result, fixed = cordonc.FixFiles(cmd.Context(), source)
