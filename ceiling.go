@@ -56,6 +56,9 @@ func (l *Loaded) excessOver(name policy.Name, launches []policy.Condition) (exce
 		if change.Direction != policy.Wider {
 			continue
 		}
+		if len(launches) == 1 {
+			change.Programs = nil
+		}
 		finding := diag.Errorf(cmp.Or(change.After, whole), "over the ceiling: the command %s", strings.Replace(change.String(), "now ", "", 1)).
 			WithHint("narrow the policy, or have %s raised", name.Text)
 		if finding.Code = "ceiling"; change.Before.File != nil {

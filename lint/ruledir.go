@@ -55,7 +55,7 @@ func loadRuleDirs(dirs []string) ([]*Rule, error) {
 
 // compileRules returns a rule for each package in the files that has a set of findings.
 func compileRules(files map[string]*diag.File) ([]*Rule, error) {
-	compiled := &program{compiler: ast.NewCompiler().WithCapabilities(capabilities()), files: files}
+	compiled := &program{compiler: ast.NewCompiler().WithCapabilities(capabilities()).WithSchemas(inputTypes()), files: files}
 	modules := map[string]*ast.Module{}
 	var problems diag.List
 	for name, file := range files {
@@ -168,6 +168,8 @@ func (p *program) explain(err error, file *diag.File) (problems diag.List) {
 			problem = problem.WithHint("rules see only their input: they have no network and no files")
 		} else if strings.Contains(e.Message, "keyword is required") {
 			problem = problem.WithHint("rules are Rego v1; \"opa fmt --v0-v1 -w\" converts older ones")
+		} else if e.Code == ast.TypeErr && e.Details != nil {
+			problem = problem.WithHint("an entry of the input is an object, as in input.allow_network.value and input.read_write[_].path; see cordonc lint --schema")
 		}
 		problems.Add(problem)
 	}

@@ -67,6 +67,36 @@ func convert(value reflect.Value) *ast.Term {
 	return ast.ObjectTerm(items...)
 }
 
+// inputTypes makes it an error to misspell a field of the input, or mistake its type. Such a rule would never fire.
+// [InputSchema] does not serve, as OPA drops what stands beside a $ref.
+var inputTypes = sync.OnceValue(func() *ast.SchemaSet {
+	set := ast.NewSchemaSet()
+	set.Put(ast.SchemaRootRef, schemaOf(reflect.TypeFor[input]()))
+	return set
+})
+
+func schemaOf(t reflect.Type) map[string]any {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return schemaOf(t.Elem())
+	case reflect.String:
+		return map[string]any{"type": "string"}
+	case reflect.Bool:
+		return map[string]any{"type": "boolean"}
+	case reflect.Int, reflect.Int64:
+		return map[string]any{"type": "number"}
+	case reflect.Slice:
+		return map[string]any{"type": "array", "items": schemaOf(t.Elem())}
+	case reflect.Map:
+		return map[string]any{"type": "object"}
+	}
+	properties := map[string]any{}
+	for _, f := range fieldsOf(t) {
+		properties[string(f.key.Value.(ast.String))] = schemaOf(f.Type)
+	}
+	return map[string]any{"type": "object", "properties": properties}
+}
+
 // inputHas reports whether a dotted path, as [leadsSomewhere] follows it, can be in an input.
 func inputHas(path string) bool { return typeHas(reflect.TypeFor[input](), path) }
 
