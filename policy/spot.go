@@ -57,7 +57,13 @@ func (s Spot) Sealed() bool { return s.state.sealed() }
 
 // Alike reports whether the rules treat everything under s as they do under other.
 func (s Spot) Alike(other Spot) bool {
-	return slices.Equal(s.state.marks, other.state.marks) && slices.Equal(s.state.live(), other.state.live())
+	return slices.Equal(s.state.marks, other.state.marks) && slices.Equal(s.state.live(), other.state.live()) &&
+		slices.Equal(s.state.exceptionsAhead(), other.state.exceptionsAhead())
+}
+
+// exceptionsAhead returns the nodes under which an exception could match. It matters once its deny does too.
+func (s state) exceptionsAhead() []*node {
+	return slices.DeleteFunc(slices.Concat(s.loops, s.fresh), func(n *node) bool { return n.excepts == 0 || len(n.literal)+len(n.wild) == 0 })
 }
 
 // ProtectsLinks reports whether a rule depends on a link that the command could

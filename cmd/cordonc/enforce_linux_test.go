@@ -179,6 +179,19 @@ func TestRenamingAParentDoesNotShedADeny(t *testing.T) {
 	})
 }
 
+func TestRenameCannotLeaveAnExceptionBehind(t *testing.T) {
+	each(t, map[string]enforcer{"run": underRun}, func(b bench, run enforcer) {
+		b.write("p/samples/a.key", "")
+		b.write("p/other/a.txt", "")
+		b.write("p.hcl", `
+			read_write  = ["p"]
+			working_dir = "p"
+			deny        = ["p/**/*.key"]
+			deny_except = ["p/samples/*.key"]`)
+		b.expect(run(b, "p.hcl", `mv other free; mv samples moved 2>/dev/null; ls`), "free\nsamples")
+	})
+}
+
 func TestOnlyNamedSocketsAreReachable(t *testing.T) {
 	testenv.Tool(t, "python3")
 	eachEnforcer(t, func(b bench, run enforcer) {
