@@ -20,9 +20,10 @@ func pipesBeyondLandlock(r *policy.Resolved) (pipes []string) {
 		if !slices.ContainsFunc(slices.Collect(policy.Upward(at.path)), func(dir string) bool { return r.Look(dir).Access == policy.CanWrite }) {
 			continue
 		}
-		if at.file == host.Pipe {
+		switch at.file {
+		case host.Pipe:
 			pipes = append(pipes, view.Source)
-		} else if at.file == host.Dir {
+		case host.Dir:
 			trees = append(trees, view.Source)
 		}
 	}

@@ -83,8 +83,8 @@ func (out *printer) likeness(p policy.Path) string {
 	case !path.IsAbs(text):
 		text = out.host.Cwd + "/" + text
 	}
-	real, _, _ := policy.RealPath(out.host, text)
-	return real
+	target, _, _ := policy.RealPath(out.host, text)
+	return target
 }
 
 func anyBody(p policy.Policy, has func(policy.Policy) bool) bool {
