@@ -7,7 +7,6 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -67,60 +66,21 @@ func Build(ctx context.Context, source Source, options BuildOptions) (Output, er
 	if options.Target == compile.Seccomp {
 		search = policy.SearchNothing
 	}
-	resolved, problems := loaded.Resolve(options.Command, search)
-	if problems.Reaches(diag.Error) {
-		return Output{}, problems.Err()
-	}
-	findings, err := loaded.lint(ctx, resolved)
+	pending, err := loaded.begin(ctx, options.Command, search)
 	if err != nil {
 		return Output{}, err
 	}
+	resolved := pending.Resolved
 	text, shortfalls := emit(resolved, options.Command)
 	if options.Target != compile.Seccomp {
 		for _, missing := range resolved.Missing() {
 			missing.Level = diag.Warning
-			problems.Add(missing)
+			pending.problems.Add(missing)
 		}
 	}
-	problems = slices.Concat(loaded.Warnings, problems, findings, resolved.Policy.Code.Unenforced(), compile.Accept(shortfalls, options.Target, resolved.AcceptGaps))
-	if err := problems.Err(); err != nil {
-		return built, err
+	pending.problems = slices.Concat(pending.problems, resolved.Policy.Code.Unenforced(), compile.Accept(shortfalls, options.Target, resolved.AcceptGaps))
+	if _, built.Warnings, err = pending.Wait(); err == nil {
+		built.Bytes = text
 	}
-	built.Bytes, built.Warnings = text, problems.Sorted()
-	return built, nil
-}
-
-// Prepare loads, resolves and lints a policy for running a command on this
-// machine. It returns what package run takes, and any warnings.
-func Prepare(ctx context.Context, source Source, command []string) (*policy.Resolved, diag.List, error) {
-	h, err := host.Local()
-	if err != nil {
-		return nil, nil, err
-	}
-	loaded, err := Load(source, h)
-	if err != nil {
-		return nil, nil, err
-	}
-	resolved, warnings, err := loaded.Prepare(ctx, command)
-	if err != nil {
-		return nil, nil, err
-	}
-	return resolved, append(warnings, resolved.Policy.Code.Unenforced()...), nil
-}
-
-// Prepare is the rest of [Prepare], for a policy that has been loaded for this machine.
-func (l *Loaded) Prepare(ctx context.Context, command []string) (*policy.Resolved, diag.List, error) {
-	resolved, problems := l.Resolve(command, policy.SearchPatterns)
-	if problems.Reaches(diag.Error) {
-		return nil, nil, problems.Err()
-	}
-	findings, err := l.lint(ctx, resolved)
-	if err != nil {
-		return nil, nil, err
-	}
-	problems = slices.Concat(l.Warnings, problems, findings)
-	if err := problems.Err(); err != nil {
-		return nil, nil, err
-	}
-	return resolved, problems.Sorted(), nil
+	return built, err
 }

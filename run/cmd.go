@@ -61,6 +61,10 @@ type Cmd struct {
 	// ForwardSignals makes this process stand in for the command while it runs:
 	// it passes on the signals that it gets, and is suspended when the command is.
 	ForwardSignals bool
+	// Approve, if set, is called once while the sandbox is being built, so that a slow check
+	// can overlap with that. If it fails, nothing is created on the host, the command does
+	// not start, and the error is the run's.
+	Approve func() error
 	// Warn is called with each problem that does not stop the run. It may be nil.
 	Warn func(diag.Diagnostic)
 

@@ -96,6 +96,12 @@ func (s *session) judge(problems diag.List) error {
 
 func (s *session) createDirs() error {
 	for _, dir := range s.Policy.DirsToCreate() {
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			continue
+		}
+		if err := s.approve(); err != nil {
+			return err
+		}
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return setupError("", "cannot create a directory that ensure_dir() asks for: %v", err)
 		}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -44,6 +45,9 @@ type session struct {
 	// leftOpen are the gaps that the caller does not want closed.
 	leftOpen []policy.Name
 
+	// approve calls the Cmd's Approve, the first time.
+	approve func() error
+
 	// supervisor and sentry are nil unless the policy needs them.
 	supervisor, sentry attachment
 	// mountCheck is nil where there are no mounts.
@@ -70,6 +74,10 @@ type session struct {
 
 func start(c *Cmd) (*session, error) {
 	s := &session{Cmd: c, Policy: c.Policy, name: "cordonc-" + rand.Text()[:16], started: make(chan struct{}), done: make(chan struct{})}
+	s.approve = func() error { return nil }
+	if c.Approve != nil {
+		s.approve = sync.OnceValue(c.Approve)
+	}
 	if err := s.launch(); err != nil {
 		s.closeHandedOver()
 		_ = s.release()

@@ -42,8 +42,12 @@ func (s *session) watch() {
 	defer signal.Stop(signals)
 	defer close(s.done)
 
-	// If this fails the launcher has, and says why.
-	_ = s.spec.Send(s.control)
+	if err := s.approve(); err != nil {
+		s.abandon(err)
+	} else {
+		// If this fails the launcher has, and says why.
+		_ = s.spec.Send(s.control)
+	}
 	s.serve(s.messages(), signals)
 	s.kill()
 	launcherErr := s.launcher.Wait()

@@ -30,7 +30,10 @@ const passesStatus = "passes-status"
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-func main() { os.Exit(int(execute(os.Args[1:]))) }
+func main() {
+	spareSmallHeaps()
+	os.Exit(int(execute(os.Args[1:])))
+}
 
 func execute(args []string) exitStatus {
 	root := rootCommand()

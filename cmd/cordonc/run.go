@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -45,17 +46,24 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		if err != nil {
 			return err
 		}
-		resolved, warnings, err := cordonc.Prepare(cmd.Context(), source, command)
+		pending, err := cordonc.Begin(cmd.Context(), source, command)
 		if err != nil {
 			return err
 		}
-		report(warnings)
-
-		sandboxed := inForeground(resolved, command)
+		sandboxed := inForeground(pending.Resolved, command)
+		sandboxed.Approve = sync.OnceValue(func() error {
+			_, warnings, err := pending.Wait()
+			report(warnings)
+			return err
+		})
 		sandboxed.Backend, sandboxed.AcceptGaps = backend, *gaps
 		keepAnswers(sandboxed, files)
 		finishReport := reporting.attach(sandboxed)
 		result := sandboxed.Run()
+		// What lint says comes first, even if the runner gave up before it asked.
+		if err := sandboxed.Approve(); err != nil {
+			return err
+		}
 		report(run.Explain(result))
 		if err := finishReport(result); err != nil {
 			return err

@@ -1,0 +1,82 @@
+package cordonc
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Prepare loads, resolves and lints a policy for running a command on this
+// machine. It returns what package run takes, and any warnings.
+func Prepare(ctx context.Context, source Source, command []string) (*policy.Resolved, diag.List, error) {
+	pending, err := Begin(ctx, source, command)
+	if err != nil {
+		return nil, nil, err
+	}
+	return pending.Wait()
+}
+
+// Prepare is the rest of [Prepare], for a policy that has been loaded for this machine.
+func (l *Loaded) Prepare(ctx context.Context, command []string) (*policy.Resolved, diag.List, error) {
+	pending, err := l.begin(ctx, command, policy.SearchPatterns)
+	if err != nil {
+		return nil, nil, err
+	}
+	return pending.Wait()
+}
+
+// Pending is a resolved policy that lint has yet to pass.
+type Pending struct {
+	Resolved *policy.Resolved
+
+	problems diag.List
+
+	linted   sync.WaitGroup
+	findings diag.List
+	err      error
+}
+
+// Begin is [Prepare] that returns while lint is still at work, so that the sandbox
+// can be built meanwhile. Call [Pending.Wait] from the Approve of the run's Cmd.
+func Begin(ctx context.Context, source Source, command []string) (*Pending, error) {
+	h, err := host.Local()
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := Load(source, h)
+	if err != nil {
+		return nil, err
+	}
+	pending, err := loaded.begin(ctx, command, policy.SearchPatterns)
+	if err == nil {
+		pending.problems.Add(pending.Resolved.Policy.Code.Unenforced()...)
+	}
+	return pending, err
+}
+
+func (l *Loaded) begin(ctx context.Context, command []string, search policy.Search) (*Pending, error) {
+	resolved, problems := l.Resolve(command, search)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	p := &Pending{Resolved: resolved, problems: slices.Concat(l.Warnings, problems)}
+	p.linted.Go(func() { p.findings, p.err = l.lint(ctx, resolved) })
+	return p, nil
+}
+
+// Wait returns what [Prepare] does.
+func (p *Pending) Wait() (*policy.Resolved, diag.List, error) {
+	p.linted.Wait()
+	if p.err != nil {
+		return nil, nil, p.err
+	}
+	all := slices.Concat(p.problems, p.findings)
+	if err := all.Err(); err != nil {
+		return nil, nil, err
+	}
+	return p.Resolved, all.Sorted(), nil
+}
