@@ -129,13 +129,13 @@ defmodule Cordonc.Worker do
       :ets.insert(:owners, {module, :unfinished})
     end
 
-    {value, bindings} = Code.eval_quoted(checked, unit.bindings, %{:persistent_term.get(__MODULE__) | file: file})
+    {value, bindings} = Code.eval_quoted(checked, unit.bindings, %{:persistent_term.get(__MODULE__) | file: Path.basename(file)})
     :ets.insert(:owners, Enum.map(declared, &{&1, unit.id}))
     {value, %{unit | bindings: bindings, modules: Map.merge(unit.modules, Process.get(:defined, %{}))}}
   end
 
   defp check(file, source, known) do
-    Check.script(Code.string_to_quoted!(source, file: file, columns: true), known)
+    Check.script(Code.string_to_quoted!(source, file: Path.basename(file), columns: true), known)
   rescue
     error ->
       position = [line: Map.get(error, :line), column: Map.get(error, :column)]
