@@ -135,9 +135,14 @@ func TestErlangModulesAsDataReachNothing(t *testing.T) {
 
 func TestElixirSetupErrors(t *testing.T) {
 	t.Parallel()
-	_, err := tryOpen(t, inElixir, "code \"elixir\" {\n allow \"File\" { except = [\"rm_fr/1\"] }\n}")
-	if list, ok := errors.AsType[diag.List](err); !ok || list[0].Message != "File has no function rm_fr/1" || list[0].At.Start.Line != 2 {
-		t.Errorf("got %v", err)
+	for entry, want := range map[string]string{
+		`allow "File" { except = ["rm_fr/1"] }`:  "File has no function rm_fr/1",
+		`allow "Kernel" { except = ["unless"] }`: "unless is part of the syntax here, and cannot be taken away",
+	} {
+		_, err := tryOpen(t, inElixir, "code \"elixir\" {\n"+entry+"\n}")
+		if list, ok := errors.AsType[diag.List](err); !ok || list[0].Message != want || list[0].At.Start.Line != 2 {
+			t.Errorf("%s: got %v", entry, err)
+		}
 	}
 }
 

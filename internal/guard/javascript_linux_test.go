@@ -199,6 +199,15 @@ func TestRequest(t *testing.T) {
 	expect(t, get(allowed.URL), `"ERATE"`)
 }
 
+func TestBotCannotRequireAnotherBotsFiles(t *testing.T) {
+	t.Parallel()
+	p := open(t, javascript.Language{Bot: "a"}, "read_only = [\".\"]\ncode \"javascript\" { root = \"./data\" }",
+		"lib.json", "1", "data/a/own.json", "2", "data/b/other.json", "3")
+	beside := guard.Request{Script: guard.Script{Path: filepath.Join(p.dir, "a.js")}}
+	expect(t, p.request(t, `[require("./lib"), require("./data/a/own")]`, beside), "[1,2]")
+	expect(t, p.request(t, `require("./data/b/other")`, beside), `refused: cannot find module "./data/b/other"`)
+}
+
 func TestBots(t *testing.T) {
 	t.Parallel()
 	const script = `module.exports = (request) => {

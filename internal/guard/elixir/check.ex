@@ -26,6 +26,10 @@ defmodule Cordonc.Check do
     {body(tree, %{scope | own: defined ++ known}), defined}
   end
 
+  # These are not looked up in the allowlist under their own name and arity.
+  def syntax?(name, arity),
+    do: name in @syntax or name in [:def, :defp, :defmodule, :defstruct, :defexception] or {name, arity} in @with_path
+
   defp refuse(scope, message, hint \\ ""), do: throw({:refused, scope.at, message, hint})
   defp at(scope, meta), do: if(meta[:line], do: %{scope | at: meta}, else: scope)
   defp statements({:__block__, _, list}), do: list

@@ -45,6 +45,9 @@ defmodule Cordonc.Worker do
   defp require_function({entry, index}) do
     {module, name, arity} = Rules.key(entry)
 
+    if module == Kernel and Check.syntax?(name, arity),
+      do: throw({:entry, index, "#{name} is part of the syntax here, and cannot be taken away"})
+
     exports =
       if Code.ensure_loaded?(module),
         do: module.module_info(:exports) ++ if(function_exported?(module, :__info__, 1), do: module.__info__(:macros), else: []),

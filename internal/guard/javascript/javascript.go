@@ -66,6 +66,9 @@ func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	setup.Modules = slices.DeleteFunc(policy.JavaScriptModules(), func(module string) bool { return !h.allows(module) })
 	if root := code.Root(); root.Text != "" {
 		setup.Root = r.Follow(root.String() + "/" + l.Bot).Path
+		if l.Bot != "" {
+			setup.Bots = r.Follow(root.String()).Path
+		}
 	}
 	self, err := executable()
 	text, encodeErr := json.Marshal(setup)

@@ -160,7 +160,7 @@ func (r *realm) attempt(request func()) (err error) {
 	end := &ending{kind: wire.Raised, problem: r.locate(exception.Stack())}
 	end.problem.Message = "Uncaught exception"
 	// Describing it runs the script's own code, which can throw again.
-	r.vm.Try(func() { end.problem.Message = r.format("describe", exception.Value()) })
+	_ = r.vm.Try(func() { end.problem.Message = r.format("describe", exception.Value()) })
 	r.stopped = end
 	return nil
 }

@@ -125,17 +125,19 @@ func (r *realm) requireRemote(remote syntax.Remote, err error) goja.Value {
 // requireFile reads as the sandbox allows, and only under the root or the script's directory.
 func (r *realm) requireFile(dir, specifier string) goja.Value {
 	wanted := path.Join(dir, specifier)
-	for _, top := range []string{r.scriptDir(), r.Root} {
-		inside, within := strings.CutPrefix(wanted+"/", strings.TrimSuffix(top, "/")+"/")
-		if top == "" || dir == "" || !within {
+	for _, top := range []string{r.Root, r.scriptDir()} {
+		if dir == "" || !within(wanted, top) {
 			continue
 		}
-		for _, candidate := range syntax.Candidates(path.Join(".", inside)) {
-			name := path.Join(top, candidate)
+		for _, name := range syntax.Candidates(wanted) {
+			// The script's directory may hold the roots of other bots.
+			if !within(name, top) || within(name, r.Bots) && !within(name, r.Root) {
+				continue
+			}
 			if module := r.modules[name]; module != nil {
 				return module.(*goja.Object).Get("exports")
 			}
-			if text, err := readModule(top, candidate); err == nil {
+			if text, err := readModule(top, path.Join(".", name[len(top):])); err == nil {
 				return r.load(name, text, syntax.IsData(name), origin{dir: path.Dir(name)})
 			} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 				r.refuse("", "cannot require %q: %v", specifier, err)
@@ -145,6 +147,10 @@ func (r *realm) requireFile(dir, specifier string) goja.Value {
 	}
 	r.refuse("a script can require only what is under its own directory or its root", "Forbidden module: %s", specifier)
 	return nil
+}
+
+func within(name, dir string) bool {
+	return dir != "" && strings.HasPrefix(name+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
 func readModule(top, name string) (string, error) {

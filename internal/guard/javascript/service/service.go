@@ -9,9 +9,9 @@ const WorkerFlag = "--javascript-worker"
 // Setup is what a worker starts from.
 type Setup struct {
 	Modules []string
-	// Root is empty if there is none.
-	Root  string
-	Quota int64
+	// Root is empty if there is none. Bots is the directory that holds it and those of the other bots, if it is a bot's.
+	Root, Bots string
+	Quota      int64
 	// RatedFS is true if each use of fs needs a [Permit].
 	RatedFS  bool
 	Teaching bool
