@@ -29,6 +29,14 @@ func BenchmarkAskGrep(b *testing.B) {
 	race(b, tree, sandboxed(b, "ask", askingAbout(b, tree), grep...), contender{name: "native", args: grep})
 }
 
+// BenchmarkAskGrepGranted has it look at every open, and leave it to the kernel.
+func BenchmarkAskGrepGranted(b *testing.B) {
+	tree := fileTree(b, supervisedFiles)
+	grep := []string{"grep", "-rc", "text", tree}
+	policy := policyFile(b, "read_only = [%q]\nask { within = [\".\"] }", tree)
+	race(b, tree, sandboxed(b, "ask", policy, grep...), contender{name: "native", args: grep})
+}
+
 func BenchmarkDeniedNamesGrep(b *testing.B) {
 	tree := fileTree(b, supervisedFiles)
 	grep := []string{"grep", "-rc", "text", tree}

@@ -14,7 +14,7 @@ func pipesBeyondLandlock(r *policy.Resolved) (pipes []string) {
 	var trees []string
 	for _, at := range points(r, nil, nil) {
 		view := r.Look(at.path)
-		if view.Access != policy.CanRead || view.Source == "" || !view.Grant.Origin.Own() && view.Granted != policy.CanWrite {
+		if view.Access != policy.CanRead || view.Source == "" || view.Asks() || !view.Grant.Origin.Own() && view.Granted != policy.CanWrite {
 			continue
 		}
 		if !slices.ContainsFunc(slices.Collect(policy.Upward(at.path)), func(dir string) bool { return r.Look(dir).Access == policy.CanWrite }) {

@@ -54,7 +54,7 @@ func TestDeniedNamesCannotBeMade(t *testing.T) {
 }
 
 func TestSupervisedCallsBehaveAsTheKernelsDo(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
 		// The control shows that the program expects what the kernel does.
 		s.expect(s.command(s.python("faithful", "plain")...), 0, "^ok\n$")
 		s.Policy = s.Policy.Deny("**/.env")
@@ -73,7 +73,7 @@ func TestRacesMakeNoDeniedName(t *testing.T) {
 }
 
 func TestProtectionsCannotBeShed(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
 		s.prepare("mkdir -p a real other/work; echo secret >a/.env; echo secret >real/file; ln -s real/file .env; ln -s real plain")
 		s.Policy = policy.New().ReadWrite(s.dir).StartIn(s.dir).Deny("**/.env")
 		for _, attempt := range []string{"mv a/.env b", "mv a b", "ln a/.env b", "rm a/.env", "rm .env", "mv .env b", "mv -T plain .env", "mv real b"} {

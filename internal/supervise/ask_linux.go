@@ -75,7 +75,7 @@ func (s *Supervisor) put(q ask.Question) {
 	s.questionOpen = true
 	s.background.Go(func() {
 		s.Answers.Ask(s.ctx, q)
-		_, _ = unix.Write(s.answered, []byte{7: 1})
+		signal(s.answered)
 	})
 }
 
@@ -155,6 +155,7 @@ func openNeeds(flags int, isDir bool) (ask.Needs, string) {
 
 func (s *Supervisor) openAsked(c *call, p place, view policy.View) error {
 	kind, creates := p.kind(), c.flags&unix.O_CREAT != 0
+	p.seen = kind
 	needs, action := openNeeds(c.flags, kind == unix.S_IFDIR)
 	switch {
 	case kind == 0 && !creates:

@@ -13,6 +13,8 @@ type caller struct {
 	id int
 	// proc is its directory in the host's /proc, and status the file in it.
 	proc, status, pidfd int
+	// shared is true if pidfd is another thread's, of the same process.
+	shared bool
 }
 
 // callers remembers the threads that called lately.
@@ -55,6 +57,7 @@ func (c *caller) open() (err error) {
 	// Before Linux 6.9 only a whole process has one.
 	process, err := c.statusField("\nTgid:\t", 10)
 	if err == nil {
+		c.shared = process != c.id
 		c.pidfd, err = unix.PidfdOpen(process, 0)
 	}
 	return err
@@ -68,7 +71,12 @@ func (c *caller) close() {
 	}
 }
 
-func (c *caller) alive() bool { return unix.Faccessat(c.proc, "status", unix.F_OK, 0) == nil }
+func (c *caller) alive() bool {
+	if c.shared {
+		return unix.Faccessat2(c.proc, "status", unix.F_OK, unix.AT_EACCESS) == nil
+	}
+	return unix.PidfdSendSignal(c.pidfd, 0, nil, 0) == nil
+}
 
 // statusField reads a number near the top of the status file. The kernel escapes the name above it.
 func (c *caller) statusField(label string, base int) (int, error) {

@@ -3,7 +3,6 @@ package supervise
 import (
 	"encoding/binary"
 	"iter"
-	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,12 +31,15 @@ func changes(data []byte) iter.Seq[change] {
 // discard closes an inotify descriptor without the many milliseconds that the last close
 // waits, even in a process that is exiting. It leaves the descriptor in flight to a socket
 // that is in flight to itself, so the last close falls to the kernel's garbage collector.
-func discard(file *os.File, fd int) {
+func discard(fd int) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		_ = file.Close()
+		_ = unix.Close(fd)
 		return
 	}
 	_ = unix.Sendmsg(ends[0], []byte{0}, unix.UnixRights(fd, ends[1]), nil, 0)
-	_, _, _ = file.Close(), unix.Close(ends[1]), unix.Close(ends[0])
+	_, _, _ = unix.Close(fd), unix.Close(ends[1]), unix.Close(ends[0])
 }
+
+// signal makes an eventfd readable.
+func signal(eventfd int) { _, _ = unix.Write(eventfd, binary.NativeEndian.AppendUint64(nil, 1)) }

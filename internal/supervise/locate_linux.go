@@ -26,6 +26,8 @@ type place struct {
 	slash string
 	// path is clean, absolute and without links, in the command's view.
 	path string
+	// seen is the kind of the file, if locating it has shown that.
+	seen uint32
 }
 
 func (p place) close() { _ = unix.Close(p.dir) }
@@ -35,6 +37,9 @@ func (p place) spelled() string { return p.name + p.slash }
 
 // kind returns the S_IFMT bits of the file, or 0 if there is none.
 func (p place) kind() uint32 {
+	if p.seen != 0 {
+		return p.seen
+	}
 	var info unix.Stat_t
 	if unix.Fstatat(p.dir, p.name, &info, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH) != nil {
 		return 0
@@ -152,7 +157,10 @@ func (l *lookup) resolve(text string, follow bool) (place, error) {
 	if len(trimmed) < len(text) {
 		here.slash = "/"
 	}
-	if !follow || here.kind() != unix.S_IFLNK {
+	if follow {
+		here.seen = here.kind()
+	}
+	if here.seen != unix.S_IFLNK {
 		return here, nil
 	}
 	target, err := l.cross(name)

@@ -3,7 +3,6 @@ package supervise
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"time"
@@ -28,8 +27,8 @@ type Sentry struct {
 	// trees are the granted directories in which a new name could be a protected one.
 	trees []string
 
-	events  *os.File
-	inotify int
+	// inotify is not given to Go's poller, which would wake for every event. wake is an eventfd that ends the wait.
+	inotify, wake int
 	// dirs holds the path that each watched directory was last seen at.
 	dirs map[int]string
 	// closed are directories that could not be watched for lack of permission.
@@ -63,7 +62,10 @@ func (s *Sentry) Start(raise func(error)) (err error) {
 	if s.inotify, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
 		return cannotWatch("the protected files", "max_user_instances", err)
 	}
-	s.events = os.NewFile(uintptr(s.inotify), "inotify")
+	if s.wake, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+		_ = unix.Close(s.inotify)
+		return err
+	}
 	s.dirs, s.closed = map[int]string{}, map[string]bool{}
 	for file, g := range s.guarded {
 		// A directory that can be entered but not listed cannot be watched, nor searched by the host's own tools.
@@ -75,7 +77,7 @@ func (s *Sentry) Start(raise func(error)) (err error) {
 	s.stopping, s.done = make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(s.done)
-		if err := s.serve(); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		if err := s.serve(); err != nil {
 			raise(err)
 		}
 	}()
@@ -86,11 +88,12 @@ func (s *Sentry) Start(raise func(error)) (err error) {
 func (s *Sentry) Stop() {
 	if s.done != nil {
 		close(s.stopping)
-		_ = s.events.SetReadDeadline(time.Now())
+		signal(s.wake)
 		<-s.done
 	}
-	if s.events != nil {
-		discard(s.events, s.inotify)
+	if s.dirs != nil {
+		_ = unix.Close(s.wake)
+		discard(s.inotify)
 	}
 }
 
@@ -119,17 +122,28 @@ func (s *Sentry) watch(dir string, mask uint32) error {
 }
 
 func (s *Sentry) serve() error {
-	err := s.searchTrees()
-	for buffer := make([]byte, 16<<10); err == nil; {
-		var n int
-		n, err = s.events.Read(buffer)
-		for c := range changes(buffer[:n]) {
+	// The command's own new files are events too. Taking them in batches keeps that cheap.
+	const pause = time.Millisecond
+	if err := s.searchTrees(); err != nil {
+		return err
+	}
+	waits := []unix.PollFd{{Fd: int32(s.inotify), Events: unix.POLLIN}, {Fd: int32(s.wake), Events: unix.POLLIN}}
+	for buffer := make([]byte, 64<<10); ; {
+		if _, err := unix.Poll(waits, -1); err != nil && !errors.Is(err, unix.EINTR) {
+			return err
+		} else if waits[1].Revents != 0 {
+			return nil
+		}
+		n, _ := unix.Read(s.inotify, buffer)
+		for c := range changes(buffer[:max(n, 0)]) {
 			if err := s.consider(c); err != nil {
 				return err
 			}
 		}
+		if n < len(buffer)/2 {
+			_, _ = unix.Poll(waits[1:], int(pause.Milliseconds()))
+		}
 	}
-	return err
 }
 
 func (s *Sentry) consider(c change) error {
