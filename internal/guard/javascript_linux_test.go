@@ -172,9 +172,8 @@ func TestSandboxHoldsWithoutTheJavaScriptGuard(t *testing.T) {
 func TestRequest(t *testing.T) {
 	t.Parallel()
 	allowed, other := loopbackServer(t), loopbackServer(t)
-	_, port, _ := strings.Cut(allowed.Listener.Addr().String(), ":")
 	p := open(t, inJavaScript, `
-		loopback_ports = [`+port+`]
+		allow_hosts = ["`+allowed.Listener.Addr().String()+`"]
 		code "javascript" {
 		  modules = ["request"]
 		  rate "request" {
