@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -13,12 +15,13 @@ import (
 
 // FuzzQuoting puts any text in a string, a regular expression and a comment. It is refused, or it stays text.
 func FuzzQuoting(f *testing.F) {
-	for _, seed := range []string{`a"))(allow default)((`, `back\`, "x\n(allow default)", "(a|b)+.^", "日本語", "; #|"} {
+	for _, seed := range []string{`a"))(allow default)((`, `back\`, "x\n(allow default)", "(a|b)+.^", "日本語", "; #|", "\u0340"} {
 		f.Add(seed)
 	}
 	h := host.Reference(host.Darwin, host.ARM64)
 	f.Fuzz(func(t *testing.T, text string) {
-		name := "n" + strings.NewReplacer("/", "", "*", "").Replace(text)
+		// A regular expression holds a name composed and decomposed, and in no third spelling.
+		name := norm.NFD.String("n" + strings.NewReplacer("/", "", "*", "").Replace(text))
 		p := policy.New().ReadOnly("/granted/" + name).Deny("/granted/" + name + "/*" + name)
 		p.Grants[0].Path.At = diag.Label(text, "")
 		r, problems := policy.Resolve(p, h, policy.ResolveOptions{})
