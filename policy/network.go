@@ -98,6 +98,21 @@ func (n *Network) Shared() bool { return n.AnyHost && len(n.Deny.List) == 0 }
 // Proxied reports whether the command reaches hosts, and only through a proxy.
 func (n *Network) Proxied() bool { return !n.Shared() && (n.AnyHost || len(n.Allow.List) > 0) }
 
+// LocalhostPorts returns the ports of the host's localhost that allow_hosts names, and whether it has them all.
+func (n *Network) LocalhostPorts() (ports []uint16, all bool) {
+	for _, rule := range n.Allow.List {
+		if rule.Hosts != (Hosts{Name: localhost}) && !(rule.IsLoopback() && slices.ContainsFunc(loopback(), rule.Range.Contains)) {
+			continue
+		}
+		if rule.Port == 0 {
+			all = true
+		} else {
+			ports = append(ports, rule.Port)
+		}
+	}
+	return ports, all
+}
+
 func (r *resolver) resolveNetwork() {
 	p := r.Policy
 	r.Network = Network{
@@ -105,13 +120,6 @@ func (r *resolver) resolveNetwork() {
 		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, loopbackAt: map[uint16]diag.Range{},
 	}
 	r.AllowNetwork = r.Network.Shared()
-	for _, rule := range r.Network.Deny.List {
-		if rule.Hosts == (Hosts{Name: localhost}) {
-			for _, address := range loopback() {
-				r.Network.Deny.index(HostPattern{OneAddress(address), rule.Port}, rule)
-			}
-		}
-	}
 	for _, port := range p.LoopbackPorts {
 		r.Network.loopbackAt[port.Number] = port.At
 	}
@@ -123,13 +131,18 @@ func (r *resolver) resolveNetwork() {
 	}
 }
 
-// newHostRules takes entries that have been validated.
+// newHostRules takes entries that have been validated. One for localhost covers its addresses too.
 func newHostRules(entries []Name) (rules HostRules) {
 	for _, entry := range entries {
 		pattern, _ := ParseHostPattern(entry.Text)
 		rule := &HostRule{pattern, entry}
 		rules.List = append(rules.List, rule)
 		rules.index(pattern, rule)
+		if pattern.Hosts == (Hosts{Name: localhost}) {
+			for _, address := range loopback() {
+				rules.index(HostPattern{OneAddress(address), rule.Port}, rule)
+			}
+		}
 	}
 	return rules
 }

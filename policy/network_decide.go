@@ -89,7 +89,7 @@ func (r *Resolved) decideHost(to HostPattern) Decision {
 	if at, listed := n.loopbackAt[to.Port]; listed && (to.Name == localhost || slices.Contains(loopback(), to.Range.Addr())) {
 		return citing(Allow, fmt.Sprintf("loopback_ports has %d", to.Port), at)
 	}
-	switch rule := n.Allow.Covering(to); {
+	switch rule := n.allowing(to); {
 	case n.AnyHost:
 		return citing(Allow, "allow_network is true", r.Policy.AllowNetwork.At)
 	case rule != nil:
@@ -102,6 +102,18 @@ func (r *Resolved) decideHost(to HostPattern) Decision {
 		return Decision{Verdict: Deny, Reason: fmt.Sprintf("loopback_ports does not have %d", to.Port)}
 	}
 	return Decision{Verdict: Deny, Reason: "allow_hosts does not have it"}
+}
+
+// allowing returns the entry of allow_hosts that covers one host, or nil. The name
+// localhost is never looked up, so an entry for one of its addresses admits it.
+func (n *Network) allowing(to HostPattern) *HostRule {
+	rule := n.Allow.Covering(to)
+	if to.Name == localhost {
+		for _, address := range loopback() {
+			rule = cmp.Or(rule, n.Allow.Covering(HostPattern{OneAddress(address), to.Port}))
+		}
+	}
+	return rule
 }
 
 // Denying returns the entry of deny_hosts that covers all of a pattern, or nil.

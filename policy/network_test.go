@@ -45,7 +45,7 @@ func TestHostPatternsHaveOneSpelling(t *testing.T) {
 
 func TestConnect(t *testing.T) {
 	p := policy.New()
-	listed := p.AllowingHosts("example.org:443", "*.example.com", "192.0.2.0/24", "localhost:80").
+	listed := p.AllowingHosts("example.org:443", "*.example.com", "192.0.2.0/24", "localhost:80", "127.0.0.1:81", "app.localhost:82").
 		DenyingHosts("paste.example.com", "*.example.com:25", "192.0.2.128/25").WithLoopbackPorts(5432)
 	for name, c := range map[string]struct {
 		policy          policy.Policy
@@ -54,9 +54,10 @@ func TestConnect(t *testing.T) {
 		"closed": {p.WithListenPorts(80), "", "example.org:443 localhost:80"},
 		"open":   {p.WithNetwork(true), "example.org:443 localhost:80 10.0.0.1:1", ""},
 		"listed": {
-			listed, "EXAMPLE.org.:443 a.b.example.com:1 a.paste.example.com:1 192.0.2.127:9 localhost:5432 127.0.0.1:5432 [::1]:5432",
+			listed, "EXAMPLE.org.:443 a.b.example.com:1 a.paste.example.com:1 192.0.2.127:9 localhost:5432 127.0.0.1:5432 [::1]:5432 " +
+				"localhost:80 127.0.0.1:80 [::1]:80 127.0.0.1:81 localhost:81",
 			"example.org:80 a.example.org:443 example.com:1 notexample.com:1 example.com.example.net:1 Paste.example.com.:1 a.example.com:25 " +
-				"192.0.2.128:9 [::ffff:192.0.2.128]:9 localhost:80 127.0.0.2:5432",
+				"192.0.2.128:9 [::ffff:192.0.2.128]:9 127.0.0.2:5432 127.0.0.2:80 a.localhost:80 [::1]:81 app.localhost:82 localhost:82",
 		},
 		"open but for denies": {
 			p.WithNetwork(true).DenyingHosts("localhost:22", "192.0.2.1", "bücher.example"), "example.org:1 localhost:80 10.0.0.1:1",
@@ -105,7 +106,7 @@ func TestDiffFindsAWildcardWithLittleRoom(t *testing.T) {
 func FuzzHostMatcher(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"*.example.com:443", "A.example.com."}, {"192.0.2.0/24", "::ffff:192.0.2.1"}, {"[2001:db8::/32]:1", "2001:db8::1"},
-		{"bücher.example", "xn--bcher-kva.example"}, {"::/0", "64:ff9b::1.2.3.4"}, {"localhost", "0x7f.1"},
+		{"bücher.example", "xn--bcher-kva.example"}, {"::/0", "64:ff9b::1.2.3.4"}, {"127.0.0.1", "0x7f.1"},
 	} {
 		f.Add(seed[0], seed[1], uint16(443))
 	}
@@ -121,6 +122,9 @@ func FuzzHostMatcher(f *testing.F) {
 		to, err := query.Pattern()
 		matches := err == nil && (pattern.Port == 0 || pattern.Port == port) && (pattern.Range.Contains(to.Range.Addr()) ||
 			pattern.Below && strings.HasSuffix(to.Name, "."+pattern.Name) || !pattern.Below && to.Name != "" && to.Name == pattern.Name)
+		if pattern.Name == "localhost" && !pattern.Below || to.Name == "localhost" {
+			return // The name stands for its addresses, which TestConnect covers.
+		}
 		needsAddress := to.Name != "" && to.IsLoopback()
 		if got := networkOf(t, policy.New().AllowingHosts(entry)).Decide(query); (got.Verdict == policy.Allow) != (matches && !needsAddress) {
 			t.Errorf("allowing %q, %v gives %v", entry, query, got)

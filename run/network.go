@@ -86,14 +86,20 @@ func listen(config net.ListenConfig, address string, port uint16) (*net.TCPListe
 	return listener.(*net.TCPListener), nil
 }
 
+// proxiesLocalhost reports whether the policy allows ports of the host's localhost that only the proxy
+// can reach. On Linux a port that is named is forwarded, and clients need no proxy for it.
+func proxiesLocalhost(r *policy.Resolved) bool {
+	ports, all := r.Network.LocalhostPorts()
+	return r.Network.AnyHost || all || len(ports) > 0 && r.Host.OS != host.Linux
+}
+
 // withProxy returns the environment with the proxy in place of any that was passed from the caller.
 // What the policy itself sets or unsets stays so.
 func withProxy(env []string, r *policy.Resolved, port uint16) []string {
 	url := fmt.Sprintf("http://%s:%d", ipv4Loopback, port)
 	java := fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]d -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]d", ipv4Loopback, port)
-	// The loopback is the sandbox's own, unless the policy has the host's among its hosts.
 	direct := "localhost," + ipv4Loopback + "," + ipv6Loopback
-	if r.Network.AnyHost || slices.ContainsFunc(r.Network.Allow.List, func(rule *policy.HostRule) bool { return rule.Range.Addr().IsLoopback() }) {
+	if proxiesLocalhost(r) {
 		direct, java = "", java+" -Dhttp.nonProxyHosts="
 	}
 	provide := func(name, value string) {

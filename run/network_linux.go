@@ -34,8 +34,8 @@ func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err er
 	}
 	s.spec.LendSockets = true
 	if proxied {
-		taken := slices.Concat(rules.LoopbackPorts, rules.ListenPorts)
-		for n.proxyPort = firstProxyPort; slices.ContainsFunc(taken, func(p policy.Port) bool { return p.Number == n.proxyPort }); {
+		taken := slices.Concat(forwardedPorts(rules), numbers(rules.ListenPorts))
+		for n.proxyPort = firstProxyPort; slices.Contains(taken, n.proxyPort); {
 			n.proxyPort++
 		}
 	}
@@ -48,7 +48,7 @@ func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err er
 		}
 	}
 	ns.opening.Go(func() {
-		if ns.failure = n.listenInside(rules, dialer); ns.failure == nil {
+		if ns.failure = n.listenInside(s.Policy, dialer); ns.failure == nil {
 			_ = ns.Ready() // If the stage has gone, the launcher says why.
 		} else {
 			_ = ns.Stage.Close()
@@ -57,11 +57,28 @@ func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err er
 	return nil
 }
 
-func (n *network) listenInside(rules *policy.Network, dialer *proxy.Dialer) error {
+// forwardedPorts returns the ports of the sandbox's loopback that lead to the host's. Many
+// clients never ask a proxy for localhost, so those in allow_hosts are among them.
+func forwardedPorts(rules *policy.Network) []uint16 {
+	ports, _ := rules.LocalhostPorts()
+	own := numbers(rules.ListenPorts)
+	ports = slices.DeleteFunc(append(ports, numbers(rules.LoopbackPorts)...), func(port uint16) bool { return slices.Contains(own, port) })
+	slices.Sort(ports)
+	return slices.Compact(ports)
+}
+
+func numbers(ports []policy.Port) (list []uint16) {
+	for _, port := range ports {
+		list = append(list, port.Number)
+	}
+	return list
+}
+
+func (n *network) listenInside(r *policy.Resolved, dialer *proxy.Dialer) error {
 	inside := net.ListenConfig{Control: n.namespace.Enter}
-	for _, port := range rules.LoopbackPorts {
-		err := onLoopback(inside, port.Number, func(listener *net.TCPListener) {
-			n.server.ForwardOut(listener, dialer, policy.Connect{Host: "localhost", Port: port.Number})
+	for _, port := range forwardedPorts(&r.Network) {
+		err := onLoopback(inside, port, func(listener *net.TCPListener) {
+			n.server.ForwardOut(listener, dialer, policy.Connect{Host: "localhost", Port: port})
 		})
 		if err != nil {
 			return err
@@ -74,7 +91,7 @@ func (n *network) listenInside(rules *policy.Network, dialer *proxy.Dialer) erro
 	if err != nil {
 		return err
 	}
-	if rules.AnyHost {
+	if proxiesLocalhost(r) {
 		dialer = n.namespace.ownServersFirst(*dialer)
 	}
 	n.server.Proxy(listener, dialer)
@@ -105,7 +122,7 @@ func (ns *namespace) dial(ctx context.Context, port uint16) (conn net.Conn, err 
 	return conn, err
 }
 
-// ownServersFirst gives allow_network its usual meaning: one loopback, with the sandbox's servers and the host's.
+// ownServersFirst gives clients of the proxy one loopback, with the sandbox's servers and the host's.
 func (ns *namespace) ownServersFirst(dialer proxy.Dialer) *proxy.Dialer {
 	dialer.Dial = func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 		if address.Addr().IsLoopback() {

@@ -49,7 +49,7 @@ func serveOnce(t *testing.T, port uint16) string {
 func TestHostsAreReachedOnlyThroughTheProxy(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		port := hostServer(t)
-		s.Policy = s.Policy.AllowingHosts("*.localhost", fmt.Sprint("127.0.0.1:", port)).DenyingHosts("paste.localhost")
+		s.Policy = s.Policy.AllowingHosts("*.localhost", "127.0.0.1").DenyingHosts("paste.localhost")
 		s.env = append(s.env, fmt.Sprint("PORT=", port))
 		s.Policy = s.Policy.Passenv("PORT")
 		s.expect(s.sh(`
@@ -66,7 +66,7 @@ func TestARefusalNamesTheLineToAdd(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
 	s, port := newSandbox(t, run.Bwrap, testenv.User{}), hostServer(t)
-	s.Policy = s.Policy.AllowingHosts("app.localhost", fmt.Sprint("127.0.0.1:", port))
+	s.Policy = s.Policy.AllowingHosts("app.localhost", "127.0.0.1")
 	line := fmt.Sprintf(`allow_hosts = \["other.localhost:%d"\]`, port)
 	s.expect(s.sh(fmt.Sprintf("curl -s other.localhost:%d", port)), 0, `warning: refused.*hint: [^\n]*`+line+`.*cordonc: refused.*`+line)
 	s.expect(s.sh(fmt.Sprintf("curl -s 'n[1-25].localhost:%d' >/dev/null", port)), 0, `n20.localhost[^n].*refused 5 more connections\n$`)
@@ -99,6 +99,20 @@ func TestTheCommandReachesItsOwnServers(t *testing.T) {
 		s.expect(s.sh(script), 0, `^own;$`)
 		s.Policy = closed.WithNetwork(true).DenyingHosts("app.localhost")
 		s.expect(s.sh(script), 0, `^own;$`)
+	})
+}
+
+func TestLocalhostInAllowHostsLeavesTheCommandItsOwnServers(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		registry, other, own, closed := hostServer(t), hostServer(t), freePort(t), s.Policy
+		script := serveOnce(t, own) + fmt.Sprintf(`for to in localhost:%d localhost:%d 127.0.0.1:%[2]d localhost:%d; do
+			curl -fs $to || printf 'no;'; done; curl -fs --noproxy '*' localhost:%[2]d || printf 'no;'`, own, registry, other)
+		for _, name := range []string{"localhost", "127.0.0.1"} {
+			s.Policy = closed.AllowingHosts(fmt.Sprint(name, ":", registry))
+			s.expect(s.sh(script), 0, `^own;host;host;no;host;$`)
+			s.Policy = closed.AllowingHosts(name)
+			s.expect(s.sh(script), 0, `^own;host;host;host;no;$`)
+		}
 	})
 }
 

@@ -102,7 +102,7 @@ func TestCodingAgentExample(t *testing.T) {
 func TestPackageInstallExample(t *testing.T) {
 	p := callersProject(t, "npm")
 	p.files("policy.hcl", p.read("examples/package-install/policy.hcl"))
-	flags := "policy.hcl --config ../lint.hcl --var registry=" + p.npmRegistry()
+	flags := "policy.hcl --var registry=" + p.npmRegistry()
 	p.want(p.inside(flags, "npm install --no-save; cat node_modules/nosy/tried"), "added 1 package", "no key")
 	p.refuses(flags, "echo >>package.json")
 }

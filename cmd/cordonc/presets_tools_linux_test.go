@@ -26,8 +26,6 @@ func (p project) npmRegistry() string {
 		}
 	}))
 	p.Cleanup(server.Close)
-	// A real registry is not on the loopback, and gets no such warning.
-	p.files("../lint.hcl", `levels = { loopback-in-hosts = "off" }`)
 	p.files(".npmrc", "registry="+server.URL+"\n",
 		"package.json", `{"dependencies": {"nosy": "1"}, "allowScripts": {"nosy": true}, "scripts": {"test": "node -p 'require(\"nosy\")'"}}`)
 	return server.Listener.Addr().String()
@@ -37,7 +35,7 @@ func TestNodePreset(t *testing.T) {
 	eachProject(t, []string{"npm", "git"}, func(p project) {
 		registry := p.npmRegistry()
 		p.repository()
-		p.want(p.inside("--use node --use git --rw . --config ../lint.hcl --allow-host "+registry, "npm install; npm test"), "added 1 package", "loaded")
+		p.want(p.inside("--use node --use git --rw . --allow-host "+registry, "npm install; npm test"), "added 1 package", "loaded")
 		p.want(p.outside("cat node_modules/nosy/tried"), "no key\nno hook")
 		p.leavesHomeAlone("npm")
 		p.want(p.outside("cd node_modules/nosy; sh try.sh"), "dummy secret")
