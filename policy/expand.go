@@ -54,15 +54,8 @@ func (r *resolver) expand() {
 // A "**" that merely passes by does not cross it, as in git and find.
 func (r *resolver) carryOver(link stop) {
 	carry := func(rule *Rule, rest []string) {
-		from := link.path
-		if rule.passesBy(rest) {
-			target, _ := r.locate(components(from), everyLink)
-			if from = target.path; !target.kind.IsDir() {
-				return
-			}
-		}
-		if rule.Effect != Except && link.after.exception(rule.Group) == nil {
-			r.carry(rule, from, rest)
+		if rule.Effect != Except && !rule.passesBy(rest) && link.after.exception(rule.Group) == nil {
+			r.carry(rule, link.path, rest)
 		}
 	}
 	for _, rule := range link.after.marks[len(link.before.marks):] {

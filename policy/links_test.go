@@ -19,6 +19,14 @@ func TestHidingALinkKeepsItsTargetProtected(t *testing.T) {
 	expectAccess(t, mustResolve(t, h, policy.New().ReadWrite("/p").Deny("**/.env").Deny("/p/dir")), "/p/secret", "none")
 }
 
+// The command can remove such a link, so nothing may depend on it.
+func TestPatternForAnyDirectoryCrossesNoLink(t *testing.T) {
+	r := mustResolve(t, memoryHost("/p/self -> .", "/p/key", "/p/sub/key"), policy.New().ReadOnly("/p").Deny("/p/*/**/key"))
+	expectAccess(t, r, "/p/sub/key", "none")
+	expectAccess(t, r, "/p/self/sub/key", "none")
+	expectAccess(t, r, "/p/key", "read")
+}
+
 func TestPathEndsAtAHiddenLink(t *testing.T) {
 	p := policy.New().ReadWrite("/p").DenyExcept([]string{"/p/dir"}, []string{"**/open"})
 	expectAccess(t, mustResolve(t, memoryHost("/p/dir/link -> /q", "/q/open"), p), "/p/dir/link/open", "none")

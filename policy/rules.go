@@ -58,7 +58,7 @@ type Rule struct {
 func (r *Rule) IsLiteral() bool { return !r.Floats && len(r.Pattern) == 0 }
 
 // passesBy reports whether rest is what follows the first name of a pattern that starts "*/**". That
-// says "in some directory" and names no link, so a link there can be made, replaced and removed.
+// says "in some directory" and names no link, so it neither crosses a link there nor keeps it from changing.
 func (r *Rule) passesBy(rest []string) bool {
 	return len(r.Pattern) > 1 && r.Pattern[0] == "*" && r.Pattern[1] == anyDepth && len(rest) == len(r.Pattern)-1
 }
@@ -80,10 +80,15 @@ type ruleKey struct {
 }
 
 // FloatingRoots returns the grants under which patterns that start with "**/" apply.
-// In a grant of one file, they apply to its name. A preset's grant counts only if it
-// holds one of the user's, as the rest of a work tree does.
+// In a grant of one file, they apply to its name. A preset's grant counts only if it is read-only
+// and holds one of the user's or the current directory, as a work tree does.
 func (r *Resolved) FloatingRoots() (roots []Mount) {
 	around := map[string]bool{}
+	if r.Host.Cwd != "" {
+		for dir := range Upward(r.Locator()(r.Host.Cwd)) {
+			around[dir] = true
+		}
+	}
 	for _, entry := range r.Entries {
 		if entry.Origin.Own() {
 			for dir := range Upward(parent(entry.Path)) {

@@ -23,6 +23,9 @@ func eachRepository(t *testing.T, test func(p project)) {
 
 const commit = "echo more >>new; ln -sf new link; git add -A; git commit -qam work; git switch -qc \"b$(git rev-parse HEAD)\"; git log -1 --format=%an --stat"
 
+const history = `old=$(git branch --show-current); echo x >>b; git stash -q; git switch -qc "$old-side" HEAD~; git stash pop -q
+	git commit -qam side; git rebase -q $old; git switch -q $old; git merge -q --no-ff -m merged $old-side; git log -1 --format=%s`
+
 func TestGitWorksFromEveryKindOfWorkTree(t *testing.T) {
 	eachRepository(t, func(p project) {
 		p.outside(`git worktree add -q ../linked; git worktree add -q ../other; git clone -q . ../library
@@ -31,8 +34,11 @@ func TestGitWorksFromEveryKindOfWorkTree(t *testing.T) {
 			p.want(p.in(dir).inside(withGit, commit), "Ada", "2 files changed")
 			p.want(p.in(dir).outside("git log -1 --format=%s"), "work")
 		}
-		p.inside(withGit, "ln -sfn sub link")
-		p.inside(withGit, "ln -sfn b link; rm link")
+		for _, dir := range []string{"project", "linked", "project/module"} {
+			p.want(p.in(dir).inside(withGit, history), "merged")
+		}
+		p.inside(withGit, "ln -sfn . link")
+		p.inside(withGit, "git commit -qam link; ln -sfn b link; rm link")
 		p.in("project/sub").refuses(withGit, "echo x >>../b")
 		p.in("project/sub").inside("--use git --rw ..", "echo x >>../b")
 		p.in("project/sub").inside(withGit+" --var git_write=false", "git log -1; ! git commit --allow-empty -m x 2>/dev/null")
@@ -117,6 +123,11 @@ func TestDeniedFileThatGitTracks(t *testing.T) {
 	eachRepository(t, func(p project) {
 		p.files(".env", "dummy secret")
 		p.inside(withGit+" --use secrets", "true")
+		for _, dir := range []string{"project", "project/sub"} {
+			// The work tree is granted by the preset alone.
+			p.want(p.in(dir).inside("--use git", "cat "+p.path("project/.env")), "dummy secret")
+			p.in(dir).refuses("--use git --use secrets", "cat "+p.path("project/.env"))
+		}
 		p.outside("git add .env; git commit -qm oops")
 		for _, dir := range []string{"project", "project/sub"} {
 			out, err := p.in(dir).sandboxed(withGit+" --use secrets", "! cat "+p.path("project/.env")+"; git show HEAD:.env").CombinedOutput()
