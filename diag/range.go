@@ -113,6 +113,9 @@ func (r Range) Filename() string {
 	return r.File.Name
 }
 
+// InPreset reports whether the range is in a built-in module, which the user cannot edit.
+func (r Range) InPreset() bool { return r.File != nil && strings.HasPrefix(r.File.Name, "preset:") }
+
 // String returns "file:line:column", less the parts that are not known.
 func (r Range) String() string {
 	name := Printable(r.Filename())
@@ -132,7 +135,7 @@ func (r Range) Brief() string {
 	if r.File == nil {
 		return ""
 	}
-	if r.File.isLabel || strings.HasPrefix(r.File.Name, "preset:") {
+	if r.File.isLabel || r.InPreset() {
 		return Printable(r.File.Name)
 	}
 	return Range{File: &File{Name: filepath.Base(r.File.Name)}, Start: Pos{Line: r.Start.Line}}.String()

@@ -161,11 +161,7 @@ func (r *resolver) split(p Path) (start, rest []string, ok bool) {
 	rest = components(p.Text)
 	switch {
 	case p.InHome() && r.Host.Home == "":
-		problem := diag.Errorf(p.At, "%q needs the home directory, which is not known", p.Text).WithHint("set HOME")
-		if !r.Host.Local {
-			problem = problem.WithHint("for another system, pass --home DIR or --portable")
-		}
-		r.reportUnplaced(problem)
+		r.reportUnplaced(p, "needs the home directory, which is not known")
 		return nil, nil, false
 	case p.InHome():
 		return components(r.Host.Home), rest[1:], true
@@ -176,15 +172,21 @@ func (r *resolver) split(p Path) (start, rest []string, ok bool) {
 	case r.Host.Cwd != "":
 		return components(r.Host.Cwd), rest, true
 	}
-	r.reportUnplaced(diag.Errorf(p.At, "%q is relative, and its directory on the other system is not known", p.Text).
-		WithHint("pass --root DIR or --portable"))
+	r.reportUnplaced(p, "is relative, and its directory on the other system is not known")
 	return nil, nil, false
 }
 
-// reportUnplaced reports a directory that is not known once for each place, where a preset may compute dozens of paths.
-func (r *resolver) reportUnplaced(problem diag.Diagnostic) {
-	if last := len(r.diags) - 1; last < 0 || r.diags[last].At != problem.At || r.diags[last].Hint != problem.Hint {
+// reportUnplaced reports a directory that is not known once, since one remedy serves every path
+// and presets have dozens. It shows a line of the user's own if there is one.
+func (r *resolver) reportUnplaced(p Path, why string) {
+	problem := diag.Errorf(p.At, "%q %s", p.Text, why).WithHint("set HOME")
+	if !r.Host.Local {
+		problem = problem.WithHint(`for another system, "~" needs --home DIR and relative paths need --root DIR; --portable gives both a fixed place`)
+	}
+	if i := slices.IndexFunc(r.diags, func(d diag.Diagnostic) bool { return d.Hint == problem.Hint }); i < 0 {
 		r.diags.Add(problem)
+	} else if r.diags[i].At.InPreset() && !p.At.InPreset() {
+		r.diags[i] = problem
 	}
 }
 

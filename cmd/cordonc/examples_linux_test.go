@@ -76,7 +76,18 @@ func TestInitWritesAPolicyThatDoesItsJob(t *testing.T) {
 		p.files("package.json", `{"scripts": {"test": "echo passed"}}`, "go.mod", "module app\n", "requirements-dev.txt", "",
 			"Cargo.toml", "", "Gemfile", "", "mix.exs", "", "Brewfile", "", ".gitignore", ".env\n", ".env", "dummy secret")
 		p.repository()
-		p.want(p.quietly("init"), "node, python, go, rust, ruby, elixir, brew, git, secrets", "cordonc run policy.hcl -- npm test")
+		message := p.quietly("init")
+		p.want(message, "node, python, go, rust, ruby, elixir, brew, git, secrets. Try it:", "cordonc run policy.hcl -- npm test")
+		for _, shown := range regexp.MustCompile("(?m)^  cordonc (.*)").FindAllStringSubmatch(message, -1) {
+			p.quietly(shown[1])
+		}
+		p.quietly("build policy.hcl --target sbpl --portable")
+		p.outside("../cordonc golden --update 2>&1")
+		p.quietly("golden")
+		unplaced := p.outside("! ../cordonc build policy.hcl --target sbpl 2>&1")
+		if p.want(unplaced, "policy.hcl:", "--home DIR", "--root DIR", "--portable"); strings.Count(unplaced, "error:") != 1 {
+			p.Errorf("one cause gave several errors:\n%s", unplaced)
+		}
 		p.adopt("policy.hcl", p.outside("cat policy.hcl")+"\n")
 		p.want(p.inside("policy.hcl", "npm test; go list -m; python3 -c 'print(6*7)'; "+commit), "passed", "app", "42", "Ada")
 		for _, target := range compile.Targets() {

@@ -60,8 +60,30 @@ func initProject(ctx context.Context, dir string) error {
 		return err
 	}
 	report(findings)
-	return printResult(fmt.Sprintf("Wrote %s, with the presets %s. Try it:\n  cordonc run %[1]s -- %[3]s\n",
-		diag.Printable(name), strings.Join(first.Presets, ", "), first.Command))
+	// From anywhere else, the command would start outside the project.
+	where := ""
+	if filepath.ToSlash(absolute) != h.Cwd {
+		where = ", from that directory"
+	}
+	return printResult(fmt.Sprintf(initDone, diag.Printable(name), strings.Join(first.Presets, ", "), where, first.Command, buildFlags(h)))
+}
+
+const initDone = `Wrote %s, with the presets %s. Try it%s:
+  cordonc run policy.hcl -- %s
+  cordonc test
+  cordonc build policy.hcl %s
+Building for another system also needs --home DIR and --root DIR, or --portable.
+`
+
+// buildFlags choose a target that the host builds with nothing more said.
+func buildFlags(h host.Host) string {
+	switch h.OS {
+	case host.Linux:
+		return "--target bwrap"
+	case host.Darwin:
+		return "--target sbpl"
+	}
+	return "--target sbpl --portable"
 }
 
 // createFile fails if anything has the name, and leaves no part of a file behind.

@@ -6,7 +6,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
@@ -203,7 +202,7 @@ func (c *compiler) coversWritableDir(dir string, pattern []string) bool {
 
 func (c *compiler) stricter(code string, at diag.Range, what string) {
 	// The user cannot act on a preset's lines, and the presets' page says what macOS adds to them.
-	if at.File != nil && strings.HasPrefix(at.File.Name, "preset:") {
+	if at.InPreset() {
 		return
 	}
 	warning := diag.Warningf(at, "on macOS, %s", what)

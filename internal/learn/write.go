@@ -61,7 +61,7 @@ func withFindings(text []byte, findings diag.List) (commented []byte) {
 		number++
 		var rules []string
 		for _, finding := range findings {
-			if finding.At.Start.Line == number && finding.Code != "" && !strings.HasPrefix(finding.At.Filename(), "preset:") && !slices.Contains(rules, finding.Code) {
+			if finding.At.Start.Line == number && finding.Code != "" && !finding.At.InPreset() && !slices.Contains(rules, finding.Code) {
 				rules = append(rules, finding.Code)
 				commented = fmt.Appendf(commented, "# cordonc:ignore %s REVIEW: %s\n", finding.Code, oneLine(finding.Message))
 			}
