@@ -35,6 +35,11 @@ func (h Hosts) IsLoopback() bool {
 	return len(known) > 0 && known[0].IsLoopback()
 }
 
+// IsLocalhost reports whether the hosts are the name localhost or one of its two addresses, which loopback_ports opens.
+func (h Hosts) IsLocalhost() bool {
+	return h == Hosts{Name: localhost} || h.Range.IsSingleIP() && slices.Contains(loopback(), h.Range.Addr())
+}
+
 // translated returns the IPv4 address to which a NAT64 gateway would take an address, or else the address.
 func translated(address netip.Addr) netip.Addr {
 	if bytes := address.As16(); [12]byte(bytes[:12]) == [12]byte{0, 0x64, 0xff, 0x9b} {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 
 	"github.com/cordonc/cordonc/diag"
@@ -86,7 +85,7 @@ func (r *Resolved) decideHost(to HostPattern) Decision {
 	if rule := n.Denying(to); rule != nil {
 		return citing(Deny, "deny_hosts has "+rule.Entry.Text, rule.Entry.At)
 	}
-	if at, listed := n.loopbackAt[to.Port]; listed && (to.Name == localhost || slices.Contains(loopback(), to.Range.Addr())) {
+	if at, listed := n.loopbackAt[to.Port]; listed && to.IsLocalhost() {
 		return citing(Allow, fmt.Sprintf("loopback_ports has %d", to.Port), at)
 	}
 	switch rule := n.allowing(to); {
@@ -98,7 +97,7 @@ func (r *Resolved) decideHost(to HostPattern) Decision {
 		return citing(Ask, "no entry has it, and there is an ask block", r.Policy.Ask.Block.At)
 	case len(n.Allow.List)+len(n.LoopbackPorts) == 0:
 		return citing(Deny, "the network is closed", r.Policy.AllowNetwork.At)
-	case to.IsLoopback():
+	case to.IsLocalhost():
 		return Decision{Verdict: Deny, Reason: fmt.Sprintf("loopback_ports does not have %d", to.Port)}
 	}
 	return Decision{Verdict: Deny, Reason: "allow_hosts does not have it"}

@@ -115,8 +115,7 @@ func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error)
 
 // Remedy returns the line of policy that allows a connection which no deny matches.
 func Remedy(to policy.Connect) string {
-	switch to.Host {
-	case "localhost", "127.0.0.1", "::1":
+	if pattern, _ := to.Pattern(); pattern.IsLocalhost() {
 		return fmt.Sprintf("loopback_ports = [%d]", to.Port)
 	}
 	return fmt.Sprintf("allow_hosts = [%q]", to)
