@@ -101,13 +101,12 @@ func (n *Network) Proxied() bool { return !n.Shared() && (n.AnyHost || len(n.All
 // LocalhostPorts returns the ports of the host's localhost that allow_hosts names, and whether it has them all.
 func (n *Network) LocalhostPorts() (ports []uint16, all bool) {
 	for _, rule := range n.Allow.List {
-		if !rule.IsLocalhost() && !(rule.IsLoopback() && slices.ContainsFunc(loopback(), rule.Range.Contains)) {
-			continue
-		}
-		if rule.Port == 0 {
-			all = true
-		} else {
-			ports = append(ports, rule.Port)
+		if rule.IsLocalhost() || rule.IsLoopback() && slices.ContainsFunc(loopback(), rule.Range.Contains) {
+			if rule.Port == 0 {
+				all = true
+			} else {
+				ports = append(ports, rule.Port)
+			}
 		}
 	}
 	return ports, all

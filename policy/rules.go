@@ -81,23 +81,11 @@ type ruleKey struct {
 
 // FloatingRoots returns the grants under which patterns that start with "**/" apply.
 // In a grant of one file, they apply to its name. A preset's grant counts only if it is read-only
-// and holds one of the user's or the current directory, as a work tree does.
+// and not optional, which is how presets grant the user's work and never a tool.
 func (r *Resolved) FloatingRoots() (roots []Mount) {
-	around := map[string]bool{}
-	if r.Host.Cwd != "" {
-		for dir := range Upward(r.Locator()(r.Host.Cwd)) {
-			around[dir] = true
-		}
-	}
 	for _, entry := range r.Entries {
-		if entry.Origin.Own() {
-			for dir := range Upward(parent(entry.Path)) {
-				around[dir] = true
-			}
-		}
-	}
-	for _, entry := range r.Entries {
-		if (entry.Origin.Own() || entry.Origin == FromPreset && entry.Kind == ReadOnly && !entry.Renames() && around[entry.Path]) && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
+		usersWork := entry.Origin == FromPreset && entry.Kind == ReadOnly && !entry.Renames() && !entry.Optional
+		if (entry.Origin.Own() || usersWork) && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
 			roots = append(roots, entry)
 		}
 	}

@@ -128,6 +128,10 @@ func TestDeniedFileThatGitTracks(t *testing.T) {
 			p.want(p.in(dir).inside("--use git", "cat "+p.path("project/.env")), "dummy secret")
 			p.in(dir).refuses("--use git --use secrets", "cat "+p.path("project/.env"))
 		}
+		p.files("../elsewhere/", "")
+		elsewhere := "--use git --var git_project=" + p.path("project")
+		p.want(p.in("elsewhere").inside(elsewhere, "cat "+p.path("project/.env")), "dummy secret")
+		p.in("elsewhere").refuses(elsewhere+" --use secrets", "cat "+p.path("project/.env"))
 		p.outside("git add .env; git commit -qm oops")
 		for _, dir := range []string{"project", "project/sub"} {
 			out, err := p.in(dir).sandboxed(withGit+" --use secrets", "! cat "+p.path("project/.env")+"; git show HEAD:.env").CombinedOutput()

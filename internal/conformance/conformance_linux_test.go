@@ -146,8 +146,9 @@ func (b *batch) prove() {
 
 	// A policy that the command has made unfit, say by moving a granted directory, no longer starts.
 	b.scenarios = slices.DeleteFunc(b.scenarios, func(s *scenario) bool {
-		for i := range s.policy.Grants {
-			s.policy.Grants[i].Path.Optional = s.policy.Grants[i].Kind != policy.Tmpfs && !s.policy.Grants[i].IsMount()
+		for i, grant := range s.policy.Grants {
+			// In a preset, optional() would also keep "**/" from applying under the grant.
+			s.policy.Grants[i].Path.Optional = grant.Kind != policy.Tmpfs && !grant.IsMount() && !presetReads(grant)
 		}
 		return !b.accepts(s.policy, b.host.Files)
 	})

@@ -47,9 +47,7 @@ func presetReads(grant policy.Grant) bool {
 
 // floatsUnder reports whether patterns that start with "**/" apply under a grant.
 func (m model) floatsUnder(grant policy.Grant) bool {
-	return grant.Origin.Own() || presetReads(grant) && slices.ContainsFunc(m.policy.Grants, func(own policy.Grant) bool {
-		return own.Origin.Own() && under(path.Dir(own.Path.Text), grant.Path.Text)
-	})
+	return grant.Origin.Own() || presetReads(grant) && !grant.Path.Optional
 }
 
 func (m model) access(name string) policy.Access {
