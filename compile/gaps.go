@@ -6,7 +6,7 @@ var (
 		Name: "denied-path-creation", Targets: []Target{Bwrap, OCI, SBPL},
 		When:   "a deny or deny_write covers a name that the command could create: a missing path, a link, or a new match of a pattern, in a writable grant; on macOS, only a pattern with ** that holds in part of what is writable",
 		Risk:   "mounts hide what exists now, but the command can create such a name, and read and write what it created",
-		Remedy: "name files that exist",
+		Remedy: "use cordonc run on Linux, name files that exist",
 	}
 	HostSockets = Gap{
 		Name: "host-sockets", Targets: []Target{Bwrap, OCI},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -71,6 +72,7 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("cordonc {{.Version}}\n")
+	root.SetUsageFunc(withPlainSwitches(root.UsageFunc()))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -97,4 +99,18 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 	completion.Example = `  source <(cordonc completion bash)
   cordonc completion fish >~/.config/fish/completions/cordonc.fish`
 	return root
+}
+
+// withPlainSwitches keeps pflag from listing every switch as --name[=true|false].
+func withPlainSwitches(usage func(*cobra.Command) error) func(*cobra.Command) error {
+	const noise = "[=true|false]"
+	return func(cmd *cobra.Command) error {
+		var text strings.Builder
+		out := cmd.OutOrStderr()
+		cmd.SetOut(&text)
+		err := usage(cmd)
+		cmd.SetOut(out)
+		fmt.Fprint(out, strings.ReplaceAll(text.String(), noise, strings.Repeat(" ", len(noise))))
+		return err
+	}
 }

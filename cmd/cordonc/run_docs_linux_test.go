@@ -16,6 +16,8 @@ import (
 	"github.com/cordonc/cordonc/run"
 )
 
+func TestReadme(t *testing.T) { checkSession(t, "../README.md") }
+
 func TestRunningPage(t *testing.T) { checkSession(t, "running.md") }
 
 func TestNetworkPage(t *testing.T) { checkSession(t, "network.md") }
