@@ -131,7 +131,7 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	v.findings = slices.Clone(loaded.Warnings)
 	launches := loaded.launches()
 	resolve := func(l launch) *policy.Resolved {
-		resolved, problems := l.Resolve(l.command, policy.SearchNothing)
+		resolved, problems := l.judged()
 		if v.findings.Add(problems...); problems.Reaches(diag.Error) {
 			return nil
 		}

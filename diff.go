@@ -78,6 +78,9 @@ func Diff(before, after Source) (Changes, error) {
 // conditions returns a launch for each way in which the policies' branches can be chosen.
 func conditions(before, after *Loaded) (all []policy.Condition) {
 	systems, programs := []host.OS{after.Host.OS}, map[string]bool{"": true}
+	if before.hasScriptRoot() || after.hasScriptRoot() {
+		programs[evalProgram] = true
+	}
 	// The policies' own bodies are branches without a condition.
 	for _, branch := range slices.Concat(before.Policy.Branches, after.Policy.Branches, []policy.Branch{{Body: before.Policy}, {Body: after.Policy}}) {
 		programs[branch.When.Program] = true
@@ -118,7 +121,7 @@ func (l *Loaded) forComparing(when policy.Condition) (*policy.Resolved, error) {
 	if when.Program != "" {
 		here.command = []string{when.Program}
 	}
-	resolved, problems := here.Resolve(here.command, policy.SearchNothing)
+	resolved, problems := here.judged()
 	return resolved, problems.Err()
 }
 

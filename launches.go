@@ -18,6 +18,23 @@ type launch struct {
 	command []string
 }
 
+// evalProgram is the program that eval launches a policy for, to run JavaScript.
+const evalProgram = string(policy.JavaScript)
+
+// hasScriptRoot reports whether eval may grant more than the policy's grants say.
+func (l *Loaded) hasScriptRoot() bool {
+	return l.Policy.Code.JavaScript.Roots != nil ||
+		slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return b.Body.Code.JavaScript.Roots != nil })
+}
+
+// judged resolves the launch for lint and diff, with what eval would grant, and looks at no files.
+func (l launch) judged() (*policy.Resolved, diag.List) {
+	if slices.Contains(l.command, evalProgram) {
+		l.Policy = l.Policy.Select(policy.Condition{Platform: l.Host.OS, Program: evalProgram}).WithScriptRoot("")
+	}
+	return l.Resolve(l.command, policy.SearchNothing)
+}
+
 // sketches are shared, so that the linter finds its paths on each only once.
 var sketches = sync.OnceValue(func() map[host.OS]host.FS {
 	return map[host.OS]host.FS{host.Linux: host.Reference(host.Linux, "").Files, host.Darwin: host.Reference(host.Darwin, "").Files}
@@ -34,6 +51,9 @@ func (l launch) sketched(system host.OS) launch {
 func (l *Loaded) launches() (all []launch) {
 	// Each launch keeps only its own program's branches, or many blocks would take quadratic time.
 	byProgram := map[string][]policy.Branch{"": nil}
+	if l.hasScriptRoot() {
+		byProgram[evalProgram] = nil
+	}
 	for _, branch := range l.Policy.Branches {
 		byProgram[branch.When.Program] = append(byProgram[branch.When.Program], branch)
 	}

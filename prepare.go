@@ -20,15 +20,6 @@ func Prepare(ctx context.Context, source Source, command []string) (*policy.Reso
 	return pending.Wait()
 }
 
-// Prepare is the rest of [Prepare], for a policy that has been loaded for this machine.
-func (l *Loaded) Prepare(ctx context.Context, command []string) (*policy.Resolved, diag.List, error) {
-	pending, err := l.begin(ctx, command, policy.SearchPatterns)
-	if err != nil {
-		return nil, nil, err
-	}
-	return pending.Wait()
-}
-
 // Pending is a resolved policy that lint has yet to pass.
 type Pending struct {
 	Resolved *policy.Resolved
@@ -51,11 +42,16 @@ func Begin(ctx context.Context, source Source, command []string) (*Pending, erro
 	if err != nil {
 		return nil, err
 	}
-	pending, err := loaded.begin(ctx, command, policy.SearchPatterns)
+	pending, err := loaded.Begin(ctx, command)
 	if err == nil {
 		pending.problems.Add(pending.Resolved.Policy.Code.Unenforced()...)
 	}
 	return pending, err
+}
+
+// Begin is the rest of [Begin], for a policy that has been loaded for this machine.
+func (l *Loaded) Begin(ctx context.Context, command []string) (*Pending, error) {
+	return l.begin(ctx, command, policy.SearchPatterns)
 }
 
 func (l *Loaded) begin(ctx context.Context, command []string, search policy.Search) (*Pending, error) {

@@ -108,6 +108,20 @@ func (r *Resolved) ScriptRoot() string {
 	return r.Locator()(r.Follow(root.String()).Path)
 }
 
+// WithScriptRoot returns what eval makes of a policy whose branches have been chosen: the root of
+// JavaScript is writable, unless the policy has a grant of that very path. A bot, if one is named,
+// gets only the directory of its name there.
+func (p Policy) WithScriptRoot(bot string) Policy {
+	root := p.Code.JavaScript.Root()
+	if root.Text == "" || slices.ContainsFunc(p.Grants, func(g Grant) bool { return g.Path.String() == root.String() }) {
+		return p
+	}
+	if bot != "" {
+		root.Text, root.Ensure = root.Text+"/"+bot, true
+	}
+	return Combine(p, Policy{Grants: []Grant{{Kind: ReadWrite, Path: root}}})
+}
+
 // Require asks whether a script in JavaScript can load a built-in module.
 type Require string
 

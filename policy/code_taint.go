@@ -23,8 +23,8 @@ type taints struct {
 	pure, io, system string
 }
 
-const pureModules = "Access Atom Base Bitwise Calendar Date DateTime Enum Exception Float Function Integer JSON Kernel Keyword " +
-	"List Map MapSet NaiveDateTime Range Regex Stream String Time Tuple URI Version :math"
+const pureModules = "Access Atom Base Bitwise Calendar Date DateTime Decimal Eden Enum Exception Float Function Integer JSON " +
+	"Kernel Keyword List Map MapSet NaiveDateTime Range Regex Stream String Time Tuple URI UUID Version :math"
 
 const pureKernel = "abs binary_part binary_slice bit_size byte_size ceil destructure div elem exit floor get_and_update_in get_in hd inspect " +
 	"is_atom is_binary is_bitstring is_boolean is_exception is_float is_function is_integer is_list is_map is_map_key is_nil " +
@@ -34,7 +34,7 @@ const pureKernel = "abs binary_part binary_slice bit_size byte_size ceil destruc
 // taintsOf is a switch, and not a map, so that it costs nothing at start-up.
 func taintsOf(module string) taints {
 	switch module {
-	case "Access", "Atom", "Base", "Bitwise", "Date", "DateTime", "Enum", "Float", "Integer", "Keyword", "Map", "MapSet",
+	case "Access", "Atom", "Base", "Bitwise", "Date", "DateTime", "Decimal", "Enum", "Float", "Integer", "Keyword", "Map", "MapSet",
 		"NaiveDateTime", "Range", "Time", "Tuple", "Version", ":math", ":lists", ":queue":
 		return taints{rest: Pure}
 	case "List", "String":
@@ -55,6 +55,11 @@ func taintsOf(module string) taints {
 		return taints{rest: System, pure: "identity"}
 	case "JSON":
 		return taints{rest: System, pure: "decode decode! encode! encode_to_iodata!"}
+	case "Eden":
+		return taints{rest: System, pure: "encode encode!"} // Decoding makes an atom of each keyword.
+	case "UUID":
+		// Version 1 holds the address of a network card.
+		return taints{rest: System, pure: "binary_to_string! info info! string_to_binary! uuid3 uuid4 uuid5", io: "uuid1"}
 	case "Path":
 		return taints{rest: Pure, io: "absname expand relative_to relative_to_cwd safe_relative safe_relative_to wildcard"}
 	case "File":

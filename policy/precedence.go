@@ -79,10 +79,30 @@ func (r *resolver) index(entries []Mount) {
 	}
 	slices.SortFunc(winners, func(a, b *Mount) int { return ComparePaths(a.Path, b.Path) })
 
-	r.Grants = make([]Mount, len(winners))
-	r.grantAt, r.mountsOf = make(map[string]*Mount, len(winners)), map[string][]*Mount{}
+	grants := make([]Mount, len(winners))
 	for i, winner := range winners {
-		r.Grants[i] = *winner
+		grants[i] = *winner
+	}
+	r.setGrants(grants)
+}
+
+// ReadOnly returns the policy with no way to change a file of the host: its writable grants
+// are read-only, and what it would ask about is refused. Private scratch space stays.
+func (r *Resolved) ReadOnly() *Resolved {
+	narrowed, grants := *r, slices.Clone(r.Grants)
+	for i := range grants {
+		if grants[i].Kind == ReadWrite {
+			grants[i].Kind = ReadOnly
+		}
+	}
+	narrowed.AskRoots, narrowed.AskRules, narrowed.supervised = nil, nil, nil
+	narrowed.setGrants(grants)
+	return &narrowed
+}
+
+func (r *Resolved) setGrants(grants []Mount) {
+	r.Grants, r.grantAt, r.mountsOf = grants, make(map[string]*Mount, len(grants)), map[string][]*Mount{}
+	for i := range grants {
 		grant := &r.Grants[i]
 		r.grantAt[r.key(grant.Path)] = grant
 		if grant.Renames() {

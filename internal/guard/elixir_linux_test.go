@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/guard"
 )
 
 func TestElixirWorker(t *testing.T) {
@@ -84,6 +85,29 @@ func TestElixirWorker(t *testing.T) {
 		expect(t, p.eval(t, "Same.f()"), "refused: Forbidden function: Same.f/0")
 		expect(t, p.eval(t, "x = Same.f()\ndefmodule Same do def f, do: 3 end\nx"), "raised: (UndefinedFunctionError)...")
 		expect(t, p.call(t, version("2"), "Same.f", "[]"), "2")
+	})
+
+	t.Run("lines of errors", func(t *testing.T) {
+		for source, want := range map[string]int{
+			"x = 1\n{:ok, _} = {:error, x}":                                         2,
+			"x = 0\n[div(1, x)]":                                                    2,
+			"if true do\n Enum.sum([])\n raise \"no\"\nend":                         3,
+			"Enum.map([1], fn x ->\n y = x\n Enum.fetch!([], y)\nend)":              3,
+			"f = fn -> Enum.sum([]) end\n1 = f.()":                                  2,
+			"defmodule L do\n def f(x) do\n  Enum.fetch!(x, 1)\n end\nend\nL.f([])": 3,
+			"defmodule L do\n def f(x), do: x.key\nend\nL.f(%{})":                   2,
+		} {
+			if got := p.eval(t, source); got.Failure == nil || got.Failure.Cause != guard.Raised || got.Failure.At.Start.Line != want {
+				t.Errorf("%s\ngot %s, %+v; want line %d", source, got, got.Failure, want)
+			}
+		}
+		expect(t, p.eval(t, "defmodule L do\n @f &String.upcase/1\n def f(x), do: @f.(x)\nend\nL.f(\"a\")"), `"A"`)
+	})
+
+	t.Run("allowed and not installed", func(t *testing.T) {
+		expect(t, p.eval(t, "defmodule Decimal do def new(_), do: :private end\nDecimal.new(1)"), `"private"`)
+		expect(t, p.eval(t, "Decimal.new(1)"), "refused: Forbidden function: Decimal.new/1")
+		expect(t, p.eval(t, "Enum.sort([1, 2], Decimal)"), "refused: Forbidden module: Decimal")
 	})
 
 	t.Run("sessions", func(t *testing.T) {

@@ -28,8 +28,8 @@ import (
 // Language is the part of a guard that runs outside the sandbox.
 type Language interface {
 	Name() policy.Language
-	// Implied returns what the code block adds to a policy whose branches have been chosen. Lint judges it.
-	Implied(p policy.Policy) policy.Policy
+	// Complete adds what the code block implies to a policy whose branches have been chosen. Lint judges the result.
+	Complete(p policy.Policy) policy.Policy
 	// Launch says how to start a worker.
 	Launch(r *policy.Resolved) (Launch, error)
 }
@@ -45,8 +45,12 @@ type Launch struct {
 	Places []diag.Range
 	// Arguments turns a JSON array into what the worker reads. Nil leaves it as it is.
 	Arguments func(json.RawMessage) (string, error)
-	// Serve answers what the worker asks on a script's behalf. It may be nil.
-	Serve func(ctx context.Context, script Script, service, argument string) (answer string)
+	// Serve answers what the worker asks on a script's behalf, or leaves that to the deputy. It may be nil.
+	Serve func(ctx context.Context, script Script, service, argument string) (answer string, delegate bool)
+	// ReadOnly makes every grant read-only for the worker.
+	ReadOnly bool
+	// Deputy starts the command a second time, in a sandbox with the grants as written. It gets no script.
+	Deputy bool
 }
 
 // Options are the choices of [Open].
@@ -90,6 +94,8 @@ type Guard struct {
 	options  Options
 	launch   Launch
 	limits   policy.Limits
+	// approve waits for lint.
+	approve func() error
 
 	mu     sync.Mutex
 	worker *worker
@@ -104,19 +110,25 @@ func Open(ctx context.Context, loaded *cordonc.Loaded, language Language, option
 		return nil, diag.List{diag.Errorf(diag.Range{}, "the policy does not allow %s code", name).WithHint("add a block: code %q {}", name)}
 	}
 	g := &Guard{loaded: *loaded, language: language, options: options, limits: selected.Limits}
-	g.loaded.Policy = policy.Combine(selected, language.Implied(selected))
+	g.loaded.Policy = language.Complete(selected)
 	g.limits.WallTime.Value = cmp.Or(g.limits.WallTime.Value, DefaultWallTime)
 	g.limits.OutputSize.Value = cmp.Or(g.limits.OutputSize.Value, DefaultOutputSize)
 
-	resolved, warnings, err := g.loaded.Prepare(ctx, []string{string(name)})
+	written := g.loaded // Lint is at work on this while the guard adds to its own copy.
+	pending, err := written.Begin(ctx, []string{string(name)})
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range warnings {
-		g.warn(warning)
-	}
-	if g.launch, err = language.Launch(resolved); err != nil {
-		return nil, err
+	g.approve = sync.OnceValue(func() error {
+		_, warnings, err := pending.Wait()
+		for _, warning := range warnings {
+			g.warn(warning)
+		}
+		return err
+	})
+	// What lint says comes first, even if the start failed before it asked.
+	if g.launch, err = language.Launch(pending.Resolved); err != nil {
+		return nil, cmp.Or(g.approve(), err)
 	}
 	own := policy.Policy{Grants: g.launch.Grants}
 	for _, file := range options.Protect {
@@ -124,7 +136,7 @@ func Open(ctx context.Context, loaded *cordonc.Loaded, language Language, option
 	}
 	g.loaded.Policy = policy.Combine(g.loaded.Policy, own)
 	if err := g.start(); err != nil {
-		return nil, err
+		return nil, cmp.Or(g.approve(), err)
 	}
 	return g, nil
 }

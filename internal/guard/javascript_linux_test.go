@@ -49,6 +49,9 @@ func TestJavaScriptCalls(t *testing.T) {
 	expect(t, p.call(t, script, "absent", "[]"), "refused: the script has no function absent")
 	expect(t, p.call(t, script, "count", "[]"), "3")
 
+	expect(t, p.eval(t, `require.main === module`), "true")
+	expect(t, p.call(t, `const main = require.main === module; exports.f = () => main`, "f", "[]"), "false")
+
 	expect(t, p.eval(t, `Promise.reject(7); 1`), "raised: Uncaught 7")
 	expect(t, p.eval(t, `throw new Proxy({}, { getPrototypeOf() { throw 1 } })`), "raised: Uncaught exception")
 	expect(t, p.eval(t, `try { process.exit(3) } finally { 1 }`), "exited: the script exited with status 3")
@@ -153,6 +156,7 @@ type rootless struct{ javascript.Language }
 func (r rootless) Launch(resolved *policy.Resolved) (guard.Launch, error) {
 	launch, err := r.Language.Launch(resolved)
 	launch.Setup = []string{`{"Modules": ["fs", "request"], "Root": "/", "Quota": 1000000000000}`}
+	launch.Deputy = true
 	return launch, err
 }
 
@@ -160,13 +164,34 @@ func TestSandboxHoldsWithoutTheJavaScriptGuard(t *testing.T) {
 	t.Parallel()
 	server := loopbackServer(t)
 	_, port, _ := strings.Cut(server.Listener.Addr().String(), ":")
-	p := open(t, rootless{}, "read_only = [\"./open\"]\nloopback_ports = ["+port+"]\ncode \"javascript\" {}", "open/note", "text", "secret", "text")
+	p := open(t, rootless{}, "read_only = [\"./open\"]\nloopback_ports = ["+port+"]\ncode \"javascript\" { modules = [\"fs\"] }", "open/note", "text", "secret", "text")
 	read := func(name string) outcome {
 		return p.eval(t, fmt.Sprintf(`require("fs").readFileSync(%q)`, filepath.Join(p.dir, name)))
 	}
 	expect(t, read("open/note"), `"text"`)
 	expect(t, read("secret"), "raised: Error: ENOENT...")
 	expect(t, p.eval(t, fmt.Sprintf(`require("request")(%q)`, server.URL)), "raised: Error: the request is malformed or not allowed")
+}
+
+// direct has each process write to the root on its own account, before it serves.
+type direct struct{ javascript.Language }
+
+func (d direct) Launch(resolved *policy.Resolved) (guard.Launch, error) {
+	launch, err := d.Language.Launch(resolved)
+	launch.Command = append([]string{"sh", "-c", `echo wrote >>"$0/log"; exec "$@"`, resolved.ScriptRoot()}, launch.Command...)
+	return launch, err
+}
+
+func TestOnlyTheDeputyCanWrite(t *testing.T) {
+	t.Parallel()
+	for _, grants := range []string{"", `read_write = ["."]`} {
+		p := open(t, direct{}, grants+"\ncode \"javascript\" {\n modules = [\"fs\"]\n root = \"./bot\"\n quota = \"1KiB\"\n}", "bot/log", "")
+		expect(t, p.eval(t, `require("fs").readFileSync("log")`), `"wrote\n"`)
+		const store = `require("fs").writeFileSync("data", "x".repeat(600))`
+		expect(t, p.eval(t, store+`; require("fs").unlinkSync("data"); require("fs").writeFileSync("log", "")`), "null")
+		write(t, p.dir, "bot/log", strings.Repeat("x", 600))
+		expect(t, p.eval(t, store), "raised: Error: EDQUOT...")
+	}
 }
 
 func TestRequest(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,10 +13,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/guard/wire"
-	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
 
@@ -45,6 +42,8 @@ type worker struct {
 	// busy is the time spent on requests, which bounds what they took of cpu_time.
 	busy  time.Duration
 	spent bool
+	// deputy is nil unless the launch has one. The two end together.
+	deputy *worker
 }
 
 // prefix keeps the first bytes that are written to it.
@@ -54,67 +53,6 @@ func (p *prefix) Write(data []byte) (int, error) {
 	const kept = 600
 	*p = append(*p, data[:min(len(data), kept-len(*p))]...)
 	return len(data), nil
-}
-
-// sandbox resolves the policy anew, since the files that its patterns match may have changed.
-func (g *Guard) sandbox() (*policy.Resolved, error) {
-	resolved, problems := g.loaded.Resolve([]string{string(g.language.Name())}, policy.SearchPatterns)
-	if err := problems.Err(); err != nil {
-		return nil, err
-	}
-	sandbox := *resolved
-	// Time and output are counted for each request, and not over the worker's life.
-	sandbox.Limits.WallTime.Value, sandbox.Limits.OutputSize.Value = 0, 0
-	// A runtime may load code from where it starts, which must not be somewhere that a script can write.
-	sandbox.WorkingDir = "/"
-	if sandbox.Limits.Memory.Value == 0 {
-		sandbox.Limits.Memory.Value = DefaultMemory
-		sandbox.AcceptGaps = append(slices.Clip(sandbox.AcceptGaps), policy.Name{Text: compile.MemoryLimit.Name})
-	}
-	return &sandbox, nil
-}
-
-func (g *Guard) start() error {
-	g.starts++
-	sandbox, err := g.sandbox()
-	if err != nil {
-		return err
-	}
-	ours, theirs, err := socketPair()
-	if err != nil {
-		return err
-	}
-	w := &worker{Guard: g, socket: ours, conn: wire.NewConn(ours)}
-	w.ctx, w.kill = context.WithCancelCause(context.Background())
-	w.clock = time.AfterFunc(startTime, func() { w.kill(errOutOfTime) })
-	w.cmd = run.CommandContext(w.ctx, sandbox, g.launch.Command[0], g.launch.Command[1:]...)
-	w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr = theirs, theirs, &w.lastWords
-	w.cmd.Backend, w.cmd.AcceptGaps, w.cmd.Warn = g.options.Backend, g.options.AcceptGaps, g.warn
-	err = w.cmd.Start()
-	_ = theirs.Close()
-	if err != nil {
-		w.clock.Stop()
-		_ = ours.Close()
-		return err
-	}
-	if failure := w.exchange(Request{}, startTime, wire.Setup, g.launch.Setup...).Failure; failure != nil {
-		w.close()
-		if index, err := strconv.Atoi(failure.At.Filename()); err == nil && index >= 0 && index < len(g.launch.Places) {
-			failure.At = g.launch.Places[index]
-		} else {
-			failure.Message = "cannot start the guard: " + failure.Message
-		}
-		return diag.List{failure.Diagnostic}
-	}
-	g.worker = w
-	return nil
-}
-
-func (w *worker) close() {
-	w.clock.Stop()
-	w.kill(nil)
-	_ = w.cmd.Wait()
-	_ = w.socket.Close()
 }
 
 func (w *worker) eval(request Request, arguments string) Result {
@@ -136,6 +74,7 @@ func (w *worker) exchange(request Request, allowed time.Duration, kind wire.Kind
 	w.clock.Reset(allowed)
 	defer func() { w.spent = !w.clock.Stop() || w.spent }()
 	room := int64(w.limits.OutputSize.Value)
+	first := "first"
 	err := w.conn.Send(kind, fields...)
 	for err == nil {
 		var frame wire.Frame
@@ -157,9 +96,20 @@ func (w *worker) exchange(request Request, allowed time.Duration, kind wire.Kind
 				return w.overLimit(run.OutputSize)
 			}
 		case wire.Ask:
-			if err = wire.ErrMalformed; w.launch.Serve != nil && request.Script.File != nil {
-				err = w.conn.Send(wire.Answer, w.launch.Serve(w.ctx, request.Script, text, frame.Fields[1]))
+			if w.launch.Serve == nil || request.Script.File == nil {
+				return w.explain(wire.ErrMalformed)
 			}
+			answer, delegate := w.launch.Serve(w.ctx, request.Script, text, frame.Fields[1])
+			if delegate && w.deputy == nil {
+				return w.explain(wire.ErrMalformed)
+			} else if delegate {
+				if answer, err = w.deputy.ask(text, frame.Fields[1], first); err != nil {
+					w.spent = true
+					return w.deputy.explain(err)
+				}
+				first = ""
+			}
+			err = w.conn.Send(wire.Answer, answer)
 		case wire.Spent:
 			w.spent = true
 		case wire.Value:
@@ -180,6 +130,14 @@ func (w *worker) exchange(request Request, allowed time.Duration, kind wire.Kind
 		}
 	}
 	return w.explain(err)
+}
+
+func (w *worker) ask(fields ...string) (string, error) {
+	if err := w.conn.Send(wire.Ask, fields...); err != nil {
+		return "", err
+	}
+	frame, err := w.conn.Receive()
+	return frame.Fields[0], err
 }
 
 func (w *worker) abandon(cause Cause, status int, d diag.Diagnostic) Result {

@@ -21,9 +21,11 @@ defmodule Cordonc.Check do
 
   # Returns the tree to run and the modules that it defines. It may also call those in `known`.
   def script(tree, known) do
-    scope = %{own: [], module: nil, locals: [], aliases: %{}, guard: false, at: [line: 1]}
+    scope = %{own: [], module: nil, locals: [], aliases: %{}, guard: false, compiled: false, at: [line: 1]}
     defined = declared(tree, scope)
-    {body(tree, %{scope | own: defined ++ known}), defined}
+    {:__block__, [], checked} = body(tree, %{scope | own: defined ++ known})
+    marks = for statement <- statements(tree), do: runtime(:at, [], [Enum.find_value(Macro.prewalker(statement), &line/1)])
+    {{:__block__, [], Enum.concat(Enum.zip_with(marks, checked, &[&1, &2]))}, defined}
   end
 
   # These are not looked up in the allowlist under their own name and arity.
@@ -32,6 +34,8 @@ defmodule Cordonc.Check do
 
   defp refuse(scope, message, hint \\ ""), do: throw({:refused, scope.at, message, hint})
   defp at(scope, meta), do: if(meta[:line], do: %{scope | at: meta}, else: scope)
+  defp line({_, meta, _}), do: meta[:line]
+  defp line(_), do: nil
   defp statements({:__block__, _, list}), do: list
   defp statements(single), do: [single]
 
@@ -78,7 +82,8 @@ defmodule Cordonc.Check do
   end
 
   defp statement({kind, meta, [head | blocks]}, %{module: module} = scope) when kind in [:def, :defp] and module != nil do
-    {{kind, meta, [head(head, at(scope, meta)) | expr(blocks, at(scope, meta))]}, scope}
+    inside = %{at(scope, meta) | compiled: true}
+    {{kind, meta, [head(head, inside) | expr(blocks, inside)]}, scope}
   end
 
   defp statement({kind, meta, [fields]}, %{module: module} = scope) when kind in [:defstruct, :defexception] and module != nil do
@@ -175,12 +180,12 @@ defmodule Cordonc.Check do
 
   defp form({:&, meta, [{:/, _, [{target, inner, none}, arity]}]}, scope) when none in [nil, []] and arity in 0..255 do
     call = expr({target, Keyword.delete(inner, :no_parens), for(n <- 1..arity//1, do: {:&, meta, [n]})}, scope)
-    if arity == 0, do: {:fn, meta, [{:->, meta, [[], call]}]}, else: {:&, meta, [call]}
+    if arity == 0, do: {:fn, meta, [{:->, meta, [[], call]}]}, else: {:&, meta, [untraced(call)]}
   end
 
   defp form({:&, meta, [inner]}, scope) do
     # Without a placeholder, the compiler could take a division for name/arity.
-    checked = expr(inner, scope)
+    checked = untraced(expr(inner, scope))
     unless Enum.any?(Macro.prewalker(checked), &match?({:&, _, [n]} when is_integer(n), &1)), do: refuse(scope, "Forbidden form: & without &1")
     {:&, meta, [checked]}
   end
@@ -209,7 +214,7 @@ defmodule Cordonc.Check do
         call(:erlang, :map_get, meta, [name, expr(target, scope)])
 
       true ->
-        runtime(:field, meta, [expr(target, scope), name, scope.at[:line]])
+        traced(runtime(:field, meta, [expr(target, scope), name, scope.at[:line]]), scope)
     end
   end
 
@@ -235,8 +240,19 @@ defmodule Cordonc.Check do
 
   defp remote(module, name, meta, arguments, scope) do
     permit(module, name, length(arguments), scope)
-    call(module, name, meta, with_genuine_regex(module, name, meta, expr(arguments, scope)))
+    checked = call(module, name, meta, with_genuine_regex(module, name, meta, expr(arguments, scope)))
+    if module in scope.own, do: checked, else: traced(checked, scope)
   end
+
+  # Gives an error in a call the script's line. A stack trace has none for code outside
+  # a function, or for a tail call. Calls to the script's own functions stay tail calls.
+  defp traced(call, %{guard: true}), do: call
+  defp traced(call, %{compiled: true} = scope), do: runtime(:returned, scope.at, [call])
+  defp traced(call, scope), do: runtime(:returned, scope.at, [runtime(:at, scope.at, [scope.at[:line]]), call])
+
+  # A capture of a library's function must stay one, or an attribute could not hold it.
+  defp untraced({{:., _, [Cordonc.Runtime, :returned]}, _, arguments}), do: List.last(arguments)
+  defp untraced(other), do: other
 
   defp permit(module, name, arity, scope) do
     answer =
@@ -303,6 +319,7 @@ defmodule Cordonc.Check do
     if (literal(text) || " A") =~ ~r/\s[A-Z]/, do: refuse(scope, "Forbidden form: a date that names a calendar"), else: node
   end
 
+  defp macro({:raise, _, _} = node, %{compiled: false} = scope), do: traced(node, scope)
   defp macro(node, _), do: node
 
   defp literal({:<<>>, _, [text]}) when is_binary(text), do: text

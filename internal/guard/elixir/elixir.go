@@ -48,9 +48,9 @@ type Language struct{}
 // Name implements [guard.Language].
 func (Language) Name() policy.Language { return policy.Elixir }
 
-// Implied keeps the helpers read-only, since they run unchecked.
-func (Language) Implied(p policy.Policy) policy.Policy {
-	return policy.Policy{Sources: p.Code.Elixir.Helpers}
+// Complete keeps the helpers read-only, since they run unchecked.
+func (Language) Complete(p policy.Policy) policy.Policy {
+	return policy.Combine(p, policy.Policy{Sources: p.Code.Elixir.Helpers})
 }
 
 // setup is what worker.ex starts from.

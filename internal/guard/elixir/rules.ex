@@ -14,13 +14,13 @@ defmodule Cordonc.Rules do
            [RuntimeError, TryClauseError, UndefinedFunctionError, UnicodeConversionError, WithClauseError]
 
   def install(answers, helpers) do
-    table = Map.new(answers, &{key(&1), {&1["Allowed"], &1["Excepted"], &1["Reason"]}})
+    installed =
+      for dir <- :code.get_path(), {:ok, files} <- [File.ls(dir)], "Elixir." <> name <- files, do: name
+
+    table = Map.new(answers, &{key(&1), verdict(&1, installed, helpers)})
     narrowed = for {{module, _, _}, {false, _, _}} <- table, do: module
     whole = for {{module, nil, nil}, {true, _, _}} <- table, module not in narrowed, do: module
     excepted = for {{module, _, _}, {_, true, _}} <- table, do: module
-
-    installed =
-      for dir <- :code.get_path(), {:ok, files} <- [File.ls(dir)], "Elixir." <> name <- files, do: name
 
     taken = ["Elixir", "Cordonc"] ++ installed ++ Enum.map(helpers, &inspect/1)
 
@@ -33,6 +33,13 @@ defmodule Cordonc.Rules do
     })
 
     if helpers == [], do: empty_streams()
+  end
+
+  # Any script can define a module under a name that is free, so allowing it would let others call that.
+  defp verdict(%{"Module" => name} = answer, installed, helpers) do
+    if not answer["Allowed"] or String.starts_with?(name, ":") or "#{name}.beam" in installed or module(name) in helpers,
+      do: {answer["Allowed"], answer["Excepted"], answer["Reason"]},
+      else: {false, false, "the policy allows it, but #{name} is not installed"}
   end
 
   # Should a script come by one of these names after all, the struct has no code behind it.

@@ -2,6 +2,16 @@ defmodule Cordonc.Runtime do
   # What a checked script calls as it runs, and what turns its result into JSON.
   @compile [:no_ssa_opt, :no_copt]
 
+  # Notes the line that the script has reached, and returns the one before.
+  def at(line), do: Process.put(:line, line)
+
+  def returned(value), do: value
+
+  def returned(line, value) do
+    at(line)
+    value
+  end
+
   def field(map, key, _) when is_map(map), do: Map.fetch!(map, key)
 
   def field(module, name, line) when is_atom(module) and module not in [nil, true, false] do

@@ -12,6 +12,7 @@ defmodule Cordonc.Worker do
 
   def main(port, setup) do
     :logger.remove_handler(:default)
+    :erlang.system_flag(:backtrace_depth, 32)
     Process.group_leader(self(), device(port, :user, ?o))
     device(port, :standard_error, ?e)
     for table <- [:scripts, :sessions, :owners], do: :ets.new(table, [:named_table, :public])
@@ -163,6 +164,7 @@ defmodule Cordonc.Worker do
   end
 
   defp invoke(unit, call, arguments) do
+    Runtime.at(nil)
     {path, [function]} = call |> :binary.split(".", [:global]) |> Enum.split(-1)
     wanted = Enum.join(["Elixir" | path], ".")
     module = Enum.find(Map.keys(unit.modules), &(Atom.to_string(&1) == wanted))
@@ -190,7 +192,7 @@ defmodule Cordonc.Worker do
   defp failure(kind, reason, stack, file), do: {?X, [file, line(stack, file), "", "(#{kind}) " <> inspect(reason)]}
 
   defp line(stack, file) do
-    Enum.find_value(stack, "", fn {_, _, _, place} ->
+    Enum.find_value(stack, to_string(Process.get(:line)), fn {_, _, _, place} ->
       Path.basename(to_string(place[:file])) == Path.basename(file) && to_string(place[:line])
     end)
   end

@@ -3,6 +3,7 @@
 //
 // This half stays outside. It counts rates, makes HTTP requests and hands over
 // vendored files, and it checks each of them as if the worker had been taken over.
+// The worker can change no file: a deputy, which runs no script, does so within the quota.
 package javascript
 
 import (
@@ -35,17 +36,8 @@ type Language struct {
 // Name implements [guard.Language].
 func (Language) Name() policy.Language { return policy.JavaScript }
 
-// Implied makes the root writable, unless the policy has a grant of that very path.
-func (l Language) Implied(p policy.Policy) (needs policy.Policy) {
-	root := p.Code.JavaScript.Root()
-	if root.Text != "" && !slices.ContainsFunc(p.Grants, func(g policy.Grant) bool { return g.Path.String() == root.String() }) {
-		if l.Bot != "" {
-			root.Text, root.Ensure = root.Text+"/"+l.Bot, true
-		}
-		needs.Grants = append(needs.Grants, policy.Grant{Kind: policy.ReadWrite, Path: root})
-	}
-	return needs
-}
+// Complete makes the root writable.
+func (l Language) Complete(p policy.Policy) policy.Policy { return p.WithScriptRoot(l.Bot) }
 
 func executable() (string, error) {
 	self, err := os.Executable()
@@ -59,10 +51,7 @@ func executable() (string, error) {
 func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	code := r.Policy.Code.JavaScript
 	h := &host{policy: r, rates: newRates(code.Rates, time.Now), transport: proxy.NewTransport(&proxy.Dialer{Policy: r})}
-	setup := service.Setup{
-		Quota: int64(code.Allowance()), Teaching: code.Teaching.On, Argv: l.Argv,
-		RatedFS: slices.ContainsFunc(code.Rates, func(rate policy.Rate) bool { return rate.Module == policy.FSModule }),
-	}
+	setup := service.Setup{Quota: int64(code.Allowance()), Teaching: code.Teaching.On, Argv: l.Argv}
 	setup.Modules = slices.DeleteFunc(policy.JavaScriptModules(), func(module string) bool { return !h.allows(module) })
 	if root := code.Root(); root.Text != "" {
 		setup.Root = r.Follow(root.String() + "/" + l.Bot).Path
@@ -73,7 +62,10 @@ func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	self, err := executable()
 	text, encodeErr := json.Marshal(setup)
 	grant := policy.Grant{Kind: policy.ReadOnly, Origin: policy.FromPreset, Path: policy.Path{Text: self, At: diag.Label("cordonc eval", "the JavaScript worker")}}
-	return guard.Launch{Command: []string{self, service.WorkerFlag}, Grants: []policy.Grant{grant}, Setup: []string{string(text)}, Serve: h.serve}, errors.Join(err, encodeErr)
+	return guard.Launch{
+		Command: []string{self, service.WorkerFlag}, Grants: []policy.Grant{grant}, Setup: []string{string(text)},
+		Serve: h.serve, ReadOnly: true, Deputy: setup.Root != "" && h.allows(policy.FSModule),
+	}, errors.Join(err, encodeErr)
 }
 
 // host serves one guard's workers, and outlasts them.
@@ -87,20 +79,22 @@ func (h *host) allows(module string) bool {
 	return h.policy.Decide(policy.Require(module)).Verdict == policy.Allow
 }
 
-func (h *host) serve(ctx context.Context, script guard.Script, name, argument string) string {
+func (h *host) serve(ctx context.Context, script guard.Script, name, argument string) (reply string, delegate bool) {
 	var request service.HTTPRequest
 	var remote syntax.Remote
 	answer := service.Answer{Error: &service.Error{Code: "EINVAL", Message: "the request is malformed or not allowed"}}
 	switch {
-	case name == service.Permit:
-		answer.Error = h.rates.take(policy.FSModule)
+	case name == service.Files && h.allows(policy.FSModule):
+		if answer.Error = h.rates.take(policy.FSModule); answer.Error == nil {
+			return "", true
+		}
 	case name == service.Fetch && h.allows(policy.RequestModule) && json.Unmarshal([]byte(argument), &request) == nil:
 		answer.Response, answer.Error = h.fetch(ctx, request)
 	case name == service.Vendored && json.Unmarshal([]byte(argument), &remote) == nil:
 		answer = vendored(script, remote)
 	}
 	text, _ := json.Marshal(answer) // Strings and numbers always encode.
-	return string(text)
+	return string(text), false
 }
 
 func vendored(script guard.Script, remote syntax.Remote) service.Answer {

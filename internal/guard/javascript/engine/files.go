@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
+	"github.com/cordonc/cordonc/internal/guard/wire"
 )
 
 // maxEntries keeps empty files and directories, which the quota does not see, from filling a disk.
@@ -46,15 +48,34 @@ type refused struct{ code, why string }
 func (r refused) Error() string { return r.why }
 
 var (
-	errEscapes = refused{"EACCES", "the path leaves the script's root"}
-	errCode    = refused{"EACCES", "fs cannot change a file that require would run"}
+	errEscapes  = refused{"EACCES", "the path leaves the script's root"}
+	errCode     = refused{"EACCES", "fs cannot change a file that require would run"}
+	errTooLarge = refused{"EFBIG", "the text takes more than the limit of 64 MiB as JSON"}
 )
 
-func (f *files) do(operation, name, data string) (out outcome) {
-	err := f.perform(operation, name, data, &out)
+// framed returns a message as JSON, and whether that fits in a frame.
+func framed[T service.FileRequest | outcome](message T) (text string, fits bool) {
+	const headers = 64
+	data, _ := json.Marshal(message) // Strings and numbers always encode.
+	return string(data), len(data) <= wire.MaxFrame-headers
+}
+
+// answer serves a [service.FileRequest].
+func (f *files) answer(question string) string {
+	var request service.FileRequest
+	var out outcome
+	err := json.Unmarshal([]byte(question), &request)
 	if err == nil {
-		return out
+		err = f.perform(request.Operation, request.Name, request.Data, &out)
 	}
+	text, fits := framed(out)
+	if err != nil || !fits {
+		text, _ = framed(failed(request, cmp.Or(err, error(errTooLarge))))
+	}
+	return text
+}
+
+func failed(request service.FileRequest, err error) outcome {
 	code, why := "EIO", cmp.Or(errors.Unwrap(err), err).Error()
 	if own, ok := errors.AsType[refused](err); ok {
 		code = own.code
@@ -63,7 +84,7 @@ func (f *files) do(operation, name, data string) (out outcome) {
 	} else if strings.Contains(why, "escapes") {
 		code, why = errEscapes.code, errEscapes.why // os.Root does not export its error.
 	}
-	return outcome{Error: &service.Error{Code: code, Message: fmt.Sprintf("%s: %s, %s '%s'", code, why, operation, name)}}
+	return outcome{Error: &service.Error{Code: code, Message: fmt.Sprintf("%s: %s, %s '%s'", code, why, request.Operation, request.Name)}}
 }
 
 func codeOf(errno syscall.Errno) string {
@@ -87,6 +108,9 @@ func (f *files) perform(operation, name, data string, out *outcome) (err error) 
 	name = inRoot(name)
 	switch operation {
 	case "read":
+		if info, err := f.root.Stat(name); err == nil && info.Size() > wire.MaxFrame {
+			return errTooLarge
+		}
 		text, err := f.root.ReadFile(name)
 		out.Text = string(text)
 		return err

@@ -54,13 +54,12 @@ func (r *realm) host() goja.Value {
 		return nothing
 	})
 	offer("fs", func(call goja.FunctionCall) goja.Value {
-		operation, name, data := call.Argument(0).String(), call.Argument(1).String(), call.Argument(2).String()
-		if r.RatedFS {
-			if answer := r.ask(service.Permit, ""); answer != "{}" {
-				return r.decode(answer)
-			}
+		request := service.FileRequest{Operation: call.Argument(0).String(), Name: call.Argument(1).String(), Data: call.Argument(2).String()}
+		text, fits := framed(request)
+		if !fits {
+			return r.toScript(failed(request, errTooLarge))
 		}
-		return r.toScript(r.files.do(operation, name, data))
+		return r.decode(r.ask(service.Files, text))
 	})
 	offer("fetch", func(call goja.FunctionCall) goja.Value {
 		return r.decode(r.ask(service.Fetch, call.Argument(0).String()))

@@ -36,6 +36,7 @@ type realm struct {
 	// main is the script's own name.
 	main             string
 	module           *goja.Object
+	mainModule       goja.Value
 	modules          map[string]goja.Value
 	parse, stringify goja.Callable
 	timers           timers
@@ -172,8 +173,12 @@ func (r *realm) format(name string, arguments ...goja.Value) string {
 }
 
 // run evaluates the script in the global scope, and returns its last value.
-func (r *realm) run(s script) goja.Value {
+// One that is loaded only to be called is a library, and so not require.main.
+func (r *realm) run(s script, isMain bool) goja.Value {
 	r.main = s.name
+	if r.mainModule = goja.Undefined(); isMain {
+		r.mainModule = r.module
+	}
 	must(r.vm.Set("require", r.requireFrom(origin{dir: r.scriptDir()})))
 	return r.execute(syntax.ParseScript(s.name, s.text))
 }

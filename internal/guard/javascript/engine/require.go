@@ -91,7 +91,7 @@ func (r *realm) builtin(specifier string) (name, hint string) {
 }
 
 func (r *realm) requireFrom(from origin) goja.Value {
-	return r.function("require", func(call goja.FunctionCall) goja.Value {
+	require := r.function("require", func(call goja.FunctionCall) goja.Value {
 		switch specifier := call.Argument(0).String(); {
 		case syntax.IsRemote(specifier):
 			return r.requireRemote(syntax.ParseRemote(specifier))
@@ -107,6 +107,8 @@ func (r *realm) requireFrom(from origin) goja.Value {
 			return r.requireFile(from.dir, specifier)
 		}
 	})
+	must(require.Set("main", r.mainModule))
+	return require
 }
 
 func (r *realm) requireRemote(remote syntax.Remote, err error) goja.Value {

@@ -1,5 +1,6 @@
 // Package engine is the worker of the JavaScript guard. Its init takes over a
-// process that was started with [service.WorkerFlag].
+// process that was started with [service.WorkerFlag]. One such process runs
+// scripts. Another, the deputy, runs none and works on files for the first.
 //
 // A script gets a goja runtime of its own, from which every global that is not
 // listed here has been removed. No Go value is ever handed to it: what the host
@@ -60,8 +61,13 @@ func serve(stream io.ReadWriter) {
 			return
 		}
 		f := frame.Fields
-		w.files.counted = false
-		w.conclude(w.eval(script{f[0], f[1]}, f[2], f[3], f[4], f[5] != ""))
+		if frame.Kind == wire.Ask {
+			// Others may have changed the root since the last request.
+			w.files.counted = w.files.counted && f[2] == ""
+			w.send(wire.Answer, w.files.answer(f[1]))
+		} else {
+			w.conclude(w.eval(script{f[0], f[1]}, f[2], f[3], f[4], f[5] != ""))
+		}
 	}
 }
 
@@ -121,7 +127,7 @@ func (w *worker) eval(s script, call, arguments, session string, wanted bool) (s
 	end := r.protect(func() {
 		value := goja.Undefined()
 		if !loaded {
-			value = r.settle(r.run(s))
+			value = r.settle(r.run(s, call == ""))
 			if session == "" && call != "" {
 				if len(w.scripts) >= maxScripts {
 					clear(w.scripts)

@@ -12,16 +12,14 @@ type Setup struct {
 	// Root is empty if there is none. Bots is the directory that holds it and those of the other bots, if it is a bot's.
 	Root, Bots string
 	Quota      int64
-	// RatedFS is true if each use of fs needs a [Permit].
-	RatedFS  bool
-	Teaching bool
-	Argv     []string
+	Teaching   bool
+	Argv       []string
 }
 
 // The services. Each takes and gives JSON.
 const (
-	// Permit takes nothing, and counts one use of fs.
-	Permit = "permit"
+	// Files takes a [FileRequest]. Once it is counted, the deputy answers it.
+	Files = "files"
 	// Fetch takes an [HTTPRequest].
 	Fetch = "fetch"
 	// Vendored takes a [syntax.Remote].
@@ -44,6 +42,11 @@ type Error struct {
 	Hint    string `json:"hint,omitempty"`
 	// RetryAfter is in milliseconds.
 	RetryAfter int64 `json:"retryAfter,omitempty"`
+}
+
+// FileRequest is one use of fs.
+type FileRequest struct {
+	Operation, Name, Data string
 }
 
 // HTTPRequest is one that a script makes.

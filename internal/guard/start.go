@@ -1,0 +1,99 @@
+package guard
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/guard/wire"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
+)
+
+// sandbox resolves the policy anew, since the files that its patterns match may have changed.
+func (g *Guard) sandbox() (*policy.Resolved, error) {
+	resolved, problems := g.loaded.Resolve([]string{string(g.language.Name())}, policy.SearchPatterns)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	sandbox := *resolved
+	// Time and output are counted for each request, and not over the worker's life.
+	sandbox.Limits.WallTime.Value, sandbox.Limits.OutputSize.Value = 0, 0
+	// A runtime may load code from where it starts, which must not be somewhere that a script can write.
+	sandbox.WorkingDir = "/"
+	if sandbox.Limits.Memory.Value == 0 {
+		sandbox.Limits.Memory.Value = DefaultMemory
+		sandbox.AcceptGaps = append(slices.Clip(sandbox.AcceptGaps), policy.Name{Text: compile.MemoryLimit.Name})
+	}
+	return &sandbox, nil
+}
+
+func (g *Guard) start() error {
+	g.starts++
+	sandbox, err := g.sandbox()
+	if err != nil {
+		return err
+	}
+	// One context ends both, so that the worker's clock also bounds what it asks of its deputy.
+	ctx, kill := context.WithCancelCause(context.Background())
+	w, warn := &worker{Guard: g, ctx: ctx, kill: kill}, g.warn
+	if g.launch.Deputy {
+		w.deputy = &worker{Guard: g, ctx: ctx, kill: kill}
+		if err := w.deputy.start(sandbox, warn); err != nil {
+			w.deputy.close()
+			return err
+		}
+		warn = nil
+	}
+	if g.launch.ReadOnly {
+		sandbox = sandbox.ReadOnly()
+	}
+	if err := w.start(sandbox, warn); err != nil {
+		w.close()
+		return err
+	}
+	g.worker = w
+	return nil
+}
+
+// start returns once the worker is ready. Whether it fails or not, the worker must be closed.
+func (w *worker) start(sandbox *policy.Resolved, warn func(diag.Diagnostic)) error {
+	w.clock = time.AfterFunc(startTime, func() { w.kill(errOutOfTime) })
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return err
+	}
+	cmd := run.CommandContext(w.ctx, sandbox, w.launch.Command[0], w.launch.Command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, theirs, &w.lastWords
+	cmd.Backend, cmd.AcceptGaps, cmd.Warn, cmd.Approve = w.options.Backend, w.options.AcceptGaps, warn, w.approve
+	err = cmd.Start()
+	_ = theirs.Close()
+	if err != nil {
+		_ = ours.Close()
+		return err
+	}
+	w.cmd, w.socket, w.conn = cmd, ours, wire.NewConn(ours)
+	if failure := w.exchange(Request{}, startTime, wire.Setup, w.launch.Setup...).Failure; failure != nil {
+		if index, err := strconv.Atoi(failure.At.Filename()); err == nil && index >= 0 && index < len(w.launch.Places) {
+			failure.At = w.launch.Places[index]
+		} else {
+			failure.Message = "cannot start the guard: " + failure.Message
+		}
+		return diag.List{failure.Diagnostic}
+	}
+	return nil
+}
+
+func (w *worker) close() {
+	w.clock.Stop()
+	w.kill(nil)
+	if w.cmd != nil {
+		_, _ = w.cmd.Wait(), w.socket.Close()
+	}
+	if w.deputy != nil {
+		w.deputy.close()
+	}
+}
