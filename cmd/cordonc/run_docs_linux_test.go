@@ -24,6 +24,8 @@ func TestNetworkPage(t *testing.T) { checkSession(t, "network.md") }
 
 func TestAskPage(t *testing.T) { checkSession(t, "ask.md") }
 
+func TestMigratingPage(t *testing.T) { checkSession(t, "migrating.md") }
+
 // checkSession types the commands that follow a page's first policy.
 func checkSession(t *testing.T, name string) {
 	t.Parallel()

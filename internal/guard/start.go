@@ -1,9 +1,11 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/cordonc/cordonc/compile"
@@ -40,18 +42,20 @@ func (g *Guard) start() error {
 	// One context ends both, so that the worker's clock also bounds what it asks of its deputy.
 	ctx, kill := context.WithCancelCause(context.Background())
 	w, warn := &worker{Guard: g, ctx: ctx, kill: kill}, g.warn
+	var starting sync.WaitGroup
+	var deputyErr error
 	if g.launch.Deputy {
-		w.deputy = &worker{Guard: g, ctx: ctx, kill: kill}
-		if err := w.deputy.start(sandbox, warn); err != nil {
-			w.deputy.close()
-			return err
-		}
-		warn = nil
+		// Its sandbox has all the warnings that the worker's would.
+		w.deputy, warn = &worker{Guard: g, ctx: ctx, kill: kill}, nil
+		starting.Go(func() { deputyErr = w.deputy.start(sandbox, g.warn) })
 	}
 	if g.launch.ReadOnly {
-		sandbox = sandbox.ReadOnly()
+		err = w.start(sandbox.ReadOnly(), warn)
+	} else {
+		err = w.start(sandbox, warn)
 	}
-	if err := w.start(sandbox, warn); err != nil {
+	starting.Wait()
+	if err := cmp.Or(deputyErr, err); err != nil {
 		w.close()
 		return err
 	}
