@@ -46,7 +46,7 @@ func CheckFiles(ctx context.Context, source Source) Report {
 		return Report{Failures: []error{err}}
 	}
 	report := Report{Summaries: map[string]string{}, verdicts: make([]verdict, len(source.Files))}
-	parallel.Each(len(source.Files), func(i int) {
+	parallel.Each("linting", len(source.Files), func(i int) {
 		one := source
 		one.Files = source.Files[i : i+1]
 		report.verdicts[i] = c.check(ctx, one)

@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/progress"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -59,6 +60,7 @@ func (c Changes) Wider() bool {
 // Diff compares what two policies mean, as [policy.Diff] does, on each platform and for
 // each program that either has a block for. It follows this machine's links, and no path has to exist.
 func Diff(before, after Source) (Changes, error) {
+	defer progress.Start("comparing", 1).Done()
 	b, err := newBatch(before.Vars, after.Vars)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/gitrev"
+	"github.com/cordonc/cordonc/internal/progress"
 	"github.com/cordonc/cordonc/lang"
 )
 
@@ -53,6 +54,8 @@ func DiffBase(ctx context.Context, revision string, paths []string, vars []lang.
 		return nil, err
 	}
 
+	task := progress.Start("comparing", len(files))
+	defer task.Done()
 	var comparisons []Comparison
 	var problems diag.List
 	for _, file := range files {
@@ -63,6 +66,7 @@ func DiffBase(ctx context.Context, revision string, paths []string, vars []lang.
 			return nil, err
 		}
 		comparisons = append(comparisons, comparison)
+		task.Step()
 	}
 	if err := errors.Join(problems.Err(), b.finish()); err != nil {
 		return nil, err

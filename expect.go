@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/progress"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -83,6 +84,8 @@ func Test(ctx context.Context, source Source, options TestOptions) (report TestR
 		return report, err
 	}
 	b.traceUses = true
+	task := progress.Start("testing", max(len(source.Files), 1))
+	defer task.Done()
 	for i := range max(len(source.Files), 1) {
 		one := source
 		one.Files = source.Files[i:min(i+1, len(source.Files))]
@@ -96,6 +99,7 @@ func Test(ctx context.Context, source Source, options TestOptions) (report TestR
 		} else if err != nil {
 			return report, err
 		}
+		task.Step()
 	}
 	return report, b.finish()
 }

@@ -34,7 +34,7 @@ func Compare(ctx context.Context, paths []string, config string) Report {
 	policies, failures := lang.Find(paths)
 	report := Report{Failures: failures}
 	built, errs := make([]map[string]string, len(policies)), make([]error, len(policies))
-	parallel.Each(len(policies), func(i int) { built[i], errs[i] = build(ctx, policies[i], config) })
+	parallel.Each("building goldens", len(policies), func(i int) { built[i], errs[i] = build(ctx, policies[i], config) })
 
 	dirs := map[string]*goldenDir{}
 	for _, path := range goldenDirs(paths) {

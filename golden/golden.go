@@ -42,17 +42,13 @@ type File struct {
 	Stored, Built string
 }
 
-// Diff returns the unified diff from the stored golden to the built one.
+// Diff returns the unified diff from the stored golden to the built one. It is empty if either is absent.
 func (f File) Diff() string {
-	name := diag.Printable(filepath.ToSlash(f.Path))
-	from, to := name, name
-	switch f.Status {
-	case Missing:
-		from = "/dev/null"
-	case Orphaned:
-		to = "/dev/null"
+	if f.Status != Changed {
+		return ""
 	}
-	return udiff.Unified(from, to, f.Stored, f.Built)
+	name := diag.Printable(filepath.ToSlash(f.Path))
+	return udiff.Unified(name, name, f.Stored, f.Built)
 }
 
 // Update makes the file on disk current.

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/progress"
 )
 
 // staticTrees hold installed software or the kernel's own files, and so no
@@ -26,6 +27,7 @@ type walker struct {
 	stops map[string]bool
 	spare chan struct{}
 	wait  sync.WaitGroup
+	task  *progress.Task
 
 	mutex sync.Mutex
 	findings
@@ -72,6 +74,8 @@ func (r *Resolved) grantedTrees(sockets bool) (roots []walkRoot) {
 
 func (r *Resolved) walk(roots []walkRoot) findings {
 	w := walker{Resolved: r, stops: map[string]bool{}, spare: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	w.task = progress.Start("searching directories", 0)
+	defer w.task.Done()
 	for _, grant := range r.Grants {
 		if grant.Source != "" {
 			w.stops[grant.Source] = true
@@ -104,6 +108,7 @@ func (w *walker) enter(dir string, s state, sockets bool) {
 }
 
 func (w *walker) search(dir string, s state, sockets bool) {
+	w.task.Step()
 	// In a hidden directory only links matter: their targets keep the protection of their names.
 	visible := !s.sealed()
 	sockets = sockets && visible && w.Host.Files.Complete() && !slices.Contains(staticTrees, dir)

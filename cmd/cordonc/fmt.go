@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/internal/progress"
 	"github.com/cordonc/cordonc/lang"
 )
 
@@ -27,8 +28,11 @@ Files in other formats are left alone.`,
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		files, failures := lang.Find(args)
 		refused := false
+		task := progress.Start("formatting", len(files))
+		defer task.Done()
 		for _, name := range files {
 			changed, err := formatFile(name, *check)
+			task.Step()
 			if problems, invalid := errors.AsType[diag.List](err); invalid {
 				report(problems)
 				refused = true

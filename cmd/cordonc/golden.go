@@ -17,7 +17,7 @@ func goldenCommand() *cobra.Command {
 		Short: "Compare what policies compile to with the files kept beside them",
 		Long: `Golden builds each policy for every target on the reference host, and compares
 the output, or the report of its gaps, with golden/NAME.TARGET beside the policy.
-It prints a unified diff. A missing or orphaned golden is a difference too.
+It prints a unified diff, and names each golden that is missing or orphaned.
 
 A directory is searched as by lint. The default is the current one.`,
 		Example: `  cordonc golden

@@ -13,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/interrupt"
 	"github.com/cordonc/cordonc/internal/starter"
 )
 
@@ -56,7 +57,7 @@ func initProject(ctx context.Context, dir string) error {
 	if err = errors.Join(err, findings.Err()); err != nil {
 		return err
 	}
-	if err := createFile(name, first.Text); err != nil {
+	if err := createFile(ctx, name, first.Text); err != nil {
 		return err
 	}
 	report(findings)
@@ -87,7 +88,9 @@ func buildFlags(h host.Host) string {
 }
 
 // createFile fails if anything has the name, and leaves no part of a file behind.
-func createFile(name, text string) error {
+func createFile(ctx context.Context, name, text string) error {
+	_, release := interrupt.Hold(ctx)
+	defer release()
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/interrupt"
+	"github.com/cordonc/cordonc/internal/progress"
 )
 
 // exitStatus is an error that has been reported already, and only sets the status.
@@ -33,6 +35,10 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func main() {
 	spareSmallHeaps()
+	interrupt.Enable()
+	if canDraw(os.Stderr) {
+		progress.ShowOn(os.Stderr)
+	}
 	os.Exit(int(execute(os.Args[1:])))
 }
 

@@ -9,20 +9,24 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/progress"
 	"github.com/cordonc/cordonc/lint"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
+// canDraw reports whether the stream is a terminal that takes escape sequences.
+func canDraw(file *os.File) bool { return isTerminal(file) && os.Getenv("TERM") != "dumb" }
+
 // styleOf says whether text for the stream may be coloured.
 func styleOf(file *os.File) diag.Style {
-	return diag.Style(isTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	return diag.Style(canDraw(file) && os.Getenv("NO_COLOR") == "")
 }
 
 // report prints diagnostics on stderr.
 func report(problems diag.List) {
 	if len(problems) > 0 {
-		fmt.Fprint(os.Stderr, problems.Text(styleOf(os.Stderr)))
+		progress.Aside(func() { fmt.Fprint(os.Stderr, problems.Text(styleOf(os.Stderr))) })
 	}
 }
 
@@ -40,7 +44,7 @@ func reportFailure(err error) {
 }
 
 // printResult writes a command's result on stdout, and fails if it is cut short.
-func printResult[T string | []byte](result T) error {
-	_, err := os.Stdout.Write([]byte(result))
+func printResult[T string | []byte](result T) (err error) {
+	progress.Aside(func() { _, err = os.Stdout.Write([]byte(result)) })
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/progress"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -75,6 +76,8 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 
 // inForeground returns a command for which this process stands in.
 func inForeground(r *policy.Resolved, command []string) *run.Cmd {
+	// The terminal is now the command's.
+	progress.ShowOn(nil)
 	cmd := run.Command(r, command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ForwardSignals = os.Stdin, os.Stdout, os.Stderr, true
 	cmd.Warn = func(d diag.Diagnostic) { report(diag.List{d}) }

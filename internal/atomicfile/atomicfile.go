@@ -1,14 +1,17 @@
-// Package atomicfile replaces files so that a reader, a crash or a full disk finds the old content or the new.
+// Package atomicfile replaces files so that a reader, a crash, an interrupt or a full disk finds the old content or the new.
 package atomicfile
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/cordonc/cordonc/internal/interrupt"
 )
 
 // Write gives the named file the content. An existing file keeps its permissions and any
@@ -30,6 +33,8 @@ func write(name string, content []byte, perm fs.FileMode) error {
 			return err
 		}
 	}
+	_, release := interrupt.Hold(context.Background())
+	defer release()
 	temporary := filepath.Join(filepath.Dir(name), ".cordonc-"+rand.Text())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {

@@ -4,26 +4,35 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/cordonc/cordonc/internal/interrupt"
+	"github.com/cordonc/cordonc/internal/progress"
 )
 
 // clone is a bare repository that holds what has been fetched. Nothing is checked out, so no filter or hook runs.
 type clone struct {
 	ctx context.Context
 	dir string
+	// release lets through an interrupt, which waits for the clone's removal.
+	release func()
 }
 
 func newClone(ctx context.Context) (*clone, error) {
+	ctx, release := interrupt.Hold(ctx)
 	dir, err := os.MkdirTemp("", "cordonc-vendor-")
 	if err != nil {
+		release()
 		return nil, err
 	}
-	c := &clone{ctx, dir}
+	c := &clone{ctx, dir, release}
 	if _, err := c.git("init", "--quiet", "--bare", "--template="); err != nil {
 		c.remove()
 		return nil, err
@@ -31,7 +40,10 @@ func newClone(ctx context.Context) (*clone, error) {
 	return c, nil
 }
 
-func (c *clone) remove() { _ = os.RemoveAll(c.dir) }
+func (c *clone) remove() {
+	_ = os.RemoveAll(c.dir)
+	c.release()
+}
 
 func (c *clone) git(args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(c.ctx, "git", append([]string{"--git-dir", c.dir}, args...)...)
@@ -42,9 +54,12 @@ func (c *clone) git(args ...string) ([]byte, error) {
 	})
 	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=https:ssh:file")
 	var complaint bytes.Buffer
-	cmd.Stderr = &complaint
+	if cmd.Stderr = &complaint; args[0] == "fetch" {
+		// A helper such as ssh may outlive git, and keep its output open.
+		cmd.WaitDelay = time.Second
+	}
 	output, err := cmd.Output()
-	if err != nil {
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		first, _, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
 		return nil, fmt.Errorf("git %s: %s", args[0], cmp.Or(first, err.Error()))
 	}
@@ -53,6 +68,7 @@ func (c *clone) git(args ...string) ([]byte, error) {
 
 // fetch returns the commit that a revision stands for.
 func (c *clone) fetch(url, revision string) (string, error) {
+	defer progress.Announce("fetching with git").Done()
 	if _, err := c.git("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", url, revision); err != nil {
 		return "", err
 	}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/atomicfile"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
+	"github.com/cordonc/cordonc/lang"
 )
 
 // The lock file and the directory of files, which lie beside the scripts.
@@ -68,8 +69,12 @@ func readLock(dir string) (*lock, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	file, problems := lang.Decode(LockFile, data)
+	if problems != nil {
+		return nil, problems
+	}
 	var l lock
-	err = json.Unmarshal(data, &l)
+	err = json.Unmarshal(file.Text, &l)
 	switch {
 	case l.Version > lockVersion:
 		return nil, fmt.Errorf("%s has version %d, and this cordonc reads only version %d", LockFile, l.Version, lockVersion)

@@ -44,19 +44,18 @@ type vendoring struct {
 // true. If it fails it writes nothing, and the error is a [diag.List] if a script is the cause.
 func Vendor(ctx context.Context, script string, update bool) ([]Pinned, error) {
 	v := &vendoring{ctx: ctx, dir: filepath.Dir(script), update: update, fetched: map[*repository]bool{}, seen: map[string]bool{}, stored: map[string][]byte{}}
-	text, err := os.ReadFile(script)
+	text, err := lang.Read(script)
 	if err != nil {
 		return nil, err
 	}
 	if v.lock, err = readLock(v.dir); err != nil {
 		return nil, err
 	}
-	defer func() {
-		if v.clone != nil {
-			v.clone.remove()
-		}
-	}()
-	if err := v.scan(script, text, nil); err != nil || len(v.stored) == 0 {
+	err = v.scan(script, text, nil)
+	if v.clone != nil {
+		v.clone.remove()
+	}
+	if err != nil || len(v.stored) == 0 {
 		return v.pinned, err
 	}
 	if err := os.MkdirAll(filepath.Join(v.dir, FilesDir), 0o777); err != nil {
