@@ -95,7 +95,8 @@ func (r *Resolved) Follow(path string) View {
 		names = append(components(r.Host.Cwd), names...)
 	}
 	var hiddenLink *View
-	end, err := trace(names, func(path string, _ []string) hop {
+	var carried *Rule
+	end, err := trace(names, func(path string, rest []string) hop {
 		view := r.Look(path)
 		if view.Source == "" {
 			return hop{path, r.linkAt[path]}
@@ -114,6 +115,9 @@ func (r *Resolved) Follow(path string) View {
 			hiddenLink = &view
 			return hop{path: path}
 		}
+		if view.Asks() {
+			carried = stricter(carried, r.ruleThrough(path, rest))
+		}
 		target, _ := r.Host.Files.ReadLink(view.Source)
 		return hop{path, target}
 	})
@@ -123,5 +127,5 @@ func (r *Resolved) Follow(path string) View {
 	if err != nil {
 		return View{Path: end}
 	}
-	return r.Look(end)
+	return r.Look(end).Carrying(carried)
 }

@@ -27,6 +27,17 @@ func (s *session) ociLauncher(plan *compile.Plan, stage string) (*exec.Cmd, erro
 	mountsOnly.Limits = policy.Limits{TmpfsSize: plan.Limits.TmpfsSize}
 	spec, problems := oci.Compile(&compile.Plan{Resolved: &mountsOnly, Steps: plan.Steps}, []string{stage})
 	spec.Process.Env = inner.Environment()
+	if plan.Host.UID == 0 {
+		// The command keeps the caller's groups, as under bwrap. The supervisor makes its calls with those.
+		groups, err := os.Getgroups()
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the caller's groups: %w", err)
+		}
+		spec.Process.User.GID = uint32(plan.Host.GID)
+		for _, group := range groups {
+			spec.Process.User.AdditionalGids = append(spec.Process.User.AdditionalGids, uint32(group))
+		}
+	}
 	filter, filterProblems := seccomp.BPF(plan.Syscalls)
 	if err := s.judge(append(problems, filterProblems...)); err != nil {
 		return nil, err

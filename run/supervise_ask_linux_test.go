@@ -161,3 +161,14 @@ func TestPopup(t *testing.T) {
 		s.expect(cmd, 1, "secret\n.*b: Permission denied")
 	}
 }
+
+func TestRulesHoldThroughAskedLinks(t *testing.T) {
+	s := oneSandbox(t)
+	dir := s.asking(`mkdir real; for f in secret other credentials; do echo $f >real/$f; done
+		ln -s real/secret .env; ln -s .env alias; ln -s real .aws; ln -s real/other Makefile`)
+	s.Policy = s.Policy.Answering(dir+"/.*", policy.Allow, policy.Allow).Deny("**/.env", "**/.aws/credentials").DenyWriting("**/Makefile")
+	for _, attempt := range []string{"cat .env", "cat $D/alias", "cat .aws/credentials", "mv .aws/credentials x", "rm -f .aws/credentials", "tee -a Makefile", "chmod 0 Makefile"} {
+		s.expect(s.sh("cd $D; "+attempt), 1, "Permission denied")
+	}
+	s.expect(s.sh("cd $D; echo more >>.aws/other; cat Makefile"), 0, "^other\nmore\n$")
+}

@@ -91,9 +91,9 @@ func TestHostChangesEndTheRun(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ change, want string }{
 		"replaced":          {"echo new >tmp; mv tmp a/.env", "a/.env was removed, renamed or replaced outside"},
-		"renamed":           {"mv a/.env a/.env~", "a/.env was removed"},
+		"renamed":           {"mv a/.env a/.env~", "the command could have read it"},
 		"parent renamed":    {"mv a b", "/a was removed"},
-		"carve-out removed": {"rm frozen", "frozen was removed"},
+		"carve-out removed": {"rm frozen", "the command could have changed it"},
 		"new match":         {"echo new >old/.env", "old/.env was made outside the sandbox, and deny covers it"},
 		"in a new tree":     {"mkdir -p x/y; echo new >x/y/.env", "x/y/.env was made outside"},
 		"harmless":          {"echo more >>a/.env; touch a/b old/.envy; mv old older", ""},
@@ -121,4 +121,17 @@ func TestHostChangesEndTheRun(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSupervisedCallsHaveTheCommandsGroups(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		if s.user.UID != 0 {
+			return // only root can choose its groups
+		}
+		s.prepare("mkdir -m 070 ours; chown 1:4321 ours")
+		s.Policy = s.Policy.Deny("**/.env")
+		cmd := s.outside(testenv.Tool(t, "setpriv"), "--regid", "4320", "--groups", "4321", runnerBinary,
+			"sh", "-c", "touch ours/made && test $(id -g) = $(stat -c %g ours/made) && ls ours")
+		s.expect(cmd, 0, "^made\n$")
+	})
 }

@@ -46,8 +46,10 @@ func (d *draft) addGrants(base *policy.Resolved) {
 	for _, file := range slices.SortedFunc(maps.Keys(d.files), policy.ComparePaths) {
 		u, dir := d.files[file], path.Dir(file)
 		switch {
-		case d.isOwn(dir):
+		case d.isOwn(dir) && !d.isBroad(dir):
 		case (u.named || u.written) && given(file, policy.CanWrite):
+		case u.named && d.isBroad(file) && u.before == host.Missing:
+			// A new ~/.config is as broad as an old one. What went into it is granted in its place.
 		case u.named && d.isBroad(dir):
 			d.addNameInBroadDir(file, u)
 		case u.named || u.written && inProject(dir) && !u.before.IsDir():

@@ -18,6 +18,21 @@ var errParked = errors.New("a question is open")
 // asked reports whether only an ask block shows the place.
 func (s *Supervisor) asked(p place) bool { return s.asks && s.Policy.Look(p.path).Asks() }
 
+// look returns what the policy says of the place, by the way that it was reached.
+func (s *Supervisor) look(p place) policy.View { return s.Policy.Look(p.path).Carrying(p.carried) }
+
+// carriedTo returns the rule that the links on a path bring to the place where it ends, or nil.
+func (s *Supervisor) carriedTo(p place, c *call, from operand) *policy.Rule {
+	spelled, err := s.absolute(c, from)
+	if err != nil {
+		return nil
+	}
+	if view := s.Policy.Follow(spelled); view.Path == p.path {
+		return view.Rule
+	}
+	return nil
+}
+
 // grantedToLandlock reports whether a grant can have a Landlock rule. Its rights would
 // flow down into an ask block's directory, where nothing could take them back.
 func grantedToLandlock(r *policy.Resolved, grant *policy.Mount) bool {
@@ -89,7 +104,7 @@ func (s *Supervisor) approveExisting(p *place, c *call, action string, needs ask
 	if kind == 0 {
 		return unix.ENOENT
 	}
-	if err := s.approve(c, action, s.Policy.Look(p.path), needs, kind == unix.S_IFDIR); err != nil {
+	if err := s.approve(c, action, s.look(*p), needs, kind == unix.S_IFDIR); err != nil {
 		return err
 	}
 	return p.moveToHost()
@@ -106,7 +121,7 @@ func (s *Supervisor) approveNew(p *place, c *call, isLink bool) error {
 		return unix.EACCES
 	}
 	action := map[operation]string{opOpen: "create", opMkdir: "make the directory", opMknod: "create", opSymlink: "make the link", opLink: "make the link"}[c.op]
-	if err := s.approve(c, action, s.Policy.Look(p.path), ask.Write, false); err != nil {
+	if err := s.approve(c, action, s.look(*p), ask.Write, false); err != nil {
 		return err
 	}
 	return p.moveToHost()

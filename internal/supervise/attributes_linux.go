@@ -67,7 +67,7 @@ func (s *Supervisor) access(c *call) error {
 		return err
 	}
 	defer func() { p.close() }()
-	view := s.Policy.Look(p.path)
+	view := s.look(p)
 	if !view.Asks() || p.kind() == 0 {
 		return errContinue
 	}

@@ -12,9 +12,16 @@ import (
 
 // guarded is a file of the host that a protecting mount hangs on: the file under it, or a directory on the way.
 type guarded struct {
-	// at is the entry that calls for the mount.
-	at       diag.Range
+	purpose
 	identity identity
+}
+
+// purpose is why a mount is there.
+type purpose struct {
+	// at is the entry that calls for it.
+	at diag.Range
+	// readable is true if it only keeps the command from writing.
+	readable bool
 }
 
 // identity tells a file from one that took its name, and even its inode number.
@@ -47,9 +54,10 @@ func guardedFiles(plan *compile.Plan) map[string]*guarded {
 			continue
 		}
 		covered := policy.Rebase(step.Path, above.Path, above.Source)
-		at, protects := protection(plan.Look(step.Path), covered, above.Writable)
+		view := plan.Look(step.Path)
+		at, protects := protection(view, covered, above.Writable)
 		for file := covered; protects && file != above.Source && files[file] == nil; file = path.Dir(file) {
-			files[file] = &guarded{at: at}
+			files[file] = &guarded{purpose: purpose{at, view.Source == covered && view.Access == policy.CanRead}}
 		}
 	}
 	return files
@@ -66,4 +74,26 @@ func protection(view policy.View, covered string, aboveIsWritable bool) (diag.Ra
 		return diag.Range{}, false
 	}
 	return view.Grant.At, view.Source != covered || aboveIsWritable && view.Access < policy.CanWrite
+}
+
+// replaced says why the run ends when a guarded file has lost its name.
+func (p purpose) replaced(hostPath string) error {
+	return p.undone(hostPath+" was removed, renamed or replaced outside the sandbox",
+		"; most editors save by replacing a file, as does git config, so make such changes between runs, or write to the file in place")
+}
+
+// appeared says why the run ends when there is a new file for a rule.
+func appeared(hostPath string, rule *policy.Rule) error {
+	return purpose{rule.Entry.At, rule.Effect == policy.Freeze}.undone(hostPath+" was made outside the sandbox, and "+rule.Effect.String()+" covers it",
+		", and it will be protected too")
+}
+
+func (p purpose) undone(event, advice string) error {
+	problem := diag.Errorf(p.at, "the run was ended, because %s", event).WithHint("start the command again%s", advice)
+	exposure := "read"
+	if p.readable {
+		exposure = "changed"
+	}
+	problem.Detail = "only files that were there at the start can be protected, so from then on the command could have " + exposure + " it"
+	return diag.List{problem}
 }

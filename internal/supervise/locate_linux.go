@@ -3,7 +3,6 @@ package supervise
 import (
 	"errors"
 	"path"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -28,6 +27,8 @@ type place struct {
 	path string
 	// seen is the kind of the file, if locating it has shown that.
 	seen uint32
+	// carried is the rule on the name of a link that led here, if an ask block shows both.
+	carried *policy.Rule
 }
 
 func (p place) close() { _ = unix.Close(p.dir) }
@@ -84,7 +85,11 @@ func (s *Supervisor) locate(c *call, from operand, follow bool) (_ place, err er
 			return place{}, err
 		}
 	}
-	return l.finish(from.path, follow)
+	p, err := l.finish(from.path, follow)
+	if err == nil && l.links > 0 && s.asked(p) {
+		p.carried = s.carriedTo(p, c, from)
+	}
+	return p, err
 }
 
 func (l *lookup) finish(text string, follow bool) (place, error) {
@@ -121,17 +126,6 @@ func (s *Supervisor) named(p place) (place, error) {
 		return place{}, err
 	}
 	return p, nil
-}
-
-// nameOf returns the path of an open file, from the root of the mount namespace that it was opened in.
-func (s *Supervisor) nameOf(fd int) (string, error) { return s.readLink(s.ownFiles, strconv.Itoa(fd)) }
-
-func (s *Supervisor) readLink(dir int, name string) (string, error) {
-	n, err := unix.Readlinkat(dir, name, s.buffer)
-	if err != nil {
-		return "", err
-	}
-	return string(s.buffer[:n]), nil
 }
 
 func (l *lookup) move(fd int, err error) error {

@@ -111,16 +111,11 @@ func (s *Supervisor) observeFile(c *call, from operand, deed Deed, follows bool)
 	if from.path == "" {
 		return
 	}
-	attempt := Attempt{Deed: deed, Path: from.path, Follows: follows}
-	if !path.IsAbs(from.path) {
-		dir, err := c.caller.file(from.dir)
-		if err != nil {
-			return
-		}
-		start, _ := s.nameOf(dir)
-		_ = unix.Close(dir)
-		attempt.Path = start + "/" + from.path
+	spelled, err := s.absolute(c, from)
+	if err != nil {
+		return
 	}
+	attempt := Attempt{Deed: deed, Path: spelled, Follows: follows}
 	p, err := s.locate(c, from, follows)
 	if err == nil {
 		attempt.Found, attempt.DirFound = p.kind() != 0, true

@@ -26,7 +26,7 @@ func (s *Supervisor) open(c *call) error {
 		return errContinue
 	}
 	if s.asks {
-		switch view := s.Policy.Look(p.path); {
+		switch view := s.look(p); {
 		case view.Asks():
 			return s.openAsked(c, p, view)
 		case s.isUnruled(view, p) && (!creates || p.kind() == unix.S_IFIFO):

@@ -49,6 +49,8 @@ func (s *Supervisor) mayMove(from, to place) error {
 	switch {
 	case kind == 0:
 		return unix.ENOENT
+	case from.carried != nil || to.carried != nil:
+		return unix.EACCES
 	case s.Policy.HoldsGrant(from.path) && s.Policy.Look(from.path).Private():
 		// Scratch space has no pins, and a grant that moved would be judged under the wrong name.
 		return unix.EBUSY

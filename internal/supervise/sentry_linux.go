@@ -2,7 +2,6 @@ package supervise
 
 import (
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"time"
@@ -105,14 +104,6 @@ func cannotWatch(what, limit string, err error) error {
 	return diag.List{problem}
 }
 
-func undone(at diag.Range, format, hostPath string) error {
-	problem := diag.Errorf(at, "the run was ended, because "+format, hostPath).WithHint("start the command again")
-	problem.Detail = "a mount protects only the file that was there when the sandbox started"
-	return diag.List{problem}
-}
-
-const replaced = "%s was removed, renamed or replaced outside the sandbox"
-
 func (s *Sentry) watch(dir string, mask uint32) error {
 	watch, err := unix.InotifyAddWatch(s.inotify, dir, mask|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
 	if err == nil {
@@ -153,14 +144,14 @@ func (s *Sentry) consider(c change) error {
 	case c.mask&unix.IN_Q_OVERFLOW != 0:
 		for file, g := range s.guarded {
 			if identify(file) != g.identity {
-				return undone(g.at, replaced, file)
+				return g.replaced(file)
 			}
 		}
 		return s.searchTrees()
 	case c.mask&unix.IN_IGNORED != 0:
 		delete(s.dirs, c.watch)
 	case c.mask&(unix.IN_DELETE|unix.IN_MOVE) != 0 && s.guarded[file] != nil:
-		return undone(s.guarded[file].at, replaced, file)
+		return s.guarded[file].replaced(file)
 	case c.mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0 && len(s.trees) > 0, c.mask&unix.IN_ATTRIB != 0 && s.closed[file]:
 		spot := s.policy.HostSpot(file)
 		if err := s.checkNew(file, spot, !isDir); err != nil || !isDir {
@@ -240,7 +231,7 @@ func (s *Sentry) checkNew(file string, spot policy.Spot, mayBeLink bool) error {
 	for _, name := range s.policy.Names(file) {
 		// The file gets what its directory has, unless it is a grant and so has a mount of its own.
 		if view := s.policy.Look(path.Dir(name)); view.Source != "" && !view.Asks() && view.Access >= withheld && s.policy.Look(name).Grant == view.Grant {
-			return undone(rule.Entry.At, fmt.Sprintf("%%s was made outside the sandbox, and %s covers it", rule.Effect), file)
+			return appeared(file, rule)
 		}
 	}
 	return nil

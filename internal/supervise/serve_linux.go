@@ -3,6 +3,7 @@ package supervise
 import (
 	"errors"
 	"io"
+	"runtime"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,10 +28,16 @@ func (s *Supervisor) serve() error {
 		return err
 	}
 	defer unix.Close(s.ownFiles)
+	defer s.closeOwnLinks()
 
 	var n notification
+	var turns int
 	waits := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(s.errands)}, {Fd: int32(s.answered), Events: unix.POLLIN}}
 	for calls, stage, answers := &waits[0], &waits[1], &waits[2]; ; {
+		// A goroutine that goes 10 ms without yielding sets Go's monitor thread polling every 20 µs.
+		if turns++; turns%128 == 0 {
+			runtime.Gosched()
+		}
 		_, err := unix.Poll(waits, -1)
 		switch {
 		case err != nil:

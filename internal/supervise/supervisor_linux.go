@@ -53,8 +53,10 @@ type Supervisor struct {
 	callers  callers
 	// ownFiles is /proc/thread-self/fd, and sandboxRoot the root that the command started with.
 	ownFiles, sandboxRoot int
-	umask                 int
-	buffer                []byte
+	// ownLinks holds entries of ownFiles open, by number.
+	ownLinks map[int]int
+	umask    int
+	buffer   []byte
 	// parked are the calls that wait for an answer, be it to their own question or another's.
 	parked       []notification
 	questionOpen bool
@@ -66,7 +68,7 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	s := &Supervisor{
 		Config: config, Filter: config.Policy.Syscalls, asks: len(config.Policy.AskRoots) > 0,
 		forms: map[uint32]form{}, refusals: map[uint32]policy.SyscallEntry{},
-		callers: callers{}, umask: -1, buffer: make([]byte, unix.PathMax),
+		callers: callers{}, ownLinks: map[int]int{}, umask: -1, buffer: make([]byte, unix.PathMax),
 	}
 	s.GuardsNames = s.GuardsNames || s.asks
 	s.protectsLinks = s.GuardsNames && s.Policy.ProtectsLinks()
