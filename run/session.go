@@ -50,6 +50,8 @@ type session struct {
 
 	// supervisor and sentry are nil unless the policy needs them.
 	supervisor, sentry attachment
+	// kept holds the user's answers of "always", if there were any.
+	kept *policy.Policy
 	// mountCheck is nil where there are no mounts.
 	mountCheck attachment
 
@@ -214,6 +216,10 @@ func (s *session) closeHandedOver() {
 func (s *session) release() (err error) {
 	for _, a := range slices.Backward(s.attachments) {
 		err = cmp.Or(err, a.detach(s))
+	}
+	// Keep may write to the terminal, which has its own modes again by now.
+	if s.kept != nil {
+		err = cmp.Or(err, s.Keep(*s.kept))
 	}
 	if s.scope != nil {
 		s.scope.Close()

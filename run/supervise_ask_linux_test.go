@@ -172,3 +172,10 @@ func TestRulesHoldThroughAskedLinks(t *testing.T) {
 	}
 	s.expect(s.sh("cd $D; echo more >>.aws/other; cat Makefile"), 0, "^other\nmore\n$")
 }
+
+func TestAnAskedTreeCanBeCopied(t *testing.T) {
+	s := oneSandbox(t)
+	dir := s.asking("mkdir -m 751 tree; touch tree/file")
+	s.Policy = s.Policy.Answering(dir+"/.*", policy.Allow, policy.Allow)
+	s.expect(s.sh("cd $D; cp -a tree copy && mv copy $OLDPWD/away && mv $OLDPWD/away back && stat -c %a back"), 0, "^751\n$")
+}

@@ -117,10 +117,10 @@ func (v *supervisor) detach(s *session) error {
 			s.Observe(Attempt{Deed: map[bool]supervise.Deed{true: supervise.Read, false: supervise.Create}[q.Needs == ask.Read], Path: q.Subject, Refused: true})
 		}
 	}
-	if len(kept) == 0 {
-		return nil
+	if len(kept) > 0 {
+		s.kept = new(ask.AsPolicy(s.Policy, kept))
 	}
-	return s.Keep(ask.AsPolicy(s.Policy, kept))
+	return nil
 }
 
 // sentry attaches a [supervise.Sentry].

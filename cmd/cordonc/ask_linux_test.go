@@ -44,7 +44,7 @@ func TestAlwaysIsSaved(t *testing.T) {
 			}
 			err = cmd.Wait()
 			_, _ = watchdog.Stop(), terminal.Close()
-			if err != nil || questions != wanted || !strings.Contains(output, "dummy") {
+			if err != nil || questions != wanted || !strings.Contains(output, "dummy") || strings.Count(output, name+"\r\n") != wanted {
 				t.Errorf("%s, run %d: %v: %s", name, round+1, err, output)
 			}
 		}

@@ -135,7 +135,7 @@ func (r *Report) judgeFile(a supervise.Attempt) (Refusal, bool) {
 		refusal.Reason = "the ask block denies it"
 	case view.Grant != nil && view.Grant.Renames():
 		refusal.Reason = "it lies in the mount at " + view.Grant.At.String()
-	case policy.Within(r.home, refusal.entry):
+	case r.isBroad(refusal.entry):
 		refusal.Reason = "that would take all of " + r.fromHome(refusal.entry)
 	default:
 		return refusal, true

@@ -9,7 +9,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// changeAttributes serves truncate, chmod, chown and utimensat. Outside an ask block, the mounts decide.
+// changeAttributes serves truncate, chmod, chown, utimensat and setxattr. Outside an ask block, the mounts decide.
 func (s *Supervisor) changeAttributes(c *call) error {
 	p, err := s.locateFile(c, c.flags&unix.AT_SYMLINK_NOFOLLOW == 0)
 	if err != nil {
@@ -20,6 +20,10 @@ func (s *Supervisor) changeAttributes(c *call) error {
 	var mount unix.Statfs_t
 	if !s.asked(p) || p.name == "" && unix.Fstatfs(p.dir, &mount) == nil && mount.Flags&unix.ST_RDONLY == 0 {
 		return errContinue
+	}
+	if c.op == opXattr {
+		// cp and mv set a mode through an ACL first. After this error, unlike the mount's, they go on to chmod.
+		return unix.EOPNOTSUPP
 	}
 	action := map[operation]string{opTruncate: "truncate", opChmod: "change the mode of", opChown: "change the owner of", opTimes: "change the times of"}[c.op]
 	if err := s.approveExisting(&p, c, action, ask.Write); err != nil {

@@ -27,6 +27,7 @@ const (
 	opChmod
 	opChown
 	opTimes
+	opXattr
 	opAccess
 	// The rest are only ever observed.
 	opStat
@@ -80,6 +81,12 @@ var forms = [...]form{
 	{"fchown", opChown, "dnN", unix.AT_EMPTY_PATH},
 	{"fchownat", opChown, "dpnNf", 0},
 	{"utimensat", opTimes, "dquf", 0},
+	{"setxattr", opXattr, "p", 0},
+	{"lsetxattr", opXattr, "p", unix.AT_SYMLINK_NOFOLLOW},
+	{"fsetxattr", opXattr, "d", unix.AT_EMPTY_PATH},
+	{"removexattr", opXattr, "p", 0},
+	{"lremovexattr", opXattr, "p", unix.AT_SYMLINK_NOFOLLOW},
+	{"fremovexattr", opXattr, "d", unix.AT_EMPTY_PATH},
 	{"access", opAccess, "pm", 0},
 	{"faccessat", opAccess, "dpm", 0},
 	{"faccessat2", opAccess, "dpmf", 0},

@@ -3,6 +3,7 @@ package supervise
 import (
 	"errors"
 	"path"
+	"runtime"
 	"slices"
 	"time"
 
@@ -132,6 +133,7 @@ func (s *Sentry) serve() error {
 			}
 		}
 		if n < len(buffer)/2 {
+			runtime.Gosched() // for the same reason as the supervisor
 			_, _ = unix.Poll(waits[1:], int(pause.Milliseconds()))
 		}
 	}

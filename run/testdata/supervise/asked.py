@@ -47,7 +47,8 @@ fails(EBUSY, os.rename, "open/granted", "open/moved")
 fails(EXDEV, os.rename, "open/new", "open/granted/new")
 
 # What is handed over gives no more than was approved.
-fails(EROFS, os.setxattr, opened, "user.a", b"")
+assert os.fstatvfs(opened).f_flag & os.ST_RDONLY
+fails(EOPNOTSUPP, os.setxattr, opened, "user.a", b"")
 fails(EACCES, os.mkdir, "../half/made", dir_fd=opened)
 fails(EACCES, os.execv, "open/program", ["program"])
 
