@@ -240,7 +240,9 @@ defmodule Cordonc.Check do
 
   defp remote(module, name, meta, arguments, scope) do
     permit(module, name, length(arguments), scope)
-    checked = call(module, name, meta, with_genuine_regex(module, name, meta, expr(arguments, scope)))
+    # In a function an argument is never a tail call, and tracing it would only slow the compiler.
+    arguments = Enum.map(expr(arguments, scope), &if(scope.compiled, do: untraced(&1), else: &1))
+    checked = call(module, name, meta, with_genuine_regex(module, name, meta, arguments))
     if module in scope.own, do: checked, else: traced(checked, scope)
   end
 
