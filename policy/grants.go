@@ -205,8 +205,11 @@ func (r *resolver) withoutPlanted(entries []Mount) []Mount {
 }
 
 // grantedAnyway reports whether the indexed grants already allow all that m would.
-func (r *Resolved) grantedAnyway(m Mount) bool {
+func (r *resolver) grantedAnyway(m Mount) bool {
 	other, _ := r.enclosing(m.hostPath())
+	for other != nil && r.narrowsOwnGrant(*other) {
+		other = r.Above(other.Path)
+	}
 	switch {
 	case m.Kind == FreshProc || m.Kind == FreshDev:
 		return true

@@ -192,3 +192,11 @@ func TestDecisionNamesItsLines(t *testing.T) {
 		t.Error("a named socket is not reachable")
 	}
 }
+
+func TestAPresetsIdleGrantDoesNotExcuseAPlantedLink(t *testing.T) {
+	p := policy.New().ReadOnly("/p/sub", "/p/link").ReadWrite("/p")
+	p.Grants[0].Origin = policy.FromPreset
+	if _, problems := resolveOn(memoryHost("/p/sub/", "/p/link -> sub"), p); !strings.Contains(problems.Error(), "a link inside a writable grant") {
+		t.Errorf("the command could remove the link, and write its target in the next run: %v", problems)
+	}
+}

@@ -15,7 +15,7 @@ import (
 
 // FuzzQuoting puts any text in a string, a regular expression and a comment. It is refused, or it stays text.
 func FuzzQuoting(f *testing.F) {
-	for _, seed := range []string{`a"))(allow default)((`, `back\`, "x\n(allow default)", "(a|b)+.^", "日本語", "; #|", "\u0340"} {
+	for _, seed := range []string{`a"))(allow default)((`, `back\`, "x\n(allow default)", "(a|b)+.^", "日本語", "; #|", "\u0340", "\u04f9\u0331"} {
 		f.Add(seed)
 	}
 	h := host.Reference(host.Darwin, host.ARM64)

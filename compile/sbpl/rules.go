@@ -109,9 +109,12 @@ func regex(dir string, pattern []string) string {
 // eitherSpelling matches text with each accent composed or not. Seatbelt is not known to normalise a regex.
 func eitherSpelling(text string) string {
 	var out strings.Builder
-	for _, letter := range norm.NFC.String(text) {
-		if decomposed := norm.NFD.String(string(letter)); decomposed != string(letter) {
-			out.WriteString("(" + string(letter) + "|" + decomposed + ")")
+	// A letter goes with all of its accents, whose order differs between the two.
+	for text = norm.NFC.String(text); text != ""; {
+		letter := text[:norm.NFC.NextBoundaryInString(text, true)]
+		text = text[len(letter):]
+		if decomposed := norm.NFD.String(letter); decomposed != letter {
+			out.WriteString("(" + regexp.QuoteMeta(letter) + "|" + regexp.QuoteMeta(decomposed) + ")")
 		} else {
 			out.WriteString(regexp.QuoteMeta(decomposed))
 		}
