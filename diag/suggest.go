@@ -2,6 +2,7 @@ package diag
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agext/levenshtein"
 )
@@ -13,7 +14,11 @@ func Closest(name string, candidates []string) string {
 	best, bestDistance := "", max(len(wanted)/3, 2)+1
 	for _, candidate := range candidates {
 		known := squash.Replace(strings.ToLower(candidate))
-		distance := levenshtein.Distance(wanted, known, nil)
+		// The distance is at least the difference in length, and is slow to find for long text.
+		distance := utf8.RuneCountInString(wanted) - len(known)
+		if distance < bestDistance {
+			distance = levenshtein.Distance(wanted, known, nil)
+		}
 		// A known name with a word added or left off: read_only_paths, network.
 		if min(len(wanted), len(known)) >= 5 && (strings.Contains(wanted, known) || strings.Contains(known, wanted)) {
 			distance = min(distance, 2)

@@ -17,6 +17,9 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
+// maxConfigBytes is room for a thousand rules, and bounds the time that goes into reporting mistakes.
+const maxConfigBytes = 64 << 10
+
 // Config is a project's settings.
 type Config struct {
 	Options
@@ -53,6 +56,9 @@ func readConfig(name string) (_ Config, err error) {
 			return Config{}, &SetupError{problems}
 		}
 		return Config{}, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	if len(r.file.Text) > maxConfigBytes {
+		return Config{}, &SetupError{diag.List{diag.Errorf(diag.Range{File: r.file}, "the file is larger than the limit of %d KiB for settings", maxConfigBytes>>10)}}
 	}
 	var body *hclsyntax.Body
 	if body, r.problems = lang.Parse(r.file); body != nil {

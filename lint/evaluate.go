@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"runtime/metrics"
-	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	opametrics "github.com/open-policy-agent/opa/v1/metrics"
@@ -16,12 +13,6 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/cordonc/cordonc/diag"
-)
-
-// What one of a team's rules may spend on one policy.
-const (
-	timeBudget   = 5 * time.Second
-	memoryBudget = 256 << 20
 )
 
 // evaluate runs each chosen rule that applies to the input.
@@ -36,7 +27,7 @@ func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, 
 			continue
 		}
 		for _, set := range rule.Sets {
-			results, err := rule.results(ctx, set, input)
+			results, err := rule.results(ctx, set, input, len(places.ranges))
 			if err != nil {
 				return nil, err
 			}
@@ -58,7 +49,7 @@ func (r *Rule) broken(at diag.Range, err error) error {
 }
 
 // results returns the members of one of the rule's sets.
-func (r *Rule) results(ctx context.Context, set string, input *ast.Term) ([]*ast.Term, error) {
+func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries int) ([]*ast.Term, error) {
 	program, err := r.compiled()
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
@@ -84,7 +75,8 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term) ([]*ast
 		// There are no data documents, but a rule may look for one.
 		store := inmem.New()
 		query.WithStore(store).WithTransaction(storage.NewTransactionOrDie(ctx, store))
-		err = withinBudget(ctx, stop, run)
+		err = withinBudget(ctx, entries, run)
+		stop.Cancel()
 	}
 
 	if fault, placed := errors.AsType[*topdown.Error](err); placed {
@@ -98,40 +90,4 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term) ([]*ast
 		return members.Slice(), nil
 	}
 	return nil, r.broken(r.at, fmt.Errorf("%s is of type %s, not a set: write \"%[1]s contains msg if { ... }\"", set, ast.ValueName(value.Value)))
-}
-
-// withinBudget stops an evaluation that takes too long or grows the heap too far.
-// It does not wait for the end, as one call of a Rego function cannot be interrupted.
-func withinBudget(ctx context.Context, stop topdown.Cancel, run func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- run() }()
-	defer stop.Cancel()
-
-	tick := time.NewTicker(2 * time.Millisecond)
-	defer tick.Stop()
-	started, ceiling := time.Now(), heapBytes()+memoryBudget
-	for {
-		select {
-		case err := <-done:
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-tick.C:
-		}
-		if heapBytes() > ceiling {
-			// Garbage does not count.
-			if runtime.GC(); heapBytes() > ceiling {
-				return fmt.Errorf("it used more than its budget of %d MiB", memoryBudget>>20)
-			}
-		}
-		if time.Since(started) > timeBudget {
-			return fmt.Errorf("it ran for more than its budget of %s", timeBudget)
-		}
-	}
-}
-
-func heapBytes() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
 }

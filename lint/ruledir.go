@@ -1,7 +1,9 @@
 package lint
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,11 +48,27 @@ func loadRuleDirs(dirs []string) ([]*Rule, error) {
 			return nil, fmt.Errorf("there are no .rego files in %s", diag.Printable(dir))
 		}
 	}
-	rules, err := compileRules(files)
+	rules, err := compileWithinBudget(files)
 	if err == nil && len(rules) == 0 {
 		err = fmt.Errorf("no package in %s has a set named deny, warn or note", diag.Printable(strings.Join(dirs, " or ")))
 	}
 	return rules, err
+}
+
+func compileWithinBudget(files map[string]*diag.File) ([]*Rule, error) {
+	lines := 0
+	for _, file := range files {
+		lines += bytes.Count(file.Text, []byte("\n"))
+	}
+	var rules []*Rule
+	var fault error
+	if err := withinBudget(context.Background(), lines, func() error {
+		rules, fault = compileRules(files)
+		return nil
+	}); err != nil {
+		return nil, fmt.Errorf("cannot compile the rules: %w", err)
+	}
+	return rules, fault
 }
 
 // compileRules returns a rule for each package in the files that has a set of findings.
@@ -166,6 +184,8 @@ func (p *program) explain(err error, file *diag.File) (problems diag.List) {
 		problem := diag.Errorf(cmp.Or(p.place(e.Location), diag.Range{File: file}), "%s", e.Message)
 		if slices.ContainsFunc(outsideWorld, func(name string) bool { return strings.HasSuffix(e.Message, "function "+name) }) {
 			problem = problem.WithHint("rules see only their input: they have no network and no files")
+		} else if strings.Contains(e.Message, "recursion depth exceeded") {
+			problem.Message = fmt.Sprintf("nesting is deeper than the limit of %d steps of Rego's parser", ast.DefaultMaxParsingRecursionDepth)
 		} else if strings.Contains(e.Message, "keyword is required") {
 			problem = problem.WithHint("rules are Rego v1; \"opa fmt --v0-v1 -w\" converts older ones")
 		} else if e.Code == ast.TypeErr && e.Details != nil {
