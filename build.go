@@ -37,6 +37,16 @@ type Output struct {
 // Build lints a policy and compiles it for a target. A lint error, or a gap that
 // the policy does not accept, refuses it; the output then has no Bytes.
 func Build(ctx context.Context, source Source, options BuildOptions) (Output, error) {
+	return new(Builder).Build(ctx, source, options)
+}
+
+// Builder is for many builds: it reads each project's lint rules only once. Its zero value is ready, and safe for concurrent use.
+type Builder struct {
+	linters linters
+}
+
+// Build does what the function [Build] does.
+func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions) (Output, error) {
 	emit, err := emitterFor(options.Target, options.Format)
 	if err != nil {
 		return Output{}, err
@@ -49,6 +59,7 @@ func Build(ctx context.Context, source Source, options BuildOptions) (Output, er
 	if err != nil {
 		return Output{}, err
 	}
+	loaded.linters = &b.linters
 	built := Output{Executable: options.Target == compile.Bwrap && options.Format != JSON}
 	for _, file := range loaded.loader.Files() {
 		built.Sources = append(built.Sources, file.Name)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -82,8 +81,7 @@ type verdict struct {
 type checker struct {
 	local     host.Host
 	baselines memo.Map[bool, policy.Policy]
-	// linters is by the names of the files of settings.
-	linters memo.Map[string, *lint.Linter]
+	linters   linters
 }
 
 func newChecker() (*checker, error) {
@@ -121,7 +119,7 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	} else if err != nil {
 		return verdict{err: err}
 	}
-	if v.linter, v.err = c.linter(source); v.err != nil {
+	if v.linter, v.err = c.linters.of(source, c.local.Files); v.err != nil {
 		return v
 	}
 
@@ -157,12 +155,4 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	}
 	v.findings, v.err = append(v.findings, findings...).Sorted(), err
 	return v
-}
-
-func (c *checker) linter(source Source) (*lint.Linter, error) {
-	names, err := source.configNames(c.local.Files)
-	if err != nil {
-		return nil, err
-	}
-	return c.linters.Get(strings.Join(names, "\x00"), source.Linter)
 }

@@ -49,6 +49,8 @@ type Loaded struct {
 	source   Source
 	loader   *lang.Loader
 	baseline func(network bool) (policy.Policy, error)
+	// linters is nil unless the policy shares them with others.
+	linters *linters
 }
 
 // Load reads and merges a policy for a host, such as [host.Local] or one from [HostFor].

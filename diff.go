@@ -115,13 +115,10 @@ func otherSystem(system host.OS) host.OS {
 }
 
 // forComparing resolves the policy for a launch without looking at which files there are.
-func (l *Loaded) forComparing(when policy.Condition) (*policy.Resolved, error) {
-	here := launch{Loaded: *l}
-	if when.Platform != l.Host.OS {
+func (p programs) forComparing(when policy.Condition) (*policy.Resolved, error) {
+	here := p.launch(when.Program)
+	if when.Platform != p.Host.OS {
 		here = here.sketched(when.Platform)
-	}
-	if when.Program != "" {
-		here.command = []string{when.Program}
 	}
 	resolved, problems := here.judged()
 	return resolved, problems.Err()
@@ -133,12 +130,13 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 		launches = conditions(before, after)
 	}
 	set := changeSet{index: map[changeKey]int{}, several: launches[0].Platform != launches[len(launches)-1].Platform}
+	old, current := before.byProgram(), after.byProgram()
 	for _, when := range launches {
-		from, err := before.forComparing(when)
+		from, err := old.forComparing(when)
 		if err != nil {
 			return nil, err
 		}
-		to, err := after.forComparing(when)
+		to, err := current.forComparing(when)
 		if err != nil {
 			return nil, err
 		}

@@ -46,23 +46,35 @@ func (l launch) sketched(system host.OS) launch {
 	return l
 }
 
+// programs gives each launch only its own program's branches, or many blocks would take quadratic time.
+type programs struct {
+	*Loaded
+	branches map[string][]policy.Branch
+}
+
+func (l *Loaded) byProgram() programs {
+	branches := map[string][]policy.Branch{"": nil}
+	for _, branch := range l.Policy.Branches {
+		branches[branch.When.Program] = append(branches[branch.When.Program], branch)
+	}
+	return programs{l, branches}
+}
+
+func (p programs) launch(program string) launch {
+	here := launch{Loaded: *p.Loaded}
+	if here.Policy.Branches = p.branches[""]; program != "" {
+		here.command, here.Policy.Branches = []string{program}, slices.Concat(p.branches[""], p.branches[program])
+	}
+	return here
+}
+
 // launches returns the policy for this host and each platform that the user's files have a block for,
 // each with no program and with every one that has a block.
 func (l *Loaded) launches() (all []launch) {
-	// Each launch keeps only its own program's branches, or many blocks would take quadratic time.
-	byProgram := map[string][]policy.Branch{"": nil}
-	if l.hasScriptRoot() {
-		byProgram[evalProgram] = nil
-	}
-	for _, branch := range l.Policy.Branches {
-		byProgram[branch.When.Program] = append(byProgram[branch.When.Program], branch)
-	}
+	byProgram := l.byProgram()
 	other := slices.IndexFunc(l.loader.Conditions(), func(c policy.Condition) bool { return c.Platform != "" && c.Platform != l.Host.OS })
-	for _, program := range slices.Sorted(maps.Keys(byProgram)) {
-		here := launch{Loaded: *l}
-		if here.Policy.Branches = byProgram[""]; program != "" {
-			here.command, here.Policy.Branches = []string{program}, slices.Concat(byProgram[""], byProgram[program])
-		}
+	for _, program := range slices.Sorted(maps.Keys(byProgram.branches)) {
+		here := byProgram.launch(program)
 		if all = append(all, here); other >= 0 {
 			all = append(all, here.sketched(l.loader.Conditions()[other].Platform))
 		}
@@ -75,7 +87,7 @@ func (l *Loaded) launches() (all []launch) {
 func unusedGaps(launches []launch) (unused []lint.Declaration) {
 	used := map[policy.Name]bool{}
 	for _, here := range launches {
-		if !here.acceptsGaps() {
+		if !here.accepts(func(entry policy.Name) bool { return !used[entry] }) {
 			continue
 		}
 		bare := here.sketched(host.Linux)
@@ -96,8 +108,10 @@ func unusedGaps(launches []launch) (unused []lint.Declaration) {
 	return unused
 }
 
-func (l launch) acceptsGaps() bool {
-	return len(l.Policy.AcceptGaps) > 0 || slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return len(b.Body.AcceptGaps) > 0 })
+// accepts reports whether some entry of accept_gaps meets the condition.
+func (l launch) accepts(condition func(policy.Name) bool) bool {
+	return slices.ContainsFunc(l.Policy.AcceptGaps, condition) ||
+		slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return slices.ContainsFunc(b.Body.AcceptGaps, condition) })
 }
 
 func hasGap(r *policy.Resolved, entry policy.Name) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/memo"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
@@ -77,6 +78,22 @@ func (s Source) Linter() (*lint.Linter, error) {
 	return lint.New(config.Options)
 }
 
+// linters compiles each project's rules once. A nil one keeps nothing.
+type linters struct {
+	bySettings memo.Map[string, *lint.Linter]
+}
+
+func (l *linters) of(source Source, disk host.FS) (*lint.Linter, error) {
+	if l == nil {
+		return source.Linter()
+	}
+	names, err := source.configNames(disk)
+	if err != nil {
+		return nil, err
+	}
+	return l.bySettings.Get(fmt.Sprintf("%q", [][]string{names, source.RuleDirs}), source.Linter)
+}
+
 // subject returns one resolution of the policy as lint takes it.
 func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
 	subject := lint.Subject{Resolved: resolved, Partial: len(l.loader.Conditions()) > 0}
@@ -99,7 +116,7 @@ func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
 
 // lint judges one resolution of the policy.
 func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List, error) {
-	linter, err := l.source.Linter()
+	linter, err := l.linters.of(l.source, host.Disk())
 	if err != nil {
 		return nil, err
 	}

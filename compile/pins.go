@@ -28,8 +28,13 @@ func (m *mountPoint) pin(path string) {
 // pinSources keeps the command from swapping the source of a mount for a link,
 // which the next start from an emitted file would follow.
 func (p *planner) pinSources() {
+	// Each mount pins all names of its source but its own, so two leave nothing for a third.
+	visits := map[string]int{}
 	for _, mount := range p.mounts {
 		if mount.shown(mount.Path) == "" || p.kindAtStart(mount.Source) == host.Missing {
+			continue
+		}
+		if visits[mount.Source]++; visits[mount.Source] > 2 {
 			continue
 		}
 		for _, name := range p.Names(mount.Source) {

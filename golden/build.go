@@ -18,7 +18,7 @@ import (
 const programMark = "@"
 
 // build returns the text of each golden, by its file name.
-func build(ctx context.Context, policyFile, config string) (map[string]string, error) {
+func build(ctx context.Context, builder *cordonc.Builder, policyFile, config string) (map[string]string, error) {
 	if strings.Contains(nameOf(policyFile), programMark) {
 		return nil, fmt.Errorf("%s cannot have goldens: in their names, %q stands before a program", policyFile, programMark)
 	}
@@ -36,7 +36,7 @@ func build(ctx context.Context, policyFile, config string) (map[string]string, e
 			if program := launches[i]; program != "" {
 				options.Command, name = []string{program}, name+programMark+url.QueryEscape(program)
 			}
-			output, err := cordonc.Build(ctx, source, options)
+			output, err := builder.Build(ctx, source, options)
 			if problems, refused := errors.AsType[diag.List](err); refused {
 				output.Bytes, err = gapReport(problems)
 			}

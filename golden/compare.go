@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -34,7 +35,8 @@ func Compare(ctx context.Context, paths []string, config string) Report {
 	policies, failures := lang.Find(paths)
 	report := Report{Failures: failures}
 	built, errs := make([]map[string]string, len(policies)), make([]error, len(policies))
-	parallel.Each("building goldens", len(policies), func(i int) { built[i], errs[i] = build(ctx, policies[i], config) })
+	var builder cordonc.Builder
+	parallel.Each("building goldens", len(policies), func(i int) { built[i], errs[i] = build(ctx, &builder, policies[i], config) })
 
 	dirs := map[string]*goldenDir{}
 	for _, path := range goldenDirs(paths) {

@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -116,7 +117,7 @@ func New(options Options) (*Linter, error) {
 		return nil, err
 	}
 	l.names = slices.Sorted(maps.Keys(l.rules))
-	l.watcher.rules = l.Rules()
+	l.watcher.rules, l.watcher.latest = l.Rules(), map[host.OS]*watchList{}
 
 	check := func(name policy.Name) {
 		if l.rules[name.Text] == nil {

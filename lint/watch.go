@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/memo"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -42,7 +42,8 @@ type watch struct {
 
 // watchList is the rules' paths as they lie on one host.
 type watchList struct {
-	home string
+	machine machineKey
+	home    string
 	// fixed is sorted by [policy.ComparePaths], so that all under one grant are neighbours.
 	fixed []watch
 	// trees has the paths that were written with a final "/": a grant of anything under them counts.
@@ -51,21 +52,31 @@ type watchList struct {
 	inGrants []watch
 }
 
-// watcher finds the rules' paths once for each host.
+// watcher finds the rules' paths again only when the host changes.
 type watcher struct {
 	rules []*Rule
-	lists memo.Map[machineKey, *watchList]
+	mutex sync.Mutex
+	// latest has one list for each system, as every portable build has a host of its own.
+	latest map[host.OS]*watchList
 }
 
 type machineKey struct {
-	os         host.OS
 	home, path string
 	files      host.FS
 }
 
 func (w *watcher) on(r *policy.Resolved) *watchList {
-	list, _ := w.lists.Get(machineKey{r.Host.OS, r.Host.Home, r.Host.Env["PATH"], r.Host.Files},
-		func() (*watchList, error) { return w.locate(r), nil })
+	machine := machineKey{r.Host.Home, r.Host.Env["PATH"], r.Host.Files}
+	w.mutex.Lock()
+	list := w.latest[r.Host.OS]
+	w.mutex.Unlock()
+	if list == nil || list.machine != machine {
+		list = w.locate(r)
+		list.machine = machine
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.latest[r.Host.OS] = list
+	}
 	return list
 }
 

@@ -49,7 +49,11 @@ func sharedOptOuts(left, right []Branch) (shared []Branch) {
 // Combine joins the parts of one policy, such as its modules, body and blocks,
 // in order. A part that leaves an attribute unset has no say in it.
 func Combine(parts ...Policy) Policy {
-	flat := make([]Branch, 0, len(parts))
+	count := len(parts)
+	for i := range parts {
+		count += len(parts[i].Branches)
+	}
+	flat := make([]Branch, 0, count)
 	for _, part := range parts {
 		flat = part.flatten(Condition{}, diag.Range{}, flat)
 	}
@@ -89,10 +93,11 @@ func Combine(parts ...Policy) Policy {
 	})
 	combined := branches[0].Body.distinct()
 	for _, branch := range branches[1:] {
-		if branch.Body = branch.Body.distinct(); !reflect.ValueOf(branch.Body).IsZero() {
-			combined.Branches = append(combined.Branches, *branch)
+		if branch.Body = branch.Body.distinct(); !reflect.ValueOf(&branch.Body).Elem().IsZero() {
+			combined.Branches = append(slices.Grow(combined.Branches, len(branches)-1-len(combined.Branches)), *branch)
 		}
 	}
+	combined.Branches = slices.Clip(combined.Branches)
 	return combined
 }
 
