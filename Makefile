@@ -1,6 +1,6 @@
 # Debian's and Ubuntu's names for what running and testing need.
 RUN_PACKAGES  = bubblewrap
-TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit vim curl
+TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit vim curl strace
 TEST_PACKAGES += python3-venv ruby ruby-bundler 'npm?' 'cargo?' 'elixir?'
 
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
