@@ -74,6 +74,7 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries
 	} else {
 		// There are no data documents, but a rule may look for one.
 		store := inmem.New()
+		ctx = context.WithValue(ctx, budgeted{}, true)
 		query.WithStore(store).WithTransaction(storage.NewTransactionOrDie(ctx, store))
 		err = withinBudget(ctx, entries, run)
 		stop.Cancel()
