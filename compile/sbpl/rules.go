@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -20,6 +21,24 @@ const (
 )
 
 func (c *compiler) floatingRoots() []policy.Mount { return outermost(c.FloatingRoots()) }
+
+// maxRepeats bounds how often patterns are written again, which grows with the square of a policy's size.
+const maxRepeats = 100_000
+
+// checkSize refuses a policy whose profile would take gigabytes to write.
+func (c *compiler) checkSize() diag.List {
+	roots, repeats := len(c.floatingRoots()), 0
+	for _, rule := range c.Rules {
+		if !rule.Floats {
+			continue
+		}
+		if repeats += roots; repeats > maxRepeats {
+			return diag.List{diag.Errorf(rule.Entry.At, "a profile repeats each \"**/\" pattern for each of the %d grants, which passes the limit of %d filters", roots, maxRepeats).
+				WithHint("grant fewer, wider directories, or start patterns with the directory that they are for")}
+		}
+	}
+	return nil
+}
 
 // protect writes the denies among rules, each with its exceptions. Floating patterns apply under roots.
 func (c *compiler) protect(rules []*policy.Rule, roots []policy.Mount) {

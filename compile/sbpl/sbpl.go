@@ -56,6 +56,9 @@ func Compile(r *policy.Resolved) (Profile, diag.List) {
 		return Profile{}, diag.List{diag.Errorf(diag.Range{}, "an SBPL profile needs a policy resolved for darwin, not %s", r.Host.OS)}
 	}
 	c := compiler{Resolved: r}
+	if problems := c.checkSize(); problems != nil {
+		return Profile{resolved: r}, problems
+	}
 	c.system()
 	c.network()
 	c.grants()

@@ -268,3 +268,16 @@ func TestProfileThatWasCutShortIsRefused(t *testing.T) {
 		t.Errorf("a profile without its denies was read:\n%s", before)
 	}
 }
+
+func TestPatternsTimesGrantsHasALimit(t *testing.T) {
+	var dirs, patterns []string
+	for i := range 400 {
+		dirs, patterns = append(dirs, fmt.Sprint("/srv/", i)), append(patterns, fmt.Sprint("**/key", i))
+	}
+	if _, problems := compileOn(t, mac(), policy.New().ReadOnly(dirs...).Deny(patterns[:5]...)); problems.Err() != nil {
+		t.Fatal(problems)
+	}
+	if _, problems := compileOn(t, mac(), policy.New().ReadOnly(dirs...).Deny(patterns...)); !strings.Contains(fmt.Sprint(problems.Err()), "limit of 100000") {
+		t.Errorf("got %v, want the limit", problems)
+	}
+}
