@@ -110,6 +110,9 @@ func (ruling Ruling) fileRemedy(r *policy.Resolved) string {
 			steps = append(steps, fmt.Sprintf("add deny_except%s beside the deny at %s", list, rule.Entry.At))
 		}
 	}
+	if asked := r.Supervised().Follow(ruling.Names[0]); steps == nil && asked.Asks() && asked.Rule != nil && (asked.Rule.Effect == policy.Hide || needed == policy.CanWrite) {
+		return fmt.Sprintf("%s at %s matches a link on the way, so narrow or remove it", lang.Quote(asked.Rule.Entry.Text), asked.Rule.Entry.At)
+	}
 	if view.Source != "" && view.Granted < needed && view.Grant.Path == view.Path && view.Grant.Origin.Own() {
 		steps = append(steps, fmt.Sprintf("make the grant at %s writable", view.Grant.At))
 	} else if view.Source == "" || view.Granted < needed || kind == policy.Socket && view.Grant.Kind != kind || steps == nil {

@@ -3,7 +3,6 @@ package supervise
 import (
 	"errors"
 	"path"
-	"runtime"
 	"slices"
 	"time"
 
@@ -133,7 +132,6 @@ func (s *Sentry) serve() error {
 			}
 		}
 		if n < len(buffer)/2 {
-			runtime.Gosched() // for the same reason as the supervisor
 			_, _ = unix.Poll(waits[1:], int(pause.Milliseconds()))
 		}
 	}
