@@ -70,7 +70,7 @@ func (c *Controls) gather(h host.Host, workTree string, files []string) error {
 	for i := 0; i < len(files); i++ {
 		add(&c.Files, files[i])
 		text, err := read(h, files[i], maxText)
-		if _, kind, _ := policy.RealPath(h, files[i]); err != nil && kind == host.File {
+		if _, kind, _ := policy.RealPath(h, files[i]); err != nil && (kind == host.File || kind == host.Pipe) {
 			return err
 		}
 		for _, s := range parseConfig(string(text)) {
