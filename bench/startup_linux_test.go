@@ -43,25 +43,49 @@ func sandboxed(b *testing.B, name, policy string, command ...string) contender {
 	return contender{name: name, args: append([]string{binary(b), "run", policy, "--"}, command...)}
 }
 
+// peer returns a contender for a tool that may not be installed.
+func peer(name string, args ...string) []contender {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return nil
+	}
+	return []contender{{name: name, args: append([]string{path}, args...)}}
+}
+
 func BenchmarkRunTrue(b *testing.B) {
 	dir := workspace(b)
 	policy := filepath.Join(dir, "policy.hcl")
 	contenders := []contender{sandboxed(b, "cordonc", policy, "true"), rawBwrap(b, policy, "true")}
-	if firejail, err := exec.LookPath("firejail"); err == nil {
-		contenders = append(contenders, contender{name: "firejail", args: []string{firejail, "--quiet", "--net=none", "--private-tmp", "--seccomp", "true"}})
-	}
-	race(b, dir, contenders...)
+	race(b, dir, append(contenders, peer("firejail", "--quiet", "--net=none", "--private-tmp", "--seccomp", "true")...)...)
 }
 
+// BenchmarkRunTrueServed starts the proxy and the supervisor too.
+func BenchmarkRunTrueServed(b *testing.B) {
+	dir := testenv.Dir(b)
+	writeTo(b, dir, "policy.hcl", `
+		read_write  = ["."]
+		deny        = ["**/.env"]
+		allow_hosts = ["registry.example.org:443"]`)
+	writeTo(b, dir, "srt.json", `{
+		"network": {"allowedDomains": ["registry.example.org"], "deniedDomains": []},
+		"filesystem": {"denyRead": [".env"], "allowWrite": ["."], "denyWrite": []}}`)
+	race(b, dir, append([]contender{sandboxed(b, "cordonc", "policy.hcl", "true")}, peer("srt", "--settings", "srt.json", "--", "true")...)...)
+}
+
+// BenchmarkBuild lints and compiles, beside conftest only linting with 30 small rules.
 func BenchmarkBuild(b *testing.B) {
 	dir := workspace(b)
+	for i := range 30 {
+		writeTo(b, dir, fmt.Sprintf("rules/rule%d.rego", i), fmt.Sprintf("package rule%d\n%s", i, smallRule(i)))
+	}
 	for _, target := range compile.Targets() {
 		b.Run(string(target), func(b *testing.B) {
-			build := contender{name: "cordonc", args: []string{binary(b), "build", "policy.hcl", "--target", string(target), "--home", "/home/me"}}
+			build := contender{name: "cordonc", args: []string{binary(b), "build", "policy.hcl", "--target", string(target)}}
 			if target == compile.SBPL {
-				build.args = append(build.args, "--root", "/Users/me/app")
+				build.args = append(build.args, "--home", "/Users/me", "--root", "/Users/me/app")
 			}
-			race(b, dir, build, rawBwrap(b, filepath.Join(dir, "policy.hcl"), "true"))
+			race(b, dir, slices.Concat([]contender{build, rawBwrap(b, filepath.Join(dir, "policy.hcl"), "true")},
+				peer("conftest", "test", "policy.hcl", "--policy", "rules", "--all-namespaces"))...)
 		})
 	}
 }

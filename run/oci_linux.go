@@ -12,7 +12,6 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/oci"
-	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/internal/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -38,11 +37,9 @@ func (s *session) ociLauncher(plan *compile.Plan, stage string) (*exec.Cmd, erro
 			spec.Process.User.AdditionalGids = append(spec.Process.User.AdditionalGids, uint32(group))
 		}
 	}
-	filter, filterProblems := seccomp.BPF(plan.Syscalls)
-	if err := s.judge(append(problems, filterProblems...)); err != nil {
+	if err := s.judge(problems); err != nil {
 		return nil, err
 	}
-	s.spec.Filter = filter
 
 	tool, err := s.findTool("install the runc package", "runc", "crun")
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
@@ -92,6 +93,18 @@ func (s *session) judge(problems diag.List) error {
 		s.warn(problem)
 	}
 	return nil
+}
+
+// lastChecks does the work that the launcher need not wait for, but the command must.
+func (s *session) lastChecks() error {
+	var problems diag.List
+	s.spec.Filter, problems = seccomp.BPF(s.syscalls)
+	if s.Approve != nil {
+		if err := s.Approve(); err != nil {
+			return err
+		}
+	}
+	return s.judge(problems)
 }
 
 func (s *session) createDirs() error {

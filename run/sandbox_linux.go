@@ -39,6 +39,7 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 	}
 
 	return func() (*exec.Cmd, error) {
+		s.syscalls = plan.Syscalls
 		s.nameTerminal(plan)
 		s.mountCheck = newMountCheck(plan)
 		if landlock.HoldsExecution() {
@@ -64,7 +65,6 @@ func (s *session) bwrapLauncher(plan *compile.Plan, stage string) (*exec.Cmd, er
 	if err != nil {
 		return nil, err
 	}
-	s.spec.Filter = invocation.Filter
 	launcher := exec.Command(tool)
 	for _, option := range invocation.Options {
 		// The control socket does this job. The option also fires when a mere thread

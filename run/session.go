@@ -45,8 +45,9 @@ type session struct {
 	// leftOpen are the gaps that the caller does not want closed.
 	leftOpen []policy.Name
 
-	// approve calls the Cmd's Approve, the first time.
-	approve func() error
+	// syscalls is what the stage is to filter. approve calls lastChecks, the first time.
+	syscalls policy.SyscallTable
+	approve  func() error
 
 	// supervisor and sentry are nil unless the policy needs them.
 	supervisor, sentry attachment
@@ -76,10 +77,7 @@ type session struct {
 
 func start(c *Cmd) (*session, error) {
 	s := &session{Cmd: c, Policy: c.Policy, name: "cordonc-" + rand.Text()[:16], started: make(chan struct{}), done: make(chan struct{})}
-	s.approve = func() error { return nil }
-	if c.Approve != nil {
-		s.approve = sync.OnceValue(c.Approve)
-	}
+	s.approve = sync.OnceValue(s.lastChecks)
 	if err := s.launch(); err != nil {
 		s.closeHandedOver()
 		_ = s.release()

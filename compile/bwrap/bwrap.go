@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"github.com/cordonc/cordonc/compile"
-	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 )
 
@@ -27,17 +26,14 @@ type Option struct {
 // Invocation is all that starts a sandbox, less the command. The script, the JSON and the runner share it.
 type Invocation struct {
 	Plan *compile.Plan
-	// Options set up the namespaces and the files. The session, directory and environment
+	// Options set up the namespaces and the files. The filter, session, directory and environment
 	// are left to each user of the invocation, who has a way of their own to set them.
 	Options []Option
-	// Filter is the syscall filter as raw BPF. It is empty if nothing is filtered.
-	Filter []byte
 }
 
 // Compile returns the invocation that carries out a plan.
 func Compile(plan *compile.Plan) (Invocation, diag.List) {
-	filter, problems := seccomp.BPF(plan.Syscalls)
-	i := Invocation{Plan: plan, Filter: filter}
+	i := Invocation{Plan: plan}
 	add := func(why string, args ...string) { i.Options = append(i.Options, Option{args, why}) }
 
 	add("", "--unshare-all")
@@ -59,7 +55,7 @@ func Compile(plan *compile.Plan) (Invocation, diag.List) {
 	if !slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Path == "/" && !step.Sealed() }) {
 		add("", "--remount-ro", "/")
 	}
-	return i, append(problems, i.checkLength(0)...)
+	return i, i.checkLength(0)
 }
 
 func stepArgs(step compile.Step, plan *compile.Plan) []string {

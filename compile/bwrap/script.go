@@ -55,7 +55,8 @@ func (i Invocation) Script(command []string) ([]byte, diag.List) {
 
 	s.hostPaths(plan)
 	warnings := s.passedVariables(plan.Environment)
-	s.filter(i.Filter)
+	filter, filterProblems := seccomp.BPF(plan.Syscalls)
+	s.filter(filter)
 	chdir := s.workingDir(plan)
 	s.limits(plan.Limits)
 
@@ -72,7 +73,7 @@ func (i Invocation) Script(command []string) ([]byte, diag.List) {
 	}
 	s.line("%s \\", launch)
 	s.line("  --args 3 \\")
-	if len(i.Filter) > 0 {
+	if len(filter) > 0 {
 		s.line("  --seccomp 4 \\")
 	}
 	for _, option := range options {
@@ -80,7 +81,7 @@ func (i Invocation) Script(command []string) ([]byte, diag.List) {
 	}
 	s.line("  --chdir %s \\", chdir)
 	s.line(`  -- "$@"`)
-	return []byte(s.String()), slices.Concat(warnings, seccomp.Bwrap.Check(plan.Syscalls), i.cgroupGaps(), plan.UnwatchedLimits(), i.checkRoom(3*len(plan.Environment.Set)+len(command)))
+	return []byte(s.String()), slices.Concat(warnings, filterProblems, seccomp.Bwrap.Check(plan.Syscalls), i.cgroupGaps(), plan.UnwatchedLimits(), i.checkRoom(3*len(plan.Environment.Set)+len(command)))
 }
 
 // hostPaths creates what ensure_dir() asks for, and checks what bwrap would create if it were missing.
