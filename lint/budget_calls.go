@@ -9,7 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 )
 
-// budgeted is a key in the context of an evaluation that has a budget. Other users of OPA in the process are not affected.
+// budgeted is a key in the context of an evaluation that has a budget.
 type budgeted struct{}
 
 // These functions take the memory for their whole result at once, before any watch on the heap could stop them.
@@ -34,7 +34,8 @@ func init() {
 func weighFirst(name string, size func(args []*ast.Term) float64) {
 	call := topdown.GetBuiltin(name)
 	topdown.RegisterBuiltinFunc(name, func(c topdown.BuiltinContext, args []*ast.Term, next func(*ast.Term) error) error {
-		if c.Context != nil && c.Context.Value(budgeted{}) != nil && size(args) > memoryBudget/2 {
+		// Other users of OPA in the process are spared, except where it passes no context, as to bits.lsh.
+		if (c.Context == nil || c.Context.Value(budgeted{}) != nil) && size(args) > memoryBudget/2 {
 			message := fmt.Sprintf("%s would use more than its budget of %d MiB", name, memoryBudget>>20)
 			return &topdown.Error{Code: topdown.BuiltinErr, Message: message, Location: c.Location}
 		}
