@@ -108,6 +108,7 @@ func (s *Server) Close() {
 // accept calls serve for each client, which it has to close.
 func (s *Server) accept(listener *net.TCPListener, serve func(*client)) {
 	const backlogWait, retryDelay = time.Millisecond, 50 * time.Millisecond
+	unpace(listener)
 	s.listeners = append(s.listeners, listener)
 	slots := make(chan struct{}, s.maxClients)
 	s.accepting.Go(func() {
