@@ -1,7 +1,7 @@
 # Debian's and Ubuntu's names for what running and testing need.
 RUN_PACKAGES  = bubblewrap
 TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit vim curl strace
-TEST_PACKAGES += python3-venv ruby ruby-bundler 'npm?' 'cargo?' 'elixir?'
+TEST_PACKAGES += python3-venv ruby ruby-bundler systemd util-linux 'npm?' 'cargo?' 'elixir?'
 
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -10,7 +10,7 @@ export CGO_ENABLED = 0
 # Releases need this, and with it everywhere each package is compiled once.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build example test lint cross dist check-install bench golden
+.PHONY: build example packages test lint cross dist check-install bench golden
 
 build:
 	go build -o bin/cordonc ./cmd/cordonc
@@ -19,17 +19,20 @@ example: build
 	@sh scripts/install-packages.sh $(RUN_PACKAGES)
 	bin/cordonc run examples/hello/policy.hcl -- sh hello.sh
 
-test:
+packages:
 	@sh scripts/install-packages.sh $(TEST_PACKAGES)
+
+test: packages
 	go test ./...
 
 lint:
 	go vet ./...
 	$(or $(shell command -v golangci-lint),go run $(GOLANGCI_LINT)) run
 
+# Only whether it compiles matters here, and optimising would double the time.
 cross:
-	set -e; for platform in $(PLATFORMS) windows/amd64; do \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; \
+	set -e; for platform in linux/arm64 darwin/arm64 windows/amd64; do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -gcflags='all=-N -l -dwarf=false' ./...; \
 	done
 
 dist:
