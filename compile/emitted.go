@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"bytes"
-	"encoding/json"
 	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/diag"
@@ -56,16 +54,6 @@ func (p *Plan) NotUnicode(command []string) (problems diag.List) {
 	check(p.WorkingDir)
 	check(command...)
 	return problems
-}
-
-// IndentedJSON encodes a value as emitted files spell JSON.
-func IndentedJSON[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(value)
-	return out.Bytes(), err
 }
 
 // UnexpandedSource is the source of the bind that stands for an [Unexpanded] step.

@@ -63,10 +63,17 @@ func (l List) JSON() []byte {
 }
 
 func encode[Report []jsonFinding | sarifLog](report Report) []byte {
+	text, _ := IndentedJSON(report) // Text, numbers and booleans always encode.
+	return text
+}
+
+// IndentedJSON spells JSON as every report and emitted file does: two spaces
+// for each level, "<", ">" and "&" as they are, and a final newline.
+func IndentedJSON[T any](value T) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(report) // Text, numbers and booleans always encode.
-	return out.Bytes()
+	err := encoder.Encode(value)
+	return out.Bytes(), err
 }

@@ -1,8 +1,6 @@
 package lang
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -65,12 +63,8 @@ func PrintCordon(h host.Host, p policy.Policy) ([]byte, diag.List) {
 	if problems = append(problems, out.problems...).Sorted(); problems.Reaches(diag.Error) {
 		return nil, problems
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(printed) // Strings and booleans always encode.
-	return text.Bytes(), problems
+	text, _ := diag.IndentedJSON(printed) // Strings and booleans always encode.
+	return text, problems
 }
 
 // lostInCordon reports what p says that Cordon JSON cannot. It goes by what HCL would

@@ -2,10 +2,9 @@ package lint
 
 import (
 	"encoding/json"
-	"os"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/cordonc/cordonc/internal/testenv"
 )
 
 // The rules go through every stage of the compiler here, which they skip at run time.
@@ -18,12 +17,5 @@ func TestCatalog(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want = append(want, '\n')
-	if os.Getenv("UPDATE_GOLDEN") != "" {
-		if err := os.WriteFile("catalog.json", want, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if diff := cmp.Diff(string(want), string(catalog)); diff != "" {
-		t.Errorf("catalog.json is stale; run go generate ./lint\n%s", diff)
-	}
+	testenv.Generated(t, "catalog.json", string(want)+"\n")
 }

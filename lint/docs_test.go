@@ -91,14 +91,7 @@ func TestRuleDocs(t *testing.T) {
 			}
 		})
 	}
-	const page = "../docs/rules.md"
-	if os.Getenv("UPDATE_GOLDEN") != "" {
-		write(t, page, table+entries)
-	}
-	stored, err := os.ReadFile(page)
-	if diff := gocmp.Diff(table+entries, string(stored)); err != nil || diff != "" {
-		t.Errorf("%s is stale (%v); run go generate ./lint\n%s", page, err, diff)
-	}
+	testenv.Generated(t, "../docs/rules.md", table+entries)
 }
 
 func TestOrdinaryPoliciesAreClean(t *testing.T) {

@@ -1,9 +1,7 @@
 package lint
 
 import (
-	"bytes"
 	_ "embed"
-	"encoding/json"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -89,12 +87,7 @@ type declaration struct {
 // Input returns, as JSON, what the linter's rules see of a policy.
 func (l *Linter) Input(subject Subject) ([]byte, error) {
 	facts, _ := l.gather(subject.Resolved, subject.Unused)
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(facts)
-	return out.Bytes(), err
+	return diag.IndentedJSON(facts)
 }
 
 // gatherer works out the facts of one resolved policy.

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"encoding/json"
-	"os"
-
 	"github.com/spf13/cobra"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/doctor"
 )
 
@@ -22,25 +20,19 @@ through. What is merely unavailable is an error only for a policy that needs it.
   cordonc doctor --format json`,
 		Args: cobra.NoArgs,
 	}
-	format := "text"
-	addChoice(cmd, &format, "format", "the report's format", "text", "json")
+	format := textReport
+	addChoice(cmd, &format, "format", "the form of the report", textReport, jsonReport)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		findings, err := doctor.Examine(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if format == "json" {
-			encoder := json.NewEncoder(os.Stdout)
-			encoder.SetIndent("", "  ")
-			err = encoder.Encode(findings)
-		} else {
-			err = printResult(findings.Text())
+		text := []byte(findings.Text())
+		if format == jsonReport {
+			text, err = diag.IndentedJSON(findings)
 		}
-		if err == nil && !findings.Healthy {
-			return answerIsNo
-		}
-		return err
+		return answer(text, err, !findings.Healthy)
 	}
 	return cmd
 }

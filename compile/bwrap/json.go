@@ -39,7 +39,7 @@ func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 	if len(command) > 0 {
 		args = append(append(args, "--"), command...)
 	}
-	text, err := compile.IndentedJSON(args)
+	text, err := diag.IndentedJSON(args)
 	if err != nil {
 		problems.Add(diag.Errorf(diag.Range{}, "%v", err))
 	}

@@ -54,7 +54,7 @@ func Compile(plan *compile.Plan, command []string) (*specs.Spec, diag.List) {
 // JSON returns the spec as the text of config.json.
 func JSON(plan *compile.Plan, command []string) ([]byte, diag.List) {
 	spec, problems := Compile(plan, command)
-	text, err := compile.IndentedJSON(spec)
+	text, err := diag.IndentedJSON(spec)
 	if err != nil {
 		problems.Add(diag.Errorf(diag.Range{}, "%v", err))
 	}

@@ -1,7 +1,6 @@
 package seccomp
 
 import (
-	"encoding/json"
 	"math"
 	"slices"
 
@@ -29,11 +28,11 @@ var runtimeActions = [...]specs.LinuxSeccompAction{
 // JSON returns [Spec] as a file that Docker, Podman and OCI runtimes all read.
 func JSON(table policy.SyscallTable) ([]byte, diag.List) {
 	spec, problems := Spec(table)
-	text, err := json.MarshalIndent(spec, "", "  ")
+	text, err := diag.IndentedJSON(spec)
 	if err != nil {
 		problems.Add(diag.Errorf(diag.Range{}, "cannot write the profile: %v", err))
 	}
-	return append(text, '\n'), problems
+	return text, problems
 }
 
 // Spec returns the filter as the seccomp section of an OCI configuration. Runtimes

@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -106,12 +105,11 @@ func (r Refusal) isNeighbourOf(other Refusal) bool {
 
 // JSON returns the report for programs.
 func (r *Report) JSON() ([]byte, error) {
-	text, err := json.MarshalIndent(struct {
+	return diag.IndentedJSON(struct {
 		Refused []Refusal `json:"refused"`
 		Omitted int       `json:"omitted,omitzero"`
 		Lines   []string  `json:"lines"`
-	}{slices.CompactFunc(r.Refusals(), Refusal.sameAs), r.omitted, r.Lines()}, "", "  ")
-	return append(text, '\n'), err
+	}{slices.CompactFunc(r.Refusals(), Refusal.sameAs), r.omitted, r.Lines()})
 }
 
 func (r Refusal) sameAs(other Refusal) bool {

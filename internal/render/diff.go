@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc"
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
@@ -153,7 +152,7 @@ func DiffJSON(comparisons []cordonc.Comparison) ([]byte, error) {
 			}
 		}
 	}
-	return compile.IndentedJSON(struct {
+	return diag.IndentedJSON(struct {
 		Wider    bool         `json:"wider"`
 		Policies []comparison `json:"policies"`
 	}{Wider(comparisons), policies})

@@ -124,5 +124,5 @@ func ExplanationJSON(e cordonc.Explanation) ([]byte, error) {
 	if e.Ruling != nil {
 		form.ruling = rulingOf(*e.Ruling)
 	}
-	return compile.IndentedJSON(form)
+	return diag.IndentedJSON(form)
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc"
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 )
@@ -64,7 +63,7 @@ func TestJSON(report cordonc.TestReport) ([]byte, error) {
 			}
 		}
 	}
-	return compile.IndentedJSON(struct {
+	return diag.IndentedJSON(struct {
 		Passed   bool            `json:"passed"`
 		Outcomes []outcome       `json:"outcomes"`
 		Findings json.RawMessage `json:"findings"`

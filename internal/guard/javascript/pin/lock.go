@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/atomicfile"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 	"github.com/cordonc/cordonc/lang"
@@ -105,11 +106,11 @@ func (r *repository) isDamaged() bool {
 
 func (l *lock) write(dir string) error {
 	slices.SortFunc(l.Repositories, func(a, b *repository) int { return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.Ref, b.Ref)) })
-	data, err := json.MarshalIndent(l, "", "  ")
+	data, err := diag.IndentedJSON(l)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(dir, LockFile), append(data, '\n'), 0o666)
+	return atomicfile.Write(filepath.Join(dir, LockFile), data, 0o666)
 }
 
 func (l *lock) repository(remote syntax.Remote) *repository {
