@@ -244,13 +244,26 @@ func (p *planner) lateSteps() (steps []Step) {
 	steps = append(steps, p.workingDirSteps()...)
 
 	if !p.Host.Files.Complete() {
-		for _, rule := range p.Rules {
-			if !rule.IsLiteral() {
-				steps = append(steps, Step{Op: Unexpanded, Source: rule.Effect.String(), Path: rule.String(), Why: ruleReason(rule)})
-				p.diags.Add(diag.Warningf(rule.Entry.At, "the matches of this pattern are not known, so the output lists it and refuses to start").
-					WithHint("build on the machine that runs the sandbox"))
-			}
+		steps = append(steps, p.unexpandedSteps()...)
+	}
+	return steps
+}
+
+// unexpandedSteps lists the patterns of a host that cannot be searched, with one warning for all.
+func (p *planner) unexpandedSteps() (steps []Step) {
+	var first diag.Range
+	for _, rule := range p.Rules {
+		if rule.IsLiteral() {
+			continue
 		}
+		if len(steps) == 0 {
+			first = rule.Entry.At
+		}
+		steps = append(steps, Step{Op: Unexpanded, Source: rule.Effect.String(), Path: rule.String(), Why: ruleReason(rule)})
+	}
+	if len(steps) > 0 {
+		p.diags.Add(diag.Warningf(first, "the matches of patterns are not known, so the output lists each pattern and refuses to start").
+			WithHint("build on the machine that runs the sandbox"))
 	}
 	return steps
 }

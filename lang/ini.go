@@ -68,6 +68,9 @@ func (s *scope) decodeINI() policy.Policy {
 			s.report(diag.Errorf(s.span(line), "invalid character encoding").WithHint("save the file as UTF-8"))
 		case isSection:
 			section = s.iniSection(name, s.span(line))
+		case equals < 0 && strings.HasPrefix(line.string, "["):
+			s.report(diag.Errorf(s.span(line), `a section's line must end with "]"`).WithHint("write [*] or [PROGRAM]"))
+			section = &policy.Branch{} // The rules below are not at fault.
 		case equals < 0:
 			s.report(diag.Errorf(s.span(line), "this line is neither a section nor a rule").WithHint("write [*], [PROGRAM] or PATTERN = WORDS"))
 		case section == nil:

@@ -101,6 +101,13 @@ func TestAskErrors(t *testing.T) {
 	}
 }
 
+func TestMalformedSectionIsOneError(t *testing.T) {
+	_, err := loadNamed("p.ini", "[*\n/a = allow\n/b = deny\n")
+	if err == nil || strings.Count(err.Error(), "error:") != 1 || !strings.Contains(err.Error(), `must end with "]"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWithAnswers(t *testing.T) {
 	const odd = "/odd #$HOME=e\u0301\n${x} "
 	answers := policy.New().Answering("~"+policy.MatchExactly(odd), policy.Allow, policy.Ask)

@@ -230,9 +230,12 @@ func (r *Resolved) Missing() (missing diag.List) {
 		}
 		written := grant.written()
 		problem := diag.Errorf(written.At, "%s does not exist", grant.Source)
-		if grant.Kind == Socket || grant.Kind == Device {
+		switch {
+		case written == r.Policy.Code.JavaScript.Root():
+			missing.Add(problem.WithHint("write ensure_dir(%q) to have it created", written.Text))
+		case grant.Kind == Socket || grant.Kind == Device:
 			missing.Add(problem.WithHint("write optional(%q) to run without it", written.Text))
-		} else {
+		default:
 			missing.Add(problem.WithHint("write ensure_dir(%q) to have it created, or optional(%[1]q) to run without it", written.Text))
 		}
 	}

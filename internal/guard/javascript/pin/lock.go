@@ -71,6 +71,9 @@ func readLock(dir string) (*lock, error) {
 		return nil, err
 	}
 	file, problems := lang.Decode(LockFile, data)
+	if problems == nil {
+		problems = lang.CheckJSONLimits(file)
+	}
 	if problems != nil {
 		return nil, problems
 	}
