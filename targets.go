@@ -85,13 +85,14 @@ func SystemOf(target compile.Target) host.OS {
 }
 
 func emitterFor(target compile.Target, format Format) (emitter, error) {
-	var formats []string
 	for _, o := range outputs {
 		if o.target == target && (format == "" || o.format == format) {
 			return o.emit, nil
-		} else if o.target == target {
-			formats = append(formats, string(o.format))
 		}
+	}
+	var formats []string
+	for _, known := range Formats(target) {
+		formats = append(formats, string(known))
 	}
 	if formats == nil {
 		return nil, fmt.Errorf("there is no target %q; the targets are bwrap, sbpl, seccomp and oci", target)

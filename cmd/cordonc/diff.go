@@ -10,8 +10,6 @@ import (
 	"github.com/cordonc/cordonc/internal/render"
 )
 
-const markdownReport reportFormat = "markdown"
-
 func diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff {OLD NEW | --base REV [PATH...]}",

@@ -73,14 +73,3 @@ except under run, outside the target's domain, or a gap.`,
 	}
 	return cmd
 }
-
-// answer prints a result, unless rendering it has failed, and returns the status for a yes or a no.
-func answer(text []byte, err error, no bool) error {
-	if err == nil {
-		err = printResult(text)
-	}
-	if err == nil && no {
-		return answerIsNo
-	}
-	return err
-}

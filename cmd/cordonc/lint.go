@@ -15,16 +15,6 @@ import (
 	"github.com/cordonc/cordonc/lint"
 )
 
-// reportFormat is a form of lint's report.
-type reportFormat string
-
-const (
-	textReport   reportFormat = "text"
-	jsonReport   reportFormat = "json"
-	sarifReport  reportFormat = "sarif"
-	githubReport reportFormat = "github"
-)
-
 func lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint [PATH...]",

@@ -13,6 +13,17 @@ import (
 	"github.com/cordonc/cordonc/lint"
 )
 
+// reportFormat is a form of a command's report.
+type reportFormat string
+
+const (
+	textReport     reportFormat = "text"
+	jsonReport     reportFormat = "json"
+	sarifReport    reportFormat = "sarif"
+	githubReport   reportFormat = "github"
+	markdownReport reportFormat = "markdown"
+)
+
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // canDraw reports whether the stream is a terminal that takes escape sequences.
@@ -46,5 +57,16 @@ func reportFailure(err error) {
 // printResult writes a command's result on stdout, and fails if it is cut short.
 func printResult[T string | []byte](result T) (err error) {
 	progress.Aside(func() { _, err = os.Stdout.Write([]byte(result)) })
+	return err
+}
+
+// answer prints a result, unless rendering it has failed, and returns the status for a yes or a no.
+func answer(text []byte, err error, no bool) error {
+	if err == nil {
+		err = printResult(text)
+	}
+	if err == nil && no {
+		return answerIsNo
+	}
 	return err
 }

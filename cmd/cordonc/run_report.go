@@ -13,13 +13,14 @@ import (
 
 // reportFlags ask run to end with what was refused.
 type reportFlags struct {
-	format, file string
+	format reportFormat
+	file   string
 }
 
 func addReportFlags(cmd *cobra.Command) *reportFlags {
 	var f reportFlags
-	addChoice(cmd, &f.format, "report", "end with what was refused, and the lines that would allow it", "text", "json")
-	cmd.Flags().Lookup("report").NoOptDefVal = "text"
+	addChoice(cmd, &f.format, "report", "end with what was refused, and the lines that would allow it", textReport, jsonReport)
+	cmd.Flags().Lookup("report").NoOptDefVal = string(textReport)
 	cmd.Flags().StringVar(&f.file, "report-file", "", "write the report to `FILE` rather than stderr")
 	return &f
 }
@@ -36,7 +37,7 @@ func (f *reportFlags) attach(cmd *run.Cmd) (finish func(result error) error) {
 			return nil
 		}
 		text := []byte(refused.Text())
-		if f.format == "json" {
+		if f.format == jsonReport {
 			text, err = refused.JSON()
 		}
 		if err == nil && f.file != "" {
