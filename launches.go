@@ -54,6 +54,9 @@ type programs struct {
 
 func (l *Loaded) byProgram() programs {
 	branches := map[string][]policy.Branch{"": nil}
+	if l.hasScriptRoot() {
+		branches[evalProgram] = nil
+	}
 	for _, branch := range l.Policy.Branches {
 		branches[branch.When.Program] = append(branches[branch.When.Program], branch)
 	}
