@@ -22,7 +22,7 @@ func askingAbout(b *testing.B, tree string) string {
 	return policyFile(b, "ask {\nwithin = [%q]\npath {\nmatch = %q\nread = \"allow\"\n}\n}", tree, regexp.QuoteMeta(tree)+".*")
 }
 
-// BenchmarkAskGrep has the supervisor open every file, as a path block allows.
+// BenchmarkAskGrep reads a tree that a path block allows.
 func BenchmarkAskGrep(b *testing.B) {
 	tree := fileTree(b, supervisedFiles)
 	grep := []string{"grep", "-rc", "text", tree}

@@ -61,6 +61,8 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 	}
 	if spec.WithholdOpens {
 		allowStreams(ruleset)
+		allowTrees(ruleset, spec.Readable, unix.LANDLOCK_ACCESS_FS_READ_FILE)
+		allowTrees(ruleset, spec.Listable, unix.LANDLOCK_ACCESS_FS_READ_DIR)
 	}
 	return int(ruleset), nil
 }
@@ -74,6 +76,20 @@ func allowStreams(ruleset uintptr) {
 		const read, write = unix.LANDLOCK_ACCESS_FS_READ_FILE, unix.LANDLOCK_ACCESS_FS_WRITE_FILE
 		_ = allowOpen(ruleset, fd, [...]uint64{unix.O_RDONLY: read, unix.O_WRONLY: write, unix.O_RDWR: read | write, 3: 0}[flags&unix.O_ACCMODE])
 	}
+}
+
+// allowTrees passes over a directory that is out of the command's reach, or has just gone.
+func allowTrees(ruleset uintptr, paths []string, access uint64) {
+	for _, path := range paths {
+		if fd, err := PinDirectory(path); err == nil {
+			_, _ = allowOpen(ruleset, fd, access), unix.Close(fd)
+		}
+	}
+}
+
+// PinDirectory returns an O_PATH descriptor for a directory whose path has no links.
+func PinDirectory(path string) (int, error) {
+	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
 
 func allow(ruleset uintptr, path string, access uint64) error {

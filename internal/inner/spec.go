@@ -51,6 +51,8 @@ type Spec struct {
 	NotifyFilter []byte
 	// Granted is where Landlock lets the command open and execute files, if WithholdOpens is set.
 	Granted []string
+	// Readable are directories where it then also lets files be read, and Listable those of them where it lets directories be.
+	Readable, Listable []string
 }
 
 // Mount is a file of the host that the sandbox has to have mounted at Path.
@@ -92,7 +94,7 @@ func (s *Spec) Send(w io.Writer) error {
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
 	data = appendText(data, string(s.NotifyFilter))
-	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Granted} {
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Granted, s.Readable, s.Listable} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
 			data = appendText(data, text)
@@ -112,7 +114,7 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
 	s.NotifyFilter = []byte(d.text())
-	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Granted} {
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Granted, &s.Readable, &s.Listable} {
 		for range d.number() {
 			*list = append(*list, d.text())
 		}

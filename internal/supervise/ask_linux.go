@@ -185,6 +185,8 @@ func (s *Supervisor) openAsked(c *call, p place, view policy.View) error {
 		return unix.ENOTDIR
 	case kind != 0 && kind != unix.S_IFREG && kind != unix.S_IFDIR && kind != unix.S_IFIFO:
 		return errContinue
+	case c.onlyReads() && view.Rule == nil && s.inTree(p.path, kind == unix.S_IFDIR):
+		return errContinue
 	case kind == unix.S_IFIFO || kind != 0 && needs == ask.Read:
 		// The read-only mount will do.
 		if err := s.approve(c, action, view, needs, kind == unix.S_IFDIR); err != nil {
@@ -245,6 +247,8 @@ func (s *Supervisor) renameAsked(c *call, from, to *place) error {
 	case s.Policy.LeadsToGrant(from.path) || s.Policy.LeadsToGrant(to.path) && (replaces || from.kind() != unix.S_IFREG):
 		// From the host's side, nothing protects the sandbox's mount points.
 		return unix.EBUSY
+	case s.holdsTree(from.path) || c.flags&unix.RENAME_EXCHANGE != 0 && s.holdsTree(to.path):
+		return unix.EXDEV // mv then copies it, which leaves the rule behind
 	}
 	err := s.approveMove(c, from.dir, from.name, from.path, to.path, from.kind() == unix.S_IFDIR)
 	if err == nil && replaces && c.flags&unix.RENAME_EXCHANGE != 0 {

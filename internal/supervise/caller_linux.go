@@ -15,6 +15,8 @@ type caller struct {
 	proc, status, pidfd int
 	// shared is true if pidfd is another thread's, of the same process.
 	shared bool
+	// link is the entry in /proc of the descriptor linked, held open as in [Supervisor.nameOf].
+	link, linked int
 }
 
 // callers remembers the threads that called lately.
@@ -27,13 +29,21 @@ func (cs callers) get(thread uint32) (*caller, error) {
 	} else if c != nil || len(cs) >= remembered {
 		cs.forget()
 	}
-	c := &caller{id: int(thread), proc: -1, status: -1, pidfd: -1}
+	c := &caller{id: int(thread), proc: -1, status: -1, pidfd: -1, link: -1}
 	if err := c.open(); err != nil {
 		c.close()
 		return nil, err
 	}
 	cs[thread] = c
 	return c, nil
+}
+
+// guess is get without the check that a remembered thread is still the one with that id.
+func (cs callers) guess(thread uint32) (*caller, error) {
+	if c := cs[thread]; c != nil {
+		return c, nil
+	}
+	return cs.get(thread)
 }
 
 func (cs callers) forget() {
@@ -64,7 +74,7 @@ func (c *caller) open() (err error) {
 }
 
 func (c *caller) close() {
-	for _, fd := range []int{c.proc, c.status, c.pidfd} {
+	for _, fd := range []int{c.proc, c.status, c.pidfd, c.link} {
 		if fd >= 0 {
 			_ = unix.Close(fd)
 		}
@@ -99,6 +109,23 @@ func (c *caller) file(fd int) (int, error) {
 		return unix.Openat(c.proc, "cwd", unix.O_PATH|unix.O_CLOEXEC, 0)
 	}
 	return unix.PidfdGetfd(c.pidfd, fd, 0)
+}
+
+// linkTo returns the link in /proc for what [caller.file] would copy, or -1. It stays the caller's to close.
+func (c *caller) linkTo(fd int) int {
+	if c.link >= 0 && c.linked == fd {
+		return c.link
+	}
+	if c.link >= 0 {
+		_ = unix.Close(c.link)
+	}
+	name := "cwd"
+	if fd != unix.AT_FDCWD {
+		name = "fd/" + strconv.Itoa(fd)
+	}
+	c.link, _ = unix.Openat(c.proc, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	c.linked = fd
+	return c.link
 }
 
 func (c *caller) root() (int, error) {

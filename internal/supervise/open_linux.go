@@ -2,6 +2,8 @@ package supervise
 
 import (
 	"errors"
+	"path"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -10,6 +12,30 @@ import (
 func (c *call) followsLast() bool {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	return c.flags&unix.O_NOFOLLOW == 0 && c.flags&exclusive != exclusive
+}
+
+// onlyReads reports whether an open neither writes nor makes a file.
+func (c *call) onlyReads() bool {
+	return c.flags&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) == unix.O_RDONLY
+}
+
+// isPlainRead recognises, with one system call, how programs that walk a tree open its files: one name, which
+// is no link, for reading, where Landlock has a rule. Nothing here is verified, since a call may always continue.
+func (s *Supervisor) isPlainRead(c *call) bool {
+	name := c.at.path
+	if !s.asks || c.op != opOpen || !c.onlyReads() || c.followsLast() || name == ".." || strings.Contains(name, "/") {
+		return false
+	}
+	dir, err := s.readLink(c.caller.linkTo(c.at.dir), "")
+	if err != nil || !path.IsAbs(dir) {
+		return false
+	}
+	file := path.Join(dir, name)
+	if s.inTree(file, true) {
+		return true
+	}
+	view := s.Policy.Look(file)
+	return view.Grant != nil && !view.Asks() && !view.Private()
 }
 
 func (s *Supervisor) open(c *call) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -45,10 +46,12 @@ func (s *Supervisor) serve() error {
 			return nil
 		case answers.Revents != 0:
 			_, err = unix.Read(s.answered, s.buffer[:8])
-			s.resume()
+			if err := s.resume(); err != nil {
+				return err
+			}
 		case calls.Revents&unix.POLLIN != 0:
 			if err = s.listener.receive(&n); err == nil {
-				s.settle(&n, s.Observe != nil)
+				err = s.settle(&n, s.Observe != nil)
 			}
 		}
 		// ENOENT is a call that a signal has taken back.
@@ -60,20 +63,27 @@ func (s *Supervisor) serve() error {
 
 // resume serves the parked calls afresh. An answer is about a path without links,
 // so it does not help a call whose arguments have come to mean another.
-func (s *Supervisor) resume() {
+func (s *Supervisor) resume() error {
 	parked := s.parked
 	s.parked, s.questionOpen = nil, false
 	for i := range parked {
-		s.settle(&parked[i], false)
+		if err := s.settle(&parked[i], false); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
-func (s *Supervisor) settle(n *notification, observe bool) {
+func (s *Supervisor) settle(n *notification, observe bool) error {
+	if err := s.checkTrees(); err != nil {
+		return err
+	}
 	if result := s.handle(n, observe); errors.Is(result, errParked) {
 		s.parked = append(s.parked, *n)
 	} else {
 		s.listener.answer(n.id, result)
 	}
+	return nil
 }
 
 // handle returns the result of a call.
@@ -85,10 +95,16 @@ func (s *Supervisor) handle(n *notification, observe bool) error {
 	if !known {
 		return errContinue
 	}
-	from, err := s.callers.get(n.thread)
+	from, err := s.callers.guess(n.thread)
 	var c call
 	if err == nil {
 		c, err = f.decode(n, from, s.buffer)
+	}
+	if err == nil {
+		if !observe && s.isPlainRead(&c) {
+			return errContinue
+		}
+		c.caller, err = s.callers.get(n.thread)
 	}
 	switch {
 	case err != nil && !s.serves(f.op):
@@ -102,6 +118,9 @@ func (s *Supervisor) handle(n *notification, observe bool) error {
 	}
 	if !s.serves(c.op) {
 		return errContinue
+	}
+	if c.op == opRename || c.op == opRemove {
+		s.treesChecked = time.Time{}
 	}
 	switch c.op {
 	case opOpen:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -60,6 +61,8 @@ type Supervisor struct {
 	// parked are the calls that wait for an answer, be it to their own question or another's.
 	parked       []notification
 	questionOpen bool
+	trees        []tree
+	treesChecked time.Time
 }
 
 // Start adds to the spec what the inner stage needs, and waits for the sandbox
@@ -85,6 +88,7 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 		_ = unix.Close(s.answered)
 		return nil, nil, fmt.Errorf("cannot start the supervisor: %w", err)
 	}
+	s.ruleTrees(spec)
 	s.errands = inner.Errands(ends[0])
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.background.Add(1)
@@ -129,5 +133,8 @@ func (s *Supervisor) Close() {
 	s.cancel()
 	_ = unix.Shutdown(int(s.errands), unix.SHUT_RDWR)
 	s.background.Wait()
+	for _, t := range s.trees {
+		_ = unix.Close(t.dir)
+	}
 	_, _ = unix.Close(int(s.errands)), unix.Close(s.answered)
 }
