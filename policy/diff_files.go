@@ -18,6 +18,13 @@ type spot struct {
 	gained   abilities
 }
 
+// hiddenBy reports whether a deny of to, in one of some groups, covers all that is under the spot.
+func (s spot) hiddenBy(counts func(group int) bool) bool {
+	return slices.ContainsFunc(s.to.marks, func(rule *Rule) bool {
+		return rule.Effect == Hide && counts(rule.Group) && (rule.IsLiteral() || !Within(s.path, procDir) && s.path != "/")
+	})
+}
+
 // fileWalk finds the files of the host with which to lets the command do more than from.
 type fileWalk struct {
 	*comparison
@@ -25,6 +32,8 @@ type fileWalk struct {
 	queue []spot
 	// excepting holds the groups of to that have exceptions.
 	excepting map[int]bool
+	// patterned holds the groups that deny by a pattern, in from and in to.
+	patterned [2]map[int]bool
 	ids       map[*node]uint32
 	// seen holds the states that were reached below the last fork.
 	seen map[string]bool
@@ -38,7 +47,7 @@ func compareFiles(c *comparison) {
 	w := fileWalk{
 		comparison: c, left: newBudget(len(c.from.Grants) + len(c.to.Grants) + len(c.from.Rules) + len(c.to.Rules)),
 		excepting: map[int]bool{}, ids: map[*node]uint32{}, seen: map[string]bool{}, untried: map[string][]string{}, reported: map[fileCause]int{},
-		openings: map[*node]*openings{},
+		openings: map[*node]*openings{}, patterned: [...]map[int]bool{c.from.patternedGroups(), c.to.patternedGroups()},
 	}
 	for _, rule := range c.to.Rules {
 		w.excepting[rule.Group] = w.excepting[rule.Group] || rule.Effect == Except
@@ -66,9 +75,7 @@ func (w *fileWalk) reach(here spot, above abilities) {
 	if here.fork != nil && len(here.fork.children) == 0 {
 		here.fork = nil
 	}
-	hiddenForGood := slices.ContainsFunc(here.to.marks, func(rule *Rule) bool {
-		return rule.Effect == Hide && !w.excepting[rule.Group] && (rule.IsLiteral() || !Within(here.path, procDir) && here.path != "/")
-	})
+	hiddenForGood := here.hiddenBy(func(group int) bool { return !w.excepting[group] })
 	if hiddenForGood || here.fork == nil && len(here.to.grants) == 0 {
 		return
 	}
@@ -95,7 +102,7 @@ func (w *fileWalk) expand(here spot) {
 	for _, name := range own {
 		w.follow(here, name)
 	}
-	if len(here.to.grants) == 0 {
+	if len(here.to.grants) == 0 || here.hiddenBy(here.to.opensOnlyByName) {
 		return
 	}
 

@@ -12,14 +12,17 @@ import (
 // the fresh nodes that count decide it.
 func (w *fileWalk) key(here spot, counts func(fresh *node) bool) string {
 	var key []byte
-	for _, s := range [...]standing{here.from, here.to} {
+	for side, s := range [...]standing{here.from, here.to} {
 		var buffer [16]uint32
 		parts, kinds := buffer[:0], uint32(0)
 		for _, grant := range s.grants {
 			kinds |= 1 << grant.Kind
 		}
 		for _, rule := range s.marks {
-			parts = append(parts, markOf(rule)<<1)
+			// Past its exception, a group matters only in that its patterns no longer deny.
+			if w.patterned[side][rule.Group] || s.exception(rule.Group) == nil {
+				parts = append(parts, markOf(rule)<<1)
+			}
 		}
 		for _, n := range slices.Concat(s.loops, s.fresh) {
 			if n.loops || len(n.literal)+len(n.wild) > 0 && counts(n) {
@@ -35,6 +38,30 @@ func (w *fileWalk) key(here spot, counts func(fresh *node) bool) string {
 		}
 	}
 	return string(key)
+}
+
+func (r *Resolved) patternedGroups() map[int]bool {
+	groups := map[int]bool{}
+	for _, rule := range r.Rules {
+		if rule.Effect == Hide && !rule.IsLiteral() {
+			groups[rule.Group] = true
+		}
+	}
+	return groups
+}
+
+// opensOnlyByName reports whether a group has met no exception, and can meet one only under a name that a fresh node spells.
+func (s state) opensOnlyByName(group int) bool {
+	var open groupSet
+	for _, n := range s.loops {
+		open |= n.excepts
+	}
+	for _, n := range s.fresh {
+		if len(n.wild) > 0 {
+			open |= n.excepts
+		}
+	}
+	return open&groupBit(group) == 0 && s.exception(group) == nil
 }
 
 // openings are the edges of a node that lead to exceptions.

@@ -94,6 +94,20 @@ func TestDiffConcedesWhatItCannotDecide(t *testing.T) {
 	}
 }
 
+func TestDiffDecidesManyPatternsBesideManyExceptions(t *testing.T) {
+	parts := []policy.Policy{policy.New().ReadWrite(".")}
+	var patterns []string
+	for i := range 800 {
+		patterns = append(patterns, fmt.Sprintf("./**/*.key%d", i))
+		parts = append(parts, policy.New().DenyExcept([]string{fmt.Sprint("./d", i)}, []string{fmt.Sprintf("./d%d/open", i)}))
+	}
+	before := policy.Combine(policy.New().Deny(patterns...), policy.Combine(parts...))
+	changes := policy.Diff(forDiff(t, before), forDiff(t, before.Deny("./d7/open/new")))
+	if len(changes) != 1 || changes[0].Message != "can no longer read and write ./d7/open/new" {
+		t.Errorf("got %v", changes)
+	}
+}
+
 func drawEntry(t *rapid.T) policy.Policy {
 	word := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "word") }
 	path := func() string { return word("/a", "/b", "/a/a", "/a/b", "/a/ab", "/b/a", "/a/b/a") }
@@ -115,6 +129,9 @@ func drawEntry(t *rapid.T) policy.Policy {
 		func() policy.Policy { return p.Deny(pattern()) },
 		func() policy.Policy { return p.DenyWriting(pattern()) },
 		func() policy.Policy { return p.DenyExcept([]string{pattern()}, []string{pattern(), pattern()}) },
+		func() policy.Policy {
+			return p.DenyExcept([]string{path(), path()}, []string{path(), word(path(), pattern())})
+		},
 		func() policy.Policy { return p.AllowingHosts(hosts()) },
 		func() policy.Policy { return p.DenyingHosts(hosts()) },
 		func() policy.Policy { return p.WithNetwork(word("off", "on") == "on").WithLoopbackPorts(80) },
