@@ -123,6 +123,19 @@ func TestHostChangesEndTheRun(t *testing.T) {
 	}
 }
 
+func TestRenamesAreNotTakenForTheHosts(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	s := newSandbox(t, run.Bwrap, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+	s.prepare("mkdir -p real/hidden real/plain; touch real/hidden/.env")
+	s.Policy = s.Policy.Deny("**/.env")
+	output, _ := s.start(s.command(append([]string{"sh", "-c", `"$@"; read line`, "sh"}, s.python("stale")...)...))
+	output.await("ok\n")
+	// The directories that the links led to are still watched, under their own names.
+	s.prepare("touch real/plain/.env")
+	output.await("real/plain/.env was made outside")
+}
+
 func TestSupervisedCallsHaveTheCommandsGroups(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		if s.user.UID != 0 {

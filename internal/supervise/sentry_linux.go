@@ -104,8 +104,19 @@ func cannotWatch(what, limit string, err error) error {
 	return diag.List{problem}
 }
 
+// outOfRoom reports whether a call failed for a reason that says nothing about its file.
+func outOfRoom(err error) bool {
+	return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)
+}
+
 func (s *Sentry) watch(dir string, mask uint32) error {
-	watch, err := unix.InotifyAddWatch(s.inotify, dir, mask|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
+	// Over a link, another directory's events would be put down to this path from now on.
+	found, err := sight(dir)
+	if err != nil {
+		return err
+	}
+	defer found.close()
+	watch, err := unix.InotifyAddWatch(s.inotify, found.link(), mask|unix.IN_MASK_ADD|unix.IN_ONLYDIR)
 	if err == nil {
 		s.dirs[watch] = dir
 	}
@@ -189,7 +200,7 @@ func (s *Sentry) search(dir string, spot policy.Spot) error {
 		if s.watch(path.Dir(dir), unix.IN_ATTRIB) != nil || s.watch(dir, unix.IN_CREATE|unix.IN_MOVED_TO) != nil {
 			return nil
 		}
-	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.ENOMEM):
+	case outOfRoom(err):
 		return cannotWatch(dir, "max_user_watches", err)
 	case err != nil:
 		return nil // it has moved, and another event says where
@@ -219,9 +230,16 @@ func (s *Sentry) checkNew(file string, spot policy.Spot, mayBeLink bool) error {
 	if spot.Protection(mayBeLink) == nil || s.guarded[file] != nil {
 		return nil
 	}
-	kind, _ := s.policy.Host.Files.Kind(file)
-	rule := spot.Protection(kind == host.Link)
-	if kind == host.Missing || rule == nil {
+	// The command can never give a file a protected name, so one that has it now is the host's.
+	found, err := sight(file)
+	if outOfRoom(err) {
+		return cannotWatch(file, "max_user_watches", err)
+	} else if err != nil {
+		return nil // it has gone or moved, and another event says where
+	}
+	defer found.close()
+	rule := spot.Protection(found.isLink())
+	if rule == nil {
 		return nil
 	}
 	withheld := policy.CanWrite
