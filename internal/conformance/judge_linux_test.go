@@ -86,6 +86,9 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 		switch {
 		case view.Access != policy.CanWrite && !excused:
 			return "Decide gives " + view.Access.String()
+		case a.Action == rename && view.Source != "" && j.supervisorRefuses(a, view.Source):
+			// The probe renames it back, so the host would show this only for a moment.
+			return "it moved a file to or from a protected name"
 		case dir.Source != "" && o.Dir != j.files[dir.Source].id:
 			return "it did not reach " + dir.Source
 		case dir.Source == "" && j.files.holds(o.Dir):
