@@ -58,12 +58,12 @@ func TestGitHooksCannotBePlanted(t *testing.T) {
 	eachRepository(t, func(p project) {
 		p.outside(`git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library module
 			git -C module config include.path ../../../module/settings; git init -q nested
-			git config core.hooksPath .husky/_; git config include.path ../shared.gitconfig
-			git config includeIf.onbranch:later.path ../later.gitconfig; git config -f shared.gitconfig core.hooksPath tools/hooks
+			git config core.hooksPath .husky/_; git config include.path ../common.gitconfig
+			git config includeIf.onbranch:later.path ../later.gitconfig; git config -f common.gitconfig core.hooksPath tools/hooks
 			git config --global core.hooksPath /dev/null; mkdir scripts; touch scripts/check; ln -s ../../scripts/check .git/hooks/pre-push`)
 		var plants []string
 		for _, name := range strings.Fields(`.git/hooks/pre-commit .git/config .git/config.worktree .git/commondir .git/worktrees/x/commondir
-			.husky/_/pre-commit .husky/pre-commit tools/hooks/pre-commit shared.gitconfig later.gitconfig scripts/check .pre-commit-config.yaml
+			.husky/_/pre-commit .husky/pre-commit tools/hooks/pre-commit common.gitconfig later.gitconfig scripts/check .pre-commit-config.yaml
 			.git/modules/module/config .git/modules/module/hooks/pre-commit module/.git module/settings
 			nested/.git/config nested/.git/hooks/pre-commit sub/.git new/deep/.git/config HEAD sub/HEAD`) {
 			plants = append(plants, "mkdir -p $(dirname "+name+"); echo >>"+name)
