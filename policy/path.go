@@ -89,6 +89,17 @@ func ComparePaths(a, b string) int {
 	return len(a) - len(b)
 }
 
+// Outermost returns the items in the order of their clean paths, less those that lie at or under an earlier one.
+func Outermost[T any](items []T, pathOf func(T) string) (kept []T) {
+	byPath := func(a, b T) int { return ComparePaths(pathOf(a), pathOf(b)) }
+	for _, item := range slices.SortedStableFunc(slices.Values(items), byPath) {
+		if len(kept) == 0 || !Within(pathOf(item), pathOf(kept[len(kept)-1])) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
 func child(dir, name string) string {
 	if dir == "/" {
 		return dir + name

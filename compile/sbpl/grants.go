@@ -132,17 +132,6 @@ func (c *compiler) ways() places {
 
 func isFile(grant *policy.Mount) bool { return grant.File != host.Missing && !grant.File.IsDir() }
 
-// outermost returns the grants less those inside one that is a directory.
-func outermost(grants []policy.Mount) (roots []policy.Mount) {
-	slices.SortStableFunc(grants, func(a, b policy.Mount) int { return policy.ComparePaths(a.Source, b.Source) })
-	for _, grant := range grants {
-		if len(roots) == 0 || !policy.Within(grant.Source, roots[len(roots)-1].Source) {
-			roots = append(roots, grant)
-		}
-	}
-	return roots
-}
-
 // dataVolume is where macOS stores what it shows at /Users and the like. Seatbelt never sees files under this name.
 const dataVolume = "/System/Volumes/Data/"
 
@@ -151,4 +140,9 @@ func (c *compiler) checkSpelling(rule *policy.Rule) {
 	if rest, found := strings.CutPrefix(rule.Anchor, dataVolume); found && !policy.Within("/"+rest, "/home") {
 		c.diags.Add(diag.Errorf(rule.Entry.At, "macOS does not apply rules to paths under %s", dataVolume).WithHint("write %q", "/"+rest))
 	}
+}
+
+// outermost returns the grants less those inside another.
+func outermost(grants []policy.Mount) []policy.Mount {
+	return policy.Outermost(grants, func(grant policy.Mount) string { return grant.Source })
 }

@@ -76,16 +76,6 @@ func (p places) gather(paths []string) []string {
 	}
 }
 
-// outermost sorts paths, and drops those that lie under another.
-func outermost(paths []string) (kept []string) {
-	for _, name := range slices.SortedFunc(slices.Values(paths), policy.ComparePaths) {
-		if len(kept) == 0 || !policy.Within(name, kept[len(kept)-1]) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
-}
-
 func writes(deed supervise.Deed) bool { return supervise.Write <= deed && deed <= supervise.Replace }
 
 // changesName reports whether a deed needs the file's directory to be writable.
@@ -125,4 +115,9 @@ func (r recent) repeats(a supervise.Attempt) bool {
 	}
 	r[a] = true
 	return false
+}
+
+// outermost sorts paths, and drops those that lie under another.
+func outermost(paths []string) []string {
+	return policy.Outermost(paths, func(name string) string { return name })
 }
