@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -32,16 +31,18 @@ type Report struct {
 // Compare builds the policies that [lang.Find] finds in paths, and compares them with their
 // goldens. Config names a file of settings; if it is empty, each policy has its nearest one.
 func Compare(ctx context.Context, paths []string, config string) Report {
-	policies, failures := lang.Find(paths)
+	// A directory of goldens may have outlived its last policy.
+	dirs := map[string]*goldenDir{}
+	policies, failures := lang.FindVisiting(paths, func(dir string) {
+		if filepath.Base(dir) == dirName {
+			dirs[dir] = &goldenDir{path: dir}
+		}
+	})
 	report := Report{Failures: failures}
 	built, errs := make([]map[string]string, len(policies)), make([]error, len(policies))
 	var builder cordonc.Builder
 	parallel.Each("building goldens", len(policies), func(i int) { built[i], errs[i] = build(ctx, &builder, policies[i], config) })
 
-	dirs := map[string]*goldenDir{}
-	for _, path := range goldenDirs(paths) {
-		dirs[path] = &goldenDir{path: path}
-	}
 	for i, policyFile := range policies {
 		path := filepath.Join(filepath.Dir(policyFile), dirName)
 		if dirs[path] == nil {
@@ -63,27 +64,6 @@ func Compare(ctx context.Context, paths []string, config string) Report {
 	}
 	report.Problems = report.Problems.Sorted()
 	return report
-}
-
-// goldenDirs finds directories of goldens under paths, since one may have outlived its last policy.
-func goldenDirs(paths []string) (dirs []string) {
-	if len(paths) == 0 {
-		paths = []string{"."}
-	}
-	for _, root := range paths {
-		// What cannot be read has been reported by the search for policies.
-		_ = filepath.WalkDir(root+string(filepath.Separator), func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil || !entry.IsDir():
-			case lang.IsSkippedDir(entry.Name()):
-				return fs.SkipDir
-			case entry.Name() == dirName:
-				dirs = append(dirs, filepath.Clean(name))
-			}
-			return nil
-		})
-	}
-	return dirs
 }
 
 // goldenDir is one directory of goldens, and what it should hold.

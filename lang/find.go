@@ -16,13 +16,18 @@ func IsPolicyName(name string) bool {
 	return name == "policy.hcl" || name == "cordon.hcl" || strings.HasSuffix(name, ".cordon.hcl")
 }
 
-// IsSkippedDir reports whether a search stays out of directories of this name.
-func IsSkippedDir(name string) bool { return name == ".git" || name == "node_modules" }
+// isSkippedDir reports whether a search stays out of directories of this name.
+func isSkippedDir(name string) bool { return name == ".git" || name == "node_modules" }
 
 // Find returns the files among paths, and the policies under the directories among
 // them, each once. No path means ".". The search follows no link to a directory, and
 // stays out of .git and node_modules. It goes on past what it cannot read.
 func Find(paths []string) (files []string, failures []error) {
+	return FindVisiting(paths, func(string) {})
+}
+
+// FindVisiting is [Find] that also calls visit with each directory that it searches.
+func FindVisiting(paths []string, visit func(dir string)) (files []string, failures []error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
@@ -41,8 +46,10 @@ func Find(paths []string) (files []string, failures []error) {
 				switch {
 				case err != nil:
 					fail(name, err)
-				case entry.IsDir() && !strings.HasSuffix(name, string(filepath.Separator)) && IsSkippedDir(entry.Name()):
+				case entry.IsDir() && !strings.HasSuffix(name, string(filepath.Separator)) && isSkippedDir(entry.Name()):
 					return fs.SkipDir
+				case entry.IsDir():
+					visit(filepath.Clean(name))
 				case IsPolicyName(entry.Name()):
 					if target, err := os.Stat(name); err != nil {
 						fail(name, err)
