@@ -23,7 +23,7 @@ type Option struct {
 	Why string
 }
 
-// Invocation is all that starts a sandbox, less the command. The script, the JSON and the runner share it.
+// Invocation is the part of bwrap's arguments that the script, the JSON and the runner share.
 type Invocation struct {
 	Plan *compile.Plan
 	// Options set up the namespaces and the files. The filter, session, directory and environment
