@@ -28,6 +28,35 @@ type job struct {
 	wantsKeyboard bool
 	// askedToStop is true from the runner's SIGTSTP until the command stops.
 	askedToStop bool
+
+	// turn is full while a question or job control has the caller's terminal.
+	turn chan struct{}
+	// stoppedBy and continued are what job control has yet to act on.
+	stoppedBy syscall.Signal
+	continued bool
+	// elsewhere is the command's output that does not go to its terminal, in a run that may ask.
+	elsewhere outputGate
+}
+
+// pendingTurn returns turn if job control has something to do, and otherwise a channel that is never ready.
+func (j *job) pendingTurn() chan<- struct{} {
+	if j.stoppedBy != 0 || j.continued {
+		return j.turn
+	}
+	return nil
+}
+
+// controlJob acts on a stop or continuation, and gives up the turn. Waiting
+// for that keeps a command that stops itself from disturbing a question.
+func (s *session) controlJob() {
+	stoppedBy := s.job.stoppedBy
+	s.job.stoppedBy, s.job.continued = 0, false
+	if stoppedBy != 0 {
+		s.commandStopped(stoppedBy)
+	} else {
+		s.resume()
+	}
+	<-s.job.turn
 }
 
 func (s *session) subscribe(signals chan<- os.Signal) {
@@ -39,7 +68,7 @@ func (s *session) subscribe(signals chan<- os.Signal) {
 	}
 	for _, sig := range []os.Signal{
 		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
-		syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGTSTP, syscall.SIGWINCH,
+		syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGTSTP, syscall.SIGWINCH, syscall.SIGPIPE,
 	} {
 		// What nohup has switched off stays off.
 		if !signal.Ignored(sig) {
@@ -55,9 +84,9 @@ func (s *session) forward(sig syscall.Signal) (asksForEnd bool) {
 	case sig == syscall.SIGWINCH && s.job.relay != nil:
 		s.job.relay.Resize()
 	case sig == syscall.SIGCONT:
-		if s.hasStarted() {
-			s.resume()
-		}
+		s.job.continued = s.hasStarted()
+	case sig == syscall.SIGPIPE:
+		// It is caught so that a closed pipe fails the copy to it, which the command then notices.
 	case sig == syscall.SIGTSTP:
 		s.job.askedToStop = true
 		s.ask(inner.SignalGroup, sig)
@@ -106,8 +135,7 @@ func (s *session) commandStopped(sig syscall.Signal) {
 
 func (s *session) suspend(wholeJob bool) {
 	if s.ForwardSignals {
-		s.job.relay.Flush()
-		s.job.relay.ReleaseKeyboard()
+		s.job.relay.Leave()
 		terminal.Suspend(wholeJob)
 	}
 }
@@ -118,6 +146,10 @@ func (s *session) resume() {
 	kind := inner.ResumeBackground
 	if relay := s.job.relay; relay != nil {
 		relay.Resize()
+		if relay.InForeground() && relay.Screen.Resume() {
+			// A full-screen program has an empty screen now, and redraws on this signal.
+			s.ask(inner.SignalGroup, syscall.SIGWINCH)
+		}
 		if s.job.wantsKeyboard && relay.InForeground() {
 			kind = inner.ResumeForeground
 			s.takeKeyboard()
@@ -130,6 +162,10 @@ func (s *session) resume() {
 
 func (s *session) takeKeyboard() {
 	if err := s.job.relay.TakeKeyboard(); err != nil {
-		s.warn(diag.Warningf(diag.Range{}, "cannot pass keys to the command: %v", err))
+		s.warnOfKeys(err)
 	}
+}
+
+func (s *session) warnOfKeys(err error) {
+	s.warn(diag.Warningf(diag.Range{}, "cannot pass keys to the command: %v", err))
 }

@@ -63,6 +63,37 @@ func TestInputFileIsOnlyRead(t *testing.T) {
 	})
 }
 
+func TestInputFileKeepsItsOffset(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		// The small file is copied, and the large one mounted.
+		for _, size := range []int64{64, 1 << 30} {
+			file := filepath.Join(testenv.Dir(t), "list")
+			s.expect(s.outside("sh", "-c", `seq 4 >$0; chmod 644 $0`, file), 0, "^$")
+			check(os.Truncate(file, size))
+			s.expect(s.outside("sh", "-c", `{ $RUN head -n1; head -n1; $RUN true; $RUN head -n1; head -n1; } <$0`, file), 0, "^1\n2\n3\n4\n$")
+			s.expect(s.outside("sh", "-c", `$RUN sh -c 'exec 2>&-; echo x >/dev/stdin; echo x >&0; chmod 600 /dev/stdin; head -n1 /dev/stdin' <>$0; head -n1 $0; stat -c %a $0`, file), 0, "^1\n1\n644\n$")
+		}
+		s.expect(s.outside("sh", "-c", `seq 2 | { $RUN sh -c 'read x; echo in $x'; cat; }`), 0, "^in 1\n2\n$")
+	})
+}
+
+func TestOutputFilesKeepTheirOffset(t *testing.T) {
+	s := oneSandbox(t)
+	const both = `$RUN sh -c 'echo b; echo c >&2'`
+	for script, want := range map[string]string{
+		`{ ` + both + `; echo d; } >f 2>&1`:                          "b\nc\nd\n",
+		`{ echo a; ` + both + `; echo d; } >f 2>&1`:                  "a\nb\nc\nd\n",
+		`echo a >f; { ` + both + `; echo d; } >>f 2>>f`:              "a\nb\nc\nd\n",
+		`seq 5 >f; { echo a; ` + both + `; echo d; } 1<>f 2>&1`:      "a\nb\nc\nd\n5\n",
+		`seq 4 >f; { ` + both + `; echo d; } <>f >&0 2>&0`:           "b\nc\nd\n4\n",
+		`: >f; $RUN sh -c 'test -p /dev/stdout && echo private' >>f`: "private\n",
+	} {
+		s.expect(s.outside("sh", "-c", script+"; cat f"), 0, "^"+want+"$")
+	}
+	s.Policy.Limits.FileSize = policy.Limit[policy.Bytes]{Value: 100}
+	s.expect(s.outside("sh", "-c", "echo a >f; $RUN yes >>f; echo $?; wc -c <f"), 0, "file_size.*\n153\n100\n$")
+}
+
 func TestCallersSecretsStayOut(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		passed := rand.Text()

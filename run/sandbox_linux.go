@@ -104,6 +104,7 @@ func (s *session) provideStage(plan *compile.Plan, landlock inner.Landlock) (str
 	// A command that became this program, through "#!/proc/self/exe", would lay the
 	// file open to being overwritten. Landlock forbids that, unless it lies under the sandbox's root.
 	if err == nil && (showsRoot || !landlock.HoldsExecution()) && (ownedByCaller(self) || unix.Access(self, unix.W_OK) == nil) {
+		defer binary.Close()
 		binary, err = sealedCopy(binary)
 	}
 	if err != nil {
@@ -113,9 +114,8 @@ func (s *session) provideStage(plan *compile.Plan, landlock inner.Landlock) (str
 	return inner.BinaryPath, nil
 }
 
-// sealedCopy closes the file, and returns a copy in memory that nothing can change.
-func sealedCopy(file *os.File) (*os.File, error) {
-	defer file.Close()
+// sealedCopy returns a copy in memory that nothing can change.
+func sealedCopy(file io.Reader) (*os.File, error) {
 	fd, err := unix.MemfdCreate("cordonc", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"syscall"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"github.com/cordonc/cordonc/compile"
@@ -22,6 +23,8 @@ import (
 // streams connects the command's standard streams to the caller's.
 type streams struct {
 	meter meter
+	// mayAsk is true if questions may be put on a terminal.
+	mayAsk bool
 	// finishers each wait for one copy, or release one thing, when the sandbox is gone.
 	finishers []func() error
 }
@@ -30,8 +33,16 @@ func (st *streams) attach(s *session) error {
 	if !s.leavesOpen(compile.OutputLimit) {
 		st.meter.limit, st.meter.onExcess = int64(s.Policy.Limits.OutputSize.Value), s.kill
 	}
+	s.job.turn = make(chan struct{}, 1)
 	if err := st.attachTerminal(s); err != nil {
 		return err
+	}
+	if s.supervisor != nil && s.Policy.Policy.Ask.Block.On {
+		// The janitor has to have the terminal from its start.
+		if tty, err := s.openTerminal(); err == nil {
+			st.mayAsk, s.janitor.Terminal = true, cmp.Or(s.janitor.Terminal, tty)
+			st.finishers = append(st.finishers, tty.Close)
+		}
 	}
 	for fd, stream := range []any{s.Stdin, s.Stdout, s.Stderr} {
 		file, err := st.connect(s, fd, stream)
@@ -75,12 +86,14 @@ func (st *streams) attachTerminal(s *session) error {
 		return nil
 	}
 	interactive := in != nil && out != nil
-	relay, err := terminal.Open(keyboard, !interactive)
+	relay, err := terminal.Open(keyboard, terminal.NewScreen(screen, func(reset string) {
+		_ = s.janitor.Add(janitor.Order{Screen: &reset})
+	}), !interactive)
 	if err != nil {
 		return err
 	}
 	st.finishers = append(st.finishers, func() error { relay.Close(); return nil })
-	s.job = job{relay: relay, screen: st.meter.wrap(screen), wantsKeyboard: interactive}
+	s.job.relay, s.job.screen, s.job.wantsKeyboard = relay, st.meter.wrap(relay.Screen), interactive
 	s.spec.Terminal, s.spec.Foreground = true, interactive && relay.InForeground()
 	s.handOver(inner.TerminalFD, relay.Inner)
 	s.janitor.Terminal = keyboard
@@ -99,15 +112,19 @@ func (st *streams) connect(s *session, fd int, stream any) (*os.File, error) {
 		return s.job.relay.Inner, nil
 	case isFile:
 		info, err := file.Stat()
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
+		}
+		isDevice := info.Mode()&os.ModeDevice != 0
+		switch {
 		case info.IsDir():
 			return nil, errors.New("it is a directory, which would open the host's files to the command")
 		case fd == 0 && (info.Mode().IsRegular() || info.Mode().Type() == os.ModeDevice):
-			return st.feedFile(file)
-		case info.Mode().IsRegular() && info.Size() > 0:
-			// A command that held the file could read or erase what is already in it.
+			return st.feedFile(file, info.Size())
+		case info.Mode().IsRegular() && (info.Size() > 0 || appends(file)):
+			// A command that held the file could read or erase what others put in it.
+		case fd > 0 && st.mayAsk && !isDevice:
+			// Another program may be showing it on the terminal, so it has to wait during a question.
 		case fd == 0 || st.meter.limit == 0:
 			return file, nil
 		}
@@ -121,6 +138,11 @@ func (st *streams) connect(s *session, fd int, stream any) (*os.File, error) {
 	return st.collect(s, stream.(io.Writer))
 }
 
+func appends(file *os.File) bool {
+	flags, err := unix.FcntlInt(file.Fd(), unix.F_GETFL, 0)
+	return err == nil && flags&unix.O_APPEND != 0
+}
+
 // sameDestination is true where one pipe has to serve both, to keep the order of what is written.
 func sameDestination(a, b io.Writer) bool {
 	stat := func(w io.Writer) (info os.FileInfo) {
@@ -132,83 +154,60 @@ func sameDestination(a, b io.Writer) bool {
 	return reflect.ValueOf(a).Comparable() && a == b || os.SameFile(stat(a), stat(b))
 }
 
-func (st *streams) feed(s *session, from io.Reader) (*os.File, error) {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	s.handedOver = append(s.handedOver, r)
-	failed := make(chan error, 1)
-	go func() {
-		defer w.Close()
-		// The command is free not to read it all.
-		if _, err := io.Copy(w, from); err != nil && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, os.ErrClosed) {
-			failed <- fmt.Errorf("cannot read the command's input: %w", err)
-		}
-	}()
-	st.finishers = append(st.finishers, func() error {
-		_ = w.Close()
-		select {
-		case err := <-failed:
-			return err
-		default:
-			return nil
-		}
-	})
-	return r, nil
-}
-
-// feedFile passes a file through a pipe, because a command that held the file
-// could open it again through /proc, for writing. Afterwards the file's offset
-// is where the command stopped reading, as loops in shell scripts expect.
-func (st *streams) feedFile(file *os.File) (*os.File, error) {
-	start, err := file.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return nil, err
-	}
-	r, w, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	var fed int64
-	done := make(chan error, 1)
-	go func() {
-		defer w.Close()
-		var err error
-		fed, err = io.Copy(struct{ io.Writer }{w}, io.NewSectionReader(file, start, 1<<62))
-		done <- err
-	}()
-	st.finishers = append(st.finishers, func() error {
-		defer r.Close()
-		_ = w.Close()
-		if err := <-done; err != nil && !errors.Is(err, os.ErrClosed) {
-			return fmt.Errorf("cannot read the command's input: %w", err)
-		}
-		unread, _ := io.Copy(io.Discard, r)
-		_, err := file.Seek(start+max(fed-unread, 0), io.SeekStart)
-		return err
-	})
-	return r, nil
-}
-
 func (st *streams) collect(s *session, to io.Writer) (*os.File, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	s.handedOver = append(s.handedOver, w)
+	file, isFile := to.(*os.File)
+	fileSize := fileSizeMeter(s, file)
+	to = st.meter.wrap(fileSize.wrap(to))
+	if st.mayAsk {
+		to = s.job.elsewhere.add(to, r, file)
+	}
 	done := make(chan error, 1)
 	go func() {
 		// If the destination fails, closing the pipe lets the command know.
 		defer r.Close()
-		_, err := io.Copy(st.meter.wrap(to), r)
+		_, err := io.Copy(to, r)
 		done <- err
 	}()
 	st.finishers = append(st.finishers, func() error {
-		if err := <-done; err != nil {
+		err := <-done
+		if fileSize.exceeded() {
+			s.ending.exceed(FileSize)
+		}
+		// A reader such as head is free to leave early.
+		if err != nil && (!isFile || !errors.Is(err, syscall.EPIPE)) {
 			return fmt.Errorf("cannot write the command's output: %w", err)
 		}
 		return nil
 	})
 	return w, nil
+}
+
+// fileSizeMeter holds file_size for an output file that the runner writes for the command. The file may be nil.
+func fileSizeMeter(s *session, file *os.File) *meter {
+	info, err := file.Stat()
+	limit := int64(s.Policy.Limits.FileSize.Value)
+	if err != nil || !info.Mode().IsRegular() || limit == 0 {
+		return &meter{}
+	}
+	offset := info.Size()
+	if !appends(file) {
+		offset, _ = file.Seek(0, io.SeekCurrent)
+	}
+	m := &meter{limit: limit, onExcess: s.kill}
+	m.used.Store(min(offset, limit))
+	return m
+}
+
+// openTerminal opens the caller's terminal anew, so that it can have deadlines without the caller's becoming non-blocking.
+func (s *session) openTerminal() (*os.File, error) {
+	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if stream := cmp.Or(asTerminal(s.Stdin), asTerminal(s.Stderr)); err != nil && stream != nil {
+		return os.OpenFile(fmt.Sprintf("/proc/self/fd/%d", stream.Fd()), os.O_RDWR|unix.O_NOCTTY, 0)
+	}
+	return tty, err
 }

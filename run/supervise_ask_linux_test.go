@@ -19,7 +19,7 @@ import (
 func (s *sandbox) asking(script string) (dir string) {
 	dir = testenv.Dir(s.t)
 	s.prepare("cd " + dir + "\n" + script)
-	s.Policy = s.Policy.AskWithin(dir).Setenv("D", dir)
+	s.Policy, s.env = s.Policy.AskWithin(dir).Setenv("D", dir), append(s.env, "D="+dir)
 	return dir
 }
 

@@ -1,10 +1,9 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"strconv"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/ask"
+	"github.com/cordonc/cordonc/internal/janitor"
 	"github.com/cordonc/cordonc/internal/terminal"
 )
 
@@ -48,24 +48,61 @@ func (s *session) prompt() ask.Prompt {
 
 // askOnTerminal uses the caller's terminal, which the command never holds.
 func (s *session) askOnTerminal(ctx context.Context, q ask.Question) (answer ask.Answer, err error) {
-	// A file of its own can be given a deadline, without the caller's becoming non-blocking.
-	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
-	if stream := cmp.Or(asTerminal(s.Stdin), asTerminal(s.Stderr)); err != nil && stream != nil {
-		tty, err = os.OpenFile("/proc/self/fd/"+strconv.Itoa(int(stream.Fd())), os.O_RDWR|unix.O_NOCTTY, 0)
-	}
+	tty, err := s.openTerminal()
 	if err != nil {
 		return ask.No, err
 	}
 	defer tty.Close()
-	defer context.AfterFunc(ctx, func() { _ = tty.SetReadDeadline(time.Now()) })()
+	select {
+	case s.job.turn <- struct{}{}:
+		defer func() { <-s.job.turn }()
+	case <-ctx.Done():
+		return ask.No, nil
+	}
 
-	converse := func() { err = terminal.InLineMode(tty, func() { answer = ask.OnTerminal(tty, q) }) }
+	dialog := &terminal.Dialog{Terminal: tty}
+	if gate := &s.job.elsewhere; len(gate.sources) > 0 {
+		awaitReaders(gate.sources)
+		gate.closed.Lock()
+		defer gate.closed.Unlock()
+		dialog.Settle = func() { awaitReaders(gate.destinations) }
+	}
+	converse := func() {
+		var modes terminal.Modes
+		if modes, err = dialog.Open(); err != nil {
+			return
+		}
+		_ = s.janitor.Add(janitor.Order{Question: &modes})
+		answer = ask.OnTerminal(ctx, dialog, q)
+		dialog.Close()
+		_ = s.janitor.Add(janitor.Order{Question: &terminal.Modes{}})
+	}
 	if s.job.relay == nil {
 		converse()
-	} else {
-		s.job.relay.Aside(converse)
+	} else if err := s.job.relay.Aside(converse); err != nil {
+		s.warnOfKeys(err)
 	}
 	return answer, err
+}
+
+// awaitReaders gives the readers of pipes a moment to pass on what those hold, so that it
+// shows before a question. The question's safety does not depend on their finishing.
+func awaitReaders(pipes []*os.File) {
+	const step, patience = 20 * time.Millisecond, 200 * time.Millisecond
+	for deadline := time.Now().Add(patience); slices.ContainsFunc(pipes, holdsData) && time.Now().Before(deadline); {
+		time.Sleep(step)
+	}
+	time.Sleep(step)
+}
+
+func holdsData(pipe *os.File) (holds bool) {
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			unread, _ := unix.IoctlGetUint32(int(fd), unix.TIOCINQ)
+			holds = unread > 0
+		})
+	}
+	return holds
 }
 
 func (s *session) keepable(q ask.Question) bool {

@@ -89,6 +89,8 @@ func (s *session) serve(messages <-chan inner.Message, signals <-chan os.Signal)
 			if sig := received.(syscall.Signal); s.forward(sig) && impatient == nil && !s.hasStarted() {
 				interruption, impatient = sig, time.After(startGrace)
 			}
+		case s.job.pendingTurn() <- struct{}{}:
+			s.controlJob()
 		case <-impatient:
 			if !s.hasStarted() {
 				s.abandon(killedBy(interruption))
@@ -106,7 +108,7 @@ func (s *session) handle(m inner.Message) {
 		s.commandStarted()
 		close(s.started)
 	case inner.Stopped:
-		s.commandStopped(syscall.Signal(m.Number))
+		s.job.stoppedBy = syscall.Signal(m.Number)
 	case inner.OutOfWallTime:
 		if s.ending.last.Kind == 0 {
 			s.ending.exceed(WallTime)
@@ -142,6 +144,8 @@ func (s *session) conclude(launcherErr error) error {
 	switch {
 	case exceeded == WallTime, exceeded == OutputSize:
 		return s.blame(killedBy(syscall.SIGKILL), exceeded)
+	case exceeded == FileSize:
+		return s.blame(killedBy(syscall.SIGXFSZ), exceeded)
 	case s.ending.abandoned != nil:
 		return s.ending.abandoned
 	case last.Kind == inner.Ended:

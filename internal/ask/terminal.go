@@ -1,18 +1,18 @@
 package ask
 
 import (
-	"bufio"
+	"context"
 	"fmt"
-	"io"
 	"strings"
 )
 
-// resetScreen ends any escape sequence, hidden text or other character set that the command left in effect.
-const resetScreen = "\x18\x1b[0m\x0f\x1b(B\x1b[?7h"
+// Dialog shows a question and a prompt, and returns the line that the user then types.
+type Dialog interface {
+	Ask(ctx context.Context, question, prompt string) (line string, err error)
+}
 
-// OnTerminal asks on a terminal that delivers whole lines. Only a line that is exactly an answer
-// counts, so neither stray typing nor the terminal's reply to an escape sequence says yes.
-func OnTerminal(terminal io.ReadWriter, q Question) Answer {
+// OnTerminal asks until a line is exactly an answer, so that stray typing does not say yes.
+func OnTerminal(ctx context.Context, dialog Dialog, q Question) Answer {
 	var offered []string
 	for _, c := range q.choices() {
 		if c.Answer == WholeDirectory {
@@ -20,15 +20,14 @@ func OnTerminal(terminal io.ReadWriter, q Question) Answer {
 		}
 		offered = append(offered, fmt.Sprintf("[%s] %s", c.key, c.label))
 	}
-	_, _ = fmt.Fprintf(terminal, "%s\ncordonc: %s\n  %s\n", resetScreen, q, strings.Join(offered, "  "))
-	for lines := bufio.NewScanner(terminal); ; {
-		if _, _ = io.WriteString(terminal, "  Allow? "); !lines.Scan() {
-			_, _ = io.WriteString(terminal, "\n")
+	question := fmt.Sprintf("cordonc: %s\n  %s\n", q, strings.Join(offered, "  "))
+	for {
+		line, err := dialog.Ask(ctx, question, "  Allow? ")
+		if err != nil {
 			return No
 		}
-		line := strings.ToLower(strings.TrimSpace(lines.Text()))
 		for _, c := range q.choices() {
-			if word, _, _ := strings.Cut(c.label, ","); line == c.key || line == word {
+			if word, _, _ := strings.Cut(c.label, ","); strings.EqualFold(line, c.key) || strings.EqualFold(line, word) {
 				return c.Answer
 			}
 		}

@@ -48,6 +48,10 @@ type Order struct {
 	Cgroup string
 	// Modes are those of the terminal, to put back if the runner left it raw.
 	Modes *terminal.Modes
+	// Screen is what to write to the terminal to reset it. It replaces the last such order.
+	Screen *string
+	// Question has the terminal's modes from before an open question, and zero ones after it. It too replaces the last.
+	Question *terminal.Modes
 }
 
 // Janitor takes orders. The zero value is ready to use.
@@ -112,7 +116,7 @@ func serve() (status int) {
 		if input.Decode(&order) != nil {
 			break
 		}
-		orders = append(orders, order)
+		orders = append(slices.DeleteFunc(orders, order.replaces), order)
 	}
 	var failures error
 	for _, order := range slices.Backward(orders) {
@@ -125,6 +129,10 @@ func serve() (status int) {
 	return 0
 }
 
+func (o Order) replaces(old Order) bool {
+	return o.Screen != nil && old.Screen != nil || o.Question != nil && old.Question != nil
+}
+
 func (o Order) carryOut() error {
 	switch {
 	case o.Tree != "":
@@ -133,6 +141,10 @@ func (o Order) carryOut() error {
 		return persist(func() error { return os.Remove(o.Cgroup) })
 	case o.Modes != nil:
 		o.Modes.RestoreIfRaw(terminalFD)
+	case o.Screen != nil && *o.Screen != "":
+		_, _ = syscall.Write(terminalFD, []byte(*o.Screen))
+	case o.Question != nil && *o.Question != terminal.Modes{}:
+		o.Question.EndQuestion(terminalFD)
 	}
 	return nil
 }

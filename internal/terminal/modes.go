@@ -30,3 +30,10 @@ func (m Modes) RestoreIfRaw(fd int) {
 		_ = unix.IoctlSetTermios(fd, setModes, &m.Saved)
 	}
 }
+
+// EndQuestion restarts the output of a terminal that was left in the middle of a question, and puts the settings back.
+func (m Modes) EndQuestion(fd int) {
+	restartOutput(fd)
+	_ = unix.IoctlSetTermios(fd, setModes, &m.Saved)
+	_, _ = unix.Write(fd, []byte(plainText))
+}

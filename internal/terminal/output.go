@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// StartOutput begins to copy what the command prints to w.
+// StartOutput begins to copy what the command prints to w, which leads to the Screen.
 func (r *Relay) StartOutput(w io.Writer) {
 	r.flushed = make(chan struct{}, 1)
 	go func() {
@@ -44,7 +44,7 @@ func (r *Relay) Flush() {
 // drain copies what is waiting. It gives up on a process that keeps printing.
 func (r *Relay) drain(w io.Writer, buffer []byte) {
 	const moreThanATerminalHolds = 1 << 20
-	r.withMaster(func(fd int) {
+	withDescriptor(r.master, func(fd int) {
 		for total := 0; total < moreThanATerminalHolds; {
 			n, _ := unix.Read(fd, buffer)
 			if n <= 0 {
@@ -64,8 +64,6 @@ func (r *Relay) show(w io.Writer, text []byte) {
 		// The caller's terminal will add the carriage returns again.
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}
-	r.aside.RLock()
-	defer r.aside.RUnlock()
 	// After a hang-up the text is dropped, so that the command is not blocked.
 	_, _ = w.Write(text)
 }

@@ -30,3 +30,5 @@ func waitForInput(fd, stopped int) (bool, error) {
 	_, err := unix.Select(max(fd, stopped)+1, &fds, nil, nil, nil)
 	return !fds.IsSet(stopped), err
 }
+
+func restartOutput(fd int) { _ = unix.IoctlSetInt(fd, unix.TIOCSTART, 0) }

@@ -42,3 +42,5 @@ func waitForInput(fd, stopped int) (bool, error) {
 	_, err := unix.Poll(fds, -1)
 	return fds[1].Revents == 0, err
 }
+
+func restartOutput(fd int) { _ = unix.IoctlSetInt(fd, unix.TCXONC, unix.TCOON) }
