@@ -33,7 +33,7 @@ func (l *Loaded) ceiling(name policy.Name) (*Loaded, error) {
 		relative, _ := filepath.Rel(realPath(filepath.Dir(l.source.Files[0])), realPath(filepath.Dir(name.Text)))
 		h.Root = path.Join(h.Root, filepath.ToSlash(relative))
 	}
-	return load(Source{Files: []string{name.Text}}, lang.NewLoader(lang.Options{Host: h}))
+	return load(Source{Files: []string{name.Text}}, lang.NewLoader(lang.Options{Host: h, Indirect: true}))
 }
 
 func (l *Loaded) excessOver(name policy.Name, launches []policy.Condition) (excess diag.List, err error) {
@@ -43,7 +43,7 @@ func (l *Loaded) excessOver(name policy.Name, launches []policy.Condition) (exce
 		changes, err = compare(ceiling, l, launches)
 	}
 	if problems, refused := errors.AsType[diag.List](err); refused {
-		return nil, &lint.SetupError{Problems: problems}
+		return nil, l.withholdDenied(&lint.SetupError{Problems: problems})
 	} else if err != nil {
 		return nil, &lint.SetupError{Problems: diag.List{diag.Errorf(name.At, "%v", err)}}
 	}

@@ -120,6 +120,7 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 		return verdict{err: err}
 	}
 	if v.linter, v.err = c.linters.of(source, c.local.Files); v.err != nil {
+		v.err = loaded.withholdDenied(v.err)
 		return v
 	}
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -92,6 +93,7 @@ func fileEntries(r *policy.Resolved) []Entry {
 		entry := Entry{Subject: rule.String(), At: rule.Entry.At}
 		entry.Effect = [...]string{policy.Hide: "denied", policy.Except: "exempt from its deny", policy.Freeze: "never writable"}[rule.Effect]
 		switch {
+		case rule.Reserved && (!rule.IsLiteral() || rule.File == host.Missing):
 		case rule.Floats:
 			floating = append(floating, entry)
 		case rule.Cause != policy.PolicyFile:

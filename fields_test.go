@@ -53,7 +53,7 @@ var settings = map[string]policy.Policy{"DenyHosts": policy.New().WithNetwork(tr
 func TestEveryField(t *testing.T) {
 	for field := range reflect.TypeFor[policy.Policy]().Fields() {
 		switch field.Name {
-		case "Sources": // The loader sets it, and no file can.
+		case "Sources", "Reserved": // Loading sets them, and no file can.
 		case "Limits":
 			for limit := range field.Type.Fields() {
 				t.Run(limit.Name, func(t *testing.T) { checkField(t, "Limits."+limit.Name, slices.Concat(field.Index, limit.Index)) })

@@ -53,6 +53,9 @@ func fixFile(file *diag.File, findings diag.List) (diag.List, error) {
 	if err != nil || len(fixed) == 0 {
 		return nil, err
 	}
+	if err := lang.CheckLink(file); err != nil {
+		return nil, err
+	}
 	saved, err := lang.Read(file.Name)
 	if err != nil {
 		return nil, err

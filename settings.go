@@ -36,37 +36,8 @@ func (s Source) Settings() (lint.Config, error) {
 		return lint.Config{}, err
 	}
 	config, err := lint.ReadConfig(names...)
-	config.RuleDirs = append(config.RuleDirs, s.RuleDirs...)
+	config.AddRuleDirs(s.RuleDirs...)
 	return config, err
-}
-
-// protectSettings makes read-only, like the policy's own files, those that set a ceiling or require rules,
-// with what they name. Settings that are broken are for lint to report.
-func (l *Loaded) protectSettings() {
-	config, _ := l.source.Settings()
-	var protected policy.Policy
-	protect := func(name string) { protected.Sources = append(protected.Sources, l.loader.Source(name)...) }
-	for _, options := range append(config.Outer, config.Options) {
-		if len(options.Required) > 0 {
-			file := options.Required[0].At.Filename()
-			protect(file)
-			for _, dir := range options.RuleDirs {
-				// One that holds the settings is the whole project.
-				if !policy.Within(filepath.ToSlash(realPath(filepath.Dir(file))), filepath.ToSlash(realPath(dir))) {
-					protect(dir)
-				}
-			}
-		}
-		if name := options.Ceiling; name.Text != "" {
-			protect(name.At.Filename())
-			if ceiling, err := l.ceiling(name); err == nil {
-				protected.Sources = append(protected.Sources, ceiling.Policy.Sources...)
-			}
-		}
-	}
-	if protected.Sources != nil {
-		l.Policy = policy.Combine(l.Policy, protected)
-	}
 }
 
 // Linter returns the linter that judges the source.
@@ -118,7 +89,7 @@ func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
 func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List, error) {
 	linter, err := l.linters.of(l.source, host.Disk())
 	if err != nil {
-		return nil, err
+		return nil, l.withholdDenied(err)
 	}
 	excess, err := l.overCeiling(linter.Ceilings, []policy.Condition{{Platform: l.Host.OS, Program: resolved.Program}})
 	if err != nil {

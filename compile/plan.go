@@ -137,7 +137,7 @@ func socketGaps(r *policy.Resolved) (gaps diag.List) {
 // HoldsPatterns reports whether some deny is held only as far as its matches existed when the plan was made.
 func (p *Plan) HoldsPatterns() bool {
 	for _, rule := range p.Rules {
-		if rule.Effect != policy.Except && (!rule.IsLiteral() || rule.File == host.Missing) {
+		if rule.Effect != policy.Except && !rule.Reserved && (!rule.IsLiteral() || rule.File == host.Missing) {
 			return true
 		}
 	}

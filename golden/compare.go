@@ -66,6 +66,9 @@ func Compare(ctx context.Context, paths []string, config string) Report {
 	return report
 }
 
+// maxGoldenBytes is more than any policy compiles to.
+const maxGoldenBytes = 64 << 20
+
 // goldenDir is one directory of goldens, and what it should hold.
 type goldenDir struct {
 	path string
@@ -86,6 +89,10 @@ func (d *goldenDir) expect(policyFile string, goldens map[string]string) error {
 }
 
 func (d *goldenDir) compare() (files []File, err error) {
+	// A sandboxed command could have made a link, to have a secret shown as a difference, or overwritten.
+	if kind, _ := host.Disk().Kind(d.path); kind != host.Dir && kind != host.Missing {
+		return nil, fmt.Errorf("%s is a %s, not a directory", diag.Printable(d.path), kind)
+	}
 	entries, err := os.ReadDir(d.path)
 	if err != nil && !host.IsMissing(err) {
 		return nil, err
@@ -100,7 +107,7 @@ func (d *goldenDir) compare() (files []File, err error) {
 	for _, name := range names {
 		text, wanted := d.wanted[name]
 		file := File{Path: filepath.Join(d.path, name), Status: Changed, Built: text}
-		stored, err := os.ReadFile(file.Path)
+		stored, err := host.Disk().ReadFile(file.Path, maxGoldenBytes)
 		switch file.Stored = unixLines(string(stored)); {
 		case host.IsMissing(err) && wanted:
 			file.Status = Missing

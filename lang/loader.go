@@ -39,6 +39,8 @@ type Options struct {
 	AllowUnsetVars bool
 	// AllowUnknownVars lets Vars be shared by policies that each declare only some of them.
 	AllowUnknownVars bool
+	// Indirect says that a setting named the files, and not the user. They are then read as warily as modules.
+	Indirect bool
 	// TraceUses records what [Loader.UsesLeadingTo] needs.
 	TraceUses bool
 }
@@ -66,6 +68,8 @@ type Loader struct {
 	// sources holds each file that was read, by absolute path or preset label.
 	sources map[string]*source
 	files   []*source
+	// withheld has the real name of each file whose errors must not be shown, by the name that messages use.
+	withheld map[string]string
 	// firstDir is the directory of the first command-line policy, on this machine.
 	firstDir string
 	settable map[string]bool
@@ -86,7 +90,7 @@ var sharedLanguage = sync.OnceValue(newLanguage)
 // NewLoader returns a loader that has read nothing yet.
 func NewLoader(options Options) *Loader {
 	return &Loader{
-		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{},
+		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, withheld: map[string]string{},
 		envReads: map[string]diag.Range{}, copies: map[instance]*source{}, uses: map[*diag.File][]use{},
 	}
 }
@@ -94,12 +98,16 @@ func NewLoader(options Options) *Loader {
 // File loads a command-line policy: Cordon JSON if its name ends in ".json", mayi's
 // format if in ".ini", and otherwise HCL. If the policy is invalid, the error is a [diag.List].
 func (l *Loader) File(path string) (policy.Policy, error) {
-	src, err := l.open(path, l.locate(l.workingDir(), path))
+	spelled := joinAsSpelled(l.workingDir(), path)
+	src, err := l.open(path, locate(spelled), l.Indirect)
 	if err != nil {
 		l.unread = true
 		return policy.Policy{}, fmt.Errorf("cannot read %s: %w", diag.Printable(path), cause(err))
 	}
-	return l.load(src.dir, func(ld *load) policy.Policy { return ld.instantiate(src, call{commandLine: true}) })
+	return l.load(src.dir, func(ld *load) policy.Policy {
+		ld.noteLinks(spelled, src.File)
+		return ld.instantiate(src, call{commandLine: true})
+	})
 }
 
 // Preset loads a preset that the command line names at the given place.
@@ -141,12 +149,28 @@ func (l *Loader) Files() []*diag.File {
 
 // Source returns the entry of [policy.Policy.Sources] for a file of this machine, or none if the host does not hold it.
 func (l *Loader) Source(name string) []policy.Path {
-	located := l.locate(l.workingDir(), name)
+	return l.sourceEntry(joinAsSpelled(l.workingDir(), name), &diag.File{Name: name})
+}
+
+// sourceEntry keeps the links in a path, as a command that replaced one would choose the file.
+func (l *Loader) sourceEntry(spelled string, file *diag.File) []policy.Path {
+	located := locate(spelled)
 	dir := l.onHost(filepath.Dir(located))
 	if dir == "" || !l.hostHoldsFiles() || isDescriptorDir(filepath.Dir(located)) {
 		return nil
 	}
-	return []policy.Path{{Text: path.Join(dir, filepath.Base(located)), At: diag.Range{File: &diag.File{Name: name}}}}
+	entry := policy.Path{Text: path.Join(dir, filepath.Base(located)), At: diag.Range{File: file}}
+	if l.Host.Local && filepath.Clean(spelled) != located {
+		entry.Text = filepath.ToSlash(spelled)
+	}
+	return []policy.Path{entry}
+}
+
+// noteLinks protects the way to a file, if that leads through a link to a directory.
+func (ld *load) noteLinks(spelled string, file *diag.File) {
+	if ld.Host.Local && filepath.Clean(spelled) != locate(spelled) {
+		ld.linked = append(ld.linked, ld.sourceEntry(spelled, file)...)
+	}
 }
 
 // Declarations returns the variables and locals of [Loader.Files].
@@ -187,8 +211,10 @@ type load struct {
 	// chain holds the files that are being loaded, outermost first.
 	chain     []*source
 	instances map[instance]policy.Policy
-	problems  diag.List
-	reported  map[problemKey]bool
+	// linked are the files that were named through links, as they were named.
+	linked   []policy.Path
+	problems diag.List
+	reported map[problemKey]bool
 	// partial records that an entry was left out because its value is not known.
 	partial  bool
 	askPaths int
@@ -213,11 +239,12 @@ func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy
 		if thrown := recover(); thrown != nil && thrown != (stopped{}) {
 			panic(thrown)
 		}
-		if err = ld.problems.Err(); err != nil {
+		if err = ld.problems.Withhold(l.withheldHint).Err(); err != nil {
 			loaded = policy.Policy{}
 		}
 	}()
 	loaded = run(ld)
+	loaded.Sources = slices.Concat(loaded.Sources, ld.linked)
 	if ld.partial {
 		l.incomplete = true
 		// It may lie in a grant that was left out.

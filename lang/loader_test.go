@@ -181,7 +181,7 @@ func TestDirectoriesOnEachHost(t *testing.T) {
 		host host.Host
 		want []string
 	}{
-		{host.Host{Local: true, Cwd: top}, []string{top + "/real/x", top + "/real/app/policy.hcl", top + "/real/base.hcl"}},
+		{host.Host{Local: true, Cwd: top}, []string{top + "/real/x", top + "/real/app/policy.hcl", top + "/real/base.hcl", top + "/link/policy.hcl"}},
 		{referenceHost(), []string{"/x", "/project/policy.hcl", "/base.hcl"}},
 		{host.Host{Root: "/Users/me/app"}, []string{"/Users/me/x"}},
 		{host.Host{}, []string{"./x"}},

@@ -150,7 +150,7 @@ func (s *scope) openModule(name string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.open(shown, located)
+	return s.open(shown, located, true)
 }
 
 // findFile returns what messages call a file that this one names, and its absolute path.
@@ -171,10 +171,7 @@ func (s *scope) findFile(name string) (shown, located string, err error) {
 	} else {
 		shown = filepath.Join(filepath.Dir(s.src.Name), path)
 	}
-	located = s.locate(s.src.localDir, path)
-	// Opening a FIFO would wait for ever.
-	if info, err := os.Stat(located); s.ReadFile == nil && err == nil && !info.Mode().IsRegular() {
-		return "", "", errors.New("not a regular file")
-	}
-	return shown, located, nil
+	spelled := joinAsSpelled(s.src.localDir, path)
+	s.noteLinks(spelled, &diag.File{Name: shown})
+	return shown, locate(spelled), nil
 }

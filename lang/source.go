@@ -2,11 +2,15 @@ package lang
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -46,6 +50,26 @@ func Read(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 }
 
+// ReadRegular is [Read] for a file that the user did not name. It refuses all that could keep a reader waiting.
+func ReadRegular(path string) ([]byte, error) {
+	notRegular := &fs.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
+	// Opening a device can have effects.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, notRegular
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, cmp.Or[error](err, notRegular)
+	}
+	// The files of /proc say that they are empty, and some never end.
+	return io.ReadAll(io.LimitReader(file, min(info.Size(), maxFileBytes+1)))
+}
+
 // Decode turns a file as it was saved (with a byte-order mark, as UTF-16, with
 // CRLF) into clean text. The file is never nil, and is empty if it is refused.
 func Decode(name string, saved []byte) (*diag.File, diag.List) {
@@ -80,11 +104,12 @@ func IsCordon(name string) bool { return strings.EqualFold(filepath.Ext(name), "
 func IsHCL(name string) bool { return !IsCordon(name) && !IsINI(name) }
 
 // open reads and parses the file at an absolute path, once. Messages call it name.
-func (l *Loader) open(name, located string) (*source, error) {
+// It is indirect if another file names it, rather than the user.
+func (l *Loader) open(name, located string, indirect bool) (*source, error) {
 	if src := l.sources[located]; src != nil {
 		return src, nil
 	}
-	saved, err := l.read(located)
+	saved, err := l.read(located, indirect)
 	if err != nil {
 		return nil, err
 	}
@@ -105,14 +130,19 @@ func (l *Loader) open(name, located string) (*source, error) {
 	default:
 		src.body, src.problems = Parse(src.File)
 	}
+	if indirect || !piped && isLink(located) {
+		l.screen(src, located)
+	}
 	l.unread = l.unread || src.problems != nil
 	l.sources[located], l.files = src, append(l.files, src)
 	return src, nil
 }
 
-func (l *Loader) read(located string) ([]byte, error) {
+func (l *Loader) read(located string, indirect bool) ([]byte, error) {
 	if l.ReadFile != nil {
 		return l.ReadFile(located)
+	} else if indirect {
+		return ReadRegular(located)
 	}
 	return Read(located)
 }
@@ -132,12 +162,16 @@ func (l *Loader) workingDir() string {
 	return dir
 }
 
-// locate returns the absolute path of a file named from dir, with the links in its directory resolved.
-func (l *Loader) locate(dir, name string) string {
-	if !filepath.IsAbs(name) {
-		// Join would cancel a ".." against a link.
-		name = dir + string(filepath.Separator) + name
+// joinAsSpelled returns the absolute path of a file named from dir. Join would cancel a ".." against a link.
+func joinAsSpelled(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
 	}
+	return dir + string(filepath.Separator) + name
+}
+
+// locate resolves the links in the directory of an absolute path.
+func locate(name string) string {
 	parent, base := filepath.Split(name)
 	if resolved, err := filepath.EvalSymlinks(parent); err == nil {
 		return filepath.Join(resolved, base)

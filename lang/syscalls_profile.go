@@ -21,7 +21,7 @@ func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
 	shown, located, err := s.findFile(name)
 	var saved []byte
 	if err == nil {
-		saved, err = s.read(located)
+		saved, err = s.read(located, true)
 	}
 	if err != nil {
 		s.report(diag.Errorf(at, "cannot read the profile %q: %v", name, cause(err)).
@@ -30,7 +30,11 @@ func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
 	}
 	s.spend(at, len(saved)/2)
 	file, problems := Decode(shown, saved)
-	if problems == nil {
+	if problems == nil && !mentions(file, `"defaultAction"`) {
+		// Nothing of it is quoted, as it may be any file at all.
+		problems.Add(diag.Errorf(at, "%s is not a seccomp profile: it has no defaultAction", shown).
+			WithHint("from an OCI config.json, take the object at linux.seccomp"))
+	} else if problems == nil {
 		problems = checkJSON(file)
 	}
 	if s.report(problems...); problems != nil {

@@ -9,7 +9,7 @@ import (
 
 // The rules go through every stage of the compiler here, which they skip at run time.
 func TestCatalog(t *testing.T) {
-	rules, err := loadRuleDirs([]string{"rules"})
+	rules, err := Options{RuleDirs: []string{"rules"}}.loadRules()
 	if err != nil {
 		t.Fatal(err)
 	}

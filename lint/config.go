@@ -33,6 +33,11 @@ func ReadConfig(names ...string) (config Config, err error) {
 	config.GoldenTargets = compile.Targets()
 	for i, name := range names {
 		one, err := readConfig(name)
+		if setup, placed := errors.AsType[*SetupError](err); placed && filepath.Base(name) == ConfigName && isLink(name) {
+			setup.Problems = setup.Problems.Withhold(func(string) string {
+				return fmt.Sprintf("it is a link; if you made it, pass --config %s to see what is wrong", realName(name))
+			})
+		}
 		if err != nil {
 			return Config{}, err
 		}
@@ -47,11 +52,12 @@ func ReadConfig(names ...string) (config Config, err error) {
 
 func readConfig(name string) (_ Config, err error) {
 	r := configReader{Config: Config{GoldenTargets: compile.Targets()}}
-	// Opening a FIFO would wait for ever.
-	if info, err := os.Stat(name); err == nil && filepath.Base(name) == ConfigName && !info.Mode().IsRegular() {
-		return Config{}, fmt.Errorf("cannot read the configuration: %s is not a regular file", diag.Printable(name))
+	// Only the user names a file anything else, and may then mean a pipe.
+	read := lang.Read
+	if filepath.Base(name) == ConfigName {
+		read = lang.ReadRegular
 	}
-	if r.file, err = readFile(name); err != nil {
+	if r.file, err = readFile(name, read); err != nil {
 		if problems, refused := errors.AsType[diag.List](err); refused {
 			return Config{}, &SetupError{problems}
 		}
@@ -175,6 +181,9 @@ func (r *configReader) readRuleDirs(e hcl.Expression) {
 			r.problems.Add(diag.Errorf(word.At, "there is no directory %s", dir).WithHint("a relative path starts at the directory of %s", r.file.Name))
 		}
 		r.RuleDirs = append(r.RuleDirs, dir)
+		if !policy.Within(filepath.ToSlash(realName(dir)), filepath.ToSlash(realName(filepath.Dir(r.file.Name)))) {
+			r.foreignDirs = append(r.foreignDirs, realName(dir))
+		}
 	}
 }
 

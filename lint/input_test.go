@@ -28,7 +28,7 @@ var inputNames = map[string]string{
 	"Ask":  "ask",
 	"Code": "code",
 	// Each branch is judged with an input of its own, and the files are not entries.
-	"Branches": "", "Sources": "",
+	"Branches": "", "Sources": "", "Reserved": "",
 }
 
 func TestInputHasEveryFieldOfThePolicy(t *testing.T) {
@@ -128,7 +128,7 @@ func anyPolicy(t *rapid.T) policy.Policy {
 func TestShortcutsChangeNothing(t *testing.T) {
 	quick, err := New(Options{})
 	thorough, _ := New(Options{})
-	whole, loadErr := loadRuleDirs([]string{"rules"})
+	whole, loadErr := Options{RuleDirs: []string{"rules"}}.loadRules()
 	if err != nil || loadErr != nil {
 		t.Fatal(err, loadErr)
 	}

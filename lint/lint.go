@@ -36,6 +36,17 @@ type Options struct {
 	// Outer holds the options of enclosing projects, the nearest first. Their ceilings
 	// and required rules bind as well, and nothing else of them applies.
 	Outer []Options
+
+	// foreignDirs are the real names of the RuleDirs that settings name outside their own project.
+	foreignDirs []string
+}
+
+// AddRuleDirs adds directories that the user has named.
+func (o *Options) AddRuleDirs(dirs ...string) {
+	o.RuleDirs = append(o.RuleDirs, dirs...)
+	for _, dir := range dirs {
+		o.foreignDirs = slices.DeleteFunc(o.foreignDirs, func(foreign string) bool { return foreign == realName(dir) })
+	}
 }
 
 // Ceilings returns every ceiling that binds.
@@ -99,7 +110,7 @@ type Linter struct {
 
 // New returns a linter. It fails if a rule is broken or the options name one that does not exist.
 func New(options Options) (*Linter, error) {
-	own, err := loadRuleDirs(options.RuleDirs)
+	own, err := options.loadRules()
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ func TestRego(t *testing.T) {
 	names, _ := filepath.Glob("rules/*.rego")
 	modules := map[string]*ast.Module{}
 	for _, name := range names {
-		file, err := readFile(name)
+		file, err := readFile(name, os.ReadFile)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -17,42 +17,82 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
 )
 
-// loadRuleDirs compiles a team's rules together, so that they can share helpers.
-func loadRuleDirs(dirs []string) ([]*Rule, error) {
-	if len(dirs) == 0 {
+// What the directories of rules may hold, in all.
+const (
+	maxRuleDirEntries = 50_000
+	maxRuleBytes      = 2 << 20
+)
+
+// loadRules compiles a team's rules together, so that they can share helpers.
+func (o Options) loadRules() ([]*Rule, error) {
+	if len(o.RuleDirs) == 0 {
 		return nil, nil
 	}
+	files, err := readRuleDirs(o.RuleDirs)
+	if problems, refused := errors.AsType[diag.List](err); refused {
+		return nil, &SetupError{problems}
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the rules: %w", err)
+	}
+	rules, err := compileWithinBudget(files)
+	if setup, placed := errors.AsType[*SetupError](err); placed {
+		setup.Problems = setup.Problems.Withhold(o.withheldHint)
+	} else if err == nil && len(rules) == 0 {
+		err = fmt.Errorf("no package in %s has a set named deny, warn or note", diag.Printable(strings.Join(o.RuleDirs, " or ")))
+	}
+	return rules, err
+}
+
+// withheldHint picks the files that a sandboxed command could have passed off as rules, for [diag.List.Withhold].
+func (o Options) withheldHint(name string) string {
+	target := realName(name)
+	inForeignDir := slices.ContainsFunc(o.foreignDirs, func(dir string) bool { return policy.Within(filepath.ToSlash(target), filepath.ToSlash(dir)) })
+	switch {
+	case name == "":
+	case isLink(name):
+		return fmt.Sprintf("it is a link; if you made it, check %s itself", target)
+	case inForeignDir:
+		return "it lies outside the project; if it is yours, pass its directory to cordonc lint --rules to see what is wrong"
+	}
+	return ""
+}
+
+func readRuleDirs(dirs []string) (map[string]*diag.File, error) {
 	files, seen := map[string]*diag.File{}, map[string]bool{}
+	entries, size := 0, 0
 	for _, dir := range dirs {
 		count := 0
 		// With the separator, a directory that is named through a link is walked too.
 		err := filepath.WalkDir(dir+string(os.PathSeparator), func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".rego") || strings.HasSuffix(name, "_test.rego") {
+			if entries++; entries > maxRuleDirEntries {
+				return fmt.Errorf("%s holds more than the limit of %d files; keep the rules in a directory of their own", diag.Printable(dir), maxRuleDirEntries)
+			} else if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".rego") || strings.HasSuffix(name, "_test.rego") {
 				return err
 			}
 			count++
 			absolute, err := filepath.Abs(name)
-			if err == nil && !seen[absolute] {
-				seen[absolute] = true
-				files[name], err = readFile(name)
+			if err != nil || seen[absolute] {
+				return err
 			}
-			return err
+			seen[absolute] = true
+			if files[name], err = readFile(name, lang.ReadRegular); err != nil {
+				return err
+			} else if size += len(files[name].Text); size > maxRuleBytes {
+				return fmt.Errorf("with %s they pass the limit of %d MiB", diag.Printable(name), maxRuleBytes>>20)
+			}
+			return nil
 		})
-		if problems, refused := errors.AsType[diag.List](err); refused {
-			return nil, &SetupError{problems}
-		} else if err != nil {
-			return nil, fmt.Errorf("cannot read the rules: %w", err)
+		if err != nil {
+			return nil, err
 		} else if count == 0 {
 			return nil, fmt.Errorf("there are no .rego files in %s", diag.Printable(dir))
 		}
 	}
-	rules, err := compileWithinBudget(files)
-	if err == nil && len(rules) == 0 {
-		err = fmt.Errorf("no package in %s has a set named deny, warn or note", diag.Printable(strings.Join(dirs, " or ")))
-	}
-	return rules, err
+	return files, nil
 }
 
 func compileWithinBudget(files map[string]*diag.File) ([]*Rule, error) {

@@ -14,7 +14,7 @@ import (
 func (r *Resolved) Creatable() []*Rule {
 	exposed := map[*Rule]bool{}
 	for _, rule := range r.Rules {
-		if rule.Effect == Except || rule.Floats {
+		if rule.Effect == Except || rule.Floats || rule.Reserved {
 			continue
 		}
 		exists := rule.File != host.Missing && rule.File != host.Link
@@ -43,7 +43,7 @@ func (r *Resolved) Creatable() []*Rule {
 		pending(unseen, func(rule *Rule, _ []string) {
 			// Rules anchored further down were judged above.
 			reaches := rule.Floats || !rule.IsLiteral() && Within(r.key(grant.hostPath()), r.key(rule.Anchor))
-			exposed[rule] = exposed[rule] || rule.Effect != Except && reaches && s.exception(rule.Group) == nil
+			exposed[rule] = exposed[rule] || rule.Effect != Except && !rule.Reserved && reaches && s.exception(rule.Group) == nil
 		})
 		for _, n := range unseen {
 			seen[n] = n.loops && len(s.marks) == 0

@@ -101,7 +101,7 @@ func (m *Mount) describe() string {
 func (r *Rule) describe() string {
 	switch r.Cause {
 	case PolicyFile:
-		return "a policy's own files are read-only inside it"
+		return "a policy's own files and settings are read-only inside it"
 	case Unlistable:
 		return r.Anchor + " cannot be searched for " + r.Entry.Text
 	}

@@ -46,6 +46,9 @@ type Policy struct {
 	Expect []Expectation
 	// Sources are the files that the policy was loaded from, and those that bound it. They are read-only inside it.
 	Sources []Path
+	// Reserved are patterns for other files that a later run would read, such as settings. Those that exist are
+	// read-only. The others cannot be created where that is free: they cause no gap, and start no supervisor.
+	Reserved []Path
 	// Branches hold what applies only on one platform or to one program.
 	Branches []Branch
 }

@@ -51,7 +51,9 @@ type Rule struct {
 	// File is what the host has at Anchor.
 	File  host.Kind
 	Cause Cause
-	Entry Path
+	// Reserved marks a PolicyFile rule that comes from [Policy.Reserved].
+	Reserved bool
+	Entry    Path
 }
 
 // IsLiteral reports whether the rule names one path.
@@ -133,6 +135,7 @@ func (r *resolver) resolveRules() {
 	for _, add := range carried {
 		add()
 	}
+	r.reserve()
 }
 
 func (r *resolver) addWritten(rule Rule, entries []Path) {
@@ -168,7 +171,7 @@ func withoutIdleEnd(pattern []string) []string {
 
 // carry makes what is left of a rule apply from another path.
 func (r *resolver) carry(rule *Rule, from string, rest []string) {
-	copied := Rule{Effect: rule.Effect, Group: rule.Group, Cause: max(rule.Cause, OtherName), Entry: rule.Entry}
+	copied := Rule{Effect: rule.Effect, Group: rule.Group, Cause: max(rule.Cause, OtherName), Reserved: rule.Reserved, Entry: rule.Entry}
 	r.anchor(copied, components(from), rest)
 }
 

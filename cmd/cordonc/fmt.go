@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -64,7 +65,9 @@ func formatFile(name string, checkOnly bool) (changed bool, err error) {
 		return false, problems
 	}
 	formatted, err := lang.Format(file)
-	if err != nil || bytes.Equal(formatted, file.Text) {
+	if err == nil && bytes.Equal(formatted, file.Text) {
+		return false, nil
+	} else if err = cmp.Or(lang.CheckLink(file), err); err != nil {
 		return false, err
 	}
 	if checkOnly {

@@ -2,12 +2,15 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc/internal/atomicfile"
 	"github.com/cordonc/cordonc/internal/learn"
+	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
 
@@ -41,10 +44,21 @@ func (f *reportFlags) attach(cmd *run.Cmd) (finish func(result error) error) {
 			text, err = refused.JSON()
 		}
 		if err == nil && f.file != "" {
-			return atomicfile.Write(f.file, text, 0o644)
+			return writeReport(cmd.Policy, f.file, text)
 		} else if err == nil {
 			_, err = os.Stderr.Write(text)
 		}
 		return err
 	}
+}
+
+func writeReport(r *policy.Resolved, name string, text []byte) error {
+	absolute := name
+	if !filepath.IsAbs(name) {
+		absolute = r.Host.Cwd + "/" + name
+	}
+	if err := r.CheckOutput(absolute); err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	return atomicfile.Write(name, text, 0o644)
 }

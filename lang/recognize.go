@@ -1,0 +1,114 @@
+package lang
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// A sandboxed command can leave a link, a setting or a policy that points at a file it cannot read,
+// in the hope that a later error quotes that file. So a file that the user did not name is quoted
+// only if its real name and its content both say that it is what it is being read as.
+
+// screen withholds the errors of a file that does not pass that test, and hides its text if that is unfamiliar.
+func (l *Loader) screen(src *source, located string) {
+	file, target, familiar := src.File, realName(located), l.language.isFamiliar(src)
+	if !familiar {
+		file.Conceal(0, len(file.Text))
+	}
+	if familiar && isTyped(file.Name, target) {
+		return
+	} else if !isLink(located) {
+		target = file.Name
+	}
+	l.withheld[file.Name] = target
+}
+
+// withheldHint is the argument of [diag.List.Withhold].
+func (l *Loader) withheldHint(filename string) string {
+	if target, withheld := l.withheld[filename]; withheld {
+		return fmt.Sprintf("if %s is meant to be a policy, name it to cordonc lint", target)
+	}
+	return ""
+}
+
+// CheckLink returns an error if a file was read through a link that does not plainly lead to a policy.
+// Such a file must not be quoted or rewritten.
+func CheckLink(file *diag.File) error {
+	if !isLink(file.Name) || isDescriptorDir(filepath.Dir(file.Name)) {
+		return nil
+	}
+	src := &source{File: file}
+	src.body, _ = Parse(file)
+	if target := realName(file.Name); !isTyped(file.Name, target) || !sharedLanguage().isFamiliar(src) {
+		return fmt.Errorf("%s is a link to %s, which does not look like a policy", diag.Printable(file.Name), diag.Printable(target))
+	}
+	return nil
+}
+
+func isLink(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.Mode()&os.ModeSymlink != 0
+}
+
+func realName(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	return name
+}
+
+// isTyped reports whether target has the extension of the format that name is read in.
+func isTyped(name, target string) bool {
+	extension := ".hcl"
+	if !IsHCL(name) {
+		extension = filepath.Ext(name)
+	}
+	return strings.EqualFold(filepath.Ext(target), extension)
+}
+
+// isFamiliar reports whether a file has a word that other files of its format are unlikely to have.
+func (l language) isFamiliar(src *source) bool {
+	switch {
+	case IsINI(src.Name):
+		return mentions(src.File, "[*]", "\n/", "\n$")
+	case IsCordon(src.Name):
+		return mentions(src.File, `_paths"`, `"allow_network"`, `"new_session"`, `"working_dir"`, `"unset_env"`)
+	}
+	// Terragrunt's and Packer's files keep secrets in locals.
+	exact := slices.DeleteFunc(l.names(), func(name string) bool { return name == "locals" })
+	long := slices.DeleteFunc(l.names(), func(name string) bool { return !strings.Contains(name, "_") })
+	words := src.leadingWords()
+	const mostGuesses = 100
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(exact, word) }) ||
+		slices.ContainsFunc(words[:min(len(words), mostGuesses)], func(word string) bool {
+			return strings.Contains(word, "_") && diag.Closest(word, long) != ""
+		})
+}
+
+// leadingWords returns the names at the top of an HCL file, or the first word of each line if it does not parse.
+func (s *source) leadingWords() (words []string) {
+	if s.body == nil {
+		for line := range strings.Lines(string(s.Text)) {
+			line = strings.TrimSpace(line) + " "
+			words = append(words, line[:strings.IndexAny(line, " \t={")])
+		}
+		return words
+	}
+	for _, attr := range inOrder(s.body.Attributes) {
+		words = append(words, attr.Name)
+	}
+	for _, block := range s.body.Blocks {
+		words = append(words, block.Type)
+	}
+	return words
+}
+
+func mentions(file *diag.File, texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(file.Text, []byte(text)) })
+}

@@ -1,0 +1,49 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+)
+
+// reserve adds the rules for [Policy.Reserved]. It comes after all others, which decide what is free.
+func (r *resolver) reserve() {
+	if len(r.Policy.Reserved) == 0 {
+		return
+	}
+	// Seatbelt judges every name, and so does the supervisor that these rules call for.
+	supervised := r.Host.OS == host.Linux && (len(r.AskRoots) > 0 || len(r.Creatable()) > 0)
+	// Without such a pattern, nothing else would pay for a search of the grants.
+	searched := supervised && slices.ContainsFunc(r.Rules, func(rule *Rule) bool { return rule.Floats && rule.Effect != Except })
+	for _, entry := range r.Policy.Reserved {
+		rule := Rule{Effect: Freeze, Cause: PolicyFile, Reserved: true, Entry: entry}
+		if entry.Floats() {
+			if searched {
+				r.addWritten(rule, []Path{entry})
+			}
+			continue
+		}
+		start, rest := components(entry.Dir), components(entry.Text)
+		found, _ := r.locate(slices.Concat(start, rest), everyLink)
+		missing := found.kind == host.Missing && len(found.crossings) == 0 && !slices.Contains(rest, anyDepth)
+		if !missing || (supervised || r.Host.OS == host.Darwin) && r.changeable(parent(found.path)) {
+			r.anchor(rule, start, rest)
+		}
+	}
+}
+
+// CheckOutput returns an error if a command under this policy could have chosen where a write to an
+// absolute path of the host goes, with a link, or could keep it waiting, with a pipe.
+func (r *Resolved) CheckOutput(path string) error {
+	target, kind, links := RealPath(r.Host, path)
+	for _, link := range links {
+		if r.plantable(link.Path) && (!r.plantable(target) || r.Look(target).Access != CanWrite) {
+			return fmt.Errorf("%s is a link that the command could have made, to %s", link.Path, target)
+		}
+	}
+	if kind == host.Pipe && r.plantable(target) {
+		return fmt.Errorf("%s is a named pipe that the command could have made", target)
+	}
+	return nil
+}
