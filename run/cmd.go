@@ -58,6 +58,10 @@ type Cmd struct {
 	Backend Backend
 	// AcceptGaps names gaps to leave open, even where the runner could close them.
 	AcceptGaps []string
+	// MeasureMemory holds the memory limit where there is no cgroup, by measuring the command's
+	// processes and tmpfs files from outside its reach. The command can pass the limit for a moment,
+	// and what only the kernel holds for it, as in pipes or unmapped shared memory, is not counted.
+	MeasureMemory bool
 	// ForwardSignals makes this process stand in for the command while it runs:
 	// it passes on the signals that it gets, and is suspended when the command is.
 	ForwardSignals bool

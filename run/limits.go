@@ -42,6 +42,9 @@ func (s *session) findCgroups() (gaps diag.List) {
 	}
 	l := s.Policy.Limits
 	find(Memory, cgroup.Memory, compile.MemoryLimit, int64(l.Memory.Value), l.Memory.At)
+	if len(gaps) > 0 && s.MeasureMemory && s.measureMemory() {
+		gaps = nil
+	}
 	find(Processes, cgroup.Processes, compile.ProcessLimit, int64(l.Processes.Value), l.Processes.At)
 	return gaps
 }

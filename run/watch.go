@@ -113,6 +113,8 @@ func (s *session) handle(m inner.Message) {
 		if s.ending.last.Kind == 0 {
 			s.ending.exceed(WallTime)
 		}
+	case inner.OutOfMemory:
+		s.ending.exceed(Memory)
 	case inner.OutOfCPUTime:
 		s.ending.exceed(CPUTime)
 	default:

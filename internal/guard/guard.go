@@ -69,7 +69,7 @@ const (
 	DefaultOutputSize policy.Bytes = 16 << 20
 )
 
-// DefaultMemory is the limit of a worker where the machine can hold one, unless the policy sets another.
+// DefaultMemory is the limit of a worker, unless the policy sets another.
 const DefaultMemory policy.Bytes = 1 << 30
 
 // Request is one evaluation.

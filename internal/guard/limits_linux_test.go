@@ -3,16 +3,11 @@ package guard_test
 import (
 	"testing"
 
-	"github.com/cordonc/cordonc/internal/cgroup"
 	"github.com/cordonc/cordonc/internal/guard"
-	"github.com/cordonc/cordonc/internal/testenv"
 )
 
 func TestLimitsEndAScriptAndNotTheGuard(t *testing.T) {
 	t.Parallel()
-	if _, err := cgroup.Locate(cgroup.Memory, "probe"); err != nil {
-		testenv.Unavailable(t, "%v", err)
-	}
 	const (
 		outOfTime   = "limit: the script was ended by its wall_time limit of 300ms"
 		outOfRoom   = "limit: the script was ended by its output_size limit of 1.0 KiB"

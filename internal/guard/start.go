@@ -3,12 +3,10 @@ package guard
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/guard/wire"
 	"github.com/cordonc/cordonc/policy"
@@ -26,10 +24,7 @@ func (g *Guard) sandbox() (*policy.Resolved, error) {
 	sandbox.Limits.WallTime.Value, sandbox.Limits.OutputSize.Value = 0, 0
 	// A runtime may load code from where it starts, which must not be somewhere that a script can write.
 	sandbox.WorkingDir = "/"
-	if sandbox.Limits.Memory.Value == 0 {
-		sandbox.Limits.Memory.Value = DefaultMemory
-		sandbox.AcceptGaps = append(slices.Clip(sandbox.AcceptGaps), policy.Name{Text: compile.MemoryLimit.Name})
-	}
+	sandbox.Limits.Memory.Value = cmp.Or(sandbox.Limits.Memory.Value, DefaultMemory)
 	return &sandbox, nil
 }
 
@@ -73,6 +68,7 @@ func (w *worker) start(sandbox *policy.Resolved, warn func(diag.Diagnostic)) err
 	cmd := run.CommandContext(w.ctx, sandbox, w.launch.Command[0], w.launch.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, theirs, &w.lastWords
 	cmd.Backend, cmd.AcceptGaps, cmd.Warn, cmd.Approve = w.options.Backend, w.options.AcceptGaps, warn, w.approve
+	cmd.MeasureMemory = true
 	err = cmd.Start()
 	_ = theirs.Close()
 	if err != nil {

@@ -4,9 +4,9 @@
 //
 // The stage reads one [Spec] from its control socket, starts the command, and
 // stays as its parent: it delivers signals, reports stops and the exit status,
-// and keeps the wall-time limit. It exits when the command ends or the control
-// socket closes, even by the runner being killed, and the kernel then kills
-// whatever is left in the PID namespace.
+// and keeps the wall-time limit, and if asked the one on memory. It exits when the
+// command ends or the control socket closes, even by the runner being killed,
+// and the kernel then kills whatever is left in the PID namespace.
 //
 // If the policy has hosts or ports, the stage also makes sockets in the sandbox's
 // network namespace for the runner, which listens and connects with them from outside.

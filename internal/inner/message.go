@@ -36,6 +36,8 @@ const (
 	OutOfWallTime
 	// OutOfCPUTime says that the command, which has ended, had used up its processor time.
 	OutOfCPUTime
+	// OutOfMemory says that the stage is killing the command for the memory that it uses.
+	OutOfMemory
 	// WrongMount says that the sandbox has something else at the path in Text than its [Mount] says.
 	WrongMount
 	// Ended gives the command's wait status as Number.

@@ -45,6 +45,8 @@ type Spec struct {
 	Mounts []Mount
 	// WritableMounts, unless empty, are the only places where Landlock lets the command open a file for writing.
 	WritableMounts []string
+	// Tmpfs are the mounts whose files count towards Memory.
+	Tmpfs []string
 	// Filter is a seccomp program in raw BPF. It may be empty.
 	Filter []byte
 	// NotifyFilter is a second program, which sends calls to the supervisor. It may be empty.
@@ -84,6 +86,8 @@ type Settings struct {
 	Cgroups                         uint8
 	WallTime                        time.Duration
 	CPUSeconds, OpenFiles, FileSize uint64
+	// Memory is held by measuring, so it is set only where there is no cgroup.
+	Memory uint64
 }
 
 // Send writes the spec to the control socket.
@@ -94,7 +98,7 @@ func (s *Spec) Send(w io.Writer) error {
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
 	data = appendText(data, string(s.NotifyFilter))
-	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Granted, s.Readable, s.Listable} {
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Tmpfs, s.Granted, s.Readable, s.Listable} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
 			data = appendText(data, text)
@@ -114,7 +118,7 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
 	s.NotifyFilter = []byte(d.text())
-	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Granted, &s.Readable, &s.Listable} {
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Tmpfs, &s.Granted, &s.Readable, &s.Listable} {
 		for range d.number() {
 			*list = append(*list, d.text())
 		}

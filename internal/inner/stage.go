@@ -35,6 +35,13 @@ func runStage() {
 		}
 		go lendSockets()
 	}
+	var meter *memoryMeter
+	if spec.Memory > 0 {
+		if meter, err = newMemoryMeter(spec.Tmpfs); err != nil {
+			report(*setupFailed("hold the memory limit", err))
+			return
+		}
+	}
 	pid, failed := start(spec)
 	if failed != nil {
 		report(*failed)
@@ -52,6 +59,9 @@ func runStage() {
 			report(Message{Kind: OutOfWallTime})
 			c.endRun()
 		})
+	}
+	if meter != nil {
+		go c.holdMemory(meter)
 	}
 	go c.serve(requests)
 	if len(spec.NotifyFilter) > 0 {
