@@ -19,6 +19,8 @@ type BuildOptions struct {
 	Command []string
 	// AnyProgram lets a policy with program blocks be built without a Command, as for a program that none of them names.
 	AnyProgram bool
+	// AcceptGaps names gaps of the target to accept, as if the policy did. A ceiling judges them too.
+	AcceptGaps []string
 	Host       HostOptions
 }
 
@@ -49,6 +51,9 @@ type Builder struct {
 func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions) (Output, error) {
 	emit, err := emitterFor(options.Target, options.Format)
 	if err != nil {
+		return Output{}, err
+	}
+	if source, err = source.Accepting(options.Target.Enforcer(), options.AcceptGaps); err != nil {
 		return Output{}, err
 	}
 	h, err := HostFor(SystemOf(options.Target), source, options.Host)
@@ -89,7 +94,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 			pending.problems.Add(missing)
 		}
 	}
-	pending.problems = slices.Concat(pending.problems, resolved.Policy.Code.Unenforced(), compile.Accept(shortfalls, options.Target, resolved.AcceptGaps))
+	pending.problems = slices.Concat(pending.problems, resolved.Policy.Code.Unenforced(), compile.Accept(shortfalls, options.Target.Enforcer(), resolved))
 	if _, built.Warnings, err = pending.Wait(); err == nil {
 		built.Bytes = text
 	}

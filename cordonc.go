@@ -111,7 +111,7 @@ func (l *Loaded) Resolve(command []string, search policy.Search) (*policy.Resolv
 		launch.Program = path.Base(command[0])
 	}
 	selected := l.Policy.Select(launch)
-	options := policy.ResolveOptions{Program: launch.Program, Search: search}
+	options := policy.ResolveOptions{Program: launch.Program, Search: search, Form: l.source.form()}
 	var baselineErr error
 	if selected.Baseline.Or(true) {
 		options.Baseline, baselineErr = l.baseline(selected.ReachesHosts())

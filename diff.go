@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/progress"
@@ -86,7 +85,7 @@ func conditions(before, after *Loaded) (all []policy.Condition) {
 	// The policies' own bodies are branches without a condition.
 	for _, branch := range slices.Concat(before.Policy.Branches, after.Policy.Branches, []policy.Branch{{Body: before.Policy}, {Body: after.Policy}}) {
 		programs[branch.When.Program] = true
-		if (branch.When.Platform != "" || slices.ContainsFunc(branch.Body.AcceptGaps, makesTmpfsReal)) && len(systems) == 1 {
+		if (branch.When.Platform != "" || slices.ContainsFunc(branch.Body.AcceptGaps, policy.MakesTmpfsReal)) && len(systems) == 1 {
 			systems = append(systems, otherSystem(systems[0]))
 		}
 	}
@@ -100,11 +99,6 @@ func conditions(before, after *Loaded) (all []policy.Condition) {
 		}
 	}
 	return all
-}
-
-// makesTmpfsReal reports whether an accepted gap turns a tmpfs into write access to the host on macOS.
-func makesTmpfsReal(gap policy.Name) bool {
-	return compile.Accepts(gap, compile.SBPL, compile.TmpfsOnHost.Name)
 }
 
 func otherSystem(system host.OS) host.OS {

@@ -92,7 +92,7 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 			return e, err
 		}
 		_, shortfalls := emit(r, options.Command)
-		problems.Add(e.markGaps(shortfalls, r.AcceptGaps)...)
+		problems.Add(e.markGaps(shortfalls, policy.ParseAcceptances(r.AcceptGaps))...)
 	}
 	e.Warnings = slices.Concat(here.Warnings, problems).Sorted()
 	return e, e.Warnings.Err()
@@ -127,7 +127,7 @@ func (o ExplainOptions) launch(source Source) (launch, error) {
 }
 
 // markGaps puts each gap on its entries, and returns what else the emitter said.
-func (e *Explanation) markGaps(shortfalls diag.List, accepted []policy.Name) (rest diag.List) {
+func (e *Explanation) markGaps(shortfalls diag.List, accepted policy.Acceptances) (rest diag.List) {
 	byPlace := map[diag.Range][]int{}
 	for i, entry := range e.Entries {
 		if entry.At.File != nil {
@@ -144,7 +144,7 @@ func (e *Explanation) markGaps(shortfalls diag.List, accepted []policy.Name) (re
 			places = []int{len(e.Entries)}
 			e.Entries = append(e.Entries, Entry{Section: "other gaps", Subject: d.Message, At: d.At})
 		}
-		open := !slices.ContainsFunc(accepted, func(entry policy.Name) bool { return compile.Accepts(entry, e.Target, d.Code) })
+		open := !accepted.Cover(e.Target.Enforcer(), compile.GapOf(d))
 		for _, i := range places {
 			entry := &e.Entries[i]
 			if !slices.Contains(entry.Gaps, d.Code) {

@@ -53,7 +53,7 @@ var outputs = []output{
 	{compile.OCI, JSON, func(r *policy.Resolved, command []string) ([]byte, diag.List) {
 		plan, planProblems := compile.NewPlan(r)
 		text, problems := oci.JSON(plan, command)
-		return text, slices.Concat(planProblems, problems, compile.Unproxied(r))
+		return text, slices.Concat(planProblems, problems, networkShortfalls(r))
 	}},
 }
 
@@ -62,8 +62,13 @@ func throughBwrap(write func(bwrap.Invocation, []string) ([]byte, diag.List)) em
 		plan, problems := compile.NewPlan(r)
 		invocation, compileProblems := bwrap.Compile(plan)
 		text, writeProblems := write(invocation, command)
-		return text, slices.Concat(problems, compileProblems, writeProblems, compile.Unproxied(r))
+		return text, slices.Concat(problems, compileProblems, writeProblems, networkShortfalls(r))
 	}
+}
+
+// networkShortfalls is what a file for Linux cannot hold of the network.
+func networkShortfalls(r *policy.Resolved) diag.List {
+	return append(compile.Unproxied(r), compile.OpenAbstractSockets(r, "this output cannot apply Landlock")...)
 }
 
 // Formats returns a target's formats, the default first.

@@ -4,16 +4,17 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
 
-// unusedGaps returns the entries of accept_gaps that no output of any launch has a use for,
-// whether every path exists or none does. So the answer is the same on any machine.
+// unusedGaps returns the entries of accept_gaps that no enforcer has a use for in any launch, on
+// any host, whether every path exists or none does. So the answer is the same on any machine.
 func unusedGaps(launches []launch) (unused []lint.Declaration) {
-	used := map[policy.Name]bool{}
+	used, runHas := map[policy.Name]bool{}, map[policy.Name]bool{}
 	for _, here := range launches {
 		if !here.accepts(func(entry policy.Name) bool { return !used[entry] }) {
 			continue
@@ -22,15 +23,24 @@ func unusedGaps(launches []launch) (unused []lint.Declaration) {
 		bare.Host.Files = host.NewMemory()
 		for _, variant := range []launch{bare, here.sketched(host.Linux), here.sketched(host.Darwin)} {
 			r, problems := variant.Resolve(here.command, policy.SearchAll)
+			gaps := gapFinder{r, map[policy.Enforcer]diag.List{}}
 			for _, entry := range r.AcceptGaps {
-				used[entry] = used[entry] || problems.Reaches(diag.Error) || hasGap(r, entry)
+				accepted := policy.ParseAcceptance(entry.Text)
+				if used[entry] = used[entry] || problems.Reaches(diag.Error) || gaps.needs(accepted); !used[entry] {
+					runHas[entry] = runHas[entry] || gaps.needs(policy.Acceptance{Enforcer: policy.Run, Gap: accepted.Gap})
+				}
 			}
 		}
 	}
 	for entry, needed := range used {
-		if !needed {
-			unused = append(unused, lint.Declaration{Kind: lint.AcceptedGap, Name: entry})
+		if needed {
+			continue
 		}
+		declaration := lint.Declaration{Kind: lint.AcceptedGap, Name: entry}
+		if gap := policy.ParseAcceptance(entry.Text).Gap; runHas[entry] {
+			declaration.Instead = string(gap)
+		}
+		unused = append(unused, declaration)
 	}
 	slices.SortFunc(unused, func(a, b lint.Declaration) int { return a.At.Compare(b.At) })
 	return unused
@@ -42,18 +52,51 @@ func (l launch) accepts(condition func(policy.Name) bool) bool {
 		slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return slices.ContainsFunc(b.Body.AcceptGaps, condition) })
 }
 
-func hasGap(r *policy.Resolved, entry policy.Name) bool {
-	for _, o := range outputs {
-		possible := slices.ContainsFunc(compile.Gaps(), func(gap compile.Gap) bool {
-			return slices.Contains(gap.Targets, o.target) && compile.Accepts(entry, o.target, gap.Name)
+// gapFinder finds the gaps of one resolved policy, and compiles it at most once for each enforcer.
+type gapFinder struct {
+	r     *policy.Resolved
+	found map[policy.Enforcer]diag.List
+}
+
+// needs reports whether an enforcer that the entry is about has its gap.
+func (f *gapFinder) needs(accepted policy.Acceptance) bool {
+	return slices.ContainsFunc(compile.Gaps(), func(gap compile.Gap) bool {
+		return slices.ContainsFunc(gap.Enforcers, func(enforcer policy.Enforcer) bool {
+			return accepted.Covers(enforcer, gap.Name) && slices.ContainsFunc(f.shortfalls(enforcer), gap.Matches)
 		})
-		if !possible || SystemOf(o.target) != r.Host.OS {
-			continue
-		}
-		_, shortfalls := o.emit(r, nil)
-		if slices.ContainsFunc(shortfalls, func(d diag.Diagnostic) bool { return compile.Accepts(entry, o.target, d.Code) }) {
-			return true
+	})
+}
+
+func (f *gapFinder) shortfalls(enforcer policy.Enforcer) diag.List {
+	list, known := f.found[enforcer]
+	if known {
+		return list
+	}
+	if enforcer == policy.Run {
+		list = possibleRunGaps(f.r)
+	}
+	for _, o := range outputs {
+		if o.target.Enforcer() == enforcer && SystemOf(o.target) == f.r.Host.OS {
+			_, more := o.emit(f.r, nil)
+			list.Add(more...)
 		}
 	}
-	return false
+	f.found[enforcer] = list
+	return list
+}
+
+// possibleRunGaps returns every gap that run has on some host of the policy's system, or can be told to leave open.
+func possibleRunGaps(r *policy.Resolved) (gaps diag.List) {
+	if r.Host.OS == host.Darwin {
+		_, gaps = sbpl.Compile(r)
+	} else {
+		_, gaps = compile.NewPlan(r.Supervised())
+		gaps.Add(compile.OpenAbstractSockets(r, "the kernel may be old")...)
+	}
+	if len(r.Policy.Code.Languages()) > 0 {
+		gaps.Add(compile.MemoryLimit.At(diag.Range{}, "eval limits memory by default"))
+	}
+	return slices.Concat(gaps,
+		compile.LimitGap(compile.MemoryLimit, r.Limits.Memory), compile.LimitGap(compile.ProcessLimit, r.Limits.Processes),
+		compile.LimitGap(compile.WallTimeLimit, r.Limits.WallTime), compile.LimitGap(compile.OutputLimit, r.Limits.OutputSize))
 }

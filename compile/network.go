@@ -33,3 +33,16 @@ func Unproxied(r *policy.Resolved) (warnings diag.List) {
 	}
 	return warnings
 }
+
+// OpenAbstractSockets reports the gap of a Linux sandbox that has the host's network and no Landlock scope.
+// Cordon leaves these sockets open too, and its JSON cannot accept a gap, so there it is a warning.
+func OpenAbstractSockets(r *policy.Resolved, cause string) diag.List {
+	if !r.AllowNetwork {
+		return nil
+	}
+	gap := AbstractSockets.At(r.Policy.AllowNetwork.At, "%s, so the host's abstract sockets are open to a command that shares its network", cause)
+	if r.Form == policy.GivenInCordonJSON {
+		gap.Level = diag.Warning
+	}
+	return diag.List{gap}
+}

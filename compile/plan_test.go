@@ -103,10 +103,10 @@ func TestDocsListEveryGap(t *testing.T) {
 		t.Fatal(err)
 	}
 	before, _, _ := strings.Cut(string(text), heading)
-	table := "\n| Gap | Targets | When | What could happen | To avoid it |\n|---|---|---|---|---|\n"
+	table := "\n| Gap | Enforcers | When | What could happen | To avoid it |\n|---|---|---|---|---|\n"
 	for _, gap := range compile.Gaps() {
-		targets := strings.ReplaceAll(strings.Trim(fmt.Sprint(gap.Targets), "[]"), " ", ", ")
-		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", gap.Name, targets, gap.When, gap.Risk, gap.Remedy)
+		enforcers := strings.ReplaceAll(strings.Trim(fmt.Sprint(gap.Enforcers), "[]"), " ", ", ")
+		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", gap.Name, enforcers, gap.When, gap.Risk, gap.Remedy)
 	}
 	testenv.Generated(t, page, before+heading+table)
 }

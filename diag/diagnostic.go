@@ -35,7 +35,9 @@ func ParseLevel(name string) (Level, bool) {
 type Diagnostic struct {
 	Level Level
 	// Code names the lint rule or gap. Syntax and type errors have none.
-	Code    string
+	Code string
+	// Gap says that Code names a gap, which the policy can accept.
+	Gap     bool
 	Message string
 	At      Range
 	Related []Related

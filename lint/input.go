@@ -81,7 +81,8 @@ type limit struct {
 
 type declaration struct {
 	name
-	Kind DeclarationKind `json:"kind"`
+	Kind    DeclarationKind `json:"kind"`
+	Instead string          `json:"instead,omitzero"`
 }
 
 // Input returns, as JSON, what the linter's rules see of a policy.
@@ -118,7 +119,7 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 		MachServices: each(r.MachServices, g.name),
 		Expect:       each(r.Policy.Expect, func(e policy.Expectation) name { return name{e.String(), g.places.of(e.Subject.At)} }),
 		AcceptGaps:   each(r.AcceptGaps, g.name),
-		Unused:       each(unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind} }),
+		Unused:       each(unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind, d.Instead} }),
 	}
 	g.addGrants(facts)
 	g.addProtections(facts)

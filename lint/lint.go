@@ -84,6 +84,8 @@ type Subject struct {
 type Declaration struct {
 	Kind DeclarationKind
 	policy.Name
+	// Instead, if set, is what the author probably meant to write.
+	Instead string
 }
 
 // DeclarationKind says what a [Declaration] declares.

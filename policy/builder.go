@@ -134,7 +134,7 @@ func (p Policy) AllowMachServices(names ...string) Policy {
 	return p
 }
 
-// Accept accepts gaps, each as NAME or TARGET:NAME.
+// Accept accepts gaps, each as NAME, TARGET:NAME or run:NAME.
 func (p Policy) Accept(gaps ...string) Policy {
 	p.AcceptGaps = appendNames(p.AcceptGaps, callSite(), gaps)
 	return p

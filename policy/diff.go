@@ -3,7 +3,6 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 )
@@ -145,8 +144,15 @@ func compareMounts(c *comparison) {
 	}
 }
 
+// MakesTmpfsReal reports whether an entry of accept_gaps turns a tmpfs into write access to the host on macOS.
+func MakesTmpfsReal(entry Name) bool {
+	const gap = "tmpfs-on-host"
+	accepted := ParseAcceptance(entry.Text)
+	return accepted.Covers("sbpl", gap) || accepted.Covers(Run, gap)
+}
+
 func compareScratch(c *comparison) {
-	onHost := slices.ContainsFunc(c.to.AcceptGaps, func(gap Name) bool { return strings.HasSuffix(gap.Text, "tmpfs-on-host") })
+	onHost := slices.ContainsFunc(c.to.AcceptGaps, MakesTmpfsReal)
 	for _, grant := range c.to.Grants {
 		switch {
 		case grant.Kind != Tmpfs:
@@ -208,11 +214,15 @@ func compareMachServices(c *comparison) {
 	}
 }
 
+// compareGaps takes a bare name to include each TARGET:NAME, but not run:NAME, which opens what run would close.
 func compareGaps(c *comparison) {
-	had := textsOf(c.from.AcceptGaps)
-	for _, gap := range c.to.AcceptGaps {
-		if _, onAnyTarget, _ := strings.Cut(gap.Text, ":"); !had[gap.Text] && !had[onAnyTarget] {
-			c.gain(diag.Range{}, gap.At, "run with the gap %s open", gap.Text)
+	had := ParseAcceptances(c.from.AcceptGaps)
+	for _, entry := range c.to.AcceptGaps {
+		switch now := ParseAcceptance(entry.Text); {
+		case now.Enforcer == Run && !had.LeaveOpen(now.Gap):
+			c.gain(diag.Range{}, entry.At, "run with the gap %s open, even where it could be closed", now.Gap)
+		case !had.Cover(now.Enforcer, now.Gap):
+			c.gain(diag.Range{}, entry.At, "run with the gap %s open", entry.Text)
 		}
 	}
 }

@@ -68,6 +68,7 @@ func TestDiff(t *testing.T) {
 			none.AllowingHosts("example.org").DenyingHosts("192.0.2.0/24"), none.AllowingHosts("example.org"),
 			[]string{"wider: can now connect to 192.0.2.0:443, if an allowed name resolves to it"},
 		},
+		"a gap left open":     {none.Accept("g"), none.Accept("g", "run:g"), []string{"wider: can now run with the gap g open, even where it could be closed"}},
 		"a gap on one target": {none.Accept("g"), none.Accept("oci:g"), []string{"narrower: can no longer run with the gap g open"}},
 	} {
 		var got []string

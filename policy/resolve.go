@@ -28,6 +28,7 @@ type ResolveOptions struct {
 	// Program is the base name of the launched command, if there is one.
 	Program string
 	Search  Search
+	Form    Form
 }
 
 // Resolved is a policy tied to a host: its branches chosen, its paths absolute
@@ -66,6 +67,8 @@ type Resolved struct {
 	Syscalls     SyscallTable
 	MachServices []Name
 	AcceptGaps   []Name
+	// Form is for messages that say how to accept a gap.
+	Form Form
 
 	grantAt  map[string]*Mount
 	mountsOf map[string][]*Mount
@@ -93,7 +96,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	launch := Condition{Platform: h.OS, Program: options.Program}
 	p = p.Select(launch)
 	r := resolver{kinds: make(map[string]host.Kind, 48), known: map[ruleKey]bool{}, diags: p.Validate(), Resolved: &Resolved{
-		Host: h, Search: options.Search, Program: options.Program, Policy: p, WorkingDir: "/",
+		Host: h, Search: options.Search, Program: options.Program, Form: options.Form, Policy: p, WorkingDir: "/",
 		NewSession: p.NewSession.Or(true), Baseline: p.Baseline.Or(true),
 		Limits: p.Limits, MachServices: p.MachServices, AcceptGaps: p.AcceptGaps,
 		rules: newMatcher(norm.NFC.String),

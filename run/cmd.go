@@ -56,7 +56,7 @@ type Cmd struct {
 	Stdout, Stderr io.Writer
 
 	Backend Backend
-	// AcceptGaps names gaps to leave open, even where the runner could close them.
+	// AcceptGaps names gaps to leave open, even where the runner could close them, as run:NAME does in a policy.
 	AcceptGaps []string
 	// MeasureMemory holds the memory limit where there is no cgroup, by measuring the command's
 	// processes and tmpfs files from outside its reach. The command can pass the limit for a moment,

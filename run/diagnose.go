@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/inner"
 )
@@ -44,6 +45,10 @@ func diagnose(output string, setting func(path string) (string, bool)) (cause, r
 	switch _, option, unknown := strings.Cut(output, "Unknown option "); {
 	case unknown:
 		return "this version of bubblewrap has no " + diag.Printable(option) + " option", "install a newer bubblewrap"
+	case says(oci.VersionCheckOption) && says("invalid argument"):
+		return "this OCI runtime is too old to make mounts read-only", "install runc 1.1 or crun 1.16, or use the bwrap backend"
+	case says("mount_setattr", "recursive mount attr") && says("not implemented"):
+		return "an OCI runtime needs Linux 5.12 to make mounts read-only", "use the bwrap backend"
 	case says("can't mount proc", `mounting "proc"`, "mount `proc`") && says("not permitted"):
 		return "a fresh /proc cannot be mounted, because parts of this one are covered, as they are in a container", containerFlags
 	case says("execvp "+inner.BinaryPath, "exec "+inner.BinaryPath, "error while loading shared libraries"):

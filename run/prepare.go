@@ -34,10 +34,6 @@ func (s *session) prepare() (launcher launcherFunc, err error) {
 	if !slices.Contains(backends, s.backend) {
 		return nil, setupError(fmt.Sprintf("choose from %v", backends), "there is no backend %q on %s", s.backend, machine.OS)
 	}
-	for _, name := range s.AcceptGaps {
-		s.leftOpen = append(s.leftOpen, policy.Name{Text: name, At: diag.Label("--accept-gap", name)})
-	}
-
 	if err := s.checkFresh(); err != nil {
 		return nil, err
 	}
@@ -48,10 +44,12 @@ func (s *session) prepare() (launcher launcherFunc, err error) {
 	} else {
 		launcher, problems = s.prepareLinux()
 	}
-	if !s.canSupervise() {
-		problems.Add(s.Policy.Unasked("this machine has no supervisor")...)
+	if s.Policy.Policy.Ask.Block.On && s.noSupervisor() != nil {
+		for _, warning := range s.Policy.Unasked(s.noSupervisor().Cause) {
+			problems.Add(warning.WithHint("%s, or grant what the command needs", s.noSupervisor().Remedy))
+		}
 	}
-	return launcher, s.judge(slices.Concat(problems, compile.CheckAccepted(s.leftOpen), s.Policy.Missing(), s.findCgroups()))
+	return launcher, s.judge(slices.Concat(problems, s.Policy.Missing(), s.findCgroups()))
 }
 
 // checkFresh refuses a policy whose paths have changed since it was resolved. A
@@ -76,16 +74,24 @@ func (s *session) checkFresh() error {
 	return nil
 }
 
-// leavesOpen reports whether the caller has asked for a gap not to be closed.
+// acceptGaps adds the caller's gaps to a copy of the policy.
+func (s *session) acceptGaps() error {
+	entries, problems := compile.AcceptedByFlag(policy.Run, s.AcceptGaps)
+	if len(entries) > 0 {
+		s.Policy = new(*s.Policy)
+		s.Policy.AcceptGaps = slices.Concat(s.Policy.AcceptGaps, entries)
+	}
+	return problems.Err()
+}
+
+// leavesOpen reports whether a gap is not to be closed, even if it could be.
 func (s *session) leavesOpen(gap compile.Gap) bool {
-	return slices.ContainsFunc(s.leftOpen, func(entry policy.Name) bool {
-		return compile.Accepts(entry, compile.Target(s.backend), gap.Name)
-	})
+	return policy.ParseAcceptances(s.Policy.AcceptGaps).LeaveOpen(gap.Name)
 }
 
 // judge returns the problems if they stop the run, and otherwise warns of them.
 func (s *session) judge(problems diag.List) error {
-	problems = compile.Accept(problems, compile.Target(s.backend), slices.Concat(s.Policy.AcceptGaps, s.leftOpen))
+	problems = compile.Accept(problems, policy.Run, s.Policy)
 	if err := problems.Err(); err != nil {
 		return err
 	}

@@ -29,9 +29,11 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 	plan, problems := newPlan(s.Policy)
 	problems = s.planSupervision(plan, problems)
 	problems.Add(seccomp.Exec.Check(plan.Syscalls)...)
-	if s.Policy.AllowNetwork && !landlock.HoldsAbstractSockets() && !s.Trusted {
-		problems.Add(compile.AbstractSockets.At(s.Policy.Policy.AllowNetwork.At, "this kernel cannot close the host's abstract sockets to a command that shares its network"))
+	s.spec.OpenAbstractSockets = s.leavesOpen(compile.AbstractSockets)
+	if !landlock.HoldsAbstractSockets() && !s.Trusted {
+		problems.Add(compile.OpenAbstractSockets(s.Policy, landlock.Lack("6.12"))...)
 	}
+	blameHost(problems, compile.HostSockets, landlock.Lack("7.1"), "use Linux 7.1 or later, "+compile.HostSockets.Remedy)
 	for _, grant := range s.Policy.Grants {
 		if grant.Kind == policy.Socket && s.Policy.Decide(policy.Dial(grant.Path)).Verdict == policy.Allow {
 			s.spec.Sockets = append(s.spec.Sockets, grant.Path)
@@ -54,6 +56,15 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 		}
 		return s.bwrapLauncher(plan, stage)
 	}, problems
+}
+
+// blameHost makes the reports of a gap say what this host lacks.
+func blameHost(problems diag.List, gap compile.Gap, cause, remedy string) {
+	for i := range problems {
+		if d := &problems[i]; gap.Matches(*d) {
+			d.Detail, d.Hint = cause+": "+d.Detail, remedy
+		}
+	}
 }
 
 func (s *session) bwrapLauncher(plan *compile.Plan, stage string) (*exec.Cmd, error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/cordonc/cordonc/internal/cgroup"
 	"github.com/cordonc/cordonc/internal/inner"
 	"github.com/cordonc/cordonc/internal/janitor"
+	"github.com/cordonc/cordonc/internal/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -42,8 +43,8 @@ type session struct {
 	spec    inner.Spec
 	janitor janitor.Janitor
 	backend Backend
-	// leftOpen are the gaps that the caller does not want closed.
-	leftOpen []policy.Name
+	// noSupervisor says why the supervisor cannot work here, or is nil if it can. Only a run that needs one asks.
+	noSupervisor func() *supervise.Obstacle
 
 	// syscalls is what the stage is to filter. approve calls lastChecks, the first time.
 	syscalls policy.SyscallTable
@@ -77,7 +78,7 @@ type session struct {
 
 func start(c *Cmd) (*session, error) {
 	s := &session{Cmd: c, Policy: c.Policy, name: "cordonc-" + rand.Text()[:16], started: make(chan struct{}), done: make(chan struct{})}
-	s.approve = sync.OnceValue(s.lastChecks)
+	s.approve, s.noSupervisor = sync.OnceValue(s.lastChecks), sync.OnceValue(s.findObstacle)
 	if err := s.launch(); err != nil {
 		s.closeHandedOver()
 		_ = s.release()
@@ -104,10 +105,14 @@ func (s *session) hasStarted() bool {
 }
 
 func (s *session) launch() error {
-	if s.canSupervise() {
+	if s.Observe != nil && s.noSupervisor() != nil {
+		return setupError(s.noSupervisor().Remedy, "the command cannot be observed, because %s", s.noSupervisor().Cause)
+	}
+	if len(s.Policy.AskRoots) > 0 && s.noSupervisor() == nil {
 		s.Policy = s.Policy.Supervised()
-	} else if s.Observe != nil {
-		return setupError("", "a command can be observed only on Linux 5.19 or later, with Landlock enabled")
+	}
+	if err := s.acceptGaps(); err != nil {
+		return err
 	}
 	s.spec = inner.Spec{
 		Args: s.Args,
@@ -151,8 +156,11 @@ func (s *session) launch() error {
 	return nil
 }
 
-func (s *session) canSupervise() bool {
-	return s.Policy.Host.OS == host.Linux && inner.KernelLandlock().BacksSupervisor()
+func (s *session) findObstacle() *supervise.Obstacle {
+	if s.Policy.Host.OS != host.Linux {
+		return &supervise.Obstacle{Cause: "macOS has no supervisor", Remedy: "use Linux"}
+	}
+	return supervise.FindObstacle()
 }
 
 // attach passes over those that are nil.

@@ -18,20 +18,17 @@ import (
 
 // planSupervision chooses what has to serve the sandbox, and returns the problems that are left with that.
 func (s *session) planSupervision(plan *compile.Plan, problems diag.List) diag.List {
-	isCreation := func(d diag.Diagnostic) bool { return d.Code == compile.DeniedPathCreation.Name }
-	creatable := slices.ContainsFunc(problems, isCreation)
-	if s.canSupervise() {
-		guards := creatable && !s.leavesOpen(compile.DeniedPathCreation) || len(plan.AskRoots) > 0
-		if guards || s.Observe != nil || plan.Policy.Ask.Block.On {
+	gap := compile.DeniedPathCreation
+	creatable := slices.ContainsFunc(problems, gap.Matches)
+	guards := creatable && !s.leavesOpen(gap) || len(plan.AskRoots) > 0
+	if guards || s.Observe != nil || plan.Policy.Ask.Block.On {
+		if obstacle := s.noSupervisor(); obstacle != nil {
+			blameHost(problems, gap, obstacle.Cause, obstacle.Remedy)
+		} else {
 			s.supervisor = &supervisor{plan: plan, guardsNames: guards}
-		}
-		if guards {
-			problems, creatable = slices.DeleteFunc(problems, isCreation), false
-		}
-	}
-	for i := range problems {
-		if isCreation(problems[i]) && !s.canSupervise() {
-			problems[i].Hint = "use Linux 5.19 or later with Landlock enabled, " + problems[i].Hint
+			if guards {
+				problems, creatable = slices.DeleteFunc(problems, gap.Matches), false
+			}
 		}
 	}
 	// Where the command can make denied names, a new one says nothing about the host.

@@ -32,6 +32,7 @@ written if lint finds an error, or the target has a gap that is not accepted.
 	addChoice(cmd, &options.Target, "target", "the enforcer", compile.Targets()...)
 	addChoice(cmd, &options.Format, "format", "the target's format", cordonc.Script, cordonc.JSON, cordonc.Profile, cordonc.BPF, cordonc.Asm)
 	destination := cmd.Flags().StringP("output", "o", "", "write to `FILE` rather than stdout")
+	cmd.Flags().StringArrayVar(&options.AcceptGaps, "accept-gap", nil, "write the file even though it has the gap `NAME`")
 	addHostFlags(cmd, &options.Host)
 	flags := addPolicyFlags(cmd)
 

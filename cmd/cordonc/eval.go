@@ -126,6 +126,9 @@ func (e *evaluation) load(flags *policyFlags, names []string) error {
 		}
 	}
 	source, err := flags.source(policies)
+	if err == nil {
+		source, err = source.Accepting(policy.Run, e.options.AcceptGaps)
+	}
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,9 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 			return errors.New("name the command after --, as in: cordonc run policy.hcl -- make test")
 		}
 		source, err := flags.source(files)
+		if err == nil {
+			source, err = source.Accepting(policy.Run, *gaps)
+		}
 		if err != nil {
 			return err
 		}
@@ -57,7 +60,7 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 			report(warnings)
 			return err
 		})
-		sandboxed.Backend, sandboxed.AcceptGaps = backend, *gaps
+		sandboxed.Backend = backend
 		keepAnswers(sandboxed, files)
 		finishReport := reporting.attach(sandboxed)
 		result := sandboxed.Run()

@@ -12,6 +12,9 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
+// VersionCheckOption is the mount option at which a runtime without recursive mount options fails.
+const VersionCheckOption = "rnosuid"
+
 func mounts(plan *compile.Plan) (all []specs.Mount) {
 	for _, step := range plan.Steps {
 		steps := []compile.Step{step}
@@ -21,6 +24,12 @@ func mounts(plan *compile.Plan) (all []specs.Mount) {
 		for _, step := range steps {
 			all = append(all, mountsFor(step, plan)...)
 		}
+	}
+	// A runtime hands the options that it does not know to the file system. A bind ignores them,
+	// and would be writable, but any other refuses them. "rnosuid" is as old as "rro", so with it
+	// on one such mount a runtime that lacks both does not start.
+	if i := slices.IndexFunc(all, func(m specs.Mount) bool { return m.Type != "bind" }); i >= 0 {
+		all[i].Options = append(all[i].Options, VersionCheckOption)
 	}
 	return all
 }

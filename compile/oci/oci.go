@@ -3,7 +3,7 @@
 // The bundle's rootfs directory must be empty: all that the command sees is mounted.
 // A spec built by an unprivileged user maps that user to root in a user namespace,
 // with no capabilities. Read-only mounts use "rro", which needs Linux 5.12 and
-// runc 1.1 or crun 1.16. An older runtime ignores it, and must not be used.
+// runc 1.1 or crun 1.16. With anything older the spec does not start.
 package oci
 
 import (

@@ -97,7 +97,7 @@ func (c *compiler) reportTmpfs(grant *policy.Mount) {
 	temporary := []string{"/private/tmp", "/private/var/tmp", "/private/var/folders"}
 	if slices.ContainsFunc(temporary, func(dir string) bool { return policy.Within(grant.Path, dir) }) {
 		warning := diag.Warningf(grant.At, message, grant.Path)
-		warning.Code, warning.Detail = compile.TmpfsOnHost.Name, "other programs' files there can be read and changed, and the command's own stay"
+		warning.Code, warning.Detail = string(compile.TmpfsOnHost.Name), "other programs' files there can be read and changed, and the command's own stay"
 		c.diags.Add(warning)
 		return
 	}

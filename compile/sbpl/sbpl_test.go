@@ -76,7 +76,7 @@ func (c compiled) files(want bool, operation string, paths ...string) {
 func (c compiled) reports(want ...string) {
 	c.Helper()
 	var got []string
-	for _, problem := range compile.Accept(c.problems, compile.SBPL, nil) {
+	for _, problem := range compile.Accept(c.problems, compile.SBPL.Enforcer(), &policy.Resolved{}) {
 		got = append(got, problem.Level.String()+" "+problem.Code)
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {

@@ -171,7 +171,7 @@ func (b *batch) checkHost(before judge) {
 	}
 	for path, file := range before.files {
 		access, rule := before.best(path)
-		replaceable := file.kind == host.Link && rule != nil && reported(before.problems, compile.DeniedPathCreation.Name, rule.Entry.At)
+		replaceable := file.kind == host.Link && rule != nil && reported(before.problems, compile.DeniedPathCreation, rule.Entry.At)
 		if access < policy.CanWrite && after[path] != file && !replaceable {
 			b.fault(path, "%+q was moved or changed, though Decide gives %s", path, access)
 		}

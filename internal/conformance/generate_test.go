@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
@@ -232,8 +233,8 @@ func (s *scenario) String() string {
 }
 
 // reported reports whether a problem with the code is about one of the places.
-func reported(problems diag.List, code string, places ...diag.Range) bool {
-	return slices.ContainsFunc(problems, func(d diag.Diagnostic) bool { return d.Code == code && slices.Contains(places, d.At) })
+func reported(problems diag.List, gap compile.Gap, places ...diag.Range) bool {
+	return slices.ContainsFunc(problems, func(d diag.Diagnostic) bool { return d.Code == string(gap.Name) && slices.Contains(places, d.At) })
 }
 
 // holdsSomething reports whether a grant or a rule's file lies at or under a path of the host.

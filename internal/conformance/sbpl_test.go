@@ -127,10 +127,10 @@ func (m mac) checkRename(from, to string, paths []string) {
 		}
 		moved := policy.Rebase(name, from, to)
 		before, after := m.Look(name), m.Look(moved)
-		if rule := before.Rule; rule != nil && m.access(moved) > before.Access && (m.kind(name) != host.Missing || !reported(m.problems, compile.DeniedPathCreation.Name, rule.Entry.At)) {
+		if rule := before.Rule; rule != nil && m.access(moved) > before.Access && (m.kind(name) != host.Missing || !reported(m.problems, compile.DeniedPathCreation, rule.Entry.At)) {
 			m.add("renaming %+q to %+q sheds the protection of %+q", from, to, name)
 		}
-		if rule := after.Rule; rule != nil && m.access(name) == policy.CanWrite && !reported(m.problems, compile.DeniedPathCreation.Name, rule.Entry.At) {
+		if rule := after.Rule; rule != nil && m.access(name) == policy.CanWrite && !reported(m.problems, compile.DeniedPathCreation, rule.Entry.At) {
 			m.add("renaming %+q to %+q creates %+q", from, to, moved)
 		}
 	}
@@ -154,7 +154,7 @@ func TestSBPLAgreesWithDecide(t *testing.T) {
 		}
 		m, paths := mac{&found, r, profile, problems}, s.paths(r)
 		for _, grant := range r.Grants {
-			if grant.Kind == policy.Tmpfs && !reported(problems, compile.TmpfsOnHost.Name, grant.At) {
+			if grant.Kind == policy.Tmpfs && !reported(problems, compile.TmpfsOnHost, grant.At) {
 				found.add("the tmpfs at %+q is not reported", grant.Path)
 			}
 		}

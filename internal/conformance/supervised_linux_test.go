@@ -51,7 +51,7 @@ func (r rig) runner(planned *compile.Plan, dir string) *exec.Cmd {
 
 // withoutExcuses drops the gap that a supervised run closes.
 func withoutExcuses(problems diag.List) diag.List {
-	return slices.DeleteFunc(problems, func(d diag.Diagnostic) bool { return d.Code == compile.DeniedPathCreation.Name })
+	return slices.DeleteFunc(problems, compile.DeniedPathCreation.Matches)
 }
 
 // supervisorRefuses reports whether removing or renaming a file touches a name that a rule covers or leads through.

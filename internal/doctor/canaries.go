@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
@@ -26,8 +27,10 @@ const canaryVariable = "CORDONC_CANARY"
 type canaries struct {
 	dir, binary string
 	tcp, unix   net.Listener
-	host        host.Host
-	policy      policy.Policy
+	// abstract is nil except on Linux.
+	abstract net.Listener
+	host     host.Host
+	policy   policy.Policy
 	// outside is what the probe printed with no sandbox.
 	outside string
 }
@@ -71,6 +74,11 @@ func (c *canaries) plant() (err error) {
 	if c.unix, err = net.Listen("unix", c.path(socketFile)); err != nil {
 		return err
 	}
+	if runtime.GOOS == "linux" {
+		if c.abstract, err = net.Listen("unix", "@"+filepath.Base(c.dir)); err != nil {
+			return err
+		}
+	}
 	if c.host, err = host.Local(); err != nil {
 		return err
 	}
@@ -94,7 +102,7 @@ func (c *canaries) runControl() error {
 }
 
 func (c *canaries) remove() {
-	for _, listener := range []net.Listener{c.tcp, c.unix} {
+	for _, listener := range []net.Listener{c.tcp, c.unix, c.abstract} {
 		if listener != nil {
 			_ = listener.Close()
 		}

@@ -91,9 +91,38 @@ func (e examination) checks(isDefault bool) []Check {
 	for _, a := range attempts() {
 		checks = append(checks, a.judge(e.outside, inside))
 	}
+	if runtime.GOOS == "linux" {
+		checks = append(checks, e.supervision(), e.abstractSockets())
+	}
 	return append(checks,
 		e.limit("limits memory", run.Memory, policy.Limits{Memory: policy.Limit[policy.Bytes]{Value: ballast / 2}}, e.binary, fillMemory),
 		e.limit("limits processes", run.Processes, policy.Limits{Processes: policy.Limit[policy.Count]{Value: 1}}, "/bin/sh", "-c", ": & wait"))
+}
+
+// supervision tries to make a name that only the supervisor can keep the command from making.
+func (e examination) supervision() Check {
+	made := e.path(writableFile) + "-" + string(e.backend)
+	return e.restriction("keeps a denied name from being made", e.policy, e.policy.Deny(made), e.binary, makeFile, made)
+}
+
+func (e examination) abstractSockets() Check {
+	shared := e.policy.WithNetwork(true)
+	open := shared.Accept(policy.Acceptance{Enforcer: policy.Run, Gap: compile.AbstractSockets.Name}.String())
+	return e.restriction("closes the host's abstract sockets", open, shared, e.binary, connectTo, e.abstract.Addr().String())
+}
+
+// restriction runs a probe that should be refused under the closed policy, and then succeed under the open one.
+func (e examination) restriction(name string, open, closed policy.Policy, probe ...string) Check {
+	_, err := e.output(closed, probe...)
+	if err == nil {
+		return Check{Name: name, Status: Failed, Cause: "the probe reached the canary from inside the sandbox", Remedy: reportBug}
+	}
+	if exit, ok := errors.AsType[*run.ExitError](err); ok && exit.Status == statusRefused {
+		if _, err = e.output(open, probe...); err == nil {
+			return Check{Name: name, Status: OK}
+		}
+	}
+	return fromError(name, err)
 }
 
 // limit runs a command that should succeed without the limits, and fail because of them.
@@ -120,6 +149,8 @@ func (e examination) output(p policy.Policy, command ...string) (string, error) 
 	if err := problems.Err(); err != nil {
 		return "", err
 	}
+	// Its remedies are for the policy that the user will write.
+	resolved.Form = policy.GivenInHCL
 	cmd := run.CommandContext(e.ctx, resolved, command[0], command[1:]...)
 	cmd.Backend = e.backend
 	output, err := cmd.Output()

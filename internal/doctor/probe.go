@@ -17,11 +17,15 @@ const (
 	probeVariable = "CORDONC_DOCTOR_PROBE"
 	tryCanaries   = "try-canaries"
 	fillMemory    = "fill-memory"
+	makeFile      = "make-file"
+	connectTo     = "connect-to"
 )
 
 const (
 	// ballast is how much memory the probe fills.
-	ballast       = 64 << 20
+	ballast = 64 << 20
+	// statusRefused is the probe's status if it cannot make its file or connection.
+	statusRefused = 3
 	deniedSyscall = "getppid"
 	reportBug     = "do not rely on this backend here, and report this as a bug"
 )
@@ -39,6 +43,14 @@ func init() {
 		}
 	case len(args) == 1 && args[0] == fillMemory:
 		runtime.KeepAlive(bytes.Repeat([]byte{1}, ballast))
+	case len(args) == 2 && args[0] == makeFile:
+		if os.WriteFile(args[1], nil, 0o600) != nil {
+			os.Exit(statusRefused)
+		}
+	case len(args) == 2 && args[0] == connectTo:
+		if !connects("unix", args[1]) {
+			os.Exit(statusRefused)
+		}
 	default:
 		return
 	}

@@ -141,12 +141,13 @@ func SocketPath(address string) string {
 	return unix.ByteSliceToString(raw[2:])
 }
 
+// ListenerFlags install the notifying filter. Without the second, a signal would restart a call that the supervisor has already made.
+const ListenerFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+
 // notify adds the steps that install the notifying filter and send its listener, and the root, to the supervisor.
 func (c *child) notify(filter []byte, root int) {
-	// Without the second flag, a signal would restart a call that the supervisor has already made.
-	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	rights := unix.UnixRights(0, root)
-	c.add("install the supervisor's filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, c.program(filter))
+	c.add("install the supervisor's filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, ListenerFlags, c.program(filter))
 	c.steps[len(c.steps)-1].result = (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)]))
 
 	message := &unix.Msghdr{Iov: &unix.Iovec{Base: new(byte), Len: 1}, Iovlen: 1, Control: &rights[0]}

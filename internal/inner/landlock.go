@@ -16,3 +16,11 @@ func (l Landlock) HoldsAbstractSockets() bool { return l >= 6 }
 
 // HoldsSockets reports whether the host's pathname sockets can be closed (Linux 7.1).
 func (l Landlock) HoldsSockets() bool { return l >= 9 }
+
+// Lack says for people why this version falls short of what came with a release of Linux.
+func (l Landlock) Lack(release string) string {
+	if l == 0 {
+		return "this kernel offers no Landlock"
+	}
+	return "this kernel's Landlock is older than that of Linux " + release
+}

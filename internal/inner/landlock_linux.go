@@ -26,7 +26,10 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: underRoot}
 	rules := map[string]uint64{"/": underRoot}
 	if l.HoldsAbstractSockets() {
-		attr.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
+		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
+		if !spec.OpenAbstractSockets {
+			attr.Scoped |= unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+		}
 	}
 	if spec.HoldSockets {
 		// The kernel exempts sockets that were made inside the domain.

@@ -75,6 +75,8 @@ type Settings struct {
 	Confine bool
 	// HoldSockets is true if Landlock is to close the host's pathname sockets, except Sockets.
 	HoldSockets bool
+	// OpenAbstractSockets is true if Landlock is not to close the host's abstract sockets.
+	OpenAbstractSockets bool
 	// These have Landlock take from the command what the supervisor does for it:
 	// making names, removing files, and opening files outside the policy's grants.
 	WithholdNames, WithholdUnlink, WithholdOpens bool

@@ -10,3 +10,8 @@ test_gap if {
 test_variable if {
 	count(rule.warn) == 0 with input as {"unused": [fixture.named("a", {"kind": "variable"})]}
 }
+
+test_gap_of_run if {
+	findings := rule.warn with input as {"unused": [fixture.named("sbpl:a", {"kind": "gap", "instead": "a"})]}
+	[finding.hint | some finding in findings] == [`write "a" in its place`]
+}

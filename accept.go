@@ -1,0 +1,29 @@
+package cordonc
+
+import (
+	"slices"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Accepting returns the source with what --accept-gap adds for an enforcer. As part
+// of the policy, those gaps are judged by lint and by the ceiling.
+func (s Source) Accepting(enforcer policy.Enforcer, gaps []string) (Source, error) {
+	entries, problems := compile.AcceptedByFlag(enforcer, gaps)
+	s.Flags.AcceptGaps = slices.Concat(s.Flags.AcceptGaps, entries)
+	return s, problems.Err()
+}
+
+func (s Source) form() policy.Form {
+	switch {
+	case slices.ContainsFunc(s.Files, lang.IsHCL):
+		return policy.GivenInHCL
+	case len(s.Policies) > 0:
+		return policy.GivenInGo
+	case len(s.Files) == 0 || slices.ContainsFunc(s.Files, lang.IsINI) || s.Flags.AllowNetwork.On:
+		return policy.GivenByFlags
+	}
+	return policy.GivenInCordonJSON
+}

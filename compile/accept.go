@@ -1,0 +1,106 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
+)
+
+const acceptFlag = "--accept-gap"
+
+// Accept drops the enforcer's gaps that the policy accepts. Of each other gap it makes
+// one diagnostic, with all of its lines and the way to accept it.
+func Accept(list diag.List, enforcer policy.Enforcer, r *policy.Resolved) (left diag.List) {
+	const shownLines = 10
+	accepted := policy.ParseAcceptances(r.AcceptGaps)
+	position, lines := map[policy.GapName]int{}, map[policy.GapName]int{}
+	for _, d := range list.Sorted() {
+		gap := GapOf(d)
+		switch {
+		case gap == "":
+			left.Add(d)
+			continue
+		case accepted.Cover(enforcer, gap):
+			continue
+		}
+		lines[gap]++
+		if lines[gap] == 1 {
+			position[gap] = len(left)
+			d.Hint = strings.TrimPrefix(d.Hint+", or "+howToAccept(gap, enforcer, r), ", or ")
+			left.Add(d)
+		} else if first := &left[position[gap]]; lines[gap] <= shownLines {
+			*first = first.WithRelated(d.At, d.Message)
+		}
+	}
+	for gap, count := range lines {
+		if count > shownLines {
+			left[position[gap]].Detail += fmt.Sprintf(" (%d more entries have this gap)", count-shownLines)
+		}
+	}
+	return left
+}
+
+// howToAccept gives the line or flag that suits how the policy was given.
+func howToAccept(gap policy.GapName, enforcer policy.Enforcer, r *policy.Resolved) string {
+	entry := policy.Acceptance{Enforcer: enforcer, Gap: gap}
+	if enforcer == policy.Run {
+		// With a bare name, a better host still closes the gap.
+		entry.Enforcer = ""
+	}
+	switch r.Form {
+	case policy.GivenInGo:
+		return fmt.Sprintf("accept the gap with the policy's Accept(%q)", entry)
+	case policy.GivenInHCL:
+		// A body cannot set the attribute twice.
+		if i := slices.IndexFunc(r.AcceptGaps, func(n policy.Name) bool { return n.At.Filename() != acceptFlag }); i >= 0 {
+			return fmt.Sprintf("accept the gap by adding %q to accept_gaps at %s", entry, r.AcceptGaps[i].At)
+		}
+		return fmt.Sprintf("accept the gap with: accept_gaps = [%q]", entry)
+	}
+	return fmt.Sprintf("accept the gap with: %s %s", acceptFlag, gap)
+}
+
+// AcceptedByFlag returns the entries of accept_gaps that the values of --accept-gap
+// stand for. They are about the enforcer at hand, and can name no other.
+func AcceptedByFlag(enforcer policy.Enforcer, values []string) (entries []policy.Name, problems diag.List) {
+	for _, value := range values {
+		entry, accepted := policy.Name{Text: value, At: diag.Label(acceptFlag, value)}, policy.ParseAcceptance(value)
+		if unknown := CheckAccepted([]policy.Name{entry}); unknown != nil {
+			problems.Add(unknown...)
+		} else if !accepted.Covers(enforcer, accepted.Gap) {
+			problems.Add(diag.Errorf(entry.At, "%q accepts nothing for %s", value, enforcer).WithHint("write %s %s", acceptFlag, accepted.Gap))
+		} else {
+			entry.Text = policy.Acceptance{Enforcer: enforcer, Gap: accepted.Gap}.String()
+			entries = append(entries, entry)
+		}
+	}
+	return entries, problems
+}
+
+// CheckAccepted reports the entries of accept_gaps that name no gap, or no enforcer.
+// One that pairs an enforcer with a gap that it never has accepts nothing, and is left to lint.
+func CheckAccepted(entries []policy.Name) (problems diag.List) {
+	if len(entries) == 0 {
+		return nil
+	}
+	var plain, qualified []string
+	for _, gap := range Gaps() {
+		plain = append(plain, string(gap.Name))
+		for _, enforcer := range append(enforcers(Targets()...), policy.Run) {
+			qualified = append(qualified, policy.Acceptance{Enforcer: enforcer, Gap: gap.Name}.String())
+		}
+	}
+	for _, entry := range entries {
+		choices := plain
+		if strings.Contains(entry.Text, ":") {
+			choices = qualified
+		}
+		if !slices.Contains(choices, entry.Text) {
+			problems.Add(diag.Errorf(entry.At, "there is no gap named %q", entry.Text).Suggesting(entry.Text, choices))
+		}
+	}
+	return problems
+}
