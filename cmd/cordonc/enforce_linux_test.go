@@ -143,7 +143,7 @@ func TestPolicyConfinesAShell(t *testing.T) {
 				`+connect), b.path("work")+"\nmade\npage\nproduction\nread-only\n0\n0000000000000000\nfiltered\noffline")
 			b.must(os.Remove(b.path("work/file")))
 		}
-		b.write("online.hcl", "allow_network = true")
+		b.write("online.hcl", "allow_network = true\naccept_gaps = [\"abstract-sockets\"]")
 		b.expect(run(b, "online.hcl", connect), "online")
 	})
 }
