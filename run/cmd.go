@@ -50,7 +50,8 @@ type Cmd struct {
 	Args []string
 
 	// The streams are as in os/exec: nil is the null device, and a file is
-	// handed over. In place of a terminal, the command gets one of its own.
+	// handed over, or a stand-in that keeps the command from changing what it
+	// holds. In place of a terminal, the command gets one of its own.
 	// Wait does not wait for a Stdin that is not a file to be read to its end.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

@@ -132,18 +132,18 @@ func TestBackgroundJobCannotReadKeys(t *testing.T) {
 
 func TestPipelineSharesTheKeyboard(t *testing.T) {
 	eachSandbox(t, func(_ *testing.T, s *sandbox) {
-		s.write("writer", "echo note >&2; echo page; until test -e done; do sleep 0.02; done", 0o644)
+		s.write("writer", "await() { until test -e $1; do sleep 0.02; done; }; echo note >&2; await noted; echo page; await done", 0o644)
 		s.write("pager", "read page; echo showing $page; read key </dev/tty; echo pager got $key", 0o644)
 		c := s.shell()
 		before := c.modes()
 		c.press("$RUN sh writer | { sh pager; touch done; }\n")
+		// A terminal passes on a line and its end separately, so the pager could print between them.
+		c.await("note\r\n")
+		s.write("noted", "", 0o644)
 		c.await("showing page")
 		c.press("q\n")
 		c.await("pager got q")
 		c.awaitPrompt(before)
-		if !strings.Contains(c.String(), "note\r\n") {
-			s.t.Errorf("line ends were changed: %q", c)
-		}
 
 		c.press("echo text | $RUN sh pager\n")
 		c.await("showing text")
