@@ -26,6 +26,10 @@ func decodeCode(b *body, block *hclsyntax.Block) {
 			WithHint("the languages are %q and %q", policy.Elixir, policy.JavaScript))
 	}
 	part := policy.Policy{Code: code}
+	// Helpers run unchecked, so no sandbox of this policy may change them.
+	if b.hostHoldsFiles() {
+		part.Sources = slices.Clone(code.Elixir.Helpers)
+	}
 	b.report(part.Validate()...)
 	b.blocks = append(b.blocks, b.part(at, part))
 }

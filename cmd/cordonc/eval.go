@@ -22,7 +22,7 @@ import (
 	"github.com/cordonc/cordonc/internal/guard"
 	"github.com/cordonc/cordonc/internal/guard/elixir"
 	"github.com/cordonc/cordonc/internal/guard/javascript"
-	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
+	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 	"github.com/cordonc/cordonc/internal/guard/serve"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -32,13 +32,16 @@ import (
 type evaluation struct {
 	ctx                context.Context
 	loaded             *cordonc.Loaded
-	scripts            []guard.Script
+	scripts            []scriptFile
 	argv               []string
 	language           policy.Language
 	call, args, listen string
 	persistent         bool
 	options            guard.Options
 }
+
+// scriptFile is a script on the command line. It is read once the policy is resolved, which says where a link may lead.
+type scriptFile struct{ name, path string }
 
 func evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -118,11 +121,11 @@ func (e *evaluation) load(flags *policyFlags, names []string) error {
 	}
 	for _, name := range names {
 		if languageOf(name) != "" {
-			script, err := guard.ReadScript(name)
+			path, err := guard.ScriptPath(name)
 			if err != nil {
 				return err
 			}
-			e.scripts = append(e.scripts, script)
+			e.scripts = append(e.scripts, scriptFile{name, path})
 		}
 	}
 	source, err := flags.source(policies)
@@ -139,14 +142,24 @@ func (e *evaluation) load(flags *policyFlags, names []string) error {
 	return err
 }
 
-// open starts a guard for a script, which may be the zero Script.
-func (e *evaluation) open(script guard.Script, bot string) (*guard.Guard, error) {
-	options, language := e.options, e.language
-	if script.File != nil {
-		if language = languageOf(script.Name); e.language != "" && e.language != language {
-			return nil, fmt.Errorf("%s is not %s", script.Name, e.language)
+// open starts a guard and reads its script. Without a file, that is the zero Script.
+func (e *evaluation) open(file scriptFile, bot string) (g *guard.Guard, script guard.Script, err error) {
+	if g, err = e.start(file, bot); err == nil && file.name != "" {
+		if script, err = g.ReadScript(file.name); err != nil {
+			g.Close()
 		}
-		options.Protect = []string{script.Path, filepath.Join(filepath.Dir(script.Path), pin.LockFile)}
+	}
+	return g, script, err
+}
+
+func (e *evaluation) start(script scriptFile, bot string) (*guard.Guard, error) {
+	options, language := e.options, e.language
+	if script.name != "" {
+		if language = languageOf(script.name); e.language != "" && e.language != language {
+			return nil, fmt.Errorf("%s is not %s", script.name, e.language)
+		}
+		dir := filepath.Dir(script.path)
+		options.Protect = []string{script.path, filepath.Join(dir, syntax.LockFile), filepath.Join(dir, syntax.ModulesDir)}
 	} else if blocks := e.loaded.Policy.Select(policy.Condition{Platform: e.loaded.Host.OS}).Code.Languages(); len(blocks) == 1 {
 		language = cmp.Or(language, blocks[0])
 	}
@@ -162,8 +175,7 @@ func (e *evaluation) open(script guard.Script, bot string) (*guard.Guard, error)
 }
 
 func (e *evaluation) evaluate() error {
-	script := append(e.scripts, guard.Script{})[0]
-	g, err := e.open(script, "")
+	g, script, err := e.open(append(e.scripts, scriptFile{})[0], "")
 	if err != nil {
 		return err
 	}
@@ -191,10 +203,10 @@ func (e *evaluation) evaluate() error {
 }
 
 // botName is the script's name without its extension, or for index.js that of its directory.
-func botName(script guard.Script) string {
-	name := strings.TrimSuffix(filepath.Base(script.Path), filepath.Ext(script.Path))
+func botName(script scriptFile) string {
+	name := strings.TrimSuffix(filepath.Base(script.path), filepath.Ext(script.path))
 	if name == "index" {
-		return filepath.Base(filepath.Dir(script.Path))
+		return filepath.Base(filepath.Dir(script.path))
 	}
 	return name
 }
@@ -209,18 +221,18 @@ func (e *evaluation) serveBots() error {
 		name := botName(script)
 		switch {
 		case strings.Trim(name, "./") == "":
-			return fmt.Errorf("%s gives its bot no name", script.Name)
+			return fmt.Errorf("%s gives its bot no name", script.name)
 		case slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) }):
 			return fmt.Errorf("two scripts have the name %q", name)
-		case e.call == "" && languageOf(script.Name) == policy.Elixir:
+		case e.call == "" && languageOf(script.name) == policy.Elixir:
 			return errors.New("name the handler of a script in Elixir: --call Bot.handle")
 		}
-		g, err := e.open(script, name)
+		g, source, err := e.open(script, name)
 		if err != nil {
 			return err
 		}
 		defer g.Close()
-		bots.ByName[name], names = serve.Bot{Guard: g, Script: script, Handler: cmp.Or(e.call, "handle")}, append(names, name)
+		bots.ByName[name], names = serve.Bot{Guard: g, Script: source, Handler: cmp.Or(e.call, "handle")}, append(names, name)
 	}
 	listener, err := net.Listen("tcp", e.listen)
 	if err != nil {

@@ -35,21 +35,28 @@ func write(name string, content []byte, perm fs.FileMode) error {
 	}
 	_, release := interrupt.Hold(context.Background())
 	defer release()
-	temporary := filepath.Join(filepath.Dir(name), ".cordonc-"+rand.Text())
+	temporary := filepath.Join(filepath.Dir(name), temporaryName())
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
-	if existing != nil {
-		err = file.Chmod(existing.Mode().Perm())
-		keepOwner(file, existing)
-	}
-	_, writeErr := file.Write(content)
-	if err = cmp.Or(err, writeErr, file.Sync(), file.Close()); err == nil {
+	if err = fill(file, existing, content); err == nil {
 		err = os.Rename(temporary, name)
 	}
 	if err != nil {
 		_ = os.Remove(temporary)
 	}
 	return err
+}
+
+func temporaryName() string { return ".cordonc-" + rand.Text() }
+
+// fill writes and closes the file that is to replace existing, which may be nil.
+func fill(file *os.File, existing fs.FileInfo, content []byte) (err error) {
+	if existing != nil && existing.Mode().IsRegular() {
+		err = file.Chmod(existing.Mode().Perm())
+		keepOwner(file, existing)
+	}
+	_, writeErr := file.Write(content)
+	return cmp.Or(err, writeErr, file.Sync(), file.Close())
 }

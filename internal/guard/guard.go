@@ -92,6 +92,8 @@ type Guard struct {
 	loaded   cordonc.Loaded
 	language Language
 	options  Options
+	// resolved is the policy as lint judged it.
+	resolved *policy.Resolved
 	launch   Launch
 	limits   policy.Limits
 	// approve waits for lint.
@@ -119,6 +121,7 @@ func Open(ctx context.Context, loaded *cordonc.Loaded, language Language, option
 	if err != nil {
 		return nil, err
 	}
+	g.resolved = pending.Resolved
 	g.approve = sync.OnceValue(func() error {
 		_, warnings, err := pending.Wait()
 		for _, warning := range warnings {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -14,7 +13,9 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/guard/wire"
+	"github.com/cordonc/cordonc/internal/nofollow"
 	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // MaxScript is the most that is read of a source file.
@@ -27,9 +28,13 @@ type Script struct {
 	Path string
 }
 
-// ReadScript reads a file in any encoding that a policy can have.
-func ReadScript(name string) (Script, error) {
-	data, err := readUpTo(name, MaxScript+1)
+// ReadScript reads a file in any encoding that a policy can have, unless a sandbox could have pointed its name at a hidden one.
+func ReadScript(r *policy.Resolved, name string) (Script, error) {
+	var data []byte
+	located, err := r.LocateScript(name)
+	if err == nil {
+		data, err = nofollow.Read(located, MaxScript+1)
+	}
 	if err != nil {
 		return Script{}, fmt.Errorf("cannot read %s: %w", name, cmp.Or(errors.Unwrap(err), err))
 	}
@@ -37,21 +42,29 @@ func ReadScript(name string) (Script, error) {
 	if err != nil {
 		return script, err
 	}
-	dir, err := filepath.EvalSymlinks(filepath.Dir(name))
-	if err == nil {
-		script.Path, err = filepath.Abs(filepath.Join(dir, filepath.Base(name)))
-	}
+	script.Path, err = ScriptPath(name)
 	return script, err
 }
 
-func readUpTo(name string, limit int64) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
+// ScriptPath returns the Path that a script of this name has.
+func ScriptPath(name string) (string, error) {
+	dir, base := filepath.Split(name)
+	if !filepath.IsAbs(dir) {
+		cwd, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		dir = cwd + string(filepath.Separator) + dir // Join would cancel a ".." against a link.
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", name, cmp.Or(errors.Unwrap(err), err))
+	}
+	return filepath.Join(dir, base), nil
 }
+
+// ReadScript reads a file under the guard's policy.
+func (g *Guard) ReadScript(name string) (Script, error) { return ReadScript(g.resolved, name) }
 
 // NewScript returns a script that has no file.
 func NewScript(name string, data []byte) (Script, error) {

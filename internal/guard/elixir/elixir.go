@@ -48,10 +48,8 @@ type Language struct{}
 // Name implements [guard.Language].
 func (Language) Name() policy.Language { return policy.Elixir }
 
-// Complete keeps the helpers read-only, since they run unchecked.
-func (Language) Complete(p policy.Policy) policy.Policy {
-	return policy.Combine(p, policy.Policy{Sources: p.Code.Elixir.Helpers})
-}
+// Complete implements [guard.Language].
+func (Language) Complete(p policy.Policy) policy.Policy { return p }
 
 // setup is what worker.ex starts from.
 type setup struct {
@@ -92,7 +90,7 @@ func (Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 		if path.InHome() {
 			name = r.Host.Home + strings.TrimPrefix(name, "~")
 		}
-		script, err := guard.ReadScript(name)
+		script, err := guard.ReadScript(r, name)
 		if err != nil {
 			return launch, diag.List{diag.Errorf(path.At, "%v", err)}
 		}

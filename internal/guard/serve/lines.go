@@ -89,7 +89,7 @@ func Lines(g *guard.Guard, fallback guard.Script, in io.Reader, out io.Writer) e
 
 func answer(g *guard.Guard, fallback guard.Script, line []byte) response {
 	var r request
-	script, err := r.decode(line, fallback)
+	script, err := r.decode(g, line, fallback)
 	if err != nil {
 		return response{ID: r.ID, Error: describe(badRequest, run.Explain(err)[0])}
 	}
@@ -104,7 +104,7 @@ func answer(g *guard.Guard, fallback guard.Script, line []byte) response {
 	return reply
 }
 
-func (r *request) decode(line []byte, fallback guard.Script) (guard.Script, error) {
+func (r *request) decode(g *guard.Guard, line []byte, fallback guard.Script) (guard.Script, error) {
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(r)
@@ -123,7 +123,7 @@ func (r *request) decode(line []byte, fallback guard.Script) (guard.Script, erro
 	case r.Source != nil:
 		return guard.NewScript("source", []byte(*r.Source))
 	case r.Script != "":
-		return guard.ReadScript(r.Script)
+		return g.ReadScript(r.Script)
 	case fallback.File != nil:
 		return fallback, nil
 	case r.Session != "" && r.Call != "":

@@ -49,7 +49,7 @@ func (r refused) Error() string { return r.why }
 
 var (
 	errEscapes  = refused{"EACCES", "the path leaves the script's root"}
-	errCode     = refused{"EACCES", "fs cannot change a file that require would run"}
+	errCode     = refused{"EACCES", "fs cannot change a file that decides what require runs"}
 	errTooLarge = refused{"EFBIG", "the text takes more than the limit of 64 MiB as JSON"}
 )
 
@@ -129,7 +129,7 @@ func (f *files) perform(operation, name, data string, out *outcome) (err error) 
 		return err
 	}
 	// Otherwise a script could write code and require it, or change what runs next time.
-	if syntax.IsCode(name) || operation == "rename" && syntax.IsCode(inRoot(data)) {
+	if decidesCode(name) || operation == "rename" && decidesCode(inRoot(data)) {
 		return errCode
 	}
 	if err := f.count(); err != nil {
@@ -140,6 +140,8 @@ func (f *files) perform(operation, name, data string, out *outcome) (err error) 
 	}
 	return err
 }
+
+func decidesCode(name string) bool { return syntax.IsCode(name) || syntax.IsVendored(name) }
 
 func (f *files) change(operation, name, data string) error {
 	var size, isNew int64 = 0, 1

@@ -17,6 +17,9 @@ import (
 	"github.com/cordonc/cordonc/internal/progress"
 )
 
+// noRedirects keeps a server from sending git, with the user's credentials, to a repository that nobody allowed.
+const noRedirects = "http.followRedirects=false"
+
 // clone is a bare repository that holds what has been fetched. Nothing is checked out, so no filter or hook runs.
 type clone struct {
 	ctx context.Context
@@ -46,7 +49,7 @@ func (c *clone) remove() {
 }
 
 func (c *clone) git(args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(c.ctx, "git", append([]string{"--git-dir", c.dir}, args...)...)
+	cmd := exec.CommandContext(c.ctx, "git", append([]string{"--git-dir", c.dir, "-c", noRedirects}, args...)...)
 	// A hook that runs cordonc has these set for its own repository.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

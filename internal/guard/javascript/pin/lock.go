@@ -11,23 +11,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/atomicfile"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 	"github.com/cordonc/cordonc/lang"
-)
-
-// The lock file and the directory of files, which lie beside the scripts.
-const (
-	LockFile = "cordonc.lock"
-	FilesDir = "cordonc_modules"
 )
 
 const (
@@ -48,29 +39,15 @@ type repository struct {
 	Files map[string]string `json:"files"`
 }
 
-// readIn follows no link out of the directory.
-func readIn(dir, name string) ([]byte, error) {
-	file, err := os.OpenInRoot(dir, name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if len(data) > maxFile {
-		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", name)
-	}
-	return data, err
-}
-
 // readLock returns an empty lock if the directory has none.
 func readLock(dir string) (*lock, error) {
-	data, err := readIn(dir, LockFile)
+	data, err := readIn(dir, syntax.LockFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &lock{Version: lockVersion}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	file, problems := lang.Decode(LockFile, data)
+	file, problems := lang.Decode(syntax.LockFile, data)
 	if problems == nil {
 		problems = lang.CheckJSONLimits(file)
 	}
@@ -81,11 +58,11 @@ func readLock(dir string) (*lock, error) {
 	err = json.Unmarshal(file.Text, &l)
 	switch {
 	case l.Version > lockVersion:
-		return nil, fmt.Errorf("%s has version %d, and this cordonc reads only version %d", LockFile, l.Version, lockVersion)
+		return nil, fmt.Errorf("%s has version %d, and this cordonc reads only version %d", syntax.LockFile, l.Version, lockVersion)
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged: %w", LockFile, err)
+		return nil, fmt.Errorf("%s is damaged: %w", syntax.LockFile, err)
 	case l.Version != lockVersion || slices.ContainsFunc(l.Repositories, (*repository).isDamaged):
-		return nil, fmt.Errorf("%s is damaged: a version, commit or hash is missing or malformed", LockFile)
+		return nil, fmt.Errorf("%s is damaged: a version, commit, name or hash is missing or malformed", syntax.LockFile)
 	}
 	return &l, nil
 }
@@ -99,21 +76,22 @@ func (r *repository) isDamaged() bool {
 	if r == nil || r.Files == nil || !isHex(r.Commit, sha1Size, sha256.Size) {
 		return true
 	}
-	for _, hash := range r.Files {
-		if !isHex(hash, sha256.Size) {
+	for name, hash := range r.Files {
+		// An update fetches each name again, so none may be what no script could require.
+		if !isHex(hash, sha256.Size) || !syntax.IsCode(name) && !syntax.IsData(name) {
 			return true
 		}
 	}
 	return false
 }
 
-func (l *lock) write(dir string) error {
+func (l *lock) encode() ([]byte, error) {
 	slices.SortFunc(l.Repositories, func(a, b *repository) int { return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.Ref, b.Ref)) })
 	data, err := diag.IndentedJSON(l)
-	if err != nil {
-		return err
+	if len(data) > maxFile {
+		return nil, fmt.Errorf("%s would be larger than the limit of 1 MiB", syntax.LockFile)
 	}
-	return atomicfile.Write(filepath.Join(dir, LockFile), data, 0o666)
+	return data, err
 }
 
 func (l *lock) repository(remote syntax.Remote) *repository {
@@ -128,9 +106,10 @@ func (l *lock) repository(remote syntax.Remote) *repository {
 func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // storedAs names a file by its hash, so that no path from a repository reaches the disk.
-func storedAs(hash, name string) string { return filepath.Join(FilesDir, hash+path.Ext(name)) }
+func storedAs(hash, name string) string { return hash + path.Ext(name) }
 
 // Read returns the file that a git URL means for the scripts in a directory, and its full path.
+// The directory's path must have no links.
 func Read(dir string, remote syntax.Remote) (syntax.Remote, []byte, error) {
 	l, err := readLock(dir)
 	if err != nil {
@@ -147,7 +126,7 @@ func (l *lock) read(dir string, remote syntax.Remote) (syntax.Remote, []byte, er
 			continue
 		}
 		remote.Path = name
-		data, err := readIn(dir, storedAs(hash, name))
+		data, err := readIn(dir, filepath.Join(syntax.ModulesDir, storedAs(hash, name)))
 		if err != nil {
 			return remote, nil, fmt.Errorf("cannot read the vendored copy of %s: %w", remote, err)
 		} else if hashOf(data) != hash {
@@ -155,5 +134,5 @@ func (l *lock) read(dir string, remote syntax.Remote) (syntax.Remote, []byte, er
 		}
 		return remote, data, nil
 	}
-	return remote, nil, fmt.Errorf("%s is not in %s, and nothing is fetched at run time", remote, LockFile)
+	return remote, nil, fmt.Errorf("%s is not in %s, and nothing is fetched at run time", remote, syntax.LockFile)
 }

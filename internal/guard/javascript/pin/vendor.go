@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/atomicfile"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
+	"github.com/cordonc/cordonc/internal/nofollow"
 	"github.com/cordonc/cordonc/lang"
 )
 
@@ -25,30 +23,63 @@ type Pinned struct {
 	Commit string
 }
 
+// Request is a file's wish for another, from a repository that has to be fetched.
+type Request struct {
+	syntax.Remote
+	// By is the file that has the require.
+	By string
+}
+
+// Options are the choices of [Vendor].
+type Options struct {
+	// Update moves what is pinned to the commit that its branch or tag now names.
+	Update bool
+	// Allow is asked before each fetch. Scripts and the lock file have no say, as a sandbox may have written them.
+	Allow func(context.Context, Request) bool
+}
+
+// notAllowed is the error for a repository that [Options.Allow] turned down.
+type notAllowed string
+
+func (url notAllowed) Error() string {
+	return fmt.Sprintf("you have not named or confirmed the repository %+q", string(url))
+}
+
+func (url notAllowed) hint() string {
+	return "if the script may read from it, pass --allow-repo '" + strings.ReplaceAll(string(url), "'", `'\''`) + "'"
+}
+
 type vendoring struct {
-	ctx    context.Context
-	dir    string
-	lock   *lock
-	clone  *clone
-	update bool
+	Options
+	ctx context.Context
+	// dir is the script's directory as messages name it, and realDir its path without links.
+	dir, realDir string
+	lock         *lock
+	clone        *clone
 	// fetched holds the repositories whose commit is in the clone.
 	fetched map[*repository]bool
 	seen    map[string]bool
-	// stored is what has to be written, by its name in dir.
+	// stored is what has to be written, by its name among the vendored files.
 	stored map[string][]byte
 	pinned []Pinned
 }
 
 // Vendor fetches all that a script requires by git URL, at any depth, and pins it
-// beside the script. What is pinned already keeps its commit, unless update is
-// true. If it fails it writes nothing, and the error is a [diag.List] if a script is the cause.
-func Vendor(ctx context.Context, script string, update bool) ([]Pinned, error) {
-	v := &vendoring{ctx: ctx, dir: filepath.Dir(script), update: update, fetched: map[*repository]bool{}, seen: map[string]bool{}, stored: map[string][]byte{}}
-	text, err := lang.Read(script)
+// beside the script. If it fails it writes nothing, and the error is a [diag.List] if a script is the cause.
+func Vendor(ctx context.Context, script string, options Options) ([]Pinned, error) {
+	v := &vendoring{Options: options, ctx: ctx, dir: filepath.Dir(script), fetched: map[*repository]bool{}, seen: map[string]bool{}, stored: map[string][]byte{}}
+	located, err := realPath(script)
 	if err != nil {
 		return nil, err
 	}
-	if v.lock, err = readLock(v.dir); err != nil {
+	text, err := nofollow.Read(located, maxFile+1)
+	if err != nil {
+		return nil, err
+	}
+	if v.realDir, err = realPath(v.dir); err != nil {
+		return nil, err
+	}
+	if v.lock, err = readLock(v.realDir); err != nil {
 		return nil, err
 	}
 	err = v.scan(script, text, nil)
@@ -58,25 +89,15 @@ func Vendor(ctx context.Context, script string, update bool) ([]Pinned, error) {
 	if err != nil || len(v.stored) == 0 {
 		return v.pinned, err
 	}
-	if err := os.MkdirAll(filepath.Join(v.dir, FilesDir), 0o777); err != nil {
-		return nil, err
+	return v.pinned, save(v.realDir, v.stored, v.lock)
+}
+
+func realPath(name string) (string, error) {
+	name, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
 	}
-	// A script that came with a link in one of these places must not have it written through.
-	for _, name := range []string{FilesDir, LockFile} {
-		if info, err := os.Lstat(filepath.Join(v.dir, name)); err == nil && info.Mode().Type() == fs.ModeSymlink {
-			return nil, fmt.Errorf("%s is a link", filepath.Join(v.dir, name))
-		}
-	}
-	for name, data := range v.stored {
-		name = filepath.Join(v.dir, name)
-		if info, err := os.Lstat(name); err == nil && !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s is not a regular file", name)
-		}
-		if err := atomicfile.Write(name, data, 0o666); err != nil {
-			return nil, err
-		}
-	}
-	return v.pinned, v.lock.write(v.dir)
+	return filepath.EvalSymlinks(name)
 }
 
 // scan follows the requires of a file. from is nil if the file is local.
@@ -93,6 +114,10 @@ func (v *vendoring) scan(name string, saved []byte, from *syntax.Remote) error {
 	}
 	source, problem := syntax.ParseModule(name, string(file.Text))
 	if problem != nil {
+		// The parser's message can quote a local file that a policy hides, and there is no policy here to ask.
+		if from == nil {
+			problem.Message, problem.Hint = "this is not valid JavaScript", "cordonc eval says why"
+		}
 		return report(file, problem)
 	}
 	for _, call := range source.Calls() {
@@ -100,7 +125,11 @@ func (v *vendoring) scan(name string, saved []byte, from *syntax.Remote) error {
 		if err := v.follow(name, specifier, from); errors.As(err, new(diag.List)) {
 			return err
 		} else if err != nil {
-			return report(file, source.ProblemAt(call.Literal, err.Error()))
+			problem := source.ProblemAt(call.Literal, err.Error())
+			if url, refused := errors.AsType[notAllowed](err); refused {
+				problem.Hint = url.hint()
+			}
+			return report(file, problem)
 		}
 	}
 	return nil
@@ -108,7 +137,9 @@ func (v *vendoring) scan(name string, saved []byte, from *syntax.Remote) error {
 
 func report(file *diag.File, problem *syntax.Problem) error {
 	at := diag.Pos{Line: problem.Line, Column: problem.Column}
-	return diag.List{diag.Errorf(diag.Range{File: &diag.File{Name: file.Name}, Start: at, End: at}, "%s", problem.Message)}
+	d := diag.Errorf(diag.Range{File: &diag.File{Name: file.Name}, Start: at, End: at}, "%s", problem.Message)
+	d.Hint = problem.Hint
+	return diag.List{d}
 }
 
 func (v *vendoring) follow(name, specifier string, from *syntax.Remote) (err error) {
@@ -129,7 +160,7 @@ func (v *vendoring) follow(name, specifier string, from *syntax.Remote) (err err
 	if err != nil {
 		return err
 	}
-	remote, data, err := v.obtain(remote)
+	remote, data, err := v.obtain(remote, name)
 	if err != nil {
 		return err
 	}
@@ -142,8 +173,9 @@ func (v *vendoring) follow(name, specifier string, from *syntax.Remote) (err err
 // followLocal passes over a file that it cannot read, which is for eval to report.
 func (v *vendoring) followLocal(name string) error {
 	for _, candidate := range syntax.Candidates(name) {
-		if inside, err := filepath.Rel(v.dir, candidate); err == nil {
-			if data, err := readIn(v.dir, inside); err == nil {
+		located, _ := realPath(candidate)
+		if inside, err := filepath.Rel(v.realDir, located); err == nil && filepath.IsLocal(inside) {
+			if data, err := readIn(v.realDir, inside); err == nil {
 				return v.scan(candidate, data, nil)
 			}
 		}
@@ -151,9 +183,17 @@ func (v *vendoring) followLocal(name string) error {
 	return nil
 }
 
-func (v *vendoring) obtain(remote syntax.Remote) (syntax.Remote, []byte, error) {
-	if found, data, err := v.lock.read(v.dir, remote); err == nil && !v.update {
+func (v *vendoring) obtain(remote syntax.Remote, by string) (syntax.Remote, []byte, error) {
+	if found, data, err := v.lock.read(v.realDir, remote); err == nil && !v.Update {
 		return found, data, nil
+	}
+	// Once there is a clone, an interrupt only ends its context.
+	ctx := v.ctx
+	if v.clone != nil {
+		ctx = v.clone.ctx
+	}
+	if !v.Allow(ctx, Request{remote, by}) {
+		return remote, nil, notAllowed(remote.Repository)
 	}
 	r, err := v.fetch(remote)
 	if err != nil {
@@ -176,7 +216,7 @@ func (v *vendoring) store(r *repository, name string) ([]byte, error) {
 	}
 	hash := hashOf(data)
 	if before, pinned := r.Files[name]; pinned && before != hash {
-		return nil, fmt.Errorf("%s at %s does not have the hash in %s", name, r.Commit, LockFile)
+		return nil, fmt.Errorf("%s at %s does not have the hash in %s", name, r.Commit, syntax.LockFile)
 	}
 	r.Files[name], v.stored[storedAs(hash, name)] = hash, data
 	return data, nil
@@ -196,7 +236,7 @@ func (v *vendoring) fetch(remote syntax.Remote) (r *repository, err error) {
 		}
 	}
 	revision := r.Commit
-	if v.update || revision == "" {
+	if v.Update || revision == "" {
 		revision = remote.Revision()
 	}
 	commit, err := v.clone.fetch(r.URL, revision)

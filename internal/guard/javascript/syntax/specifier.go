@@ -8,6 +8,22 @@ import (
 	"strings"
 )
 
+// The lock file and the directory of vendored files, which lie beside the scripts.
+const (
+	LockFile   = "cordonc.lock"
+	ModulesDir = "cordonc_modules"
+)
+
+// maxRemote keeps a URL short enough to be read whole in a question.
+const maxRemote = 512
+
+// IsVendored reports whether a path is a lock file, or lies among vendored files.
+func IsVendored(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return strings.EqualFold(part, LockFile) || strings.EqualFold(part, ModulesDir)
+	})
+}
+
 // IsRelative reports whether a require names a file beside the one that holds it.
 func IsRelative(specifier string) bool {
 	first, _, _ := strings.Cut(specifier, "/")
@@ -60,6 +76,9 @@ func ParseRemote(specifier string) (Remote, error) {
 	}
 	if strings.ContainsFunc(specifier, func(r rune) bool { return r < ' ' }) || strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, ":*+^ ") {
 		return bad("it is not a git URL")
+	}
+	if len(specifier) > maxRemote {
+		return Remote{}, fmt.Errorf("a git URL can have at most %d bytes", maxRemote)
 	}
 	r := Remote{Ref: ref}
 	if before, after, found := strings.Cut(location, ".git/"); found {

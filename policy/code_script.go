@@ -1,0 +1,51 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+)
+
+// LocateScript returns the path without links of a script or helper, which eval reads outside
+// the sandbox and quotes in messages. A link that a sandboxed command could have made must
+// therefore lead to a file that the policy shows anyway.
+func (r *Resolved) LocateScript(name string) (string, error) {
+	var links []string
+	var endsInLink bool
+	follow := func(path string) (string, error) {
+		return trace(components(path), func(path string, rest []string) hop {
+			target, err := r.Host.Files.ReadLink(path)
+			if err != nil {
+				return hop{path: path}
+			}
+			links, endsInLink = append(links, path), endsInLink || len(rest) == 0
+			return hop{path, target}
+		})
+	}
+	// The run that made a link may have had another policy, so the project counts as writable.
+	cwd, _ := follow(r.Host.Cwd)
+	exposed := []string{cwd}
+	for _, source := range r.Policy.Sources {
+		exposed = append(exposed, parent(source.String()))
+	}
+	exposed = slices.DeleteFunc(exposed, func(dir string) bool { return dir == "/" })
+	for _, grant := range r.Grants {
+		if grant.Kind == ReadWrite && grant.Source != "" {
+			exposed = append(exposed, grant.Source)
+		}
+	}
+
+	if name == "" || name[0] != '/' {
+		name = cwd + "/" + name
+	}
+	links, endsInLink = nil, false
+	path, err := follow(name)
+	if view := r.Look(path); err != nil || view.Source == path && view.Access >= CanRead {
+		return path, err
+	}
+	for _, link := range links {
+		if endsInLink || slices.ContainsFunc(exposed, func(dir string) bool { return Within(link, dir) }) {
+			return "", fmt.Errorf("a link leads to %s, which the policy does not grant; a sandboxed command could have made the link, so name that file itself if you mean it", path)
+		}
+	}
+	return path, nil
+}
