@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/inner"
 )
@@ -26,9 +25,11 @@ func launchError(output string, err error) *SetupError {
 
 // diagnose reads a launcher's message. setting returns the text of a file of this machine.
 func diagnose(output string, setting func(path string) (string, bool)) (cause, remedy string) {
+	// runc logs its message as a quoted string.
+	plain := strings.ToLower(strings.ReplaceAll(output, `\"`, `"`))
 	says := func(phrases ...string) bool {
 		for _, phrase := range phrases {
-			if strings.Contains(strings.ToLower(output), phrase) {
+			if strings.Contains(plain, phrase) {
 				return true
 			}
 		}
@@ -45,9 +46,10 @@ func diagnose(output string, setting func(path string) (string, bool)) (cause, r
 	switch _, option, unknown := strings.Cut(output, "Unknown option "); {
 	case unknown:
 		return "this version of bubblewrap has no " + diag.Printable(option) + " option", "install a newer bubblewrap"
-	case says(oci.VersionCheckOption) && says("invalid argument"):
+	case says(`mounting "tmpfs"`, `mounting "proc"`, "mount `tmpfs`", "mount `proc`") && says("invalid argument"):
+		// The spec has an option there that is meant to stop such a runtime.
 		return "this OCI runtime is too old to make mounts read-only", "install runc 1.1 or crun 1.16, or use the bwrap backend"
-	case says("mount_setattr", "recursive mount attr") && says("not implemented"):
+	case says("mounting", "mount_setattr") && says("function not implemented"):
 		return "an OCI runtime needs Linux 5.12 to make mounts read-only", "use the bwrap backend"
 	case says("can't mount proc", `mounting "proc"`, "mount `proc`") && says("not permitted"):
 		return "a fresh /proc cannot be mounted, because parts of this one are covered, as they are in a container", containerFlags

@@ -17,6 +17,8 @@ func TestDiagnose(t *testing.T) {
 		{"bwrap: No permissions to create new namespace", "/proc/sys/kernel/unprivileged_userns_clone", "0", "switched off", "unprivileged_userns_clone=1"},
 		{"bwrap: Creating new namespace failed: Operation not permitted", "/.dockerenv", "", "container", "seccomp=unconfined"},
 		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "", "", "fresh /proc", "systempaths=unconfined"},
+		{`level=error msg="mounting \"tmpfs\" to rootfs at \"/dev\" caused: mount through procfd: invalid argument"`, "", "", "too old", "runc 1.1"},
+		{`level=error msg="error mounting \"/usr\" to rootfs at \"/usr\": function not implemented"`, "", "", "Linux 5.12", "bwrap"},
 		{"bwrap: Unknown option --size", "", "", "no --size option", "newer bubblewrap"},
 		{"bwrap: Can't find source path /gone: No such file or directory", apparmor, "1", "/gone", ""},
 	} {

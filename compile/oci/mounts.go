@@ -12,9 +12,6 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// VersionCheckOption is the mount option at which a runtime without recursive mount options fails.
-const VersionCheckOption = "rnosuid"
-
 func mounts(plan *compile.Plan) (all []specs.Mount) {
 	for _, step := range plan.Steps {
 		steps := []compile.Step{step}
@@ -29,7 +26,7 @@ func mounts(plan *compile.Plan) (all []specs.Mount) {
 	// and would be writable, but any other refuses them. "rnosuid" is as old as "rro", so with it
 	// on one such mount a runtime that lacks both does not start.
 	if i := slices.IndexFunc(all, func(m specs.Mount) bool { return m.Type != "bind" }); i >= 0 {
-		all[i].Options = append(all[i].Options, VersionCheckOption)
+		all[i].Options = append(all[i].Options, "rnosuid")
 	}
 	return all
 }
