@@ -1,7 +1,7 @@
 # Debian's and Ubuntu's names for what running and testing need.
 RUN_PACKAGES  = bubblewrap
 TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit vim curl strace
-TEST_PACKAGES += python3-venv ruby ruby-bundler systemd tmux util-linux 'npm?' 'cargo?' 'elixir?'
+TEST_PACKAGES += git-lfs python3-venv ruby ruby-bundler systemd tmux util-linux 'npm?' 'cargo?' 'elixir?'
 
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64

@@ -2,6 +2,7 @@ package lang
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -75,14 +76,7 @@ func (s *scope) describeRepository(r gitinfo.Repository, exists, trusted bool, a
 	if err != nil {
 		return s.fail(diag.Errorf(at, "cannot tell which files make git run programs: %v", err))
 	}
-	// Relative paths read better, and keep a "*" or "$" in the project's own name from being taken for syntax.
-	base, _, _ := policy.RealPath(s.Host, s.dir)
-	short := func(name string) string {
-		if s.dir != "" && policy.Within(name, base) {
-			return strings.TrimSuffix("."+policy.Rebase(name, base, "/"), "/")
-		}
-		return name
-	}
+	short := s.shortener()
 	list := func(names []string) cty.Value {
 		for i, name := range names {
 			names[i] = short(name)
@@ -97,28 +91,61 @@ func (s *scope) describeRepository(r gitinfo.Repository, exists, trusted bool, a
 		"common_dir":      cty.StringVal(short(r.CommonDir)),
 		"other_worktrees": list(controls.OtherWorktrees),
 		"configs":         list(controls.Files),
+		"hooked_trees":    list(controls.HookedTrees),
+		"shadows":         list(append(r.Shadows(s.root), r.Shadows(s.Host.Cwd)...)),
 		"hook_dirs":       list(controls.HookDirs),
 	})
+}
+
+// shortener returns a function that makes paths in the file's directory relative. Those
+// read better, and keep a "*" or "$" in the project's own name from being taken for syntax.
+func (s *scope) shortener() func(string) string {
+	base, _, _ := policy.RealPath(s.Host, s.dir)
+	return func(name string) string {
+		if s.dir != "" && policy.Within(name, base) {
+			return strings.TrimSuffix("."+policy.Rebase(name, base, "/"), "/")
+		}
+		return name
+	}
 }
 
 // gitUser is git_user().
 func gitUser(s *scope, _ []value) cty.Value {
 	v := s.survey()
-	user := gitinfo.User{Configs: []string{"~/.gitconfig"}}
+	user := gitinfo.User{Files: []string{
+		"/etc/gitconfig", "/etc/gitattributes", "~/.gitconfig", "~/.config/git/attributes", "~/.config/git/ignore",
+	}}
 	if s.Host.Local {
-		user = gitinfo.FindUser(s.Host, s.root, func(file string) bool {
-			_, kind := v.follow(file)
-			return kind == host.File
+		var err error
+		user, err = gitinfo.FindUser(s.Host, s.root, func(name string) bool {
+			_, kind := v.follow(name)
+			return kind != host.Missing
 		})
+		if err != nil {
+			return s.fail(diag.Errorf(s.call.at, "cannot read git's configuration: %v", err))
+		}
 	}
-	settings, global := map[string]cty.Value{}, cty.NullVal(cty.String)
-	for key, text := range user.Rescued {
-		settings[key] = cty.StringVal(text)
+	slices.Sort(user.Lost)
+	for _, name := range slices.Compact(user.Lost) {
+		warning := diag.Warningf(s.call.at, "git may run without %s, and give other results", name).
+			WithHint("keep it outside the project, and free of passwords and tokens")
+		warning.Detail = "it holds a credential, or leads into the project, where a command could have changed it"
+		s.warnings.Add(warning)
 	}
-	if user.Moved && len(user.Configs) > 0 {
-		global = cty.StringVal(user.Configs[len(user.Configs)-1])
+	settings, repeated := map[string]string{}, []cty.Value{}
+	for _, key := range slices.Sorted(maps.Keys(user.Settings)) {
+		values := user.Settings[key]
+		settings[key] = values[len(values)-1]
+		for _, earlier := range values[:len(values)-1] {
+			repeated = append(repeated, stringObject(map[string]string{"key": key, "value": earlier}))
+		}
+	}
+	global := cty.NullVal(cty.String)
+	if file, set := user.Env["GIT_CONFIG_GLOBAL"]; set {
+		global = cty.StringVal(file)
 	}
 	return cty.ObjectVal(map[string]cty.Value{
-		"files": stringTuple(slices.Concat(user.Configs, user.Extras)), "global": global, "settings": cty.ObjectVal(settings),
+		"files": stringTuple(user.Files), "withheld": stringTuple(user.Withheld), "global": global, "env": stringObject(user.Env),
+		"settings": stringObject(settings), "repeated": cty.TupleVal(repeated),
 	})
 }

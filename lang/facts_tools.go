@@ -163,7 +163,7 @@ func cacheDir(s *scope, _ []value) cty.Value {
 	return cty.StringVal(path.Join(home, ".cache/cordonc", fmt.Sprintf("%.32s-%x", label, digest[:12])))
 }
 
-// goProxy is go_proxy(): the default that the toolchain on PATH ships with. The caller's own GOPROXY may hold a password.
+// goProxy is go_proxy(): the default that the toolchain on PATH ships with.
 func goProxy(s *scope, _ []value) cty.Value {
 	v := s.survey()
 	if _, found := v.program("go"); found != "" {
@@ -190,10 +190,19 @@ func (s *scope) texts(list value) (texts []string, ok bool) {
 // stringTuple returns the strings as a list, each once.
 func stringTuple(texts []string) cty.Value {
 	var values []cty.Value
-	for i, text := range texts {
-		if !slices.Contains(texts[:i], text) {
-			values = append(values, cty.StringVal(text))
+	seen := map[string]bool{}
+	for _, text := range texts {
+		if !seen[text] {
+			seen[text], values = true, append(values, cty.StringVal(text))
 		}
 	}
 	return cty.TupleVal(values)
+}
+
+func stringObject(texts map[string]string) cty.Value {
+	values := map[string]cty.Value{}
+	for name, text := range texts {
+		values[name] = cty.StringVal(text)
+	}
+	return cty.ObjectVal(values)
 }

@@ -35,12 +35,14 @@ func newBuiltins() map[string]builtin {
 		"basename":   {own: ofPath(path.Base), least: 1, most: 1},
 		"dirname":    {own: ofPath(path.Dir), least: 1, most: 1},
 
-		"cache_dir":        {own: cacheDir},
-		"git_repositories": {own: gitRepositories, least: 1, most: 1},
-		"git_user":         {own: gitUser},
-		"go_proxy":         {own: goProxy},
-		"installed":        {own: installed, least: 3, most: 3},
-		"tool_dir":         {own: toolDir, least: 2, most: 2},
+		"cache_dir":           {own: cacheDir},
+		"git_repositories":    {own: gitRepositories, least: 1, most: 1},
+		"git_user":            {own: gitUser},
+		"go_proxy":            {own: goProxy},
+		"installed":           {own: installed, least: 3, most: 3},
+		"tool_config":         {own: toolConfig, least: 1, most: 1},
+		"without_credentials": {own: withoutCredentials, least: 2, most: 2},
+		"tool_dir":            {own: toolDir, least: 2, most: 2},
 
 		// go-cty's versions of these take quadratic time, or fail on null or on some kinds of collection.
 		"coalesce": {own: coalesce, least: 1, most: manyArguments},

@@ -7,8 +7,15 @@ import (
 	"github.com/cordonc/cordonc/host"
 )
 
+// maxSection is how much of a section's name is kept.
+const maxSection = 512
+
 // setting is one line of a configuration file. Its key is as "git config --list" prints it.
-type setting struct{ key, value string }
+type setting struct {
+	key, value string
+	// bare is true if there is no "=", which means true.
+	bare bool
+}
 
 type config []setting
 
@@ -32,11 +39,13 @@ func parseConfig(text string) (settings config) {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 	section := ""
 	for {
-		if text = strings.TrimLeft(text, " \t\r\n"); text == "" {
+		if text = strings.TrimLeft(text, " \t\r\n"); text == "" || len(settings) > maxSettings {
 			return settings
 		}
 		if text[0] == '[' {
 			section, text = cutSection(text[1:])
+			// Every key holds a copy.
+			section = section[:min(len(section), maxSection)]
 			continue
 		}
 		end := strings.IndexAny(text, "= \t\n#;")
@@ -51,7 +60,9 @@ func parseConfig(text string) (settings config) {
 		var assigned bool
 		if text, assigned = strings.CutPrefix(strings.TrimLeft(text[end:], " \t"), "="); assigned {
 			s.value, text = cutValue(text)
+			s.value, _, _ = strings.Cut(s.value, "\x00")
 		}
+		s.bare = !assigned
 		settings = append(settings, s)
 	}
 }

@@ -1,6 +1,7 @@
 package gitinfo
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
@@ -104,10 +105,16 @@ func TestTrackedIsWhatGitLists(t *testing.T) {
 
 func TestControlsFailRatherThanMissAFile(t *testing.T) {
 	for script, want := range map[string]string{
-		"git config include.path ../pipe; mkfifo pipe":                                    "not a regular file",
-		"git config include.path ../big; truncate -s 5M big":                              "larger than the limit",
-		"(echo [include]; seq 5000 | sed 's/^/path=/') >>.git/config":                     "more than the limit",
-		"git config include.path ../a; printf '[include]\npath=a\npath=.git/config\n' >a": "",
+		"git config include.path ../pipe; mkfifo pipe":                                                            "not a regular file",
+		"git config include.path ../big; truncate -s 5M big":                                                      "larger than the limit",
+		"(echo [include]; seq 5000 | sed 's/^/path=/') >>.git/config":                                             "more than the limit",
+		"truncate -s 3M big; (echo [include]; for i in 1 2 3; do ln big $i; echo path=../$i; done) >>.git/config": "more than the limit",
+		"(echo [core]; yes hooksPath=$(printf %04000d 0) | head -200) >>.git/config":                              "more than the limit",
+		"(echo [a]; yes b | head -300000) >>.git/config":                                                          "more than the limit",
+		"mkdir .git/worktrees; cd .git/worktrees; seq 5000 | xargs mkdir":                                         "more than the limit",
+		"git config include.path /proc/version":                                                                   "not a regular file",
+		"echo . >other; ln -s ../other .git/commondir":                                                            "commondir is a link",
+		"git config include.path ../a; printf '[include]\npath=a\npath=.git/config\n' >a":                         "",
 	} {
 		dir := testenv.Dir(t)
 		shell(t, dir, "git init -q; "+script)
@@ -139,5 +146,55 @@ func TestCredentials(t *testing.T) {
 		if got := parseConfig(text).credential(); (got != "") != isSecret {
 			t.Errorf("%s: %q", text, got)
 		}
+	}
+}
+
+func TestPathsAreExpandedAsGitExpandsThem(t *testing.T) {
+	dir := testenv.Dir(t)
+	shell(t, dir, "git init -q")
+	h := find(t, dir).host
+	h.Home, h.Env = dir, map[string]string{"PATH": os.Getenv("PATH")}
+	for _, value := range []string{"~", "~/a", "~root/a", "~daemon", "%(prefix)/a", "/a"} {
+		want := strings.TrimSpace(shell(t, dir, "git -c a.b='"+value+"' config --type=path a.b"))
+		for _, spelled := range []string{value, optionalPrefix + value} {
+			if got := expand(h, "/top", spelled); got[0] != want {
+				t.Errorf("%s: got %q, want %q first", spelled, got, want)
+			}
+		}
+	}
+	if diff := cmp.Diff([]string{"/top/a", "/top/:(optional)a"}, expand(h, "/top", ":(optional)a")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestConditionsHoldAsTheyDoForGit(t *testing.T) {
+	dir := testenv.Dir(t)
+	shell(t, dir, "git init -q -b topic/a work/app; git -C work/app remote add o https://example.org/team/app; git config -f more a.b yes")
+	r := find(t, dir+"/work/app")
+	r.host.Home = dir
+	for _, condition := range strings.Fields(`gitdir:~/work/ gitdir:~/play/ gitdir:~/work gitdir:./work/ gitdir:app/ gitdir:app/.git gitdir:~/WORK/
+		gitdir/i:~/WORK/ gitdir:~/w*/ gitdir:~/{work,play}/ onbranch:topic/ onbranch:topic onbranch:* other:x
+		hasconfig:remote.*.url:https://example.org/** hasconfig:remote.*.url:https://example.org/*`) {
+		key := "includeif." + condition + ".path"
+		want := shell(t, dir, "rm -f .gitconfig; git config --global '"+key+"' more; git -C work/app config a.b || true") != ""
+		if got := r.applies(setting{key: key}, dir+"/.gitconfig"); got != want {
+			t.Errorf("%s: got %v, want %v", condition, got, want)
+		}
+	}
+}
+
+func TestIndexCannotSpellNamesWithoutEnd(t *testing.T) {
+	const entries = 100_000
+	index := binary.BigEndian.AppendUint32([]byte("DIRC\x00\x00\x00\x04"), entries)
+	// Each entry keeps all of the last name.
+	for _, added := range append([]string{strings.Repeat("a", maxPath)}, make([]string, entries)...) {
+		index = append(append(index, make([]byte, statBytes+sha1Bytes+3)...), added+"\x00"...)
+	}
+	total := 0
+	for name := range indexNames(index, sha1Bytes) {
+		total += len(name)
+	}
+	if total != maxIndexNames {
+		t.Errorf("%d bytes of names", total)
 	}
 }

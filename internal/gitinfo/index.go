@@ -7,9 +7,14 @@ import (
 	"iter"
 )
 
+// A sandbox can write the index, and version 4 can spell a long name in a few bytes.
+const (
+	maxIndex      = 128 << 20
+	maxIndexNames = 64 << 20
+)
+
 // The layout of an index, from gitformat-index(5).
 const (
-	maxIndex     = 512 << 20
 	indexHeader  = 12
 	statBytes    = 40
 	sha1Bytes    = 20
@@ -17,9 +22,10 @@ const (
 )
 
 // Tracked yields the names in the index, relative to the work tree. A name is valid until the
-// next. It ends early at damage, and of a split index it has only what changed since the split.
+// next. It ends early at damage or a limit, and of a split index it has only what changed since the split.
 func (r Repository) Tracked() iter.Seq[[]byte] {
-	index, _ := read(r.host, r.GitDir+"/index", maxIndex) // A new repository has none.
+	// A new repository has none. A link could lead to the index of one that is hidden.
+	index, _ := r.host.Files.ReadFile(r.GitDir+"/index", maxIndex)
 	hashBytes := sha1Bytes
 	if readConfig(r.host, r.CommonDir+"/config").last("extensions.objectformat") == "sha256" {
 		hashBytes = sha256.Size
@@ -35,6 +41,7 @@ func indexNames(index []byte, hashBytes int) iter.Seq[[]byte] {
 		compressed := binary.BigEndian.Uint32(index[4:]) == 4
 		rest := index[indexHeader:]
 		var name []byte
+		total := 0
 		for range binary.BigEndian.Uint32(index[8:]) {
 			at := statBytes + hashBytes + 2
 			if len(rest) < at+2 {
@@ -56,6 +63,9 @@ func indexNames(index []byte, hashBytes int) iter.Seq[[]byte] {
 				return
 			}
 			name = append(name[:len(name)-drop], rest[at:at+length]...)
+			if total += len(name); len(name) == 0 || len(name) > maxPath || total > maxIndexNames {
+				return
+			}
 			if at += length + 1; !compressed {
 				at = (at + 7) &^ 7
 			}

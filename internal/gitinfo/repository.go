@@ -6,6 +6,7 @@
 package gitinfo
 
 import (
+	"fmt"
 	"path"
 	"strings"
 
@@ -13,8 +14,12 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// maxText bounds configuration files, and those that name a directory.
-const maxText = 4 << 20
+const (
+	// maxText bounds a configuration file.
+	maxText = 4 << 20
+	// maxPath is the longest path that git can open.
+	maxPath = 4096
+)
 
 // Repository is where git keeps a work tree's files. Its paths have no links.
 type Repository struct {
@@ -87,16 +92,22 @@ func (r Repository) isLinkedWorktree() bool {
 // namesWorkTree reports whether GitDir points back, as a submodule's does.
 func (r Repository) namesWorkTree() bool {
 	named := readConfig(r.host, r.GitDir+"/config").last("core.worktree")
-	return named != "" && follow(r.host, r.GitDir, named) == r.WorkTree && !policy.Within(r.WorkTree, r.GitDir)
+	return named != "" && len(named) <= maxPath && follow(r.host, r.GitDir, named) == r.WorkTree && !policy.Within(r.WorkTree, r.GitDir)
 }
 
+// line returns the text of a file that names another. Messages show it, so it is never read through a link.
 func (r Repository) line(file string) string {
-	text, _ := read(r.host, file, maxText) // Git cannot use what cannot be read.
-	return strings.TrimRight(string(text), "\r\n")
+	text, _ := r.host.Files.ReadFile(file, maxText) // Git cannot use what cannot be read.
+	line, _, _ := strings.Cut(strings.TrimRight(string(text), "\r\n"), "\x00")
+	return line[:min(len(line), maxPath)]
 }
 
 func read(h host.Host, file string, limit int64) ([]byte, error) {
-	return h.Files.ReadFile(follow(h, "/", file), limit)
+	// Some of the kernel's files look regular, and never end.
+	if file = follow(h, "/", file); policy.Within(file, "/proc") || policy.Within(file, "/sys") {
+		return nil, fmt.Errorf("%s is not a regular file", file)
+	}
+	return h.Files.ReadFile(file, limit)
 }
 
 // follow returns where a name leads from dir.

@@ -13,9 +13,9 @@ read_only = optional(concat(
   formatlist("${local.mix}/%s", ["archives", "elixir", "rebar3"]),
 ))
 
-env = {
+env = merge(tool_config("hex").env, {
   MIX_HOME        = local.mix
   MIX_INSTALL_DIR = "${cache_dir()}/mix"
   HEX_HOME        = "${cache_dir()}/hex"
   REBAR_CACHE_DIR = "${cache_dir()}/rebar3"
-}
+})

@@ -26,20 +26,31 @@ locals {
 
   # Housekeeping in the background would be cut short when the sandbox ends.
   settings = merge(local.user.settings, { "gc.auto" = "0", "maintenance.auto" = "false" })
+  entries  = concat(local.user.repeated, [for key, value in local.settings : { key = key, value = value }])
+
+  # What hook managers read at the top of a work tree, to learn what to run.
+  hook_managers = [
+    ".pre-commit-config.y*ml", "prek.toml",
+    "lefthook.*", "lefthook-local.*", ".lefthook*", ".config/lefthook*",
+    ".husky", ".huskyrc*", "husky.config.*", ".simple-git-hooks.*", "simple-git-hooks.*", ".lintstagedrc*", "lint-staged.config.*",
+    "hk.*pkl", "hk.toml", "hk.y*ml", "hk.json", ".config/hk.*",
+    ".overcommit.yml", ".local-overcommit.yml", ".git-hooks",
+  ]
 }
 
 use "brew" {}
 
-# A file of your configuration that holds a credential is left out.
+# A file of your or the system's configuration that holds a credential is left out, and its other settings are passed on.
 read_only = optional(concat(
-  installed(["git"], "libexec/git-core", ["bin", "libexec", "share/git-core"]),
+  installed(["git", "git-lfs", "git-crypt"], "libexec/git-core", ["bin", "libexec", "share/git-core"]),
   local.user.files,
 ))
+deny = local.user.withheld
 env = merge(
-  { GIT_CONFIG_COUNT = length(local.settings) },
-  { for i, key in keys(local.settings) : "GIT_CONFIG_KEY_${i}" => key },
-  { for i, key in keys(local.settings) : "GIT_CONFIG_VALUE_${i}" => local.settings[key] },
-  local.user.global == null ? {} : { GIT_CONFIG_GLOBAL = local.user.global },
+  local.user.env,
+  { GIT_CONFIG_COUNT = length(local.entries) },
+  { for i, entry in local.entries : "GIT_CONFIG_KEY_${i}" => entry.key },
+  { for i, entry in local.entries : "GIT_CONFIG_VALUE_${i}" => entry.value },
 )
 
 # With the rest of the work tree hidden, git commit -a would record it as deleted.
@@ -52,7 +63,8 @@ group {
 group {
   deny_write = flatten([for repo in local.repos : [
     [for dir in repo.hook_dirs : [trimsuffix(dir, "/_"), "${dir}/*"]],
-    formatlist("%s/%s", repo.work_tree, [".pre-commit-config.yaml", "lefthook.yml", "lefthook-local.yml"]),
+    [for tree in repo.hooked_trees : formatlist("%s/%s", tree, local.hook_managers)],
+    "${repo.common_dir}/info/lefthook-remotes",
   ] if repo.exists])
 }
 
@@ -60,6 +72,7 @@ group {
 group {
   deny_write = flatten([for repo in local.repos : [
     repo.configs,
+    repo.shadows,
     formatlist("%s/%s", repo.common_dir, ["commondir", "config.worktree", "modules"]),
     formatlist("%s/%s", repo.git_dir, ["commondir", "gitdir", "modules"]),
     repo.git_dir == "${repo.work_tree}/.git" ? [] : ["${repo.work_tree}/.git"],

@@ -3,6 +3,7 @@
 locals {
   pyenv = tool_dir("PYENV_ROOT", "~/.pyenv")
   uv    = tool_dir("UV_PYTHON_INSTALL_DIR", "~/.local/share/uv/python")
+  pip   = tool_config("pip")
 
   # Null if it lies in the project, whose own grant then decides.
   venv = tool_dir("VIRTUAL_ENV", null)
@@ -14,6 +15,7 @@ use "tools" {}
 read_only = optional(concat(
   installed(["python3", "python", "pip", "uv", "uvx"], "lib/python3*", ["bin", "include", "lib", "ssl"]),
   compact([local.pyenv, local.uv, local.venv]),
+  tool_config("uv").files,
 ))
 
 platform "darwin" {
@@ -21,6 +23,7 @@ platform "darwin" {
 }
 
 env = merge(
+  local.pip.env,
   {
     PIP_CACHE_DIR                 = "${cache_dir()}/pip"
     PIP_DISABLE_PIP_VERSION_CHECK = "1"

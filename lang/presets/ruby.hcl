@@ -5,6 +5,8 @@ locals {
 
   # RVM and chruby keep the gems that you installed here.
   gems = tool_dir("GEM_HOME", null)
+
+  bundler = tool_config("bundler")
 }
 
 use "tools" {}
@@ -13,6 +15,7 @@ use "tools" {}
 read_only = optional(concat(
   installed(["ruby", "gem", "bundle"], "lib/ruby", ["bin", "include", "lib"]),
   compact([local.rbenv, local.gems, "~/.gem/ruby", "~/.local/share/gem/ruby"]),
+  local.bundler.files,
 ))
 
 platform "linux" {
@@ -24,6 +27,8 @@ platform "darwin" {
 }
 
 env = merge(
+  local.bundler.env,
+  { for name in ["RBENV_VERSION"] : name => env(name) if env(name, "") != "" },
   {
     GEM_HOME         = "${cache_dir()}/gem"
     BUNDLE_USER_HOME = "${cache_dir()}/bundle"

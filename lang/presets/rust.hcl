@@ -6,10 +6,11 @@ locals {
 
 use "tools" {}
 
-# Only bin: the rest of Cargo's directory holds tokens, and crates that it builds unchecked.
+# Only bin and the configuration: the rest of Cargo's directory holds tokens, and crates that it builds unchecked.
 read_only = optional(concat(
   installed(["cargo", "rustc", "rustdoc", "rustup"], "lib/rustlib", ["bin", "lib", "libexec"]),
   [local.rustup, "${tool_dir("CARGO_HOME", "~/.cargo")}/bin"],
+  tool_config("cargo").files,
 ))
 
 env = merge(

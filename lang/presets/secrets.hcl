@@ -7,35 +7,64 @@ variable "secrets_except" {
 }
 
 locals {
-  env_files = [".env", ".env.*"]
-  examples  = [".env.example", ".env.sample", ".env.template", ".env.dist"]
-  keys = [
-    "*.pem", "*.key", "*.p12", "*.pfx", "id_rsa", "id_ecdsa", "id_ed25519",
-    ".netrc", ".git-credentials", ".pypirc", "*.tfstate", "*.tfstate.backup",
+  # A name, and the copies that editors and people make of it.
+  copies = ["%s", "%s*~", "#%s#", ".%s.*sw*", "%s.bak", "%s.backup", "%s.old", "%s.orig", "%s.save"]
+
+  env_files = concat([for copy in local.copies : format(copy, "*.env")], [".env.*", "#.env.*#", "..env.*"])
+  keys = flatten([
+    [for name in ["*.pem", "*.key", "*.p12", "*.pfx", "id_rsa", "id_ecdsa", "id_ed25519"] : [for copy in local.copies : format(copy, name)]],
+    ["*.netrc*", "*.git-credentials*", "*.tfstate*"],
+  ])
+  examples = flatten([
+    [for word in ["example", "sample", "template", "dist"] : [".env*.${word}", "${word}.env"]],
+    "go.env",
+  ])
+  dependencies = ["node_modules", "site-packages", "vendor", "deps", "testdata", "fixtures", ".git"]
+  elsewhere    = ["/usr", "/etc/ssl/certs", "/etc/ssl/cert.pem", "~/.cache/cordonc"]
+
+  # These often hold only settings. They are denied unless found harmless, so no trick can get a token overlooked.
+  settings = ["*.npmrc*", "*.yarnrc*", "*.pypirc*", "*.gemrc*", "*bunfig.toml*", "*pip.conf*", ".bundle/config"]
+  harmless = without_credentials(local.settings, local.dependencies)
+
+  stores = [
+    ".ssh", ".gnupg", ".aws", ".azure", ".config/gcloud", ".kube", ".config/gh",
+    ".netrc", ".git-credentials", ".npmrc", ".yarnrc.yml", ".pypirc", ".cargo/credentials.toml",
+    ".password-store", ".local/share/keyrings", ".mozilla", ".config/google-chrome", ".config/chromium",
+  ]
+  store_files = [
+    ".docker/config.json", ".config/git/credentials", ".cargo/credentials", ".gem/credentials", ".local/share/gem/credentials",
+    ".bundle/config", ".hex/hex.config", ".m2/settings.xml", ".pgpass", ".my.cnf", ".vault-token", ".terraform.d/credentials.tfrc.json",
   ]
 }
 
-deny = formatlist("~/%s", [
-  ".ssh", ".gnupg", ".aws", ".azure", ".config/gcloud", ".kube", ".docker/config.json",
-  ".netrc", ".git-credentials", ".config/git/credentials", ".config/gh",
-  ".npmrc", ".yarnrc.yml", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml",
-  ".gem/credentials", ".local/share/gem/credentials", ".bundle/config", ".hex/hex.config", ".m2/settings.xml",
-  ".pgpass", ".my.cnf", ".vault-token", ".terraform.d/credentials.tfrc.json",
-  ".password-store", ".local/share/keyrings", ".mozilla", ".config/google-chrome", ".config/chromium",
-])
+deny = formatlist("~/%s", concat(
+  local.stores,
+  local.store_files,
+  [for file in local.store_files : "${dirname(file)}/*${basename(file)}*"],
+))
 
 platform "linux" {
-  deny = formatlist("**/%s", concat(local.env_files, local.keys))
-  deny_except = concat(
-    formatlist("**/%s", concat(local.examples, ["node_modules", "site-packages", "vendor", "deps", "testdata", "fixtures", ".git"])),
-    ["/usr", "/etc/ssl/certs", "/etc/ssl/cert.pem", "~/.cache/cordonc"],
-    var.secrets_except,
-  )
+  group {
+    deny        = formatlist("**/%s", concat(local.env_files, local.keys))
+    deny_except = concat(formatlist("**/%s", concat(local.examples, local.dependencies)), local.elsewhere, var.secrets_except)
+  }
+
+  group {
+    deny        = formatlist("**/%s", local.settings)
+    deny_except = concat(local.harmless, formatlist("**/%s", local.dependencies), local.elsewhere, var.secrets_except)
+  }
 }
 
 # Seatbelt can except a directory only by freezing the directories in it, which would stop
 # any install. So nothing is excepted by directory, and keys are denied at the top of the project only.
 platform "darwin" {
-  deny        = concat(formatlist("**/%s", local.env_files), formatlist("./%s", local.keys), ["~/Library/Keychains"])
-  deny_except = concat(formatlist("**/%s", local.examples), var.secrets_except)
+  group {
+    deny        = concat(formatlist("**/%s", local.env_files), formatlist("./%s", local.keys), ["~/Library/Keychains"])
+    deny_except = concat(formatlist("**/%s", local.examples), var.secrets_except)
+  }
+
+  group {
+    deny        = formatlist("./%s", local.settings)
+    deny_except = concat(local.harmless, var.secrets_except)
+  }
 }

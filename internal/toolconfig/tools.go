@@ -1,0 +1,104 @@
+package toolconfig
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+const npmPrefix = "npm_config_"
+
+// Tools are those whose configuration can be read, by name.
+var Tools = map[string]Tool{
+	"npm": {
+		hidden: func(m Machine) []string {
+			global := cmp.Or(m.Env["npm_config_globalconfig"], m.Env["NPM_CONFIG_GLOBALCONFIG"])
+			if _, node := m.Program("node"); global == "" && node == "/usr/bin/node" {
+				global = "/etc/npmrc"
+			} else if global == "" && node != "" {
+				global = path.Join(node, "../../etc/npmrc")
+			}
+			return []string{global, cmp.Or(m.Env["npm_config_userconfig"], m.Env["NPM_CONFIG_USERCONFIG"], m.Home+"/.npmrc")}
+		},
+		project: ".npmrc", parse: parseNpmrc, prefix: npmPrefix,
+		passed: `registry @*:registry replace_registry_host omit_lockfile_registry_resolved offline prefer_* before min_release_age* minimum_release_age*
+			ignore_* allow_* strict_* engine_strict force dry_run audit audit_level save save_* package_lock* lockfile_version shrinkwrap frozen_lockfile
+			omit include only production optional legacy_* install_links install_strategy global_style bin_links rebuild_bundle cpu os libc
+			tag tag_version_prefix git_tag_version sign_git_* commit_hooks access provenance init_* node_options umask
+			auto_install_peers node_linker shamefully_hoist hoist* public_hoist_pattern resolution_mode link_workspace_packages`,
+		shown: func(m Machine) []shownFile {
+			dir, usual := m.configDir()
+			return []shownFile{{dir + "/pnpm/rc", usual}, {dir + "/pnpm/config.yaml", usual}}
+		},
+	},
+	"yarn": {
+		hidden:  func(m Machine) []string { return []string{m.Home + "/.yarnrc.yml"} },
+		project: ".yarnrc.yml", parse: parseYarnrc, prefix: "YARN_",
+		passed: `NPM_REGISTRY_SERVER NPM_PUBLISH_REGISTRY NPM_PUBLISH_ACCESS NPM_SCOPES NPM_MINIMAL_AGE_GATE ENABLE_SCRIPTS ENABLE_NETWORK
+			ENABLE_HARDENED_MODE ENABLE_IMMUTABLE_* CHECKSUM_BEHAVIOR COMPRESSION_LEVEL DEFAULT_SEMVER_RANGE_PREFIX NODE_LINKER NM_* PNP_MODE
+			PACKAGE_EXTENSIONS SUPPORTED_ARCHITECTURES`,
+		shown: func(m Machine) []shownFile { return []shownFile{{m.Home + "/.yarnrc", m.keepsHome()}} },
+	},
+	"pip": {
+		hidden: func(m Machine) []string {
+			dir, _ := m.configDir()
+			named, files := m.Env["PIP_CONFIG_FILE"], []string{"/etc/xdg/pip/pip.conf", "/etc/pip.conf"}
+			if named == "/dev/null" {
+				return nil
+			}
+			if _, kind := m.Follow(named); kind == host.File {
+				return append(files, named)
+			}
+			return append(files, m.Home+"/.pip/pip.conf", dir+"/pip/pip.conf", m.Home+"/Library/Application Support/pip/pip.conf")
+		},
+		parse: parsePipConf, prefix: "PIP_",
+		passed: `INDEX_URL EXTRA_INDEX_URL NO_INDEX FIND_LINKS TRUSTED_HOST CONSTRAINT BUILD_CONSTRAINT REQUIRE_* ONLY_BINARY NO_BINARY PREFER_BINARY
+			PRE NO_DEPS NO_DEPENDENCIES NO_BUILD_ISOLATION NO_COMPILE COMPILE UPGRADE UPGRADE_STRATEGY UPLOADED_PRIOR_TO USE_* IGNORE_* CONFIG_SETTINGS`,
+	},
+	"uv": {
+		shown: func(m Machine) []shownFile {
+			dir, usual := m.configDir()
+			return []shownFile{{"/etc/uv/uv.toml", true}, {dir + "/uv/uv.toml", usual}}
+		},
+	},
+	"go": {
+		hidden: func(m Machine) []string {
+			dir, _ := m.configDir()
+			if m.OS == host.Darwin {
+				dir = m.Home + "/Library/Application Support"
+			}
+			return []string{cmp.Or(m.Env["GOENV"], dir+"/go/env")}
+		},
+		parse: parseGoEnv,
+		passed: `GOPROXY GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOINSECURE GOVCS GOFLAGS GOTOOLCHAIN GO111MODULE GOEXPERIMENT GOFIPS140
+			GOOS GOARCH GO386 GOAMD64 GOARM GOARM64 GOMIPS GOMIPS64 GOPPC64 GORISCV64 GOWASM CGO_* CC CXX FC AR PKG_CONFIG`,
+	},
+	"cargo": {
+		shown: func(m Machine) []shownFile {
+			// CARGO_HOME is another in a sandbox, but Cargo also reads .cargo in each directory above the current one.
+			dir := path.Clean(cmp.Or(m.Env["CARGO_HOME"], m.Home+"/.cargo"))
+			above, _, _ := policy.RealPath(m.Host, path.Dir(dir))
+			found := path.Base(dir) == ".cargo" && slices.ContainsFunc(m.ProjectDirs, func(project string) bool { return policy.Within(project, above) })
+			return []shownFile{{dir + "/config", found}, {dir + "/config.toml", found}}
+		},
+	},
+	"bundler": {
+		hidden: func(m Machine) []string {
+			return []string{cmp.Or(m.Env["BUNDLE_USER_CONFIG"], cmp.Or(m.Env["BUNDLE_USER_HOME"], m.Home+"/.bundle")+"/config")}
+		},
+		project: ".bundle/config", parse: parseYAML, prefix: "BUNDLE_",
+		passed: `WITH WITHOUT ONLY FROZEN DEPLOYMENT CLEAN FORCE_RUBY_PLATFORM PREFER_PATCH CACHE_ALL CACHE_ALL_PLATFORMS NO_INSTALL NO_PRUNE
+			AUTO_INSTALL LOCKFILE_CHECKSUMS VERSION DISABLE_* BUILD__* MIRROR__* LOCAL__*`,
+		shown: func(m Machine) []shownFile {
+			return []shownFile{{"/etc/gemrc", true}, {m.Home + "/.gemrc", m.keepsHome()}}
+		},
+	},
+	"hex": {
+		hidden: func(m Machine) []string { return []string{cmp.Or(m.Env["HEX_HOME"], m.Home+"/.hex") + "/hex.config"} },
+		parse:  parseHexConfig, prefix: "HEX_",
+		passed: "API_URL MIRROR_URL MIRROR TRUSTED_MIRROR_URL OFFLINE UNSAFE_REGISTRY NO_VERIFY_REPO_ORIGIN",
+	},
+}
