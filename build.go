@@ -61,6 +61,9 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		return Output{}, err
 	}
 	loaded, err := Load(source, h)
+	if err == nil {
+		err = loaded.CheckWritable()
+	}
 	if err != nil {
 		return Output{}, err
 	}

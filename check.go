@@ -114,7 +114,13 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	loaded, err := load(source, loader)
 	v.files = loader.Files()
 	if problems, refused := errors.AsType[diag.List](err); refused {
-		v.findings = problems
+		// A variable that is not set may be all that is wrong, and setting it would be no cure.
+		for _, copied := range loader.EnvCopies() {
+			if slices.ContainsFunc(problems, func(d diag.Diagnostic) bool { return d.At == copied.Read }) {
+				v.findings.Add(envInOutput(copied))
+			}
+		}
+		v.findings = append(v.findings, problems...).Sorted()
 		return v
 	} else if err != nil {
 		return verdict{err: err}

@@ -138,6 +138,9 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 			set.add(change, when)
 		}
 	}
+	for i, change := range set.changes {
+		set.changes[i] = change.masked(before.loader.Mask()).masked(after.loader.Mask())
+	}
 	slices.SortStableFunc(set.changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
 	return set.changes, nil
 }

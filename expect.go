@@ -138,6 +138,11 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 				return err
 			}
 		}
+		for i := first; i < len(r.Outcomes); i++ {
+			o := &r.Outcomes[i]
+			o.Ruling = o.Ruling.masked(loaded.loader.Mask())
+			o.Subject = o.Ruling.Subject
+		}
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 	}
 	if options.Question.Action != "" {
 		ruling, more := here.rule(r, options.Question)
-		e.Ruling, problems = &ruling, append(problems, more...)
+		e.Ruling, problems = new(ruling.masked(here.loader.Mask())), append(problems, more...)
 	}
 	if e.Ruling == nil || options.Target != "" {
 		e.Entries = entriesOf(r, options.Target)
@@ -93,6 +93,9 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 		}
 		_, shortfalls := emit(r, options.Command)
 		problems.Add(e.markGaps(shortfalls, policy.ParseAcceptances(r.AcceptGaps))...)
+	}
+	for i, entry := range e.Entries {
+		e.Entries[i].Subject, e.Entries[i].Effect = here.loader.Mask().Apply(entry.Subject), here.loader.Mask().Apply(entry.Effect)
 	}
 	e.Warnings = slices.Concat(here.Warnings, problems).Sorted()
 	return e, e.Warnings.Err()

@@ -67,7 +67,7 @@ func (l *linters) of(source Source, disk host.FS) (*lint.Linter, error) {
 
 // subject returns one resolution of the policy as lint takes it.
 func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
-	subject := lint.Subject{Resolved: resolved, Partial: len(l.loader.Conditions()) > 0}
+	subject := lint.Subject{Resolved: resolved, CopiedEnv: l.envCopies(), Partial: len(l.loader.Conditions()) > 0}
 	for _, file := range l.loader.Files() {
 		if slices.Contains(l.source.Files, file.Name) {
 			subject.Files = append(subject.Files, file)
@@ -96,6 +96,8 @@ func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List
 		return nil, err
 	}
 	findings, err := linter.Check(ctx, l.subject(resolved))
+	// A run writes no file, and a build has a check of its own.
+	findings = slices.DeleteFunc(findings, func(d diag.Diagnostic) bool { return d.Code == lint.EnvInOutput })
 	for i, finding := range findings {
 		if finding.Level == diag.Error && !linter.Requires(finding.Code) {
 			findings[i].Hint = strings.TrimPrefix(finding.Hint+"; if it is meant, "+l.excuse(finding), "; ")

@@ -13,6 +13,7 @@ func (l List) GitHub() []byte {
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	var out []byte
 	for _, d := range l {
+		d = d.masked()
 		out = fmt.Appendf(out, "::%s ", [...]string{Note: "notice", Warning: "warning", Error: "error"}[d.Level])
 		at := d.At
 		if at.File != nil {

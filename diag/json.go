@@ -51,6 +51,7 @@ func (r *Range) UnmarshalJSON(data []byte) error {
 func (l List) JSON() []byte {
 	findings := make([]jsonFinding, len(l))
 	for i, d := range l {
+		d = d.masked()
 		findings[i] = jsonFinding{
 			Level: d.Level.String(), Rule: d.Code, Message: d.Message, jsonPlace: d.At.jsonPlace(),
 			Why: d.Detail, Hint: d.Hint, Fixable: d.Removable,

@@ -22,6 +22,8 @@ type File struct {
 	Name string
 	// Text is the content as UTF-8 with LF line ends. It may be empty.
 	Text []byte
+	// Mask, if set, is applied to every message that points into the file. It must be set before the file is shared.
+	Mask *Mask
 
 	// isLabel is true if Text is not a file's, so that a line number would mean nothing.
 	isLabel    bool
@@ -46,7 +48,7 @@ func (f *File) Conceal(start, end int) {
 
 // Copy returns a file with the same content, whose ranges are not equal to this one's.
 func (f *File) Copy() *File {
-	copied := &File{Name: f.Name, Text: f.Text, isLabel: f.isLabel, concealed: bytes.Clone(f.concealed)}
+	copied := &File{Name: f.Name, Text: f.Text, Mask: f.Mask, isLabel: f.isLabel, concealed: bytes.Clone(f.concealed)}
 	copied.indexOnce.Do(func() { copied.lineStarts = f.lines() })
 	return copied
 }

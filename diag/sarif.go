@@ -80,6 +80,7 @@ func (l List) SARIF(tool Tool) []byte {
 	driver.Name, driver.Version, driver.Rules = "cordonc", tool.Version, []sarifRule{}
 	indexOf := map[string]int{}
 	for _, d := range l {
+		d = d.masked()
 		id := cmp.Or(d.Code, invalidPolicy)
 		if _, listed := indexOf[id]; !listed {
 			indexOf[id] = len(driver.Rules)

@@ -69,12 +69,12 @@ func ofPath(part func(string) string) func(*scope, []value) cty.Value {
 // callerVariable is env(). An empty variable counts as unset, or "${env("DIR")}/" would grant the root.
 func callerVariable(s *scope, args []value) cty.Value {
 	name, ok := s.text(args[0])
-	if ok && !s.src.preset {
+	if !ok {
+		return cty.DynamicVal
+	} else if !s.src.preset {
 		s.envReads[name] = args[0].at
 	}
-	switch text := s.Host.Env[name]; {
-	case !ok:
-		return cty.DynamicVal
+	switch text := s.readVariable(name, args[0].at); {
 	case text != "":
 		return cty.StringVal(text)
 	case len(args) == 2:

@@ -18,7 +18,7 @@ func (b *body) grant(grant policy.Grant) {
 }
 
 func decodeWorkingDir(b *body, attr attribute) {
-	if v := attr.value(); b.given(v) {
+	if v := attr.value().usedAs(asPath); b.given(v) {
 		b.own.WorkingDir, _ = b.path(v)
 	}
 }

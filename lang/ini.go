@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -127,7 +129,7 @@ func (s *scope) iniPattern(key iniText) string {
 	}
 	complete := true
 	pattern := home + os.Expand(text, func(name string) string {
-		value := s.Host.Env[name]
+		value := s.readVariable(name, s.span(key))
 		switch {
 		case len(name) == 1 && !unicode.IsLetter(rune(name[0])):
 			return "$" + name
@@ -140,6 +142,9 @@ func (s *scope) iniPattern(key iniText) string {
 		s.spend(s.span(key), len(value))
 		return policy.MatchExactly(strings.TrimRight(value, "/"))
 	})
+	if strings.Contains(text, "$") {
+		s.track(value{Value: cty.StringVal(pattern), at: s.span(key)}, []envCall{{at: s.span(key)}}).usedAs(asPath)
+	}
 	if complete && home == "" && !strings.HasPrefix(pattern, "/") {
 		s.report(diag.Errorf(s.span(key), "unknown key %q", key.string).WithHint(`a key is dirs, popup, or a pattern that starts with "/" or a variable`))
 	}

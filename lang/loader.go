@@ -80,6 +80,7 @@ type Loader struct {
 	incomplete bool
 	conditions []policy.Condition
 	envReads   map[string]diag.Range
+	trace      envTrace
 	// copies and uses are filled under TraceUses.
 	copies map[instance]*source
 	uses   map[*diag.File][]use
@@ -128,6 +129,7 @@ func (l *Loader) Baseline(network bool) (policy.Policy, error) {
 
 // Finish returns the warnings so far, and an error for each of Vars that nothing declares.
 func (l *Loader) Finish() diag.List {
+	l.maskSecrets()
 	found := slices.Clone(l.warnings)
 	for _, v := range l.Vars {
 		if !l.settable[v.Name] && !l.unread && !l.AllowUnknownVars {

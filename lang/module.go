@@ -28,7 +28,8 @@ type call struct {
 // argument is an attribute of a use block.
 type argument struct {
 	value
-	nameAt diag.Range
+	nameAt   diag.Range
+	envCalls []envCall
 }
 
 // instance is a file with one set of arguments. The id alone would not do: on
@@ -48,6 +49,9 @@ func (c call) id(src *source) policy.BodyID {
 	digest := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(c.arguments)) {
 		fmt.Fprintf(digest, "%s=%s\n", name, c.arguments[name].GoString())
+		for _, call := range c.arguments[name].envCalls {
+			fmt.Fprintln(digest, call.at.Brief(), call.at.Start.Byte)
+		}
 	}
 	return policy.BodyID(fmt.Sprintf("%s(%x)", id, digest.Sum(nil)[:16]))
 }
@@ -113,7 +117,7 @@ func decodeUse(b *body, block *hclsyntax.Block) {
 	name := block.Labels[0]
 	c := call{at: b.src.at(block.LabelRanges[0]), within: slices.Clone(b.within), arguments: map[string]argument{}}
 	for _, attr := range inOrder(block.Body.Attributes) {
-		c.arguments[attr.Name] = argument{b.valueOf(attr.Expr), b.src.at(attr.NameRange)}
+		c.arguments[attr.Name] = argument{b.untracked(attr.Expr), b.src.at(attr.NameRange), b.envCallsIn(attr.Expr)}
 		b.weigh(c.at, c.arguments[attr.Name].Value, 0)
 	}
 	b.refuseBlocks(block)

@@ -27,6 +27,11 @@ type scope struct {
 	within []policy.Condition
 	// depth is how many variables and locals are being worked out.
 	depth int
+	// envCalls remembers what [scope.envCallsBehind] has found. following holds the
+	// expressions that it is inside, and cycles counts how often it has met one again.
+	envCalls  map[hclsyntax.Expression][]envCall
+	following map[hclsyntax.Expression]bool
+	cycles    int
 }
 
 // The words that a reference starts with.
@@ -49,6 +54,9 @@ type binding struct {
 	declaration
 	value         cty.Value
 	started, done bool
+	// expr is where the value comes from. If that is outside the file, given holds its calls of env().
+	expr  hclsyntax.Expression
+	given []envCall
 }
 
 // declarations lists what a body declares. Names belong to the whole file, whichever block holds them.
@@ -79,7 +87,7 @@ func (s *scope) declare(body *hclsyntax.Body) {
 			s.report(diag.Errorf(s.src.at(d.at), "%s.%s is declared twice", d.root, d.name).WithRelated(s.src.at(first.at), "first declared here"))
 			continue
 		}
-		s.names[d.root][d.name] = &binding{declaration: d}
+		s.names[d.root][d.name] = &binding{declaration: d, expr: d.local}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.call.arguments)) {
 		if s.names[rootVar][name] == nil {
@@ -106,7 +114,7 @@ func (s *scope) force(b *binding, at diag.Range) cty.Value {
 	b.started = true
 	s.depth++
 	if b.variable != nil {
-		b.value = s.variable(b.variable)
+		b.value = s.variable(b)
 	} else {
 		b.value = s.eval(b.local, nil)
 	}

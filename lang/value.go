@@ -16,6 +16,8 @@ type value struct {
 	cty.Value
 	name string
 	at   diag.Range
+	// fromEnv is set if the value may hold the results of env().
+	fromEnv *envValue
 }
 
 // eachEntry starts the name of a value in a list.
@@ -28,7 +30,7 @@ func (v value) named(name string) value {
 
 // element returns a part of v, which has no place but v's.
 func (v value) element(part cty.Value) value {
-	return value{Value: part, name: eachEntry + strings.TrimPrefix(v.name, eachEntry), at: v.at}
+	return value{Value: part, name: eachEntry + strings.TrimPrefix(v.name, eachEntry), at: v.at, fromEnv: v.fromEnv}
 }
 
 // mismatch says that v has the wrong type. It never shows v, which may be a secret.
@@ -66,8 +68,17 @@ func describe(t cty.Type) string {
 	return "a " + t.FriendlyName()
 }
 
-// valueOf evaluates an expression of HCL or of JSON.
+// valueOf evaluates an expression, of HCL or of JSON, whose value goes into the policy.
 func (s *scope) valueOf(expr hcl.Expression) value {
+	v := s.untracked(expr)
+	if native, ok := expr.(hclsyntax.Expression); ok {
+		return s.track(v, s.envCallsIn(native))
+	}
+	return v
+}
+
+// untracked evaluates an expression whose value is only given a name.
+func (s *scope) untracked(expr hcl.Expression) value {
 	at := s.src.at(expr.Range())
 	if native, ok := expr.(hclsyntax.Expression); ok {
 		return value{Value: s.eval(native, nil), at: at}
@@ -144,6 +155,7 @@ func (s *scope) coerced(v value, wanted cty.Type) value {
 }
 
 func (s *scope) path(v value) (p policy.Path, ok bool) {
+	v.usedAs(asPath)
 	if !s.has(v, cty.String) {
 		return p, false
 	}
@@ -170,14 +182,16 @@ type attribute struct {
 func (a attribute) value() value { return a.valueOf(a.expr).named(a.name) }
 
 // list returns the entries of a list, each at its own place if the list is written out.
-func (a attribute) list() (entries []value) {
+func (a attribute) list() []value { return a.listOf(asText) }
+
+func (a attribute) listOf(use valueUse) (entries []value) {
 	if written, problems := hcl.ExprList(a.expr); !problems.HasErrors() {
 		a.countEntries(a.src.at(a.expr.Range()), len(written))
 		name := eachEntry + a.name
 		for _, expr := range written {
 			entries = append(entries, a.valueOf(expr).named(name))
 		}
-	} else if whole := a.value(); a.given(whole) {
+	} else if whole := a.value().usedAs(use); a.given(whole) {
 		entries, _ = a.elements(whole)
 		a.countEntries(whole.at, len(entries))
 	}
@@ -196,7 +210,7 @@ func (a attribute) pairs() (entries []pair) {
 		}
 	} else if whole := a.value(); a.given(whole) && a.has(whole, cty.Map(cty.DynamicPseudoType)) {
 		for key, element := range whole.Elements() {
-			entries = append(entries, pair{value{key, keyName, whole.at}, value{element, valueName, whole.at}})
+			entries = append(entries, pair{whole.element(key).named(keyName), whole.element(element).named(valueName)})
 		}
 	}
 	a.countEntries(a.src.at(a.expr.Range()), len(entries))
@@ -204,7 +218,7 @@ func (a attribute) pairs() (entries []pair) {
 }
 
 func (a attribute) paths() (paths []policy.Path) {
-	for _, entry := range a.list() {
+	for _, entry := range a.listOf(asPath) {
 		if p, ok := a.path(entry); ok {
 			paths = append(paths, p)
 		}
@@ -222,7 +236,7 @@ func (a attribute) words() (names []policy.Name) {
 }
 
 func (a attribute) toggle() policy.Switch {
-	if v := a.coerced(a.value(), cty.Bool); a.given(v) && a.has(v, cty.Bool) {
+	if v := a.coerced(a.untracked(a.expr).named(a.name), cty.Bool); a.given(v) && a.has(v, cty.Bool) {
 		return policy.Switch{Set: true, On: v.True(), At: v.at}
 	}
 	return policy.Switch{}

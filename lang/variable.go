@@ -13,7 +13,8 @@ import (
 )
 
 // variable returns the value of a variable block: what the caller gave, or else its default.
-func (s *scope) variable(block *hclsyntax.Block) cty.Value {
+func (s *scope) variable(b *binding) cty.Value {
+	block := b.variable
 	name, at := block.Labels[0], s.src.at(block.LabelRanges[0])
 	if !hclsyntax.ValidIdentifier(name) {
 		s.report(diag.Errorf(at, "%q cannot name a variable", name).WithHint(`use letters, digits, "_" and "-", starting with a letter`))
@@ -21,25 +22,27 @@ func (s *scope) variable(block *hclsyntax.Block) cty.Value {
 	s.refuseBlocks(block)
 	attrs := s.attributesOf(block, "default", "description", "type")
 	if description, set := attrs["description"]; set {
-		s.text(description.value())
+		s.text(s.untracked(description.expr).named(description.name))
 	}
 	wanted := s.typeOf(attrs["type"])
 	fallback, hasDefault := attrs["default"]
 
 	if given, set := s.call.arguments[name]; set && (!given.IsNull() || !hasDefault) {
+		b.given = given.envCalls
 		return s.conform(given.named(name), wanted)
 	}
 	if s.call.commandLine {
 		s.settable[name] = true
 		for _, flag := range slices.Backward(s.Vars) {
 			if flag.Name == name {
-				return s.fromFlag(flag, wanted, fallback)
+				return s.fromFlag(b, flag, wanted, fallback)
 			}
 		}
 	}
 	switch {
 	case hasDefault:
-		return s.conform(fallback.value().named(name), wanted)
+		b.expr = block.Body.Attributes["default"].Expr
+		return s.conform(s.untracked(b.expr).named(name), wanted)
 	case !s.call.commandLine:
 		s.report(diag.Errorf(s.call.at, "%s needs a value for its variable %q", s.src.Name, name).
 			WithRelated(at, "declared here, with no default").WithHint("add %s = ... to the use block", name))
@@ -67,7 +70,7 @@ func (s *scope) typeOf(attr attribute) cty.Type {
 }
 
 // fromFlag reads a --var: as text, unless the variable's type or default is something else.
-func (s *scope) fromFlag(flag Var, wanted cty.Type, fallback attribute) cty.Value {
+func (s *scope) fromFlag(b *binding, flag Var, wanted cty.Type, fallback attribute) cty.Value {
 	if wanted == cty.DynamicPseudoType && fallback.expr != nil {
 		// The default is only looked at for its type, so its errors, such as an unset env(), do not count.
 		switch example := s.quietly(fallback).Type(); {
@@ -84,7 +87,9 @@ func (s *scope) fromFlag(flag Var, wanted cty.Type, fallback attribute) cty.Valu
 		file := &diag.File{Name: "--var " + flag.Name, Text: []byte(flag.Value)}
 		if checkTokens(file) == nil {
 			if expr, problems := hclsyntax.ParseExpression(file.Text, file.Name, hcl.InitialPos); isCollection(expr) && !problems.HasErrors() {
-				given.Value = (&scope{load: s.load, src: &source{File: file}}).eval(expr, nil)
+				apart := &scope{load: s.load, src: &source{File: file}}
+				s.trace.flagFiles = append(s.trace.flagFiles, file)
+				given.Value, b.given = apart.eval(expr, nil), apart.envCallsIn(expr)
 			}
 		}
 	}
@@ -103,7 +108,7 @@ func isCollection(expr hclsyntax.Expression) bool {
 func (s *scope) quietly(attr attribute) cty.Value {
 	s.muted++
 	defer func() { s.muted-- }()
-	return (&scope{load: s.load, src: s.src}).valueOf(attr.expr).Value
+	return (&scope{load: s.load, src: s.src}).untracked(attr.expr).Value
 }
 
 // conform converts a value to a type. Lists stay tuples and maps stay objects,

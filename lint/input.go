@@ -33,6 +33,7 @@ type input struct {
 	Env        []variable  `json:"env"`
 	PassEnv    []passed    `json:"pass_env"`
 	UnsetEnv   []name      `json:"unset_env"`
+	CopiedEnv  []name      `json:"copied_env"`
 
 	NewSession   toggle `json:"new_session"`
 	AllowNetwork toggle `json:"allow_network"`
@@ -87,7 +88,7 @@ type declaration struct {
 
 // Input returns, as JSON, what the linter's rules see of a policy.
 func (l *Linter) Input(subject Subject) ([]byte, error) {
-	facts, _ := l.gather(subject.Resolved, subject.Unused)
+	facts, _ := l.gather(subject.Resolved, subject)
 	return diag.IndentedJSON(facts)
 }
 
@@ -102,7 +103,7 @@ type gatherer struct {
 	excepting map[int]bool
 }
 
-func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *places) {
+func (l *Linter) gather(r *policy.Resolved, subject Subject) (*input, *places) {
 	watched := l.watcher.on(r)
 	g := gatherer{Resolved: r, places: &places{}, home: watched.home, bodies: map[policy.BodyID]int{}, excepting: map[int]bool{}}
 	for _, rule := range r.Rules {
@@ -111,6 +112,7 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 	facts := &input{
 		Host:         hostFacts{OS: r.Host.OS, Arch: r.Host.Arch, Home: r.Host.Home},
 		UnsetEnv:     each(r.Policy.UnsetEnv, g.name),
+		CopiedEnv:    each(subject.CopiedEnv, g.name),
 		NewSession:   g.toggle(r.NewSession, r.Policy.NewSession),
 		AllowNetwork: g.toggle(r.Network.AnyHost, r.Policy.AllowNetwork),
 		Baseline:     g.toggle(r.Baseline, r.Policy.Baseline),
@@ -119,7 +121,7 @@ func (l *Linter) gather(r *policy.Resolved, unused []Declaration) (*input, *plac
 		MachServices: each(r.MachServices, g.name),
 		Expect:       each(r.Policy.Expect, func(e policy.Expectation) name { return name{e.String(), g.places.of(e.Subject.At)} }),
 		AcceptGaps:   each(r.AcceptGaps, g.name),
-		Unused:       each(unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind, d.Instead} }),
+		Unused:       each(subject.Unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind, d.Instead} }),
 	}
 	g.addGrants(facts)
 	g.addProtections(facts)

@@ -156,7 +156,7 @@ func TestShortcutsChangeNothing(t *testing.T) {
 		if err := schema.Validate(document); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
-		facts, _ := quick.gather(resolved, nil)
+		facts, _ := quick.gather(resolved, Subject{})
 		if toTerm(facts).Value.Compare(ast.MustInterfaceToValue(document)) != 0 {
 			t.Fatalf("seed %d: rules see %v, and the JSON is %s", seed, toTerm(facts), text)
 		}

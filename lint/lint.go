@@ -78,7 +78,12 @@ type Subject struct {
 	Files []*diag.File
 	// Unused holds what the files declare and never use.
 	Unused []Declaration
+	// CopiedEnv names the caller's variables whose values may become part of the policy, each where it is read.
+	CopiedEnv []policy.Name
 }
+
+// EnvInOutput is the rule that reports [Subject.CopiedEnv].
+const EnvInOutput = "env-in-output"
 
 // Declaration is something that a policy names for use elsewhere.
 type Declaration struct {
@@ -218,7 +223,7 @@ func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) 
 			subject.Partial = true
 			continue
 		}
-		facts, places := l.gather(resolved, subject.Unused)
+		facts, places := l.gather(resolved, subject)
 		findings, err := l.evaluate(ctx, toTerm(facts), places, subject, func(rule *Rule) bool {
 			return !rule.judgesComments() && (!rule.Idle || !subject.Partial)
 		})

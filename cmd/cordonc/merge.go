@@ -63,6 +63,9 @@ It does not lint.
 			source.Flags.Grants[i].Path.Dir = h.Cwd
 		}
 		loaded, err := cordonc.Load(source, h)
+		if err == nil {
+			err = loaded.CheckWritable()
+		}
 		if err != nil {
 			return err
 		}

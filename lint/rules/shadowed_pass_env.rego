@@ -10,7 +10,7 @@
 #     pass_env = ["EDITOR"]
 #     env      = { EDITOR = "vi" }
 #   better: |
-#     env = { EDITOR = env("EDITOR", "vi") }
+#     pass_env = ["EDITOR"]
 package cordonc.rules.shadowed_pass_env
 
 warn contains {

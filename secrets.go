@@ -1,0 +1,58 @@
+package cordonc
+
+import (
+	"cmp"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/lint"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// CheckWritable refuses a policy that holds the value of one of the caller's variables, which
+// may be a secret. Call it before writing the policy out. No setting or comment turns it off.
+func (l *Loaded) CheckWritable() error {
+	var problems diag.List
+	for _, copied := range l.loader.EnvCopies() {
+		if copied.Holds {
+			problems.Add(envInOutput(copied))
+		}
+	}
+	return problems.Err()
+}
+
+func envInOutput(copied lang.EnvCopy) diag.Diagnostic {
+	name := cmp.Or(copied.Name, "NAME")
+	problem := diag.Errorf(copied.Read, "the value of the caller's variable %s would be written into the output", name).
+		WithHint(`to give it to the command, write pass_env = [%q]; if it is no secret, declare a variable and set it with --var`, name)
+	if copied.Entry.File != copied.Read.File || copied.Entry.Start.Line != copied.Read.Start.Line {
+		problem = problem.WithRelated(copied.Entry, "it goes into this entry")
+	}
+	problem.Code, problem.Detail = lint.EnvInOutput, "it may be a secret, and emitted files are shared and committed"
+	return problem
+}
+
+// envCopies returns, as lint takes them, the variables of the caller's that may become part of the policy.
+func (l *Loaded) envCopies() (names []policy.Name) {
+	for _, copied := range l.loader.EnvCopies() {
+		names = append(names, policy.Name{Text: copied.Name, At: copied.Read})
+	}
+	return names
+}
+
+// masked returns the change without the secrets of a policy.
+func (c Change) masked(mask *diag.Mask) Change {
+	c.Message, c.Witness.Subject.Text = mask.Apply(c.Message), mask.Apply(c.Witness.Subject.Text)
+	return c
+}
+
+// masked returns the ruling without the secrets of its policy.
+func (ruling Ruling) masked(mask *diag.Mask) Ruling {
+	ruling.Subject.Text, ruling.Reason, ruling.Hint = mask.Apply(ruling.Subject.Text), mask.Apply(ruling.Reason), mask.Apply(ruling.Hint)
+	names := ruling.Names
+	ruling.Names = nil
+	for _, name := range names {
+		ruling.Names = append(ruling.Names, mask.Apply(name))
+	}
+	return ruling
+}
