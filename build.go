@@ -62,7 +62,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 	}
 	loaded, err := Load(source, h)
 	if err == nil {
-		err = loaded.CheckWritable()
+		err = loaded.checkBuildable(options)
 	}
 	if err != nil {
 		return Output{}, err

@@ -49,13 +49,14 @@ func CheckFiles(ctx context.Context, source Source) Report {
 		one := source
 		one.Files = source.Files[i : i+1]
 		report.verdicts[i] = c.check(ctx, one)
+		report.verdicts[i].name = source.Files[i]
 	})
 
 	failed, described := map[string]bool{}, map[*lint.Linter]bool{nil: true}
 	for _, v := range report.verdicts {
 		report.Findings.Add(v.findings...)
 		if v.err != nil && !failed[v.err.Error()] {
-			failed[v.err.Error()], report.Failures = true, append(report.Failures, v.err)
+			failed[v.err.Error()], report.Failures = true, append(report.Failures, &lang.FileError{Name: v.name, Err: v.err})
 		}
 		if !described[v.linter] {
 			described[v.linter] = true
@@ -70,6 +71,7 @@ func CheckFiles(ctx context.Context, source Source) Report {
 
 // verdict is the outcome of checking one policy.
 type verdict struct {
+	name     string
 	findings diag.List
 	err      error
 	// files are those that were read, the policy first.
@@ -134,6 +136,10 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 		return c.baselines.Get(network, func() (policy.Policy, error) { return loader.Baseline(network) })
 	}
 	v.findings = slices.Clone(loaded.Warnings)
+	if problems, refused := errors.AsType[diag.List](loaded.checkPrograms()); refused {
+		v.findings.Add(problems...)
+		return v
+	}
 	launches := loaded.launches()
 	resolve := func(l launch) *policy.Resolved {
 		resolved, problems := l.judged()

@@ -1,6 +1,7 @@
 package cordonc
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -121,10 +122,14 @@ func (p programs) forComparing(when policy.Condition) (*policy.Resolved, error) 
 // compare covers the given launches, or all if there are none.
 func compare(before, after *Loaded, launches []policy.Condition) (Changes, error) {
 	if launches == nil {
+		if err := cmp.Or(after.checkPrograms(before), before.checkPrograms(after)); err != nil {
+			return nil, err
+		}
 		launches = conditions(before, after)
 	}
 	set := changeSet{index: map[changeKey]int{}, several: launches[0].Platform != launches[len(launches)-1].Platform}
 	old, current := before.byProgram(), after.byProgram()
+	reads := newEnvReads(old, current)
 	for _, when := range launches {
 		from, err := old.forComparing(when)
 		if err != nil {
@@ -134,7 +139,7 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range slices.Concat(policy.Diff(from, to), newEnvReads(before, after, from, when)) {
+		for _, change := range slices.Concat(policy.Diff(from, to), reads.changes(from, when)) {
 			set.add(change, when)
 		}
 	}

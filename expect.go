@@ -106,10 +106,18 @@ func Test(ctx context.Context, source Source, options TestOptions) (report TestR
 
 func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptions) error {
 	r.Problems.Add(loaded.Warnings...)
+	expects := func(p policy.Policy) bool {
+		return len(p.Expect) > 0 || slices.ContainsFunc(p.Branches, func(b policy.Branch) bool { return len(b.Body.Expect) > 0 })
+	}
+	if !expects(loaded.Policy) {
+		return nil
+	} else if err := loaded.checkPrograms(); err != nil {
+		return err
+	}
 	launches := loaded.launches()
 	onLinux := slices.ContainsFunc(launches, func(l launch) bool { return l.Host.OS == host.Linux })
 	for _, here := range launches {
-		if len(here.Policy.Expect) == 0 && !slices.ContainsFunc(here.Policy.Branches, func(b policy.Branch) bool { return len(b.Body.Expect) > 0 }) {
+		if !expects(here.Policy) {
 			continue
 		}
 		resolved, problems := here.Resolve(here.command, policy.SearchPatterns)

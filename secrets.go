@@ -21,6 +21,16 @@ func (l *Loaded) CheckWritable() error {
 	return problems.Err()
 }
 
+// checkBuildable refuses a policy that [Build] must not emit, or not once for each program.
+func (l *Loaded) checkBuildable(options BuildOptions) error {
+	if options.AnyProgram && len(options.Command) == 0 {
+		if err := l.checkBuildsForPrograms(); err != nil {
+			return err
+		}
+	}
+	return l.CheckWritable()
+}
+
 func envInOutput(copied lang.EnvCopy) diag.Diagnostic {
 	name := cmp.Or(copied.Name, "NAME")
 	problem := diag.Errorf(copied.Read, "the value of the caller's variable %s would be written into the output", name).

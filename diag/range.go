@@ -24,6 +24,8 @@ type File struct {
 	Text []byte
 	// Mask, if set, is applied to every message that points into the file. It must be set before the file is shared.
 	Mask *Mask
+	// UsedAt is the first place that names a preset.
+	UsedAt Range
 
 	// isLabel is true if Text is not a file's, so that a line number would mean nothing.
 	isLabel    bool
@@ -48,7 +50,7 @@ func (f *File) Conceal(start, end int) {
 
 // Copy returns a file with the same content, whose ranges are not equal to this one's.
 func (f *File) Copy() *File {
-	copied := &File{Name: f.Name, Text: f.Text, Mask: f.Mask, isLabel: f.isLabel, concealed: bytes.Clone(f.concealed)}
+	copied := &File{Name: f.Name, Text: f.Text, Mask: f.Mask, UsedAt: f.UsedAt, isLabel: f.isLabel, concealed: bytes.Clone(f.concealed)}
 	copied.indexOnce.Do(func() { copied.lineStarts = f.lines() })
 	return copied
 }

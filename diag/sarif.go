@@ -72,7 +72,8 @@ type (
 	}
 )
 
-// SARIF renders the list as a SARIF 2.1.0 log.
+// SARIF renders the list as a SARIF 2.1.0 log. GitHub rejects one in which
+// a result has no location, so pass each diagnostic through [Diagnostic.InFile].
 func (l List) SARIF(tool Tool) []byte {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Invocations[0].Successful = !tool.Failed
@@ -86,17 +87,20 @@ func (l List) SARIF(tool Tool) []byte {
 			indexOf[id] = len(driver.Rules)
 			driver.Rules = append(driver.Rules, sarifRule{id, sarifMessage(cmp.Or(tool.Summaries[id], id))})
 		}
-		result := sarifResult{RuleID: id, RuleIndex: indexOf[id], Level: d.Level.String(), Message: sarifMessage(d.paragraph())}
+		result, text := sarifResult{RuleID: id, RuleIndex: indexOf[id], Level: d.Level.String()}, d.paragraph()
 		if d.At.File != nil {
 			result.Locations = []sarifLocation{d.At.sarifLocation()}
 		}
 		for i, related := range d.Related {
-			if related.At.File != nil {
+			if related.At.isFile() {
 				location := related.At.sarifLocation()
 				location.ID, location.Message = i+1, sarifMessage(related.Message)
 				result.Related = append(result.Related, location)
+			} else if related.At.File != nil {
+				text += "\n" + related.At.String() + ": " + Printable(related.Message)
 			}
 		}
+		result.Message = sarifMessage(text)
 		run.Results = append(run.Results, result)
 	}
 	return encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", [1]sarifRun{run}})

@@ -85,13 +85,7 @@ func (ld *load) weigh(at diag.Range, v cty.Value, depth int) {
 
 // mergeCost returns the steps that it takes to combine p with other policies.
 func mergeCost(p policy.Policy) int {
-	entries := len(p.Grants) + len(p.DenyWrite) + len(p.Env) + len(p.PassEnv) + len(p.UnsetEnv) +
-		len(p.MachServices) + len(p.AcceptGaps) + len(p.Sources) + len(p.Syscalls.Rules) + len(p.Expect)
-	entries += len(p.Ask.Within) + len(p.Ask.Paths) + p.Code.Entries()
-	for _, denial := range p.Denials {
-		entries += len(denial.Paths) + len(denial.Except)
-	}
-	steps := bodySteps + entries*mergeSteps
+	steps := bodySteps + p.Entries()*mergeSteps
 	for _, branch := range p.Branches {
 		steps += mergeCost(branch.Body)
 	}
@@ -115,4 +109,13 @@ func outsizedNumber(at diag.Range) diag.Diagnostic {
 func nestedTooDeep(at diag.Range) diag.Diagnostic {
 	return diag.Errorf(at, "nesting is deeper than the limit of %d levels", maxNesting).
 		WithHint("each bracket, block and chained operator is a level")
+}
+
+// Steps returns the work that the loader has done, parsing included, in steps of evaluation.
+func (l *Loader) Steps() int {
+	steps := l.totalSteps
+	for _, src := range l.files {
+		steps += len(src.Text) / 2
+	}
+	return steps
 }

@@ -80,6 +80,7 @@ type Loader struct {
 	incomplete bool
 	conditions []policy.Condition
 	envReads   map[string]diag.Range
+	totalSteps int
 	trace      envTrace
 	// copies and uses are filled under TraceUses.
 	copies map[instance]*source
@@ -238,6 +239,7 @@ func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy
 		instances: map[instance]policy.Policy{}, reported: map[problemKey]bool{},
 	}
 	defer func() {
+		l.totalSteps += ld.steps
 		if thrown := recover(); thrown != nil && thrown != (stopped{}) {
 			panic(thrown)
 		}

@@ -55,6 +55,7 @@ func (ld *load) preset(name string, at diag.Range) *source {
 	}
 	src := &source{preset: true}
 	src.File, _ = Decode(label, text)
+	src.UsedAt = at
 	src.body, err = presetSyntax.Get(name, func() (*hclsyntax.Body, error) {
 		body, problems := parseTrusted(src.File)
 		return body, problems.Err()

@@ -29,8 +29,7 @@ func (g *gatherer) addEnvironment(facts *input) {
 	unsetBy := func(variable string) *name {
 		for end := len(variable); end >= 0 && len(byPrefix) > 0; end-- {
 			for _, pattern := range byPrefix[variable[:end]] {
-				suffix := pattern.Text[strings.LastIndexByte(pattern.Text, '*')+1:]
-				if strings.HasSuffix(variable, suffix) && pattern.Matches(variable) {
+				if pattern.Matches(variable) {
 					return new(g.name(pattern))
 				}
 			}

@@ -20,7 +20,10 @@ func (p passing) passes(name string) bool {
 }
 
 // Passes reports whether the command gets the caller's value of a variable.
-func (e Environment) Passes(name string) bool { return newPassing(e).passes(name) }
+func (e Environment) Passes(name string) bool { return e.Passing()(name) }
+
+// Passing returns [Environment.Passes] for many variables.
+func (e Environment) Passing() func(name string) bool { return newPassing(e).passes }
 
 // comparePassed tries each entry of pass_env as it stands, and where it meets something that held it back.
 func comparePassed(c *comparison) {

@@ -61,7 +61,18 @@ func (e Environment) Values(caller map[string]string) []string {
 }
 
 // Matches reports whether a variable's name fits the pattern, in which "*" stands for any text.
-func (n Name) Matches(variable string) bool { return newNameSet([]Name{n}).has(variable) }
+func (n Name) Matches(variable string) bool {
+	prefix, rest, wild := strings.Cut(n.Text, "*")
+	variable, found := strings.CutPrefix(variable, prefix)
+	for found && wild {
+		var part string
+		if part, rest, wild = strings.Cut(rest, "*"); !wild {
+			return strings.HasSuffix(variable, part)
+		}
+		_, variable, found = strings.Cut(variable, part)
+	}
+	return found && variable == ""
+}
 
 // nameSet matches names against many patterns at once.
 type nameSet struct{ patterns *node }

@@ -21,6 +21,9 @@ type node struct {
 	// wild holds the edges with a "*", by the text before the first and after the last.
 	wild   map[affixes][]wildEdge
 	shapes []affixLengths
+	// wildNamed holds the same edges by their whole name. mostEdges is the length of the longest list in wild.
+	wildNamed map[string]*node
+	mostEdges int
 	// deep is reached over "**", and loops.
 	deep  *node
 	loops bool
@@ -113,19 +116,18 @@ func (n *node) patternChild(name string) *node {
 		return n.deep
 	}
 	ends := affixes{parts[0], parts[len(parts)-1]}
-	for _, edge := range n.wild[ends] {
-		if edge.name == name {
-			return edge.to
-		}
+	if known := n.wildNamed[name]; known != nil {
+		return known
 	}
 	if n.wild == nil {
-		n.wild = map[affixes][]wildEdge{}
+		n.wild, n.wildNamed = map[affixes][]wildEdge{}, map[string]*node{}
 	}
 	if shape := (affixLengths{len(ends.prefix), len(ends.suffix)}); !slices.Contains(n.shapes, shape) {
 		n.shapes = append(n.shapes, shape)
 	}
 	edge := wildEdge{name: name, middle: parts[1 : len(parts)-1], to: &node{}}
 	n.wild[ends] = append(n.wild[ends], edge)
+	n.wildNamed[name], n.mostEdges = edge.to, max(n.mostEdges, len(n.wild[ends]))
 	return edge.to
 }
 
@@ -163,11 +165,7 @@ func (n *node) edges(yield func(string, *node) bool) {
 	if all == nil {
 		all = map[string]*node{}
 	}
-	for _, edges := range n.wild {
-		for _, edge := range edges {
-			all[edge.name] = edge.to
-		}
-	}
+	maps.Copy(all, n.wildNamed)
 	if n.deep != nil {
 		all[anyDepth] = n.deep
 	}

@@ -34,16 +34,40 @@ func Merge(policies ...Policy) Policy {
 
 // sharedOptOuts returns new_session = false under the widest conditions that both lists have it for.
 func sharedOptOuts(left, right []Branch) (shared []Branch) {
+	// A program's block meets only its own and those for any program, or many would take quadratic time.
+	var all []Condition
+	byProgram := map[string][]Condition{}
+	for _, when := range distinctBy(conditionsOf(right), func(c Condition) Condition { return c }) {
+		all, byProgram[when.Program] = append(all, when), append(byProgram[when.Program], when)
+	}
+	met, found := map[Condition]bool{}, map[Condition]bool{}
 	for _, a := range left {
-		for _, b := range right {
-			both, possible := a.When.and(b.When)
-			if possible && !slices.ContainsFunc(shared, func(s Branch) bool { return s.When.Covers(both) }) {
-				shared = slices.DeleteFunc(shared, func(s Branch) bool { return both.Covers(s.When) })
-				shared = append(shared, Branch{When: both, Body: Policy{NewSession: a.Body.NewSession}, At: a.At})
+		if met[a.When] {
+			continue
+		}
+		met[a.When] = true
+		others := all
+		if a.When.Program != "" {
+			others = slices.Concat(byProgram[""], byProgram[a.When.Program])
+		}
+		for _, other := range others {
+			if both, possible := a.When.and(other); possible && !found[both] {
+				found[both], shared = true, append(shared, Branch{When: both, Body: Policy{NewSession: a.Body.NewSession}, At: a.At})
 			}
 		}
 	}
-	return shared
+	return slices.DeleteFunc(shared, func(s Branch) bool {
+		return slices.ContainsFunc([]Condition{{}, {Platform: s.When.Platform}, {Program: s.When.Program}},
+			func(wider Condition) bool { return wider != s.When && found[wider] })
+	})
+}
+
+func conditionsOf(branches []Branch) []Condition {
+	conditions := make([]Condition, len(branches))
+	for i := range branches {
+		conditions[i] = branches[i].When
+	}
+	return conditions
 }
 
 // Combine joins the parts of one policy, such as its modules, body and blocks,

@@ -80,6 +80,8 @@ type Resolved struct {
 	pipes    []string
 	// supervised is nil unless there are AskRoots.
 	supervised func() *Resolved
+	// comparisons counts the work that grows faster than the entries.
+	comparisons int
 }
 
 // resolver holds what is needed only while a Resolved is being made.
@@ -88,6 +90,8 @@ type resolver struct {
 	diags diag.List
 	kinds map[string]host.Kind
 	known map[ruleKey]bool
+	// askSize is the size of all the patterns of ask.
+	askSize int
 }
 
 // Resolve ties a policy to a host. If the list holds an error, the result is
@@ -104,7 +108,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	if h.OS == host.Darwin {
 		r.rules = newMatcher(foldCase)
 	}
-	if r.diags.Reaches(diag.Error) {
+	if r.diags.Reaches(diag.Error) || !r.affordAskPatterns() || !r.affordVariables() {
 		return r.Resolved, r.diags
 	}
 
@@ -116,7 +120,9 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	}
 	r.resolveGrants(baseline, p.Grants)
 	r.resolveAsk()
-	r.resolveRules()
+	if r.resolveRules(); r.overLimit() {
+		return r.Resolved, r.diags
+	}
 	if options.Search != SearchNothing {
 		r.expand()
 	}

@@ -114,15 +114,19 @@ func (r *resolver) resolveRules() {
 		}
 	}
 
+	if !r.affordLookups() {
+		return
+	}
+
 	// What is said of a mount's own name holds for its source. All are gathered
 	// first, so that one mount's source is never taken for another's name.
 	var carried []func()
 	for _, mount := range r.Grants {
-		if mount.Renames() {
+		if mount.Renames() && !r.overLimit() {
 			s := r.rules.at(mount.Path)
 			carry := func(rule *Rule, rest []string) {
 				// A policy file is the host's, and what a mount shows under its name is another file.
-				if rule.Cause != PolicyFile {
+				if rule.Cause != PolicyFile && r.afford(entryCost, mount.At, "each mount repeats every pattern that can match under its name, so have fewer of either") {
 					carried = append(carried, func() { r.carry(rule, mount.Source, rest) })
 				}
 			}
@@ -132,8 +136,11 @@ func (r *resolver) resolveRules() {
 			pending(slices.Concat(s.loops, s.fresh), carry)
 		}
 	}
-	for _, add := range carried {
-		add()
+	for i := 0; i < len(carried) && !r.overLimit(); i++ {
+		carried[i]()
+	}
+	if len(carried) > 0 {
+		r.affordLookups()
 	}
 	r.reserve()
 }
@@ -227,7 +234,11 @@ func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 		}
 		return ""
 	}
+	if r.overLimit() {
+		return
+	}
 	for _, name := range r.Names(link.Path) {
+		r.afford(entryCost, rule.Entry.At, manyMounts)
 		end, err := trace(slices.Concat(components(name), link.rest), func(path string, _ []string) hop {
 			if source(path) == "" {
 				return hop{path, r.linkAt[path]}

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -57,7 +57,10 @@ To silence one finding, write above its line:
 		var result cordonc.Report
 		var unlisted []error
 		if source.Files, unlisted = lang.Find(args); len(source.Files)+len(unlisted) == 0 {
-			unlisted = append(unlisted, errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to lint"))
+			unlisted = append(unlisted, &lang.FileError{
+				Name: filepath.Join(append(args, ".")[0], "policy.hcl"),
+				Err:  errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to lint"),
+			})
 		}
 		// Each policy leaves only garbage, so the heap stays small and would be collected all the time.
 		// This counts towards its size and, never being touched, takes no memory.
@@ -80,26 +83,19 @@ To silence one finding, write above its line:
 
 // conclude prints a report, and returns the status that it calls for.
 func conclude(result cordonc.Report, format reportFormat, threshold diag.Level) error {
-	// A program that reads only the report must not take a failure for a clean run.
-	all := slices.Clone(result.Findings)
 	for _, failure := range result.Failures {
 		reportFailure(failure)
-		if setup, placed := errors.AsType[*lint.SetupError](failure); placed {
-			all.Add(setup.Problems...)
-		} else {
-			all.Add(diag.Errorf(diag.Range{}, "%v", failure))
-		}
 	}
 	var text []byte
 	switch format {
 	case textReport:
 		text = []byte(result.Findings.Text(styleOf(os.Stdout)))
 	case jsonReport:
-		text = all.JSON()
+		text = result.All().JSON()
 	case sarifReport:
-		text = all.SARIF(diag.Tool{Version: version(), Summaries: result.Summaries, Failed: len(result.Failures) > 0})
+		text = result.InFiles().SARIF(diag.Tool{Version: version(), Summaries: result.Summaries, Failed: len(result.Failures) > 0})
 	case githubReport:
-		text = all.GitHub()
+		text = result.InFiles().GitHub()
 	}
 	switch err := printResult(text); {
 	case err != nil:

@@ -1,0 +1,163 @@
+package policy
+
+import (
+	"regexp/syntax"
+	"strings"
+
+	"github.com/cordonc/cordonc/diag"
+)
+
+// MaxComparisons bounds the work of setting a policy's entries against each other. A comparison is
+// about the work of testing one name against one pattern. Counting them gives the same answer on every machine.
+const MaxComparisons = 64_000_000
+
+// What things cost, in comparisons.
+const (
+	// entryCost is that of resolving and judging an entry, and decisionCost that of deciding on one path.
+	entryCost    = 256
+	decisionCost = 128
+	// nameCost is that of finding one more name that a mount gives a file.
+	nameCost = 16
+)
+
+const manyMounts = "many mounts show this path, so mount a directory once, or name fewer paths inside it"
+
+// Entries returns how many entries the policy has, without those of its branches.
+func (p Policy) Entries() int {
+	entries := len(p.Grants) + len(p.DenyWrite) + len(p.Env) + len(p.PassEnv) + len(p.UnsetEnv) +
+		len(p.AllowHosts) + len(p.DenyHosts) + len(p.LoopbackPorts) + len(p.ListenPorts) +
+		len(p.MachServices) + len(p.AcceptGaps) + len(p.Sources) + len(p.Syscalls.Rules) + len(p.Expect) +
+		len(p.Ask.Within) + len(p.Ask.Paths) + p.Code.Entries()
+	for _, denial := range p.Denials {
+		entries += len(denial.Paths) + len(denial.Except)
+	}
+	return entries
+}
+
+// Cost returns about how many comparisons it takes to resolve and judge the policy.
+func (r *Resolved) Cost() int {
+	cost := r.comparisons + r.Policy.Entries()*entryCost
+	for _, rule := range r.Policy.Syscalls.Rules {
+		if strings.HasPrefix(rule.Name, "@") {
+			cost += 16 * entryCost
+		}
+	}
+	return cost
+}
+
+// afford counts work, and refuses the policy at the entry that takes it over the limit.
+func (r *resolver) afford(comparisons int, at diag.Range, hint string) bool {
+	if r.overLimit() {
+		return false
+	}
+	if r.comparisons += comparisons; r.overLimit() {
+		r.diags.Add(diag.Errorf(at, "setting the policy's entries against each other takes more than the limit of %d comparisons", MaxComparisons).
+			WithHint("%s", hint))
+	}
+	return !r.overLimit()
+}
+
+func (r *resolver) overLimit() bool { return r.comparisons > MaxComparisons }
+
+// affordLookups counts the work of looking up each path of the policy among its rules and mounts.
+// That is in step with the paths, unless many rules or mounts apply to the same ones.
+func (r *resolver) affordLookups() bool {
+	names := func(path string) int {
+		if len(r.mountsOf) == 0 || path == "" {
+			return 0
+		}
+		return len(r.Names(path))
+	}
+	for _, entry := range r.Entries {
+		if entry.Origin != FromBaseline && (!r.affordLookup(entry.Path, entry.At) || entry.Renames() && !r.affordLookup(entry.Source, entry.At)) {
+			return false
+		}
+	}
+	for _, rule := range r.Rules {
+		if !r.affordLookup(rule.Anchor, rule.Entry.At) || !r.afford(names(rule.Anchor)*nameCost, rule.Entry.At, manyMounts) {
+			return false
+		}
+	}
+	for _, e := range r.Policy.Expect {
+		start, rest, ok := (&resolver{Resolved: r.Resolved}).split(e.Subject)
+		if !e.IsPath() || !ok {
+			continue
+		}
+		path := "/" + strings.Join(append(start, rest...), "/")
+		if !r.affordLookup(path, e.Subject.At) || !r.afford(names(path)*decisionCost, e.Subject.At, manyMounts) ||
+			!r.afford(len(r.AskRoots)+r.askSize*(1+len(path)/32), e.Subject.At, "each expectation meets each pattern of ask, so have fewer of either") {
+			return false
+		}
+	}
+	return true
+}
+
+// affordLookup walks a path as [matcher.at] does, and pays for each step before it takes it.
+func (r *resolver) affordLookup(path string, at diag.Range) bool {
+	const hint = `many patterns or groups apply to this path, so name directories, and write "*" and "**" less often`
+	s := r.rules.enter(state{}, r.rules.root)
+	var reached []*node
+	for name := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
+		if len(s.loops)+len(s.fresh) == 0 {
+			break
+		}
+		cost := 0
+		reached, name = reached[:0], r.rules.fold(name)
+		for _, nodes := range [][]*node{s.loops, s.fresh} {
+			for _, n := range nodes {
+				cost += 1 + len(n.shapes) + n.mostEdges
+				reached = n.follow(name, reached)
+			}
+		}
+		// Each node that is entered is sought in the state, and adds its rules to a copy of the marks.
+		marks := len(s.marks)
+		for _, n := range reached {
+			marks += len(n.rules)
+			cost += (len(s.loops) + len(reached) + marks) / 8
+		}
+		if !r.afford(cost, at, hint) {
+			return false
+		}
+		s = r.rules.step(s, name)
+	}
+	// The marks are searched once for each deny that has an exception.
+	searches := 1
+	for _, rule := range s.marks {
+		if rule.Effect == Except {
+			searches++
+		}
+	}
+	return r.afford(len(s.marks)*searches/2, at, hint)
+}
+
+// affordAskPatterns counts the work of compiling the patterns of ask, which repetition can make large.
+func (r *resolver) affordAskPatterns() bool {
+	for _, block := range r.Policy.Ask.Paths {
+		size := len(block.Match)
+		if strings.Contains(block.Match, "{") {
+			// Validate has done both.
+			parsed, _ := syntax.Parse(block.Match, syntax.Perl)
+			program, _ := syntax.Compile(parsed.Simplify())
+			size = len(program.Inst)
+		}
+		if r.askSize += size; !r.afford(size*decisionCost, block.At, "the patterns of ask are too large together, so repeat less with {...}") {
+			return false
+		}
+	}
+	return true
+}
+
+// affordVariables counts the work of matching the names of variables against the patterns of unset_env.
+func (r *resolver) affordVariables() bool {
+	var most int
+	var at diag.Range
+	byPrefix := map[string]int{}
+	for _, pattern := range r.Policy.UnsetEnv {
+		prefix, _, _ := strings.Cut(pattern.Text, "*")
+		if byPrefix[prefix]++; byPrefix[prefix] > most {
+			most, at = byPrefix[prefix], pattern.At
+		}
+	}
+	names := len(r.Policy.Env) + len(r.Policy.PassEnv)
+	return r.afford(2*most*names, at, "many patterns of unset_env start alike, so use fewer and wider ones")
+}
