@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/inner"
 	"github.com/cordonc/cordonc/internal/proxy"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -38,7 +39,7 @@ func (n *network) attach(s *session) error {
 	}
 	// A terminal is in the command's hands until it ends.
 	n.refusals.warn, n.refusals.postpone = s.warn, s.job.relay != nil
-	dialer := &proxy.Dialer{Policy: s.Policy, Ask: n.ask, Observe: func(outcome proxy.Outcome) {
+	dialer := &proxy.Dialer{Policy: s.Policy, Ask: proxy.LimitQuestions(n.ask), Observe: func(outcome proxy.Outcome) {
 		if n.observe != nil {
 			n.observe(outcome)
 		} else if outcome.Verdict != policy.Allow {
@@ -69,7 +70,12 @@ func (n *network) attach(s *session) error {
 func (n *network) detach(s *session) error {
 	if n.server != nil {
 		n.namespace.settle(s)
-		n.server.Close()
+		// A command that succeeds takes it that what it sent will arrive.
+		if last := s.ending.last; last.Kind != inner.Ended || last.Number != 0 {
+			n.server.Close()
+		} else if undelivered := n.server.Drain(); undelivered > 0 {
+			s.warn(diag.Warningf(diag.Range{}, "reset %d of the command's connections, whose peers had not received all that it sent", undelivered))
+		}
 		n.namespace.close()
 		n.refusals.finish()
 	}

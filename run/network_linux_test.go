@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -8,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cordonc/cordonc/internal/testenv"
@@ -162,6 +164,45 @@ func TestTheCommandsLastBytesAreDelivered(t *testing.T) {
 			t.Error("the server did not get the text")
 		}
 	})
+}
+
+func TestAResetReachesTheCommand(t *testing.T) {
+	testenv.Tool(t, "curl")
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			defer conn.Close()
+			fmt.Fprint(conn, "HTTP/1.0 200 OK\r\n\r\nbody")
+			if r.URL.Path == "/reset" {
+				check(conn.(*net.TCPConn).SetLinger(0))
+			}
+		}))
+		defer server.Close()
+		port := portOf(server.Listener)
+		s.Policy = s.Policy.AllowingHosts("app.localhost").WithLoopbackPorts(port)
+		s.expect(s.sh(fmt.Sprintf(`for path in clean reset; do
+			for way in localhost app.localhost '-0 app.localhost' '-p app.localhost' "--socks5-hostname ${http_proxy#http://} app.localhost"; do
+				curl -so /dev/null $way:%d/$path; printf '%%s ' $?
+			done
+		done`, port)), 0, `^0 0 0 0 0 56 56 56 56 56 $`)
+	})
+}
+
+func TestAKilledRunnerResetsItsConnections(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	s, listener := newSandbox(t, run.Bwrap, testenv.User{}), listenOnLoopback(t)
+	s.Policy = s.Policy.WithLoopbackPorts(portOf(listener))
+	cmd := s.command("bash", "-c", fmt.Sprintf("exec 3>/dev/tcp/127.0.0.1/%d; printf x >&3; echo sent; read line", portOf(listener)))
+	output, _ := s.start(cmd)
+	output.await("sent")
+	conn := must(listener.Accept())
+	defer conn.Close()
+	must(conn.Read(make([]byte, 1)))
+	check(cmd.Process.Kill())
+	if _, err := io.ReadAll(conn); !errors.Is(err, syscall.ECONNRESET) {
+		t.Errorf("the server got %v", err)
+	}
 }
 
 func TestProxyVariables(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
@@ -33,6 +34,27 @@ type Dialer struct {
 	// Lookup and Dial stand in for the machine's resolver and network.
 	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+}
+
+// mostAsked bounds the hosts that are asked about, since each answer is remembered.
+const mostAsked = 10_000
+
+// LimitQuestions returns an Ask that refuses new hosts once very many have been asked about. It is nil if ask is.
+func LimitQuestions(ask func(context.Context, policy.Connect) bool) func(context.Context, policy.Connect) bool {
+	if ask == nil {
+		return nil
+	}
+	var mu sync.Mutex
+	asked := map[policy.Connect]bool{}
+	return func(ctx context.Context, to policy.Connect) bool {
+		mu.Lock()
+		if len(asked) < mostAsked {
+			asked[to] = true
+		}
+		known := asked[to]
+		mu.Unlock()
+		return known && ask(ctx, to)
+	}
 }
 
 // Outcome is what became of one attempt to connect.
@@ -94,7 +116,8 @@ func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error)
 	if err != nil {
 		return admitted{}, d.refuse(Outcome{To: to, Decision: d.Policy.Decide(to)})
 	}
-	to.Host = pattern.Hosts.String()
+	// Observers keep the name, which must not keep alive the whole request that it is a part of.
+	to.Host = strings.Clone(pattern.Hosts.String())
 	outcome := Outcome{To: to, Decision: d.Policy.Decide(to)}
 	switch {
 	case outcome.Verdict == policy.Allow:

@@ -146,3 +146,16 @@ func TestTheCallersOwnProxyMayBeSOCKS(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestQuestionsAreLimited(t *testing.T) {
+	ask := LimitQuestions(func(context.Context, policy.Connect) bool { return true })
+	approves := func(port uint16) bool { return ask(t.Context(), policy.Connect{Host: "example.org", Port: port}) }
+	for port := range uint16(mostAsked) {
+		if !approves(port) {
+			t.Fatalf("question %d was not asked", port)
+		}
+	}
+	if approves(mostAsked) || !approves(1) {
+		t.Error("past the limit, only known hosts should be asked about")
+	}
+}

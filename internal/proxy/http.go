@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
-	"net/http/httputil"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
@@ -23,22 +20,26 @@ type web struct {
 	dialer    *Dialer
 	clients   chan *client
 	transport *Transport
-	plain     httputil.ReverseProxy
+	buffers   buffers
 }
 
+// clientKey is the key under which a request carries its client.
+type clientKey struct{}
+
 func (s *Server) startWeb(d *Dialer) *web {
-	const idleTimeout, flushInterval = 5 * time.Minute, 20 * time.Millisecond
-	silent := log.New(io.Discard, "", 0)
+	const idleTimeout = 5 * time.Minute
 	w := &web{Server: s, dialer: d, clients: make(chan *client), transport: NewTransport(d)}
-	w.plain = httputil.ReverseProxy{
-		// Rewrite is given a query without the parameters that Go cannot parse.
-		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport: w.transport, FlushInterval: flushInterval, BufferPool: &buffers{}, ErrorLog: silent,
-		ErrorHandler: func(out http.ResponseWriter, _ *http.Request, err error) { fail(out, err) },
-	}
 	server := &http.Server{
 		Handler: w, ErrorLog: silent, BaseContext: func(net.Listener) context.Context { return s.ctx },
 		ReadHeaderTimeout: s.requestTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ConnContext: func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, clientKey{}, c) },
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			c := conn.(*client)
+			c.inHead.Store(state == http.StateNew || state == http.StateIdle)
+			if state != http.StateActive {
+				c.releaseHead()
+			}
+		},
 	}
 	go func() { _ = server.Serve(w) }()
 	return w
@@ -70,20 +71,19 @@ func (w *web) Close() error {
 func (*web) Addr() net.Addr { return &net.TCPAddr{} }
 
 func (w *web) ServeHTTP(out http.ResponseWriter, request *http.Request) {
+	c := request.Context().Value(clientKey{}).(*client)
+	c.inHead.Store(false)
 	switch {
 	case request.Method == http.MethodConnect:
-		w.tunnel(out, request)
+		w.connect(c, out, request)
 	case request.URL.Scheme == "http":
-		// Otherwise net/http guesses a type, and stops passing on a request once its response has begun.
-		out.Header()["Content-Type"] = nil
-		_ = http.NewResponseController(out).EnableFullDuplex()
-		w.plain.ServeHTTP(out, request)
+		(&plainRequest{web: w, client: c, out: out}).forward(request)
 	default:
 		http.Error(out, "cordonc: this proxy takes http:// URLs, and CONNECT for all else", http.StatusBadRequest)
 	}
 }
 
-func (w *web) tunnel(out http.ResponseWriter, request *http.Request) {
+func (w *web) connect(c *client, out http.ResponseWriter, request *http.Request) {
 	// net/http would take a client that has sent all it has to send for one that has left.
 	outside, err := w.dialer.DialContext(w.ctx, "tcp", request.URL.Host)
 	if err != nil {
@@ -92,16 +92,22 @@ func (w *web) tunnel(out http.ResponseWriter, request *http.Request) {
 		fail(out, err)
 		return
 	}
-	conn, buffer, err := http.NewResponseController(out).Hijack()
-	if err != nil {
+	if c.hijack(out) != nil {
 		_ = outside.Close()
 		return
 	}
-	c := conn.(*client)
-	c.unread = buffered(buffer.Reader)
 	_, _ = io.WriteString(c, "HTTP/1.1 200 Connection established\r\n\r\n") // If this fails, so does the relay.
 	// Returning frees the request and its buffers.
 	go w.join(c, outside, c.delivered)
+}
+
+// hijack takes the client back from net/http, with what that has read ahead.
+func (c *client) hijack(out http.ResponseWriter) error {
+	_, buffer, err := http.NewResponseController(out).Hijack()
+	if err == nil {
+		c.unread = buffered(buffer.Reader)
+	}
+	return err
 }
 
 // malformed is an error in what a client asked for.
@@ -129,17 +135,3 @@ func fail(out http.ResponseWriter, err error) {
 	}
 	http.Error(out, text, status)
 }
-
-// buffers are those through which bodies are copied.
-type buffers struct{ pool sync.Pool }
-
-type buffer [64 << 10]byte
-
-func (b *buffers) Get() []byte {
-	if reused, ok := b.pool.Get().(*buffer); ok {
-		return reused[:]
-	}
-	return new(buffer)[:]
-}
-
-func (b *buffers) Put(used []byte) { b.pool.Put((*buffer)(used)) }

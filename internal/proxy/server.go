@@ -19,6 +19,8 @@ const (
 	requestTimeout = 30 * time.Second
 	// deliveryGrace is how long Close waits for what the sandbox sent to be passed on.
 	deliveryGrace = time.Second
+	// drainTimeout is how long Drain waits for a peer that is slow to receive.
+	drainTimeout = 30 * time.Second
 )
 
 // Server carries connections between a sandbox and the outside. Its methods
@@ -33,11 +35,15 @@ type Server struct {
 	startClose, abandon context.CancelFunc
 	// delivering counts the clients for which the sandbox's bytes may still be on their way out.
 	accepting, delivering sync.WaitGroup
+	// sending maps each tunnel that may have more to send out to its outside connection.
+	sending sync.Map
+	// largeHeads has an element for each request with a large head.
+	largeHeads chan struct{}
 }
 
 // NewServer returns a server with no listeners.
 func NewServer() *Server {
-	s := &Server{requestTimeout: requestTimeout, maxClients: maxClients}
+	s := &Server{requestTimeout: requestTimeout, maxClients: maxClients, largeHeads: make(chan struct{}, maxLargeHeads)}
 	s.ctx, s.abandon = context.WithCancel(context.Background())
 	s.closing, s.startClose = context.WithCancel(s.ctx)
 	return s
@@ -84,25 +90,49 @@ func (s *Server) ForwardIn(listener *net.TCPListener, dialInside func(context.Co
 	})
 }
 
-// Close ends every connection. It is called when the sandbox is gone, and first
-// gives what that sent in its last moments a short time to arrive.
-func (s *Server) Close() {
+// Close ends every connection. It is called when the sandbox is gone, and first gives what that
+// sent in its last moments a short time to arrive. A connection that is cut short is reset.
+func (s *Server) Close() { s.shutDown(0) }
+
+// Drain is Close with more time for peers that are still receiving what the sandbox sent.
+// It returns the number of those that did not get it all.
+func (s *Server) Drain() int { return s.shutDown(drainTimeout) }
+
+func (s *Server) shutDown(patience time.Duration) (undelivered int) {
 	s.startClose()
 	for _, listener := range s.listeners {
 		_ = listener.SetDeadline(time.Now())
 	}
+	defer s.accepting.Wait()
+	defer s.abandon()
 	delivered := make(chan struct{})
 	go func() {
 		s.accepting.Wait()
 		s.delivering.Wait()
 		close(delivered)
 	}()
-	select {
-	case <-delivered:
-	case <-time.After(deliveryGrace):
+	for deadline := time.Now().Add(patience); ; {
+		// A backlog can be empty for a moment in mid-stream, so it has to be found empty twice.
+		before := s.backlogs()
+		select {
+		case <-delivered:
+			return 0
+		case <-time.After(deliveryGrace):
+		}
+		if undelivered = s.backlogs(); before+undelivered == 0 || time.Now().After(deadline) {
+			return undelivered
+		}
 	}
-	s.abandon()
-	s.accepting.Wait()
+}
+
+// backlogs counts the tunnels that are waiting for their outside peer to receive.
+func (s *Server) backlogs() (count int) {
+	for _, outside := range s.sending.Range {
+		if hasBacklog(outside.(net.Conn)) {
+			count++
+		}
+	}
+	return count
 }
 
 // accept calls serve for each client, which it has to close.
@@ -121,6 +151,7 @@ func (s *Server) accept(listener *net.TCPListener, serve func(*client)) {
 			conn, err := listener.AcceptTCP()
 			switch {
 			case err == nil:
+				resetOnClose(conn, true)
 				select {
 				case slots <- struct{}{}:
 					go serve(s.newClient(conn, func() { <-slots }))
@@ -134,43 +165,4 @@ func (s *Server) accept(listener *net.TCPListener, serve func(*client)) {
 			}
 		}
 	})
-}
-
-// client is an accepted connection.
-type client struct {
-	stream
-	// delivered says that the sandbox will send no more. release gives up all that the client holds.
-	delivered, release func()
-}
-
-func (s *Server) newClient(conn *net.TCPConn, freeSlot func()) *client {
-	s.delivering.Add(1)
-	c := &client{stream: stream{Conn: conn}, delivered: sync.OnceFunc(s.delivering.Done)}
-	forget := context.AfterFunc(s.ctx, func() { _ = conn.Close() })
-	c.release = sync.OnceFunc(func() {
-		forget()
-		c.delivered()
-		freeSlot()
-	})
-	return c
-}
-
-func (c *client) Close() error {
-	defer c.release()
-	return c.Conn.Close()
-}
-
-// reset makes Close look like a failure to the peer, rather than an empty answer.
-func (c *client) reset() { _ = c.Conn.(*net.TCPConn).SetLinger(0) }
-
-// join relays both ways until both are done, and closes both connections.
-func (s *Server) join(inside, outside net.Conn, delivered func()) {
-	closeBoth := func() { _, _ = inside.Close(), outside.Close() }
-	defer context.AfterFunc(s.ctx, closeBoth)()
-	var inward sync.WaitGroup
-	inward.Go(func() { relay(inside, outside) })
-	relay(outside, inside)
-	delivered()
-	inward.Wait()
-	closeBoth()
 }

@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -153,7 +155,9 @@ func TestAThousandConnectionsAreSmallAndLeaveNothing(t *testing.T) {
 			s.Close()
 		}
 		if i >= connections/2 {
-			must(io.ReadAll(conn))
+			if _, err := io.ReadAll(conn); !errors.Is(err, syscall.ECONNRESET) {
+				t.Fatalf("a client that was cut off got %v", err)
+			}
 		}
 		check(conn.Close())
 	}

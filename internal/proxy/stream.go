@@ -3,7 +3,6 @@ package proxy
 import (
 	"bufio"
 	"bytes"
-	"io"
 	"net"
 )
 
@@ -37,6 +36,8 @@ func closeWrite(conn net.Conn) error {
 	return conn.Close()
 }
 
+func (s *stream) NetConn() net.Conn { return s.Conn }
+
 func (s *stream) socket() net.Conn { return s.Conn }
 
 // bare returns the socket under a stream, which leaves out what is unread.
@@ -45,22 +46,4 @@ func bare(conn net.Conn) net.Conn {
 		return s.socket()
 	}
 	return conn
-}
-
-// relay copies one direction to its end, and passes the end on. After an error it closes
-// only its destination: what the source has yet to be sent is the other direction's.
-//
-// On Linux io.Copy splices, through a large pipe that counts against the user's quota
-// even while idle. So a stream gets one only when it has shown itself to be a bulk transfer.
-func relay(to, from net.Conn) {
-	const bufferSize, bulk = 8 << 10, 256 << 10
-	copied, err := io.CopyBuffer(struct{ io.Writer }{to}, io.LimitReader(from, bulk), make([]byte, bufferSize))
-	if err == nil && copied == bulk {
-		_, err = io.Copy(bare(to), bare(from))
-	}
-	if err != nil {
-		_ = to.Close()
-	} else {
-		_ = closeWrite(to)
-	}
 }

@@ -24,6 +24,8 @@ type Transport struct {
 type (
 	admittedKey struct{}
 	upstreamKey struct{}
+	// requestKey is for the request's own context, whose end net/http hides from a dial.
+	requestKey struct{}
 )
 
 // NewTransport returns a transport that leaves bodies as they are, compressed or not.
@@ -35,23 +37,37 @@ func NewTransport(d *Dialer) *Transport {
 		}
 	}
 	t := &Transport{dialer: d, direct: pool(), upstream: pool()}
-	t.direct.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-		defer cancel()
+	t.direct.DialContext = dialFunc(func(ctx context.Context, _ string) (net.Conn, error) {
 		addresses, err := d.addresses(ctx, ctx.Value(admittedKey{}).(admitted))
 		if err != nil {
 			return nil, err
 		}
 		return d.race(ctx, addresses)
-	}
-	t.upstream.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	})
+	t.upstream.DialContext = dialFunc(func(ctx context.Context, address string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "tcp", address)
+	})
 	t.upstream.Proxy = func(r *http.Request) (*url.URL, error) { return r.Context().Value(upstreamKey{}).(*url.URL), nil }
 	return t
 }
 
+// dialFunc returns a DialContext whose dials end with their request, so that abandoned ones cannot pile up.
+func dialFunc(dial func(ctx context.Context, address string) (net.Conn, error)) func(context.Context, string, string) (net.Conn, error) {
+	return func(ctx context.Context, _, address string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		defer context.AfterFunc(ctx.Value(requestKey{}).(context.Context), cancel)()
+		conn, err := dial(ctx, address)
+		if err != nil {
+			return nil, err
+		}
+		return &strictConn{Conn: conn}, nil
+	}
+}
+
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := t.send(request)
+	response, err := t.send(request.WithContext(context.WithValue(request.Context(), requestKey{}, request.Context())))
 	if err != nil && request.Body != nil {
 		_ = request.Body.Close()
 	}
@@ -96,11 +112,9 @@ func (t *Transport) sendThrough(upstream *url.URL, a admitted, request *http.Req
 	// Only a tunnel can go to an address and still ask for a name.
 	once := t.direct.Clone()
 	once.DisableKeepAlives = true
-	once.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-		defer cancel()
+	once.DialContext = dialFunc(func(ctx context.Context, _ string) (net.Conn, error) {
 		return t.dialer.connectThrough(ctx, upstream, a)
-	}
+	})
 	return once.RoundTrip(request)
 }
 

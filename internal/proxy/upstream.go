@@ -105,7 +105,7 @@ func (d *Dialer) connectThrough(ctx context.Context, upstream *url.URL, a admitt
 func openTunnel(conn net.Conn, upstream *url.URL, target string) (net.Conn, error) {
 	switch upstream.Scheme {
 	case "https":
-		conn = tls.Client(conn, &tls.Config{ServerName: upstream.Hostname()})
+		conn = tls.Client(&strictConn{Conn: conn}, &tls.Config{ServerName: upstream.Hostname()})
 	case "socks5", "socks5h":
 		client, err := socks.FromURL(upstream, connected{conn})
 		if err == nil {

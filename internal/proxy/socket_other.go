@@ -5,3 +5,5 @@ package proxy
 import "net"
 
 func unpace(*net.TCPListener) {}
+
+func unacknowledged(*net.TCPConn) int { return 0 }

@@ -13,3 +13,9 @@ func unpace(listener *net.TCPListener) {
 		_ = socket.Control(func(fd uintptr) { _ = unix.SetsockoptString(int(fd), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") })
 	}
 }
+
+// unacknowledged returns how many bytes written to a socket its peer has yet to receive.
+func unacknowledged(conn *net.TCPConn) (count int) {
+	control(conn, func(fd uintptr) { count, _ = unix.IoctlGetInt(int(fd), unix.SIOCOUTQ) })
+	return count
+}

@@ -1,0 +1,121 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// unwrap returns the first connection of type T among conn and those that it wraps.
+func unwrap[T net.Conn](conn net.Conn) (found T, ok bool) {
+	for {
+		if found, ok = conn.(T); ok {
+			return found, true
+		}
+		wrapper, wraps := conn.(interface{ NetConn() net.Conn })
+		if !wraps {
+			return found, false
+		}
+		conn = wrapper.NetConn()
+	}
+}
+
+func control(conn *net.TCPConn, use func(fd uintptr)) {
+	if socket, err := conn.SyscallConn(); err == nil {
+		_ = socket.Control(use)
+	}
+}
+
+// resetOnClose chooses whether closing a socket sends a reset. The choice also holds if this process is killed.
+func resetOnClose(conn net.Conn, reset bool) {
+	if tcp, ok := unwrap[*net.TCPConn](conn); ok && reset {
+		_ = tcp.SetLinger(0)
+	} else if ok {
+		_ = tcp.SetLinger(-1)
+	}
+}
+
+// isDisconnected reports whether a socket was reset, timed out, or is closed in both directions.
+func isDisconnected(conn net.Conn) bool {
+	tcp, ok := unwrap[*net.TCPConn](conn)
+	connected := !ok
+	if ok {
+		control(tcp, func(fd uintptr) { connected = hasPeer(syscall.Getpeername, fd) })
+	}
+	return !connected
+}
+
+// hasPeer is generic because the type of a descriptor differs between systems.
+func hasPeer[FD ~int | ~uintptr](getpeername func(FD) (syscall.Sockaddr, error), fd uintptr) bool {
+	_, err := getpeername(FD(fd))
+	return err == nil
+}
+
+// hasBacklog reports whether a peer that is still there has yet to receive some of what was written to it.
+func hasBacklog(conn net.Conn) bool {
+	tcp, ok := unwrap[*net.TCPConn](conn)
+	return ok && unacknowledged(tcp) > 0 && !isDisconnected(tcp)
+}
+
+// awaitReceipt comes before a reset, which discards the backlog. No event tells when that is empty.
+func awaitReceipt(ctx context.Context, conn net.Conn) {
+	const longestPause = 250 * time.Millisecond
+	for pause := time.Millisecond; ctx.Err() == nil && hasBacklog(conn); pause = min(2*pause, longestPause) {
+		time.Sleep(pause)
+	}
+}
+
+// isAbort reports whether an error means that the peer's data was cut short. A reset
+// that follows a clean end of the data is EPIPE, and the others are this side's doing.
+func isAbort(err error) bool {
+	return err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) &&
+		!errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, net.ErrClosed)
+}
+
+// strictConn never takes a reset for the end of the data. The kernel reports a reset
+// only once, so if a write is told of it, a plain read then returns io.EOF.
+type strictConn struct {
+	net.Conn
+	writing sync.Mutex
+	aborted atomic.Bool
+	// onAbort, if set, is called when a read finds that the connection was aborted.
+	onAbort atomic.Pointer[func()]
+}
+
+func (c *strictConn) NetConn() net.Conn { return c.Conn }
+
+func (c *strictConn) Write(p []byte) (int, error) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	n, err := c.Conn.Write(p)
+	if isAbort(err) {
+		c.aborted.Store(true)
+	}
+	return n, err
+}
+
+func (c *strictConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if errors.Is(err, io.EOF) && isDisconnected(c.Conn) {
+		c.writing.Lock() // A write cannot block on such a socket.
+		if c.aborted.Load() {
+			err = syscall.ECONNRESET
+		}
+		c.writing.Unlock()
+	}
+	if isAbort(err) {
+		c.aborted.Store(true)
+		if notify := c.onAbort.Load(); notify != nil {
+			(*notify)()
+		}
+	}
+	return n, err
+}
+
+func (c *strictConn) CloseWrite() error { return closeWrite(c.Conn) }
