@@ -3,8 +3,6 @@
 package run
 
 import (
-	"bufio"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -74,7 +73,7 @@ func (s *session) execError(program string, errno syscall.Errno) *ExecError {
 	}
 
 	// The file exists, so what is missing is the program that loads it.
-	interpreter := interpreterOf(s.Policy.Follow(absolute(program, s.spec.Dir)).Source)
+	interpreter := host.Interpreter(s.Policy.Follow(absolute(program, s.spec.Dir)).Source)
 	if interpreter == "" {
 		return &ExecError{StatusCannotExec, cannot("its dynamic loader is not in the sandbox").WithHint("grant the system's libraries, as the baseline does")}
 	}
@@ -111,22 +110,4 @@ func realPath(path string) string {
 		return resolved
 	}
 	return path
-}
-
-// interpreterOf returns the program on a script's "#!" line, or "".
-func interpreterOf(script string) string {
-	file, err := os.OpenFile(script, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	const kernelReads = 256
-	line, _ := bufio.NewReader(io.LimitReader(file, kernelReads)).ReadString('\n')
-	rest, isScript := strings.CutPrefix(line, "#!")
-	// A carriage return is part of the name, and the usual reason that it is missing.
-	words := strings.FieldsFunc(rest, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
-	if !isScript || len(words) == 0 {
-		return ""
-	}
-	return words[0]
 }

@@ -61,7 +61,7 @@ The exit status is as for run.`,
 			return exitStatus(run.Status(result))
 		}
 
-		text, err := trace.Policy(command, filepath.Dir(judge.file), judge)
+		text, err := trace.Policy(command, judge.file, judge)
 		if err == nil && *output == "" {
 			err = printResult(text)
 		} else if err == nil {

@@ -12,16 +12,20 @@ import (
 // draft is a policy in the making. Its paths are the host's.
 type draft struct {
 	*Trace
-	// dir is the directory of the policy's file.
-	dir     string
+	// file is where the policy is to be saved.
+	file    string
 	command []string
 	presets []preset
 
-	readOnly, readWrite, scratch, sockets, denyWrite []string
+	readOnly, readWrite, scratch, sockets, deny, denyWrite []string
 	// ensured are those of readWrite that the command made.
 	ensured []string
-	// notes say what the policy leaves out.
-	notes []string
+	// setsWorkingDir is true if no grant would keep the command in the directory where it started.
+	setsWorkingDir bool
+	// showsUnread is true if the grants cover files that the command did not read.
+	showsUnread bool
+	// notes say what the policy leaves out, and reviews what it gives beyond need.
+	notes, reviews []string
 }
 
 // project returns the directory that the command started in, or "" if that is too broad to grant.
@@ -40,9 +44,6 @@ func (d *draft) addGrants(base *policy.Resolved) {
 	}
 	project := d.project()
 	inProject := func(file string) bool { return project != "" && policy.Within(file, project) }
-	if project != "" && !given(project, policy.CanRead) {
-		d.readOnly = []string{project}
-	}
 	for _, file := range slices.SortedFunc(maps.Keys(d.files), policy.ComparePaths) {
 		u, dir := d.files[file], path.Dir(file)
 		switch {
@@ -52,7 +53,7 @@ func (d *draft) addGrants(base *policy.Resolved) {
 			// A new ~/.config is as broad as an old one. What went into it is granted in its place.
 		case u.named && d.isBroad(dir):
 			d.addNameInBroadDir(file, u)
-		case u.named || u.written && inProject(dir) && !u.before.IsDir():
+		case u.named:
 			d.readWrite = append(d.readWrite, dir)
 		case u.dialled && u.before == host.Socket:
 			d.sockets = append(d.sockets, file)
@@ -63,17 +64,52 @@ func (d *draft) addGrants(base *policy.Resolved) {
 			d.notes = append(d.notes, "It opened "+d.fromHome(file)+", which is too broad to grant.")
 		case u.written:
 			d.readWrite = append(d.readWrite, file)
-		case !given(file, policy.CanRead) && (u.read || u.before != host.Link):
+		case given(file, policy.CanRead):
+		case u.read || u.before != host.Link:
 			d.readOnly = append(d.readOnly, file)
+		case inProject(dir):
+			// Only its directory gives a link without its target.
+			d.readOnly = append(d.readOnly, dir)
+		}
+	}
+
+	for _, dir := range slices.Sorted(maps.Keys(d.movesWithin)) {
+		if d.isBroad(dir) {
+			d.notes = append(d.notes, "It renamed or linked files across "+d.fromHome(dir)+", which is too broad to grant.")
+		} else if !d.isOwn(dir) && !given(dir, policy.CanWrite) {
+			d.readWrite = append(d.readWrite, dir)
 		}
 	}
 
 	d.readWrite = outermost(d.spellable(d.readWrite))
-	d.readOnly = slices.DeleteFunc(d.gather(d.spellable(d.readOnly)), func(name string) bool { return under(name, d.readWrite) })
-	d.sockets, d.scratch = d.spellable(d.sockets), outermost(d.scratch)
-	// Whoever changes a repository's hooks or configuration chooses what git runs later.
-	if git := path.Join(project, ".git"); under(git, d.readWrite) && base.Look(git).Source == "" && d.kind(git).IsDir() && !d.changes(git) {
-		d.denyWrite = []string{git}
+	d.readOnly = slices.DeleteFunc(d.spellable(d.readOnly), func(name string) bool { return under(name, d.readWrite) })
+	// The project and its neighbours are given whole only to save a long list.
+	gathered := gather(d.readOnly, func(dir string) bool { return d.isBroad(dir) || policy.Within(d.policy.WorkingDir, dir) })
+	if len(gathered) > fewLines {
+		gathered = gather(d.readOnly, d.isBroad)
+	}
+	d.readOnly, d.sockets, d.scratch = gathered, d.spellable(d.sockets), outermost(d.scratch)
+}
+
+// addStandIns gives an empty directory in the place of the one that the command started in,
+// and of those in the project that it only looked at or entered, unless r has them.
+func (d *draft) addStandIns(r *policy.Resolved) {
+	start := d.policy.WorkingDir
+	if r.WorkingDir == start || !isSpellable(start) {
+		return
+	}
+	d.setsWorkingDir = true
+	if !slices.Contains(d.scratch, start) {
+		d.scratch = append(d.scratch, start)
+	}
+	if d.project() == "" {
+		return
+	}
+	tree := d.treeUse()
+	for _, dir := range slices.SortedFunc(maps.Keys(d.files), policy.ComparePaths) {
+		if d.files[dir].before.IsDir() && dir != start && policy.Within(dir, start) && !tree.used[dir] && r.Look(dir).Source == "" && isSpellable(dir) {
+			d.scratch = append(d.scratch, dir)
+		}
 	}
 }
 
@@ -92,15 +128,6 @@ func (d *draft) addNameInBroadDir(file string, u *use) {
 	if dir != "/tmp" && !policy.Within(d.home, dir) {
 		d.scratch = append(d.scratch, dir)
 	}
-}
-
-func (d *draft) changes(dir string) bool {
-	for file, u := range d.files {
-		if (u.named || u.written) && policy.Within(file, dir) {
-			return true
-		}
-	}
-	return false
 }
 
 // spellable puts the nearest directory that a policy can name in the place of each path that it cannot.

@@ -55,16 +55,19 @@ func (p places) fromHome(name string) string {
 	return name
 }
 
-// gather returns few paths that cover the given ones: a directory takes the place of several of its entries.
-func (p places) gather(paths []string) []string {
-	const several, fewLines = 3, 24
+// fewLines is how long a list of paths may be and still get read.
+const fewLines = 24
+
+// gather returns few paths that cover the given ones: a directory that is not too broad takes the place of several of its entries.
+func gather(paths []string, tooBroad func(dir string) bool) []string {
+	const several = 3
 	paths = outermost(paths)
 	for threshold := several; ; {
 		entries := map[string]int{}
 		for _, name := range paths {
 			entries[path.Dir(name)]++
 		}
-		maps.DeleteFunc(entries, func(dir string, count int) bool { return count < threshold || p.isBroad(dir) })
+		maps.DeleteFunc(entries, func(dir string, count int) bool { return count < threshold || tooBroad(dir) })
 		switch {
 		case len(entries) > 0:
 			paths, threshold = outermost(slices.AppendSeq(paths, maps.Keys(entries))), several

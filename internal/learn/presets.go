@@ -26,6 +26,8 @@ var presets = [...]preset{
 	{"rust", "cargo rustc", "~/.cargo"},
 }
 
+func (p preset) isGit() bool { return p.name == "git" }
+
 func (t *Trace) fittingPresets() (fitting []preset) {
 	for _, p := range presets {
 		for program := range t.programs {

@@ -28,14 +28,14 @@ func (r *Report) Lines() []string {
 		}
 	}
 
-	lines, writable := []string{}, r.gather(entries[policy.ReadWrite.String()])
+	lines, writable := []string{}, gather(entries[policy.ReadWrite.String()], r.isBroad)
 	for _, attribute := range order {
 		list, format := entries[attribute], attribute+" = [%s]"
 		switch attribute {
 		case policy.ReadWrite.String():
 			list = r.quoted(writable)
 		case policy.ReadOnly.String():
-			list = r.quoted(slices.DeleteFunc(r.gather(list), func(name string) bool { return under(name, writable) }))
+			list = r.quoted(slices.DeleteFunc(gather(list, r.isBroad), func(name string) bool { return under(name, writable) }))
 		case policy.Socket.String(), policy.Device.String():
 			list = r.quoted(list)
 		case "syscalls":

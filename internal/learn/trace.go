@@ -32,6 +32,8 @@ type Trace struct {
 	// files is by path without links, and aliases holds the paths that led to them through links.
 	files   map[string]*use
 	aliases map[string]string
+	// movesWithin has, for each rename or hard link, the directory that holds both names. Neither can cross a mount.
+	movesWithin map[string]bool
 	// programs are the base names of what was executed.
 	programs, hosts, syscalls map[string]bool
 	ports                     map[uint16]bool
@@ -42,7 +44,7 @@ type Trace struct {
 // NewTrace returns the trace for a run under the resolved form of [Open].
 func NewTrace(r *policy.Resolved) *Trace {
 	return &Trace{
-		policy: r, places: placesOf(r), recent: recent{}, files: map[string]*use{}, aliases: map[string]string{},
+		policy: r, places: placesOf(r), recent: recent{}, files: map[string]*use{}, aliases: map[string]string{}, movesWithin: map[string]bool{},
 		programs: map[string]bool{}, hosts: map[string]bool{}, syscalls: map[string]bool{}, ports: map[uint16]bool{},
 	}
 }
@@ -84,9 +86,13 @@ func (t *Trace) observeFile(a supervise.Attempt) {
 	view := viewOf(t.policy, a)
 	if a.Deed == supervise.Execute {
 		t.programs[path.Base(a.Path)] = true
+		t.observeInterpreter(view.Source)
 	}
 	if view.Source == "" || isNoise(view.Source) || isNoise(path.Clean(a.Path)) {
 		return
+	}
+	if from := viewOf(t.policy, supervise.Attempt{Path: a.From}); a.From != "" && from.Source != "" && from.Grant == view.Grant {
+		t.observeMove(from.Source, view.Source)
 	}
 	u := t.files[view.Source]
 	if u == nil {
@@ -107,6 +113,31 @@ func (t *Trace) observeFile(a supervise.Attempt) {
 	}
 	if written := path.Clean(a.Path); written != view.Path && t.policy.Follow(written).Path == view.Path {
 		t.aliases[written] = view.Source
+	}
+}
+
+// observeInterpreter notes a script's interpreter, which the kernel opens with no call to observe.
+func (t *Trace) observeInterpreter(program string) {
+	if t.kind(program) != host.File {
+		return
+	}
+	if interpreter := host.Interpreter(program); path.IsAbs(interpreter) && t.kind(t.locate(interpreter)) == host.File {
+		t.Observe(supervise.Attempt{Deed: supervise.Execute, Path: interpreter, Follows: true, Found: true, DirFound: true})
+	}
+}
+
+func (t *Trace) observeMove(from, to string) {
+	for dir := range policy.Upward(path.Dir(from)) {
+		if policy.Within(path.Dir(to), dir) {
+			if path.Dir(from) != path.Dir(to) {
+				t.movesWithin[dir] = true
+			}
+			break
+		}
+	}
+	// A name that is linked to must not get a mount of its own either.
+	if u := t.files[from]; u != nil {
+		u.written = true
 	}
 }
 

@@ -23,9 +23,9 @@ type Judge interface {
 	Lint(text []byte) (diag.List, error)
 }
 
-// Policy returns the text of a policy, for a file in dir, under which the command can do what it did.
-func (t *Trace) Policy(command []string, dir string, judge Judge) ([]byte, error) {
-	d := draft{Trace: t, dir: dir, command: command}
+// Policy returns the text of a policy, to be saved as file, under which the command can do what it did.
+func (t *Trace) Policy(command []string, file string, judge Judge) ([]byte, error) {
+	d := draft{Trace: t, file: file, command: command}
 	for _, candidate := range t.fittingPresets() {
 		with := d
 		with.presets = append(slices.Clip(d.presets), candidate)
@@ -35,23 +35,30 @@ func (t *Trace) Policy(command []string, dir string, judge Judge) ([]byte, error
 			d.notes = append(d.notes, "The "+candidate.name+" preset would refuse some of what it did.")
 		}
 	}
-	for _, add := range []func(*policy.Resolved){d.addGrants, d.addLinks} {
+	base, err := judge.Resolve(d.text())
+	if err != nil {
+		return nil, err
+	}
+	d.addGrants(base)
+	for _, add := range []func(*policy.Resolved){d.addStandIns, d.addLinks} {
 		r, err := judge.Resolve(d.text())
 		if err != nil {
 			return nil, err
 		}
 		add(r)
 	}
+	d.protectUnused(base)
+	d.addSecrets(judge)
 	text := d.text()
 	findings, err := judge.Lint(text)
 	if err != nil {
 		return nil, err
 	}
-	file, problems := lang.Decode("the learned policy", withFindings(text, findings))
+	decoded, problems := lang.Decode("the learned policy", withFindings(text, findings))
 	if problems != nil {
 		return nil, problems
 	}
-	return lang.Format(file)
+	return lang.Format(decoded)
 }
 
 // withFindings puts each lint finding above its line, as a comment that the reader has to weigh.
@@ -85,7 +92,7 @@ func (d *draft) text() []byte {
 	if len(notes) > mostNotes {
 		notes = append(notes[:mostNotes], fmt.Sprintf("There were %d more such cases.", len(notes)-mostNotes))
 	}
-	for _, note := range notes {
+	for _, note := range append(notes, d.reviews...) {
 		out = fmt.Appendf(out, "# %s\n", oneLine(note))
 	}
 
@@ -93,7 +100,7 @@ func (d *draft) text() []byte {
 		out = append(out, '\n')
 	}
 	for _, p := range d.presets {
-		if p.name == "git" && d.policy.WorkingDir != d.dir {
+		if p.isGit() && d.policy.WorkingDir != path.Dir(d.file) {
 			out = fmt.Appendf(out, "use \"git\" { git_project = %s }\n", d.spell(d.policy.WorkingDir))
 		} else {
 			out = fmt.Appendf(out, "use %q {}\n", p.name)
@@ -109,7 +116,11 @@ func (d *draft) text() []byte {
 	list("read_only", each(d.readOnly, d.spell))
 	list("read_write", each(d.readWrite, d.spell))
 	list("tmpfs", each(d.scratch, d.spell))
+	if d.setsWorkingDir {
+		out = fmt.Appendf(out, "\n# It sees only its grants here. What it writes beside them is discarded.\nworking_dir = %s\n", d.spell(d.policy.WorkingDir))
+	}
 	list("sockets", each(d.sockets, d.spell))
+	list("deny", each(d.deny, d.spell))
 	list("deny_write", each(d.denyWrite, d.spell))
 	if d.direct != "" {
 		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so no list of hosts can hold it.\nallow_network = true\n", d.direct)
@@ -130,8 +141,8 @@ func each[T any](items []T, spell func(T) string) (entries []string) {
 // spell returns a path as HCL, from the policy's directory or the home if it lies in one.
 func (d *draft) spell(name string) string {
 	text := d.fromHome(name)
-	if policy.Within(name, d.dir) && !d.isBroad(d.dir) {
-		text = policy.Rebase(name, d.dir, ".")
+	if dir := path.Dir(d.file); policy.Within(name, dir) && !d.isBroad(dir) {
+		text = policy.Rebase(name, dir, ".")
 	}
 	if slices.Contains(d.ensured, name) {
 		return "ensure_dir(" + lang.Quote(text) + ")"

@@ -35,6 +35,8 @@ type Attempt struct {
 	Deed Deed
 	// Path is absolute in the command's view, and may lead through links.
 	Path string
+	// From is the old name, for the Add of a hard link and the Replace of a rename.
+	From string
 	// Follows is false if a link at the end of Path is itself the subject.
 	Follows bool
 	// Found is true if the sandbox has the file, and DirFound if it has its directory.

@@ -116,6 +116,9 @@ func (s *Supervisor) observeFile(c *call, from operand, deed Deed, follows bool)
 		return
 	}
 	attempt := Attempt{Deed: deed, Path: spelled, Follows: follows}
+	if from == c.to {
+		attempt.From, _ = s.absolute(c, c.at)
+	}
 	p, err := s.locate(c, from, follows)
 	if err == nil {
 		attempt.Found, attempt.DirFound = p.kind() != 0, true
