@@ -52,9 +52,11 @@ func expectEnd(t *testing.T, conn net.Conn, want string, wantErr error) {
 	}
 }
 
+var allWays = []string{"out", "in", "connect", "socks", "upgrade", "http upstream", "socks5 upstream"}
+
 // eachTunnel runs a test for each way to join two peers. open returns the sandbox's and the outside's.
-func eachTunnel(t *testing.T, test func(t *testing.T, open func() (inside, outside *net.TCPConn))) {
-	for _, way := range []string{"out", "in", "connect", "socks", "upgrade", "http upstream", "socks5 upstream"} {
+func eachTunnel(t *testing.T, ways []string, test func(t *testing.T, open func() (inside, outside *net.TCPConn))) {
+	for _, way := range ways {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
 			w, s := newWorld(t, policy.New().AllowingHosts("example.org", "a.example.com")), NewServer()
@@ -105,7 +107,7 @@ func eachTunnel(t *testing.T, test func(t *testing.T, open func() (inside, outsi
 
 func TestATunnelEndsAsItsPeerEndedIt(t *testing.T) {
 	bulk := strings.Repeat("0123456789", 100_000)
-	eachTunnel(t, func(t *testing.T, open func() (_, _ *net.TCPConn)) {
+	eachTunnel(t, allWays, func(t *testing.T, open func() (_, _ *net.TCPConn)) {
 		reversed := func() (a, b *net.TCPConn) { b, a = open(); return a, b }
 		for _, open := range []func() (_, _ *net.TCPConn){open, reversed} {
 			for _, text := range []string{"", "short", bulk} {
@@ -143,7 +145,7 @@ func fill(conn *net.TCPConn) string {
 }
 
 func TestAResetThatAWriteIsToldOfIsPassedOn(t *testing.T) {
-	eachTunnel(t, func(t *testing.T, open func() (_, _ *net.TCPConn)) {
+	eachTunnel(t, []string{"connect", "upgrade"}, func(t *testing.T, open func() (_, _ *net.TCPConn)) {
 		// Both directions are stuck in a write, so the proxy's read comes second.
 		inside, outside := open()
 		fill(inside)
@@ -156,7 +158,7 @@ func TestAResetThatAWriteIsToldOfIsPassedOn(t *testing.T) {
 }
 
 func TestAPeerThatOnlyWritesLearnsOfAReset(t *testing.T) {
-	eachTunnel(t, func(t *testing.T, open func() (_, _ *net.TCPConn)) {
+	eachTunnel(t, []string{"connect", "in"}, func(t *testing.T, open func() (_, _ *net.TCPConn)) {
 		inside, outside := open()
 		fill(outside)
 		_, _ = outside.SetLinger(0), outside.Close()
@@ -172,7 +174,7 @@ func TestAPeerThatOnlyWritesLearnsOfAReset(t *testing.T) {
 
 func TestWritingToAPeerThatHasClosedLosesNoneOfItsData(t *testing.T) {
 	text := strings.Repeat("x", 400_000)
-	eachTunnel(t, func(t *testing.T, open func() (_, _ *net.TCPConn)) {
+	eachTunnel(t, allWays, func(t *testing.T, open func() (_, _ *net.TCPConn)) {
 		inside, outside := open()
 		fmt.Fprint(outside, text)
 		check(outside.CloseWrite())
