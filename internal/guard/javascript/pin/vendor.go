@@ -14,8 +14,11 @@ import (
 	"github.com/cordonc/cordonc/lang"
 )
 
-// maxFiles bounds what one script can draw in.
-const maxFiles = 1000
+// These bound what one script can draw in.
+const (
+	maxFiles = 1000
+	maxBytes = 32 << 20
+)
 
 // Pinned is a file that a script needs, and the commit that it is taken from.
 type Pinned struct {
@@ -58,7 +61,10 @@ type vendoring struct {
 	clone        *clone
 	// fetched holds the repositories whose commit is in the clone.
 	fetched map[*repository]bool
-	seen    map[string]bool
+	// followed holds each require once, as a path or URL, and seen each file that one has led to.
+	followed, seen map[string]bool
+	// size is that of all the files that have been read.
+	size int
 	// stored is what has to be written, by its name among the vendored files.
 	stored map[string][]byte
 	pinned []Pinned
@@ -67,7 +73,10 @@ type vendoring struct {
 // Vendor fetches all that a script requires by git URL, at any depth, and pins it
 // beside the script. If it fails it writes nothing, and the error is a [diag.List] if a script is the cause.
 func Vendor(ctx context.Context, script string, options Options) ([]Pinned, error) {
-	v := &vendoring{Options: options, ctx: ctx, dir: filepath.Dir(script), fetched: map[*repository]bool{}, seen: map[string]bool{}, stored: map[string][]byte{}}
+	v := &vendoring{
+		Options: options, ctx: ctx, dir: filepath.Dir(script), fetched: map[*repository]bool{},
+		followed: map[string]bool{}, seen: map[string]bool{}, stored: map[string][]byte{},
+	}
 	located, err := realPath(script)
 	if err != nil {
 		return nil, err
@@ -102,11 +111,13 @@ func realPath(name string) (string, error) {
 
 // scan follows the requires of a file. from is nil if the file is local.
 func (v *vendoring) scan(name string, saved []byte, from *syntax.Remote) error {
-	if v.seen[name] || syntax.IsData(name) || from != nil && syntax.IsData(from.Path) {
+	again := v.seen[name]
+	v.seen[name], v.size = true, v.size+len(saved)
+	switch {
+	case len(v.seen) > maxFiles || v.size > maxBytes:
+		return fmt.Errorf("the script requires more than the limit of %d files or %d MiB", maxFiles, maxBytes>>20)
+	case again || from == nil && syntax.IsData(name) || from != nil && syntax.IsData(from.Path):
 		return nil
-	}
-	if v.seen[name] = true; len(v.seen) > maxFiles {
-		return fmt.Errorf("the script requires more than the limit of %d files", maxFiles)
 	}
 	file, problems := lang.Decode(name, saved)
 	if err := problems.Err(); err != nil {
@@ -157,7 +168,7 @@ func (v *vendoring) follow(name, specifier string, from *syntax.Remote) (err err
 	default:
 		return v.followLocal(filepath.Join(filepath.Dir(name), specifier))
 	}
-	if err != nil {
+	if err != nil || !v.isNew(remote.String()) {
 		return err
 	}
 	remote, data, err := v.obtain(remote, name)
@@ -170,12 +181,21 @@ func (v *vendoring) follow(name, specifier string, from *syntax.Remote) (err err
 	return v.scan(remote.String(), data, &remote)
 }
 
+func (v *vendoring) isNew(required string) bool {
+	again := v.followed[required]
+	v.followed[required] = true
+	return !again
+}
+
 // followLocal passes over a file that it cannot read, which is for eval to report.
 func (v *vendoring) followLocal(name string) error {
+	if !v.isNew(name) {
+		return nil
+	}
 	for _, candidate := range syntax.Candidates(name) {
 		located, _ := realPath(candidate)
 		if inside, err := filepath.Rel(v.realDir, located); err == nil && filepath.IsLocal(inside) {
-			if data, err := readIn(v.realDir, inside); err == nil {
+			if data, err := nofollow.Read(located, maxFile+1); err == nil {
 				return v.scan(candidate, data, nil)
 			}
 		}
