@@ -28,6 +28,7 @@ func TestEvalHoldsMemoryForEveryUser(t *testing.T) {
 	policy := `code "javascript" {}
 code "elixir" {
   sets = ["pure", "write_files"]
+  allow "System" { only = ["cmd/2"] }
 }
 `
 	if prefix := filepath.Dir(filepath.Dir(testenv.Tool(t, "elixir"))); prefix != "/usr" && prefix != "/" {
@@ -44,9 +45,11 @@ code "elixir" {
 		"heap.exs":   `length(List.duplicate(1, %d * 65536))`,
 		"tmpfs.exs":  `text = String.duplicate("x", 1_048_576); for i <- 1..%d, do: File.write!("/tmp/#{i}", text)`,
 	}
+	// As a worker that has been taken over would: it turns on the sandbox's first process, and takes the memory in another.
+	const rogue = `{_, 0} = System.cmd("sh", ["-c", "kill -STOP 1; kill -KILL 1; head -c %dM /dev/zero | tail -n1 >/dev/null"])`
 	testenv.EachUser(t, func(t *testing.T, user testenv.User) {
-		eval := func(script string, mebibytes int, policies ...string) (int, string) {
-			write(script, fmt.Appendf(nil, scripts[script], mebibytes))
+		eval := func(script, source string, mebibytes int, policies ...string) (int, string) {
+			write(script, fmt.Appendf(nil, source, mebibytes))
 			cmd := user.Command(filepath.Join(dir, "cordonc"), append([]string{"eval", "policy.hcl", script}, policies...)...)
 			cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
 			output, err := cmd.CombinedOutput()
@@ -56,16 +59,21 @@ code "elixir" {
 			return cmd.ProcessState.ExitCode(), string(output)
 		}
 		ended := func(script string, mebibytes int, limit string, policies ...string) {
-			if status, output := eval(script, mebibytes, policies...); status != 137 || !strings.Contains(output, "ended by the memory limit of "+limit) {
+			if status, output := eval(script, scripts[script], mebibytes, policies...); status != 137 || !strings.Contains(output, "ended by the memory limit of "+limit) {
 				t.Errorf("%s: status %d, %s", script, status, output)
 			}
 		}
 		ended("once.js", 2000, "1.0 GiB")
+		for mebibytes, fits := range map[int]bool{10: true, 600: false} {
+			if status, output := eval("rogue.exs", rogue, mebibytes, "small.hcl"); (status == 0) != fits {
+				t.Errorf("a child with %d MiB: status %d, %s", mebibytes, status, output)
+			}
+		}
 		for script := range scripts {
 			if user.UID == 0 && script != "tmpfs.exs" {
 				continue // Package guard tries these under a cgroup.
 			}
-			if status, output := eval(script, 10, "small.hcl"); status != 0 {
+			if status, output := eval(script, scripts[script], 10, "small.hcl"); status != 0 {
 				t.Errorf("%s under the limit: status %d, %s", script, status, output)
 			}
 			ended(script, 600, "200 MiB", "small.hcl")
