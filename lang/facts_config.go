@@ -12,6 +12,9 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
+// maxLosses bounds the warnings for one tool, since a sandbox may have written the project's file.
+const maxLosses = 5
+
 // toolConfig is tool_config(tool).
 func toolConfig(s *scope, args []value) cty.Value {
 	name, ok := s.text(args[0])
@@ -27,7 +30,7 @@ func toolConfig(s *scope, args []value) cty.Value {
 	if v := s.survey(); v.Local {
 		config = tool.Read(toolconfig.Machine{Host: s.Host, Follow: v.follow, Program: v.program, ProjectDirs: v.projectDirs()})
 	}
-	for _, loss := range config.Lost {
+	for _, loss := range config.Lost[:min(len(config.Lost), maxLosses)] {
 		s.warnings.Add(diag.Warningf(s.call.at, "%s runs without %s, and may give other results", name, loss.What).WithHint("%s", loss.Remedy))
 	}
 	return cty.ObjectVal(map[string]cty.Value{"env": stringObject(config.Env), "files": stringTuple(config.Files)})

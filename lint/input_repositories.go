@@ -3,6 +3,7 @@ package lint
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/gitinfo"
@@ -14,6 +15,8 @@ type repository struct {
 	Grant grantRef `json:"grant"`
 	// Credential is the kind of a secret that the command can read in the repository's configuration.
 	Credential string `json:"credential,omitzero"`
+	// Hidden has what that configuration names and the command cannot read, if it can commit.
+	Hidden []string `json:"hidden,omitzero"`
 	// Denied has the tracked files that are hidden, if the command can read the history.
 	Denied []deniedFile `json:"denied,omitzero"`
 }
@@ -38,8 +41,12 @@ func (g *gatherer) repositories() []repository {
 		}
 		if found, ok := gitinfo.Find(g.Host, m.Source); ok {
 			facts := repository{Grant: g.ref(m)}
-			if g.readable(found.CommonDir + "/config") {
-				facts.Credential = found.Credential()
+			exposure := found.Exposure(g.readable)
+			facts.Credential = exposure.Credential
+			if g.writable(found.GitDir + "/index") {
+				for _, name := range exposure.Hidden {
+					facts.Hidden = append(facts.Hidden, strings.TrimPrefix(name, found.WorkTree+"/"))
+				}
 			}
 			if g.mayHideIn(m) && g.readable(found.CommonDir+"/objects") {
 				facts.Denied = g.deniedFiles(found, m)
@@ -52,6 +59,10 @@ func (g *gatherer) repositories() []repository {
 
 func (g *gatherer) readable(hostPath string) bool {
 	return slices.ContainsFunc(g.Names(hostPath), func(name string) bool { return g.Look(name).Access > policy.NoAccess })
+}
+
+func (g *gatherer) writable(hostPath string) bool {
+	return slices.ContainsFunc(g.Names(hostPath), func(name string) bool { return g.Look(name).Access == policy.CanWrite })
 }
 
 // mayHideIn spares most runs the reading of the index.

@@ -99,6 +99,15 @@ func TestGitSettingsOutliveTheFileThatHoldsThem(t *testing.T) {
 	})
 }
 
+func TestHooksThatGitWouldMissAreReported(t *testing.T) {
+	eachRepository(t, func(p project) {
+		p.files("../shared/commit-msg", "#!/bin/sh\necho hooked >$1\n", "../shared/settings", "")
+		p.outside("chmod +x ../shared/*; ln -s ../../../shared/commit-msg .git/hooks/; git config include.path ../../shared/settings")
+		p.want(p.warned(withGit, "true"), "will run without "+p.path("shared/commit-msg")+", "+p.path("shared/settings"))
+		p.agrees(withGit+" --ro ../shared", "git commit -q --allow-empty -m x; git log -1 --format=%s", "hooked")
+	})
+}
+
 func TestHookManagersCannotBeConfigured(t *testing.T) {
 	eachRepository(t, func(p project) {
 		p.outside(`git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library module; git worktree add -q trees/a

@@ -9,12 +9,15 @@ import (
 )
 
 // maxConditionStars bounds the time that matching a condition can take.
-const maxConditionStars = 8
+const maxConditionStars = 6
 
-// applies reports whether git follows an include in file, in this repository as it is now.
-func (r Repository) applies(include setting, file string) bool {
+// applies reports whether git follows an include in file, in a repository as it is now.
+func (rd *reader) applies(r Repository, include setting, file string) bool {
 	if include.key == "include.path" {
 		return true
+	}
+	if rd.charge(&rd.conditions, 1, maxConditions, file, "conditions"); rd.err != nil {
+		return false
 	}
 	kind, pattern, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(include.key, "includeif."), ".path"), ":")
 	if strings.HasSuffix(pattern, "/") {
@@ -23,7 +26,7 @@ func (r Repository) applies(include setting, file string) bool {
 	matches := func(name string) bool {
 		// Git's patterns have no braces.
 		plain := strings.NewReplacer("{", `\{`, "}", `\}`).Replace(pattern)
-		return strings.Count(pattern, "*") <= maxConditionStars && doublestar.MatchUnvalidated(plain, name)
+		return len(name) <= maxSection && strings.Count(pattern, "*") <= maxConditionStars && doublestar.MatchUnvalidated(plain, name)
 	}
 	switch kind {
 	case "gitdir", "gitdir/i":
@@ -44,7 +47,7 @@ func (r Repository) applies(include setting, file string) bool {
 		return found && matches(branch)
 	case "hasconfig":
 		pattern = strings.TrimPrefix(pattern, "remote.*.url:")
-		return slices.ContainsFunc(readConfig(r.host, r.CommonDir+"/config"), func(s setting) bool {
+		return slices.ContainsFunc(rd.config(r.CommonDir+"/config"), func(s setting) bool {
 			return strings.HasPrefix(s.key, "remote.") && strings.HasSuffix(s.key, ".url") && matches(s.value)
 		})
 	}

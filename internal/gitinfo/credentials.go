@@ -7,11 +7,6 @@ import (
 	"github.com/cordonc/cordonc/internal/credential"
 )
 
-// Credential returns the kind of the first secret in the repository's own configuration, or "".
-func (r Repository) Credential() string {
-	return readConfig(r.host, r.CommonDir+"/config").credential()
-}
-
 func (c config) credential() string {
 	if i := slices.IndexFunc(c, func(s setting) bool { return s.credential() != "" }); i >= 0 {
 		return c[i].credential()

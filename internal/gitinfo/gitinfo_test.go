@@ -177,7 +177,7 @@ func TestConditionsHoldAsTheyDoForGit(t *testing.T) {
 		hasconfig:remote.*.url:https://example.org/** hasconfig:remote.*.url:https://example.org/*`) {
 		key := "includeif." + condition + ".path"
 		want := shell(t, dir, "rm -f .gitconfig; git config --global '"+key+"' more; git -C work/app config a.b || true") != ""
-		if got := r.applies(setting{key: key}, dir+"/.gitconfig"); got != want {
+		if got := newReader(r.host).applies(r, setting{key: key}, dir+"/.gitconfig"); got != want {
 			t.Errorf("%s: got %v, want %v", condition, got, want)
 		}
 	}

@@ -9,8 +9,10 @@ import (
 
 // A sandbox can write the index, and version 4 can spell a long name in a few bytes.
 const (
-	maxIndex      = 128 << 20
-	maxIndexNames = 64 << 20
+	maxIndex = 128 << 20
+	// maxIndexNames is in bytes. A directory counts as dirCost more, since callers judge each.
+	maxIndexNames = 128 << 20
+	dirCost       = 16
 )
 
 // The layout of an index, from gitformat-index(5).
@@ -63,7 +65,7 @@ func indexNames(index []byte, hashBytes int) iter.Seq[[]byte] {
 				return
 			}
 			name = append(name[:len(name)-drop], rest[at:at+length]...)
-			if total += len(name); len(name) == 0 || len(name) > maxPath || total > maxIndexNames {
+			if total += len(name) + dirCost*bytes.Count(name, []byte("/")); len(name) == 0 || len(name) > maxPath || total > maxIndexNames {
 				return
 			}
 			if at += length + 1; !compressed {

@@ -10,18 +10,19 @@ import (
 
 // What one reader takes in all. A sandbox may have written the files, to keep a later run busy.
 const (
-	maxFiles     = 4096
-	maxSettings  = 200_000
-	maxTotalText = 2 * maxText
-	maxTotalPath = 512 << 10
+	maxFiles      = 4096
+	maxConditions = 1000
+	maxSettings   = 200_000
+	maxTotalText  = 2 * maxText
+	maxTotalPath  = 512 << 10
 )
 
 // reader reads configuration files within those limits. After its first error it finds nothing more.
 type reader struct {
-	host                  host.Host
-	parsed                map[string]config
-	settings, text, paths int
-	err                   error
+	host                              host.Host
+	parsed                            map[string]config
+	settings, text, paths, conditions int
+	err                               error
 }
 
 func newReader(h host.Host) *reader { return &reader{host: h, parsed: map[string]config{}} }

@@ -132,7 +132,7 @@ func (u *userReader) visit(src source) bool {
 			next := src
 			next.file, next.depth = files[0], src.depth+1
 			// The repository's conditions are taken to hold, which can only make more filters required.
-			next.applies = src.applies && (src.ofRepository || u.repository.applies(s, src.file))
+			next.applies = src.applies && (src.ofRepository || u.applies(u.repository, s, src.file))
 			next.seen = src.seen && (src.ofRepository || !u.missesHome(s))
 			u.visit(next)
 		}
@@ -148,7 +148,8 @@ var namesFile = []string{
 
 // take notes one setting. What is passed on wins over every file, so it yields here to a later file that git sees.
 func (u *userReader) take(src source, s setting) {
-	if !src.ofRepository && (src.applies || src.seen) && slices.Contains(namesFile, s.key) {
+	// Whether the file applies has no say in grants, as a command can switch branches.
+	if !src.ofRepository && slices.Contains(namesFile, s.key) {
 		// A relative path starts in the work tree.
 		if paths := u.named(src.file, ".", s.value); paths != nil && path.IsAbs(paths[0]) && u.exists(paths[0]) && u.grant(paths[0]) && u.missesHome(s) {
 			s.value, src.seen = paths[0], false
