@@ -141,8 +141,12 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 		return v
 	}
 	launches := loaded.launches()
+	budget, overBudget := launchBudget{}, false
 	resolve := func(l launch) *policy.Resolved {
 		resolved, problems := l.judged()
+		if refusal := budget.spend(resolved, l.Policy.Branches); refusal != nil {
+			problems, overBudget = refusal, true
+		}
 		if v.findings.Add(problems...); problems.Reaches(diag.Error) {
 			return nil
 		}
@@ -151,7 +155,8 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	subject := loaded.subject(resolve(launches[0]))
 	subject.Others = func(yield func(*policy.Resolved) bool) {
 		for _, other := range launches[1:] {
-			if !yield(resolve(other)) {
+			// The nil that stands for an unresolved launch also stands for those after the limit.
+			if !yield(resolve(other)) || overBudget {
 				return
 			}
 		}

@@ -110,13 +110,13 @@ func otherSystem(system host.OS) host.OS {
 }
 
 // forComparing resolves the policy for a launch without looking at which files there are.
-func (p programs) forComparing(when policy.Condition) (*policy.Resolved, error) {
+func (p programs) forComparing(when policy.Condition, budget *launchBudget) (*policy.Resolved, error) {
 	here := p.launch(when.Program)
 	if when.Platform != p.Host.OS {
 		here = here.sketched(when.Platform)
 	}
 	resolved, problems := here.judged()
-	return resolved, problems.Err()
+	return resolved, append(problems, budget.spend(resolved, here.Policy.Branches)...).Err()
 }
 
 // compare covers the given launches, or all if there are none.
@@ -129,13 +129,14 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 	}
 	set := changeSet{index: map[changeKey]int{}, several: launches[0].Platform != launches[len(launches)-1].Platform}
 	old, current := before.byProgram(), after.byProgram()
+	var budgets [2]launchBudget
 	reads := newEnvReads(old, current)
 	for _, when := range launches {
-		from, err := old.forComparing(when)
+		from, err := old.forComparing(when, &budgets[0])
 		if err != nil {
 			return nil, err
 		}
-		to, err := current.forComparing(when)
+		to, err := current.forComparing(when, &budgets[1])
 		if err != nil {
 			return nil, err
 		}

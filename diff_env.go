@@ -9,7 +9,7 @@ import (
 )
 
 // reloadSteps bounds the evaluation that one comparison spends on trying other values of variables.
-const reloadSteps = 4_000_000
+const reloadSteps = 10_000_000
 
 // envReads compares what two policies make of the caller's variables.
 type envReads struct {

@@ -114,14 +114,14 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 	} else if err := loaded.checkPrograms(); err != nil {
 		return err
 	}
-	launches := loaded.launches()
+	launches, budget := loaded.launches(), launchBudget{}
 	onLinux := slices.ContainsFunc(launches, func(l launch) bool { return l.Host.OS == host.Linux })
 	for _, here := range launches {
 		if !expects(here.Policy) {
 			continue
 		}
 		resolved, problems := here.Resolve(here.command, policy.SearchPatterns)
-		if problems.Reaches(diag.Error) {
+		if problems.Add(budget.spend(resolved, here.Policy.Branches)...); problems.Reaches(diag.Error) {
 			return problems
 		}
 		outcome := Outcome{When: policy.Condition{Program: resolved.Program}}

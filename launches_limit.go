@@ -1,14 +1,19 @@
 package cordonc
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
 
 // fewPrograms can always be judged: their cost is a small multiple of the policy's own.
 const fewPrograms = 4
+
+// manyPrograms are not each judged if what they share does not resolve.
+const manyPrograms = 16
 
 // checkPrograms refuses to judge a policy once for each of its own and the other
 // policies' programs, if that would take more than [policy.MaxComparisons].
@@ -20,7 +25,11 @@ func (l *Loaded) checkPrograms(others ...*Loaded) error {
 	if len(programs) <= fewPrograms {
 		return nil
 	}
-	return limitPrograms(programs, l.sharedCost())
+	cost, problems := l.sharedCost()
+	if err := problems.Err(); err != nil && len(programs) > manyPrograms {
+		return err // Every program would find it again, at a cost that is not known.
+	}
+	return limitPrograms(programs, cost)
 }
 
 // checkBuildsForPrograms is checkPrograms for goldens, which load the whole policy for each program and target.
@@ -31,7 +40,8 @@ func (l *Loaded) checkBuildsForPrograms() error {
 	if len(programs) <= fewPrograms {
 		return nil
 	}
-	cost := 4 * l.sharedCost()
+	cost, _ := l.sharedCost() // The build reports the problems.
+	cost *= len(compile.Targets())
 	for _, branch := range l.Policy.Branches {
 		cost += branchEntryCost * (1 + branch.Body.Entries())
 	}
@@ -43,15 +53,15 @@ func (l *Loaded) hasProgram() func(policy.Name) bool {
 	return func(program policy.Name) bool { return own[program.Text] != nil }
 }
 
-// sharedCost returns the cost of what applies to every program, on the platform where that is higher.
-func (l *Loaded) sharedCost() (cost int) {
+// sharedCost returns the cost of what applies to every program, on the platform where that is higher, and its problems on this one.
+func (l *Loaded) sharedCost() (int, diag.List) {
+	// For each program, lint also looks at what is unused or copied from the environment, and diff at each variable that is read.
+	const findingCost, readCost = 1024, 64
 	here := l.byProgram().launch("")
-	for _, on := range []launch{here, here.sketched(otherSystem(here.Host.OS))} {
-		resolved, _ := on.judged() // Its problems are found again when it is judged.
-		cost = max(cost, resolved.Cost())
-	}
-	// diff looks at each variable that is read, for each program.
-	return cost + 16*len(l.loader.EnvReads())
+	resolved, problems := here.judged()
+	other, _ := here.sketched(otherSystem(here.Host.OS)).judged()
+	subject := l.subject(resolved)
+	return max(resolved.Cost(), other.Cost()) + findingCost*(len(subject.Unused)+len(subject.CopiedEnv)) + readCost*len(l.loader.EnvReads()), problems
 }
 
 func limitPrograms(programs []policy.Name, cost int) error {
@@ -62,6 +72,24 @@ func limitPrograms(programs []policy.Name, cost int) error {
 	slices.SortFunc(programs, func(a, b policy.Name) int { return a.At.Compare(b.At) })
 	problem := diag.Errorf(programs[most].At, "%d programs are more than the limit of %d for a policy of this size", len(programs), most).
 		WithHint("move entries into the program blocks that need them, or give groups of programs a policy each")
-	problem.Detail = "the policy is judged once for each program, which would take more than the limit of 64,000,000 comparisons"
+	problem.Detail = fmt.Sprintf("the policy is judged once for each program, which would take more than %d comparisons", policy.MaxComparisons)
 	return diag.List{problem}
+}
+
+// launchBudget counts the cost of launches as they are judged. It catches what
+// [Loaded.checkPrograms] cannot foresee: many programs whose own blocks are costly.
+type launchBudget struct{ launches, spent int }
+
+// spend refuses the launch that takes the total over the limit.
+func (b *launchBudget) spend(r *policy.Resolved, branches []policy.Branch) diag.List {
+	// Each program is judged on two platforms.
+	const free, limit = 2 * (1 + fewPrograms), 4 * policy.MaxComparisons
+	if b.launches++; b.launches > free {
+		b.spent += r.Cost()
+	}
+	if b.spent <= limit || len(branches) == 0 {
+		return nil
+	}
+	return diag.List{diag.Errorf(branches[len(branches)-1].At, "judging each program takes more than the limit of %d comparisons", limit).
+		WithHint("give groups of programs a policy each")}
 }

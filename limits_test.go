@@ -65,6 +65,25 @@ func TestProgramsTimesEntriesIsBounded(t *testing.T) {
 	}
 }
 
+func TestCostlyProgramBlocksAreBounded(t *testing.T) {
+	// The cost is that of lint's matching, which test does not do, so the limit is reached quickly.
+	locals := "locals {\nnames = " + generated(3000, "AN") + "\npatterns = " + generated(3000, "*N") + "\n}"
+	block := "program \"pN\" {\nuse \"./module.hcl\" {}\n}"
+	for programs, refused := range map[int]bool{5: false, 25: true} {
+		source := inMemory(t, "")
+		source.ReadFile = func(name string) ([]byte, error) {
+			if filepath.Base(name) == "module.hcl" {
+				return []byte(locals + "\npass_env = local.names\nunset_env = local.patterns"), nil
+			}
+			return []byte(`expect "x" { can_read = ["/usr"] }` + blocks(programs, block)), nil
+		}
+		report, err := cordonc.Test(context.Background(), source, cordonc.TestOptions{})
+		if err != nil || overLimit(report.Problems.Err()) != refused || refused && !strings.Contains(report.Problems[0].Message, "judging each program") {
+			t.Errorf("%d programs: %v, %v", programs, err, report.Problems)
+		}
+	}
+}
+
 func TestProductsOfEntriesAreBounded(t *testing.T) {
 	for name, text := range map[string]func(n int) string{
 		"mounts and patterns": func(n int) string {

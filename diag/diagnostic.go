@@ -97,13 +97,16 @@ func (l List) Err() error {
 	return nil
 }
 
-// Sorted returns the diagnostics in order of place, each once.
+// Sorted returns the diagnostics in order of place, each once, and with the [File.Mask] of their files applied.
 func (l List) Sorted() List {
 	compare := func(a, b Diagnostic) int {
 		return cmp.Or(a.At.Compare(b.At), cmp.Compare(b.Level, a.Level),
 			cmp.Compare(a.Code, b.Code), cmp.Compare(a.Message, b.Message))
 	}
 	sorted := slices.Clone(l)
+	for i := range sorted {
+		sorted[i] = sorted[i].masked()
+	}
 	slices.SortStableFunc(sorted, compare)
 	return slices.CompactFunc(sorted, func(a, b Diagnostic) bool { return compare(a, b) == 0 })
 }

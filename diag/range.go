@@ -105,8 +105,10 @@ func (f *File) line(number int) (text []byte, start int) {
 	if text = f.concealed; text == nil {
 		text = f.Text
 	}
-	text, _, _ = bytes.Cut(text[start:], []byte{'\n'})
-	return text, start
+	if number < len(starts) {
+		text = text[:starts[number]-1]
+	}
+	return text[start:], start
 }
 
 // Filename returns the name of the range's file, or "" if it has no place.

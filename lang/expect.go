@@ -33,6 +33,7 @@ func decodeExpect(b *body, block *hclsyntax.Block) {
 			continue
 		}
 		for _, subject := range attr.paths() {
+			b.spend(subject.At, len(expectation.Label)/bytesPerStep/4)
 			expectation.Subject = subject
 			b.own.Expect = append(b.own.Expect, expectation)
 		}

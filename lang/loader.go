@@ -85,6 +85,7 @@ type Loader struct {
 	// copies and uses are filled under TraceUses.
 	copies map[instance]*source
 	uses   map[*diag.File][]use
+	routes map[route][]diag.Range
 }
 
 var sharedLanguage = sync.OnceValue(newLanguage)
@@ -93,7 +94,7 @@ var sharedLanguage = sync.OnceValue(newLanguage)
 func NewLoader(options Options) *Loader {
 	return &Loader{
 		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, withheld: map[string]string{},
-		envReads: map[string]diag.Range{}, copies: map[instance]*source{}, uses: map[*diag.File][]use{},
+		envReads: map[string]diag.Range{}, copies: map[instance]*source{}, uses: map[*diag.File][]use{}, routes: map[route][]diag.Range{},
 	}
 }
 

@@ -14,6 +14,15 @@ type use struct {
 	within []policy.Condition
 }
 
+// mostUses has room for the longest chain of modules, twice.
+const mostUses = 2 * maxUseChain
+
+// route is the way into a file in one launch.
+type route struct {
+	file   *diag.File
+	launch policy.Condition
+}
+
 // traced returns a copy of a source for one set of arguments, so that a range tells which of them it is from.
 func (ld *load) traced(key instance) *source {
 	if !ld.TraceUses {
@@ -28,9 +37,12 @@ func (ld *load) traced(key instance) *source {
 }
 
 // UsesLeadingTo returns the use blocks and flags through which a launch comes to have the entry
-// at a place, the innermost first. It needs [Options.TraceUses].
+// at a place, the innermost first, and at most [mostUses]. It needs [Options.TraceUses].
 func (l *Loader) UsesLeadingTo(at diag.Range, launch policy.Condition) (places []diag.Range) {
-	reached := map[*diag.File]bool{}
+	if known, done := l.routes[route{at.File, launch}]; done {
+		return known
+	}
+	reached, listed := map[*diag.File]bool{}, map[diag.Range]bool{}
 	var reach func(file *diag.File) bool
 	reach = func(file *diag.File) bool {
 		if is, known := reached[file]; known {
@@ -41,8 +53,8 @@ func (l *Loader) UsesLeadingTo(at diag.Range, launch policy.Condition) (places [
 		for _, u := range slices.Backward(l.uses[file]) {
 			applies := !slices.ContainsFunc(u.within, func(c policy.Condition) bool { return !c.Covers(launch) })
 			if applies && reach(u.at.File) {
-				if is = true; u.at.File != nil && !slices.Contains(places, u.at) {
-					places = append(places, u.at)
+				if is = true; u.at.File != nil && !listed[u.at] {
+					listed[u.at], places = true, append(places, u.at)
 				}
 			}
 		}
@@ -51,5 +63,7 @@ func (l *Loader) UsesLeadingTo(at diag.Range, launch policy.Condition) (places [
 	}
 	reach(at.File)
 	slices.Reverse(places)
+	places = slices.Clone(places[:min(len(places), mostUses)])
+	l.routes[route{at.File, launch}] = places
 	return places
 }

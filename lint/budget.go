@@ -13,14 +13,20 @@ const (
 	timeBudget = 1500 * time.Millisecond
 	// timePerEntry is added for each entry of the policy, or line of the rules, as honest work grows with them.
 	timePerEntry = 200 * time.Microsecond
-	memoryBudget = 256 << 20
+	// timePerLaunch is what a set may take for each platform and program without using up timeBudget.
+	timePerLaunch = 20 * time.Millisecond
+	memoryBudget  = 256 << 20
 )
 
 // withinBudget gives up on work that takes too long or grows the heap too far.
 // It does not wait for the end, as one call of a Rego function cannot be interrupted.
-func withinBudget(ctx context.Context, entries int, run func() error) error {
+// It adds to used the part of timeBudget that the work took, so that many programs do not each get the whole.
+func withinBudget(ctx context.Context, entries int, used *time.Duration, run func() error) error {
 	allowed := (timeBudget + time.Duration(entries)*timePerEntry).Truncate(100 * time.Millisecond)
 	started, busyBefore, ceiling := time.Now(), processorTime(), heapBytes()+memoryBudget
+	// Waiting on a busy machine does not count.
+	taken := func() time.Duration { return min(time.Since(started), processorTime()-busyBefore) }
+	defer func() { *used += max(0, taken()-timePerLaunch-time.Duration(entries)*timePerEntry) }()
 	done := make(chan error, 1)
 	go func() { done <- run() }()
 
@@ -40,8 +46,7 @@ func withinBudget(ctx context.Context, entries int, run func() error) error {
 				return fmt.Errorf("it used more than its budget of %d MiB", memoryBudget>>20)
 			}
 		}
-		// Waiting on a busy machine does not count.
-		if min(time.Since(started), processorTime()-busyBefore) > allowed {
+		if *used+taken() > allowed {
 			return fmt.Errorf("it ran for more than its budget of %s", allowed)
 		}
 	}

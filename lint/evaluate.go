@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	opametrics "github.com/open-policy-agent/opa/v1/metrics"
@@ -15,8 +16,11 @@ import (
 	"github.com/cordonc/cordonc/diag"
 )
 
+// timeUsed is how much of its budget each set has used on a policy, by the names of the rule and the set.
+type timeUsed map[[2]string]time.Duration
+
 // evaluate runs each chosen rule that applies to the input.
-func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, subject Subject, chosen func(*Rule) bool) (findings diag.List, err error) {
+func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, subject Subject, used timeUsed, chosen func(*Rule) bool) (findings diag.List, err error) {
 	var wholePolicy diag.Range
 	if len(subject.Files) > 0 {
 		wholePolicy.File = subject.Files[0]
@@ -27,7 +31,9 @@ func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, 
 			continue
 		}
 		for _, set := range rule.Sets {
-			results, err := rule.results(ctx, set, input, len(places.ranges))
+			taken := used[[2]string{name, set}]
+			results, err := rule.results(ctx, set, input, len(places.ranges), &taken)
+			used[[2]string{name, set}] = taken
 			if err != nil {
 				return nil, err
 			}
@@ -49,7 +55,7 @@ func (r *Rule) broken(at diag.Range, err error) error {
 }
 
 // results returns the members of one of the rule's sets.
-func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries int) ([]*ast.Term, error) {
+func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries int, used *time.Duration) ([]*ast.Term, error) {
 	program, err := r.compiled()
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
@@ -76,7 +82,7 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries
 		store := inmem.New()
 		ctx = context.WithValue(ctx, budgeted{}, true)
 		query.WithStore(store).WithTransaction(storage.NewTransactionOrDie(ctx, store))
-		err = withinBudget(ctx, entries, run)
+		err = withinBudget(ctx, entries, used, run)
 		stop.Cancel()
 	}
 

@@ -218,13 +218,14 @@ func (l *Linter) Level(rule *Rule) diag.Level {
 // Check returns the findings on a policy, sorted. An error means that a rule is broken.
 func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) {
 	var all tally
+	used := timeUsed{}
 	for resolved := range subject.launches {
 		if resolved == nil {
 			subject.Partial = true
 			continue
 		}
 		facts, places := l.gather(resolved, subject)
-		findings, err := l.evaluate(ctx, toTerm(facts), places, subject, func(rule *Rule) bool {
+		findings, err := l.evaluate(ctx, toTerm(facts), places, subject, used, func(rule *Rule) bool {
 			return !rule.judgesComments() && (!rule.Idle || !subject.Partial)
 		})
 		if err != nil {
@@ -237,7 +238,7 @@ func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) 
 	}), subject)
 	if len(comments) > 0 {
 		var places places
-		more, err := l.evaluate(ctx, toTerm(l.commentFacts(comments, &places)), &places, subject, (*Rule).judgesComments)
+		more, err := l.evaluate(ctx, toTerm(l.commentFacts(comments, &places)), &places, subject, used, (*Rule).judgesComments)
 		if err != nil {
 			return nil, err
 		}

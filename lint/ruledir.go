@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -102,7 +103,7 @@ func compileWithinBudget(files map[string]*diag.File) ([]*Rule, error) {
 	}
 	var rules []*Rule
 	var fault error
-	if err := withinBudget(context.Background(), lines, func() error {
+	if err := withinBudget(context.Background(), lines, new(time.Duration), func() error {
 		rules, fault = compileRules(files)
 		return nil
 	}); err != nil {

@@ -42,7 +42,27 @@ func (r *Resolved) Cost() int {
 			cost += 16 * entryCost
 		}
 	}
+	counted := map[*SyscallTree]bool{}
+	// The baseline's own few cases are part of the fixed cost of any launch.
+	for _, call := range r.Syscalls.Calls {
+		if len(r.Policy.Syscalls.Rules) > 0 {
+			cost += call.cases(counted) * nameCost
+		}
+	}
 	return cost
+}
+
+// cases counts the branches of a tree, less those under the nodes that have been counted.
+func (t *SyscallTree) cases(counted map[*SyscallTree]bool) int {
+	if len(t.Branches) == 0 || counted[t] {
+		return 0
+	}
+	counted[t] = true
+	cases := len(t.Branches)
+	for _, branch := range t.Branches {
+		cases += branch.Then.cases(counted)
+	}
+	return cases
 }
 
 // afford counts work, and refuses the policy at the entry that takes it over the limit.
@@ -113,7 +133,7 @@ func (r *resolver) affordLookup(path string, at diag.Range) bool {
 		marks := len(s.marks)
 		for _, n := range reached {
 			marks += len(n.rules)
-			cost += (len(s.loops) + len(reached) + marks) / 8
+			cost += (len(s.loops) + len(reached) + marks) / 3
 		}
 		if !r.afford(cost, at, hint) {
 			return false
