@@ -3,9 +3,11 @@ package cordonc
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -77,15 +79,33 @@ func limitPrograms(programs []policy.Name, cost int) error {
 }
 
 // launchBudget counts the cost of launches as they are judged. It catches what
-// [Loaded.checkPrograms] cannot foresee: many programs whose own blocks are costly.
-type launchBudget struct{ launches, spent int }
+// [Loaded.checkPrograms] cannot foresee: many programs whose own blocks are costly, or that each search a large tree.
+type launchBudget struct {
+	launches, spent int
+	// listed counts the files that the launch's search has looked at.
+	listed atomic.Int64
+}
+
+// listingFS counts the entries of the directories that are listed.
+type listingFS struct {
+	host.FS
+	listed *atomic.Int64
+}
+
+func (fs listingFS) ReadDir(path string) ([]host.Entry, error) {
+	entries, err := fs.FS.ReadDir(path)
+	fs.listed.Add(int64(len(entries)))
+	return entries, err
+}
 
 // spend refuses the launch that takes the total over the limit.
 func (b *launchBudget) spend(r *policy.Resolved, branches []policy.Branch) diag.List {
 	// Each program is judged on two platforms.
 	const free, limit = 2 * (1 + fewPrograms), 4 * policy.MaxComparisons
+	const fileCost = 16
+	listed := int(b.listed.Swap(0))
 	if b.launches++; b.launches > free {
-		b.spent += r.Cost()
+		b.spent += r.Cost() + listed*fileCost
 	}
 	if b.spent <= limit || len(branches) == 0 {
 		return nil

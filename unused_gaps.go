@@ -15,6 +15,9 @@ import (
 // any host, whether every path exists or none does. So the answer is the same on any machine.
 func unusedGaps(launches []launch) (unused []lint.Declaration) {
 	used, runHas := map[policy.Name]bool{}, map[policy.Name]bool{}
+	// emitCost is that of compiling a small policy for each enforcer, in comparisons.
+	const emitCost = 400_000
+	var budget launchBudget
 	for _, here := range launches {
 		if !here.accepts(func(entry policy.Name) bool { return !used[entry] }) {
 			continue
@@ -23,6 +26,9 @@ func unusedGaps(launches []launch) (unused []lint.Declaration) {
 		bare.Host.Files = host.NewMemory()
 		for _, variant := range []launch{bare, here.sketched(host.Linux), here.sketched(host.Darwin)} {
 			r, problems := variant.Resolve(here.command, policy.SearchAll)
+			if budget.spent += emitCost; budget.spend(r, here.Policy.Branches) != nil {
+				return nil // A launch that is left out may have a use for any entry.
+			}
 			gaps := gapFinder{r, map[policy.Enforcer]diag.List{}}
 			for _, entry := range r.AcceptGaps {
 				accepted := policy.ParseAcceptance(entry.Text)
