@@ -54,7 +54,7 @@ func oversizedInputs() []oversized {
 		{"indexes", nesting, local("[]" + r("[x]", 20_000))},
 		{"templates", nesting, local(r(`"${`, 20_000))},
 		{"directives", nesting, local(`"` + r("%{if true}", 20_000) + `"`)},
-		{"JSON", nesting, map[string]string{"0.hcl": `use "./a.json" {}`, "a.json": r("[", 200_000)}},
+		{"JSON", nesting, map[string]string{"0.hcl": `use "./a.json" {}`, "a.json": `{"read_only_paths": ` + r("[", 200_000)}},
 		{"pieces of a string", "limit of 1 GiB", local(`"` + r("%a", 20_000) + `"`)},
 		{"pieces between strings", "limit of 1 GiB", local(`"` + r(`%a${""}`, 20_000) + `"`)},
 		{"namespaces", nesting, local(r("a::", 20_000) + "a()")},

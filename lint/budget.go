@@ -16,6 +16,10 @@ const (
 	// timePerLaunch is what a set may take for each platform and program without using up timeBudget.
 	timePerLaunch = 20 * time.Millisecond
 	memoryBudget  = 256 << 20
+	// totalTimeBudget and maxSets bound all sets together, and maxCreditedLines the time for compiling.
+	totalTimeBudget  = 6 * time.Second
+	maxSets          = 1000
+	maxCreditedLines = 40_000
 )
 
 // withinBudget gives up on work that takes too long or grows the heap too far.

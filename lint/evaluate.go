@@ -17,10 +17,13 @@ import (
 )
 
 // timeUsed is how much of its budget each set has used on a policy, by the names of the rule and the set.
-type timeUsed map[[2]string]time.Duration
+type timeUsed struct {
+	bySet map[[2]string]time.Duration
+	total time.Duration
+}
 
 // evaluate runs each chosen rule that applies to the input.
-func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, subject Subject, used timeUsed, chosen func(*Rule) bool) (findings diag.List, err error) {
+func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, subject Subject, used *timeUsed, chosen func(*Rule) bool) (findings diag.List, err error) {
 	var wholePolicy diag.Range
 	if len(subject.Files) > 0 {
 		wholePolicy.File = subject.Files[0]
@@ -31,9 +34,14 @@ func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, 
 			continue
 		}
 		for _, set := range rule.Sets {
-			taken := used[[2]string{name, set}]
+			if used.total > totalTimeBudget {
+				return nil, rule.broken(rule.at, fmt.Errorf("the rules before it used up their joint budget of %s", totalTimeBudget))
+			}
+			key := [2]string{name, set}
+			taken := used.bySet[key]
 			results, err := rule.results(ctx, set, input, len(places.ranges), &taken)
-			used[[2]string{name, set}] = taken
+			used.total += taken - used.bySet[key]
+			used.bySet[key] = taken
 			if err != nil {
 				return nil, err
 			}

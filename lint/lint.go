@@ -14,6 +14,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -218,7 +219,7 @@ func (l *Linter) Level(rule *Rule) diag.Level {
 // Check returns the findings on a policy, sorted. An error means that a rule is broken.
 func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) {
 	var all tally
-	used := timeUsed{}
+	used := &timeUsed{bySet: map[[2]string]time.Duration{}}
 	for resolved := range subject.launches {
 		if resolved == nil {
 			subject.Partial = true

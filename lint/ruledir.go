@@ -103,11 +103,17 @@ func compileWithinBudget(files map[string]*diag.File) ([]*Rule, error) {
 	}
 	var rules []*Rule
 	var fault error
-	if err := withinBudget(context.Background(), lines, new(time.Duration), func() error {
+	if err := withinBudget(context.Background(), min(lines, maxCreditedLines), new(time.Duration), func() error {
 		rules, fault = compileRules(files)
 		return nil
 	}); err != nil {
 		return nil, fmt.Errorf("cannot compile the rules: %w", err)
+	}
+	sets := 0
+	for _, rule := range rules {
+		if sets += len(rule.Sets); sets > maxSets {
+			return nil, &SetupError{diag.List{diag.Errorf(rule.at, "the rules have more than the limit of %d sets of findings", maxSets)}}
+		}
 	}
 	return rules, fault
 }
