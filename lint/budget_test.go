@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/open-policy-agent/opa/v1/ast"
+
 	"github.com/cordonc/cordonc/diag"
 )
 
@@ -38,7 +40,7 @@ func TestAllSetsShareABound(t *testing.T) {
 		t.Fatal(err)
 	}
 	used := &timeUsed{total: totalTimeBudget + 1}
-	_, err = linter.evaluate(t.Context(), toTerm(&input{Unused: make([]declaration, 1)}), &places{}, Subject{}, used, func(*Rule) bool { return true })
+	_, err = linter.evaluate(t.Context(), ast.MustParseTerm(`{"unused": [1]}`), &places{}, Subject{}, used, func(*Rule) bool { return true })
 	if err == nil || !strings.Contains(err.Error(), "joint budget") {
 		t.Errorf("got %v", err)
 	}

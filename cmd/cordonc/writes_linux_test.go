@@ -10,7 +10,7 @@ import (
 
 // writers are the commands that write files, in the project that writingBench makes.
 var writers = []string{
-	"build policy.hcl --target bwrap -o kept", "lint --fix", "fmt", "golden --update", "init empty", "learn -o learnt.hcl -- true", "vendor bot.js",
+	"build policy.hcl --target bwrap -o kept", "lint --fix", "fmt", "golden --update", "init empty", "learn -o learnt.hcl -- true", `vendor bot.js --allow-repo "file://$LIBRARY"`,
 }
 
 // listing prints all that the project and the temporary directory hold.
@@ -35,7 +35,7 @@ func writingBench(t *testing.T) bench {
 
 func (b bench) shell(script string, wrapper ...string) string {
 	b.Helper()
-	args := append(wrapper, "sh", "-ec", `export PATH="$PWD:$PATH" TMPDIR="$PWD/tmp"; exec 2>&1; `+script)
+	args := append(wrapper, "sh", "-ec", `export PATH="$PWD:$PATH" TMPDIR="$PWD/tmp" LIBRARY="$PWD/library.git"; exec 2>&1; `+script)
 	return b.output(b.command(args[0], args[1:]...))
 }
 
