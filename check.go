@@ -7,8 +7,8 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/memo"
-	"github.com/cordonc/cordonc/internal/parallel"
+	"github.com/cordonc/cordonc/internal/base/memo"
+	"github.com/cordonc/cordonc/internal/base/parallel"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/progress"
+	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/policy"
 )
 

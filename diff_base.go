@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/gitrev"
-	"github.com/cordonc/cordonc/internal/progress"
 	"github.com/cordonc/cordonc/lang"
 )
 

@@ -37,7 +37,7 @@ func TestImportDirection(t *testing.T) {
 		"/compile/oci":                      emitter,
 		"/compile/sbpl":                     emitter,
 		"/compile/seccomp":                  emitter,
-		"/internal/guard/javascript/engine": {"/policy", "/run", "/internal/proxy", hcl, opa},
+		"/internal/guard/javascript/engine": {"/policy", "/run", "/internal/sandbox/proxy", hcl, opa},
 		"/run":                              frontEnd,
 	} {
 		if _, exists := dependencies[name]; !exists {

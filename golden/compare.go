@@ -14,7 +14,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/parallel"
+	"github.com/cordonc/cordonc/internal/base/parallel"
 	"github.com/cordonc/cordonc/lang"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/atomicfile"
 )
 
 // dirName is the name of the directory, beside a policy, that holds its goldens.

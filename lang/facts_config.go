@@ -8,7 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/toolconfig"
+	"github.com/cordonc/cordonc/internal/hostfacts/toolconfig"
 	"github.com/cordonc/cordonc/policy"
 )
 

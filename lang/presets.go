@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/memo"
+	"github.com/cordonc/cordonc/internal/base/memo"
 )
 
 //go:embed presets/*.hcl

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/gitinfo"
+	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
 	"github.com/cordonc/cordonc/policy"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/progress"
+	"github.com/cordonc/cordonc/internal/base/progress"
 )
 
 // staticTrees hold installed software or the kernel's own files, and so no

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 )
 
 // launchError names the cause and remedy for a launcher that ended before the stage spoke.

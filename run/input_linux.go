@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/cordonc/cordonc/internal/readonly"
+	"github.com/cordonc/cordonc/internal/sandbox/readonly"
 )
 
 const (

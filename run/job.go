@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/inner"
-	"github.com/cordonc/cordonc/internal/terminal"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/terminal"
 )
 
 // job is the state that makes the runner and the command look like one job to a shell.

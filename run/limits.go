@@ -14,9 +14,9 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/cgroup"
-	"github.com/cordonc/cordonc/internal/inner"
-	"github.com/cordonc/cordonc/internal/janitor"
+	"github.com/cordonc/cordonc/internal/sandbox/cgroup"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/janitor"
 )
 
 // cgroupLimit is a limit that a control group holds.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cordonc/cordonc/internal/cgroup"
+	"github.com/cordonc/cordonc/internal/sandbox/cgroup"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"

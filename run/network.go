@@ -12,8 +12,8 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/inner"
-	"github.com/cordonc/cordonc/internal/proxy"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
 )
 

@@ -3,7 +3,7 @@ package run
 import (
 	"errors"
 
-	"github.com/cordonc/cordonc/internal/proxy"
+	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 )
 
 // namespace is empty because macOS has none.

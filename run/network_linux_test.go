@@ -168,7 +168,7 @@ func TestTheCommandsLastBytesAreDelivered(t *testing.T) {
 
 func TestAResetReachesTheCommand(t *testing.T) {
 	testenv.Tool(t, "curl")
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			defer conn.Close()

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/internal/inner"
-	"github.com/cordonc/cordonc/internal/janitor"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/janitor"
 	"github.com/cordonc/cordonc/policy"
 )
 

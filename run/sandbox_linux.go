@@ -13,7 +13,7 @@ import (
 	"github.com/cordonc/cordonc/compile/bwrap"
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
 

@@ -16,10 +16,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/cgroup"
-	"github.com/cordonc/cordonc/internal/inner"
-	"github.com/cordonc/cordonc/internal/janitor"
-	"github.com/cordonc/cordonc/internal/supervise"
+	"github.com/cordonc/cordonc/internal/sandbox/cgroup"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/janitor"
+	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
 

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cordonc/cordonc/compile"
-	"github.com/cordonc/cordonc/internal/inner"
-	"github.com/cordonc/cordonc/internal/janitor"
-	"github.com/cordonc/cordonc/internal/terminal"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/janitor"
+	"github.com/cordonc/cordonc/internal/sandbox/terminal"
 )
 
 // streams connects the command's standard streams to the caller's.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/ask"
-	"github.com/cordonc/cordonc/internal/inner"
-	"github.com/cordonc/cordonc/internal/proxy"
-	"github.com/cordonc/cordonc/internal/supervise"
+	"github.com/cordonc/cordonc/internal/sandbox/ask"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/proxy"
+	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
 

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/ask"
-	"github.com/cordonc/cordonc/internal/janitor"
-	"github.com/cordonc/cordonc/internal/terminal"
+	"github.com/cordonc/cordonc/internal/sandbox/ask"
+	"github.com/cordonc/cordonc/internal/sandbox/janitor"
+	"github.com/cordonc/cordonc/internal/sandbox/terminal"
 )
 
 // prompt returns the way to the user: a popup if the policy wants one and there can be one, or else the terminal.

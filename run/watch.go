@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 )
 
 // ending is what is known of how a run ended.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
-	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/atomicfile"
 )
 
 func buildCommand() *cobra.Command {

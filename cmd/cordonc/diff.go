@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc"
-	"github.com/cordonc/cordonc/internal/render"
+	"github.com/cordonc/cordonc/internal/cli/render"
 )
 
 func diffCommand() *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/doctor"
+	"github.com/cordonc/cordonc/internal/cli/doctor"
 )
 
 func doctorCommand() *cobra.Command {

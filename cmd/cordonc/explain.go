@@ -9,7 +9,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/render"
+	"github.com/cordonc/cordonc/internal/cli/render"
 	"github.com/cordonc/cordonc/policy"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/atomicfile"
-	"github.com/cordonc/cordonc/internal/progress"
+	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/lang"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/interrupt"
-	"github.com/cordonc/cordonc/internal/starter"
+	"github.com/cordonc/cordonc/internal/base/interrupt"
+	"github.com/cordonc/cordonc/internal/cli/starter"
 )
 
 func initCommand() *cobra.Command {

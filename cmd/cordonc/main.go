@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/interrupt"
-	"github.com/cordonc/cordonc/internal/progress"
+	"github.com/cordonc/cordonc/internal/base/interrupt"
+	"github.com/cordonc/cordonc/internal/base/progress"
 )
 
 // exitStatus is an error that has been reported already, and only sets the status.

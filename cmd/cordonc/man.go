@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/atomicfile"
 )
 
 // manCommand is for packagers. The pages come from the same text as --help.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/progress"
+	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/lint"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/atomicfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"

@@ -9,7 +9,7 @@ import (
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/seatbelt"
+	"github.com/cordonc/cordonc/internal/testenv/seatbelt"
 	"github.com/cordonc/cordonc/policy"
 )
 

@@ -12,8 +12,8 @@ import (
 	"unicode"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/nofollow"
 	"github.com/cordonc/cordonc/internal/guard/wire"
-	"github.com/cordonc/cordonc/internal/nofollow"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )

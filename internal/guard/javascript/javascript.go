@@ -21,7 +21,7 @@ import (
 	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
-	"github.com/cordonc/cordonc/internal/proxy"
+	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
 )
 

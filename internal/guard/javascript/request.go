@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
-	"github.com/cordonc/cordonc/internal/proxy"
+	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
 )
 

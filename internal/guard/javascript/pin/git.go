@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cordonc/cordonc/internal/interrupt"
-	"github.com/cordonc/cordonc/internal/progress"
+	"github.com/cordonc/cordonc/internal/base/interrupt"
+	"github.com/cordonc/cordonc/internal/base/progress"
 )
 
 // noRedirects keeps a server from sending git, with the user's credentials, to a repository that nobody allowed.

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/cordonc/cordonc/internal/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/nofollow"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
-	"github.com/cordonc/cordonc/internal/nofollow"
 )
 
 // readIn reads a file under a directory whose path has no links. A sandbox may have

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/nofollow"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
-	"github.com/cordonc/cordonc/internal/nofollow"
 	"github.com/cordonc/cordonc/lang"
 )
 

@@ -1,0 +1,126 @@
+package learn
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/sandbox/supervise"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// noise is what C libraries and runtimes look at on their own, and do without.
+const noise = `/proc /sys/fs/cgroup /sys/fs/selinux /sys/kernel/mm /sys/devices/system /etc/selinux /etc/locale.alias
+	/etc/ld.so.preload /etc/host.conf /etc/gai.conf /run/nscd /var/run/nscd /run/systemd/userdb /dev/console`
+
+// broadDirs hold the files of many programs, or many secrets, so none is ever proposed whole.
+const broadDirs = `/etc /etc/ssl /var /var/lib /var/log /var/cache /var/tmp /tmp /opt /srv /run /mnt /media /dev /dev/shm /sys /usr /usr/local
+	~/.config ~/.cache ~/.local ~/.local/share ~/.local/state ~/.ssh ~/.gnupg ~/.aws ~/.kube ~/.docker`
+
+func isNoise(name string) bool {
+	for dir := range strings.FieldsSeq(noise) {
+		if policy.Within(name, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// places knows the host's directories.
+type places struct {
+	files  host.FS
+	locate func(string) string
+	home   string
+}
+
+func placesOf(r *policy.Resolved) places {
+	return places{r.Host.Files, r.Locator(), r.Locator()(r.Host.Home)}
+}
+
+func (p places) kind(hostPath string) host.Kind {
+	kind, _ := p.files.Kind(hostPath)
+	return kind
+}
+
+func (p places) isBroad(dir string) bool {
+	return policy.Within(p.home, dir) || path.Dir(dir) == "/home" || slices.Contains(strings.Fields(broadDirs), p.fromHome(dir))
+}
+
+func (p places) fromHome(name string) string {
+	if p.home != "/" && policy.Within(name, p.home) {
+		return policy.Rebase(name, p.home, "~")
+	}
+	return name
+}
+
+// fewLines is how long a list of paths may be and still get read.
+const fewLines = 24
+
+// gather returns few paths that cover the given ones: a directory that is not too broad takes the place of several of its entries.
+func gather(paths []string, tooBroad func(dir string) bool) []string {
+	const several = 3
+	paths = outermost(paths)
+	for threshold := several; ; {
+		entries := map[string]int{}
+		for _, name := range paths {
+			entries[path.Dir(name)]++
+		}
+		maps.DeleteFunc(entries, func(dir string, count int) bool { return count < threshold || tooBroad(dir) })
+		switch {
+		case len(entries) > 0:
+			paths, threshold = outermost(slices.AppendSeq(paths, maps.Keys(entries))), several
+		case len(paths) <= fewLines || threshold == 1:
+			return paths
+		default:
+			threshold--
+		}
+	}
+}
+
+func writes(deed supervise.Deed) bool { return supervise.Write <= deed && deed <= supervise.Replace }
+
+// changesName reports whether a deed needs the file's directory to be writable.
+func changesName(deed supervise.Deed, exists bool) bool {
+	return writes(deed) && deed != supervise.Write && (deed != supervise.Create || !exists)
+}
+
+// pointless reports whether a deed fails, or changes nothing, outside a sandbox too.
+func pointless(deed supervise.Deed, exists, dirExists bool) bool {
+	switch deed {
+	case supervise.Add:
+		return exists || !dirExists
+	case supervise.Create, supervise.Replace:
+		return !dirExists
+	}
+	return !exists
+}
+
+// viewOf is [policy.Resolved.Follow] for an attempt that may be about a link itself.
+func viewOf(r *policy.Resolved, a supervise.Attempt) policy.View {
+	dir, name := path.Split(strings.TrimRight(a.Path, "/"))
+	if a.Follows || name == "" || name == "." || name == ".." {
+		return r.Follow(a.Path)
+	}
+	return r.Look(path.Join(r.Follow(dir).Path, name))
+}
+
+// recent holds the attempts that were seen lately, so that a loop costs no time and no memory.
+type recent map[supervise.Attempt]bool
+
+func (r recent) repeats(a supervise.Attempt) bool {
+	const remembered = 1 << 14
+	if r[a] {
+		return true
+	} else if len(r) == remembered {
+		clear(r)
+	}
+	r[a] = true
+	return false
+}
+
+// outermost sorts paths, and drops those that lie under another.
+func outermost(paths []string) []string {
+	return policy.Outermost(paths, func(name string) string { return name })
+}
