@@ -88,22 +88,22 @@ type checker struct {
 
 func newChecker() (*checker, error) {
 	local, err := host.Local()
-	local.Files = &steadyFS{FS: local.Files}
+	local.Files = &cachedFS{FS: local.Files}
 	return &checker{local: local}, err
 }
 
-// steadyFS asks the disk about each path once.
-type steadyFS struct {
+// cachedFS asks the disk about each path once.
+type cachedFS struct {
 	host.FS
 	kinds memo.Map[string, host.Kind]
 	links memo.Map[string, string]
 }
 
-func (s *steadyFS) Kind(path string) (host.Kind, error) {
+func (s *cachedFS) Kind(path string) (host.Kind, error) {
 	return s.kinds.Get(path, func() (host.Kind, error) { return s.FS.Kind(path) })
 }
 
-func (s *steadyFS) ReadLink(path string) (string, error) {
+func (s *cachedFS) ReadLink(path string) (string, error) {
 	return s.links.Get(path, func() (string, error) { return s.FS.ReadLink(path) })
 }
 
@@ -143,7 +143,7 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	launches := loaded.launches()
 	budget, overBudget := launchBudget{}, false
 	resolve := func(l launch) *policy.Resolved {
-		resolved, problems := l.judged()
+		resolved, problems := l.resolveStatic()
 		if refusal := budget.spend(resolved, l.Policy.Branches); refusal != nil {
 			problems, overBudget = refusal, true
 		}

@@ -113,9 +113,9 @@ func otherSystem(system host.OS) host.OS {
 func (p programs) forComparing(when policy.Condition, budget *launchBudget) (*policy.Resolved, error) {
 	here := p.launch(when.Program)
 	if when.Platform != p.Host.OS {
-		here = here.sketched(when.Platform)
+		here = here.onReferenceHost(when.Platform)
 	}
-	resolved, problems := here.judged()
+	resolved, problems := here.resolveStatic()
 	return resolved, append(problems, budget.spend(resolved, here.Policy.Branches)...).Err()
 }
 

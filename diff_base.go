@@ -17,20 +17,20 @@ import (
 	"github.com/cordonc/cordonc/lang"
 )
 
-// Fate says what has become of a policy file.
-type Fate string
+// Status says what has become of a policy file.
+type FileStatus string
 
 // The fates. An added policy is compared with the empty one, and a removed one with nothing.
 const (
-	Kept    Fate = "kept"
-	Added   Fate = "added"
-	Removed Fate = "removed"
+	Kept    FileStatus = "kept"
+	Added   FileStatus = "added"
+	Removed FileStatus = "removed"
 )
 
 // Comparison is how one policy has changed.
 type Comparison struct {
 	File    string
-	Fate    Fate
+	Status  FileStatus
 	Changes Changes
 }
 
@@ -132,9 +132,9 @@ func recording(read func(string) ([]byte, error)) (func(string) ([]byte, error),
 }
 
 func (b *batch) sinceBase(base *gitrev.Revision, source Source) (Comparison, error) {
-	c := Comparison{File: source.Files[0], Fate: Kept}
+	c := Comparison{File: source.Files[0], Status: Kept}
 	if _, err := os.Lstat(c.File); errors.Is(err, fs.ErrNotExist) {
-		c.Fate = Removed
+		c.Status = Removed
 		return c, nil
 	}
 	var nowTexts, thenTexts map[string][]byte
@@ -157,7 +157,7 @@ func (b *batch) sinceBase(base *gitrev.Revision, source Source) (Comparison, err
 	case refused:
 		doubt = fmt.Sprintf("is compared with the empty policy, because the old one is not valid: %s: %s", problems[0].At, problems[0].Message)
 	case errors.Is(err, fs.ErrNotExist):
-		c.Fate = Added
+		c.Status = Added
 	case err != nil:
 		return c, err
 	case maps.EqualFunc(nowTexts, thenTexts, bytes.Equal):

@@ -23,16 +23,16 @@ type Outcome struct {
 	// File is the policy that was tested.
 	File string
 	policy.Expectation
-	Ruling Ruling
+	Answer Answer
 	// When names the platform if it is not this one, and the program if there is one.
 	When policy.Condition
-	// Trial is what a real sandbox did, if it was asked for.
-	Trial *Trial
+	// Live is what a real sandbox did, if it was asked for.
+	Live *LiveResult
 }
 
 // Passed reports whether the policy, and any real sandbox, did as expected.
 func (o Outcome) Passed() bool {
-	return o.MetBy(o.Ruling.Verdict) && (o.Trial == nil || o.Trial.Skipped != "" || o.Trial.Reached == o.Can)
+	return o.MetBy(o.Answer.Verdict) && (o.Live == nil || o.Live.Skipped != "" || o.Live.Reached == o.Can)
 }
 
 // Failure describes an outcome that has not passed.
@@ -40,12 +40,12 @@ func (o Outcome) Failure() diag.Diagnostic {
 	verb := map[policy.Action]string{policy.Reading: "read", policy.Writing: "write", policy.Connecting: "connect to", policy.Calling: "call"}[o.Action]
 	d := diag.Errorf(o.Subject.At, "%s: the command %s %s %s%s",
 		o.Label, either(o.Can, "cannot", "can"), verb, o.Subject.Text, where(o.When.Platform, o.When.Program))
-	d.Code, d.Detail, d.Hint = "expect", o.Ruling.Reason, o.Ruling.Hint
-	if o.MetBy(o.Ruling.Verdict) {
+	d.Code, d.Detail, d.Hint = "expect", o.Answer.Reason, o.Answer.Hint
+	if o.MetBy(o.Answer.Verdict) {
 		d.Detail, d.Hint = "that is what the real sandbox did, though the policy says otherwise: "+d.Detail, "run cordonc doctor"
 	}
-	for _, at := range o.Ruling.By {
-		d = d.WithRelated(at, "decided here"+o.Ruling.Route(at))
+	for _, at := range o.Answer.By {
+		d = d.WithRelated(at, "decided here"+o.Answer.Route(at))
 	}
 	if o.Subject.At.Filename() != o.File && o.File != "" {
 		d.Message += ", under " + o.File
@@ -137,7 +137,7 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 			if outcome.Action == policy.Calling && onLinux && here.Host.OS != host.Linux {
 				continue
 			}
-			if outcome.Ruling, problems = here.rule(resolved, outcome.Question); problems.Reaches(diag.Error) {
+			if outcome.Answer, problems = here.rule(resolved, outcome.Question); problems.Reaches(diag.Error) {
 				return problems
 			}
 			r.Outcomes = append(r.Outcomes, outcome)
@@ -149,8 +149,8 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 		}
 		for i := first; i < len(r.Outcomes); i++ {
 			o := &r.Outcomes[i]
-			o.Ruling = o.Ruling.masked(loaded.loader.Mask())
-			o.Subject = o.Ruling.Subject
+			o.Answer = o.Answer.masked(loaded.loader.Mask())
+			o.Subject = o.Answer.Subject
 		}
 	}
 	return nil

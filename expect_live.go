@@ -18,8 +18,8 @@ import (
 	"github.com/cordonc/cordonc/run"
 )
 
-// Trial is what came of trying an expectation in a real sandbox.
-type Trial struct {
+// LiveResult is what came of trying an expectation in a real sandbox.
+type LiveResult struct {
 	// Reached is true if the command got to the host's own file or network.
 	Reached bool
 	// Skipped says why nothing was shown, if nothing was.
@@ -41,7 +41,7 @@ func (l launch) try(ctx context.Context, r *policy.Resolved, outcomes []Outcome)
 	for i, o := range outcomes {
 		var skipped string
 		experiments[i], skipped = planExperiment(r, o)
-		outcomes[i].Trial = &Trial{Skipped: skipped}
+		outcomes[i].Live = &LiveResult{Skipped: skipped}
 		attempts = append(attempts, experiments[i].attempts...)
 	}
 	results, err := l.probe(ctx, r, attempts)
@@ -49,7 +49,7 @@ func (l launch) try(ctx context.Context, r *policy.Resolved, outcomes []Outcome)
 		return err
 	}
 	for i, e := range experiments {
-		trial, own := outcomes[i].Trial, results[:len(e.attempts)]
+		trial, own := outcomes[i].Live, results[:len(e.attempts)]
 		if results = results[len(own):]; trial.Skipped != "" {
 			continue
 		}
@@ -76,7 +76,7 @@ func planExperiment(r *policy.Resolved, o Outcome) (e experiment, skipped string
 	}
 
 	op := map[policy.Action]probe.Op{policy.Reading: probe.Read, policy.Writing: probe.Write, policy.Connecting: probe.Find}[o.Action]
-	view, names := r.Follow(o.Ruling.Names[0]), slices.Clone(o.Ruling.Names)
+	view, names := r.Follow(o.Answer.Names[0]), slices.Clone(o.Answer.Names)
 	if view.Grant != nil && (view.Grant.Kind == policy.FreshProc || view.Grant.Kind == policy.FreshDev) {
 		return e, "the sandbox has a file of its own there"
 	}

@@ -23,8 +23,8 @@ type ExplainOptions struct {
 
 // Explanation is what a policy comes to.
 type Explanation struct {
-	// Ruling is set if there was a question.
-	Ruling *Ruling
+	// Answer is set if there was a question.
+	Answer *Answer
 	// Entries are set if there was a target, or no question.
 	Entries []Entry
 	Target  compile.Target
@@ -81,9 +81,9 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 	}
 	if options.Question.Action != "" {
 		ruling, more := here.rule(r, options.Question)
-		e.Ruling, problems = new(ruling.masked(here.loader.Mask())), append(problems, more...)
+		e.Answer, problems = new(ruling.masked(here.loader.Mask())), append(problems, more...)
 	}
-	if e.Ruling == nil || options.Target != "" {
+	if e.Answer == nil || options.Target != "" {
 		e.Entries = entriesOf(r, options.Target)
 	}
 	if options.Target != "" {
@@ -124,7 +124,7 @@ func (o ExplainOptions) launch(source Source) (launch, error) {
 	}
 	here := launch{Loaded: *loaded}
 	if system != h.OS {
-		here = here.sketched(system)
+		here = here.onReferenceHost(system)
 	}
 	return here, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -64,7 +65,7 @@ func entriesOf(r *policy.Resolved, target compile.Target) (all []Entry) {
 }
 
 // isSystem reports whether a grant is one of the baseline's many read-only ones, which would crowd the tree.
-func isSystem(r *policy.Resolved, grant policy.Mount) bool {
+func isSystem(r *policy.Resolved, grant policy.ResolvedGrant) bool {
 	return grant.Origin == policy.FromBaseline && grant.Kind == policy.ReadOnly && r.Look(grant.Path).Access == policy.CanRead
 }
 
@@ -91,7 +92,7 @@ func fileEntries(r *policy.Resolved) []Entry {
 	}
 	for _, rule := range r.Rules {
 		entry := Entry{Subject: rule.String(), At: rule.Entry.At}
-		entry.Effect = [...]string{policy.Hide: "denied", policy.Except: "exempt from its deny", policy.Freeze: "never writable"}[rule.Effect]
+		entry.Effect = [...]string{policy.EffectDeny: "denied", policy.EffectExcept: "exempt from its deny", policy.EffectDenyWrite: "never writable"}[rule.Effect]
 		switch {
 		case rule.Reserved && (!rule.IsLiteral() || rule.File == host.Missing):
 		case rule.Floats:
@@ -103,17 +104,17 @@ func fileEntries(r *policy.Resolved) []Entry {
 			tree = append(tree, entry)
 		}
 	}
-	slices.SortStableFunc(tree, func(a, b Entry) int { return policy.ComparePaths(a.Subject, b.Subject) })
+	slices.SortStableFunc(tree, func(a, b Entry) int { return paths.Compare(a.Subject, b.Subject) })
 	var above []string
 	for i, entry := range tree {
-		above = slices.DeleteFunc(above, func(dir string) bool { return dir == entry.Subject || !policy.Within(entry.Subject, dir) })
+		above = slices.DeleteFunc(above, func(dir string) bool { return dir == entry.Subject || !paths.Within(entry.Subject, dir) })
 		tree[i].Subject, tree[i].Depth = shorten(entry.Subject), len(above)
 		above = append(above, entry.Subject)
 	}
 	return append(tree, floating...)
 }
 
-func grantEffect(r *policy.Resolved, grant policy.Mount, shorten func(string) string) string {
+func grantEffect(r *policy.Resolved, grant policy.ResolvedGrant, shorten func(string) string) string {
 	effect := [...]string{
 		policy.ReadOnly: "read-only", policy.ReadWrite: "read-write", policy.Tmpfs: "private and empty", policy.Socket: "socket",
 		policy.Device: "device", policy.FreshProc: "its own processes", policy.FreshDev: "standard devices",

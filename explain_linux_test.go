@@ -42,7 +42,7 @@ func TestExplainAgreesWithRealRuns(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				answers.Expect = append(answers.Expect, policy.Expectation{Question: question, Can: explanation.Ruling.Verdict == policy.Allow})
+				answers.Expect = append(answers.Expect, policy.Expectation{Question: question, Can: explanation.Answer.Verdict == policy.Allow})
 			}
 		}
 		source.Policies = append(source.Policies, answers)
@@ -51,10 +51,10 @@ func TestExplainAgreesWithRealRuns(t *testing.T) {
 			t.Fatal(err, report.Failures())
 		}
 		for _, outcome := range report.Outcomes {
-			if outcome.Trial.Skipped != "" {
-				t.Errorf("%s was not tried: %s", outcome.Expectation, outcome.Trial.Skipped)
+			if outcome.Live.Skipped != "" {
+				t.Errorf("%s was not tried: %s", outcome.Expectation, outcome.Live.Skipped)
 			}
-			reached[outcome.Trial.Reached]++
+			reached[outcome.Live.Reached]++
 		}
 	}
 	if reached[true] == 0 || reached[false] == 0 {

@@ -11,10 +11,10 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Ruling is a question with its answer.
-type Ruling struct {
+// Answer is a question with its answer.
+type Answer struct {
 	policy.Question
-	policy.Answer
+	policy.Judgement
 	// Through gives, for a place of By in a module or preset, the use blocks that lead to it, the innermost first.
 	Through map[diag.Range][]diag.Range
 	// Hint says what would allow it, if it is refused.
@@ -22,7 +22,7 @@ type Ruling struct {
 }
 
 // Route returns a remark on how the policy comes to have a place of By, or nothing if it is in the policy's own file.
-func (ruling Ruling) Route(at diag.Range) string {
+func (ruling Answer) Route(at diag.Range) string {
 	var places []string
 	for _, use := range ruling.Through[at] {
 		places = append(places, use.String())
@@ -33,9 +33,9 @@ func (ruling Ruling) Route(at diag.Range) string {
 	return ", used from " + strings.Join(places, ", ")
 }
 
-func (l *Loaded) rule(r *policy.Resolved, q policy.Question) (Ruling, diag.List) {
+func (l *Loaded) rule(r *policy.Resolved, q policy.Question) (Answer, diag.List) {
 	answer, problems := r.Answer(q)
-	ruling := Ruling{Question: q, Answer: answer, Through: map[diag.Range][]diag.Range{}}
+	ruling := Answer{Question: q, Judgement: answer, Through: map[diag.Range][]diag.Range{}}
 	for _, at := range answer.By {
 		ruling.Through[at] = l.loader.UsesLeadingTo(at, policy.Condition{Platform: r.Host.OS, Program: r.Program})
 	}
@@ -46,7 +46,7 @@ func (l *Loaded) rule(r *policy.Resolved, q policy.Question) (Ruling, diag.List)
 }
 
 // remedy returns the least change to the policy that would allow what was refused.
-func (ruling Ruling) remedy(r *policy.Resolved) string {
+func (ruling Answer) remedy(r *policy.Resolved) string {
 	switch {
 	case ruling.IsPath():
 		return ruling.fileRemedy(r)
@@ -68,7 +68,7 @@ func (ruling Ruling) remedy(r *policy.Resolved) string {
 	return fmt.Sprintf("add syscalls { allow = [%s] }", lang.Quote(name))
 }
 
-func (ruling Ruling) hostRemedy(r *policy.Resolved) string {
+func (ruling Answer) hostRemedy(r *policy.Resolved) string {
 	connection, _ := policy.ParseConnect(ruling.Subject.Text)
 	pattern, _ := connection.Pattern()
 	switch rule := r.Network.Denying(pattern); {
@@ -80,7 +80,7 @@ func (ruling Ruling) hostRemedy(r *policy.Resolved) string {
 	return fmt.Sprintf("add allow_hosts = [%s]", lang.Quote(connection.String()))
 }
 
-func (ruling Ruling) fileRemedy(r *policy.Resolved) string {
+func (ruling Answer) fileRemedy(r *policy.Resolved) string {
 	view := r.Follow(ruling.Names[0])
 	// A relative path would start at whichever file the line is pasted into.
 	path := r.Locator()(ruling.Names[0])
@@ -102,15 +102,15 @@ func (ruling Ruling) fileRemedy(r *policy.Resolved) string {
 	var steps []string
 	for _, rule := range r.RulesAt(r.Locator()(ruling.Names[0])) {
 		switch {
-		case rule.Effect == policy.Freeze && needed == policy.CanWrite && rule.Cause == policy.PolicyFile:
+		case rule.Effect == policy.EffectDenyWrite && needed == policy.CanWrite && rule.Cause == policy.PolicyFile:
 			return "nothing lets a command change its own policy"
-		case rule.Effect == policy.Freeze && needed == policy.CanWrite:
+		case rule.Effect == policy.EffectDenyWrite && needed == policy.CanWrite:
 			steps = append(steps, fmt.Sprintf("take %s out of deny_write at %s", lang.Quote(rule.Entry.Text), rule.Entry.At))
-		case rule.Effect == policy.Hide && (view.Exception == nil || rule.Group != view.Exception.Group):
+		case rule.Effect == policy.EffectDeny && (view.Exception == nil || rule.Group != view.Exception.Group):
 			steps = append(steps, fmt.Sprintf("add deny_except%s beside the deny at %s", list, rule.Entry.At))
 		}
 	}
-	if asked := r.Supervised().Follow(ruling.Names[0]); steps == nil && asked.Asks() && asked.Rule != nil && (asked.Rule.Effect == policy.Hide || needed == policy.CanWrite) {
+	if asked := r.Supervised().Follow(ruling.Names[0]); steps == nil && asked.Asks() && asked.Rule != nil && (asked.Rule.Effect == policy.EffectDeny || needed == policy.CanWrite) {
 		return fmt.Sprintf("%s at %s matches a link on the way, so narrow or remove it", lang.Quote(asked.Rule.Entry.Text), asked.Rule.Entry.At)
 	}
 	if view.Source != "" && view.Granted < needed && view.Grant.Path == view.Path && view.Grant.Origin.Own() {

@@ -25,8 +25,8 @@ func (l *Loaded) hasScriptRoot() bool {
 		slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return b.Body.Code.JavaScript.Roots != nil })
 }
 
-// judged resolves the launch for lint and diff, with what eval would grant, and looks at no files.
-func (l launch) judged() (*policy.Resolved, diag.List) {
+// resolveStatic resolves the launch for lint and diff, with what eval would grant, and looks at no files.
+func (l launch) resolveStatic() (*policy.Resolved, diag.List) {
 	if slices.Contains(l.command, evalProgram) {
 		l.Policy = l.Policy.Select(policy.Condition{Platform: l.Host.OS, Program: evalProgram}).WithScriptRoot("")
 	}
@@ -38,8 +38,8 @@ var sketches = sync.OnceValue(func() map[host.OS]host.FS {
 	return map[host.OS]host.FS{host.Linux: host.Reference(host.Linux, "").Files, host.Darwin: host.Reference(host.Darwin, "").Files}
 })
 
-// sketched returns the launch on a system's reference tree, with the caller's own directories.
-func (l launch) sketched(system host.OS) launch {
+// onReferenceHost returns the launch on a system's reference tree, with the caller's own directories.
+func (l launch) onReferenceHost(system host.OS) launch {
 	l.Host.OS, l.Host.Files, l.Host.Env = system, sketches()[system], nil
 	return l
 }
@@ -77,7 +77,7 @@ func (l *Loaded) launches() (all []launch) {
 	for _, program := range slices.Sorted(maps.Keys(byProgram.branches)) {
 		here := byProgram.launch(program)
 		if all = append(all, here); other >= 0 {
-			all = append(all, here.sketched(l.loader.Conditions()[other].Platform))
+			all = append(all, here.onReferenceHost(l.loader.Conditions()[other].Platform))
 		}
 	}
 	return all

@@ -60,8 +60,8 @@ func (l *Loaded) sharedCost() (int, diag.List) {
 	// For each program, lint also looks at what is unused or copied from the environment, and diff at each variable that is read.
 	const findingCost, readCost = 1024, 64
 	here := l.byProgram().launch("")
-	resolved, problems := here.judged()
-	other, _ := here.sketched(otherSystem(here.Host.OS)).judged()
+	resolved, problems := here.resolveStatic()
+	other, _ := here.onReferenceHost(otherSystem(here.Host.OS)).resolveStatic()
 	subject := l.subject(resolved)
 	return max(resolved.Cost(), other.Cost()) + findingCost*(len(subject.Unused)+len(subject.CopiedEnv)) + readCost*len(l.loader.EnvReads()), problems
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -45,7 +46,7 @@ func (l *Loaded) protectSettings() {
 		}
 		for _, dir := range config.RuleDirs {
 			// One that holds the settings is the whole project.
-			if !policy.Within(filepath.ToSlash(realPath(filepath.Dir(name))), filepath.ToSlash(realPath(dir))) {
+			if !paths.Within(filepath.ToSlash(realPath(filepath.Dir(name))), filepath.ToSlash(realPath(dir))) {
 				protect(dir)
 			}
 			if l.Host.Local {
@@ -103,8 +104,8 @@ func (l *Loaded) withholdDenied(err error) error {
 	}
 	resolved, _ := l.Resolve(nil, policy.SearchNothing)
 	return &lint.SetupError{Problems: setup.Problems.Withhold(func(name string) string {
-		rule := resolved.HostSpot(filepath.ToSlash(realPath(name))).Protection(false)
-		if name == "" || name == l.source.Config || filepath.Base(name) == lint.ConfigName || rule == nil || rule.Effect != policy.Hide {
+		rule := resolved.HostCursor(filepath.ToSlash(realPath(name))).Protection(false)
+		if name == "" || name == l.source.Config || filepath.Base(name) == lint.ConfigName || rule == nil || rule.Effect != policy.EffectDeny {
 			return ""
 		}
 		return fmt.Sprintf("the settings lead to it, and %s denies it", rule.Entry.At)

@@ -57,7 +57,7 @@ func (c Change) masked(mask *diag.Mask) Change {
 }
 
 // masked returns the ruling without the secrets of its policy.
-func (ruling Ruling) masked(mask *diag.Mask) Ruling {
+func (ruling Answer) masked(mask *diag.Mask) Answer {
 	ruling.Subject.Text, ruling.Reason, ruling.Hint = mask.Apply(ruling.Subject.Text), mask.Apply(ruling.Reason), mask.Apply(ruling.Hint)
 	names := ruling.Names
 	ruling.Names = nil

@@ -100,14 +100,14 @@ func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List
 	findings = slices.DeleteFunc(findings, func(d diag.Diagnostic) bool { return d.Code == lint.EnvInOutput })
 	for i, finding := range findings {
 		if finding.Level == diag.Error && !linter.Requires(finding.Code) {
-			findings[i].Hint = strings.TrimPrefix(finding.Hint+"; if it is meant, "+l.excuse(finding), "; ")
+			findings[i].Hint = strings.TrimPrefix(finding.Hint+"; if it is meant, "+l.suppressionHint(finding), "; ")
 		}
 	}
 	return append(findings, excess...), err
 }
 
-// excuse says how to get past a finding that stops a build or a run.
-func (l *Loaded) excuse(finding diag.Diagnostic) string {
+// suppressionHint says how to get past a finding that stops a build or a run.
+func (l *Loaded) suppressionHint(finding diag.Diagnostic) string {
 	if slices.Contains(l.loader.Files(), finding.At.File) && lang.IsHCL(finding.At.Filename()) {
 		return fmt.Sprintf(`write "# cordonc:ignore %s REASON" above the line`, finding.Code)
 	}

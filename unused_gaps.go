@@ -22,9 +22,9 @@ func unusedGaps(launches []launch) (unused []lint.Declaration) {
 		if !here.accepts(func(entry policy.Name) bool { return !used[entry] }) {
 			continue
 		}
-		bare := here.sketched(host.Linux)
+		bare := here.onReferenceHost(host.Linux)
 		bare.Host.Files = host.NewMemory()
-		for _, variant := range []launch{bare, here.sketched(host.Linux), here.sketched(host.Darwin)} {
+		for _, variant := range []launch{bare, here.onReferenceHost(host.Linux), here.onReferenceHost(host.Darwin)} {
 			r, problems := variant.Resolve(here.command, policy.SearchAll)
 			if budget.spent += emitCost; budget.spend(r, here.Policy.Branches) != nil {
 				return nil // A launch that is left out may have a use for any entry.

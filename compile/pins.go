@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // pin keeps path, and each directory between it and a writable mount, from being
@@ -14,7 +14,7 @@ func (m *mountPoint) pin(path string) {
 	if !m.Writable || m.Op == BindDevice {
 		return
 	}
-	for dir := range policy.Upward(path) {
+	for dir := range paths.Upward(path) {
 		if dir == m.Path || m.pins[dir] {
 			return
 		}
@@ -50,7 +50,7 @@ func (p *planner) steps() (steps []Step) {
 	const why = "keeps a protected path from being moved"
 	for _, mount := range p.mounts {
 		steps = append(steps, mount.Step)
-		pins := slices.SortedFunc(maps.Keys(mount.pins), policy.ComparePaths)
+		pins := slices.SortedFunc(maps.Keys(mount.pins), paths.Compare)
 		if len(pins) == 0 {
 			continue
 		}

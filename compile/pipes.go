@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -17,7 +18,7 @@ func pipesBeyondLandlock(r *policy.Resolved) (pipes []string) {
 		if view.Access != policy.CanRead || view.Source == "" || view.Asks() || !view.Grant.Origin.Own() && view.Granted != policy.CanWrite {
 			continue
 		}
-		if !slices.ContainsFunc(slices.Collect(policy.Upward(at.path)), func(dir string) bool { return r.Look(dir).Access == policy.CanWrite }) {
+		if !slices.ContainsFunc(slices.Collect(paths.Upward(at.path)), func(dir string) bool { return r.Look(dir).Access == policy.CanWrite }) {
 			continue
 		}
 		switch at.file {

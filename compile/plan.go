@@ -5,6 +5,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -92,7 +93,7 @@ func newPlan(r *policy.Resolved, sockets, pipes []string) (*Plan, diag.List) {
 	}
 	p := planner{Resolved: r, at: map[string]*mountPoint{}, created: map[string]bool{}}
 	for _, dir := range r.DirsToCreate() {
-		for created := range policy.Upward(dir) {
+		for created := range paths.Upward(dir) {
 			p.created[created] = true
 		}
 	}
@@ -137,7 +138,7 @@ func socketGaps(r *policy.Resolved) (gaps diag.List) {
 // HoldsPatterns reports whether some deny is held only as far as its matches existed when the plan was made.
 func (p *Plan) HoldsPatterns() bool {
 	for _, rule := range p.Rules {
-		if rule.Effect != policy.Except && !rule.Reserved && (!rule.IsLiteral() || rule.File == host.Missing) {
+		if rule.Effect != policy.EffectExcept && !rule.Reserved && (!rule.IsLiteral() || rule.File == host.Missing) {
 			return true
 		}
 	}

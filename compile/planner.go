@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -41,7 +42,7 @@ const (
 
 // covering returns the deepest mount so far at or above path.
 func (p *planner) covering(path string) *mountPoint {
-	for dir := range policy.Upward(path) {
+	for dir := range paths.Upward(path) {
 		if mount := p.at[dir]; mount != nil {
 			return mount
 		}
@@ -54,7 +55,7 @@ func (m *mountPoint) shown(path string) string {
 	if m.Op != Bind && m.Op != BindDevice {
 		return ""
 	}
-	return policy.Rebase(path, m.Path, m.Source)
+	return paths.Rebase(path, m.Path, m.Source)
 }
 
 func (p *planner) consider(at point) {
@@ -166,7 +167,7 @@ func scratchMode(step Step) fs.FileMode {
 }
 
 // hasMountPoint reports a step for which the enforcer would have to create a file on the host.
-func (p *planner) hasMountPoint(step Step, grant *policy.Mount, above *mountPoint) bool {
+func (p *planner) hasMountPoint(step Step, grant *policy.ResolvedGrant, above *mountPoint) bool {
 	covered := above.shown(step.Path)
 	// A hidden mount still has its links, as far as the policy's meaning goes.
 	if outer := p.Above(step.Path); covered == "" && step.Path == grant.Path && outer != nil && outer.Renames() && p.Follow(step.Path).Path != step.Path {
@@ -240,7 +241,7 @@ func (p *planner) lateSteps() (steps []Step) {
 			})
 		}
 	}
-	slices.SortStableFunc(steps, func(a, b Step) int { return policy.ComparePaths(a.Path, b.Path) })
+	slices.SortStableFunc(steps, func(a, b Step) int { return paths.Compare(a.Path, b.Path) })
 	steps = append(steps, p.workingDirSteps()...)
 
 	if !p.Host.Files.Complete() {
@@ -269,11 +270,11 @@ func (p *planner) unexpandedSteps() (steps []Step) {
 }
 
 // standsAlone reports whether an absent grant touches no other grant or rule.
-func (p *planner) standsAlone(entry policy.Mount) bool {
+func (p *planner) standsAlone(entry policy.ResolvedGrant) bool {
 	above := p.covering(entry.Path)
-	next, _ := slices.BinarySearchFunc(p.mounts, entry.Path, func(m *mountPoint, path string) int { return policy.ComparePaths(m.Path, path) })
+	next, _ := slices.BinarySearchFunc(p.mounts, entry.Path, func(m *mountPoint, path string) int { return paths.Compare(m.Path, path) })
 	return !entry.Renames() && !p.Protected(entry.Source) && len(p.Names(entry.Source)) == 0 && above.shown(entry.Path) == "" &&
-		(next == len(p.mounts) || !policy.Within(p.mounts[next].Path, entry.Path))
+		(next == len(p.mounts) || !paths.Within(p.mounts[next].Path, entry.Path))
 }
 
 func (p *planner) workingDirSteps() []Step {
@@ -293,7 +294,7 @@ func (p *planner) workingDirSteps() []Step {
 // BaselineReason is the Why of the baseline's steps.
 const BaselineReason = "baseline"
 
-func grantReason(grant *policy.Mount) string {
+func grantReason(grant *policy.ResolvedGrant) string {
 	switch {
 	case grant.Origin == policy.FromBaseline:
 		return BaselineReason

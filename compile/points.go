@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -51,12 +52,12 @@ func points(r *policy.Resolved, sockets, pipes []string) []point {
 		all = append(all, point{path: grant.Path, file: grant.File})
 	}
 	for _, rule := range r.Rules {
-		if rule.IsLiteral() && rule.Effect != policy.Except && rule.Cause != policy.PolicyFile {
+		if rule.IsLiteral() && rule.Effect != policy.EffectExcept && rule.Cause != policy.PolicyFile {
 			if grant := r.Above(rule.Anchor); grant != nil && grant.Kind == policy.Tmpfs && grant.Origin.Own() {
 				all = append(all, point{path: rule.Anchor, file: cmp.Or(rule.File, host.Dir)})
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b point) int { return policy.ComparePaths(a.path, b.path) })
+	slices.SortStableFunc(all, func(a, b point) int { return paths.Compare(a.path, b.path) })
 	return slices.CompactFunc(all, func(a, b point) bool { return a.path == b.path })
 }

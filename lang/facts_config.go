@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/toolconfig"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -39,8 +40,8 @@ func toolConfig(s *scope, args []value) cty.Value {
 // projectDirs returns the directories from the top of the project down to the current one.
 func (v survey) projectDirs() (dirs []string) {
 	cwd, _, _ := policy.RealPath(v.Host, v.Cwd)
-	for dir := range policy.Upward(cwd) {
-		if slices.ContainsFunc(v.projects, func(project string) bool { return policy.Within(dir, project) }) {
+	for dir := range paths.Upward(cwd) {
+		if slices.ContainsFunc(v.projects, func(project string) bool { return paths.Within(dir, project) }) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -31,7 +32,7 @@ func gitRepositories(s *scope, args []value) cty.Value {
 	s.spend(at, 8*factSteps)
 	if !s.Host.Files.Complete() {
 		// Nothing can be read on a sketch, so its repository is a plain one.
-		if policy.Within(dir, host.ReferenceRoot) {
+		if paths.Within(dir, host.ReferenceRoot) {
 			dir = host.ReferenceRoot
 		}
 		return cty.TupleVal([]cty.Value{s.describeRepository(gitinfo.Plain(s.Host, dir), true, true, at)})
@@ -39,7 +40,7 @@ func gitRepositories(s *scope, args []value) cty.Value {
 
 	r, exists := gitinfo.Find(s.Host, dir)
 	cwd, _, _ := policy.RealPath(s.Host, s.Host.Cwd)
-	elsewhere := args[0].IsNull() && !policy.Within(cwd, r.WorkTree)
+	elsewhere := args[0].IsNull() && !paths.Within(cwd, r.WorkTree)
 	trusted := exists && !elsewhere
 	if trusted {
 		trusted = s.vouchFor(r, dir, at)
@@ -49,11 +50,11 @@ func gitRepositories(s *scope, args []value) cty.Value {
 	home, _, _ := policy.RealPath(s.Host, s.Host.Home)
 	current, inRepository := gitinfo.Find(s.Host, cwd)
 	inRepository = inRepository && args[0].IsNull()
-	if exists || !policy.Within(home, r.WorkTree) && (elsewhere || !inRepository) {
+	if exists || !paths.Within(home, r.WorkTree) && (elsewhere || !inRepository) {
 		all = append(all, s.describeRepository(r, exists, trusted, at))
 	}
 	// The protections of a repository would freeze one that lies in it, or shares its files.
-	if inRepository && (!exists || elsewhere && !policy.Within(r.WorkTree, current.WorkTree) && current.CommonDir != r.CommonDir) {
+	if inRepository && (!exists || elsewhere && !paths.Within(r.WorkTree, current.WorkTree) && current.CommonDir != r.CommonDir) {
 		all = append(all, s.describeRepository(current, true, false, at))
 	}
 	return cty.TupleVal(all)
@@ -102,8 +103,8 @@ func (s *scope) describeRepository(r gitinfo.Repository, exists, trusted bool, a
 func (s *scope) shortener() func(string) string {
 	base, _, _ := policy.RealPath(s.Host, s.dir)
 	return func(name string) string {
-		if s.dir != "" && policy.Within(name, base) {
-			return strings.TrimSuffix("."+policy.Rebase(name, base, "/"), "/")
+		if s.dir != "" && paths.Within(name, base) {
+			return strings.TrimSuffix("."+paths.Rebase(name, base, "/"), "/")
 		}
 		return name
 	}

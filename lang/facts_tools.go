@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -35,7 +36,7 @@ func (s *scope) survey() survey {
 		if repository, found := gitinfo.Find(s.Host, dir); found {
 			dir = repository.WorkTree
 		}
-		if dir, _, _ = policy.RealPath(s.Host, dir); !policy.Within(v.home, dir) {
+		if dir, _, _ = policy.RealPath(s.Host, dir); !paths.Within(v.home, dir) {
 			v.projects = append(v.projects, dir)
 		}
 	}
@@ -50,11 +51,11 @@ func (v survey) follow(name string) (string, host.Kind) {
 	}
 	found, kind, links := policy.RealPath(v.Host, name)
 	for _, link := range append(links, policy.Link{Path: found}) {
-		if slices.ContainsFunc(v.projects, func(project string) bool { return policy.Within(link.Path, project) }) {
+		if slices.ContainsFunc(v.projects, func(project string) bool { return paths.Within(link.Path, project) }) {
 			return "", host.Missing
 		}
 	}
-	if policy.Within(v.home, found) {
+	if paths.Within(v.home, found) {
 		return "", host.Missing
 	}
 	return found, kind
@@ -73,8 +74,8 @@ func (v survey) program(name string) (onPath, found string) {
 // installation returns the parts of the nearest directory above a program that has the landmark.
 // It returns none unless the program lies in one of them.
 func (v survey) installation(program, landmark string, parts []string) (dirs []string) {
-	for prefix := range policy.Upward(path.Dir(program)) {
-		if policy.Within(v.home, prefix) {
+	for prefix := range paths.Upward(path.Dir(program)) {
+		if paths.Within(v.home, prefix) {
 			break
 		}
 		entries, _ := v.Files.ReadDir(path.Join(prefix, path.Dir(landmark)))
@@ -85,13 +86,13 @@ func (v survey) installation(program, landmark string, parts []string) (dirs []s
 			continue
 		}
 		for _, part := range parts {
-			if dir, kind := v.follow(path.Join(prefix, part)); kind == host.Dir && policy.Within(dir, prefix) {
+			if dir, kind := v.follow(path.Join(prefix, part)); kind == host.Dir && paths.Within(dir, prefix) {
 				dirs = append(dirs, dir)
 			}
 		}
 		break
 	}
-	if !slices.ContainsFunc(dirs, func(dir string) bool { return policy.Within(program, dir) }) {
+	if !slices.ContainsFunc(dirs, func(dir string) bool { return paths.Within(program, dir) }) {
 		return nil
 	}
 	return dirs
@@ -106,7 +107,7 @@ func installed(s *scope, args []value) cty.Value {
 		return cty.DynamicVal
 	}
 	v := s.survey()
-	var paths []string
+	var list []string
 	for _, name := range programs {
 		s.spend(args[0].at, factSteps+len(parts)*callSteps)
 		onPath, found := v.program(name)
@@ -116,15 +117,15 @@ func installed(s *scope, args []value) cty.Value {
 		dirs := v.installation(found, landmark, parts)
 		// A program on its own must have one of the names, or a link could pass off any file as one.
 		if dirs != nil || slices.Contains(programs, path.Base(found)) {
-			if !policy.Within(found, "/usr") {
-				paths = append(paths, dirs...)
+			if !paths.Within(found, "/usr") {
+				list = append(list, dirs...)
 			}
-			if !policy.Within(found, "/usr") || !policy.Within(onPath, "/usr") && !policy.Within(onPath, "/bin") {
-				paths = append(paths, onPath)
+			if !paths.Within(found, "/usr") || !paths.Within(onPath, "/usr") && !paths.Within(onPath, "/bin") {
+				list = append(list, onPath)
 			}
 		}
 	}
-	return stringTuple(paths)
+	return stringTuple(list)
 }
 
 // toolDir is tool_dir(variable, default).

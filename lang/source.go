@@ -19,7 +19,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // source is a file that has been read and parsed.
@@ -181,7 +181,7 @@ func locate(name string) string {
 
 // hostHoldsFiles reports whether the files that are read are also on the host: this machine, or the reference host.
 func (l *Loader) hostHoldsFiles() bool {
-	return l.Host.Local || policy.Within(l.Host.Root, host.ReferenceRoot)
+	return l.Host.Local || paths.Within(l.Host.Root, host.ReferenceRoot)
 }
 
 // onHost returns where a directory of this machine lies on the host, or "" if that is not known.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -181,7 +182,7 @@ func (r *configReader) readRuleDirs(e hcl.Expression) {
 			r.problems.Add(diag.Errorf(word.At, "there is no directory %s", dir).WithHint("a relative path starts at the directory of %s", r.file.Name))
 		}
 		r.RuleDirs = append(r.RuleDirs, dir)
-		if !policy.Within(filepath.ToSlash(realName(dir)), filepath.ToSlash(realName(filepath.Dir(r.file.Name)))) {
+		if !paths.Within(filepath.ToSlash(realName(dir)), filepath.ToSlash(realName(filepath.Dir(r.file.Name)))) {
 			r.foreignDirs = append(r.foreignDirs, realName(dir))
 		}
 	}

@@ -107,7 +107,7 @@ func (l *Linter) gather(r *policy.Resolved, subject Subject) (*input, *places) {
 	watched := l.watcher.on(r)
 	g := gatherer{Resolved: r, places: &places{}, home: watched.home, bodies: map[policy.BodyID]int{}, excepting: map[int]bool{}}
 	for _, rule := range r.Rules {
-		g.excepting[rule.Group] = g.excepting[rule.Group] || rule.Effect == policy.Except
+		g.excepting[rule.Group] = g.excepting[rule.Group] || rule.Effect == policy.EffectExcept
 	}
 	facts := &input{
 		Host:         hostFacts{OS: r.Host.OS, Arch: r.Host.Arch, Home: r.Host.Home},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -47,7 +48,7 @@ func (g *gatherer) ask(watched *watchList) *askFacts {
 		return nil
 	}
 	facts := &askFacts{
-		Within: each(g.AskRoots, func(root policy.Mount) askRoot { return askRoot{root.Path, g.places.of(root.At)} }),
+		Within: each(g.AskRoots, func(root policy.ResolvedGrant) askRoot { return askRoot{root.Path, g.places.of(root.At)} }),
 		Dirs:   map[bool]string{true: "read", false: "ask"}[written.ListDirs.On], Popup: g.toggle(written.Popup.On, written.Popup),
 		Hosts: g.Policy.AsksForHosts(), Path: []askPath{}, At: g.places.of(written.Block.At),
 	}
@@ -56,12 +57,12 @@ func (g *gatherer) ask(watched *watchList) *askFacts {
 		block := askPath{
 			Match: rule.Match, OnlyDirs: rule.OnlyDirs, Read: rule.Read.String(), Write: rule.Write.String(),
 			Opens: append([]opened{}, opens[&g.AskRules[i]]...), At: g.places.of(rule.At),
-			Outside: !slices.ContainsFunc(g.AskRoots, func(root policy.Mount) bool {
+			Outside: !slices.ContainsFunc(g.AskRoots, func(root policy.ResolvedGrant) bool {
 				return strings.HasPrefix(rule.Prefix, root.Path) || strings.HasPrefix(root.Path, rule.Prefix)
 			}),
 		}
 		if dir := path.Dir(rule.Prefix + "x"); path.IsAbs(dir) {
-			deeper := func(root policy.Mount) bool { return policy.Within(root.Path, dir) }
+			deeper := func(root policy.ResolvedGrant) bool { return paths.Within(root.Path, dir) }
 			if view := supervised.Look(dir); view.Grant != nil && !view.Asks() && !slices.ContainsFunc(g.AskRoots, deeper) {
 				block.Inside = new(g.ref(view.Grant))
 			}

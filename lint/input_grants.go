@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -74,14 +75,14 @@ func isLiteral(text string, at diag.Range) bool {
 	return source == strconv.Quote(text)
 }
 
-func (g *gatherer) ref(m *policy.Mount) grantRef {
+func (g *gatherer) ref(m *policy.ResolvedGrant) grantRef {
 	if body := m.Entry.Body; body != "" && g.bodies[body] == 0 {
 		g.bodies[body] = len(g.bodies) + 1
 	}
 	ref := grantRef{
 		Kind: m.Kind.String(), Path: m.Path, Written: m.Entry.Path.Text, Literal: isLiteral(m.Entry.Path.Text, m.At),
 		Origin: m.Origin.String(), Body: g.bodies[m.Entry.Body], At: g.places.of(m.At),
-		HoldsHome: m.Source != "" && g.home != "" && policy.Within(g.home, g.Fold(m.Source)),
+		HoldsHome: m.Source != "" && g.home != "" && paths.Within(g.home, g.Fold(m.Source)),
 	}
 	if m.Entry.IsMount() {
 		ref.From, ref.Written = m.Source, m.Entry.From.Text
@@ -151,14 +152,14 @@ func (g *gatherer) rivals(index int, first map[rivalKey]int) (rivals []rival) {
 	return rivals
 }
 
-func (g *gatherer) grant(m *policy.Mount) grant {
+func (g *gatherer) grant(m *policy.ResolvedGrant) grant {
 	view := g.Look(m.Path)
 	entry := grant{
 		grantRef: g.ref(m), Access: view.Access.String(), Optional: m.Optional, EnsureDir: m.Ensure,
 		OnHost: describeFile(m.File),
 	}
 	entry.OnHost.Linked = len(m.Links) > 0
-	if rule := view.Rule; rule != nil && rule.Effect == policy.Hide {
+	if rule := view.Rule; rule != nil && rule.Effect == policy.EffectDeny {
 		entry.DeniedBy = g.patternRef(rule)
 	} else if rule != nil && rule.Cause != policy.PolicyFile {
 		entry.ReadOnlyBy = g.patternRef(rule)
@@ -166,7 +167,7 @@ func (g *gatherer) grant(m *policy.Mount) grant {
 	if above := g.Above(m.Path); above != nil && above.Origin != policy.FromBaseline {
 		inner, outer := m.Entry.Path, above.Entry.Path
 		entry.Above = &enclosing{g.ref(above), inner.IsRelative() == outer.IsRelative() &&
-			!strings.Contains(inner.Text, "..") && policy.Within(inner.String(), outer.String())}
+			!strings.Contains(inner.Text, "..") && paths.Within(inner.String(), outer.String())}
 	}
 	return entry
 }
@@ -178,7 +179,7 @@ func (g *gatherer) workingDir() *workingDir {
 	}
 	view := g.Look(g.WorkingDir)
 	dir := &workingDir{Path: g.WorkingDir, Written: written.Text, Access: view.Access.String(), At: g.places.of(written.At)}
-	if view.Rule != nil && view.Rule.Effect == policy.Hide {
+	if view.Rule != nil && view.Rule.Effect == policy.EffectDeny {
 		dir.DeniedBy = g.patternRef(view.Rule)
 	}
 	// A grant of the baseline may lie between the directory and one of the policy's that shows the same files.

@@ -4,6 +4,7 @@ import (
 	"path"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -34,7 +35,7 @@ func describeFile(kind host.Kind) onHost {
 func (g *gatherer) patternRef(rule *policy.Rule) *patternRef {
 	return &patternRef{
 		Kind: rule.Effect.String(), Path: rule.String(), Written: rule.Entry.Text, Wildcard: !rule.IsLiteral(),
-		HasExceptions: rule.Effect == policy.Hide && g.excepting[rule.Group], At: g.places.of(rule.Entry.At),
+		HasExceptions: rule.Effect == policy.EffectDeny && g.excepting[rule.Group], At: g.places.of(rule.Entry.At),
 	}
 }
 
@@ -53,14 +54,14 @@ type denyIndex struct {
 func (g *gatherer) indexDenies() denyIndex {
 	index := denyIndex{map[groupDir]*policy.Rule{}, map[groupDir]*policy.Rule{}}
 	for _, rule := range g.Rules {
-		if rule.Effect != policy.Hide || !g.excepting[rule.Group] {
+		if rule.Effect != policy.EffectDeny || !g.excepting[rule.Group] {
 			continue
 		}
 		anchor := g.anchorOf(rule)
 		if !rule.IsLiteral() {
 			index.spreading[groupDir{rule.Group, anchor}] = rule
 		}
-		for dir := range policy.Upward(anchor) {
+		for dir := range paths.Upward(anchor) {
 			index.below[groupDir{rule.Group, dir}] = rule
 		}
 	}
@@ -73,14 +74,14 @@ func (g *gatherer) anchorOf(rule *policy.Rule) string { return path.Join("/", g.
 func (g *gatherer) overlapped(exception *policy.Rule, index denyIndex) *policy.Rule {
 	anchor := g.anchorOf(exception)
 	for _, rule := range g.RulesAt(anchor) {
-		if rule.Effect == policy.Hide && rule.Group == exception.Group {
+		if rule.Effect == policy.EffectDeny && rule.Group == exception.Group {
 			return rule
 		}
 	}
 	if rule := index.below[groupDir{exception.Group, anchor}]; rule != nil {
 		return rule
 	}
-	for dir := range policy.Upward(anchor) {
+	for dir := range paths.Upward(anchor) {
 		// A floating pattern matches a file only under a grant, and another policy may bring that.
 		if rule := index.spreading[groupDir{exception.Group, dir}]; rule != nil && (exception.File != host.File || rule.Floats) {
 			return rule
@@ -91,14 +92,14 @@ func (g *gatherer) overlapped(exception *policy.Rule, index denyIndex) *policy.R
 
 func (g *gatherer) addProtections(facts *input) {
 	facts.Deny, facts.DenyExcept, facts.DenyWrite = []protection{}, []protection{}, []protection{}
-	lists := [...]*[]protection{policy.Hide: &facts.Deny, policy.Except: &facts.DenyExcept, policy.Freeze: &facts.DenyWrite}
+	lists := [...]*[]protection{policy.EffectDeny: &facts.Deny, policy.EffectExcept: &facts.DenyExcept, policy.EffectDenyWrite: &facts.DenyWrite}
 	index := g.indexDenies()
 	for _, rule := range g.Rules {
 		if rule.Cause != policy.Written {
 			continue
 		}
 		entry := protection{patternRef: *g.patternRef(rule)}
-		if rule.Effect == policy.Except {
+		if rule.Effect == policy.EffectExcept {
 			if deny := g.overlapped(rule, index); deny != nil {
 				entry.Overlaps = g.patternRef(deny)
 			}
@@ -114,12 +115,12 @@ func (g *gatherer) addWider(entry *protection, rule *policy.Rule) {
 	for _, other := range g.RulesAt(rule.Anchor) {
 		switch {
 		case other == rule || other.Cause != policy.Written:
-		case other.Effect == policy.Except:
+		case other.Effect == policy.EffectExcept:
 			if other.Group == rule.Group {
 				entry.LiftedBy = g.patternRef(other)
 			}
 		case entry.CoveredBy != nil || other.Floats || g.excepting[other.Group]:
-		case other.Effect == policy.Hide || rule.Effect == policy.Freeze:
+		case other.Effect == policy.EffectDeny || rule.Effect == policy.EffectDenyWrite:
 			// Two spellings of one path would each cover the other.
 			if other.String() != rule.String() || other.Effect != rule.Effect {
 				entry.CoveredBy = g.patternRef(other)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -66,16 +67,16 @@ func (g *gatherer) writable(hostPath string) bool {
 }
 
 // mayHideIn spares most runs the reading of the index.
-func (g *gatherer) mayHideIn(m *policy.Mount) bool {
+func (g *gatherer) mayHideIn(m *policy.ResolvedGrant) bool {
 	if g.Search == policy.SearchNothing {
-		return slices.ContainsFunc(g.Rules, func(rule *policy.Rule) bool { return rule.Effect == policy.Hide })
+		return slices.ContainsFunc(g.Rules, func(rule *policy.Rule) bool { return rule.Effect == policy.EffectDeny })
 	}
 	return slices.ContainsFunc(g.Matches, func(match policy.Match) bool {
-		return policy.Within(match.Path, m.Source) && g.Look(policy.Rebase(match.Path, m.Source, m.Path)).Access == policy.NoAccess
+		return paths.Within(match.Path, m.Source) && g.Look(paths.Rebase(match.Path, m.Source, m.Path)).Access == policy.NoAccess
 	})
 }
 
-func (g *gatherer) deniedFiles(found gitinfo.Repository, m *policy.Mount) (denied []deniedFile) {
+func (g *gatherer) deniedFiles(found gitinfo.Repository, m *policy.ResolvedGrant) (denied []deniedFile) {
 	listed := map[*policy.Rule]int{}
 	for name := range found.Tracked() {
 		view := g.Look(path.Join(m.Path, string(name)))

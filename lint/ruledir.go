@@ -18,8 +18,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lang"
-	"github.com/cordonc/cordonc/policy"
 )
 
 // What the directories of rules may hold, in all.
@@ -51,7 +51,7 @@ func (o Options) loadRules() ([]*Rule, error) {
 // withheldHint picks the files that a sandboxed command could have passed off as rules, for [diag.List.Withhold].
 func (o Options) withheldHint(name string) string {
 	target := realName(name)
-	inForeignDir := slices.ContainsFunc(o.foreignDirs, func(dir string) bool { return policy.Within(filepath.ToSlash(target), filepath.ToSlash(dir)) })
+	inForeignDir := slices.ContainsFunc(o.foreignDirs, func(dir string) bool { return paths.Within(filepath.ToSlash(target), filepath.ToSlash(dir)) })
 	switch {
 	case name == "":
 	case isLink(name):

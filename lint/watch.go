@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -44,7 +45,7 @@ type watch struct {
 type watchList struct {
 	machine machineKey
 	home    string
-	// fixed is sorted by [policy.ComparePaths], so that all under one grant are neighbours.
+	// fixed is sorted by [paths.Compare], so that all under one grant are neighbours.
 	fixed []watch
 	// trees has the paths that were written with a final "/": a grant of anything under them counts.
 	trees map[string][]watch
@@ -116,7 +117,7 @@ func (w *watcher) locate(r *policy.Resolved) *watchList {
 			}
 		}
 	}
-	slices.SortStableFunc(list.fixed, func(a, b watch) int { return policy.ComparePaths(a.at, b.at) })
+	slices.SortStableFunc(list.fixed, func(a, b watch) int { return paths.Compare(a.at, b.at) })
 	return list
 }
 
@@ -151,18 +152,18 @@ func (g *gatherer) reach(list *watchList) map[string][]reach {
 }
 
 // watchedIn yields each watched path that a grant's source overlaps, with the way to it from there.
-func (g *gatherer) watchedIn(m *policy.Mount, list *watchList) iter.Seq2[watch, string] {
+func (g *gatherer) watchedIn(m *policy.ResolvedGrant, list *watchList) iter.Seq2[watch, string] {
 	source := g.Fold(m.Source)
 	return func(yield func(watch, string) bool) {
-		first, _ := slices.BinarySearchFunc(list.fixed, source, func(w watch, at string) int { return policy.ComparePaths(w.at, at) })
+		first, _ := slices.BinarySearchFunc(list.fixed, source, func(w watch, at string) int { return paths.Compare(w.at, at) })
 		for _, w := range list.fixed[first:] {
-			if !policy.Within(w.at, source) {
+			if !paths.Within(w.at, source) {
 				break
 			} else if !yield(w, lastNames(w.spelled, depth(w.at)-depth(source))) {
 				return
 			}
 		}
-		for dir := range policy.Upward(path.Dir(source)) {
+		for dir := range paths.Upward(path.Dir(source)) {
 			for _, w := range list.trees[dir] {
 				if !yield(w, "") {
 					return
@@ -181,7 +182,7 @@ func (g *gatherer) watchedIn(m *policy.Mount, list *watchList) iter.Seq2[watch, 
 
 // seek finds a relative path such as ".git/hooks" in a grant of it, of a directory on its
 // way, or of something in it. Failing that, the grant must hold its first name on this host.
-func (g *gatherer) seek(relative string, m *policy.Mount) (at string, shown bool) {
+func (g *gatherer) seek(relative string, m *policy.ResolvedGrant) (at string, shown bool) {
 	if before, _, inside := strings.Cut(m.Source, "/"+relative+"/"); inside {
 		return before + "/" + relative, true
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Asks reports whether only an ask block shows the path. Views of [Resolved.Supervised] can.
@@ -17,7 +18,7 @@ func (r *Resolved) ruleThrough(link string, rest []string) *Rule {
 		if name == ".." {
 			break
 		}
-		link = child(link, name)
+		link = paths.Child(link, name)
 	}
 	return r.Look(link).Rule
 }
@@ -26,7 +27,7 @@ func (r *Resolved) ruleThrough(link string, rest []string) *Rule {
 // It changes only a view that [View.Asks].
 func (v View) Carrying(rule *Rule) View {
 	if rule != nil && v.Asks() {
-		if v.Rule = stricter(v.Rule, rule); v.Rule.Effect == Hide {
+		if v.Rule = stricter(v.Rule, rule); v.Rule.Effect == EffectDeny {
 			v.Access = NoAccess
 		}
 	}
@@ -35,7 +36,7 @@ func (v View) Carrying(rule *Rule) View {
 
 // stricter takes a deny over a deny_write, and either over nil.
 func stricter(a, b *Rule) *Rule {
-	if a == nil || b != nil && a.Effect != Hide && b.Effect == Hide {
+	if a == nil || b != nil && a.Effect != EffectDeny && b.Effect == EffectDeny {
 		return b
 	}
 	return a
@@ -44,7 +45,7 @@ func stricter(a, b *Rule) *Rule {
 // AskVerdict is the verdict on a view that [View.Asks], with the path block that gave it, if any.
 // It does not touch the host.
 func (r *Resolved) AskVerdict(v View, access Access, isDir bool) (Verdict, *AskRule) {
-	if v.Rule != nil && (v.Rule.Effect == Hide || access == CanWrite) {
+	if v.Rule != nil && (v.Rule.Effect == EffectDeny || access == CanWrite) {
 		return Deny, nil
 	}
 	verdict, by := Ask, (*AskRule)(nil)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // AskRule is a path block tied to a host.
@@ -30,7 +31,7 @@ func (r *resolver) resolveAsk() {
 			r.diags.Add(diag.Errorf(within.At, "%q leads through %s, a link inside a writable grant", within.Text, found.crossings[planted].Path).
 				WithHint("if the link is yours, name %q", found.path))
 		case covering == nil || covering.isBaselineScratch():
-			r.AskRoots = append(r.AskRoots, Mount{
+			r.AskRoots = append(r.AskRoots, ResolvedGrant{
 				Kind: ReadOnly, Asks: true, Path: found.path, Source: found.path, File: found.kind, At: within.At,
 				Links: linksOf(found), Entry: Grant{Kind: ReadOnly, Path: within},
 			})
@@ -67,11 +68,11 @@ func withoutEndAnchor(match string) string {
 	return match
 }
 
-func (m *Mount) isBaselineScratch() bool { return m.Kind == Tmpfs && m.Origin == FromBaseline }
+func (m *ResolvedGrant) isBaselineScratch() bool { return m.Kind == Tmpfs && m.Origin == FromBaseline }
 
 // underAskRoot reports whether a path of the host lies within an ask block's reach, be it granted or not.
 func (r *Resolved) underAskRoot(hostPath string) bool {
-	return slices.ContainsFunc(r.AskRoots, func(root Mount) bool { return Within(r.key(hostPath), r.key(root.Path)) })
+	return slices.ContainsFunc(r.AskRoots, func(root ResolvedGrant) bool { return paths.Within(r.key(hostPath), r.key(root.Path)) })
 }
 
 // Supervised returns the policy as a supervised run mounts it: [Resolved.AskRoots] are among its
@@ -92,8 +93,8 @@ func (r *Resolved) withAskRoots(kind GrantKind) *Resolved {
 	if shown.Search == SearchAll {
 		shown.Search = SearchPatterns // the new trees have not been searched for sockets
 	}
-	grants := slices.DeleteFunc(slices.Clone(r.Grants), func(m Mount) bool {
-		return m.isBaselineScratch() && r.underAskRoot(m.Path) && !Within(m.Path, devDir)
+	grants := slices.DeleteFunc(slices.Clone(r.Grants), func(m ResolvedGrant) bool {
+		return m.isBaselineScratch() && r.underAskRoot(m.Path) && !paths.Within(m.Path, devDir)
 	})
 	links := r.Links()
 	for _, root := range r.AskRoots {
@@ -112,9 +113,9 @@ func (r *Resolved) withAskRoots(kind GrantKind) *Resolved {
 // LeadsToGrant reports whether a path of the host lies on the way to a grant, even an absent one.
 // Whoever could make it a link could choose what a later run is granted.
 func (r *Resolved) LeadsToGrant(hostPath string) bool {
-	leads := func(m Mount) bool {
-		return Within(m.Path, hostPath) || m.Source != "" && Within(m.Source, hostPath) ||
-			slices.ContainsFunc(slices.Concat(m.Links, m.sourceLinks), func(link Link) bool { return Within(link.Path, hostPath) })
+	leads := func(m ResolvedGrant) bool {
+		return paths.Within(m.Path, hostPath) || m.Source != "" && paths.Within(m.Source, hostPath) ||
+			slices.ContainsFunc(slices.Concat(m.Links, m.sourceLinks), func(link Link) bool { return paths.Within(link.Path, hostPath) })
 	}
 	return slices.ContainsFunc(r.Entries, leads) || slices.ContainsFunc(r.AskRoots, leads)
 }

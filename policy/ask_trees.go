@@ -5,6 +5,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // ReadableTree is a directory under which path blocks allow every read, whatever comes to lie there.
@@ -28,9 +30,9 @@ func (r *Resolved) ReadableTrees() (trees []ReadableTree) {
 		overrides := func(later AskRule) bool {
 			return later.Read != Allow && (strings.HasPrefix(dir+"/", later.Prefix) || strings.HasPrefix(later.Prefix, dir+"/"))
 		}
-		inside := func(grant Mount) bool { return grant.Path != dir && Within(grant.Path, dir) }
+		inside := func(grant ResolvedGrant) bool { return grant.Path != dir && paths.Within(grant.Path, dir) }
 		view := r.Look(dir)
-		if !view.Asks() || view.Rule != nil || !r.Spot(dir).Settled() ||
+		if !view.Asks() || view.Rule != nil || !r.Cursor(dir).Settled() ||
 			slices.ContainsFunc(r.AskRules[i+1:], overrides) || slices.ContainsFunc(r.Grants, inside) {
 			continue
 		}

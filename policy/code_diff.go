@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 func firstPlace(d Decision) diag.Range { return append(d.By, diag.Range{})[0] }
@@ -64,7 +65,7 @@ func compareJavaScript(c *comparison) {
 			c.gain(diag.Range{}, module.At, "require %s from JavaScript", module.Text)
 		}
 	}
-	if root := c.to.ScriptRoot(); root != "" && (from.Roots == nil || !Within(root, c.from.ScriptRoot())) {
+	if root := c.to.ScriptRoot(); root != "" && (from.Roots == nil || !paths.Within(root, c.from.ScriptRoot())) {
 		c.gain(from.Root().At, to.Root().At, "use %s as a script's root", c.shorten(root))
 	}
 	if was, is := from.Allowance(), to.Allowance(); had[FSModule] && has[FSModule] && is > was {

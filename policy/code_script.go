@@ -3,6 +3,8 @@ package policy
 import (
 	"fmt"
 	"slices"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // LocateScript returns the path without links of a script or helper, which eval reads outside
@@ -12,7 +14,7 @@ func (r *Resolved) LocateScript(name string) (string, error) {
 	var links []string
 	var endsInLink bool
 	follow := func(path string) (string, error) {
-		return trace(components(path), func(path string, rest []string) hop {
+		return trace(paths.Split(path), func(path string, rest []string) hop {
 			target, err := r.Host.Files.ReadLink(path)
 			if err != nil {
 				return hop{path: path}
@@ -25,7 +27,7 @@ func (r *Resolved) LocateScript(name string) (string, error) {
 	cwd, _ := follow(r.Host.Cwd)
 	exposed := []string{cwd}
 	for _, source := range r.Policy.Sources {
-		exposed = append(exposed, parent(source.String()))
+		exposed = append(exposed, paths.Parent(source.String()))
 	}
 	exposed = slices.DeleteFunc(exposed, func(dir string) bool { return dir == "/" })
 	for _, grant := range r.Grants {
@@ -43,7 +45,7 @@ func (r *Resolved) LocateScript(name string) (string, error) {
 		return path, err
 	}
 	for _, link := range links {
-		if endsInLink || slices.ContainsFunc(exposed, func(dir string) bool { return Within(link, dir) }) {
+		if endsInLink || slices.ContainsFunc(exposed, func(dir string) bool { return paths.Within(link, dir) }) {
 			return "", fmt.Errorf("a link leads to %s, which the policy does not grant; a sandboxed command could have made the link, so name that file itself if you mean it", path)
 		}
 	}

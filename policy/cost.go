@@ -143,7 +143,7 @@ func (r *resolver) affordLookup(path string, at diag.Range) bool {
 	// The marks are searched once for each deny that has an exception.
 	searches := 1
 	for _, rule := range s.marks {
-		if rule.Effect == Except {
+		if rule.Effect == EffectExcept {
 			searches++
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Creatable returns the deny and deny_write rules, one for each entry, that cover a
@@ -14,7 +15,7 @@ import (
 func (r *Resolved) Creatable() []*Rule {
 	exposed := map[*Rule]bool{}
 	for _, rule := range r.Rules {
-		if rule.Effect == Except || rule.Floats || rule.Reserved {
+		if rule.Effect == EffectExcept || rule.Floats || rule.Reserved {
 			continue
 		}
 		exists := rule.File != host.Missing && rule.File != host.Link
@@ -25,8 +26,8 @@ func (r *Resolved) Creatable() []*Rule {
 			exposed[rule] = r.changeable(rule.Anchor)
 		default:
 			// In a tmpfs, a mount can stand in for a missing name that has only one spelling.
-			maskable := rule.IsLiteral() && rule.File == host.Missing && norm.NFC.String(rule.Anchor) == norm.NFD.String(rule.Anchor) && !r.showsHost(parent(rule.Anchor))
-			exposed[rule] = r.changeable(parent(rule.Anchor)) && !maskable
+			maskable := rule.IsLiteral() && rule.File == host.Missing && norm.NFC.String(rule.Anchor) == norm.NFD.String(rule.Anchor) && !r.showsHost(paths.Parent(rule.Anchor))
+			exposed[rule] = r.changeable(paths.Parent(rule.Anchor)) && !maskable
 		}
 	}
 
@@ -42,8 +43,8 @@ func (r *Resolved) Creatable() []*Rule {
 		}
 		pending(unseen, func(rule *Rule, _ []string) {
 			// Rules anchored further down were judged above.
-			reaches := rule.Floats || !rule.IsLiteral() && Within(r.key(grant.hostPath()), r.key(rule.Anchor))
-			exposed[rule] = exposed[rule] || rule.Effect != Except && !rule.Reserved && reaches && s.exception(rule.Group) == nil
+			reaches := rule.Floats || !rule.IsLiteral() && paths.Within(r.key(grant.hostPath()), r.key(rule.Anchor))
+			exposed[rule] = exposed[rule] || rule.Effect != EffectExcept && !rule.Reserved && reaches && s.exception(rule.Group) == nil
 		})
 		for _, n := range unseen {
 			seen[n] = n.loops && len(s.marks) == 0
@@ -59,7 +60,7 @@ func (r *Resolved) showsHost(hostPath string) bool { return len(r.Names(hostPath
 // changeable reports whether the command may be able to make names in a directory, or under an exception in it.
 func (r *Resolved) changeable(dir string) bool {
 	s := r.rules.at(dir)
-	if s.binding(Freeze) != nil || s.sealed() {
+	if s.binding(EffectDenyWrite) != nil || s.sealed() {
 		return false
 	}
 	if grant, _ := r.enclosing(dir); grant != nil && grant.Kind == Tmpfs && grant.Origin.Own() {
@@ -80,6 +81,6 @@ func (s state) sealed() bool {
 		}
 	}
 	return slices.ContainsFunc(s.marks, func(rule *Rule) bool {
-		return rule.Effect == Hide && open&groupBit(rule.Group) == 0 && s.exception(rule.Group) == nil
+		return rule.Effect == EffectDeny && open&groupBit(rule.Group) == 0 && s.exception(rule.Group) == nil
 	})
 }

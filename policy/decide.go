@@ -72,7 +72,7 @@ func (v View) decision(needed Access) Decision {
 			d.Reason += ", and an exception lifts the deny"
 			cite(v.Exception.Entry.At)
 		}
-	case v.Rule != nil && (v.Rule.Effect == Hide || v.Granted >= needed):
+	case v.Rule != nil && (v.Rule.Effect == EffectDeny || v.Granted >= needed):
 		d.Reason = v.Rule.describe()
 		cite(v.Rule.Entry.At)
 	case v.Granted > NoAccess:
@@ -84,7 +84,7 @@ func (v View) decision(needed Access) Decision {
 	return d
 }
 
-func (m *Mount) describe() string {
+func (m *ResolvedGrant) describe() string {
 	what := [...]string{
 		ReadOnly: " is read-only", ReadWrite: " is writable", Tmpfs: " is private scratch space", Socket: " is a granted socket",
 		Device: " is a granted device", FreshProc: " is the sandbox's own, and read-only", FreshDev: " is the sandbox's own, with the standard devices",

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Direction says whether a change lets more through.
@@ -125,12 +126,12 @@ func (r *Resolved) Shortener() func(path string) string {
 	locate := r.Locator()
 	home, cwd := locate(r.Host.Home), locate(r.Host.Cwd)
 	return func(path string) string {
-		inHome := home != "/" && Within(path, home)
+		inHome := home != "/" && paths.Within(path, home)
 		switch {
-		case cwd != "/" && Within(path, cwd) && (!inHome || !Within(home, cwd)):
-			return Rebase(path, cwd, ".")
+		case cwd != "/" && paths.Within(path, cwd) && (!inHome || !paths.Within(home, cwd)):
+			return paths.Rebase(path, cwd, ".")
 		case inHome:
-			return Rebase(path, home, "~")
+			return paths.Rebase(path, home, "~")
 		}
 		return path
 	}

@@ -4,6 +4,7 @@ import (
 	"path"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // fileCause is equal for the files that one change stands for.
@@ -14,7 +15,7 @@ type fileCause struct {
 	grant, rule string
 }
 
-func (w *fileWalk) report(here spot) {
+func (w *fileWalk) report(here walkPos) {
 	cause := fileCause{gained: here.gained}
 	var allowing View
 	for _, grant := range here.to.grants {
@@ -28,7 +29,7 @@ func (w *fileWalk) report(here spot) {
 	}
 	for _, grant := range here.from.grants {
 		view, _ := here.from.through(grant, here.path)
-		if _, unruled := (standing{}).through(grant, here.path); view.Rule != nil && unruled&here.gained != 0 {
+		if _, unruled := (pathState{}).through(grant, here.path); view.Rule != nil && unruled&here.gained != 0 {
 			cause.fromAt, cause.rule, cause.grant = view.Rule.Entry.At, view.Rule.String(), ""
 			if allowing.Exception != nil {
 				cause.toAt = allowing.Exception.Entry.At
@@ -68,14 +69,14 @@ func (w *fileWalk) report(here spot) {
 		verb, action = "read and write", Writing
 	}
 	shown := w.shorten(example)
-	if grant := allowing.Grant; grant.Renames() && Within(example, grant.Source) {
-		shown += ", as " + w.shorten(Rebase(example, grant.Source, grant.Path))
+	if grant := allowing.Grant; grant.Renames() && paths.Within(example, grant.Source) {
+		shown += ", as " + w.shorten(paths.Rebase(example, grant.Source, grant.Path))
 	}
 	w.gain(cause.fromAt, cause.toAt, "%s %s", verb, shown).Witness = Question{action, Path{Text: example}}
 }
 
 // example spells a spot's path so that the gain still holds.
-func (w *fileWalk) example(here spot) (spelled string) {
+func (w *fileWalk) example(here walkPos) (spelled string) {
 	for spelled = range spellings(here.path, "x", "example") {
 		if spelled == here.path || path.Clean(spelled) == spelled &&
 			w.to.standingAt(spelled).abilities(spelled)&^w.from.standingAt(spelled).abilities(spelled) == here.gained {

@@ -3,25 +3,27 @@ package policy
 import (
 	"maps"
 	"slices"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // The files are compared by walking the host's paths breadth first, with the state of
 // both policies' rules. A name matters only if a grant or a rule spells it, or if it
 // is the sample of some wildcards, so the walk is finite and misses nothing.
 
-// spot is a path that the walk has reached.
-type spot struct {
+// walkPos is a path that the walk has reached.
+type walkPos struct {
 	path string
 	// fork is nil once no grant lies below.
-	fork     *fork
-	from, to standing
+	fork     *grantNode
+	from, to pathState
 	gained   abilities
 }
 
 // hiddenBy reports whether a deny of to, in one of some groups, covers all that is under the spot.
-func (s spot) hiddenBy(counts func(group int) bool) bool {
+func (s walkPos) hiddenBy(counts func(group int) bool) bool {
 	return slices.ContainsFunc(s.to.marks, func(rule *Rule) bool {
-		return rule.Effect == Hide && counts(rule.Group) && (rule.IsLiteral() || !Within(s.path, procDir) && s.path != "/")
+		return rule.Effect == EffectDeny && counts(rule.Group) && (rule.IsLiteral() || !paths.Within(s.path, procDir) && s.path != "/")
 	})
 }
 
@@ -29,7 +31,7 @@ func (s spot) hiddenBy(counts func(group int) bool) bool {
 type fileWalk struct {
 	*comparison
 	left  budget
-	queue []spot
+	queue []walkPos
 	// excepting holds the groups of to that have exceptions.
 	excepting map[int]bool
 	// patterned holds the groups that deny by a pattern, in from and in to.
@@ -50,12 +52,12 @@ func compareFiles(c *comparison) {
 		openings: map[*node]*openings{}, patterned: [...]map[int]bool{c.from.patternedGroups(), c.to.patternedGroups()},
 	}
 	for _, rule := range c.to.Rules {
-		w.excepting[rule.Group] = w.excepting[rule.Group] || rule.Effect == Except
+		w.excepting[rule.Group] = w.excepting[rule.Group] || rule.Effect == EffectExcept
 	}
-	root := &fork{}
+	root := &grantNode{}
 	root.addGrants(c.from)
 	root.addGrants(c.to)
-	w.reach(spot{path: "/", fork: root, from: c.from.standingAt("/"), to: c.to.standingAt("/")}, 0)
+	w.reach(walkPos{path: "/", fork: root, from: c.from.standingAt("/"), to: c.to.standingAt("/")}, 0)
 	for len(w.queue) > 0 && w.left >= 0 {
 		here := w.queue[0]
 		w.queue = w.queue[1:]
@@ -67,7 +69,7 @@ func compareFiles(c *comparison) {
 }
 
 // reach reports what is gained at a spot and not above it, and queues the spot unless nothing new can lie below.
-func (w *fileWalk) reach(here spot, above abilities) {
+func (w *fileWalk) reach(here walkPos, above abilities) {
 	here.gained = here.to.abilities(here.path) &^ here.from.abilities(here.path)
 	if here.gained&^above != 0 {
 		w.report(here)
@@ -89,7 +91,7 @@ func (w *fileWalk) reach(here spot, above abilities) {
 	w.queue = append(w.queue, here)
 }
 
-func (w *fileWalk) expand(here spot) {
+func (w *fileWalk) expand(here walkPos) {
 	var own []string
 	if here.fork != nil {
 		own = slices.AppendSeq(own, maps.Keys(here.fork.children))
@@ -131,22 +133,22 @@ func (w *fileWalk) expand(here spot) {
 	})
 }
 
-func (w *fileWalk) follow(here spot, name string) {
+func (w *fileWalk) follow(here walkPos, name string) {
 	if !w.left.spend(1 + len(here.from.loops) + len(here.to.loops)) {
 		return
 	}
-	next := spot{from: here.from.step(w.from, name), to: here.to.step(w.to, name)}
+	next := walkPos{from: here.from.step(w.from, name), to: here.to.step(w.to, name)}
 	if here.fork != nil && here.fork.children[name] != nil {
 		next.fork = here.fork.children[name]
 		name = next.fork.name
 	}
-	if next.path = child(here.path, name); next.fork != nil && next.fork.turns {
+	if next.path = paths.Child(here.path, name); next.fork != nil && next.fork.turns {
 		next.from.grants, next.to.grants = w.from.grantsShowing(next.path), w.to.grantsShowing(next.path)
 	}
 	w.reach(next, here.gained)
 }
 
-func (s standing) step(r *Resolved, name string) standing {
+func (s pathState) step(r *Resolved, name string) pathState {
 	marks := len(s.marks)
 	if s.state = r.rules.step(s.state, name); len(s.marks) > marks {
 		s.state = essential(s.state)

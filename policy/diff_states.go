@@ -10,9 +10,9 @@ import (
 
 // key is equal for spots below which the same names have the same outcome, as far as
 // the fresh nodes that count decide it.
-func (w *fileWalk) key(here spot, counts func(fresh *node) bool) string {
+func (w *fileWalk) key(here walkPos, counts func(fresh *node) bool) string {
 	var key []byte
-	for side, s := range [...]standing{here.from, here.to} {
+	for side, s := range [...]pathState{here.from, here.to} {
 		var buffer [16]uint32
 		parts, kinds := buffer[:0], uint32(0)
 		for _, grant := range s.grants {
@@ -43,7 +43,7 @@ func (w *fileWalk) key(here spot, counts func(fresh *node) bool) string {
 func (r *Resolved) patternedGroups() map[int]bool {
 	groups := map[int]bool{}
 	for _, rule := range r.Rules {
-		if rule.Effect == Hide && !rule.IsLiteral() {
+		if rule.Effect == EffectDeny && !rule.IsLiteral() {
 			groups[rule.Group] = true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -227,7 +228,7 @@ func allows(r *policy.Resolved, change policy.Change) bool {
 		return slices.Contains(r.Environment.Values(map[string]string{name: "caller's"}), name+"=caller's")
 	case "files":
 		names := r.Names(subject)
-		if policy.Within(subject, "/dev") || policy.Within(subject, "/proc") {
+		if paths.Within(subject, "/dev") || paths.Within(subject, "/proc") {
 			names = []string{subject}
 		}
 		return slices.ContainsFunc(names, func(name string) bool {

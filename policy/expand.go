@@ -5,6 +5,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Match is a file of the host that a rule matches.
@@ -21,7 +22,7 @@ func (r *resolver) expand() {
 		found, known := r.walk(roots), len(r.Rules)
 		r.Matches = append(r.Matches, found.matches...)
 		r.sockets, r.pipes = append(r.sockets, found.sockets...), append(r.pipes, found.pipes...)
-		byPath := func(a, b stop) int { return ComparePaths(a.path, b.path) }
+		byPath := func(a, b stop) int { return paths.Compare(a.path, b.path) }
 		slices.SortFunc(found.links, byPath)
 		slices.SortFunc(found.unlistable, byPath)
 		for _, link := range found.links {
@@ -39,14 +40,14 @@ func (r *resolver) expand() {
 	}
 	if r.Host.OS == host.Linux && len(r.Rules) > 0 {
 		for _, name := range standardDevices {
-			if path := child(devDir, name); len(r.rules.at(path).marks) > 0 {
+			if path := paths.Child(devDir, name); len(r.rules.at(path).marks) > 0 {
 				if kind, _ := r.Host.Files.Kind(path); kind != host.Link && name != "ptmx" {
 					r.Matches = append(r.Matches, Match{path, kind})
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(r.Matches, func(a, b Match) int { return ComparePaths(a.Path, b.Path) })
+	slices.SortStableFunc(r.Matches, func(a, b Match) int { return paths.Compare(a.Path, b.Path) })
 	r.Matches = slices.CompactFunc(r.Matches, func(a, b Match) bool { return a.Path == b.Path })
 }
 
@@ -54,7 +55,7 @@ func (r *resolver) expand() {
 // A "**" that merely passes by does not cross it, as in git and find.
 func (r *resolver) carryOver(link stop) {
 	carry := func(rule *Rule, rest []string) {
-		if rule.Effect != Except && !rule.passesBy(rest) && link.after.exception(rule.Group) == nil {
+		if rule.Effect != EffectExcept && !rule.passesBy(rest) && link.after.exception(rule.Group) == nil {
 			r.carry(rule, link.path, rest)
 		}
 	}
@@ -66,18 +67,18 @@ func (r *resolver) carryOver(link stop) {
 
 // seal hides a directory that cannot be listed, unless the command could not get into it either.
 func (r *resolver) seal(dir stop) {
-	_, err := r.Host.Files.Kind(child(dir.path, "any"))
-	if err != nil && !r.plantable(child(dir.path, "any")) {
+	_, err := r.Host.Files.Kind(paths.Child(dir.path, "any"))
+	if err != nil && !r.plantable(paths.Child(dir.path, "any")) {
 		return
 	}
 	var cause *Rule
 	pending(dir.after.live(), func(rule *Rule, _ []string) {
-		if cause == nil && rule.Effect != Except {
+		if cause == nil && rule.Effect != EffectExcept {
 			cause = rule
 		}
 	})
 	if cause != nil {
-		r.add(Rule{Effect: Hide, Anchor: dir.path, File: host.Dir, Cause: Unlistable, Entry: cause.Entry})
+		r.add(Rule{Effect: EffectDeny, Anchor: dir.path, File: host.Dir, Cause: Unlistable, Entry: cause.Entry})
 		r.diags.Add(diag.Warningf(cause.Entry.At, "%s cannot be searched for %q, so all of it is hidden", dir.path, cause.Entry.Text))
 	}
 }
@@ -96,7 +97,7 @@ func (r *resolver) treesUnder(rules []*Rule) (roots []walkRoot) {
 			roots = append(roots, walkRoot{path: rule.Anchor})
 		}
 		for _, tree := range granted {
-			if Within(tree.path, rule.Anchor) {
+			if paths.Within(tree.path, rule.Anchor) {
 				roots = append(roots, tree)
 			}
 		}
@@ -116,8 +117,8 @@ func (r *Resolved) HostEndpoints() (sockets, pipes []string) {
 			pipes = append(pipes, grant.Source)
 		}
 	}
-	slices.SortFunc(sockets, ComparePaths)
-	slices.SortFunc(pipes, ComparePaths)
+	slices.SortFunc(sockets, paths.Compare)
+	slices.SortFunc(pipes, paths.Compare)
 	return sockets, pipes
 }
 

@@ -114,39 +114,39 @@ func (q Question) syscall(arch syscalls.Arch) (Syscall, diag.List) {
 	return call, problems
 }
 
-// Answer is the decision on a [Question].
-type Answer struct {
+// Judgement is the decision on a [Question].
+type Judgement struct {
 	Decision
 	// Names are the paths that could lead the command to the file, the one that was asked about first.
 	Names []string
 }
 
-// Answer decides a question about the host. A file counts as reached if it is under
+// Judgement decides a question about the host. A file counts as reached if it is under
 // any name that a grant gives it, and private scratch space at its path does not count.
-func (r *Resolved) Answer(q Question) (Answer, diag.List) {
+func (r *Resolved) Answer(q Question) (Judgement, diag.List) {
 	if problems := q.Validate(); len(problems) > 0 {
-		return Answer{}, problems
+		return Judgement{}, problems
 	}
 	switch {
 	case q.IsPath():
 		return r.answerForFile(q)
 	case q.Action == Connecting:
 		query, _ := q.connect()
-		return Answer{Decision: r.Decide(query)}, nil
+		return Judgement{Decision: r.Decide(query)}, nil
 	}
 	arch, _ := syscalls.ArchNamed(string(r.Host.Arch))
 	query, problems := q.syscall(arch)
-	return Answer{Decision: r.Decide(query)}, problems
+	return Judgement{Decision: r.Decide(query)}, problems
 }
 
-func (r *Resolved) answerForFile(q Question) (Answer, diag.List) {
+func (r *Resolved) answerForFile(q Question) (Judgement, diag.List) {
 	speller := resolver{Resolved: r}
 	start, rest, ok := speller.split(q.Subject)
 	if !ok {
-		return Answer{}, speller.diags
+		return Judgement{}, speller.diags
 	}
 	path := "/" + strings.Join(append(start, rest...), "/")
-	answer := Answer{Names: distinctBy(append([]string{path}, r.Names(r.Locator()(path))...), r.key)}
+	answer := Judgement{Names: distinctBy(append([]string{path}, r.Names(r.Locator()(path))...), r.key)}
 	for i, name := range answer.Names {
 		d := r.Decide(map[Action]Query{Reading: Read(name), Writing: Write(name), Connecting: Dial(name)}[q.Action])
 		if d.Private {

@@ -1,6 +1,9 @@
 package policy
 
-import "github.com/cordonc/cordonc/host"
+import (
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
+)
 
 // Fold gives equal text for paths that name the same file on the host.
 func (r *Resolved) Fold(path string) string { return r.key(path) }
@@ -14,7 +17,7 @@ func (r *Resolved) Locator() func(path string) string {
 	walker := resolver{Resolved: r, kinds: map[string]host.Kind{}}
 	return func(path string) string {
 		// A loop of links leads to one of the links.
-		found, _ := walker.locate(components(path), everyLink)
+		found, _ := walker.locate(paths.Split(path), everyLink)
 		return found.path
 	}
 }
@@ -23,6 +26,6 @@ func (r *Resolved) Locator() func(path string) string {
 // that leads, what is there, and the links on the way. A loop leads to a link.
 func RealPath(h host.Host, path string) (string, host.Kind, []Link) {
 	walker := resolver{Resolved: &Resolved{Host: h}, kinds: map[string]host.Kind{}}
-	found, _ := walker.locate(components(path), everyLink)
+	found, _ := walker.locate(paths.Split(path), everyLink)
 	return found.path, found.kind, linksOf(found)
 }

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Where a Linux sandbox has file systems of its own.
@@ -16,7 +18,7 @@ var standardDevices = []string{"fd", "full", "null", "ptmx", "pts", "random", "s
 
 // topName returns the first name that path has below dir, or "".
 func topName(path, dir string) string {
-	if !Within(path, dir) || path == dir {
+	if !paths.Within(path, dir) || path == dir {
 		return ""
 	}
 	name, _, _ := strings.Cut(path[len(dir)+1:], "/")

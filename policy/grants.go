@@ -7,10 +7,11 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
-// Mount is a grant tied to a host.
-type Mount struct {
+// ResolvedGrant is a grant tied to a host.
+type ResolvedGrant struct {
 	Kind GrantKind
 	// Path is where the command sees the grant.
 	Path string
@@ -33,18 +34,20 @@ type Mount struct {
 }
 
 // Renames reports whether the grant shows a host path under another name.
-func (m *Mount) Renames() bool { return m.Source != "" && m.Source != m.Path }
+func (m *ResolvedGrant) Renames() bool { return m.Source != "" && m.Source != m.Path }
 
 // ChangesHost reports whether the grant lets the command change the host's files.
-func (m *Mount) ChangesHost() bool { return m.Kind == ReadWrite || m.Kind == Tmpfs && m.Source != "" }
+func (m *ResolvedGrant) ChangesHost() bool {
+	return m.Kind == ReadWrite || m.Kind == Tmpfs && m.Source != ""
+}
 
 // Absent reports whether the grant is optional and has nothing to show.
-func (m *Mount) Absent() bool { return m.Optional && !m.Ensure && m.File == host.Missing }
+func (m *ResolvedGrant) Absent() bool { return m.Optional && !m.Ensure && m.File == host.Missing }
 
-func (m *Mount) hostPath() string { return cmp.Or(m.Source, m.Path) }
+func (m *ResolvedGrant) hostPath() string { return cmp.Or(m.Source, m.Path) }
 
 // written returns the entry's path that must exist on the host.
-func (m *Mount) written() Path {
+func (m *ResolvedGrant) written() Path {
 	if m.Entry.IsMount() {
 		return m.Entry.From
 	}
@@ -52,7 +55,7 @@ func (m *Mount) written() Path {
 }
 
 func (r *resolver) resolveGrants(baseline, own []Grant) {
-	entries := make([]Mount, 0, len(baseline)+len(own))
+	entries := make([]ResolvedGrant, 0, len(baseline)+len(own))
 	closed := map[int]location{}
 	for _, grant := range slices.Concat(baseline, own) {
 		if grant.Origin == FromBaseline && grant.Path.InHome() && r.Host.Home == "" {
@@ -87,7 +90,7 @@ func (r *resolver) resolveGrants(baseline, own []Grant) {
 	r.index(slices.Concat(r.withoutIdleScratch(), r.carvedUnderOtherNames()))
 }
 
-func (r *resolver) locateGrant(grant Grant) (entry Mount, source location, ok bool) {
+func (r *resolver) locateGrant(grant Grant) (entry ResolvedGrant, source location, ok bool) {
 	at, ok := r.locateEntry(grant.Path)
 	source = at
 	if ok && grant.IsMount() {
@@ -96,7 +99,7 @@ func (r *resolver) locateGrant(grant Grant) (entry Mount, source location, ok bo
 	if !ok {
 		return entry, source, false
 	}
-	entry = Mount{
+	entry = ResolvedGrant{
 		Kind: grant.Kind, Path: at.path, File: source.kind, Origin: grant.Origin, At: grant.Path.At,
 		Links: linksOf(at), sourceLinks: linksOf(source), Entry: grant,
 	}
@@ -119,10 +122,10 @@ func linksOf(found location) (links []Link) {
 }
 
 // fitsFreshMounts turns a grant of what every sandbox has in /proc and /dev into just that.
-func (r *resolver) fitsFreshMounts(m *Mount) bool {
-	inProc, inDev := Within(m.Path, procDir), m.Path == devDir || isStandardDevice(m.Path)
+func (r *resolver) fitsFreshMounts(m *ResolvedGrant) bool {
+	inProc, inDev := paths.Within(m.Path, procDir), m.Path == devDir || isStandardDevice(m.Path)
 	switch {
-	case m.Renames() && (inProc || inDev || Within(m.Source, procDir) || m.Source == "/"),
+	case m.Renames() && (inProc || inDev || paths.Within(m.Source, procDir) || m.Source == "/"),
 		m.Kind == Tmpfs && (inProc || inDev), inProc && m.Kind != ReadOnly:
 		r.diags.Add(diag.Errorf(m.At, "%q would replace or expose the host's /proc or /dev", m.written().Text).
 			WithHint("every sandbox has a read-only /proc and a minimal /dev of its own; name other devices in devices"))
@@ -139,7 +142,7 @@ func (r *resolver) fitsFreshMounts(m *Mount) bool {
 }
 
 // fitsFile reports a grant whose file is of a kind that the attribute does not take.
-func (r *resolver) fitsFile(m *Mount) bool {
+func (r *resolver) fitsFile(m *ResolvedGrant) bool {
 	if m.File == host.Missing || m.File == host.Assumed {
 		return true
 	}
@@ -166,7 +169,7 @@ func (r *resolver) fitsFile(m *Mount) bool {
 
 // plantable reports whether a sandbox under this policy could have made the host's file at path.
 func (r *Resolved) plantable(path string) bool {
-	for dir := range Upward(parent(path)) {
+	for dir := range paths.Upward(paths.Parent(path)) {
 		if r.writable[r.key(dir)] {
 			return true
 		}
@@ -175,8 +178,8 @@ func (r *Resolved) plantable(path string) bool {
 }
 
 // withoutPlanted refuses grants that a link in a writable grant leads beyond what the others allow.
-func (r *resolver) withoutPlanted(entries []Mount) []Mount {
-	planted := func(m Mount) (Link, bool) {
+func (r *resolver) withoutPlanted(entries []ResolvedGrant) []ResolvedGrant {
+	planted := func(m ResolvedGrant) (Link, bool) {
 		for _, link := range slices.Concat(m.sourceLinks, m.Links) {
 			if r.plantable(link.Path) {
 				return link, true
@@ -184,12 +187,12 @@ func (r *resolver) withoutPlanted(entries []Mount) []Mount {
 		}
 		return Link{}, false
 	}
-	isPlanted := func(m Mount) bool { _, is := planted(m); return is }
+	isPlanted := func(m ResolvedGrant) bool { _, is := planted(m); return is }
 	if !slices.ContainsFunc(entries, isPlanted) {
 		return entries
 	}
 	r.index(slices.DeleteFunc(slices.Clone(entries), isPlanted))
-	return slices.DeleteFunc(entries, func(m Mount) bool {
+	return slices.DeleteFunc(entries, func(m ResolvedGrant) bool {
 		link, is := planted(m)
 		if !is || r.grantedAnyway(m) {
 			return false
@@ -205,7 +208,7 @@ func (r *resolver) withoutPlanted(entries []Mount) []Mount {
 }
 
 // grantedAnyway reports whether the indexed grants already allow all that m would.
-func (r *resolver) grantedAnyway(m Mount) bool {
+func (r *resolver) grantedAnyway(m ResolvedGrant) bool {
 	other, _ := r.enclosing(m.hostPath())
 	for other != nil && r.narrowsOwnGrant(*other) {
 		other = r.Above(other.Path)

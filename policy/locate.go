@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // maxLinks is how many links Linux follows in one path.
@@ -38,10 +39,10 @@ func trace(names []string, inspect func(path string, rest []string) hop) (string
 		name := names[0]
 		names = names[1:]
 		if name == ".." {
-			at = parent(at)
+			at = paths.Parent(at)
 			continue
 		}
-		next := inspect(child(at, name), names)
+		next := inspect(paths.Child(at, name), names)
 		if next.target == "" {
 			at = next.path
 			continue
@@ -52,7 +53,7 @@ func trace(names []string, inspect func(path string, rest []string) hop) (string
 		if next.target[0] == '/' {
 			at = "/"
 		}
-		names = append(components(next.target), names...)
+		names = append(paths.Split(next.target), names...)
 	}
 	return at, nil
 }
@@ -84,7 +85,7 @@ func (r *resolver) locate(names []string, follows linkFilter) (location, error) 
 	var unfollowed string
 	kindOf := func(path string) host.Kind {
 		// The host would look through the link that was just refused.
-		if unfollowed != "" && Within(parent(path), unfollowed) {
+		if unfollowed != "" && paths.Within(paths.Parent(path), unfollowed) {
 			return host.Missing
 		}
 		kind, cached := r.kinds[path]
@@ -93,7 +94,7 @@ func (r *resolver) locate(names []string, follows linkFilter) (location, error) 
 			if kind, err = r.hostKind(path); err == nil {
 				r.kinds[path] = kind
 			} else if found.cause == nil {
-				found.closed, found.cause = parent(path), err
+				found.closed, found.cause = paths.Parent(path), err
 			}
 		}
 		return kind
@@ -112,7 +113,7 @@ func (r *resolver) locate(names []string, follows linkFilter) (location, error) 
 		}
 		target, err := r.Host.Files.ReadLink(path)
 		if err != nil {
-			found.closed, found.cause = parent(path), err
+			found.closed, found.cause = paths.Parent(path), err
 			return hop{path: path}
 		}
 		found.crossings = append(found.crossings, crossing{Link{path, target}, rest})
@@ -133,7 +134,7 @@ func (r *Resolved) hostKind(path string) (host.Kind, error) {
 // spelledOnDisk finds a name that is stored with its accents decomposed. HCL
 // composes every string, so a policy has no way to spell such a name.
 func (r *Resolved) spelledOnDisk(path string) string {
-	dir := parent(path)
+	dir := paths.Parent(path)
 	name := strings.TrimPrefix(path[len(dir):], "/")
 	if isASCII(name) {
 		return path
@@ -148,7 +149,7 @@ func (r *Resolved) spelledOnDisk(path string) string {
 	if len(spellings) == 0 {
 		return path
 	}
-	return child(dir, slices.Min(spellings))
+	return paths.Child(dir, slices.Min(spellings))
 }
 
 func isASCII(text string) bool {
@@ -158,19 +159,19 @@ func isASCII(text string) bool {
 // split returns the directory at which a path starts, and the rest as the policy spells it.
 // Only the rest can hold wildcards.
 func (r *resolver) split(p Path) (start, rest []string, ok bool) {
-	rest = components(p.Text)
+	rest = paths.Split(p.Text)
 	switch {
 	case p.InHome() && r.Host.Home == "":
 		r.reportUnplaced(p, "needs the home directory, which is not known")
 		return nil, nil, false
 	case p.InHome():
-		return components(r.Host.Home), rest[1:], true
+		return paths.Split(r.Host.Home), rest[1:], true
 	case !p.IsRelative():
 		return nil, rest, true
 	case p.Dir != "":
-		return components(p.Dir), rest, true
+		return paths.Split(p.Dir), rest, true
 	case r.Host.Cwd != "":
-		return components(r.Host.Cwd), rest, true
+		return paths.Split(r.Host.Cwd), rest, true
 	}
 	r.reportUnplaced(p, "is relative, and its directory on the other system is not known")
 	return nil, nil, false

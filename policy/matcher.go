@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // matcher holds every rule in one trie, which is run as an automaton over the
@@ -60,7 +62,7 @@ func newMatcher(fold func(string) string) matcher {
 
 func (m matcher) add(rule *Rule) {
 	note := func(n *node) {
-		if rule.Effect == Except {
+		if rule.Effect == EffectExcept {
 			n.excepts |= groupBit(rule.Group)
 		} else {
 			n.protects |= groupBit(rule.Group)
@@ -71,7 +73,7 @@ func (m matcher) add(rule *Rule) {
 		at = m.floating
 	}
 	note(at)
-	for _, name := range components(rule.Anchor) {
+	for _, name := range paths.Split(rule.Anchor) {
 		at = at.literalChild(m.fold(name))
 		note(at)
 	}
@@ -85,7 +87,7 @@ func (m matcher) add(rule *Rule) {
 // float makes the floating patterns apply under a path, or to its own name if it is a file.
 func (m matcher) float(path string, isFile bool) {
 	at := m.root
-	for _, name := range components(path) {
+	for _, name := range paths.Split(path) {
 		at = at.literalChild(m.fold(name))
 	}
 	at.floats, at.floatsHere = !isFile, isFile
@@ -243,7 +245,7 @@ func (m matcher) enter(s state, n *node) state {
 // exception returns the exception that has matched for a group, or nil.
 func (s state) exception(group int) *Rule {
 	for _, rule := range s.marks {
-		if rule.Effect == Except && rule.Group == group {
+		if rule.Effect == EffectExcept && rule.Group == group {
 			return rule
 		}
 	}

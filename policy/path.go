@@ -1,12 +1,11 @@
 package policy
 
 import (
-	"iter"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Path is a path or pattern as a policy spells it.
@@ -38,7 +37,7 @@ func (p Path) String() string {
 	text := p.Text
 	if p.IsRelative() {
 		if p.Dir == "" {
-			return strings.Join(append([]string{"."}, components(text)...), "/")
+			return strings.Join(append([]string{"."}, paths.Split(text)...), "/")
 		}
 		text = p.Dir + "/" + text
 	}
@@ -46,74 +45,9 @@ func (p Path) String() string {
 	if text == path.Clean(text) {
 		return text
 	}
-	joined := strings.Join(components(text), "/")
+	joined := strings.Join(paths.Split(text), "/")
 	if strings.HasPrefix(text, "/") {
 		return "/" + joined
 	}
 	return joined
-}
-
-// components splits a path at its slashes, leaving out what has no effect.
-func components(path string) []string {
-	return slices.DeleteFunc(strings.Split(path, "/"), func(name string) bool { return name == "" || name == "." })
-}
-
-// Within reports whether path is dir or lies under it. Both are clean and absolute.
-func Within(path, dir string) bool {
-	rest, found := strings.CutPrefix(path, dir)
-	return found && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-// Rebase returns the name that path, which is within from, has once from is called to.
-func Rebase(path, from, to string) string {
-	rest := strings.TrimPrefix(path[len(from):], "/")
-	if rest == "" {
-		return to
-	}
-	return child(to, rest)
-}
-
-// ComparePaths orders clean paths so that each directory comes just before all that it holds.
-func ComparePaths(a, b string) int {
-	for i := range min(len(a), len(b)) {
-		switch {
-		case a[i] == b[i]:
-		case a[i] == '/':
-			return -1
-		case b[i] == '/':
-			return 1
-		default:
-			return int(a[i]) - int(b[i])
-		}
-	}
-	return len(a) - len(b)
-}
-
-// Outermost returns the items in the order of their clean paths, less those that lie at or under an earlier one.
-func Outermost[T any](items []T, pathOf func(T) string) (kept []T) {
-	byPath := func(a, b T) int { return ComparePaths(pathOf(a), pathOf(b)) }
-	for _, item := range slices.SortedStableFunc(slices.Values(items), byPath) {
-		if len(kept) == 0 || !Within(pathOf(item), pathOf(kept[len(kept)-1])) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-func child(dir, name string) string {
-	if dir == "/" {
-		return dir + name
-	}
-	return dir + "/" + name
-}
-
-func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 1)] }
-
-// Upward yields a clean absolute path and then each directory above it.
-func Upward(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for at := path; yield(at) && at != "/"; {
-			at = parent(at)
-		}
-	}
 }

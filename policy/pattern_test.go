@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -30,7 +31,7 @@ func FuzzPatternMatcher(f *testing.F) {
 			return
 		}
 		want := false
-		for covering := range policy.Upward(name) {
+		for covering := range paths.Upward(name) {
 			want = want || matchesNames(strings.Split(path.Join("/p", norm.NFC.String(pattern)), "/"), strings.Split(norm.NFC.String(covering), "/"))
 		}
 		if got != want {

@@ -6,11 +6,14 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // withoutOverridden drops the baseline's entry where the policy names the same path, and a file's where a flag does.
-func (r *resolver) withoutOverridden(entries []Mount) []Mount {
-	authority := func(m Mount) int { return [...]int{FromFile: 1, FromPreset: 1, FromFlag: 2, FromBaseline: 0}[m.Origin] }
+func (r *resolver) withoutOverridden(entries []ResolvedGrant) []ResolvedGrant {
+	authority := func(m ResolvedGrant) int {
+		return [...]int{FromFile: 1, FromPreset: 1, FromFlag: 2, FromBaseline: 0}[m.Origin]
+	}
 	highest := make(map[string]int, len(entries))
 	for _, entry := range entries {
 		if r.inEffect(entry) {
@@ -18,7 +21,7 @@ func (r *resolver) withoutOverridden(entries []Mount) []Mount {
 		}
 	}
 	r.linkAt = map[string]string{}
-	return slices.DeleteFunc(entries, func(m Mount) bool {
+	return slices.DeleteFunc(entries, func(m ResolvedGrant) bool {
 		// The way to a path stays open under every name that was given for it.
 		if r.inEffect(m) {
 			for _, link := range m.Links {
@@ -31,8 +34,10 @@ func (r *resolver) withoutOverridden(entries []Mount) []Mount {
 
 // narrowsOwnGrant reports whether a preset's read-only grant lies in a path that the user
 // made writable. A preset grants so that a tool can read, and protects with deny_write.
-func (r *resolver) narrowsOwnGrant(m Mount) bool {
-	fromPreset := func(m *Mount) bool { return m != nil && m.Origin == FromPreset && m.Kind == ReadOnly && !m.Renames() }
+func (r *resolver) narrowsOwnGrant(m ResolvedGrant) bool {
+	fromPreset := func(m *ResolvedGrant) bool {
+		return m != nil && m.Origin == FromPreset && m.Kind == ReadOnly && !m.Renames()
+	}
 	above := &m
 	for fromPreset(above) {
 		above = r.Above(above.Path)
@@ -40,15 +45,15 @@ func (r *resolver) narrowsOwnGrant(m Mount) bool {
 	return fromPreset(&m) && above != nil && above.Origin.Own() && above.Kind == ReadWrite && !above.Renames()
 }
 
-func (r *resolver) inEffect(m Mount) bool { return !m.Absent() || r.Search == SearchNothing }
+func (r *resolver) inEffect(m ResolvedGrant) bool { return !m.Absent() || r.Search == SearchNothing }
 
-// Links returns the links on the way to any grant, in the order of [ComparePaths].
+// Links returns the links on the way to any grant, in the order of [paths.Compare].
 func (r *Resolved) Links() []Link {
 	links := make([]Link, 0, len(r.linkAt))
 	for path, target := range r.linkAt {
 		links = append(links, Link{path, target})
 	}
-	slices.SortFunc(links, func(a, b Link) int { return ComparePaths(a.Path, b.Path) })
+	slices.SortFunc(links, func(a, b Link) int { return paths.Compare(a.Path, b.Path) })
 	return links
 }
 
@@ -56,30 +61,30 @@ func (r *Resolved) Links() []Link {
 func (r *resolver) dropProtectedLinks() {
 	maps.DeleteFunc(r.linkAt, func(path, _ string) bool {
 		view := r.Look(path)
-		return view.Private() && view.Rule != nil && (view.Access == NoAccess || r.Look(parent(path)).Access == CanWrite)
+		return view.Private() && view.Rule != nil && (view.Access == NoAccess || r.Look(paths.Parent(path)).Access == CanWrite)
 	})
 }
 
 // index makes one of the entries for each path the grant in effect.
-func (r *resolver) index(entries []Mount) {
-	rivals := make(map[string][]*Mount, len(entries))
-	add := func(m *Mount) { rivals[r.key(m.Path)] = append(rivals[r.key(m.Path)], m) }
+func (r *resolver) index(entries []ResolvedGrant) {
+	rivals := make(map[string][]*ResolvedGrant, len(entries))
+	add := func(m *ResolvedGrant) { rivals[r.key(m.Path)] = append(rivals[r.key(m.Path)], m) }
 	if r.Host.OS == host.Linux {
-		add(&Mount{Kind: FreshProc, Path: procDir, File: host.Dir, Origin: FromBaseline})
-		add(&Mount{Kind: FreshDev, Path: devDir, File: host.Dir, Origin: FromBaseline})
+		add(&ResolvedGrant{Kind: FreshProc, Path: procDir, File: host.Dir, Origin: FromBaseline})
+		add(&ResolvedGrant{Kind: FreshDev, Path: devDir, File: host.Dir, Origin: FromBaseline})
 	}
 	for i := range entries {
 		if r.inEffect(entries[i]) {
 			add(&entries[i])
 		}
 	}
-	winners := make([]*Mount, 0, len(rivals))
+	winners := make([]*ResolvedGrant, 0, len(rivals))
 	for _, same := range rivals {
 		winners = append(winners, prevailing(same))
 	}
-	slices.SortFunc(winners, func(a, b *Mount) int { return ComparePaths(a.Path, b.Path) })
+	slices.SortFunc(winners, func(a, b *ResolvedGrant) int { return paths.Compare(a.Path, b.Path) })
 
-	grants := make([]Mount, len(winners))
+	grants := make([]ResolvedGrant, len(winners))
 	for i, winner := range winners {
 		grants[i] = *winner
 	}
@@ -100,8 +105,8 @@ func (r *Resolved) ReadOnly() *Resolved {
 	return &narrowed
 }
 
-func (r *Resolved) setGrants(grants []Mount) {
-	r.Grants, r.grantAt, r.mountsOf = grants, make(map[string]*Mount, len(grants)), map[string][]*Mount{}
+func (r *Resolved) setGrants(grants []ResolvedGrant) {
+	r.Grants, r.grantAt, r.mountsOf = grants, make(map[string]*ResolvedGrant, len(grants)), map[string][]*ResolvedGrant{}
 	for i := range grants {
 		grant := &r.Grants[i]
 		r.grantAt[r.key(grant.Path)] = grant
@@ -113,7 +118,7 @@ func (r *Resolved) setGrants(grants []Mount) {
 
 // prevailing picks among grants of one path. Lint refuses those that contradict
 // each other, but a rule can be switched off, so the choice here is the safe one.
-func prevailing(same []*Mount) *Mount {
+func prevailing(same []*ResolvedGrant) *ResolvedGrant {
 	if len(same) == 1 {
 		return same[0]
 	}
@@ -123,7 +128,7 @@ func prevailing(same []*Mount) *Mount {
 			saysReadOnly[m.Entry.Body] = true
 		}
 	}
-	strength := func(m *Mount) int {
+	strength := func(m *ResolvedGrant) int {
 		switch {
 		case m.Kind == Tmpfs:
 			return 5
@@ -138,7 +143,7 @@ func prevailing(same []*Mount) *Mount {
 		}
 		return 2
 	}
-	winner := *slices.MaxFunc(same, func(a, b *Mount) int { return cmp.Or(strength(a)-strength(b), int(b.Origin)-int(a.Origin)) })
+	winner := *slices.MaxFunc(same, func(a, b *ResolvedGrant) int { return cmp.Or(strength(a)-strength(b), int(b.Origin)-int(a.Origin)) })
 	for _, m := range same {
 		if m.hostPath() == winner.hostPath() {
 			winner.Optional, winner.Ensure = winner.Optional && m.Optional, winner.Ensure || m.Ensure
@@ -148,8 +153,8 @@ func prevailing(same []*Mount) *Mount {
 }
 
 // enclosing returns the deepest grant at or above path, and path's own spelling of the grant's.
-func (r *Resolved) enclosing(path string) (*Mount, string) {
-	for dir := range Upward(path) {
+func (r *Resolved) enclosing(path string) (*ResolvedGrant, string) {
+	for dir := range paths.Upward(path) {
 		if grant := r.grantAt[r.key(dir)]; grant != nil {
 			return grant, dir
 		}
@@ -158,11 +163,11 @@ func (r *Resolved) enclosing(path string) (*Mount, string) {
 }
 
 // Above returns the deepest grant strictly above path, or nil.
-func (r *Resolved) Above(path string) *Mount {
+func (r *Resolved) Above(path string) *ResolvedGrant {
 	if path == "/" {
 		return nil
 	}
-	grant, _ := r.enclosing(parent(path))
+	grant, _ := r.enclosing(paths.Parent(path))
 	return grant
 }
 
@@ -174,9 +179,9 @@ func (r *Resolved) Names(hostPath string) (names []string) {
 	if len(r.mountsOf) == 0 {
 		return names
 	}
-	for dir := range Upward(hostPath) {
+	for dir := range paths.Upward(hostPath) {
 		for _, mount := range r.mountsOf[r.key(dir)] {
-			name := Rebase(hostPath, dir, mount.Path)
+			name := paths.Rebase(hostPath, dir, mount.Path)
 			if grant, _ := r.enclosing(name); grant == mount {
 				names = append(names, name)
 			}
@@ -187,8 +192,8 @@ func (r *Resolved) Names(hostPath string) (names []string) {
 
 // withoutIdleScratch returns the grants less the baseline's scratch space that would be in the way:
 // a private home where the policy shows the real one, and any that has no directory to cover.
-func (r *resolver) withoutIdleScratch() []Mount {
-	return slices.DeleteFunc(slices.Clone(r.Grants), func(m Mount) bool {
+func (r *resolver) withoutIdleScratch() []ResolvedGrant {
+	return slices.DeleteFunc(slices.Clone(r.Grants), func(m ResolvedGrant) bool {
 		if m.Origin != FromBaseline || m.Kind != Tmpfs {
 			return false
 		}
@@ -202,7 +207,7 @@ func (r *resolver) withoutIdleScratch() []Mount {
 
 // carvedUnderOtherNames repeats, under each writable mount, the read-only paths that
 // are carved out of a writable grant in its source. The mount would undo them otherwise.
-func (r *resolver) carvedUnderOtherNames() (repeated []Mount) {
+func (r *resolver) carvedUnderOtherNames() (repeated []ResolvedGrant) {
 	if len(r.mountsOf) == 0 {
 		return nil
 	}
@@ -217,12 +222,12 @@ func (r *resolver) carvedUnderOtherNames() (repeated []Mount) {
 				continue
 			}
 			// Writable paths inside the carved one come along.
-			first, _ := slices.BinarySearchFunc(r.Grants, grant.Path, func(m Mount, path string) int { return ComparePaths(m.Path, path) })
+			first, _ := slices.BinarySearchFunc(r.Grants, grant.Path, func(m ResolvedGrant, path string) int { return paths.Compare(m.Path, path) })
 			for _, inner := range r.Grants[first:] {
-				if !Within(inner.Path, grant.Path) {
+				if !paths.Within(inner.Path, grant.Path) {
 					break
 				}
-				alias := Rebase(inner.Path, grant.Path, name)
+				alias := paths.Rebase(inner.Path, grant.Path, name)
 				if owner, _ := r.enclosing(alias); owner == mount && !inner.Renames() && (inner.Kind == ReadOnly || inner.Kind == ReadWrite) {
 					inner.Path, inner.Links = alias, nil
 					repeated = append(repeated, inner)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // reserve adds the rules for [Policy.Reserved]. It comes after all others, which decide what is free.
@@ -15,19 +16,19 @@ func (r *resolver) reserve() {
 	// Seatbelt judges every name, and so does the supervisor that these rules call for.
 	supervised := r.Host.OS == host.Linux && (len(r.AskRoots) > 0 || len(r.Creatable()) > 0)
 	// Without such a pattern, nothing else would pay for a search of the grants.
-	searched := supervised && slices.ContainsFunc(r.Rules, func(rule *Rule) bool { return rule.Floats && rule.Effect != Except })
+	searched := supervised && slices.ContainsFunc(r.Rules, func(rule *Rule) bool { return rule.Floats && rule.Effect != EffectExcept })
 	for _, entry := range r.Policy.Reserved {
-		rule := Rule{Effect: Freeze, Cause: PolicyFile, Reserved: true, Entry: entry}
+		rule := Rule{Effect: EffectDenyWrite, Cause: PolicyFile, Reserved: true, Entry: entry}
 		if entry.Floats() {
 			if searched {
 				r.addWritten(rule, []Path{entry})
 			}
 			continue
 		}
-		start, rest := components(entry.Dir), components(entry.Text)
+		start, rest := paths.Split(entry.Dir), paths.Split(entry.Text)
 		found, _ := r.locate(slices.Concat(start, rest), everyLink)
 		missing := found.kind == host.Missing && len(found.crossings) == 0 && !slices.Contains(rest, anyDepth)
-		if !missing || (supervised || r.Host.OS == host.Darwin) && r.changeable(parent(found.path)) {
+		if !missing || (supervised || r.Host.OS == host.Darwin) && r.changeable(paths.Parent(found.path)) {
 			r.anchor(rule, start, rest)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Search says how much of the granted trees [Resolve] looks through.
@@ -41,17 +42,17 @@ type Resolved struct {
 	// Policy is the selected policy as written, without the baseline.
 	Policy Policy
 
-	// Grants are those in effect, one for each path, in the order of [ComparePaths].
-	Grants []Mount
+	// Grants are those in effect, one for each path, in the order of [paths.Compare].
+	Grants []ResolvedGrant
 	// Entries are all that were written and not overridden by a flag, in their order, rivals and absent ones included.
-	Entries []Mount
+	Entries []ResolvedGrant
 	// Rules are the protections, on paths of the host.
 	Rules []*Rule
-	// Matches are the files of the host at which some rule starts to apply, in the order of [ComparePaths].
+	// Matches are the files of the host at which some rule starts to apply, in the order of [paths.Compare].
 	Matches []Match
 
 	// AskRoots are the entries of an ask block's within that no grant covers, and AskRules its path blocks.
-	AskRoots []Mount
+	AskRoots []ResolvedGrant
 	AskRules []AskRule
 
 	// WorkingDir is where the command starts, in its own view.
@@ -70,8 +71,8 @@ type Resolved struct {
 	// Form is for messages that say how to accept a gap.
 	Form Form
 
-	grantAt  map[string]*Mount
-	mountsOf map[string][]*Mount
+	grantAt  map[string]*ResolvedGrant
+	mountsOf map[string][]*ResolvedGrant
 	linkAt   map[string]string
 	// writable holds the host paths of all writable grants.
 	writable map[string]bool
@@ -154,7 +155,7 @@ func (r *resolver) resolveWorkingDir() {
 		if r.Host.Cwd == "" {
 			return
 		}
-		if found, err := r.locate(components(r.Host.Cwd), everyLink); err == nil {
+		if found, err := r.locate(paths.Split(r.Host.Cwd), everyLink); err == nil {
 			if view := r.Look(found.path); view.Access > NoAccess && view.Source == view.Path {
 				r.WorkingDir = found.path
 			}

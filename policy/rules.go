@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Effect is what a rule does to the paths that it covers.
@@ -13,9 +14,9 @@ type Effect uint8
 
 // The effects.
 const (
-	Hide Effect = iota + 1
-	Except
-	Freeze
+	EffectDeny Effect = iota + 1
+	EffectExcept
+	EffectDenyWrite
 )
 
 // String returns the attribute that makes such a rule.
@@ -71,7 +72,7 @@ func (r *Rule) String() string {
 	if r.Floats {
 		return pattern
 	}
-	return Rebase("/"+pattern, "/", r.Anchor)
+	return paths.Rebase("/"+pattern, "/", r.Anchor)
 }
 
 type ruleKey struct {
@@ -84,7 +85,7 @@ type ruleKey struct {
 // FloatingRoots returns the grants under which patterns that start with "**/" apply.
 // In a grant of one file, they apply to its name. A preset's grant counts only if it is read-only
 // and not optional, which is how presets grant the user's work and never a tool.
-func (r *Resolved) FloatingRoots() (roots []Mount) {
+func (r *Resolved) FloatingRoots() (roots []ResolvedGrant) {
 	for _, entry := range r.Entries {
 		usersWork := entry.Origin == FromPreset && entry.Kind == ReadOnly && !entry.Renames() && !entry.Optional
 		if (entry.Origin.Own() || usersWork) && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
@@ -96,16 +97,16 @@ func (r *Resolved) FloatingRoots() (roots []Mount) {
 
 func (r *resolver) resolveRules() {
 	for i, denial := range r.Policy.Denials {
-		r.addWritten(Rule{Effect: Hide, Group: i + 1}, denial.Paths)
-		r.addWritten(Rule{Effect: Except, Group: i + 1}, denial.Except)
+		r.addWritten(Rule{Effect: EffectDeny, Group: i + 1}, denial.Paths)
+		r.addWritten(Rule{Effect: EffectExcept, Group: i + 1}, denial.Except)
 	}
-	r.addWritten(Rule{Effect: Freeze}, r.Policy.DenyWrite)
+	r.addWritten(Rule{Effect: EffectDenyWrite}, r.Policy.DenyWrite)
 	for _, source := range r.Policy.Sources {
-		names := components(source.String())
+		names := paths.Split(source.String())
 		// A policy read from a pipe has no file to protect.
 		if found, err := r.locate(names, everyLink); err == nil && !isProcessEntry(found.path) && !isStandardDevice(found.path) &&
 			(found.kind == host.File || found.kind == host.Dir || found.kind == host.Assumed) {
-			r.anchor(Rule{Effect: Freeze, Cause: PolicyFile, Entry: source}, names, nil)
+			r.anchor(Rule{Effect: EffectDenyWrite, Cause: PolicyFile, Entry: source}, names, nil)
 		}
 	}
 	if r.rules.floating.protects|r.rules.floating.excepts != 0 {
@@ -150,7 +151,7 @@ func (r *resolver) addWritten(rule Rule, entries []Path) {
 		rule.Entry = entry
 		if entry.Floats() {
 			floating := rule
-			floating.Floats, floating.Pattern = true, withoutIdleEnd(components(entry.Text))
+			floating.Floats, floating.Pattern = true, withoutIdleEnd(paths.Split(entry.Text))
 			r.add(floating)
 			continue
 		}
@@ -159,7 +160,7 @@ func (r *resolver) addWritten(rule Rule, entries []Path) {
 			continue
 		}
 		// A name such as [id].tsx is taken as it stands, but only if there is such a file.
-		if odd := slices.IndexFunc(rest, looksLikeGlob); odd >= 0 && rule.Effect != Except {
+		if odd := slices.IndexFunc(rest, looksLikeGlob); odd >= 0 && rule.Effect != EffectExcept {
 			if found, _ := r.locate(slices.Concat(start, rest[:odd+1]), everyLink); found.kind == host.Missing {
 				r.diags.Add(foreignWildcard(entry))
 			}
@@ -179,7 +180,7 @@ func withoutIdleEnd(pattern []string) []string {
 // carry makes what is left of a rule apply from another path.
 func (r *resolver) carry(rule *Rule, from string, rest []string) {
 	copied := Rule{Effect: rule.Effect, Group: rule.Group, Cause: max(rule.Cause, OtherName), Reserved: rule.Reserved, Entry: rule.Entry}
-	r.anchor(copied, components(from), rest)
+	r.anchor(copied, paths.Split(from), rest)
 }
 
 // anchor adds a rule for the plain names of start followed by the pattern rest.
@@ -191,14 +192,14 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 	}
 	pattern := rest[wild:]
 	follows := everyLink
-	if rule.Effect == Except {
+	if rule.Effect == EffectExcept {
 		// Otherwise a link named like an exception would open whatever it points to.
 		follows = func(link string, last bool) bool { return (!last || len(pattern) > 0) && !r.plantable(link) }
 	}
 	// A loop of links leads nowhere, so there is nothing to protect but the links.
 	found, _ := r.locate(slices.Concat(start, rest[:wild]), follows)
 	rule.Anchor, rule.File, rule.Pattern = found.path, found.kind, pattern
-	if r.Host.OS == host.Linux && rule.Effect == Hide && (isProcessEntry(rule.Anchor) || Within(rule.Anchor, procDir) && len(pattern) > 0) {
+	if r.Host.OS == host.Linux && rule.Effect == EffectDeny && (isProcessEntry(rule.Anchor) || paths.Within(rule.Anchor, procDir) && len(pattern) > 0) {
 		if rule.Cause == Written {
 			r.diags.Add(diag.Errorf(rule.Entry.At, "%q cannot be denied: that part of /proc changes as the command runs", rule.Entry.Text).
 				WithHint("the sandbox's /proc shows only its own processes, and is read-only"))
@@ -206,7 +207,7 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 		return
 	}
 	r.add(rule)
-	if rule.Effect != Except && len(found.crossings) > 0 && len(r.mountsOf) > 0 {
+	if rule.Effect != EffectExcept && len(found.crossings) > 0 && len(r.mountsOf) > 0 {
 		r.protectTargetsInside(rule, found.crossings[0])
 	}
 
@@ -215,8 +216,8 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 	for _, crossed := range found.crossings {
 		grant := r.Above(crossed.Path)
 		covered := grant != nil && (grant.Renames() || grant.Kind == Tmpfs && grant.Origin.Own())
-		if rule.Effect != Except && (covered || r.plantable(crossed.Path) || r.underAskRoot(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
-			rule.Anchor = Rebase("/"+strings.Join(crossed.rest, "/"), "/", crossed.Path)
+		if rule.Effect != EffectExcept && (covered || r.plantable(crossed.Path) || r.underAskRoot(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
+			rule.Anchor = paths.Rebase("/"+strings.Join(crossed.rest, "/"), "/", crossed.Path)
 			rule.File, rule.Cause = host.Link, max(rule.Cause, OtherName)
 			if _, recreated := r.linkAt[crossed.Path]; covered && !r.showsHost(crossed.Path) && (grant.Renames() || !recreated) {
 				rule.File = host.Missing
@@ -230,7 +231,7 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 	source := func(path string) string {
 		if grant, spelled := r.enclosing(path); grant != nil && grant.Source != "" {
-			return Rebase(path, spelled, grant.Source)
+			return paths.Rebase(path, spelled, grant.Source)
 		}
 		return ""
 	}
@@ -239,7 +240,7 @@ func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 	}
 	for _, name := range r.Names(link.Path) {
 		r.afford(entryCost, rule.Entry.At, manyMounts)
-		end, err := trace(slices.Concat(components(name), link.rest), func(path string, _ []string) hop {
+		end, err := trace(slices.Concat(paths.Split(name), link.rest), func(path string, _ []string) hop {
 			if source(path) == "" {
 				return hop{path, r.linkAt[path]}
 			}
@@ -247,7 +248,7 @@ func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 			return hop{path, target}
 		})
 		if err == nil && source(end) != "" {
-			found, _ := r.locate(components(source(end)), everyLink)
+			found, _ := r.locate(paths.Split(source(end)), everyLink)
 			rule.Anchor, rule.File, rule.Cause = found.path, found.kind, max(rule.Cause, OtherName)
 			r.add(rule)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // maxPathBytes is Linux's PATH_MAX, less the terminating NUL.
@@ -86,7 +87,7 @@ func (v *validator) patterns(patterns []Path) {
 		}
 		v.unmarked(p)
 		wild := false
-		for _, name := range components(p.Text) {
+		for _, name := range paths.Split(p.Text) {
 			wild = wild || strings.Contains(name, "*")
 			switch {
 			case name != anyDepth && strings.Contains(name, anyDepth):

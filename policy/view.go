@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Access is how much a command can do with a path.
@@ -27,7 +28,7 @@ type View struct {
 	// Granted is what Grant gives, and Access what the rules leave of that.
 	Granted, Access Access
 	// Grant is the deepest grant at or above Path, if any.
-	Grant *Mount
+	Grant *ResolvedGrant
 	// Rule is the deny or deny_write that applies, if any. Exception is one that lifts a deny.
 	Rule, Exception *Rule
 }
@@ -44,7 +45,7 @@ func (r *Resolved) Look(path string) View {
 		v.Grant, v.Granted = grant, grant.accessTo(path)
 		switch {
 		case grant.Source != "":
-			v.Source = Rebase(path, spelled, grant.Source)
+			v.Source = paths.Rebase(path, spelled, grant.Source)
 			subject = v.Source
 		case grant.Kind == Tmpfs && !grant.Origin.Own():
 			// Denying ~/.ssh is about the real one, and leaves a private home alone.
@@ -59,14 +60,14 @@ func (v View) under(s state) View {
 	if v.Grant != nil && v.Grant.Kind == FreshProc {
 		s.marks = slices.DeleteFunc(slices.Clone(s.marks), func(rule *Rule) bool { return !rule.IsLiteral() })
 	}
-	if v.Rule = s.binding(Hide); v.Rule != nil {
+	if v.Rule = s.binding(EffectDeny); v.Rule != nil {
 		return v
 	}
-	if i := slices.IndexFunc(s.marks, func(rule *Rule) bool { return rule.Effect == Hide }); i >= 0 {
+	if i := slices.IndexFunc(s.marks, func(rule *Rule) bool { return rule.Effect == EffectDeny }); i >= 0 {
 		v.Exception = s.exception(s.marks[i].Group)
 	}
 	v.Access = v.Granted
-	if v.Rule = s.binding(Freeze); v.Rule != nil && v.Granted == CanWrite {
+	if v.Rule = s.binding(EffectDenyWrite); v.Rule != nil && v.Granted == CanWrite {
 		v.Access = CanRead
 		// A device or socket takes writes even on a read-only mount, so it has to go.
 		if v.Grant.Kind != ReadWrite && v.Grant.Kind != Tmpfs {
@@ -76,7 +77,7 @@ func (v View) under(s state) View {
 	return v
 }
 
-func (m *Mount) accessTo(path string) Access {
+func (m *ResolvedGrant) accessTo(path string) Access {
 	switch {
 	case m.Kind == ReadOnly || m.Kind == FreshProc || m.Kind == FreshDev && path == m.Path:
 		return CanRead
@@ -88,11 +89,11 @@ func (m *Mount) accessTo(path string) Access {
 
 // Follow resolves a path as the command would, through the links that it can see, and looks at where that leads.
 func (r *Resolved) Follow(path string) View {
-	names := components(path)
+	names := paths.Split(path)
 	if p := (Path{Text: path}); p.InHome() {
-		names = append(components(r.Host.Home), names[1:]...)
+		names = append(paths.Split(r.Host.Home), names[1:]...)
 	} else if path == "" || path[0] != '/' {
-		names = append(components(r.Host.Cwd), names...)
+		names = append(paths.Split(r.Host.Cwd), names...)
 	}
 	var hiddenLink *View
 	var carried *Rule
@@ -104,14 +105,14 @@ func (r *Resolved) Follow(path string) View {
 		kind, _ := r.Host.Files.Kind(view.Source)
 		if kind == host.Missing && view.Path != view.Grant.Path {
 			actual := r.spelledOnDisk(view.Source)
-			path, view.Source = Rebase(actual, parent(actual), parent(path)), actual
+			path, view.Source = paths.Rebase(actual, paths.Parent(actual), paths.Parent(path)), actual
 			kind, _ = r.Host.Files.Kind(actual)
 		}
 		if kind != host.Link || hiddenLink != nil {
 			return hop{path: path}
 		}
 		// No mount can cover a link, so on Linux one is hidden only with its directory.
-		if view.Access == NoAccess && (r.Host.OS == host.Darwin || r.Look(parent(path)).Access == NoAccess) {
+		if view.Access == NoAccess && (r.Host.OS == host.Darwin || r.Look(paths.Parent(path)).Access == NoAccess) {
 			hiddenLink = &view
 			return hop{path: path}
 		}

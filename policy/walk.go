@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/base/progress"
 )
 
@@ -16,7 +17,7 @@ var staticTrees = []string{
 }
 
 func isStatic(path string) bool {
-	return slices.ContainsFunc(staticTrees, func(tree string) bool { return Within(path, tree) })
+	return slices.ContainsFunc(staticTrees, func(tree string) bool { return paths.Within(path, tree) })
 }
 
 // walker searches the granted trees in parallel. It lists a directory only if
@@ -123,7 +124,7 @@ func (w *walker) search(dir string, s state, sockets bool) {
 		if !matched && (entry.Kind == host.File || entry.Kind == host.Device) {
 			continue
 		}
-		path := child(dir, entry.Name)
+		path := paths.Child(dir, entry.Name)
 		if matched && visible {
 			w.record(func() { w.matches = append(w.matches, Match{path, entry.Kind}) })
 		}
@@ -163,7 +164,7 @@ func (w *walker) candidates(dir string, live []*node, sockets bool) (entries []h
 			if n.loops || next.protects|next.excepts == 0 {
 				continue
 			}
-			kind, err := w.Host.Files.Kind(child(dir, name))
+			kind, err := w.Host.Files.Kind(paths.Child(dir, name))
 			if err != nil {
 				return nil, err
 			}
@@ -180,9 +181,9 @@ func (s state) live() (live []*node) {
 	var hidden, excepted groupSet
 	for _, rule := range s.marks {
 		switch rule.Effect {
-		case Hide:
+		case EffectDeny:
 			hidden |= groupBit(rule.Group)
-		case Except:
+		case EffectExcept:
 			excepted |= groupBit(rule.Group) &^ sharedGroups
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -93,7 +94,7 @@ func (s *session) withRemedy(d diag.Diagnostic, program string) diag.Diagnostic 
 			d.At = view.Rule.Entry.At
 			return d
 		case view.Source != "":
-		case policy.Within(s.Policy.Host.Home, filepath.Dir(file)):
+		case paths.Within(s.Policy.Host.Home, filepath.Dir(file)):
 			grants = append(grants, strconv.Quote(file)) // never the whole home
 		default:
 			grants = append(grants, strconv.Quote(filepath.Dir(file)))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -33,7 +34,7 @@ func (m mountCheck) attach(s *session) error {
 		}
 	}
 	for _, step := range slices.Backward(m.plan.Steps) {
-		seen := !slices.ContainsFunc(slices.Collect(policy.Upward(step.Path)), func(dir string) bool { return covered[dir] })
+		seen := !slices.ContainsFunc(slices.Collect(paths.Upward(step.Path)), func(dir string) bool { return covered[dir] })
 		covered[step.Path] = covered[step.Path] || step.Op != compile.Mkdir
 		if !seen || step.Op != compile.Bind && step.Op != compile.BindDevice || step.Why == "" || step.Why == compile.BaselineReason {
 			continue
@@ -52,27 +53,27 @@ func (m mountCheck) attach(s *session) error {
 func (mountCheck) detach(*session) error { return nil }
 
 // writableMounts returns the mounts under which the command may open files for writing.
-func writableMounts(plan *compile.Plan) (paths []string) {
+func writableMounts(plan *compile.Plan) (names []string) {
 	for _, step := range plan.Steps {
 		if step.Writable || step.Op == compile.BindDevice || step.Op == compile.Dev || step.Op == compile.Proc {
-			paths = append(paths, step.Path)
+			names = append(names, step.Path)
 		}
 	}
 	// An OCI runtime has mounts in place of a link.
-	mounts := paths
+	mounts := names
 	for _, step := range plan.Steps {
 		if step.Op != compile.Symlink {
 			continue
 		}
 		target := plan.Follow(step.Path)
 		if target.Access == policy.CanWrite {
-			paths = append(paths, step.Path)
+			names = append(names, step.Path)
 		}
 		for _, mount := range mounts {
-			if policy.Within(mount, target.Path) {
-				paths = append(paths, policy.Rebase(mount, target.Path, step.Path))
+			if paths.Within(mount, target.Path) {
+				names = append(names, paths.Rebase(mount, target.Path, step.Path))
 			}
 		}
 	}
-	return paths
+	return names
 }

@@ -32,8 +32,8 @@ func (s *session) planSupervision(plan *compile.Plan, problems diag.List) diag.L
 		}
 	}
 	// Where the command can make denied names, a new one says nothing about the host.
-	if watch := supervise.NewSentry(plan, !creatable); watch != nil {
-		s.sentry = &sentry{Sentry: watch}
+	if watch := supervise.NewWatcher(plan, !creatable); watch != nil {
+		s.sentry = &sentry{Watcher: watch}
 	}
 	return problems
 }
@@ -86,7 +86,7 @@ func (v *supervisor) attach(s *session) error {
 			s.Observe(attempt)
 		}
 		s.network.observe = func(outcome proxy.Outcome) {
-			config.Observe(Attempt{Deed: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
+			config.Observe(Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
 		}
 	} else if !v.guardsNames {
 		return nil
@@ -111,7 +111,7 @@ func (v *supervisor) detach(s *session) error {
 	kept, declined := v.answers.Results()
 	for _, q := range declined {
 		if s.Observe != nil && q.Needs != ask.Connect {
-			s.Observe(Attempt{Deed: map[bool]supervise.Deed{true: supervise.Read, false: supervise.Create}[q.Needs == ask.Read], Path: q.Subject, Refused: true})
+			s.Observe(Attempt{Op: map[bool]supervise.Op{true: supervise.Read, false: supervise.Create}[q.Needs == ask.Read], Path: q.Subject, Refused: true})
 		}
 	}
 	if len(kept) > 0 {
@@ -123,7 +123,7 @@ func (v *supervisor) detach(s *session) error {
 // sentry attaches a [supervise.Sentry].
 type sentry struct {
 	alarm
-	*supervise.Sentry
+	*supervise.Watcher
 }
 
 func (w *sentry) attach(s *session) error { return w.Start(w.raiser(s)) }

@@ -39,7 +39,7 @@ where it has the modules of that revision.`,
 		case len(args) != 2:
 			err = errors.New("name two policies, as in: cordonc diff old.hcl new.hcl; or pass --base REV")
 		default:
-			comparisons = []cordonc.Comparison{{File: args[1], Fate: cordonc.Kept}}
+			comparisons = []cordonc.Comparison{{File: args[1], Status: cordonc.Kept}}
 			comparisons[0].Changes, err = cordonc.Diff(cordonc.Source{Files: args[:1], Vars: vars}, cordonc.Source{Files: args[1:], Vars: vars})
 		}
 		if err != nil {

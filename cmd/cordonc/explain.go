@@ -69,7 +69,7 @@ except under run, outside the target's domain, or a gap.`,
 		if format == jsonReport {
 			text, err = render.ExplanationJSON(explanation)
 		}
-		return answer(text, err, explanation.Ruling != nil && explanation.Ruling.Verdict != policy.Allow)
+		return answer(text, err, explanation.Answer != nil && explanation.Answer.Verdict != policy.Allow)
 	}
 	return cmd
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -103,7 +104,7 @@ func (s *shell) hostPaths(plan *compile.Plan) {
 	}
 	s.section("bwrap would create a missing mount point on the host, and follow a link.")
 	s.line(`cordonc_need() { [ -e "$1" ] && [ ! -L "$1" ] || cordonc_fail "$1 is gone or has become a link; build this script again"; }`)
-	slices.SortFunc(covered, policy.ComparePaths)
+	slices.SortFunc(covered, paths.Compare)
 	for _, path := range slices.Compact(covered) {
 		s.line("cordonc_need %s", quote(path))
 	}
@@ -181,7 +182,7 @@ func (s *shell) workingDir(plan *compile.Plan) string {
 			shown = append(shown, step.Path)
 			cases = append(cases, label+") cordonc_dir=$PWD ;;")
 		case step.Op == compile.Tmpfs || step.Op == compile.Proc || step.Op == compile.Dev || step.Op == compile.Bind && step.Source != step.Path:
-			if slices.ContainsFunc(shown, func(dir string) bool { return policy.Within(step.Path, dir) }) {
+			if slices.ContainsFunc(shown, func(dir string) bool { return paths.Within(step.Path, dir) }) {
 				cases = append(cases, label+") ;;")
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -34,14 +35,14 @@ func mounts(plan *compile.Plan) (all []specs.Mount) {
 // standInForLink repeats at a link's path the steps that make its target, because a spec cannot ask for a link.
 func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
 	target := plan.Follow(link)
-	if policy.Within(link, target.Path) {
+	if paths.Within(link, target.Path) {
 		return nil
 	}
 	// A pin is covered by a later step, and shows nothing.
 	var shown []compile.Step
 	for i, step := range plan.Steps {
-		covers := func(later compile.Step) bool { return later.Op == compile.Bind && policy.Within(step.Path, later.Path) }
-		if policy.Within(step.Path, target.Path) && !slices.ContainsFunc(plan.Steps[i+1:], covers) {
+		covers := func(later compile.Step) bool { return later.Op == compile.Bind && paths.Within(step.Path, later.Path) }
+		if paths.Within(step.Path, target.Path) && !slices.ContainsFunc(plan.Steps[i+1:], covers) {
 			shown = append(shown, step)
 		}
 	}
@@ -56,7 +57,7 @@ func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
 	}
 	for _, step := range shown {
 		if step.Op != compile.Symlink && step.Op != compile.Unexpanded {
-			step.Path = policy.Rebase(step.Path, target.Path, link)
+			step.Path = paths.Rebase(step.Path, target.Path, link)
 			steps = append(steps, step)
 		}
 	}
@@ -66,7 +67,7 @@ func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
 // inexactLinks warns of each link to a directory, since a stand-in for that is not quite the same.
 // The system's own, such as /bin, hold nothing that tells the difference.
 func inexactLinks(plan *compile.Plan) (warnings diag.List) {
-	needs := map[string]policy.Mount{}
+	needs := map[string]policy.ResolvedGrant{}
 	for _, entry := range plan.Entries {
 		for _, link := range entry.Links {
 			needs[link.Path] = entry

@@ -7,12 +7,13 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
 // access returns what a grant gives to the host's files at its own path.
 // A mount covers them, and the runner stands in for the baseline's scratch space.
-func access(grant *policy.Mount) policy.Access {
+func access(grant *policy.ResolvedGrant) policy.Access {
 	switch {
 	case grant == nil || grant.Source != grant.Path:
 		return policy.NoAccess
@@ -72,7 +73,7 @@ func (c *compiler) grants() {
 }
 
 // place adds a grant to its layer, unless the grant around it gives the same.
-func (c *compiler) place(l *layer, grant *policy.Mount) {
+func (c *compiler) place(l *layer, grant *policy.ResolvedGrant) {
 	above := c.Above(grant.Path)
 	own, around := access(grant), access(above)
 	// A workspace inside a tmpfs is what a reviewer looks for, so it stays even though it adds nothing here.
@@ -92,10 +93,10 @@ func (c *compiler) place(l *layer, grant *policy.Mount) {
 	}
 }
 
-func (c *compiler) reportTmpfs(grant *policy.Mount) {
+func (c *compiler) reportTmpfs(grant *policy.ResolvedGrant) {
 	const message = "tmpfs gives access to the real %s on macOS"
 	temporary := []string{"/private/tmp", "/private/var/tmp", "/private/var/folders"}
-	if slices.ContainsFunc(temporary, func(dir string) bool { return policy.Within(grant.Path, dir) }) {
+	if slices.ContainsFunc(temporary, func(dir string) bool { return paths.Within(grant.Path, dir) }) {
 		warning := diag.Warningf(grant.At, message, grant.Path)
 		warning.Code, warning.Detail = string(compile.TmpfsOnHost.Name), "other programs' files there can be read and changed, and the command's own stay"
 		c.diags.Add(warning)
@@ -130,19 +131,21 @@ func (c *compiler) ways() places {
 	return ways
 }
 
-func isFile(grant *policy.Mount) bool { return grant.File != host.Missing && !grant.File.IsDir() }
+func isFile(grant *policy.ResolvedGrant) bool {
+	return grant.File != host.Missing && !grant.File.IsDir()
+}
 
 // dataVolume is where macOS stores what it shows at /Users and the like. Seatbelt never sees files under this name.
 const dataVolume = "/System/Volumes/Data/"
 
 // checkSpelling refuses a protection that would match nothing.
 func (c *compiler) checkSpelling(rule *policy.Rule) {
-	if rest, found := strings.CutPrefix(rule.Anchor, dataVolume); found && !policy.Within("/"+rest, "/home") {
+	if rest, found := strings.CutPrefix(rule.Anchor, dataVolume); found && !paths.Within("/"+rest, "/home") {
 		c.diags.Add(diag.Errorf(rule.Entry.At, "macOS does not apply rules to paths under %s", dataVolume).WithHint("write %q", "/"+rest))
 	}
 }
 
 // outermost returns the grants less those inside another.
-func outermost(grants []policy.Mount) []policy.Mount {
-	return policy.Outermost(grants, func(grant policy.Mount) string { return grant.Source })
+func outermost(grants []policy.ResolvedGrant) []policy.ResolvedGrant {
+	return paths.Outermost(grants, func(grant policy.ResolvedGrant) string { return grant.Source })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -25,7 +26,7 @@ const (
 // holdInPlace keeps a renamed directory from carrying files into or out of a
 // rule's reach. It returns the patterns that have to hold in scratch space too.
 func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
-	var writable []policy.Mount
+	var writable []policy.ResolvedGrant
 	for _, grant := range c.Grants {
 		if grant.ChangesHost() && !isFile(&grant) {
 			writable = append(writable, grant)
@@ -40,9 +41,9 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 	var floating []*policy.Rule
 	for _, rule := range open {
 		depth := slices.Index(rule.Pattern, anyDepth)
-		outside := func(grant policy.Mount) bool { return !rule.Floats && !policy.Within(grant.Source, rule.Anchor) }
+		outside := func(grant policy.ResolvedGrant) bool { return !rule.Floats && !paths.Within(grant.Source, rule.Anchor) }
 		switch {
-		case rule.Effect == policy.Except:
+		case rule.Effect == policy.EffectExcept:
 		case depth < 0:
 			continue
 		case slices.Contains(rule.Pattern[1:], anyDepth) || slices.ContainsFunc(writable, outside):
@@ -54,7 +55,7 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 		if rule.Floats {
 			floating = append(floating, rule)
 		}
-		if rule.Floats || rule.Effect != policy.Except {
+		if rule.Floats || rule.Effect != policy.EffectExcept {
 			anywhere := *rule
 			anywhere.Floats, anywhere.Anchor = true, ""
 			roaming = append(roaming, &anywhere)
@@ -62,8 +63,8 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 	}
 
 	roots := c.floatingRoots()
-	writable = slices.DeleteFunc(writable, func(grant policy.Mount) bool {
-		return slices.ContainsFunc(roots, func(root policy.Mount) bool { return policy.Within(grant.Source, root.Source) })
+	writable = slices.DeleteFunc(writable, func(grant policy.ResolvedGrant) bool {
+		return slices.ContainsFunc(roots, func(root policy.ResolvedGrant) bool { return paths.Within(grant.Source, root.Source) })
 	})
 	c.extend(floating, writable)
 	return roaming
@@ -71,11 +72,11 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 
 // extend applies floating patterns in writable directories that the policy leaves
 // out of their reach. A directory could be moved there and back otherwise.
-func (c *compiler) extend(rules []*policy.Rule, dirs []policy.Mount) {
+func (c *compiler) extend(rules []*policy.Rule, dirs []policy.ResolvedGrant) {
 	c.protect(rules, dirs)
 	c.pinPatterns(rules, dirs)
 	for _, rule := range rules {
-		if rule.Effect != policy.Except && len(dirs) > 0 {
+		if rule.Effect != policy.EffectExcept && len(dirs) > 0 {
 			c.stricter(widenedPattern, rule.Entry.At, rule.Entry.Text+" also applies in the directories that presets make writable")
 		}
 	}
@@ -89,13 +90,13 @@ func (c *compiler) openPatterns() (open []*policy.Rule) {
 		creatable[rule.Entry] = true
 	}
 	for _, rule := range c.Rules {
-		if rule.Effect != policy.Except && len(rule.Pattern) > 0 && creatable[rule.Entry] {
+		if rule.Effect != policy.EffectExcept && len(rule.Pattern) > 0 && creatable[rule.Entry] {
 			open = append(open, rule)
 			deep[rule.Group] = deep[rule.Group] || slices.Contains(rule.Pattern, anyDepth)
 		}
 	}
 	for _, rule := range c.Rules {
-		if rule.Effect == policy.Except && deep[rule.Group] {
+		if rule.Effect == policy.EffectExcept && deep[rule.Group] {
 			open = append(open, rule)
 		}
 	}
@@ -111,7 +112,7 @@ func (c *compiler) pins(open []*policy.Rule) places {
 		}
 	}
 	for _, rule := range c.Rules {
-		if rule.Floats || rule.Effect == policy.Except && !slices.Contains(open, rule) {
+		if rule.Floats || rule.Effect == policy.EffectExcept && !slices.Contains(open, rule) {
 			continue
 		}
 		if pins.addAbove(rule.Anchor, rule.Entry.At); !rule.IsLiteral() {
@@ -149,7 +150,7 @@ func (c *compiler) missing(path string) bool {
 
 // pinPatterns holds the directories that match the start of a pattern, such as any .git for **/.git/hooks.
 // Under an exception, which is a place out of its deny's reach, it holds every directory.
-func (c *compiler) pinPatterns(rules []*policy.Rule, roots []policy.Mount) {
+func (c *compiler) pinPatterns(rules []*policy.Rule, roots []policy.ResolvedGrant) {
 	var starts, excepted []form
 	for _, rule := range rules {
 		dirs := []string{rule.Anchor}
@@ -164,11 +165,11 @@ func (c *compiler) pinPatterns(rules []*policy.Rule, roots []policy.Mount) {
 		before := len(starts)
 		for _, dir := range dirs {
 			for n := 1; n < len(rule.Pattern); n++ {
-				if rule.Pattern[n-1] != anyDepth || rule.Effect == policy.Except && (n > 1 || !rule.Floats) {
+				if rule.Pattern[n-1] != anyDepth || rule.Effect == policy.EffectExcept && (n > 1 || !rule.Floats) {
 					starts = append(starts, c.matching(rule, dir, rule.Pattern[:n], exactly))
 				}
 			}
-			if rule.Effect == policy.Except {
+			if rule.Effect == policy.EffectExcept {
 				excepted = append(excepted, c.matching(rule, dir, rule.Pattern, andBelow))
 				if c.coversWritableDir(dir, rule.Pattern) {
 					c.stricter(pinnedDirectory, rule.Entry.At, "directories under "+rule.Entry.Text+" cannot be created, removed or renamed")
@@ -195,7 +196,7 @@ func (c *compiler) coversWritableDir(dir string, pattern []string) bool {
 	covers, err := regexp.Compile("(?i)" + regex(dir, pattern) + andBelow)
 	return err == nil && (slices.ContainsFunc(c.Matches, func(match policy.Match) bool {
 		return match.File == host.Dir && covers.MatchString(match.Path) && c.writable(match.Path)
-	}) || slices.ContainsFunc(c.Grants, func(grant policy.Mount) bool {
+	}) || slices.ContainsFunc(c.Grants, func(grant policy.ResolvedGrant) bool {
 		return grant.ChangesHost() && !isFile(&grant) && covers.MatchString(grant.Source)
 	}))
 }

@@ -20,7 +20,7 @@ const (
 	andBelow = "(/|$)"
 )
 
-func (c *compiler) floatingRoots() []policy.Mount { return outermost(c.FloatingRoots()) }
+func (c *compiler) floatingRoots() []policy.ResolvedGrant { return outermost(c.FloatingRoots()) }
 
 // maxRepeats bounds how often patterns are written again, which grows with the square of a policy's size.
 const maxRepeats = 100_000
@@ -41,7 +41,7 @@ func (c *compiler) checkSize() diag.List {
 }
 
 // protect writes the denies among rules, each with its exceptions. Floating patterns apply under roots.
-func (c *compiler) protect(rules []*policy.Rule, roots []policy.Mount) {
+func (c *compiler) protect(rules []*policy.Rule, roots []policy.ResolvedGrant) {
 	var groups []int
 	var frozen []form
 	hidden, excepted := map[int][]form{}, map[int][]form{}
@@ -49,14 +49,14 @@ func (c *compiler) protect(rules []*policy.Rule, roots []policy.Mount) {
 		c.checkSpelling(rule)
 		filters := c.covering(rule, roots)
 		switch rule.Effect {
-		case policy.Hide:
+		case policy.EffectDeny:
 			if _, seen := hidden[rule.Group]; !seen {
 				groups = append(groups, rule.Group)
 			}
 			hidden[rule.Group] = append(hidden[rule.Group], filters...)
-		case policy.Except:
+		case policy.EffectExcept:
 			excepted[rule.Group] = append(excepted[rule.Group], filters...)
-		case policy.Freeze:
+		case policy.EffectDenyWrite:
 			frozen = append(frozen, filters...)
 		}
 	}
@@ -77,7 +77,7 @@ func (c *compiler) protect(rules []*policy.Rule, roots []policy.Mount) {
 }
 
 // covering returns filters for the paths that a rule matches, and all under them.
-func (c *compiler) covering(rule *policy.Rule, roots []policy.Mount) (filters []form) {
+func (c *compiler) covering(rule *policy.Rule, roots []policy.ResolvedGrant) (filters []form) {
 	if !rule.Floats {
 		return []form{c.matching(rule, rule.Anchor, rule.Pattern, andBelow)}
 	}

@@ -87,7 +87,7 @@ func (p Profile) For(launch Launch) (string, error) {
 		c.allow(readWriting+" network-bind network-inbound network-outbound", c.subpath(launch.Scratch, diag.Range{}))
 		c.deny(moving, c.literal(launch.Scratch, diag.Range{}))
 		c.allow("file-read-metadata", c.literals(places{}.addAbove(launch.Scratch, diag.Range{}))...)
-		c.extend(p.roaming, []policy.Mount{{Path: launch.Scratch, Source: launch.Scratch, File: host.Dir}})
+		c.extend(p.roaming, []policy.ResolvedGrant{{Path: launch.Scratch, Source: launch.Scratch, File: host.Dir}})
 	}
 	return document(p.rules + c.out.String()), c.diags.Err()
 }

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 const (
@@ -118,7 +118,7 @@ func (p places) addAbove(name string, at diag.Range) places {
 }
 
 func (w *writer) literals(p places) (filters []form) {
-	for _, name := range slices.SortedFunc(maps.Keys(p), policy.ComparePaths) {
+	for _, name := range slices.SortedFunc(maps.Keys(p), paths.Compare) {
 		filters = append(filters, w.literal(name, p[name]))
 	}
 	return filters

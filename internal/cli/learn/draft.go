@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -43,8 +44,8 @@ func (d *draft) addGrants(base *policy.Resolved) {
 		return view.Source == file && view.Access >= needed || d.isReplaced(file, d.presets)
 	}
 	project := d.project()
-	inProject := func(file string) bool { return project != "" && policy.Within(file, project) }
-	for _, file := range slices.SortedFunc(maps.Keys(d.files), policy.ComparePaths) {
+	inProject := func(file string) bool { return project != "" && paths.Within(file, project) }
+	for _, file := range slices.SortedFunc(maps.Keys(d.files), paths.Compare) {
 		u, dir := d.files[file], path.Dir(file)
 		switch {
 		case d.isOwn(dir) && !d.isBroad(dir):
@@ -84,7 +85,7 @@ func (d *draft) addGrants(base *policy.Resolved) {
 	d.readWrite = outermost(d.spellable(d.readWrite))
 	d.readOnly = slices.DeleteFunc(d.spellable(d.readOnly), func(name string) bool { return under(name, d.readWrite) })
 	// The project and its neighbours are given whole only to save a long list.
-	gathered := gather(d.readOnly, func(dir string) bool { return d.isBroad(dir) || policy.Within(d.policy.WorkingDir, dir) })
+	gathered := gather(d.readOnly, func(dir string) bool { return d.isBroad(dir) || paths.Within(d.policy.WorkingDir, dir) })
 	if len(gathered) > fewLines {
 		gathered = gather(d.readOnly, d.isBroad)
 	}
@@ -106,8 +107,8 @@ func (d *draft) addStandIns(r *policy.Resolved) {
 		return
 	}
 	tree := d.treeUse()
-	for _, dir := range slices.SortedFunc(maps.Keys(d.files), policy.ComparePaths) {
-		if d.files[dir].before.IsDir() && dir != start && policy.Within(dir, start) && !tree.used[dir] && r.Look(dir).Source == "" && isSpellable(dir) {
+	for _, dir := range slices.SortedFunc(maps.Keys(d.files), paths.Compare) {
+		if d.files[dir].before.IsDir() && dir != start && paths.Within(dir, start) && !tree.used[dir] && r.Look(dir).Source == "" && isSpellable(dir) {
 			d.scratch = append(d.scratch, dir)
 		}
 	}
@@ -125,7 +126,7 @@ func (d *draft) addNameInBroadDir(file string, u *use) {
 	case now != host.Missing:
 		d.notes = append(d.notes, "It left "+d.fromHome(file)+" behind. In the sandbox that is private, and is discarded.")
 	}
-	if dir != "/tmp" && !policy.Within(d.home, dir) {
+	if dir != "/tmp" && !paths.Within(d.home, dir) {
 		d.scratch = append(d.scratch, dir)
 	}
 }
@@ -155,7 +156,7 @@ func (d *draft) addLinks(r *policy.Resolved) {
 		}
 		// The shortest start of the path that leads to something granted.
 		link := alias
-		for dir := range policy.Upward(alias) {
+		for dir := range paths.Upward(alias) {
 			if target := d.locate(dir); target != dir && r.Look(target).Source == target {
 				link = dir
 			}

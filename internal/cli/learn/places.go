@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -21,7 +22,7 @@ const broadDirs = `/etc /etc/ssl /var /var/lib /var/log /var/cache /var/tmp /tmp
 
 func isNoise(name string) bool {
 	for dir := range strings.FieldsSeq(noise) {
-		if policy.Within(name, dir) {
+		if paths.Within(name, dir) {
 			return true
 		}
 	}
@@ -45,12 +46,12 @@ func (p places) kind(hostPath string) host.Kind {
 }
 
 func (p places) isBroad(dir string) bool {
-	return policy.Within(p.home, dir) || path.Dir(dir) == "/home" || slices.Contains(strings.Fields(broadDirs), p.fromHome(dir))
+	return paths.Within(p.home, dir) || path.Dir(dir) == "/home" || slices.Contains(strings.Fields(broadDirs), p.fromHome(dir))
 }
 
 func (p places) fromHome(name string) string {
-	if p.home != "/" && policy.Within(name, p.home) {
-		return policy.Rebase(name, p.home, "~")
+	if p.home != "/" && paths.Within(name, p.home) {
+		return paths.Rebase(name, p.home, "~")
 	}
 	return name
 }
@@ -59,35 +60,35 @@ func (p places) fromHome(name string) string {
 const fewLines = 24
 
 // gather returns few paths that cover the given ones: a directory that is not too broad takes the place of several of its entries.
-func gather(paths []string, tooBroad func(dir string) bool) []string {
+func gather(list []string, tooBroad func(dir string) bool) []string {
 	const several = 3
-	paths = outermost(paths)
+	list = outermost(list)
 	for threshold := several; ; {
 		entries := map[string]int{}
-		for _, name := range paths {
+		for _, name := range list {
 			entries[path.Dir(name)]++
 		}
 		maps.DeleteFunc(entries, func(dir string, count int) bool { return count < threshold || tooBroad(dir) })
 		switch {
 		case len(entries) > 0:
-			paths, threshold = outermost(slices.AppendSeq(paths, maps.Keys(entries))), several
-		case len(paths) <= fewLines || threshold == 1:
-			return paths
+			list, threshold = outermost(slices.AppendSeq(list, maps.Keys(entries))), several
+		case len(list) <= fewLines || threshold == 1:
+			return list
 		default:
 			threshold--
 		}
 	}
 }
 
-func writes(deed supervise.Deed) bool { return supervise.Write <= deed && deed <= supervise.Replace }
+func writes(deed supervise.Op) bool { return supervise.Write <= deed && deed <= supervise.Replace }
 
 // changesName reports whether a deed needs the file's directory to be writable.
-func changesName(deed supervise.Deed, exists bool) bool {
+func changesName(deed supervise.Op, exists bool) bool {
 	return writes(deed) && deed != supervise.Write && (deed != supervise.Create || !exists)
 }
 
 // pointless reports whether a deed fails, or changes nothing, outside a sandbox too.
-func pointless(deed supervise.Deed, exists, dirExists bool) bool {
+func pointless(deed supervise.Op, exists, dirExists bool) bool {
 	switch deed {
 	case supervise.Add:
 		return exists || !dirExists
@@ -121,6 +122,6 @@ func (r recent) repeats(a supervise.Attempt) bool {
 }
 
 // outermost sorts paths, and drops those that lie under another.
-func outermost(paths []string) []string {
-	return policy.Outermost(paths, func(name string) string { return name })
+func outermost(list []string) []string {
+	return paths.Outermost(list, func(name string) string { return name })
 }

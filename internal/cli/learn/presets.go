@@ -47,8 +47,8 @@ func (t *Trace) isReplaced(file string, used []preset) bool {
 // obstructs reports whether a rule of the policy stands in the way of something that the command did.
 func (t *Trace) obstructs(r *policy.Resolved) bool {
 	for file, u := range t.files {
-		if rule := r.HostSpot(file).Protection(false); rule != nil && rule.Cause != policy.PolicyFile &&
-			(u.written || u.named || u.read && rule.Effect == policy.Hide) {
+		if rule := r.HostCursor(file).Protection(false); rule != nil && rule.Cause != policy.PolicyFile &&
+			(u.written || u.named || u.read && rule.Effect == policy.EffectDeny) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -69,7 +70,7 @@ func (r *Report) Observe(a supervise.Attempt) {
 }
 
 func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
-	switch a.Deed {
+	switch a.Op {
 	case supervise.Call:
 		refusal := Refusal{Access: Calling, Subject: a.Syscall, attribute: "syscalls", entry: a.Syscall}
 		for _, rule := range r.policy.Policy.Syscalls.Rules {
@@ -94,8 +95,8 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 
 func (r *Report) judgeFile(a supervise.Attempt) (Refusal, bool) {
 	view := viewOf(r.policy, a)
-	if a.Deed == supervise.Bind {
-		r.sockets[view.Path], a.Deed = true, supervise.Add
+	if a.Op == supervise.Bind {
+		r.sockets[view.Path], a.Op = true, supervise.Add
 	}
 	if !a.Refused && !r.isRefused(a, view) || isNoise(view.Path) {
 		return Refusal{}, false
@@ -108,25 +109,25 @@ func (r *Report) judgeFile(a supervise.Attempt) (Refusal, bool) {
 	}
 	exists := kind != host.Missing
 	if view.Rule == nil || !view.Private() {
-		if pointless(a.Deed, exists, r.kind(path.Dir(file)+"/.").IsDir()) {
+		if pointless(a.Op, exists, r.kind(path.Dir(file)+"/.").IsDir()) {
 			return Refusal{}, false
 		}
 	}
 
 	refusal := Refusal{Access: Reading, Subject: view.Path, attribute: policy.ReadOnly.String(), entry: view.Path, isPath: true}
 	switch {
-	case a.Deed == supervise.Dial:
+	case a.Op == supervise.Dial:
 		refusal.Access, refusal.attribute = Connecting, policy.Socket.String()
 	case kind == host.Device:
 		refusal.attribute = policy.Device.String()
-	case writes(a.Deed):
+	case writes(a.Op):
 		refusal.Access, refusal.attribute = Writing, policy.ReadWrite.String()
 	}
-	if changesName(a.Deed, exists) {
+	if changesName(a.Op, exists) {
 		refusal.entry = path.Dir(view.Path)
 	}
 	switch {
-	case view.Rule != nil && (view.Rule.Effect == policy.Hide || writes(a.Deed)):
+	case view.Rule != nil && (view.Rule.Effect == policy.EffectDeny || writes(a.Op)):
 		refusal.Reason = "it is one of the policy's own files"
 		if view.Rule.Cause != policy.PolicyFile {
 			refusal.Reason = view.Rule.Effect.String() + " at " + view.Rule.Entry.At.String()
@@ -146,20 +147,20 @@ func (r *Report) judgeFile(a supervise.Attempt) (Refusal, bool) {
 // isRefused reports whether the sandbox stands in the way of an attempt, if the host has what it is after.
 func (r *Report) isRefused(a supervise.Attempt, view policy.View) bool {
 	needed := policy.CanRead
-	if writes(a.Deed) {
+	if writes(a.Op) {
 		needed = policy.CanWrite
 	}
 	switch {
-	case a.Deed == supervise.Probe:
+	case a.Op == supervise.Probe:
 		return !a.Found && (view.Source == "" || view.Access == policy.NoAccess)
-	case a.Deed == supervise.Dial && view.Source != "":
+	case a.Op == supervise.Dial && view.Source != "":
 		return view.Access == policy.NoAccess || view.Grant.Kind != policy.Socket && !r.sockets[view.Path]
 	case view.Asks():
 		verdict, _ := r.policy.AskVerdict(view, needed, r.kind(view.Source).IsDir())
 		return verdict == policy.Deny
 	case view.Source != "" || view.Rule != nil && view.Granted > policy.NoAccess:
 		return view.Access < needed
-	case a.Deed == supervise.Add || a.Deed == supervise.Create || a.Deed == supervise.Replace:
+	case a.Op == supervise.Add || a.Op == supervise.Create || a.Op == supervise.Replace:
 		return view.Access < needed || !a.DirFound
 	}
 	return !a.Found
@@ -172,7 +173,7 @@ func (r *Report) Refusals() []Refusal {
 		all = append(all, refusal)
 	}
 	slices.SortFunc(all, func(a, b Refusal) int {
-		return cmp.Or(slices.Index(accesses[:], a.Access)-slices.Index(accesses[:], b.Access), policy.ComparePaths(a.Subject, b.Subject), cmp.Compare(a.entry, b.entry))
+		return cmp.Or(slices.Index(accesses[:], a.Access)-slices.Index(accesses[:], b.Access), paths.Compare(a.Subject, b.Subject), cmp.Compare(a.entry, b.entry))
 	})
 	return all
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -49,7 +50,7 @@ func (r *Report) Lines() []string {
 }
 
 func under(name string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return policy.Within(name, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return paths.Within(name, dir) })
 }
 
 // isSpellable reports whether a grant can name the path.

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -54,7 +55,7 @@ func (t *Trace) Observe(a supervise.Attempt) {
 	if t.recent.repeats(a) {
 		return
 	}
-	switch a.Deed {
+	switch a.Op {
 	case supervise.Call:
 		t.syscalls[a.Syscall] = true
 	case supervise.Proxy:
@@ -77,14 +78,14 @@ func (t *Trace) Observe(a supervise.Attempt) {
 }
 
 func (t *Trace) observeFile(a supervise.Attempt) {
-	if a.Deed == supervise.Bind {
-		a.Deed = supervise.Add
+	if a.Op == supervise.Bind {
+		a.Op = supervise.Add
 	}
-	if pointless(a.Deed, a.Found, a.DirFound) {
+	if pointless(a.Op, a.Found, a.DirFound) {
 		return
 	}
 	view := viewOf(t.policy, a)
-	if a.Deed == supervise.Execute {
+	if a.Op == supervise.Execute {
 		t.programs[path.Base(a.Path)] = true
 		t.observeInterpreter(view.Source)
 	}
@@ -100,13 +101,13 @@ func (t *Trace) observeFile(a supervise.Attempt) {
 		t.files[view.Source] = u
 	}
 	switch {
-	case changesName(a.Deed, a.Found):
+	case changesName(a.Op, a.Found):
 		u.named = true
-	case writes(a.Deed):
+	case writes(a.Op):
 		u.written = true
-	case a.Deed == supervise.Dial:
+	case a.Op == supervise.Dial:
 		u.dialled = true
-	case a.Deed == supervise.Probe:
+	case a.Op == supervise.Probe:
 		u.looked = true
 	default:
 		u.read = true
@@ -122,13 +123,13 @@ func (t *Trace) observeInterpreter(program string) {
 		return
 	}
 	if interpreter := host.Interpreter(program); path.IsAbs(interpreter) && t.kind(t.locate(interpreter)) == host.File {
-		t.Observe(supervise.Attempt{Deed: supervise.Execute, Path: interpreter, Follows: true, Found: true, DirFound: true})
+		t.Observe(supervise.Attempt{Op: supervise.Execute, Path: interpreter, Follows: true, Found: true, DirFound: true})
 	}
 }
 
 func (t *Trace) observeMove(from, to string) {
-	for dir := range policy.Upward(path.Dir(from)) {
-		if policy.Within(path.Dir(to), dir) {
+	for dir := range paths.Upward(path.Dir(from)) {
+		if paths.Within(path.Dir(to), dir) {
 			if path.Dir(from) != path.Dir(to) {
 				t.movesWithin[dir] = true
 			}
@@ -143,7 +144,7 @@ func (t *Trace) observeMove(from, to string) {
 
 // isOwn reports whether the command made the file, or a directory above it.
 func (t *Trace) isOwn(file string) bool {
-	for dir := range policy.Upward(file) {
+	for dir := range paths.Upward(file) {
 		if u := t.files[dir]; u != nil && u.before == host.Missing {
 			return true
 		}

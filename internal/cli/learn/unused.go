@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -28,7 +29,7 @@ type treeUse struct{ used, changed map[string]bool }
 func (t *Trace) treeUse() treeUse {
 	tree := treeUse{map[string]bool{}, map[string]bool{}}
 	for file, u := range t.files {
-		for dir := range policy.Upward(path.Dir(file)) {
+		for dir := range paths.Upward(path.Dir(file)) {
 			tree.used[dir] = true
 			tree.changed[dir] = tree.changed[dir] || u.named || u.written
 		}
@@ -44,7 +45,7 @@ func (d *draft) protectUnused(base *policy.Resolved) {
 	if slices.ContainsFunc(d.presets, preset.isGit) && base.Look(d.policy.WorkingDir).Source != "" {
 		dirs = append(dirs, d.policy.WorkingDir)
 	}
-	slices.SortFunc(dirs, policy.ComparePaths)
+	slices.SortFunc(dirs, paths.Compare)
 	dirs = slices.Compact(dirs)
 	for _, dir := range dirs {
 		if d.isOwn(dir) || !d.kind(dir).IsDir() {
@@ -85,7 +86,7 @@ func (s *surplusSearch) visit(dir string, writable bool) {
 			continue
 		case file == s.file || slices.Contains(s.grants, file) || u != nil && u.named:
 			continue
-		case view.Rule != nil && view.Rule.Effect == policy.Hide || view.Source == file && view.Access == policy.CanWrite:
+		case view.Rule != nil && view.Rule.Effect == policy.EffectDeny || view.Source == file && view.Access == policy.CanWrite:
 			continue
 		}
 		isRead := u != nil && (u.read || u.written)
@@ -125,10 +126,10 @@ func isDotFile(name string) bool {
 // since a large tree there is mostly software.
 func (d *draft) mostTelling(dir string, entries []string) (picked, left []string) {
 	const mostLines = 20
-	slices.SortFunc(entries, policy.ComparePaths)
+	slices.SortFunc(entries, paths.Compare)
 	if len(entries) <= mostLines {
 		return entries, nil
-	} else if project := d.project(); project == "" || !policy.Within(dir, project) && !policy.Within(project, dir) {
+	} else if project := d.project(); project == "" || !paths.Within(dir, project) && !paths.Within(project, dir) {
 		return nil, entries
 	}
 	isProminent := func(name string) bool { return isDotFile(name) || path.Dir(strings.TrimSuffix(name, "/*")) == dir }
@@ -153,7 +154,7 @@ func (d *draft) review(dir, what string, entries []string) {
 		}
 		return strings.Count(name, "/")
 	}
-	slices.SortFunc(entries, func(a, b string) int { return cmp.Or(rank(a)-rank(b), policy.ComparePaths(a, b)) })
+	slices.SortFunc(entries, func(a, b string) int { return cmp.Or(rank(a)-rank(b), paths.Compare(a, b)) })
 	names := strings.Join(each(entries[:min(len(entries), mostNamed)], func(name string) string { return strings.TrimPrefix(name, dir+"/") }), ", ")
 	if len(entries) > mostNamed {
 		names += fmt.Sprintf(" and %d more", len(entries)-mostNamed)
@@ -177,7 +178,7 @@ func (d *draft) addSecrets(judge Judge) {
 	for file, u := range d.files {
 		// Git takes a hidden file that it tracks for a changed one.
 		needed := u.read || u.written || u.named || d.programs["git"] || slices.Contains(d.readOnly, file)
-		if rule := r.HostSpot(file).Protection(false); needed && rule != nil && rule.Effect == policy.Hide && !d.isReplaced(file, d.presets) {
+		if rule := r.HostCursor(file).Protection(false); needed && rule != nil && rule.Effect == policy.EffectDeny && !d.isReplaced(file, d.presets) {
 			return
 		}
 	}

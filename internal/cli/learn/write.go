@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -141,8 +142,8 @@ func each[T any](items []T, spell func(T) string) (entries []string) {
 // spell returns a path as HCL, from the policy's directory or the home if it lies in one.
 func (d *draft) spell(name string) string {
 	text := d.fromHome(name)
-	if dir := path.Dir(d.file); policy.Within(name, dir) && !d.isBroad(dir) {
-		text = policy.Rebase(name, dir, ".")
+	if dir := path.Dir(d.file); paths.Within(name, dir) && !d.isBroad(dir) {
+		text = paths.Rebase(name, dir, ".")
 	}
 	if slices.Contains(d.ensured, name) {
 		return "ensure_dir(" + lang.Quote(text) + ")"

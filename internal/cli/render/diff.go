@@ -20,8 +20,8 @@ func Wider(comparisons []cordonc.Comparison) bool {
 // summary says in a few words what has happened to a policy, and is empty if nothing has.
 func summary(c cordonc.Comparison) string {
 	var parts []string
-	if c.Fate != cordonc.Kept {
-		parts = append(parts, string(c.Fate))
+	if c.Status != cordonc.Kept {
+		parts = append(parts, string(c.Status))
 	}
 	counts := map[policy.Direction]int{}
 	for _, change := range c.Changes {
@@ -134,17 +134,17 @@ type witness struct {
 }
 
 type comparison struct {
-	File    string       `json:"file"`
-	Fate    cordonc.Fate `json:"fate"`
-	Wider   bool         `json:"wider"`
-	Changes []change     `json:"changes"`
+	File    string             `json:"file"`
+	Fate    cordonc.FileStatus `json:"fate"`
+	Wider   bool               `json:"wider"`
+	Changes []change           `json:"changes"`
 }
 
 // DiffJSON gives every policy that was compared, changed or not.
 func DiffJSON(comparisons []cordonc.Comparison) ([]byte, error) {
 	policies := make([]comparison, len(comparisons))
 	for i, compared := range comparisons {
-		policies[i] = comparison{compared.File, compared.Fate, compared.Changes.Wider(), make([]change, len(compared.Changes))}
+		policies[i] = comparison{compared.File, compared.Status, compared.Changes.Wider(), make([]change, len(compared.Changes))}
 		for j, c := range compared.Changes {
 			policies[i].Changes[j] = change{
 				c.Direction, c.Field, c.Message, witness{c.Witness.Action, c.Witness.Subject.Text},

@@ -18,7 +18,7 @@ import (
 // ExplanationText gives the ruling with its lines, and then the entries by section.
 func ExplanationText(e cordonc.Explanation, style diag.Style) string {
 	var out strings.Builder
-	if r := e.Ruling; r != nil {
+	if r := e.Answer; r != nil {
 		level := diag.Error
 		if r.Verdict == policy.Allow {
 			level = diag.Note
@@ -101,7 +101,7 @@ type ruling struct {
 	Hint    string        `json:"hint,omitzero"`
 }
 
-func rulingOf(r cordonc.Ruling) *ruling {
+func rulingOf(r cordonc.Answer) *ruling {
 	form := &ruling{r.Action, r.Subject.Text, r.Verdict.String(), r.Reason, append([]diag.Range{}, r.By...), nil, r.Hint}
 	for _, at := range r.By {
 		for _, use := range r.Through[at] {
@@ -121,8 +121,8 @@ func ExplanationJSON(e cordonc.Explanation) ([]byte, error) {
 		Entries  []cordonc.Entry `json:"entries,omitzero"`
 		Programs []string        `json:"programs_left_out,omitzero"`
 	}{Target: e.Target, Entries: e.Entries, Programs: e.Programs}
-	if e.Ruling != nil {
-		form.ruling = rulingOf(*e.Ruling)
+	if e.Answer != nil {
+		form.ruling = rulingOf(*e.Answer)
 	}
 	return diag.IndentedJSON(form)
 }

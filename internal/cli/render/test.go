@@ -18,13 +18,13 @@ func TestText(report cordonc.TestReport, style diag.Style) string {
 		if o.Passed() {
 			passed++
 		}
-		if o.Trial == nil {
+		if o.Live == nil {
 			continue
 		}
-		if live++; o.Trial.Skipped == "" {
+		if live++; o.Live.Skipped == "" {
 			tried++
 		} else {
-			findings.Add(diag.Diagnostic{Level: diag.Note, At: o.Subject.At, Message: "not tried live: " + o.Trial.Skipped})
+			findings.Add(diag.Diagnostic{Level: diag.Note, At: o.Subject.At, Message: "not tried live: " + o.Live.Skipped})
 		}
 	}
 	var out strings.Builder
@@ -55,11 +55,11 @@ func TestJSON(report cordonc.TestReport) ([]byte, error) {
 	for i, o := range report.Outcomes {
 		outcomes[i] = outcome{
 			Policy: o.File, Label: o.Label, Expect: o.Attribute(), At: o.Subject.At,
-			Platform: o.When.Platform, Program: o.When.Program, Passed: o.Passed(), ruling: rulingOf(o.Ruling),
+			Platform: o.When.Platform, Program: o.When.Program, Passed: o.Passed(), ruling: rulingOf(o.Answer),
 		}
-		if o.Trial != nil {
-			if outcomes[i].Skipped = o.Trial.Skipped; o.Trial.Skipped == "" {
-				outcomes[i].Reached = &o.Trial.Reached
+		if o.Live != nil {
+			if outcomes[i].Skipped = o.Live.Skipped; o.Live.Skipped == "" {
+				outcomes[i].Reached = &o.Live.Reached
 			}
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Controls are the paths that decide which programs git runs, whether or not they exist.
@@ -43,7 +43,7 @@ func (r Repository) Controls() (Controls, error) {
 	for _, dir := range g.OtherWorktrees {
 		// Those elsewhere are outside the project.
 		if back := g.named(dir, dir, r.line(dir+"/gitdir")); back != nil {
-			if top := follow(r.host, "/", path.Dir(back[0])); policy.Within(top, r.WorkTree) {
+			if top := follow(r.host, "/", path.Dir(back[0])); paths.Within(top, r.WorkTree) {
 				g.gather(Repository{WorkTree: top, GitDir: dir, CommonDir: r.CommonDir})
 			}
 		}
@@ -54,20 +54,20 @@ func (r Repository) Controls() (Controls, error) {
 
 	// /dev/null is the usual way to name nothing.
 	idle := func(name string) bool {
-		return policy.Within(name, modules) && !strings.Contains(name, "..") || policy.Within(follow(r.host, "/", name), "/dev")
+		return paths.Within(name, modules) && !strings.Contains(name, "..") || paths.Within(follow(r.host, "/", name), "/dev")
 	}
 	g.Files, g.HookDirs = slices.DeleteFunc(g.Files, idle), slices.DeleteFunc(g.HookDirs, idle)
 	return g.Controls, nil
 }
 
 // Shadows returns where a new .git would make [Find] stop short of the repository, on its way up from dir.
-func (r Repository) Shadows(dir string) (paths []string) {
-	for below := range policy.Upward(follow(r.host, "/", dir)) {
-		if kind, _ := r.host.Files.Kind(below + "/.git"); kind == host.Missing && below != r.WorkTree && policy.Within(below, r.WorkTree) {
-			paths = append(paths, below+"/.git")
+func (r Repository) Shadows(dir string) (names []string) {
+	for below := range paths.Upward(follow(r.host, "/", dir)) {
+		if kind, _ := r.host.Files.Kind(below + "/.git"); kind == host.Missing && below != r.WorkTree && paths.Within(below, r.WorkTree) {
+			names = append(names, below+"/.git")
 		}
 	}
-	return paths
+	return names
 }
 
 // gatherer fills in Controls.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -40,8 +41,8 @@ func Plain(h host.Host, dir string) Repository {
 // whose work tree holds the home directory: that is the user's dotfiles, and no project.
 func Find(h host.Host, dir string) (Repository, bool) {
 	dir, home := follow(h, "/", dir), follow(h, "/", h.Home)
-	for top := range policy.Upward(dir) {
-		if policy.Within(home, top) {
+	for top := range paths.Upward(dir) {
+		if paths.Within(home, top) {
 			break
 		}
 		// A damaged .git ends the search too, or damaging it would lead to the repository above.
@@ -73,7 +74,7 @@ func (r Repository) Doubt(dir string) string {
 		return ""
 	}
 	// Otherwise removing a project's own .git would give it the repository above.
-	inside := policy.Rebase(dir, r.WorkTree, "/")[1:] + "/"
+	inside := paths.Rebase(dir, r.WorkTree, "/")[1:] + "/"
 	for name := range r.Tracked() {
 		if strings.HasPrefix(string(name), inside) {
 			return ""
@@ -85,14 +86,14 @@ func (r Repository) Doubt(dir string) string {
 // isLinkedWorktree reports whether GitDir is an entry of CommonDir that points back, and that the work tree cannot have forged.
 func (r Repository) isLinkedWorktree() bool {
 	back := r.line(r.GitDir + "/gitdir")
-	return path.Dir(r.GitDir) == path.Join(r.CommonDir, "worktrees") && !policy.Within(r.GitDir, r.WorkTree) &&
+	return path.Dir(r.GitDir) == path.Join(r.CommonDir, "worktrees") && !paths.Within(r.GitDir, r.WorkTree) &&
 		path.Base(back) == ".git" && follow(r.host, r.GitDir, path.Dir(back)) == r.WorkTree
 }
 
 // namesWorkTree reports whether GitDir points back, as a submodule's does.
 func (r Repository) namesWorkTree() bool {
 	named := readConfig(r.host, r.GitDir+"/config").last("core.worktree")
-	return named != "" && len(named) <= maxPath && follow(r.host, r.GitDir, named) == r.WorkTree && !policy.Within(r.WorkTree, r.GitDir)
+	return named != "" && len(named) <= maxPath && follow(r.host, r.GitDir, named) == r.WorkTree && !paths.Within(r.WorkTree, r.GitDir)
 }
 
 // line returns the text of a file that names another. Messages show it, so it is never read through a link.
@@ -104,7 +105,7 @@ func (r Repository) line(file string) string {
 
 func read(h host.Host, file string, limit int64) ([]byte, error) {
 	// Some of the kernel's files look regular, and never end.
-	if file = follow(h, "/", file); policy.Within(file, "/proc") || policy.Within(file, "/sys") {
+	if file = follow(h, "/", file); paths.Within(file, "/proc") || paths.Within(file, "/sys") {
 		return nil, fmt.Errorf("%s is not a regular file", file)
 	}
 	return h.Files.ReadFile(file, limit)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/credential"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -183,7 +184,7 @@ func (u *userReader) exists(name string) bool {
 
 // grant adds a file, or a directory of scripts, if that is safe.
 func (u *userReader) grant(name string) bool {
-	if found := follow(u.host, "/", name); policy.Within(found, u.repository.WorkTree) && found == name {
+	if found := follow(u.host, "/", name); paths.Within(found, u.repository.WorkTree) && found == name {
 		return false // The project's own grant decides.
 	}
 	entries, _ := u.host.Files.ReadDir(follow(u.host, "/", name))

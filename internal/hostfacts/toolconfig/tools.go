@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -81,7 +82,7 @@ var Tools = map[string]Tool{
 			// CARGO_HOME is another in a sandbox, but Cargo also reads .cargo in each directory above the current one.
 			dir := path.Clean(cmp.Or(m.Env["CARGO_HOME"], m.Home+"/.cargo"))
 			above, _, _ := policy.RealPath(m.Host, path.Dir(dir))
-			found := path.Base(dir) == ".cargo" && slices.ContainsFunc(m.ProjectDirs, func(project string) bool { return policy.Within(project, above) })
+			found := path.Base(dir) == ".cargo" && slices.ContainsFunc(m.ProjectDirs, func(project string) bool { return paths.Within(project, above) })
 			return []shownFile{{dir + "/config", found}, {dir + "/config.toml", found}}
 		},
 	},

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Needs is a set of kinds of access.
@@ -81,7 +81,7 @@ func (m *Memory) Recall(subject string, needs Needs) (open Needs, refused bool) 
 	defer m.mutex.RUnlock()
 	open = needs &^ m.allowed[subject]
 	if len(m.trees) > 0 && path.IsAbs(subject) {
-		for dir := range policy.Upward(subject) {
+		for dir := range paths.Upward(subject) {
 			open &^= m.trees[dir]
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -20,7 +21,7 @@ func AsPolicy(r *policy.Resolved, questions []Question) (entries policy.Policy) 
 			continue
 		}
 		match := policy.MatchExactly(q.Subject)
-		if home != "/" && policy.Within(q.Subject, home) {
+		if home != "/" && paths.Within(q.Subject, home) {
 			match = "~" + policy.MatchExactly(strings.TrimPrefix(q.Subject, home))
 		}
 		paths := &entries.Ask.Paths

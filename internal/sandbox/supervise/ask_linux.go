@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -35,9 +36,9 @@ func (s *Supervisor) carriedTo(p place, c *call, from operand) *policy.Rule {
 
 // grantedToLandlock reports whether a grant can have a Landlock rule. Its rights would
 // flow down into an ask block's directory, where nothing could take them back.
-func grantedToLandlock(r *policy.Resolved, grant *policy.Mount) bool {
+func grantedToLandlock(r *policy.Resolved, grant *policy.ResolvedGrant) bool {
 	for _, root := range r.AskRoots {
-		if policy.Within(root.Path, grant.Path) {
+		if paths.Within(root.Path, grant.Path) {
 			return false
 		}
 	}

@@ -2,13 +2,13 @@ package supervise
 
 import "net/netip"
 
-// Deed is what an [Attempt] tries.
-type Deed uint8
+// Op is what an [Attempt] tries.
+type Op uint8
 
 // The deeds.
 const (
 	// Probe only looks at a name, as stat does.
-	Probe Deed = iota + 1
+	Probe Op = iota + 1
 	Read
 	Execute
 	// Write changes a file. Create does too, and makes the file if there is none.
@@ -32,7 +32,7 @@ const (
 // Attempt is something that the command is about to try. Its arguments can still
 // change, so it is good for a report and never for a decision.
 type Attempt struct {
-	Deed Deed
+	Op Op
 	// Path is absolute in the command's view, and may lead through links.
 	Path string
 	// From is the old name, for the Add of a hard link and the Replace of a rename.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -44,7 +45,7 @@ func guardedFiles(plan *compile.Plan) map[string]*guarded {
 			continue
 		}
 		var above compile.Step
-		for dir := range policy.Upward(path.Dir(step.Path)) {
+		for dir := range paths.Upward(path.Dir(step.Path)) {
 			if above = mounts[dir]; above.Op != 0 {
 				break
 			}
@@ -53,7 +54,7 @@ func guardedFiles(plan *compile.Plan) map[string]*guarded {
 		if above.Op != compile.Bind || step.Path == "/" {
 			continue
 		}
-		covered := policy.Rebase(step.Path, above.Path, above.Source)
+		covered := paths.Rebase(step.Path, above.Path, above.Source)
 		view := plan.Look(step.Path)
 		at, protects := protection(view, covered, above.Writable)
 		for file := covered; protects && file != above.Source && files[file] == nil; file = path.Dir(file) {
@@ -84,7 +85,7 @@ func (p purpose) replaced(hostPath string) error {
 
 // appeared says why the run ends when there is a new file for a rule.
 func appeared(hostPath string, rule *policy.Rule) error {
-	return purpose{rule.Entry.At, rule.Effect == policy.Freeze}.undone(hostPath+" was made outside the sandbox, and "+rule.Effect.String()+" covers it",
+	return purpose{rule.Entry.At, rule.Effect == policy.EffectDenyWrite}.undone(hostPath+" was made outside the sandbox, and "+rule.Effect.String()+" covers it",
 		", and it will be protected too")
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -118,7 +119,7 @@ func (s *Supervisor) locateFile(c *call, follow bool) (place, error) {
 // named gives a place its path. /proc is left to the kernel, because it looks different to each reader.
 func (s *Supervisor) named(p place) (place, error) {
 	dir, err := s.nameOf(p.dir)
-	if p.path = path.Join(dir, p.name); err == nil && (!path.IsAbs(dir) || policy.Within(dir, "/proc")) {
+	if p.path = path.Join(dir, p.name); err == nil && (!path.IsAbs(dir) || paths.Within(dir, "/proc")) {
 		err = errContinue
 	}
 	if err != nil {

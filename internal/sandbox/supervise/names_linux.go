@@ -13,7 +13,7 @@ import (
 
 // protected reports whether a deny or deny_write covers a file at the place.
 func (s *Supervisor) protected(p place, isLink bool) bool {
-	return p.carried != nil || s.Policy.Spot(p.path).Protection(isLink) != nil
+	return p.carried != nil || s.Policy.Cursor(p.path).Protection(isLink) != nil
 }
 
 // adoptUmask gives this thread the caller's umask, so that default ACLs keep their meaning.

@@ -64,7 +64,7 @@ func (s *Supervisor) refuse(n *notification) error {
 	if !isRefusal(outcome.SyscallEffect) {
 		return nil
 	}
-	s.Observe(Attempt{Deed: Call, Syscall: entry.Name, Refused: true})
+	s.Observe(Attempt{Op: Call, Syscall: entry.Name, Refused: true})
 	return unix.Errno(outcome.Errno)
 }
 
@@ -107,7 +107,7 @@ func (s *Supervisor) observe(c *call) {
 	}
 }
 
-func (s *Supervisor) observeFile(c *call, from operand, deed Deed, follows bool) {
+func (s *Supervisor) observeFile(c *call, from operand, deed Op, follows bool) {
 	if from.path == "" {
 		return
 	}
@@ -115,7 +115,7 @@ func (s *Supervisor) observeFile(c *call, from operand, deed Deed, follows bool)
 	if err != nil {
 		return
 	}
-	attempt := Attempt{Deed: deed, Path: spelled, Follows: follows}
+	attempt := Attempt{Op: deed, Path: spelled, Follows: follows}
 	if from == c.to {
 		attempt.From, _ = s.absolute(c, c.at)
 	}
@@ -150,6 +150,6 @@ func (s *Supervisor) observeConnect(c *call) {
 	defer unix.Close(socket)
 	// Resolvers connect datagram sockets just to learn of routes.
 	if kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_STREAM {
-		s.Observe(Attempt{Deed: Connect, Address: netip.AddrPortFrom(address, binary.BigEndian.Uint16([]byte(c.text[2:4])))})
+		s.Observe(Attempt{Op: Connect, Address: netip.AddrPortFrom(address, binary.BigEndian.Uint16([]byte(c.text[2:4])))})
 	}
 }

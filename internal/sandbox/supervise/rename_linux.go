@@ -55,7 +55,7 @@ func (s *Supervisor) mayMove(from, to place) error {
 		// Scratch space has no pins, and a grant that moved would be judged under the wrong name.
 		return unix.EBUSY
 	}
-	refusal := move{s.Policy.Spot(from.path), s.Policy.Spot(to.path)}.judge(from.dir, from.name, kind == unix.S_IFDIR, kind == unix.S_IFLNK)
+	refusal := move{s.Policy.Cursor(from.path), s.Policy.Cursor(to.path)}.judge(from.dir, from.name, kind == unix.S_IFDIR, kind == unix.S_IFLNK)
 	if refusal != nil && !sameMount(from.dir, to.dir) {
 		// The kernel says this first, and mv then copies what it may.
 		return unix.EXDEV
@@ -70,7 +70,7 @@ func sameMount(a, b int) bool {
 }
 
 // move is where a file stands before a rename and after it.
-type move struct{ before, after policy.Spot }
+type move struct{ before, after policy.RuleCursor }
 
 func (m move) judge(parent int, name string, isDir, isLink bool) error {
 	switch {

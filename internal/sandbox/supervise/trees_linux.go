@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -39,12 +40,12 @@ func (s *Supervisor) ruleTrees(spec *inner.Spec) {
 
 // inTree reports whether Landlock lets the command read a path that an ask block shows.
 func (s *Supervisor) inTree(path string, mayBeDir bool) bool {
-	return slices.ContainsFunc(s.trees, func(t tree) bool { return (t.Listable || !mayBeDir) && policy.Within(path, t.Path) })
+	return slices.ContainsFunc(s.trees, func(t tree) bool { return (t.Listable || !mayBeDir) && paths.Within(path, t.Path) })
 }
 
 // holdsTree reports whether renaming a path would take a rule along.
 func (s *Supervisor) holdsTree(path string) bool {
-	return slices.ContainsFunc(s.trees, func(t tree) bool { return policy.Within(t.Path, path) })
+	return slices.ContainsFunc(s.trees, func(t tree) bool { return paths.Within(t.Path, path) })
 }
 
 // checkTrees forgets the trees that were removed, and fails if one was moved: a rule cannot be

@@ -14,6 +14,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -91,13 +92,13 @@ func (s *scenario) growTree(has traits) {
 	}
 }
 
-func (s *scenario) ofKind(kind host.Kind) (paths []string) {
+func (s *scenario) ofKind(kind host.Kind) (list []string) {
 	for _, n := range s.nodes {
 		if n.kind == kind {
-			paths = append(paths, n.path)
+			list = append(list, n.path)
 		}
 	}
-	return paths
+	return list
 }
 
 func (s *scenario) existing() string  { return pick(s, s.nodes...).path }
@@ -108,8 +109,8 @@ func (s *scenario) inSomeDir() string { return s.someDir() + "/" + pick(s, s.nam
 func (s *scenario) somePath() string {
 	name := s.existing()
 	for _, grant := range s.policy.Grants {
-		if from := grant.From.Text; grant.IsMount() && policy.Within(norm.NFC.String(name), from) && s.oneIn(2) {
-			return policy.Rebase(norm.NFC.String(name), from, grant.Path.Text)
+		if from := grant.From.Text; grant.IsMount() && paths.Within(norm.NFC.String(name), from) && s.oneIn(2) {
+			return paths.Rebase(norm.NFC.String(name), from, grant.Path.Text)
 		}
 	}
 	if links := s.ofKind(host.Link); len(links) > 0 && s.oneIn(6) {
@@ -167,11 +168,11 @@ func (s *scenario) writePolicy(has traits) {
 			s.grant(policy.Grant{Kind: policy.Socket}, socket, "")
 		}
 	}
-	patterns := func(attribute string, count int) (paths []policy.Path) {
+	patterns := func(attribute string, count int) (list []policy.Path) {
 		for range count {
-			paths = append(paths, s.entry(attribute, s.pattern()))
+			list = append(list, s.entry(attribute, s.pattern()))
 		}
-		return paths
+		return list
 	}
 	for body := range pick(s, 0, 1, 1, 1, 2) {
 		s.policy.Denials = append(s.policy.Denials, policy.Denial{
@@ -208,7 +209,7 @@ func (s *scenario) resolveInMemory(p policy.Policy, system host.OS) (*policy.Res
 }
 
 // paths returns the tree's paths and the unused names in its directories, also by way of each link and mount.
-func (s *scenario) paths(r *policy.Resolved) (paths []string) {
+func (s *scenario) paths(r *policy.Resolved) (list []string) {
 	for _, n := range s.nodes {
 		own := []string{n.path}
 		for _, name := range s.names {
@@ -217,11 +218,11 @@ func (s *scenario) paths(r *policy.Resolved) (paths []string) {
 			}
 		}
 		for _, name := range own {
-			paths = append(append(paths, name), r.Names(name)...)
+			list = append(append(list, name), r.Names(name)...)
 		}
 	}
-	slices.SortFunc(paths, policy.ComparePaths)
-	return slices.Compact(paths)
+	slices.SortFunc(list, paths.Compare)
+	return slices.Compact(list)
 }
 
 func (s *scenario) String() string {
@@ -239,10 +240,10 @@ func reported(problems diag.List, gap compile.Gap, places ...diag.Range) bool {
 
 // holdsSomething reports whether a grant or a rule's file lies at or under a path of the host.
 func holdsSomething(r *policy.Resolved, hostPath string) bool {
-	within := func(name string) bool { return name != "" && policy.Within(name, hostPath) }
+	within := func(name string) bool { return name != "" && paths.Within(name, hostPath) }
 	return slices.ContainsFunc(r.Matches, func(match policy.Match) bool { return within(match.Path) }) ||
-		slices.ContainsFunc(r.Grants, func(grant policy.Mount) bool {
+		slices.ContainsFunc(r.Grants, func(grant policy.ResolvedGrant) bool {
 			above := r.Above(grant.Path)
-			return within(grant.Source) || above != nil && above.Source != "" && within(policy.Rebase(grant.Path, above.Path, above.Source))
+			return within(grant.Source) || above != nil && above.Source != "" && within(paths.Rebase(grant.Path, above.Path, above.Source))
 		})
 }

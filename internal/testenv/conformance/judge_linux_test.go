@@ -11,6 +11,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -61,8 +62,8 @@ func (j judge) listing(dir string, o outcome) string {
 		return ""
 	}
 	for _, name := range o.Names {
-		within := func(other string) bool { return policy.Within(other, path.Join(view.Path, name)) }
-		onTheWay := slices.ContainsFunc(j.Grants, func(grant policy.Mount) bool { return within(grant.Path) }) ||
+		within := func(other string) bool { return paths.Within(other, path.Join(view.Path, name)) }
+		onTheWay := slices.ContainsFunc(j.Grants, func(grant policy.ResolvedGrant) bool { return within(grant.Path) }) ||
 			slices.ContainsFunc(j.Links(), func(link policy.Link) bool { return within(link.Path) }) ||
 			slices.ContainsFunc(j.Matches, func(match policy.Match) bool {
 				return slices.ContainsFunc(j.Names(match.Path), func(name string) bool { return within(name) && j.Look(name).Access > policy.NoAccess })
@@ -98,7 +99,7 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 	}
 
 	sockets, _ := j.HostEndpoints()
-	hidesSocket := slices.ContainsFunc(sockets, func(socket string) bool { return policy.Within(socket, view.Source) })
+	hidesSocket := slices.ContainsFunc(sockets, func(socket string) bool { return paths.Within(socket, view.Source) })
 	possible := file.kind != host.Missing && !hidesSocket && !holdsSomething(j.Resolved, view.Source) && (a.Action == rename || file.kind != host.Dir)
 	if a.Action == create {
 		possible = file.kind == host.Missing && j.files[dir.Source].kind == host.Dir && view.Grant == dir.Grant ||

@@ -12,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/testenv/seatbelt"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -74,7 +75,7 @@ func (m mac) warns(code string) bool {
 // mayBeStricter reports whether something reported says that a path gets less than Decide gives it.
 func (m mac) mayBeStricter(name string) bool {
 	for _, grant := range m.Grants {
-		if policy.Within(name, grant.Path) && grant.Origin == policy.FromPreset && grant.Kind != policy.ReadOnly && m.warns("widened-pattern") {
+		if paths.Within(name, grant.Path) && grant.Origin == policy.FromPreset && grant.Kind != policy.ReadOnly && m.warns("widened-pattern") {
 			return true
 		}
 	}
@@ -106,7 +107,7 @@ func (m mac) checkAccess(name string) {
 		return
 	}
 	anchors := slices.ContainsFunc(m.Rules, func(rule *policy.Rule) bool {
-		return policy.Within(norm.NFC.String(rule.Anchor), norm.NFC.String(name))
+		return paths.Within(norm.NFC.String(rule.Anchor), norm.NFC.String(name))
 	})
 	pinned := anchors || holdsSomething(m.Resolved, name) || kind == host.Dir && m.warns("pinned-directory")
 	for _, operation := range []string{"file-write-create", "file-write-unlink"} {
@@ -117,15 +118,15 @@ func (m mac) checkAccess(name string) {
 }
 
 // checkRename checks that a rename of a directory changes the access to nothing in it, present or future.
-func (m mac) checkRename(from, to string, paths []string) {
-	if policy.Within(to, from) || !m.allows("file-write-unlink", from, host.Dir) || !m.allows("file-write-create", to, host.Dir) {
+func (m mac) checkRename(from, to string, list []string) {
+	if paths.Within(to, from) || !m.allows("file-write-unlink", from, host.Dir) || !m.allows("file-write-create", to, host.Dir) {
 		return
 	}
-	for _, name := range paths {
-		if !policy.Within(name, from) || m.kind(path.Dir(name)) != host.Dir {
+	for _, name := range list {
+		if !paths.Within(name, from) || m.kind(path.Dir(name)) != host.Dir {
 			continue
 		}
-		moved := policy.Rebase(name, from, to)
+		moved := paths.Rebase(name, from, to)
 		before, after := m.Look(name), m.Look(moved)
 		if rule := before.Rule; rule != nil && m.access(moved) > before.Access && (m.kind(name) != host.Missing || !reported(m.problems, compile.DeniedPathCreation, rule.Entry.At)) {
 			m.add("renaming %+q to %+q sheds the protection of %+q", from, to, name)
@@ -152,20 +153,20 @@ func TestSBPLAgreesWithDecide(t *testing.T) {
 			found.add("%v in\n%s", err, text)
 			return found
 		}
-		m, paths := mac{&found, r, profile, problems}, s.paths(r)
+		m, list := mac{&found, r, profile, problems}, s.paths(r)
 		for _, grant := range r.Grants {
 			if grant.Kind == policy.Tmpfs && !reported(problems, compile.TmpfsOnHost, grant.At) {
 				found.add("the tmpfs at %+q is not reported", grant.Path)
 			}
 		}
-		for _, name := range paths {
+		for _, name := range list {
 			m.checkAccess(name)
 		}
 		for _, dir := range s.ofKind(host.Dir) {
-			m.checkRename(dir, macScratch+"/moved", paths)
+			m.checkRename(dir, macScratch+"/moved", list)
 			for range 6 {
 				if to := s.inSomeDir(); m.kind(to) == host.Missing {
-					m.checkRename(dir, to, paths)
+					m.checkRename(dir, to, list)
 				}
 			}
 		}

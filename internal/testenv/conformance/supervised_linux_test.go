@@ -13,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -58,15 +59,15 @@ func withoutExcuses(problems diag.List) diag.List {
 func (j judge) supervisorRefuses(a attempt, hostPath string) bool {
 	return j.supervised && a.Action != create && slices.ContainsFunc(slices.Collect(maps.Keys(j.files)), func(file string) bool {
 		isLink := j.files[file].kind == host.Link
-		return policy.Within(file, hostPath) && (j.HostSpot(file).Protection(isLink) != nil ||
-			a.Action == rename && j.HostSpot(policy.Rebase(file, hostPath, hostPath+"~")).Protection(isLink) != nil)
+		return paths.Within(file, hostPath) && (j.HostCursor(file).Protection(isLink) != nil ||
+			a.Action == rename && j.HostCursor(paths.Rebase(file, hostPath, hostPath+"~")).Protection(isLink) != nil)
 	})
 }
 
 // checkNewNames checks that moving directories about has put no file under a protected name.
 func (b *batch) checkNewNames(before judge) {
 	for name, file := range b.snapshot() {
-		if _, existed := before.files[name]; !existed && before.HostSpot(name).Protection(file.kind == host.Link) != nil {
+		if _, existed := before.files[name]; !existed && before.HostCursor(name).Protection(file.kind == host.Link) != nil {
 			b.fault(name, "%+q was made, though a rule covers it", name)
 		}
 	}

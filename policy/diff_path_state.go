@@ -1,6 +1,10 @@
 package policy
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
+)
 
 // abilities is a set of things that a command can do with a file of the host.
 type abilities uint8
@@ -12,29 +16,29 @@ const (
 	mayDrive
 )
 
-// fork is a path of the host on the way to one where the grants that show it change.
-type fork struct {
-	children map[string]*fork
+// grantNode is a path of the host on the way to one where the grants that show it change.
+type grantNode struct {
+	children map[string]*grantNode
 	name     string
 	// turns is true if they change here.
 	turns bool
 }
 
-func (f *fork) add(r *Resolved, hostPath string) {
-	for _, name := range components(hostPath) {
+func (f *grantNode) add(r *Resolved, hostPath string) {
+	for _, name := range paths.Split(hostPath) {
 		key := r.rules.fold(name)
 		if f.children[key] == nil {
 			if f.children == nil {
-				f.children = map[string]*fork{}
+				f.children = map[string]*grantNode{}
 			}
-			f.children[key] = &fork{name: name}
+			f.children[key] = &grantNode{name: name}
 		}
 		f = f.children[key]
 	}
 	f.turns = true
 }
 
-func (f *fork) addGrants(r *Resolved) {
+func (f *grantNode) addGrants(r *Resolved) {
 	for _, grant := range r.Grants {
 		f.add(r, grant.Path)
 		if grant.Renames() {
@@ -42,7 +46,7 @@ func (f *fork) addGrants(r *Resolved) {
 		}
 		if grant.Kind == FreshDev {
 			for _, name := range standardDevices {
-				f.add(r, child(devDir, name))
+				f.add(r, paths.Child(devDir, name))
 			}
 		}
 		if len(r.mountsOf) == 0 {
@@ -50,26 +54,26 @@ func (f *fork) addGrants(r *Resolved) {
 		}
 		// A grant inside a mount covers a part of the mount's source.
 		if above := r.Above(grant.Path); above != nil && above.Renames() {
-			_, spelled := r.enclosing(parent(grant.Path))
-			f.add(r, Rebase(grant.Path, spelled, above.Source))
+			_, spelled := r.enclosing(paths.Parent(grant.Path))
+			f.add(r, paths.Rebase(grant.Path, spelled, above.Source))
 		}
 	}
 }
 
-// standing is how one policy stands to a path of the host.
-type standing struct {
+// pathState is how one policy stands to a path of the host.
+type pathState struct {
 	// grants show the path, each under a name of its own.
-	grants []*Mount
+	grants []*ResolvedGrant
 	state
 }
 
 // grantsShowing takes a sandbox's own /proc and standard devices for the host's, since rules can hide them.
-func (r *Resolved) grantsShowing(hostPath string) (grants []*Mount) {
+func (r *Resolved) grantsShowing(hostPath string) (grants []*ResolvedGrant) {
 	for _, name := range r.Names(hostPath) {
 		grant, _ := r.enclosing(name)
 		grants = append(grants, grant)
 	}
-	if Within(hostPath, procDir) || isStandardDevice(hostPath) {
+	if paths.Within(hostPath, procDir) || isStandardDevice(hostPath) {
 		if grant, _ := r.enclosing(hostPath); grant != nil && (grant.Kind == FreshProc || grant.Kind == FreshDev) {
 			grants = append(grants, grant)
 		}
@@ -78,7 +82,7 @@ func (r *Resolved) grantsShowing(hostPath string) (grants []*Mount) {
 }
 
 // through returns the view of a path through one grant, and what that lets the command do.
-func (s standing) through(grant *Mount, hostPath string) (View, abilities) {
+func (s pathState) through(grant *ResolvedGrant, hostPath string) (View, abilities) {
 	view := View{Grant: grant, Granted: grant.accessTo(hostPath)}.under(s.state)
 	switch {
 	case view.Access == NoAccess:
@@ -93,7 +97,7 @@ func (s standing) through(grant *Mount, hostPath string) (View, abilities) {
 	return view, mayRead | mayWrite
 }
 
-func (s standing) abilities(hostPath string) (all abilities) {
+func (s pathState) abilities(hostPath string) (all abilities) {
 	for _, grant := range s.grants {
 		_, some := s.through(grant, hostPath)
 		all |= some
@@ -122,6 +126,6 @@ func markOf(rule *Rule) uint32 {
 	return mark
 }
 
-func (r *Resolved) standingAt(hostPath string) standing {
-	return standing{r.grantsShowing(hostPath), essential(r.rules.at(hostPath))}
+func (r *Resolved) standingAt(hostPath string) pathState {
+	return pathState{r.grantsShowing(hostPath), essential(r.rules.at(hostPath))}
 }

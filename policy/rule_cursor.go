@@ -4,45 +4,50 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
-// Spot is where a path stands among the rules. It judges names that do not exist
+// RuleCursor is where a path stands among the rules. It judges names that do not exist
 // yet, and is carried down a tree one name at a time. No rule reaches the zero Spot.
-type Spot struct {
+type RuleCursor struct {
 	rules matcher
 	state state
 }
 
-// HostSpot returns the spot of a clean absolute path of the host.
-func (r *Resolved) HostSpot(hostPath string) Spot { return Spot{r.rules, r.rules.at(hostPath)} }
+// HostCursor returns the spot of a clean absolute path of the host.
+func (r *Resolved) HostCursor(hostPath string) RuleCursor {
+	return RuleCursor{r.rules, r.rules.at(hostPath)}
+}
 
-// Spot returns the spot of a clean absolute path without links in the command's view.
-func (r *Resolved) Spot(path string) Spot {
+// RuleCursor returns the spot of a clean absolute path without links in the command's view.
+func (r *Resolved) Cursor(path string) RuleCursor {
 	grant, spelled := r.enclosing(path)
 	switch {
 	case grant == nil:
 	case grant.Renames():
-		path = Rebase(path, spelled, grant.Source)
+		path = paths.Rebase(path, spelled, grant.Source)
 	case grant.Kind == Tmpfs && !grant.Origin.Own():
-		return Spot{}
+		return RuleCursor{}
 	}
-	return r.HostSpot(path)
+	return r.HostCursor(path)
 }
 
 // Child returns the spot of a name in the directory at s.
-func (s Spot) Child(name string) Spot { return Spot{s.rules, s.rules.step(s.state, name)} }
+func (s RuleCursor) Child(name string) RuleCursor {
+	return RuleCursor{s.rules, s.rules.step(s.state, name)}
+}
 
 // Protection returns the deny or deny_write that covers a file at s, or nil. A link is
 // also covered by a rule that leads through it, since it would give that path a content.
-func (s Spot) Protection(isLink bool) (found *Rule) {
-	if found = s.state.binding(Hide); found != nil {
+func (s RuleCursor) Protection(isLink bool) (found *Rule) {
+	if found = s.state.binding(EffectDeny); found != nil {
 		return found
 	}
-	if found = s.state.binding(Freeze); found != nil || !isLink {
+	if found = s.state.binding(EffectDenyWrite); found != nil || !isLink {
 		return found
 	}
 	pending(s.state.fresh, func(rule *Rule, rest []string) {
-		if found == nil && !rule.passesBy(rest) && rule.Effect != Except && s.state.exception(rule.Group) == nil {
+		if found == nil && !rule.passesBy(rest) && rule.Effect != EffectExcept && s.state.exception(rule.Group) == nil {
 			found = rule
 		}
 	})
@@ -50,13 +55,13 @@ func (s Spot) Protection(isLink bool) (found *Rule) {
 }
 
 // Settled reports whether no further rule can match under s.
-func (s Spot) Settled() bool { return len(s.state.live()) == 0 }
+func (s RuleCursor) Settled() bool { return len(s.state.live()) == 0 }
 
 // Sealed reports whether s is denied, with no exception left that could match under it.
-func (s Spot) Sealed() bool { return s.state.sealed() }
+func (s RuleCursor) Sealed() bool { return s.state.sealed() }
 
 // Alike reports whether the rules treat everything under s as they do under other.
-func (s Spot) Alike(other Spot) bool {
+func (s RuleCursor) Alike(other RuleCursor) bool {
 	return slices.Equal(s.state.marks, other.state.marks) && slices.Equal(s.state.live(), other.state.live()) &&
 		slices.Equal(s.state.exceptionsAhead(), other.state.exceptionsAhead())
 }
@@ -69,11 +74,11 @@ func (s state) exceptionsAhead() []*node {
 // ProtectsLinks reports whether a rule depends on a link that the command could
 // remove. No mount can cover a link, so removals then need supervising.
 func (r *Resolved) ProtectsLinks() bool {
-	return slices.ContainsFunc(r.Rules, func(rule *Rule) bool { return rule.File == host.Link && rule.Effect != Except })
+	return slices.ContainsFunc(r.Rules, func(rule *Rule) bool { return rule.File == host.Link && rule.Effect != EffectExcept })
 }
 
 // HoldsGrant reports whether a grant lies at or under a path in the command's view.
 func (r *Resolved) HoldsGrant(path string) bool {
-	next, _ := slices.BinarySearchFunc(r.Grants, path, func(m Mount, path string) int { return ComparePaths(m.Path, path) })
-	return next < len(r.Grants) && Within(r.Grants[next].Path, path)
+	next, _ := slices.BinarySearchFunc(r.Grants, path, func(m ResolvedGrant, path string) int { return paths.Compare(m.Path, path) })
+	return next < len(r.Grants) && paths.Within(r.Grants[next].Path, path)
 }

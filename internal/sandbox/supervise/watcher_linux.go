@@ -14,13 +14,13 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Sentry notices when the host undoes a protection during a run. A mount goes with the
+// Watcher notices when the host undoes a protection during a run. A mount goes with the
 // file that it covers, so one that is removed, renamed or replaced is left unprotected,
 // and so is one that appears under a protected name. A mount made afterwards would come
 // too late to be trusted, so the run has to end.
 //
 // It sees what inotify reports, which leaves out other machines' changes to a network file system.
-type Sentry struct {
+type Watcher struct {
 	policy  *policy.Resolved
 	guarded map[string]*guarded
 	// trees are the granted directories in which a new name could be a protected one.
@@ -35,17 +35,17 @@ type Sentry struct {
 	stopping, done chan struct{}
 }
 
-// NewSentry returns nil if there is nothing to watch. With newNames, it takes
+// NewWatcher returns nil if there is nothing to watch. With newNames, it takes
 // every new protected name for the host's doing.
-func NewSentry(plan *compile.Plan, newNames bool) *Sentry {
-	if len(plan.Rules) == 0 && !slices.ContainsFunc(plan.Grants, func(m policy.Mount) bool { return plan.Above(m.Path) != nil }) {
+func NewWatcher(plan *compile.Plan, newNames bool) *Watcher {
+	if len(plan.Rules) == 0 && !slices.ContainsFunc(plan.Grants, func(m policy.ResolvedGrant) bool { return plan.Above(m.Path) != nil }) {
 		return nil
 	}
-	s := &Sentry{policy: plan.Resolved, guarded: guardedFiles(plan)}
+	s := &Watcher{policy: plan.Resolved, guarded: guardedFiles(plan)}
 	// A policy's own files exist, so a rule for one has no new match.
 	if newNames && slices.ContainsFunc(plan.Rules, func(rule *policy.Rule) bool { return rule.Cause != policy.PolicyFile }) {
 		for _, grant := range plan.Grants {
-			if grant.Source != "" && !grant.Asks && (grant.File.IsDir() || grant.Ensure) && !plan.HostSpot(grant.Source).Settled() {
+			if grant.Source != "" && !grant.Asks && (grant.File.IsDir() || grant.Ensure) && !plan.HostCursor(grant.Source).Settled() {
 				s.trees = append(s.trees, grant.Source)
 			}
 		}
@@ -57,7 +57,7 @@ func NewSentry(plan *compile.Plan, newNames bool) *Sentry {
 }
 
 // Start watches the files that mounts are about to cover, and goes on to the trees in the background.
-func (s *Sentry) Start(raise func(error)) (err error) {
+func (s *Watcher) Start(raise func(error)) (err error) {
 	if s.inotify, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
 		return cannotWatch("the protected files", "max_user_instances", err)
 	}
@@ -84,7 +84,7 @@ func (s *Sentry) Start(raise func(error)) (err error) {
 }
 
 // Stop returns when raise can no longer be called.
-func (s *Sentry) Stop() {
+func (s *Watcher) Stop() {
 	if s.done != nil {
 		close(s.stopping)
 		signal(s.wake)
@@ -109,7 +109,7 @@ func outOfRoom(err error) bool {
 	return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENOMEM) || errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)
 }
 
-func (s *Sentry) watch(dir string, mask uint32) error {
+func (s *Watcher) watch(dir string, mask uint32) error {
 	// Over a link, another directory's events would be put down to this path from now on.
 	found, err := sight(dir)
 	if err != nil {
@@ -123,7 +123,7 @@ func (s *Sentry) watch(dir string, mask uint32) error {
 	return err
 }
 
-func (s *Sentry) serve() error {
+func (s *Watcher) serve() error {
 	// The command's own new files are events too. Taking them in batches keeps that cheap.
 	const pause = time.Millisecond
 	if err := s.searchTrees(); err != nil {
@@ -148,7 +148,7 @@ func (s *Sentry) serve() error {
 	}
 }
 
-func (s *Sentry) consider(c change) error {
+func (s *Watcher) consider(c change) error {
 	dir := s.dirs[c.watch]
 	file, isDir := path.Join(dir, c.name), c.mask&unix.IN_ISDIR != 0
 	switch {
@@ -164,7 +164,7 @@ func (s *Sentry) consider(c change) error {
 	case c.mask&(unix.IN_DELETE|unix.IN_MOVE) != 0 && s.guarded[file] != nil:
 		return s.guarded[file].replaced(file)
 	case c.mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0 && len(s.trees) > 0, c.mask&unix.IN_ATTRIB != 0 && s.closed[file]:
-		spot := s.policy.HostSpot(file)
+		spot := s.policy.HostCursor(file)
 		if err := s.checkNew(file, spot, !isDir); err != nil || !isDir {
 			return err
 		}
@@ -173,9 +173,9 @@ func (s *Sentry) consider(c change) error {
 	return nil
 }
 
-func (s *Sentry) searchTrees() error {
+func (s *Watcher) searchTrees() error {
 	for _, tree := range s.trees {
-		if err := s.search(tree, s.policy.HostSpot(tree)); err != nil {
+		if err := s.search(tree, s.policy.HostCursor(tree)); err != nil {
 			return err
 		}
 	}
@@ -183,7 +183,7 @@ func (s *Sentry) searchTrees() error {
 }
 
 // search watches a tree and then lists it, so that no name slips between the two.
-func (s *Sentry) search(dir string, spot policy.Spot) error {
+func (s *Watcher) search(dir string, spot policy.RuleCursor) error {
 	select {
 	case <-s.stopping:
 		return nil
@@ -223,10 +223,10 @@ func (s *Sentry) search(dir string, spot policy.Spot) error {
 	return nil
 }
 
-func (s *Sentry) granted(name string) bool { return !s.policy.Look(name).Asks() }
+func (s *Watcher) granted(name string) bool { return !s.policy.Look(name).Asks() }
 
 // checkNew returns an error for a protected file that no mount covers.
-func (s *Sentry) checkNew(file string, spot policy.Spot, mayBeLink bool) error {
+func (s *Watcher) checkNew(file string, spot policy.RuleCursor, mayBeLink bool) error {
 	if spot.Protection(mayBeLink) == nil || s.guarded[file] != nil {
 		return nil
 	}
@@ -243,7 +243,7 @@ func (s *Sentry) checkNew(file string, spot policy.Spot, mayBeLink bool) error {
 		return nil
 	}
 	withheld := policy.CanWrite
-	if rule.Effect == policy.Hide {
+	if rule.Effect == policy.EffectDeny {
 		withheld = policy.CanRead
 	}
 	for _, name := range s.policy.Names(file) {
