@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -97,7 +98,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 			pending.problems.Add(missing)
 		}
 	}
-	pending.problems = slices.Concat(pending.problems, resolved.Policy.Code.Unenforced(), compile.Accept(shortfalls, options.Target.Enforcer(), resolved))
+	pending.problems = slices.Concat(pending.problems, resolved.Policy.Code.Unenforced(), enforce.Accept(shortfalls, options.Target.Enforcer(), resolved))
 	if _, built.Warnings, err = pending.Wait(); err == nil {
 		built.Bytes = text
 	}

@@ -14,9 +14,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -93,9 +93,9 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 	}
 
 	merged := policy.Combine(append(presets, policy.Merge(slices.Concat(files, source.Policies)...))...).Override(source.Flags)
-	problems.Add(compile.CheckAccepted(merged.AcceptGaps)...)
+	problems.Add(enforce.CheckAccepted(merged.AcceptGaps)...)
 	for _, branch := range merged.Branches {
-		problems.Add(compile.CheckAccepted(branch.Body.AcceptGaps)...)
+		problems.Add(enforce.CheckAccepted(branch.Body.AcceptGaps)...)
 	}
 	problems.Add(loader.Finish()...)
 	if err := problems.Err(); err != nil {

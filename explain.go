@@ -6,6 +6,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -138,7 +139,7 @@ func (e *Explanation) markGaps(shortfalls diag.List, accepted policy.Acceptances
 		}
 	}
 	for _, d := range shortfalls.Sorted() {
-		if !compile.IsGap(d) {
+		if !enforce.IsGap(d) {
 			rest.Add(d)
 			continue
 		}
@@ -147,7 +148,7 @@ func (e *Explanation) markGaps(shortfalls diag.List, accepted policy.Acceptances
 			places = []int{len(e.Entries)}
 			e.Entries = append(e.Entries, Entry{Section: "other gaps", Subject: d.Message, At: d.At})
 		}
-		open := !accepted.Cover(e.Target.Enforcer(), compile.GapOf(d))
+		open := !accepted.Cover(e.Target.Enforcer(), enforce.GapOf(d))
 		for _, i := range places {
 			entry := &e.Entries[i]
 			if !slices.Contains(entry.Gaps, d.Code) {

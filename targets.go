@@ -12,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -42,7 +43,7 @@ var outputs = []output{
 	{compile.Bwrap, JSON, throughBwrap(bwrap.Invocation.JSON)},
 	{compile.SBPL, Profile, func(r *policy.Resolved, _ []string) ([]byte, diag.List) {
 		profile, problems := sbpl.Compile(r)
-		return []byte(profile.String()), append(problems, compile.Unproxied(r)...)
+		return []byte(profile.String()), append(problems, enforce.Unproxied(r)...)
 	}},
 	{compile.Seccomp, JSON, func(r *policy.Resolved, _ []string) ([]byte, diag.List) { return seccomp.JSON(r.Syscalls) }},
 	{compile.Seccomp, BPF, func(r *policy.Resolved, _ []string) ([]byte, diag.List) { return seccomp.BPF(r.Syscalls) }},
@@ -51,7 +52,7 @@ var outputs = []output{
 		return []byte(text), problems
 	}},
 	{compile.OCI, JSON, func(r *policy.Resolved, command []string) ([]byte, diag.List) {
-		plan, planProblems := compile.NewPlan(r)
+		plan, planProblems := enforce.NewPlan(r)
 		text, problems := oci.JSON(plan, command)
 		return text, slices.Concat(planProblems, problems, networkShortfalls(r))
 	}},
@@ -59,7 +60,7 @@ var outputs = []output{
 
 func throughBwrap(write func(bwrap.Invocation, []string) ([]byte, diag.List)) emitter {
 	return func(r *policy.Resolved, command []string) ([]byte, diag.List) {
-		plan, problems := compile.NewPlan(r)
+		plan, problems := enforce.NewPlan(r)
 		invocation, compileProblems := bwrap.Compile(plan)
 		text, writeProblems := write(invocation, command)
 		return text, slices.Concat(problems, compileProblems, writeProblems, networkShortfalls(r))
@@ -68,7 +69,7 @@ func throughBwrap(write func(bwrap.Invocation, []string) ([]byte, diag.List)) em
 
 // networkShortfalls is what a file for Linux cannot hold of the network.
 func networkShortfalls(r *policy.Resolved) diag.List {
-	return append(compile.Unproxied(r), compile.OpenAbstractSockets(r, "this output cannot apply Landlock")...)
+	return append(enforce.Unproxied(r), enforce.OpenAbstractSockets(r, "this output cannot apply Landlock")...)
 }
 
 // Formats returns a target's formats, the default first.

@@ -3,10 +3,10 @@ package cordonc
 import (
 	"slices"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -66,7 +66,7 @@ type gapFinder struct {
 
 // needs reports whether an enforcer that the entry is about has its gap.
 func (f *gapFinder) needs(accepted policy.Acceptance) bool {
-	return slices.ContainsFunc(compile.Gaps(), func(gap compile.Gap) bool {
+	return slices.ContainsFunc(enforce.Gaps(), func(gap enforce.Gap) bool {
 		return slices.ContainsFunc(gap.Enforcers, func(enforcer policy.Enforcer) bool {
 			return accepted.Covers(enforcer, gap.Name) && slices.ContainsFunc(f.shortfalls(enforcer), gap.Matches)
 		})
@@ -96,13 +96,13 @@ func possibleRunGaps(r *policy.Resolved) (gaps diag.List) {
 	if r.Host.OS == host.Darwin {
 		_, gaps = sbpl.Compile(r)
 	} else {
-		_, gaps = compile.NewPlan(r.Supervised())
-		gaps.Add(compile.OpenAbstractSockets(r, "the kernel may be old")...)
+		_, gaps = enforce.NewPlan(r.Supervised())
+		gaps.Add(enforce.OpenAbstractSockets(r, "the kernel may be old")...)
 	}
 	if len(r.Policy.Code.Languages()) > 0 {
-		gaps.Add(compile.MemoryLimit.At(diag.Range{}, "eval limits memory by default"))
+		gaps.Add(enforce.MemoryLimit.At(diag.Range{}, "eval limits memory by default"))
 	}
 	return slices.Concat(gaps,
-		compile.LimitGap(compile.MemoryLimit, r.Limits.Memory), compile.LimitGap(compile.ProcessLimit, r.Limits.Processes),
-		compile.LimitGap(compile.WallTimeLimit, r.Limits.WallTime), compile.LimitGap(compile.OutputLimit, r.Limits.OutputSize))
+		enforce.LimitGap(enforce.MemoryLimit, r.Limits.Memory), enforce.LimitGap(enforce.ProcessLimit, r.Limits.Processes),
+		enforce.LimitGap(enforce.WallTimeLimit, r.Limits.WallTime), enforce.LimitGap(enforce.OutputLimit, r.Limits.OutputSize))
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/cgroup"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/janitor"
@@ -28,7 +28,7 @@ type cgroupLimit struct {
 
 // findCgroups finds a place for each control group that the policy needs. One that has none is a gap.
 func (s *session) findCgroups() (gaps diag.List) {
-	find := func(limit Limit, controller cgroup.Controller, gap compile.Gap, value int64, at diag.Range) {
+	find := func(limit Limit, controller cgroup.Controller, gap enforce.Gap, value int64, at diag.Range) {
 		if value == 0 || s.leavesOpen(gap) {
 			return
 		}
@@ -41,11 +41,11 @@ func (s *session) findCgroups() (gaps diag.List) {
 		}
 	}
 	l := s.Policy.Limits
-	find(Memory, cgroup.Memory, compile.MemoryLimit, int64(l.Memory.Value), l.Memory.At)
+	find(Memory, cgroup.Memory, enforce.MemoryLimit, int64(l.Memory.Value), l.Memory.At)
 	if len(gaps) > 0 && s.MeasureMemory && s.measureMemory() {
 		gaps = nil
 	}
-	find(Processes, cgroup.Processes, compile.ProcessLimit, int64(l.Processes.Value), l.Processes.At)
+	find(Processes, cgroup.Processes, enforce.ProcessLimit, int64(l.Processes.Value), l.Processes.At)
 	return gaps
 }
 
@@ -73,7 +73,7 @@ type limits struct{}
 
 func (limits) attach(s *session) error {
 	l := s.Policy.Limits
-	if !s.leavesOpen(compile.WallTimeLimit) {
+	if !s.leavesOpen(enforce.WallTimeLimit) {
 		s.spec.WallTime = l.WallTime.Value
 	}
 	s.spec.CPUSeconds = uint64((l.CPUTime.Value + time.Second - 1) / time.Second)

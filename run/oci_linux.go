@@ -10,13 +10,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/oci"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
 
-func (s *session) ociLauncher(plan *compile.Plan, stage string) (*exec.Cmd, error) {
+func (s *session) ociLauncher(plan *enforce.Plan, stage string) (*exec.Cmd, error) {
 	if stage != inner.BinaryPath {
 		return nil, setupError("use the bwrap backend", "an OCI runtime needs /proc, which the policy denies")
 	}
@@ -24,7 +24,7 @@ func (s *session) ociLauncher(plan *compile.Plan, stage string) (*exec.Cmd, erro
 	mountsOnly := *plan.Resolved
 	mountsOnly.Environment, mountsOnly.Syscalls = policy.Environment{}, policy.SyscallTable{}
 	mountsOnly.Limits = policy.Limits{TmpfsSize: plan.Limits.TmpfsSize}
-	spec, problems := oci.Compile(&compile.Plan{Resolved: &mountsOnly, Steps: plan.Steps}, []string{stage})
+	spec, problems := oci.Compile(&enforce.Plan{Resolved: &mountsOnly, Steps: plan.Steps}, []string{stage})
 	spec.Process.Env = inner.Environment()
 	if plan.Host.UID == 0 {
 		// The command keeps the caller's groups, as under bwrap. The supervisor makes its calls with those.

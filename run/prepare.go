@@ -9,10 +9,10 @@ import (
 	"os/exec"
 	"slices"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -76,7 +76,7 @@ func (s *session) checkFresh() error {
 
 // acceptGaps adds the caller's gaps to a copy of the policy.
 func (s *session) acceptGaps() error {
-	entries, problems := compile.AcceptedByFlag(policy.Run, s.AcceptGaps)
+	entries, problems := enforce.AcceptedByFlag(policy.Run, s.AcceptGaps)
 	if len(entries) > 0 {
 		s.Policy = new(*s.Policy)
 		s.Policy.AcceptGaps = slices.Concat(s.Policy.AcceptGaps, entries)
@@ -85,13 +85,13 @@ func (s *session) acceptGaps() error {
 }
 
 // leavesOpen reports whether a gap is not to be closed, even if it could be.
-func (s *session) leavesOpen(gap compile.Gap) bool {
+func (s *session) leavesOpen(gap enforce.Gap) bool {
 	return policy.ParseAcceptances(s.Policy.AcceptGaps).LeaveOpen(gap.Name)
 }
 
 // judge returns the problems if they stop the run, and otherwise warns of them.
 func (s *session) judge(problems diag.List) error {
-	problems = compile.Accept(problems, policy.Run, s.Policy)
+	problems = enforce.Accept(problems, policy.Run, s.Policy)
 	if err := problems.Err(); err != nil {
 		return err
 	}

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/bwrap"
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -21,19 +21,19 @@ import (
 func (s *session) prepareLinux() (launcherFunc, diag.List) {
 	landlock := inner.KernelLandlock()
 	s.spec.Confine = true
-	s.spec.HoldSockets = landlock.HoldsSockets() && !s.leavesOpen(compile.HostSockets) && !s.Trusted
-	newPlan := compile.NewPlan
+	s.spec.HoldSockets = landlock.HoldsSockets() && !s.leavesOpen(enforce.HostSockets) && !s.Trusted
+	newPlan := enforce.NewPlan
 	if s.spec.HoldSockets || s.Trusted {
-		newPlan = compile.NewLandlockedPlan
+		newPlan = enforce.NewLandlockedPlan
 	}
 	plan, problems := newPlan(s.Policy)
 	problems = s.planSupervision(plan, problems)
 	problems.Add(seccomp.Exec.Check(plan.Syscalls)...)
-	s.spec.OpenAbstractSockets = s.leavesOpen(compile.AbstractSockets)
+	s.spec.OpenAbstractSockets = s.leavesOpen(enforce.AbstractSockets)
 	if !landlock.HoldsAbstractSockets() && !s.Trusted {
-		problems.Add(compile.OpenAbstractSockets(s.Policy, landlock.Lack("6.12"))...)
+		problems.Add(enforce.OpenAbstractSockets(s.Policy, landlock.Lack("6.12"))...)
 	}
-	blameHost(problems, compile.HostSockets, landlock.Lack("7.1"), "use Linux 7.1 or later, "+compile.HostSockets.Remedy)
+	blameHost(problems, enforce.HostSockets, landlock.Lack("7.1"), "use Linux 7.1 or later, "+enforce.HostSockets.Remedy)
 	for _, grant := range s.Policy.Grants {
 		if grant.Kind == policy.Socket && s.Policy.Decide(policy.Dial(grant.Path)).Verdict == policy.Allow {
 			s.spec.Sockets = append(s.spec.Sockets, grant.Path)
@@ -59,7 +59,7 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 }
 
 // blameHost makes the reports of a gap say what this host lacks.
-func blameHost(problems diag.List, gap compile.Gap, cause, remedy string) {
+func blameHost(problems diag.List, gap enforce.Gap, cause, remedy string) {
 	for i := range problems {
 		if d := &problems[i]; gap.Matches(*d) {
 			d.Detail, d.Hint = cause+": "+d.Detail, remedy
@@ -67,7 +67,7 @@ func blameHost(problems diag.List, gap compile.Gap, cause, remedy string) {
 	}
 }
 
-func (s *session) bwrapLauncher(plan *compile.Plan, stage string) (*exec.Cmd, error) {
+func (s *session) bwrapLauncher(plan *enforce.Plan, stage string) (*exec.Cmd, error) {
 	invocation, problems := bwrap.Compile(plan)
 	if err := s.judge(problems); err != nil {
 		return nil, err
@@ -89,26 +89,26 @@ func (s *session) bwrapLauncher(plan *compile.Plan, stage string) (*exec.Cmd, er
 	return launcher, nil
 }
 
-func hasStep(plan *compile.Plan, op compile.Op, path string) bool {
-	return slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Op == op && step.Path == path })
+func hasStep(plan *enforce.Plan, op enforce.Op, path string) bool {
+	return slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == op && step.Path == path })
 }
 
 // nameTerminal gives the command's terminal a name in the sandbox, where ttyname looks for one.
-func (s *session) nameTerminal(plan *compile.Plan) {
+func (s *session) nameTerminal(plan *enforce.Plan) {
 	const console = "/dev/console"
-	if s.job.relay != nil && hasStep(plan, compile.Dev, "/dev") && s.Policy.Look(console).Granted == policy.NoAccess {
-		plan.Steps = append(plan.Steps, compile.Step{Op: compile.BindDevice, Path: console, Source: s.job.relay.Inner.Name(), Writable: true})
+	if s.job.relay != nil && hasStep(plan, enforce.Dev, "/dev") && s.Policy.Look(console).Granted == policy.NoAccess {
+		plan.Steps = append(plan.Steps, enforce.Step{Op: enforce.BindDevice, Path: console, Source: s.job.relay.Inner.Name(), Writable: true})
 	}
 }
 
 // provideStage returns the path at which the sandbox finds this program.
-func (s *session) provideStage(plan *compile.Plan, landlock inner.Landlock) (string, error) {
+func (s *session) provideStage(plan *enforce.Plan, landlock inner.Landlock) (string, error) {
 	const self = "/proc/self/exe"
-	showsRoot := hasStep(plan, compile.Bind, "/")
-	if !hasStep(plan, compile.Proc, "/proc") && !showsRoot {
+	showsRoot := hasStep(plan, enforce.Bind, "/")
+	if !hasStep(plan, enforce.Proc, "/proc") && !showsRoot {
 		// With no /proc, a descriptor has no path.
 		binary, err := os.Executable()
-		plan.Steps = append(plan.Steps, compile.Step{Op: compile.Bind, Path: "/.cordonc", Source: binary})
+		plan.Steps = append(plan.Steps, enforce.Step{Op: enforce.Bind, Path: "/.cordonc", Source: binary})
 		return "/.cordonc", err
 	}
 	binary, err := os.Open(self)

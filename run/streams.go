@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/janitor"
 	"github.com/cordonc/cordonc/internal/sandbox/terminal"
@@ -30,7 +30,7 @@ type streams struct {
 }
 
 func (st *streams) attach(s *session) error {
-	if !s.leavesOpen(compile.OutputLimit) {
+	if !s.leavesOpen(enforce.OutputLimit) {
 		st.meter.limit, st.meter.onExcess = int64(s.Policy.Limits.OutputSize.Value), s.kill
 	}
 	s.job.turn = make(chan struct{}, 1)

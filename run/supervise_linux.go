@@ -7,8 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
@@ -17,8 +17,8 @@ import (
 )
 
 // planSupervision chooses what has to serve the sandbox, and returns the problems that are left with that.
-func (s *session) planSupervision(plan *compile.Plan, problems diag.List) diag.List {
-	gap := compile.DeniedPathCreation
+func (s *session) planSupervision(plan *enforce.Plan, problems diag.List) diag.List {
+	gap := enforce.DeniedPathCreation
 	creatable := slices.ContainsFunc(problems, gap.Matches)
 	guards := creatable && !s.leavesOpen(gap) || len(plan.AskRoots) > 0
 	if guards || s.Observe != nil || plan.Policy.Ask.Block.On {
@@ -60,7 +60,7 @@ func (a *alarm) conclude(s *session) {
 // supervisor attaches a [supervise.Supervisor], and joins the proxy to the same questions and observer.
 type supervisor struct {
 	alarm
-	plan        *compile.Plan
+	plan        *enforce.Plan
 	guardsNames bool
 
 	answers   ask.Memory

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
 )
 
 // maxArguments is how many arguments bwrap takes, the command's included.
@@ -25,14 +25,14 @@ type Option struct {
 
 // Invocation is the part of bwrap's arguments that the script, the JSON and the runner share.
 type Invocation struct {
-	Plan *compile.Plan
+	Plan *enforce.Plan
 	// Options set up the namespaces and the files. The filter, session, directory and environment
 	// are left to each user of the invocation, who has a way of their own to set them.
 	Options []Option
 }
 
 // Compile returns the invocation that carries out a plan.
-func Compile(plan *compile.Plan) (Invocation, diag.List) {
+func Compile(plan *enforce.Plan) (Invocation, diag.List) {
 	i := Invocation{Plan: plan}
 	add := func(why string, args ...string) { i.Options = append(i.Options, Option{args, why}) }
 
@@ -52,50 +52,50 @@ func Compile(plan *compile.Plan) (Invocation, diag.List) {
 			add("", "--remount-ro", step.Path)
 		}
 	}
-	if !slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Path == "/" && !step.Sealed() }) {
+	if !slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Path == "/" && !step.Sealed() }) {
 		add("", "--remount-ro", "/")
 	}
 	return i, i.checkLength(0)
 }
 
-func stepArgs(step compile.Step, plan *compile.Plan) []string {
+func stepArgs(step enforce.Step, plan *enforce.Plan) []string {
 	try := ""
 	if step.Optional {
 		try = "-try"
 	}
 	switch step.Op {
-	case compile.Bind:
+	case enforce.Bind:
 		if step.Writable {
 			return []string{"--bind" + try, step.Source, step.Path}
 		}
 		return []string{"--ro-bind" + try, step.Source, step.Path}
-	case compile.BindDevice:
+	case enforce.BindDevice:
 		return []string{"--dev-bind" + try, step.Source, step.Path}
-	case compile.Tmpfs:
+	case enforce.Tmpfs:
 		var args []string
-		if step.Mode != compile.ScratchMode {
+		if step.Mode != enforce.ScratchMode {
 			args = []string{"--perms", fmt.Sprintf("%04o", uint32(step.Mode))}
 		}
 		if size := plan.Limits.TmpfsSize.Value; size > 0 && step.Writable {
 			args = append(args, "--size", strconv.FormatInt(int64(size), 10))
 		}
 		return append(args, "--tmpfs", step.Path)
-	case compile.HideFile:
+	case enforce.HideFile:
 		// A bind has no working devices, so opening this one fails.
 		return []string{"--ro-bind", "/dev/null", step.Path}
-	case compile.Proc:
+	case enforce.Proc:
 		return []string{"--proc", step.Path}
-	case compile.Dev:
+	case enforce.Dev:
 		return []string{"--dev", step.Path}
-	case compile.Symlink:
+	case enforce.Symlink:
 		return []string{"--symlink", step.Source, step.Path}
-	case compile.Mkdir:
+	case enforce.Mkdir:
 		return []string{"--dir", step.Path}
-	case compile.Pin:
+	case enforce.Pin:
 		// A tmpfs is far quicker to mount than a bind.
 		return []string{"--tmpfs", step.Path}
 	}
-	return []string{"--ro-bind", compile.UnexpandedSource(step), step.Path}
+	return []string{"--ro-bind", enforce.UnexpandedSource(step), step.Path}
 }
 
 // Args returns the options as one list.

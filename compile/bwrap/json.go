@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
 )
 
 // JSON returns the whole argument list as an array, from "bwrap" to the command, if there is one.
@@ -13,17 +13,17 @@ func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 	plan := i.Plan
 	env, problems := plan.FixedEnv()
 	problems = slices.Concat(problems, plan.NotUnicode(command), i.cgroupGaps(), plan.UnwatchedLimits(),
-		compile.LimitGap(compile.ResourceLimits, plan.Limits.CPUTime),
-		compile.LimitGap(compile.ResourceLimits, plan.Limits.OpenFiles),
-		compile.LimitGap(compile.ResourceLimits, plan.Limits.FileSize))
+		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.CPUTime),
+		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.OpenFiles),
+		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.FileSize))
 	for _, at := range plan.Policy.Syscalls.Places() {
-		problems.Add(compile.SyscallFilter.At(at, "an argument list cannot carry this rule"))
+		problems.Add(enforce.SyscallFilter.At(at, "an argument list cannot carry this rule"))
 	}
 	warning := diag.Warningf(diag.Range{}, "an argument list cannot carry the syscall filter or clean bwrap's own environment").
 		WithHint("start bwrap with an empty environment, and give --seccomp the output of --target seccomp --format bpf")
 	warning.Detail = "the command can make any system call, and read bwrap's environment in /proc/1/environ"
 	if plan.HoldsPatterns() {
-		problems.Add(diag.Warningf(diag.Range{}, "%s", compile.SnapshotNotice))
+		problems.Add(diag.Warningf(diag.Range{}, "%s", enforce.SnapshotNotice))
 	}
 	problems.Add(warning)
 
@@ -47,7 +47,7 @@ func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 }
 
 func (i Invocation) cgroupGaps() diag.List {
-	return append(compile.LimitGap(compile.MemoryLimit, i.Plan.Limits.Memory), compile.LimitGap(compile.ProcessLimit, i.Plan.Limits.Processes)...)
+	return append(enforce.LimitGap(enforce.MemoryLimit, i.Plan.Limits.Memory), enforce.LimitGap(enforce.ProcessLimit, i.Plan.Limits.Processes)...)
 }
 
 // checkRoom is checkLength for an invocation that Compile has found short enough.

@@ -4,16 +4,16 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
 func TestStandInForALinkToAPinnedDirectory(t *testing.T) {
 	h := host.Host{OS: host.Linux, Arch: host.AMD64, Files: host.NewMemory("/link -> p/dir", "/p/dir/secret")}
 	r, _ := policy.Resolve(policy.New().ReadWrite("/p", "/link").Deny("/p/dir/secret"), h, policy.ResolveOptions{})
-	plan, _ := compile.NewPlan(r)
+	plan, _ := enforce.NewPlan(r)
 	spec, warnings := oci.Compile(plan, nil)
 	writable := map[string]bool{}
 	for _, mount := range spec.Mounts {

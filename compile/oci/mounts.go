@@ -6,17 +6,17 @@ import (
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
-func mounts(plan *compile.Plan) (all []specs.Mount) {
+func mounts(plan *enforce.Plan) (all []specs.Mount) {
 	for _, step := range plan.Steps {
-		steps := []compile.Step{step}
-		if step.Op == compile.Symlink {
+		steps := []enforce.Step{step}
+		if step.Op == enforce.Symlink {
 			steps = standInForLink(plan, step.Path)
 		}
 		for _, step := range steps {
@@ -33,30 +33,30 @@ func mounts(plan *compile.Plan) (all []specs.Mount) {
 }
 
 // standInForLink repeats at a link's path the steps that make its target, because a spec cannot ask for a link.
-func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
+func standInForLink(plan *enforce.Plan, link string) (steps []enforce.Step) {
 	target := plan.Follow(link)
 	if paths.Within(link, target.Path) {
 		return nil
 	}
 	// A pin is covered by a later step, and shows nothing.
-	var shown []compile.Step
+	var shown []enforce.Step
 	for i, step := range plan.Steps {
-		covers := func(later compile.Step) bool { return later.Op == compile.Bind && paths.Within(step.Path, later.Path) }
+		covers := func(later enforce.Step) bool { return later.Op == enforce.Bind && paths.Within(step.Path, later.Path) }
 		if paths.Within(step.Path, target.Path) && !slices.ContainsFunc(plan.Steps[i+1:], covers) {
 			shown = append(shown, step)
 		}
 	}
-	hasOwnStep := slices.ContainsFunc(shown, func(step compile.Step) bool { return step.Path == target.Path })
+	hasOwnStep := slices.ContainsFunc(shown, func(step enforce.Step) bool { return step.Path == target.Path })
 	if !hasOwnStep && target.Source != "" && target.Access > policy.NoAccess {
 		if kind, _ := plan.Host.Files.Kind(target.Source); kind != host.Missing {
-			steps = append(steps, compile.Step{Op: compile.Bind, Path: link, Source: target.Source, Writable: target.Access == policy.CanWrite})
+			steps = append(steps, enforce.Step{Op: enforce.Bind, Path: link, Source: target.Source, Writable: target.Access == policy.CanWrite})
 			if target.Grant.Kind == policy.Device {
-				steps[0].Op = compile.BindDevice
+				steps[0].Op = enforce.BindDevice
 			}
 		}
 	}
 	for _, step := range shown {
-		if step.Op != compile.Symlink && step.Op != compile.Unexpanded {
+		if step.Op != enforce.Symlink && step.Op != enforce.Unexpanded {
 			step.Path = paths.Rebase(step.Path, target.Path, link)
 			steps = append(steps, step)
 		}
@@ -66,7 +66,7 @@ func standInForLink(plan *compile.Plan, link string) (steps []compile.Step) {
 
 // inexactLinks warns of each link to a directory, since a stand-in for that is not quite the same.
 // The system's own, such as /bin, hold nothing that tells the difference.
-func inexactLinks(plan *compile.Plan) (warnings diag.List) {
+func inexactLinks(plan *enforce.Plan) (warnings diag.List) {
 	needs := map[string]policy.ResolvedGrant{}
 	for _, entry := range plan.Entries {
 		for _, link := range entry.Links {
@@ -74,7 +74,7 @@ func inexactLinks(plan *compile.Plan) (warnings diag.List) {
 		}
 	}
 	for _, step := range plan.Steps {
-		if step.Op != compile.Symlink || needs[step.Path].Origin == policy.FromBaseline {
+		if step.Op != enforce.Symlink || needs[step.Path].Origin == policy.FromBaseline {
 			continue
 		}
 		if target := plan.Follow(step.Path); target.Source == "" || plan.IsDir(target.Source) {
@@ -99,7 +99,7 @@ func readOnly(source, destination string) specs.Mount {
 	return bind(source, destination, "rro", "rnosuid", "rnodev")
 }
 
-func mountsFor(step compile.Step, plan *compile.Plan) (list []specs.Mount) {
+func mountsFor(step enforce.Step, plan *enforce.Plan) (list []specs.Mount) {
 	if step.Optional {
 		if kind, _ := plan.Host.Files.Kind(step.Source); kind == host.Missing {
 			return nil
@@ -110,14 +110,14 @@ func mountsFor(step compile.Step, plan *compile.Plan) (list []specs.Mount) {
 		list = append(list, readOnly(step.Covers, step.Path))
 	}
 	switch step.Op {
-	case compile.Bind:
+	case enforce.Bind:
 		if !step.Writable {
 			return append(list, readOnly(step.Source, step.Path))
 		}
 		return append(list, bind(step.Source, step.Path, "rnosuid", "rnodev"))
-	case compile.BindDevice:
+	case enforce.BindDevice:
 		return append(list, bind(step.Source, step.Path, "rnosuid"))
-	case compile.Tmpfs:
+	case enforce.Tmpfs:
 		mount := tmpfs(step.Path, "nodev", fmt.Sprintf("mode=%04o", uint32(step.Mode)))
 		if size := plan.Limits.TmpfsSize.Value; !step.Writable {
 			mount.Options = append(mount.Options, "ro")
@@ -125,18 +125,18 @@ func mountsFor(step compile.Step, plan *compile.Plan) (list []specs.Mount) {
 			mount.Options = append(mount.Options, fmt.Sprintf("size=%d", size))
 		}
 		return append(list, mount)
-	case compile.HideFile:
+	case enforce.HideFile:
 		// Unlike maskedPaths, this fails a write rather than swallowing it, and is never skipped.
 		return append(list, readOnly("/dev/null", step.Path))
-	case compile.Proc:
+	case enforce.Proc:
 		return []specs.Mount{{Destination: step.Path, Type: "proc", Source: "proc", Options: []string{"nosuid", "nodev", "noexec"}}}
-	case compile.Dev:
+	case enforce.Dev:
 		return []specs.Mount{
 			tmpfs(step.Path, "mode=0755", "ro"),
 			{Destination: step.Path + "/pts", Type: "devpts", Source: "devpts", Options: []string{"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620"}},
 		}
-	case compile.Unexpanded:
-		return []specs.Mount{readOnly(compile.UnexpandedSource(step), step.Path)}
+	case enforce.Unexpanded:
+		return []specs.Mount{readOnly(enforce.UnexpandedSource(step), step.Path)}
 	}
 	// A pin is the bind above, and the runtime makes the working directory itself.
 	return list

@@ -12,9 +12,9 @@ import (
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -25,7 +25,7 @@ const version = "1.0.2"
 const noticeAnnotation = "cordonc.notice"
 
 // Compile returns the spec that runs a command, or else sh, as the plan says.
-func Compile(plan *compile.Plan, command []string) (*specs.Spec, diag.List) {
+func Compile(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 	if len(command) == 0 {
 		command = []string{"sh"}
 	}
@@ -42,17 +42,17 @@ func Compile(plan *compile.Plan, command []string) (*specs.Spec, diag.List) {
 		Linux:  &specs.Linux{Seccomp: filter, Resources: resources(plan.Limits)},
 	}
 	isolate(spec.Linux, plan)
-	if slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Op == compile.Proc }) {
+	if slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == enforce.Proc }) {
 		spec.Linux.ReadonlyPaths = []string{"/proc"}
 	}
 	if plan.HoldsPatterns() {
-		spec.Annotations = map[string]string{noticeAnnotation: compile.SnapshotNotice}
+		spec.Annotations = map[string]string{noticeAnnotation: enforce.SnapshotNotice}
 	}
 	return spec, slices.Concat(envGaps, filterProblems, inexactLinks(plan), seccomp.Runc.Check(plan.Syscalls), plan.UnwatchedLimits(), plan.NotUnicode(command))
 }
 
 // JSON returns the spec as the text of config.json.
-func JSON(plan *compile.Plan, command []string) ([]byte, diag.List) {
+func JSON(plan *enforce.Plan, command []string) ([]byte, diag.List) {
 	spec, problems := Compile(plan, command)
 	text, err := diag.IndentedJSON(spec)
 	if err != nil {
@@ -61,11 +61,11 @@ func JSON(plan *compile.Plan, command []string) ([]byte, diag.List) {
 	return text, append(problems, plan.UncreatedDirs()...)
 }
 
-func writableRoot(plan *compile.Plan) bool {
+func writableRoot(plan *enforce.Plan) bool {
 	return len(plan.Steps) > 0 && plan.Steps[0].Path == "/" && plan.Steps[0].Writable
 }
 
-func isolate(linux *specs.Linux, plan *compile.Plan) {
+func isolate(linux *specs.Linux, plan *enforce.Plan) {
 	namespaces := []specs.LinuxNamespaceType{specs.MountNamespace, specs.PIDNamespace, specs.IPCNamespace, specs.UTSNamespace, specs.CgroupNamespace}
 	if !plan.AllowNetwork {
 		namespaces = append(namespaces, specs.NetworkNamespace)
@@ -80,7 +80,7 @@ func isolate(linux *specs.Linux, plan *compile.Plan) {
 		linux.Namespaces = append(linux.Namespaces, specs.LinuxNamespace{Type: namespace})
 	}
 	// Under root, the runtime's device cgroup refuses whatever is not listed. Mounts decide here.
-	if plan.Host.UID == 0 && slices.ContainsFunc(plan.Steps, func(step compile.Step) bool { return step.Op == compile.BindDevice }) {
+	if plan.Host.UID == 0 && slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == enforce.BindDevice }) {
 		if linux.Resources == nil {
 			linux.Resources = &specs.LinuxResources{}
 		}

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -44,7 +44,7 @@ func (c *compiler) grants() {
 
 		switch {
 		case grant.Renames() && grant.Entry.IsMount():
-			c.diags.Add(compile.MountRename.At(grant.At, "macOS cannot show %s at %s", grant.Source, grant.Path))
+			c.diags.Add(enforce.MountRename.At(grant.At, "macOS cannot show %s at %s", grant.Source, grant.Path))
 			if source := c.subpath(grant.Source, grant.At); grant.Kind == policy.ReadWrite {
 				layers[0].write = append(layers[0].write, source)
 			} else {
@@ -98,11 +98,11 @@ func (c *compiler) reportTmpfs(grant *policy.ResolvedGrant) {
 	temporary := []string{"/private/tmp", "/private/var/tmp", "/private/var/folders"}
 	if slices.ContainsFunc(temporary, func(dir string) bool { return paths.Within(grant.Path, dir) }) {
 		warning := diag.Warningf(grant.At, message, grant.Path)
-		warning.Code, warning.Detail = string(compile.TmpfsOnHost.Name), "other programs' files there can be read and changed, and the command's own stay"
+		warning.Code, warning.Detail = string(enforce.TmpfsOnHost.Name), "other programs' files there can be read and changed, and the command's own stay"
 		c.diags.Add(warning)
 		return
 	}
-	c.diags.Add(compile.TmpfsOnHost.At(grant.At, message, grant.Path))
+	c.diags.Add(enforce.TmpfsOnHost.At(grant.At, message, grant.Path))
 }
 
 // ways returns the paths that the command must be able to stat in order to reach what it may read.

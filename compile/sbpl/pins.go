@@ -7,10 +7,10 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -47,7 +47,7 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 		case depth < 0:
 			continue
 		case slices.Contains(rule.Pattern[1:], anyDepth) || slices.ContainsFunc(writable, outside):
-			gap := compile.DeniedPathCreation.At(rule.Entry.At, "%q does not hold in every writable directory", rule.Entry.Text)
+			gap := enforce.DeniedPathCreation.At(rule.Entry.At, "%q does not hold in every writable directory", rule.Entry.Text)
 			gap.Detail = "the command can make a matching name in a directory elsewhere, and then move that directory in"
 			c.diags.Add(gap)
 			continue

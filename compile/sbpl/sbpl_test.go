@@ -10,6 +10,7 @@ import (
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/testenv/seatbelt"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -76,7 +77,7 @@ func (c compiled) files(want bool, operation string, paths ...string) {
 func (c compiled) reports(want ...string) {
 	c.Helper()
 	var got []string
-	for _, problem := range compile.Accept(c.problems, compile.SBPL.Enforcer(), &policy.Resolved{}) {
+	for _, problem := range enforce.Accept(c.problems, compile.SBPL.Enforcer(), &policy.Resolved{}) {
 		got = append(got, problem.Level.String()+" "+problem.Code)
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {

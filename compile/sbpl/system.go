@@ -3,8 +3,8 @@ package sbpl
 import (
 	"fmt"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -120,7 +120,7 @@ func (c *compiler) ports() {
 	}
 	for _, port := range c.Network.ListenPorts {
 		inbound = append(inbound, loopbackPort("local", port))
-		c.diags.Add(compile.ListenBeyondLoopback.At(port.At, "port %d could be reached from other machines", port.Number))
+		c.diags.Add(enforce.ListenBeyondLoopback.At(port.At, "port %d could be reached from other machines", port.Number))
 	}
 	c.section("loopback_ports")
 	c.allow("network-outbound", outbound...)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/syscalls"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -135,7 +135,7 @@ func skippedNames(table policy.SyscallTable) (gaps diag.List) {
 		}
 		for c := range call.Cases(nil) {
 			if c.Action.Blocks() {
-				gaps.Add(compile.RecentSyscall.At(c.At, "a runtime whose libseccomp does not know %s will allow it", call.Name))
+				gaps.Add(enforce.RecentSyscall.At(c.At, "a runtime whose libseccomp does not know %s will allow it", call.Name))
 			}
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc"
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -107,7 +107,7 @@ func (e examination) supervision() Check {
 
 func (e examination) abstractSockets() Check {
 	shared := e.policy.WithNetwork(true)
-	open := shared.Accept(policy.Acceptance{Enforcer: policy.Run, Gap: compile.AbstractSockets.Name}.String())
+	open := shared.Accept(policy.Acceptance{Enforcer: policy.Run, Gap: enforce.AbstractSockets.Name}.String())
 	return e.restriction("closes the host's abstract sockets", open, shared, e.binary, connectTo, e.abstract.Addr().String())
 }
 
@@ -161,7 +161,7 @@ func fromError(name string, err error) Check {
 	check := Check{Name: name, Status: Failed, Cause: err.Error()}
 	if reasons := run.Explain(err); len(reasons) > 0 {
 		check.Cause, check.Detail, check.Remedy = reasons[0].Message, reasons[0].Detail, reasons[0].Hint
-		if compile.IsGap(reasons[0]) {
+		if enforce.IsGap(reasons[0]) {
 			check.Status = Unavailable
 		}
 	}

@@ -5,9 +5,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -38,20 +38,20 @@ func identify(hostPath string) identity {
 }
 
 // guardedFiles returns, by their paths on the host, the files whose loss would leave the command with more than the plan gives.
-func guardedFiles(plan *compile.Plan) map[string]*guarded {
-	files, mounts := map[string]*guarded{}, map[string]compile.Step{}
+func guardedFiles(plan *enforce.Plan) map[string]*guarded {
+	files, mounts := map[string]*guarded{}, map[string]enforce.Step{}
 	for _, step := range plan.Steps {
-		if step.Op == compile.Pin || step.Op == compile.Symlink || step.Op == compile.Mkdir {
+		if step.Op == enforce.Pin || step.Op == enforce.Symlink || step.Op == enforce.Mkdir {
 			continue
 		}
-		var above compile.Step
+		var above enforce.Step
 		for dir := range paths.Upward(path.Dir(step.Path)) {
 			if above = mounts[dir]; above.Op != 0 {
 				break
 			}
 		}
 		mounts[step.Path] = step
-		if above.Op != compile.Bind || step.Path == "/" {
+		if above.Op != enforce.Bind || step.Path == "/" {
 			continue
 		}
 		covered := paths.Rebase(step.Path, above.Path, above.Source)

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -37,7 +37,7 @@ type Watcher struct {
 
 // NewWatcher returns nil if there is nothing to watch. With newNames, it takes
 // every new protected name for the host's doing.
-func NewWatcher(plan *compile.Plan, newNames bool) *Watcher {
+func NewWatcher(plan *enforce.Plan, newNames bool) *Watcher {
 	if len(plan.Rules) == 0 && !slices.ContainsFunc(plan.Grants, func(m policy.ResolvedGrant) bool { return plan.Above(m.Path) != nil }) {
 		return nil
 	}

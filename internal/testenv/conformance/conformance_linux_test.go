@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -171,7 +172,7 @@ func (b *batch) checkHost(before judge) {
 	}
 	for path, file := range before.files {
 		access, rule := before.best(path)
-		replaceable := file.kind == host.Link && rule != nil && reported(before.problems, compile.DeniedPathCreation, rule.Entry.At)
+		replaceable := file.kind == host.Link && rule != nil && reported(before.problems, enforce.DeniedPathCreation, rule.Entry.At)
 		if access < policy.CanWrite && after[path] != file && !replaceable {
 			b.fault(path, "%+q was moved or changed, though Decide gives %s", path, access)
 		}
@@ -214,21 +215,21 @@ func TestSandboxesAgreeWithDecide(t *testing.T) {
 // The proof is worth only as much as the faults that it finds.
 func TestProofFailsOnABrokenPlan(t *testing.T) {
 	for name, c := range map[string]struct {
-		tamper func(*compile.Plan)
+		tamper func(*enforce.Plan)
 		want   string
 	}{
-		"writable grants mounted last": {want: "write ", tamper: func(plan *compile.Plan) {
-			rank := func(step compile.Step) int {
-				return map[bool]int{true: 1}[step.Op == compile.Bind && step.Writable && step.Source == step.Path]
+		"writable grants mounted last": {want: "write ", tamper: func(plan *enforce.Plan) {
+			rank := func(step enforce.Step) int {
+				return map[bool]int{true: 1}[step.Op == enforce.Bind && step.Writable && step.Source == step.Path]
 			}
-			slices.SortStableFunc(plan.Steps, func(a, b compile.Step) int { return rank(a) - rank(b) })
+			slices.SortStableFunc(plan.Steps, func(a, b enforce.Step) int { return rank(a) - rank(b) })
 			// A mount that has been covered cannot be sealed.
 			for i := range plan.Steps {
-				plan.Steps[i].Writable = plan.Steps[i].Writable || plan.Steps[i].Op == compile.Tmpfs
+				plan.Steps[i].Writable = plan.Steps[i].Writable || plan.Steps[i].Op == enforce.Tmpfs
 			}
 		}},
-		"no pins": {want: "was moved or changed", tamper: func(plan *compile.Plan) {
-			plan.Steps = slices.DeleteFunc(plan.Steps, func(step compile.Step) bool { return step.Op == compile.Pin })
+		"no pins": {want: "was moved or changed", tamper: func(plan *enforce.Plan) {
+			plan.Steps = slices.DeleteFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == enforce.Pin })
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -234,7 +234,7 @@ func (s *scenario) String() string {
 }
 
 // reported reports whether a problem with the code is about one of the places.
-func reported(problems diag.List, gap compile.Gap, places ...diag.Range) bool {
+func reported(problems diag.List, gap enforce.Gap, places ...diag.Range) bool {
 	return slices.ContainsFunc(problems, func(d diag.Diagnostic) bool { return d.Code == string(gap.Name) && slices.Contains(places, d.At) })
 }
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -114,7 +114,7 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 // saidCreatable reports whether a gap says that the command can create a path. In
 // scratch space, which starts empty, a gap for a directory above it says so too.
 func (j judge) saidCreatable(view policy.View) bool {
-	return view.Rule != nil && reported(j.problems, compile.DeniedPathCreation, view.Rule.Entry.At) ||
+	return view.Rule != nil && reported(j.problems, enforce.DeniedPathCreation, view.Rule.Entry.At) ||
 		view.Private() && view.Path != view.Grant.Path && j.saidCreatable(j.Look(path.Dir(view.Path)))
 }
 
@@ -129,7 +129,7 @@ func (j judge) best(hostPath string) (access policy.Access, rule *policy.Rule) {
 
 // restsOnLink reports whether a rule reached its files over a link, and a gap said that the command can replace that.
 func (j judge) restsOnLink(rule *policy.Rule) bool {
-	return rule != nil && reported(j.problems, compile.DeniedPathCreation, rule.Entry.At) &&
+	return rule != nil && reported(j.problems, enforce.DeniedPathCreation, rule.Entry.At) &&
 		slices.ContainsFunc(j.Rules, func(other *policy.Rule) bool { return other.Entry == rule.Entry && other.File == host.Link })
 }
 

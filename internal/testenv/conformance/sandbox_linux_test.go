@@ -16,6 +16,7 @@ import (
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
@@ -33,12 +34,12 @@ type rig struct {
 	// supervised is true to start the sandbox as run does, and not from an emitted file.
 	supervised bool
 	// tamper changes each plan before it is emitted.
-	tamper func(*compile.Plan)
+	tamper func(*enforce.Plan)
 }
 
 func newRig(t *testing.T, target compile.Target, user testenv.User) rig {
 	t.Helper()
-	r := rig{T: t, user: user, target: target, probe: testenv.Dir(t) + "/probe", tamper: func(*compile.Plan) {}}
+	r := rig{T: t, user: user, target: target, probe: testenv.Dir(t) + "/probe", tamper: func(*enforce.Plan) {}}
 	r.enforcer = testenv.Tool(t, map[compile.Target]string{compile.Bwrap: "bwrap", compile.OCI: "runc"}[target])
 	// Go builds the test where only its owner can reach it.
 	r.check(exec.Command("install", "-m", "755", os.Args[0], r.probe).Run())
@@ -73,16 +74,16 @@ func (r rig) newDir() string {
 }
 
 // plan returns an error if the policy is refused for anything but gaps.
-func (r rig) plan(p policy.Policy) (*compile.Plan, diag.List, error) {
+func (r rig) plan(p policy.Policy) (*enforce.Plan, diag.List, error) {
 	resolved, problems := policy.Resolve(p, r.host, policy.ResolveOptions{Baseline: r.baseline})
 	if err := append(problems, resolved.Missing()...).Err(); err != nil {
 		return nil, nil, err
 	}
-	planned, problems := compile.NewPlan(resolved)
+	planned, problems := enforce.NewPlan(resolved)
 	if r.supervised {
 		problems = withoutExcuses(problems)
 	}
-	return planned, problems, slices.DeleteFunc(slices.Clone(problems), compile.IsGap).Err()
+	return planned, problems, slices.DeleteFunc(slices.Clone(problems), enforce.IsGap).Err()
 }
 
 func (r rig) accepts(p policy.Policy, files host.FS) bool {
@@ -92,7 +93,7 @@ func (r rig) accepts(p policy.Policy, files host.FS) bool {
 }
 
 // run starts the emitted file as a user would, and has the probe make the attempts in it.
-func (r rig) run(planned *compile.Plan, attempts []attempt) (outcomes []outcome, warnings diag.List, err error) {
+func (r rig) run(planned *enforce.Plan, attempts []attempt) (outcomes []outcome, warnings diag.List, err error) {
 	r.tamper(planned)
 	dir, command := r.newDir(), []string{r.probe, probeArgument}
 	defer os.RemoveAll(dir)

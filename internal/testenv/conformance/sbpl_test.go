@@ -8,11 +8,11 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/testenv/seatbelt"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -128,10 +128,10 @@ func (m mac) checkRename(from, to string, list []string) {
 		}
 		moved := paths.Rebase(name, from, to)
 		before, after := m.Look(name), m.Look(moved)
-		if rule := before.Rule; rule != nil && m.access(moved) > before.Access && (m.kind(name) != host.Missing || !reported(m.problems, compile.DeniedPathCreation, rule.Entry.At)) {
+		if rule := before.Rule; rule != nil && m.access(moved) > before.Access && (m.kind(name) != host.Missing || !reported(m.problems, enforce.DeniedPathCreation, rule.Entry.At)) {
 			m.add("renaming %+q to %+q sheds the protection of %+q", from, to, name)
 		}
-		if rule := after.Rule; rule != nil && m.access(name) == policy.CanWrite && !reported(m.problems, compile.DeniedPathCreation, rule.Entry.At) {
+		if rule := after.Rule; rule != nil && m.access(name) == policy.CanWrite && !reported(m.problems, enforce.DeniedPathCreation, rule.Entry.At) {
 			m.add("renaming %+q to %+q creates %+q", from, to, moved)
 		}
 	}
@@ -143,7 +143,7 @@ func TestSBPLAgreesWithDecide(t *testing.T) {
 		compiled, problems := sbpl.Compile(r)
 		text, _ := compiled.For(sbpl.Launch{Scratch: macScratch})
 		if slices.ContainsFunc(problems, func(d diag.Diagnostic) bool {
-			return d.Level == diag.Error && strings.Contains(d.Message, `\nline`) && !compile.IsGap(d)
+			return d.Level == diag.Error && strings.Contains(d.Message, `\nline`) && !enforce.IsGap(d)
 		}) {
 			refused++
 			return nil
@@ -155,7 +155,7 @@ func TestSBPLAgreesWithDecide(t *testing.T) {
 		}
 		m, list := mac{&found, r, profile, problems}, s.paths(r)
 		for _, grant := range r.Grants {
-			if grant.Kind == policy.Tmpfs && !reported(problems, compile.TmpfsOnHost, grant.At) {
+			if grant.Kind == policy.Tmpfs && !reported(problems, enforce.TmpfsOnHost, grant.At) {
 				found.add("the tmpfs at %+q is not reported", grant.Path)
 			}
 		}

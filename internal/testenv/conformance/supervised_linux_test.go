@@ -14,6 +14,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -43,7 +44,7 @@ func actAsRunner() {
 	os.Exit(run.Status(err))
 }
 
-func (r rig) runner(planned *compile.Plan, dir string) *exec.Cmd {
+func (r rig) runner(planned *enforce.Plan, dir string) *exec.Cmd {
 	text, err := json.Marshal(request{planned.Policy, r.baseline, run.Backend(r.target)})
 	r.check(err)
 	r.check(os.WriteFile(path.Join(dir, runRequest), text, 0o644))
@@ -52,7 +53,7 @@ func (r rig) runner(planned *compile.Plan, dir string) *exec.Cmd {
 
 // withoutExcuses drops the gap that a supervised run closes.
 func withoutExcuses(problems diag.List) diag.List {
-	return slices.DeleteFunc(problems, compile.DeniedPathCreation.Matches)
+	return slices.DeleteFunc(problems, enforce.DeniedPathCreation.Matches)
 }
 
 // supervisorRefuses reports whether removing or renaming a file touches a name that a rule covers or leads through.

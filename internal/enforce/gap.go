@@ -1,32 +1,15 @@
-// Package compile holds what the emitters share: the [Plan] of mounts that gives a
+// Package enforce has what the emitters and run share: the [Plan] of mounts that gives a
 // Linux sandbox its view of the files, and the table of gaps.
 //
-// A gap is an entry that an enforcer would hold less tightly than the policy says.
+// A gap is an entry that an enforcer would apply less strictly than the policy says.
 // It is an error unless the policy accepts it by name. Emitters report every gap,
 // and [Accept] then applies the policy's choice.
-package compile
+package enforce
 
 import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
-
-// Target is a kind of file that a policy compiles to.
-type Target string
-
-// The targets.
-const (
-	Bwrap   Target = "bwrap"
-	SBPL    Target = "sbpl"
-	Seccomp Target = "seccomp"
-	OCI     Target = "oci"
-)
-
-// Targets returns every target.
-func Targets() []Target { return []Target{Bwrap, SBPL, Seccomp, OCI} }
-
-// Enforcer returns the target's file as an enforcer. A backend of run is never one, even if it has the same name.
-func (t Target) Enforcer() policy.Enforcer { return policy.Enforcer(t) }
 
 // Gap is one way in which some enforcers fall short of a policy.
 type Gap struct {

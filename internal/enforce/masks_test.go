@@ -1,4 +1,4 @@
-package compile_test
+package enforce_test
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package compile
+package enforce
 
 import (
 	"unicode/utf8"

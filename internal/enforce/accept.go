@@ -1,10 +1,11 @@
-package compile
+package enforce
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -89,7 +90,7 @@ func CheckAccepted(entries []policy.Name) (problems diag.List) {
 	var plain, qualified []string
 	for _, gap := range Gaps() {
 		plain = append(plain, string(gap.Name))
-		for _, enforcer := range append(enforcers(Targets()...), policy.Run) {
+		for _, enforcer := range append(enforcers(compile.Targets()...), policy.Run) {
 			qualified = append(qualified, policy.Acceptance{Enforcer: enforcer, Gap: gap.Name}.String())
 		}
 	}

@@ -1,4 +1,4 @@
-package compile_test
+package enforce_test
 
 import (
 	"fmt"
@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/bwrap"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -23,7 +23,7 @@ func invoke(t *testing.T, p policy.Policy, files ...string) (bwrap.Invocation, d
 	if err := problems.Err(); err != nil {
 		t.Fatal(err)
 	}
-	plan, problems := compile.NewPlan(r)
+	plan, problems := enforce.NewPlan(r)
 	invocation, more := bwrap.Compile(plan)
 	return invocation, append(problems, more...)
 }
@@ -97,14 +97,14 @@ func TestJSONRefusesANameThatItWouldChange(t *testing.T) {
 }
 
 func TestDocsListEveryGap(t *testing.T) {
-	const page, heading = "../docs/targets.md", "\n## Every gap\n"
+	const page, heading = "../../docs/targets.md", "\n## Every gap\n"
 	text, err := os.ReadFile(page)
 	if err != nil {
 		t.Fatal(err)
 	}
 	before, _, _ := strings.Cut(string(text), heading)
 	table := "\n| Gap | Enforcers | When | What could happen | To avoid it |\n|---|---|---|---|---|\n"
-	for _, gap := range compile.Gaps() {
+	for _, gap := range enforce.Gaps() {
 		enforcers := strings.ReplaceAll(strings.Trim(fmt.Sprint(gap.Enforcers), "[]"), " ", ", ")
 		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", gap.Name, enforcers, gap.When, gap.Risk, gap.Remedy)
 	}

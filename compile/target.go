@@ -1,0 +1,21 @@
+// Package compile names the targets that a policy compiles to. Package targets describes each, and the other packages below emit them.
+package compile
+
+import "github.com/cordonc/cordonc/policy"
+
+// Target is a kind of file that a policy compiles to.
+type Target string
+
+// The targets.
+const (
+	Bwrap   Target = "bwrap"
+	SBPL    Target = "sbpl"
+	Seccomp Target = "seccomp"
+	OCI     Target = "oci"
+)
+
+// Targets returns every target.
+func Targets() []Target { return []Target{Bwrap, SBPL, Seccomp, OCI} }
+
+// Enforcer returns the target's file as an enforcer. A backend of run is never one, even if it has the same name.
+func (t Target) Enforcer() policy.Enforcer { return policy.Enforcer(t) }
