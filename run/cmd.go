@@ -26,19 +26,6 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Backend is the tool that builds the sandbox.
-type Backend string
-
-// The backends. The zero value is the usual one for the policy's host.
-const (
-	// Bwrap is bubblewrap, the default on Linux.
-	Bwrap Backend = "bwrap"
-	// OCI is runc, or crun if there is no runc.
-	OCI Backend = "oci"
-	// Seatbelt is sandbox-exec, the only backend on macOS.
-	Seatbelt Backend = "sbpl"
-)
-
 // Cmd is a command to run in a sandbox. It can be run once.
 type Cmd struct {
 	// Policy must have been resolved against this machine. It gives the

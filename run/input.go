@@ -15,7 +15,7 @@ func (st *streams) feed(s *session, from io.Reader) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.handedOver = append(s.handedOver, r)
+	s.files.handedOver = append(s.files.handedOver, r)
 	failed := make(chan error, 1)
 	go func() {
 		defer w.Close()

@@ -21,6 +21,11 @@ import (
 // background of its own terminal, and gets the keyboard only when the kernel
 // stops it for reaching for it.
 type job struct {
+	stage controlSocket
+	// standsIn is [Cmd.ForwardSignals].
+	standsIn bool
+	warn     func(diag.Diagnostic)
+
 	// relay is nil if the command has no terminal. screen is where its output goes.
 	relay  *terminal.Relay
 	screen io.Writer
@@ -46,24 +51,24 @@ func (j *job) pendingTurn() chan<- struct{} {
 	return nil
 }
 
-// controlJob acts on a stop or continuation, and gives up the turn. Waiting
+// control acts on a stop or continuation, and gives up the turn. Waiting
 // for that keeps a command that stops itself from disturbing a question.
-func (s *session) controlJob() {
-	stoppedBy := s.job.stoppedBy
-	s.job.stoppedBy, s.job.continued = 0, false
+func (j *job) control() {
+	stoppedBy := j.stoppedBy
+	j.stoppedBy, j.continued = 0, false
 	if stoppedBy != 0 {
-		s.commandStopped(stoppedBy)
+		j.commandStopped(stoppedBy)
 	} else {
-		s.resume()
+		j.resume()
 	}
-	<-s.job.turn
+	<-j.turn
 }
 
-func (s *session) subscribe(signals chan<- os.Signal) {
-	if s.job.relay != nil {
+func (j *job) subscribe(signals chan<- os.Signal) {
+	if j.relay != nil {
 		signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT)
 	}
-	if !s.ForwardSignals {
+	if !j.standsIn {
 		return
 	}
 	for _, sig := range []os.Signal{
@@ -79,48 +84,48 @@ func (s *session) subscribe(signals chan<- os.Signal) {
 
 // forward passes a signal on, and reports whether it is one that asks for an end.
 // Those that a terminal sends go to the command's process group, as they would from one.
-func (s *session) forward(sig syscall.Signal) (asksForEnd bool) {
+func (j *job) forward(sig syscall.Signal, started bool) (asksForEnd bool) {
 	switch {
-	case sig == syscall.SIGWINCH && s.job.relay != nil:
-		s.job.relay.Resize()
+	case sig == syscall.SIGWINCH && j.relay != nil:
+		j.relay.Resize()
 	case sig == syscall.SIGCONT:
-		s.job.continued = s.hasStarted()
+		j.continued = started
 	case sig == syscall.SIGPIPE:
 		// It is caught so that a closed pipe fails the copy to it, which the command then notices.
 	case sig == syscall.SIGTSTP:
-		s.job.askedToStop = true
-		s.ask(inner.SignalGroup, sig)
+		j.askedToStop = true
+		j.stage.request(inner.SignalGroup, sig)
 	case sig == syscall.SIGINT, sig == syscall.SIGQUIT, sig == syscall.SIGHUP, sig == syscall.SIGWINCH:
-		s.ask(inner.SignalGroup, sig)
+		j.stage.request(inner.SignalGroup, sig)
 		return sig != syscall.SIGWINCH
 	default:
-		s.ask(inner.SignalCommand, sig)
+		j.stage.request(inner.SignalCommand, sig)
 	}
 	return sig == syscall.SIGTERM
 }
 
-func (s *session) commandStarted() {
-	if s.job.relay == nil {
+func (j *job) commandStarted(foreground bool) {
+	if j.relay == nil {
 		return
 	}
-	if s.spec.Foreground {
-		s.takeKeyboard()
+	if foreground {
+		j.takeKeyboard()
 	}
-	s.job.relay.StartOutput(s.job.screen)
+	j.relay.StartOutput(j.screen)
 }
 
-func (s *session) commandStopped(sig syscall.Signal) {
-	relay, asked := s.job.relay, s.job.askedToStop
-	s.job.askedToStop = false
+func (j *job) commandStopped(sig syscall.Signal) {
+	relay, asked := j.relay, j.askedToStop
+	j.askedToStop = false
 	switch {
 	case relay == nil && !asked:
 		return // whoever stopped it will continue it
 	case relay == nil:
 		terminal.Suspend(false)
 	case sig == syscall.SIGTTIN || sig == syscall.SIGTTOU:
-		s.job.wantsKeyboard = true
+		j.wantsKeyboard = true
 		if !relay.InForeground() {
-			s.suspend(false)
+			j.suspend(false)
 		}
 		if !relay.InForeground() {
 			// The command will stop again at once. With no shell to hold the job, that would spin.
@@ -128,44 +133,44 @@ func (s *session) commandStopped(sig syscall.Signal) {
 		}
 	default:
 		// A raw terminal sent Ctrl-Z to the command alone, and not to the rest of the job.
-		s.suspend(relay.HasKeyboard() && !asked)
+		j.suspend(relay.HasKeyboard() && !asked)
 	}
-	s.resume()
+	j.resume()
 }
 
-func (s *session) suspend(wholeJob bool) {
-	if s.ForwardSignals {
-		s.job.relay.Leave()
+func (j *job) suspend(wholeJob bool) {
+	if j.standsIn {
+		j.relay.Leave()
 		terminal.Suspend(wholeJob)
 	}
 }
 
 // resume continues the command, in the foreground of its terminal if it has use for
-// the keyboard and the runner is in the foreground of the caller's.
-func (s *session) resume() {
+// the keyboard and the runner is in the foreground of the caller'j.
+func (j *job) resume() {
 	kind := inner.ResumeBackground
-	if relay := s.job.relay; relay != nil {
+	if relay := j.relay; relay != nil {
 		relay.Resize()
 		if relay.InForeground() && relay.Screen.Resume() {
 			// A full-screen program has an empty screen now, and redraws on this signal.
-			s.ask(inner.SignalGroup, syscall.SIGWINCH)
+			j.stage.request(inner.SignalGroup, syscall.SIGWINCH)
 		}
-		if s.job.wantsKeyboard && relay.InForeground() {
+		if j.wantsKeyboard && relay.InForeground() {
 			kind = inner.ResumeForeground
-			s.takeKeyboard()
+			j.takeKeyboard()
 		} else {
 			relay.ReleaseKeyboard()
 		}
 	}
-	s.ask(kind, 0)
+	j.stage.request(kind, 0)
 }
 
-func (s *session) takeKeyboard() {
-	if err := s.job.relay.TakeKeyboard(); err != nil {
-		s.warnOfKeys(err)
+func (j *job) takeKeyboard() {
+	if err := j.relay.TakeKeyboard(); err != nil {
+		j.warnOfKeys(err)
 	}
 }
 
-func (s *session) warnOfKeys(err error) {
-	s.warn(diag.Warningf(diag.Range{}, "cannot pass keys to the command: %v", err))
+func (j *job) warnOfKeys(err error) {
+	j.warn(diag.Warningf(diag.Range{}, "cannot pass keys to the command: %v", err))
 }

@@ -18,9 +18,16 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// hostPrograms returns the host's executable files that the command's name can mean in a directory, in order.
-func (s *session) hostPrograms(dir string) (programs []string) {
-	for _, candidate := range inner.Candidates(s.Args[0], s.spec.Env) {
+// programLookup finds the command's program on the host, to explain why it cannot be run.
+type programLookup struct {
+	policy *policy.Resolved
+	name   string
+	spec   *inner.Spec
+}
+
+// candidates returns the host's executable files that the command's name can mean in a directory, in order.
+func (l programLookup) candidates(dir string) (programs []string) {
+	for _, candidate := range inner.Candidates(l.name, l.spec.Env) {
 		candidate = absolute(candidate, dir)
 		if _, err := exec.LookPath(candidate); err == nil {
 			programs = append(programs, candidate)
@@ -37,34 +44,34 @@ func absolute(path, dir string) string {
 }
 
 // visible reports whether the command sees the host's file at path.
-func (s *session) visible(path string) bool {
-	decision := s.Policy.Decide(policy.Read(path))
+func (l programLookup) visible(path string) bool {
+	decision := l.policy.Decide(policy.Read(path))
 	return decision.Verdict == policy.Allow && !decision.Private
 }
 
-// warnOfHiddenProgram warns if the sandbox will run another program than the caller's shell would.
-func (s *session) warnOfHiddenProgram() {
-	programs := s.hostPrograms(s.spec.Dir)
-	chosen := slices.IndexFunc(programs, s.visible)
+// warnIfHidden warns if the sandbox will run another program than the caller's shell would.
+func (l programLookup) warnIfHidden(warn func(diag.Diagnostic)) {
+	programs := l.candidates(l.spec.Dir)
+	chosen := slices.IndexFunc(programs, l.visible)
 	if chosen <= 0 || realPath(programs[0]) == realPath(programs[chosen]) {
 		return
 	}
-	s.warn(s.withRemedy(diag.Warningf(diag.Range{}, "running %s, because the policy hides %s", programs[chosen], programs[0]), programs[0]))
+	warn(l.withRemedy(diag.Warningf(diag.Range{}, "running %s, because the policy hides %s", programs[chosen], programs[0]), programs[0]))
 }
 
 // execError explains why the stage found no program, if that is empty, or could not execute it.
-func (s *session) execError(program string, errno syscall.Errno) *ExecError {
-	name := s.Args[0]
+func (l programLookup) execError(program string, errno syscall.Errno) *ExecError {
+	name := l.name
 	cannot := func(format string, args ...any) diag.Diagnostic {
 		return diag.Errorf(diag.Range{}, "cannot run %q: "+format, append([]any{name}, args...)...)
 	}
 	// Without working_dir, the command starts in "/" if the caller's directory is hidden.
-	dir := s.Policy.Host.Cwd
-	if s.Policy.Policy.WorkingDir.Text != "" {
-		dir = s.spec.Dir
+	dir := l.policy.Host.Cwd
+	if l.policy.Policy.WorkingDir.Text != "" {
+		dir = l.spec.Dir
 	}
-	if programs := s.hostPrograms(dir); len(programs) > 0 && !slices.ContainsFunc(programs, s.visible) {
-		return &ExecError{StatusCannotExec, s.withRemedy(cannot("the policy hides %s", realPath(programs[0])), programs[0])}
+	if programs := l.candidates(dir); len(programs) > 0 && !slices.ContainsFunc(programs, l.visible) {
+		return &ExecError{StatusCannotExec, l.withRemedy(cannot("the policy hides %s", realPath(programs[0])), programs[0])}
 	}
 	if program == "" {
 		return &ExecError{StatusNotFound, cannot("command not found")}
@@ -74,27 +81,27 @@ func (s *session) execError(program string, errno syscall.Errno) *ExecError {
 	}
 
 	// The file exists, so what is missing is the program that loads it.
-	interpreter := host.Interpreter(s.Policy.Follow(absolute(program, s.spec.Dir)).Source)
+	interpreter := host.Interpreter(l.policy.Follow(absolute(program, l.spec.Dir)).Source)
 	if interpreter == "" {
 		return &ExecError{StatusCannotExec, cannot("its dynamic loader is not in the sandbox").WithHint("grant the system's libraries, as the baseline does")}
 	}
-	if _, err := os.Stat(interpreter); err != nil || s.visible(interpreter) {
+	if _, err := os.Stat(interpreter); err != nil || l.visible(interpreter) {
 		return &ExecError{StatusCannotExec, cannot("its interpreter %q is missing, or cannot be loaded", interpreter)}
 	}
-	return &ExecError{StatusCannotExec, s.withRemedy(cannot("the policy hides its interpreter %s", interpreter), interpreter)}
+	return &ExecError{StatusCannotExec, l.withRemedy(cannot("the policy hides its interpreter %s", interpreter), interpreter)}
 }
 
 // withRemedy points at the line that hides a program, or gives the grant that it lacks.
-func (s *session) withRemedy(d diag.Diagnostic, program string) diag.Diagnostic {
+func (l programLookup) withRemedy(d diag.Diagnostic, program string) diag.Diagnostic {
 	var grants []string
 	for _, file := range []string{program, realPath(program)} {
 		file = filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file))
-		switch view := s.Policy.Look(file); {
+		switch view := l.policy.Look(file); {
 		case view.Rule != nil && view.Access == policy.NoAccess:
 			d.At = view.Rule.Entry.At
 			return d
 		case view.Source != "":
-		case paths.Within(s.Policy.Host.Home, filepath.Dir(file)):
+		case paths.Within(l.policy.Host.Home, filepath.Dir(file)):
 			grants = append(grants, strconv.Quote(file)) // never the whole home
 		default:
 			grants = append(grants, strconv.Quote(filepath.Dir(file)))

@@ -36,7 +36,7 @@ func (m mountCheck) attach(s *session) error {
 	for _, step := range slices.Backward(m.plan.Steps) {
 		seen := !slices.ContainsFunc(slices.Collect(paths.Upward(step.Path)), func(dir string) bool { return covered[dir] })
 		covered[step.Path] = covered[step.Path] || step.Op != enforce.Mkdir
-		if !seen || step.Op != enforce.Bind && step.Op != enforce.BindDevice || step.Why == "" || step.Why == enforce.BaselineReason {
+		if !seen || step.Op != enforce.Bind && step.Op != enforce.BindDevice || step.Builtin {
 			continue
 		}
 		file, err := inner.Identify(step.Source)

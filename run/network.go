@@ -48,12 +48,12 @@ func (n *network) attach(s *session) error {
 	}}
 	n.server = proxy.NewServer()
 
-	if s.Policy.Host.OS == host.Linux && !rules.Shared() {
+	if s.backend.ownNetwork && !rules.Shared() {
 		if err := n.bridge(s, dialer, proxied); err != nil {
 			return err
 		}
 	} else if proxied {
-		// The loopback is the host's, and the profile holds the ports.
+		// The loopback is the host's, and the backend restricts the ports.
 		listener, err := listen(net.ListenConfig{}, ipv4Loopback, 0)
 		if err != nil {
 			return setupError("", "cannot start the proxy: %v", err)

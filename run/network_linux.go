@@ -29,7 +29,7 @@ type namespace struct {
 // at once, and the sandbox's as soon as there is a stage to lend sockets.
 func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err error) {
 	rules, ns := &s.Policy.Network, &n.namespace
-	if ns.Stage, err = s.socketTo(inner.NetworkFD, "network socket"); err != nil {
+	if ns.Stage, err = s.files.socketTo(inner.NetworkFD, "network socket"); err != nil {
 		return err
 	}
 	s.spec.LendSockets = true

@@ -8,40 +8,47 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/policy"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/compile/oci"
-	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
-	"github.com/cordonc/cordonc/policy"
 )
 
-func (s *session) ociLauncher(plan *enforce.Plan, stage string) (*exec.Cmd, error) {
+// ociBackend has an OCI runtime make the namespaces and mounts.
+type ociBackend struct{ namespaced }
+
+func (b *ociBackend) launcher(s *session) (*exec.Cmd, error) {
+	stage, err := b.finishPlan(s)
+	if err != nil {
+		return nil, err
+	}
 	if stage != inner.BinaryPath {
 		return nil, setupError("use the bwrap backend", "an OCI runtime needs /proc, which the policy denies")
 	}
 	// The runtime makes the namespaces and mounts. The rest is the stage's, as under bwrap.
-	mountsOnly := *plan.Resolved
-	mountsOnly.Environment, mountsOnly.Syscalls = policy.Environment{}, policy.SyscallTable{}
-	mountsOnly.Limits = policy.Limits{TmpfsSize: plan.Limits.TmpfsSize}
-	spec, problems := oci.Compile(&enforce.Plan{Resolved: &mountsOnly, Steps: plan.Steps}, []string{stage})
+	spec, problems := oci.Container(b.plan, []string{stage})
 	spec.Process.Env = inner.Environment()
-	if plan.Host.UID == 0 {
+	// A filter with no rules still stops the calls of other architectures.
+	spec.Linux.Seccomp, _ = seccomp.Spec(policy.SyscallTable{})
+	if s.Policy.Host.UID == 0 {
 		// The command keeps the caller's groups, as under bwrap. The supervisor makes its calls with those.
 		groups, err := os.Getgroups()
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the caller's groups: %w", err)
 		}
-		spec.Process.User.GID = uint32(plan.Host.GID)
+		spec.Process.User.GID = uint32(s.Policy.Host.GID)
 		for _, group := range groups {
 			spec.Process.User.AdditionalGids = append(spec.Process.User.AdditionalGids, uint32(group))
 		}
 	}
-	if err := s.judge(problems); err != nil {
+	if err := s.gaps.check(problems); err != nil {
 		return nil, err
 	}
 
-	tool, err := s.findTool("install the runc package", "runc", "crun")
+	tool, err := findTool(s.Policy, "install the runc package", "runc", "crun")
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +56,7 @@ func (s *session) ociLauncher(plan *enforce.Plan, stage string) (*exec.Cmd, erro
 	if err != nil {
 		return nil, err
 	}
-	bundle, err := s.makeBundleDir()
+	bundle, err := makeBundleDir(s)
 	if err == nil {
 		err = os.Mkdir(filepath.Join(bundle, spec.Root.Path), 0o755)
 	}
@@ -61,22 +68,22 @@ func (s *session) ociLauncher(plan *enforce.Plan, stage string) (*exec.Cmd, erro
 	}
 
 	// The runtime takes a count of descriptors, and may give a gap among them to a file of its own.
-	for i, file := range s.files {
+	for i, file := range s.files.extra {
 		if file == nil {
-			s.files[i] = s.files[inner.StderrFD-3]
+			s.files.extra[i] = s.files.extra[inner.StderrFD-3]
 		}
 	}
 	launcher := exec.Command(tool, "--root", filepath.Join(bundle, "state"),
-		"run", "--bundle", bundle, "--preserve-fds", strconv.Itoa(len(s.files)), s.name+"-oci")
+		"run", "--bundle", bundle, "--preserve-fds", strconv.Itoa(len(s.files.extra)), s.name+"-oci")
 	launcher.Env = []string{}
 	return launcher, nil
 }
 
 // makeBundleDir avoids any place that the command can write, because a runtime runs the hooks that it finds there.
-func (s *session) makeBundleDir() (string, error) {
+func makeBundleDir(s *session) (string, error) {
 	places := []string{os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm", os.TempDir()}
 	for _, place := range places {
-		if place = realPath(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && !s.canWrite(filepath.Join(place, s.name)) {
+		if place = realPath(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && !canWrite(s.Policy, filepath.Join(place, s.name)) {
 			return s.temporaryDir(place)
 		}
 	}

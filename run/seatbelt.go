@@ -16,46 +16,49 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// prepareSeatbelt compiles the profile. There is no launcher as on Linux: the
-// stage runs on the host, and its command is sandbox-exec, which keeps its pid.
-func (s *session) prepareSeatbelt() (launcherFunc, diag.List) {
-	profile, problems := sbpl.Compile(s.Policy)
-	return func() (*exec.Cmd, error) {
-		tool, err := s.findTool("it is part of macOS", "/usr/bin/sandbox-exec", "sandbox-exec")
-		if err != nil {
-			return nil, err
-		}
-		// sandbox-exec has one status for all that can go wrong with the command.
-		programs := s.hostPrograms(s.spec.Dir)
-		chosen := slices.IndexFunc(programs, s.visible)
-		if chosen < 0 {
-			return nil, s.execError("", 0)
-		}
+// seatbeltBackend runs the inner stage on the host. Its command is sandbox-exec, which keeps its pid.
+type seatbeltBackend struct{ profile sbpl.Profile }
 
-		launch := sbpl.Launch{ProxyPort: s.network.proxyPort}
-		if s.job.relay != nil {
-			launch.Terminal = s.job.relay.Inner.Name()
-		}
-		if s.Policy.Baseline {
-			if launch.Scratch, err = s.makeScratch(); err != nil {
-				return nil, fmt.Errorf("cannot make the command's temporary directory: %w", err)
-			}
-		}
-		text, err := profile.For(launch)
-		if err != nil {
-			return nil, err
-		}
-		s.spec.Args = append([]string{tool, "-p", text, "--", programs[chosen]}, s.Args[1:]...)
+func (b *seatbeltBackend) prepare(s *session) (problems diag.List) {
+	b.profile, problems = sbpl.Compile(s.Policy)
+	return problems
+}
 
-		stage, err := os.Executable()
-		launcher := exec.Command(stage)
-		launcher.Env = inner.Environment()
-		return launcher, err
-	}, problems
+func (b *seatbeltBackend) launcher(s *session) (*exec.Cmd, error) {
+	tool, err := findTool(s.Policy, "it is part of macOS", "/usr/bin/sandbox-exec", "sandbox-exec")
+	if err != nil {
+		return nil, err
+	}
+	// sandbox-exec has one status for all that can go wrong with the command.
+	programs := s.program.candidates(s.spec.Dir)
+	chosen := slices.IndexFunc(programs, s.program.visible)
+	if chosen < 0 {
+		return nil, s.program.execError("", 0)
+	}
+
+	launch := sbpl.Launch{ProxyPort: s.network.proxyPort}
+	if s.job.relay != nil {
+		launch.Terminal = s.job.relay.Inner.Name()
+	}
+	if s.Policy.Baseline {
+		if launch.Scratch, err = makeScratch(s); err != nil {
+			return nil, fmt.Errorf("cannot make the command's temporary directory: %w", err)
+		}
+	}
+	text, err := b.profile.For(launch)
+	if err != nil {
+		return nil, err
+	}
+	s.spec.Args = append([]string{tool, "-p", text, "--", programs[chosen]}, s.Args[1:]...)
+
+	stage, err := os.Executable()
+	launcher := exec.Command(stage)
+	launcher.Env = inner.Environment()
+	return launcher, err
 }
 
 // makeScratch makes what stands in for the private /tmp and home, and names it in the environment.
-func (s *session) makeScratch() (string, error) {
+func makeScratch(s *session) (string, error) {
 	scratch, err := s.temporaryDir(realPath(os.TempDir()))
 	if err != nil {
 		return "", err

@@ -8,7 +8,10 @@ import (
 	"syscall"
 )
 
-type session struct{}
+type (
+	session         struct{}
+	seatbeltBackend struct{ backend }
+)
 
 func start(*Cmd) (*session, error) {
 	return nil, setupError("", "there is no sandbox to run commands in on %s", runtime.GOOS)

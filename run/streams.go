@@ -30,16 +30,15 @@ type streams struct {
 }
 
 func (st *streams) attach(s *session) error {
-	if !s.leavesOpen(enforce.OutputLimit) {
-		st.meter.limit, st.meter.onExcess = int64(s.Policy.Limits.OutputSize.Value), s.kill
+	if !s.gaps.leavesOpen(enforce.OutputLimit) {
+		st.meter.limit, st.meter.onExcess = int64(s.Policy.Limits.OutputSize.Value), s.control.kill
 	}
-	s.job.turn = make(chan struct{}, 1)
 	if err := st.attachTerminal(s); err != nil {
 		return err
 	}
 	if s.supervisor != nil && s.Policy.Policy.Ask.Block.On {
 		// The janitor has to have the terminal from its start.
-		if tty, err := s.openTerminal(); err == nil {
+		if tty, err := openTerminal(s.Cmd); err == nil {
 			st.mayAsk, s.janitor.Terminal = true, cmp.Or(s.janitor.Terminal, tty)
 			st.finishers = append(st.finishers, tty.Close)
 		}
@@ -49,7 +48,7 @@ func (st *streams) attach(s *session) error {
 		if err != nil {
 			return fmt.Errorf("cannot pass on %s: %w", [...]string{"standard input", "standard output", "standard error"}[fd], err)
 		}
-		s.share(inner.StdinFD+fd, file)
+		s.files.share(inner.StdinFD+fd, file)
 	}
 	return nil
 }
@@ -95,7 +94,7 @@ func (st *streams) attachTerminal(s *session) error {
 	st.finishers = append(st.finishers, func() error { relay.Close(); return nil })
 	s.job.relay, s.job.screen, s.job.wantsKeyboard = relay, st.meter.wrap(relay.Screen), interactive
 	s.spec.Terminal, s.spec.Foreground = true, interactive && relay.InForeground()
-	s.handOver(inner.TerminalFD, relay.Inner)
+	s.files.handOver(inner.TerminalFD, relay.Inner)
 	s.janitor.Terminal = keyboard
 	return s.janitor.Add(janitor.Order{Modes: &relay.Modes})
 }
@@ -106,7 +105,7 @@ func (st *streams) connect(s *session, fd int, stream any) (*os.File, error) {
 	switch {
 	case stream == nil || isFile && file == nil:
 		null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-		s.handedOver = append(s.handedOver, null)
+		s.files.handedOver = append(s.files.handedOver, null)
 		return null, err
 	case asTerminal(stream) != nil:
 		return s.job.relay.Inner, nil
@@ -133,7 +132,7 @@ func (st *streams) connect(s *session, fd int, stream any) (*os.File, error) {
 	case fd == 0:
 		return st.feed(s, s.Stdin)
 	case fd == 2 && sameDestination(s.Stdout, s.Stderr):
-		return s.files[inner.StdoutFD-3], nil
+		return s.files.extra[inner.StdoutFD-3], nil
 	}
 	return st.collect(s, stream.(io.Writer))
 }
@@ -159,7 +158,7 @@ func (st *streams) collect(s *session, to io.Writer) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.handedOver = append(s.handedOver, w)
+	s.files.handedOver = append(s.files.handedOver, w)
 	file, isFile := to.(*os.File)
 	fileSize := fileSizeMeter(s, file)
 	to = st.meter.wrap(fileSize.wrap(to))
@@ -198,15 +197,15 @@ func fileSizeMeter(s *session, file *os.File) *meter {
 	if !appends(file) {
 		offset, _ = file.Seek(0, io.SeekCurrent)
 	}
-	m := &meter{limit: limit, onExcess: s.kill}
+	m := &meter{limit: limit, onExcess: s.control.kill}
 	m.used.Store(min(offset, limit))
 	return m
 }
 
 // openTerminal opens the caller's terminal anew, so that it can have deadlines without the caller's becoming non-blocking.
-func (s *session) openTerminal() (*os.File, error) {
+func openTerminal(c *Cmd) (*os.File, error) {
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
-	if stream := cmp.Or(asTerminal(s.Stdin), asTerminal(s.Stderr)); err != nil && stream != nil {
+	if stream := cmp.Or(asTerminal(c.Stdin), asTerminal(c.Stderr)); err != nil && stream != nil {
 		return os.OpenFile(fmt.Sprintf("/proc/self/fd/%d", stream.Fd()), os.O_RDWR|unix.O_NOCTTY, 0)
 	}
 	return tty, err

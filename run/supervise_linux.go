@@ -17,15 +17,15 @@ import (
 )
 
 // planSupervision chooses what has to serve the sandbox, and returns the problems that are left with that.
-func (s *session) planSupervision(plan *enforce.Plan, problems diag.List) diag.List {
+func planSupervision(s *session, plan *enforce.Plan, problems diag.List) diag.List {
 	gap := enforce.DeniedPathCreation
 	creatable := slices.ContainsFunc(problems, gap.Matches)
-	guards := creatable && !s.leavesOpen(gap) || len(plan.AskRoots) > 0
+	guards := creatable && !s.gaps.leavesOpen(gap) || len(plan.AskRoots) > 0
 	if guards || s.Observe != nil || plan.Policy.Ask.Block.On {
 		if obstacle := s.noSupervisor(); obstacle != nil {
 			blameHost(problems, gap, obstacle.Cause, obstacle.Remedy)
 		} else {
-			s.supervisor = &supervisor{plan: plan, guardsNames: guards}
+			s.supervisor = &supervisor{guardsNames: guards}
 			if guards {
 				problems, creatable = slices.DeleteFunc(problems, gap.Matches), false
 			}
@@ -33,25 +33,25 @@ func (s *session) planSupervision(plan *enforce.Plan, problems diag.List) diag.L
 	}
 	// Where the command can make denied names, a new one says nothing about the host.
 	if watch := supervise.NewWatcher(plan, !creatable); watch != nil {
-		s.sentry = &sentry{Watcher: watch}
+		s.lateAttachments = append(s.lateAttachments, &watcher{Watcher: watch})
 	}
 	return problems
 }
 
-// alarm ends a run from another goroutine, and keeps the first reason.
-type alarm struct {
+// aborter ends a run from another goroutine, and keeps the first reason.
+type aborter struct {
 	reason atomic.Pointer[error]
 }
 
-func (a *alarm) raiser(s *session) func(error) {
+func (a *aborter) abortFunc(s *session) func(error) {
 	return func(reason error) {
 		a.reason.CompareAndSwap(nil, &reason)
-		s.kill()
+		s.control.kill()
 	}
 }
 
 // conclude makes the reason the result of the run.
-func (a *alarm) conclude(s *session) {
+func (a *aborter) conclude(s *session) {
 	if reason := a.reason.Load(); reason != nil {
 		s.ending.abandoned = cmp.Or(s.ending.abandoned, *reason)
 	}
@@ -59,8 +59,7 @@ func (a *alarm) conclude(s *session) {
 
 // supervisor attaches a [supervise.Supervisor], and joins the proxy to the same questions and observer.
 type supervisor struct {
-	alarm
-	plan        *enforce.Plan
+	aborter
 	guardsNames bool
 
 	answers   ask.Memory
@@ -69,15 +68,15 @@ type supervisor struct {
 }
 
 func (v *supervisor) attach(s *session) error {
-	v.answers.Prompt, v.answers.Keepable = s.prompt(), s.keepable
+	v.answers.Prompt, v.answers.Keepable = newPrompt(s), s.keepable
 	if s.Policy.Policy.AsksForHosts() {
 		s.network.ask = func(ctx context.Context, to policy.Connect) bool {
 			return v.answers.Ask(ctx, ask.Question{Action: "connect to", Subject: to.String(), Needs: ask.Connect})
 		}
 	}
 	config := supervise.Config{
-		Policy: s.Policy, GuardsNames: v.guardsNames, Answers: &v.answers, Failed: v.raiser(s),
-		CallerIsRootInside: s.backend == OCI && s.Policy.Host.UID != 0,
+		Policy: s.Policy, GuardsNames: v.guardsNames, Answers: &v.answers, Failed: v.abortFunc(s),
+		CallerIsRootInside: s.backend.mapsToRoot && s.Policy.Host.UID != 0,
 	}
 	if s.Observe != nil {
 		config.Observe = func(attempt Attempt) {
@@ -96,10 +95,8 @@ func (v *supervisor) attach(s *session) error {
 	if err != nil {
 		return err
 	}
-	v.running = running
-	s.handOver(inner.SupervisorFD, socket)
-	filtered := *v.plan.Resolved
-	filtered.Syscalls, v.plan.Resolved = running.Filter, &filtered
+	v.running, s.syscalls = running, running.Filter
+	s.files.handOver(inner.SupervisorFD, socket)
 	return nil
 }
 
@@ -120,15 +117,15 @@ func (v *supervisor) detach(s *session) error {
 	return nil
 }
 
-// sentry attaches a [supervise.Sentry].
-type sentry struct {
-	alarm
+// watcher attaches a [supervise.Watcher].
+type watcher struct {
+	aborter
 	*supervise.Watcher
 }
 
-func (w *sentry) attach(s *session) error { return w.Start(w.raiser(s)) }
+func (w *watcher) attach(s *session) error { return w.Start(w.abortFunc(s)) }
 
-func (w *sentry) detach(s *session) error {
+func (w *watcher) detach(s *session) error {
 	w.Stop()
 	w.conclude(s)
 	return nil

@@ -15,12 +15,12 @@ import (
 	"github.com/cordonc/cordonc/internal/sandbox/terminal"
 )
 
-// prompt returns the way to the user: a popup if the policy wants one and there can be one, or else the terminal.
-func (s *session) prompt() ask.Prompt {
+// newPrompt returns the way to the user: a popup if the policy wants one and there can be one, or else the terminal.
+func newPrompt(s *session) ask.Prompt {
 	var popup string
 	if wanted := s.Policy.Policy.Ask.Popup; wanted.On {
 		if os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != "" {
-			popup, _ = s.findTool("", "zenity", "kdialog")
+			popup, _ = findTool(s.Policy, "", "zenity", "kdialog")
 		}
 		if popup == "" {
 			s.warn(diag.Warningf(wanted.At, "a popup needs a display and zenity or kdialog, so questions go to the terminal"))
@@ -37,7 +37,7 @@ func (s *session) prompt() ask.Prompt {
 		case <-ctx.Done():
 			return ask.No
 		}
-		answer, err := s.askOnTerminal(ctx, q)
+		answer, err := askOnTerminal(ctx, s, q)
 		if err != nil && !told {
 			told = true
 			s.warn(diag.Warningf(s.Policy.Policy.Ask.Block.At, "there is no terminal to ask on, so every answer is no; the first question: %s", q))
@@ -47,8 +47,8 @@ func (s *session) prompt() ask.Prompt {
 }
 
 // askOnTerminal uses the caller's terminal, which the command never holds.
-func (s *session) askOnTerminal(ctx context.Context, q ask.Question) (answer ask.Answer, err error) {
-	tty, err := s.openTerminal()
+func askOnTerminal(ctx context.Context, s *session, q ask.Question) (answer ask.Answer, err error) {
+	tty, err := openTerminal(s.Cmd)
 	if err != nil {
 		return ask.No, err
 	}
@@ -80,7 +80,7 @@ func (s *session) askOnTerminal(ctx context.Context, q ask.Question) (answer ask
 	if s.job.relay == nil {
 		converse()
 	} else if err := s.job.relay.Aside(converse); err != nil {
-		s.warnOfKeys(err)
+		s.job.warnOfKeys(err)
 	}
 	return answer, err
 }
@@ -105,6 +105,6 @@ func holdsData(pipe *os.File) (holds bool) {
 	return holds
 }
 
-func (s *session) keepable(q ask.Question) bool {
-	return s.Keep != nil && utf8.ValidString(q.Subject) && (q.Needs != ask.Connect || s.KeepsHosts)
+func (c *Cmd) keepable(q ask.Question) bool {
+	return c.Keep != nil && utf8.ValidString(q.Subject) && (q.Needs != ask.Connect || c.KeepsHosts)
 }

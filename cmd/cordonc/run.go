@@ -5,6 +5,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/cordonc/cordonc/host"
+
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc"
@@ -33,7 +35,7 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		Annotations: map[string]string{passesStatus: "true"},
 	}
 	var backend run.Backend
-	addChoice(cmd, &backend, "backend", "what builds the sandbox on Linux", run.Bwrap, run.OCI)
+	addChoice(cmd, &backend, "backend", "what builds the sandbox on Linux", run.Backends(host.Linux)...)
 	gaps := cmd.Flags().StringArray("accept-gap", nil, "leave the gap `NAME` open, even if run could close it")
 	reporting := addReportFlags(cmd)
 	flags := addPolicyFlags(cmd)

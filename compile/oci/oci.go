@@ -29,17 +29,23 @@ func Compile(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 	if len(command) == 0 {
 		command = []string{"sh"}
 	}
+	spec, problems := Container(plan, command)
 	env, envGaps := plan.FixedEnv()
 	filter, filterProblems := seccomp.Spec(plan.Syscalls)
+	spec.Process.Env, spec.Process.Rlimits = env, rlimits(plan.Limits)
+	spec.Linux.Seccomp, spec.Linux.Resources = filter, resources(plan.Limits)
+	return spec, slices.Concat(envGaps, filterProblems, problems, seccomp.Runc.Check(plan.Syscalls), plan.UnwatchedLimits(), plan.EnvNotUnicode())
+}
+
+// Container returns the spec's namespaces and mounts alone, for a command that
+// itself applies the policy's environment, syscall filter and limits.
+func Container(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 	spec := &specs.Spec{
 		Version: version,
 		Root:    &specs.Root{Path: "rootfs", Readonly: !writableRoot(plan)},
-		Process: &specs.Process{
-			Args: command, Env: env, Cwd: plan.WorkingDir,
-			NoNewPrivileges: true, Capabilities: &specs.LinuxCapabilities{}, Rlimits: rlimits(plan.Limits),
-		},
-		Mounts: mounts(plan),
-		Linux:  &specs.Linux{Seccomp: filter, Resources: resources(plan.Limits)},
+		Process: &specs.Process{Args: command, Cwd: plan.WorkingDir, NoNewPrivileges: true, Capabilities: &specs.LinuxCapabilities{}},
+		Mounts:  mounts(plan),
+		Linux:   &specs.Linux{},
 	}
 	isolate(spec.Linux, plan)
 	if slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == enforce.Proc }) {
@@ -48,7 +54,7 @@ func Compile(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 	if plan.HoldsPatterns() {
 		spec.Annotations = map[string]string{noticeAnnotation: enforce.SnapshotNotice}
 	}
-	return spec, slices.Concat(envGaps, filterProblems, inexactLinks(plan), seccomp.Runc.Check(plan.Syscalls), plan.UnwatchedLimits(), plan.NotUnicode(command))
+	return spec, append(inexactLinks(plan), plan.NotUnicode(command)...)
 }
 
 // JSON returns the spec as the text of config.json.

@@ -46,13 +46,18 @@ func (p *Plan) NotUnicode(command []string) (problems diag.List) {
 	for _, step := range p.Steps {
 		check(step.Path, step.Source)
 	}
+	check(p.WorkingDir)
+	check(command...)
+	return problems
+}
+
+// EnvNotUnicode is [Plan.NotUnicode] for the variables that the policy sets.
+func (p *Plan) EnvNotUnicode() (problems diag.List) {
 	for _, variable := range p.Environment.Set {
 		if !utf8.ValidString(variable.Name + variable.Value) {
 			problems.Add(diag.Errorf(variable.At, "JSON cannot hold the variable %s, which is not UTF-8", variable.Name))
 		}
 	}
-	check(p.WorkingDir)
-	check(command...)
 	return problems
 }
 

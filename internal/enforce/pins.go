@@ -70,7 +70,7 @@ func (p *planner) steps() (steps []Step) {
 			steps = append(steps, Step{Op: op, Path: pin, Covers: mount.shown(pin), Why: why})
 		}
 		again := mount.Step
-		again.Covers, again.Why = "", why
+		again.Covers, again.Builtin, again.Why = "", false, why
 		steps = append(steps, again)
 	}
 	return steps

@@ -120,6 +120,8 @@ func (p *planner) show(view policy.View, above *mountPoint) {
 		step.Why = ruleReason(view.Rule)
 	case !isRoot && view.Exception != nil:
 		step.Why = ruleReason(view.Exception)
+	default:
+		step.Builtin = grant.Origin == policy.FromBaseline
 	}
 	if above.Op == HideFile {
 		if !view.Private() || isRoot {
@@ -291,13 +293,10 @@ func (p *planner) workingDirSteps() []Step {
 	return nil
 }
 
-// BaselineReason is the Why of the baseline's steps.
-const BaselineReason = "baseline"
-
 func grantReason(grant *policy.ResolvedGrant) string {
 	switch {
 	case grant.Origin == policy.FromBaseline:
-		return BaselineReason
+		return "baseline"
 	case grant.Entry.IsMount():
 		return "mount, " + grant.At.Brief()
 	}

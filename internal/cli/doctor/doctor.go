@@ -1,4 +1,4 @@
-// Package doctor finds out, by trying, what the backends hold on this machine.
+// Package doctor finds out, by trying, what the backends enforce on this machine.
 //
 // Each check has a canary, which is a dummy file, variable or socket that the
 // doctor makes itself, and a control: a check passes only if a probe reaches the
@@ -57,11 +57,8 @@ func Examine(ctx context.Context) (Report, error) {
 	}
 	defer c.remove()
 
-	backends := []run.Backend{run.Bwrap, run.OCI}
-	if runtime.GOOS == "darwin" {
-		backends = []run.Backend{run.Seatbelt}
-	}
-	report := Report{Healthy: true}
+	backends := run.Backends(c.host.OS)
+	report := Report{Healthy: len(backends) > 0}
 	for i, backend := range backends {
 		for _, check := range (examination{ctx, c, backend}).checks(i == 0) {
 			check.Backend = backend

@@ -12,7 +12,7 @@ import (
 
 func TestSpecCrossesTheSocketUnchanged(t *testing.T) {
 	sent := &Spec{
-		Settings: Settings{Confine: true, Foreground: true, Cgroups: 2, WallTime: time.Hour, FileSize: 1 << 40},
+		Settings: Settings{PID1: true, Restrict: true, Foreground: true, Cgroups: 2, WallTime: time.Hour, FileSize: 1 << 40},
 		Args:     []string{"sh", "", "not UTF-8: \xff\n"},
 		Env:      []string{"A=b"},
 		Dir:      "/a b",

@@ -71,8 +71,10 @@ type FileID struct{ Device, Inode uint64 }
 
 // Settings is the part of a [Spec] that has a fixed size. A limit of zero is none.
 type Settings struct {
-	// Confine is true if the stage is PID 1 of a Linux sandbox.
-	Confine bool
+	// PID1 is true if the stage is the first process of a PID namespace, so that its exit ends all others.
+	PID1 bool
+	// Restrict is true if the stage applies Landlock and seccomp to the command. It needs no namespace.
+	Restrict bool
 	// HoldSockets is true if Landlock is to close the host's pathname sockets, except Sockets.
 	HoldSockets bool
 	// OpenAbstractSockets is true if Landlock is not to close the host's abstract sockets.

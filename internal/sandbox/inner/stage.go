@@ -141,7 +141,7 @@ func (c *command) moveTerminal(toCommand bool) {
 
 // endRun does not return. Without a PID namespace, the group is all that can be reached.
 func (c *command) endRun() {
-	if !c.spec.Confine {
+	if !c.spec.PID1 {
 		_ = unix.Kill(-c.pid, unix.SIGKILL)
 	}
 	os.Exit(0)

@@ -33,7 +33,7 @@ func start(spec *Spec) (pid int, failed *Message) {
 		return 0, &Message{Kind: NotFound}
 	}
 	spawn := spawnPlain
-	if spec.Confine {
+	if spec.Restrict {
 		spawn = spawnConfined
 	}
 	pid, failed = spawn(spec, program, spec.Args)

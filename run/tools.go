@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
-	"github.com/cordonc/cordonc/internal/sandbox/janitor"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -22,14 +21,14 @@ import (
 // findTool returns the first of the programs that is installed. It passes over
 // any that the sandbox can write, such as one in node_modules/.bin on the PATH,
 // because the program runs outside the sandbox.
-func (s *session) findTool(remedy string, names ...string) (string, error) {
+func findTool(r *policy.Resolved, remedy string, names ...string) (string, error) {
 	var writable string
 	for _, name := range names {
 		for _, candidate := range inner.Candidates(name, os.Environ()) {
 			if _, err := exec.LookPath(candidate); err != nil || !filepath.IsAbs(candidate) {
 				continue
 			}
-			if !s.canPlant(realPath(candidate)) && !s.canPlant(filepath.Join(realPath(filepath.Dir(candidate)), name)) {
+			if !canPlant(r, realPath(candidate)) && !canPlant(r, filepath.Join(realPath(filepath.Dir(candidate)), name)) {
 				return candidate, nil
 			}
 			writable = cmp.Or(writable, candidate)
@@ -43,8 +42,8 @@ func (s *session) findTool(remedy string, names ...string) (string, error) {
 }
 
 // canPlant reports whether a command under this policy could have put a program at a path.
-func (s *session) canPlant(hostPath string) bool {
-	return s.canWrite(hostPath) &&
+func canPlant(r *policy.Resolved, hostPath string) bool {
+	return canWrite(r, hostPath) &&
 		(unix.Access(hostPath, unix.W_OK) == nil || unix.Access(filepath.Dir(hostPath), unix.W_OK) == nil || ownedByCaller(hostPath))
 }
 
@@ -55,22 +54,13 @@ func ownedByCaller(path string) bool {
 }
 
 // canWrite reports whether the command can change a file of the host, under any name.
-func (s *session) canWrite(hostPath string) bool {
-	return slices.ContainsFunc(s.Policy.Names(hostPath), func(name string) bool {
-		view := s.Policy.Look(name)
+func canWrite(r *policy.Resolved, hostPath string) bool {
+	return slices.ContainsFunc(r.Names(hostPath), func(name string) bool {
+		view := r.Look(name)
 		if view.Asks() {
-			verdict, _ := s.Policy.AskVerdict(view, policy.CanWrite, false)
+			verdict, _ := r.AskVerdict(view, policy.CanWrite, false)
 			return verdict == policy.Allow
 		}
 		return view.Access == policy.CanWrite
 	})
-}
-
-// temporaryDir makes a directory in place that ends with the run.
-func (s *session) temporaryDir(place string) (string, error) {
-	dir := filepath.Join(place, s.name)
-	if err := s.janitor.Add(janitor.Order{Tree: dir}); err != nil {
-		return "", err
-	}
-	return dir, os.Mkdir(dir, 0o700)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 )
 
 // outputGate holds back the command's piped output while a question is open.
@@ -31,4 +32,40 @@ func (g gated) Write(p []byte) (int, error) {
 	g.gate.closed.RLock()
 	g.gate.closed.RUnlock() //nolint:staticcheck // this only waits
 	return g.to.Write(p)
+}
+
+// meter counts the command's output, over all its streams. A limit of zero is none.
+type meter struct {
+	limit    int64
+	onExcess func()
+	used     atomic.Int64
+}
+
+func (m *meter) exceeded() bool { return m.used.Load() > m.limit }
+
+// wrap returns a writer that drops all that is over the limit.
+func (m *meter) wrap(w io.Writer) io.Writer {
+	if m.limit == 0 {
+		return w
+	}
+	return metered{m, w}
+}
+
+type metered struct {
+	*meter
+	to io.Writer
+}
+
+func (m metered) Write(p []byte) (int, error) {
+	size := int64(len(p))
+	excess := m.used.Add(size) - m.limit
+	if excess <= 0 {
+		return m.to.Write(p)
+	}
+	m.onExcess()
+	if excess >= size {
+		return len(p), nil
+	}
+	_, err := m.to.Write(p[:size-excess])
+	return len(p), err
 }

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
+
+	"github.com/cordonc/cordonc/internal/sandbox/terminal"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/compile/bwrap"
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
@@ -17,19 +17,21 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// prepareLinux plans the mounts, which both backends share.
-func (s *session) prepareLinux() (launcherFunc, diag.List) {
+// namespaced is the common part of the backends that mount a [enforce.Plan] in new namespaces.
+type namespaced struct{ plan *enforce.Plan }
+
+func (n *namespaced) prepare(s *session) diag.List {
 	landlock := inner.KernelLandlock()
-	s.spec.Confine = true
-	s.spec.HoldSockets = landlock.HoldsSockets() && !s.leavesOpen(enforce.HostSockets) && !s.Trusted
+	s.spec.PID1, s.spec.Restrict = true, true
+	s.spec.HoldSockets = landlock.HoldsSockets() && !s.gaps.leavesOpen(enforce.HostSockets) && !s.Trusted
 	newPlan := enforce.NewPlan
 	if s.spec.HoldSockets || s.Trusted {
 		newPlan = enforce.NewLandlockedPlan
 	}
 	plan, problems := newPlan(s.Policy)
-	problems = s.planSupervision(plan, problems)
+	problems = planSupervision(s, plan, problems)
 	problems.Add(seccomp.Exec.Check(plan.Syscalls)...)
-	s.spec.OpenAbstractSockets = s.leavesOpen(enforce.AbstractSockets)
+	s.spec.OpenAbstractSockets = s.gaps.leavesOpen(enforce.AbstractSockets)
 	if !landlock.HoldsAbstractSockets() && !s.Trusted {
 		problems.Add(enforce.OpenAbstractSockets(s.Policy, landlock.Lack("6.12"))...)
 	}
@@ -39,23 +41,19 @@ func (s *session) prepareLinux() (launcherFunc, diag.List) {
 			s.spec.Sockets = append(s.spec.Sockets, grant.Path)
 		}
 	}
+	n.plan, s.syscalls = plan, plan.Syscalls
+	return problems
+}
 
-	return func() (*exec.Cmd, error) {
-		s.syscalls = plan.Syscalls
-		s.nameTerminal(plan)
-		s.mountCheck = newMountCheck(plan)
-		if landlock.HoldsExecution() {
-			s.spec.WritableMounts = writableMounts(plan)
-		}
-		stage, err := s.provideStage(plan, landlock)
-		switch {
-		case err != nil:
-			return nil, err
-		case s.backend == OCI:
-			return s.ociLauncher(plan, stage)
-		}
-		return s.bwrapLauncher(plan, stage)
-	}, problems
+// finishPlan adds the runner's own mounts, and returns the path at which the sandbox finds the inner stage.
+func (n *namespaced) finishPlan(s *session) (stage string, err error) {
+	landlock := inner.KernelLandlock()
+	nameTerminal(n.plan, s.job.relay)
+	s.lateAttachments = append(s.lateAttachments, newMountCheck(n.plan))
+	if landlock.HoldsExecution() {
+		s.spec.WritableMounts = writableMounts(n.plan)
+	}
+	return provideStage(n.plan, landlock, &s.files)
 }
 
 // blameHost makes the reports of a gap say what this host lacks.
@@ -67,48 +65,26 @@ func blameHost(problems diag.List, gap enforce.Gap, cause, remedy string) {
 	}
 }
 
-func (s *session) bwrapLauncher(plan *enforce.Plan, stage string) (*exec.Cmd, error) {
-	invocation, problems := bwrap.Compile(plan)
-	if err := s.judge(problems); err != nil {
-		return nil, err
-	}
-	tool, err := s.findTool("install the bubblewrap package", "bwrap")
-	if err != nil {
-		return nil, err
-	}
-	launcher := exec.Command(tool)
-	for _, option := range invocation.Options {
-		// The control socket does this job. The option also fires when a mere thread
-		// of the runner ends, and if it fires during start-up, strands bwrap's child.
-		if option.Args[0] != "--die-with-parent" {
-			launcher.Args = append(launcher.Args, option.Args...)
-		}
-	}
-	launcher.Args = append(launcher.Args, "--as-pid-1", "--", stage)
-	launcher.Env = inner.Environment()
-	return launcher, nil
-}
-
 func hasStep(plan *enforce.Plan, op enforce.Op, path string) bool {
 	return slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == op && step.Path == path })
 }
 
 // nameTerminal gives the command's terminal a name in the sandbox, where ttyname looks for one.
-func (s *session) nameTerminal(plan *enforce.Plan) {
+func nameTerminal(plan *enforce.Plan, relay *terminal.Relay) {
 	const console = "/dev/console"
-	if s.job.relay != nil && hasStep(plan, enforce.Dev, "/dev") && s.Policy.Look(console).Granted == policy.NoAccess {
-		plan.Steps = append(plan.Steps, enforce.Step{Op: enforce.BindDevice, Path: console, Source: s.job.relay.Inner.Name(), Writable: true})
+	if relay != nil && hasStep(plan, enforce.Dev, "/dev") && plan.Look(console).Granted == policy.NoAccess {
+		plan.Steps = append(plan.Steps, enforce.Step{Op: enforce.BindDevice, Path: console, Source: relay.Inner.Name(), Writable: true, Builtin: true})
 	}
 }
 
 // provideStage returns the path at which the sandbox finds this program.
-func (s *session) provideStage(plan *enforce.Plan, landlock inner.Landlock) (string, error) {
+func provideStage(plan *enforce.Plan, landlock inner.Landlock, files *launcherFiles) (string, error) {
 	const self = "/proc/self/exe"
 	showsRoot := hasStep(plan, enforce.Bind, "/")
 	if !hasStep(plan, enforce.Proc, "/proc") && !showsRoot {
 		// With no /proc, a descriptor has no path.
 		binary, err := os.Executable()
-		plan.Steps = append(plan.Steps, enforce.Step{Op: enforce.Bind, Path: "/.cordonc", Source: binary})
+		plan.Steps = append(plan.Steps, enforce.Step{Op: enforce.Bind, Path: "/.cordonc", Source: binary, Builtin: true})
 		return "/.cordonc", err
 	}
 	binary, err := os.Open(self)
@@ -121,7 +97,7 @@ func (s *session) provideStage(plan *enforce.Plan, landlock inner.Landlock) (str
 	if err != nil {
 		return "", fmt.Errorf("cannot pass this program to the sandbox: %w", err)
 	}
-	s.handOver(inner.BinaryFD, binary)
+	files.handOver(inner.BinaryFD, binary)
 	return inner.BinaryPath, nil
 }
 

@@ -1,0 +1,52 @@
+//go:build linux || darwin
+
+package run
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// launcherFiles are the descriptors that the launcher inherits, and passes to the inner stage.
+type launcherFiles struct {
+	// extra are those from 3 on. handedOver are those to close after the launch.
+	extra, handedOver []*os.File
+}
+
+// socketTo returns a socket whose other end the stage has as descriptor fd.
+func (f *launcherFiles) socketTo(fd int, name string) (*os.File, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the %s: %w", name, err)
+	}
+	unix.CloseOnExec(ends[0])
+	unix.CloseOnExec(ends[1])
+	f.handOver(fd, os.NewFile(uintptr(ends[1]), name))
+	return os.NewFile(uintptr(ends[0]), name), nil
+}
+
+// share gives the launcher a file as descriptor fd.
+func (f *launcherFiles) share(fd int, file *os.File) {
+	for len(f.extra) <= fd-3 {
+		f.extra = append(f.extra, nil)
+	}
+	f.extra[fd-3] = file
+}
+
+// handOver is share for a file that the runner has no further use for.
+func (f *launcherFiles) handOver(fd int, file *os.File) {
+	f.share(fd, file)
+	f.handedOver = append(f.handedOver, file)
+}
+
+func (f *launcherFiles) closeHandedOver() {
+	for _, file := range f.handedOver {
+		_ = file.Close()
+	}
+	f.handedOver = nil
+}
