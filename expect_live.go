@@ -11,6 +11,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/cordonc/cordonc/internal/base/reexec"
+
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/probe"
@@ -140,7 +142,7 @@ func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.
 		return nil, err
 	}
 	var complaints bytes.Buffer
-	cmd := run.CommandContext(ctx, sandbox, binary, probe.Argument)
+	cmd := run.CommandContext(ctx, sandbox, binary, string(reexec.FileProbe))
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), &complaints
 	reply, err := cmd.Output()
 	if problems, refused := errors.AsType[diag.List](err); refused {

@@ -46,7 +46,7 @@ type Cmd struct {
 	Backend Backend
 	// AcceptGaps names gaps to leave open, even where the runner could close them, as run:NAME does in a policy.
 	AcceptGaps []string
-	// MeasureMemory holds the memory limit where there is no cgroup, by measuring the command's
+	// MeasureMemory enforces the memory limit where there is no cgroup, by measuring the command's
 	// processes and tmpfs files from outside its reach. The command can pass the limit for a moment,
 	// and what only the kernel holds for it, as in pipes or unmapped shared memory, is not counted.
 	MeasureMemory bool

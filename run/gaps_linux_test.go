@@ -14,7 +14,7 @@ import (
 )
 
 func TestOnlyRunsOwnEntryOpensAbstractSockets(t *testing.T) {
-	if !inner.KernelLandlock().HoldsAbstractSockets() {
+	if !inner.KernelLandlock().RestrictsAbstractSockets() {
 		t.Skip("this kernel cannot close abstract sockets")
 	}
 	testenv.Tool(t, "python3")

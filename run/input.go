@@ -48,7 +48,7 @@ func (st *streams) feedFile(file *os.File, size int64) (*os.File, error) {
 	if size <= start {
 		return st.pipeFile(file, start)
 	}
-	given, offset := unchangeable(file, start, size)
+	given, offset := readOnlyView(file, start, size)
 	if given == nil {
 		return st.pipeFile(file, start)
 	}

@@ -14,9 +14,9 @@ const (
 	maxCopy = 256 << 20
 )
 
-// unchangeable returns a file through which nothing can be changed, with what
+// readOnlyView returns a file through which nothing can be changed, with what
 // file holds from start to its size, and the offset of that. It is nil if there can be none.
-func unchangeable(file *os.File, start, size int64) (_ *os.File, offset int64) {
+func readOnlyView(file *os.File, start, size int64) (_ *os.File, offset int64) {
 	if size-start > quickCopy {
 		if reopened, err := readonly.Reopen(file); err == nil {
 			return reopened, start

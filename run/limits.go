@@ -84,18 +84,18 @@ func (lim *limits) attach(s *session) error {
 	s.spec.FileSize = uint64(l.FileSize.Value)
 	for _, group := range lim.cgroups {
 		if !group.Scoped {
-			if err := s.janitor.Add(janitor.Order{Cgroup: group.Dir}); err != nil {
+			if err := s.janitor.Add(janitor.Task{Cgroup: group.Dir}); err != nil {
 				return err
 			}
 		}
 		if err := group.Create(group.value); err != nil {
 			return fmt.Errorf("cannot set the %s limit: %w", group.limit, err)
 		}
-		entrance, err := group.Entrance()
+		procs, err := group.OpenProcs()
 		if err != nil {
 			return fmt.Errorf("cannot set the %s limit: %w", group.limit, err)
 		}
-		s.files.handOver(inner.FirstCgroupFD+int(s.spec.Cgroups), entrance)
+		s.files.handOver(inner.FirstCgroupFD+int(s.spec.Cgroups), procs)
 		s.spec.Cgroups++
 	}
 	return nil

@@ -23,19 +23,19 @@ type namespaced struct{ plan *enforce.Plan }
 func (n *namespaced) prepare(s *session) diag.List {
 	landlock := inner.KernelLandlock()
 	s.spec.PID1, s.spec.Restrict = true, true
-	s.spec.HoldSockets = landlock.HoldsSockets() && !s.gaps.leavesOpen(enforce.HostSockets) && !s.Trusted
+	s.spec.RestrictSockets = landlock.RestrictsSockets() && !s.gaps.leavesOpen(enforce.HostSockets) && !s.Trusted
 	newPlan := enforce.NewPlan
-	if s.spec.HoldSockets || s.Trusted {
+	if s.spec.RestrictSockets || s.Trusted {
 		newPlan = enforce.NewLandlockedPlan
 	}
 	plan, problems := newPlan(s.Policy)
 	problems = planSupervision(s, plan, problems)
 	problems.Add(seccomp.Exec.Check(plan.Syscalls)...)
 	s.spec.OpenAbstractSockets = s.gaps.leavesOpen(enforce.AbstractSockets)
-	if !landlock.HoldsAbstractSockets() && !s.Trusted {
+	if !landlock.RestrictsAbstractSockets() && !s.Trusted {
 		problems.Add(enforce.OpenAbstractSockets(s.Policy, landlock.Lack("6.12"))...)
 	}
-	blameHost(problems, enforce.HostSockets, landlock.Lack("7.1"), "use Linux 7.1 or later, "+enforce.HostSockets.Remedy)
+	explainGap(problems, enforce.HostSockets, landlock.Lack("7.1"), "use Linux 7.1 or later, "+enforce.HostSockets.Remedy)
 	for _, grant := range s.Policy.Grants {
 		if grant.Kind == policy.Socket && s.Policy.Decide(policy.Dial(grant.Path)).Verdict == policy.Allow {
 			s.spec.Sockets = append(s.spec.Sockets, grant.Path)
@@ -50,14 +50,14 @@ func (n *namespaced) finishPlan(s *session) (stage string, err error) {
 	landlock := inner.KernelLandlock()
 	nameTerminal(n.plan, s.job.relay)
 	s.lateAttachments = append(s.lateAttachments, newMountCheck(n.plan))
-	if landlock.HoldsExecution() {
+	if landlock.RestrictsFiles() {
 		s.spec.WritableMounts = writableMounts(n.plan)
 	}
 	return provideStage(n.plan, landlock, &s.files)
 }
 
-// blameHost makes the reports of a gap say what this host lacks.
-func blameHost(problems diag.List, gap enforce.Gap, cause, remedy string) {
+// explainGap makes the reports of a gap say what this host lacks.
+func explainGap(problems diag.List, gap enforce.Gap, cause, remedy string) {
 	for i := range problems {
 		if d := &problems[i]; gap.Matches(*d) {
 			d.Detail, d.Hint = cause+": "+d.Detail, remedy
@@ -90,7 +90,7 @@ func provideStage(plan *enforce.Plan, landlock inner.Landlock, files *launcherFi
 	binary, err := os.Open(self)
 	// A command that became this program, through "#!/proc/self/exe", would lay the
 	// file open to being overwritten. Landlock forbids that, unless it lies under the sandbox's root.
-	if err == nil && (showsRoot || !landlock.HoldsExecution()) && (ownedByCaller(self) || unix.Access(self, unix.W_OK) == nil) {
+	if err == nil && (showsRoot || !landlock.RestrictsFiles()) && (ownedByCaller(self) || unix.Access(self, unix.W_OK) == nil) {
 		defer binary.Close()
 		binary, err = sealedCopy(binary)
 	}

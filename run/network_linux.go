@@ -32,7 +32,7 @@ func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err er
 	if ns.Stage, err = s.files.socketTo(inner.NetworkFD, "network socket"); err != nil {
 		return err
 	}
-	s.spec.LendSockets = true
+	s.spec.ServeSockets = true
 	if proxied {
 		taken := slices.Concat(forwardedPorts(rules), numbers(rules.ListenPorts))
 		for n.proxyPort = firstProxyPort; slices.Contains(taken, n.proxyPort); {

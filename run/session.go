@@ -198,7 +198,7 @@ func (s *session) wait() error {
 // temporaryDir makes a directory in place that ends with the run.
 func (s *session) temporaryDir(place string) (string, error) {
 	dir := filepath.Join(place, s.name)
-	if err := s.janitor.Add(janitor.Order{Tree: dir}); err != nil {
+	if err := s.janitor.Add(janitor.Task{Tree: dir}); err != nil {
 		return "", err
 	}
 	return dir, os.Mkdir(dir, 0o700)

@@ -28,7 +28,7 @@ func listen(t *testing.T, name string) string {
 }
 
 func TestHostSockets(t *testing.T) {
-	if !inner.KernelLandlock().HoldsSockets() {
+	if !inner.KernelLandlock().RestrictsSockets() {
 		t.Skip("this kernel's Landlock cannot hold sockets")
 	}
 	eachSandbox(t, func(t *testing.T, s *sandbox) {

@@ -86,7 +86,7 @@ func (st *streams) attachTerminal(s *session) error {
 	}
 	interactive := in != nil && out != nil
 	relay, err := terminal.Open(keyboard, terminal.NewScreen(screen, func(reset string) {
-		_ = s.janitor.Add(janitor.Order{Screen: &reset})
+		_ = s.janitor.Add(janitor.Task{Screen: &reset})
 	}), !interactive)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (st *streams) attachTerminal(s *session) error {
 	s.spec.Terminal, s.spec.Foreground = true, interactive && relay.InForeground()
 	s.files.handOver(inner.TerminalFD, relay.Inner)
 	s.janitor.Terminal = keyboard
-	return s.janitor.Add(janitor.Order{Modes: &relay.Modes})
+	return s.janitor.Add(janitor.Task{Modes: &relay.Modes})
 }
 
 // connect returns the file that the command gets as descriptor fd.
@@ -186,7 +186,7 @@ func (st *streams) collect(s *session, to io.Writer) (*os.File, error) {
 	return w, nil
 }
 
-// fileSizeMeter holds file_size for an output file that the runner writes for the command. The file may be nil.
+// fileSizeMeter enforces file_size for an output file that the runner writes for the command. The file may be nil.
 func fileSizeMeter(s *session, file *os.File) *meter {
 	info, err := file.Stat()
 	limit := int64(s.Policy.Limits.FileSize.Value)

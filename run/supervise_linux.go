@@ -23,7 +23,7 @@ func planSupervision(s *session, plan *enforce.Plan, problems diag.List) diag.Li
 	guards := creatable && !s.gaps.leavesOpen(gap) || len(plan.AskRoots) > 0
 	if guards || s.Observe != nil || plan.Policy.Ask.Block.On {
 		if obstacle := s.noSupervisor(); obstacle != nil {
-			blameHost(problems, gap, obstacle.Cause, obstacle.Remedy)
+			explainGap(problems, gap, obstacle.Cause, obstacle.Remedy)
 		} else {
 			s.supervisor = &supervisor{guardsNames: guards}
 			if guards {

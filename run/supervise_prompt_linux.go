@@ -72,10 +72,10 @@ func askOnTerminal(ctx context.Context, s *session, q ask.Question) (answer ask.
 		if modes, err = dialog.Open(); err != nil {
 			return
 		}
-		_ = s.janitor.Add(janitor.Order{Question: &modes})
+		_ = s.janitor.Add(janitor.Task{Question: &modes})
 		answer = ask.OnTerminal(ctx, dialog, q)
 		dialog.Close()
-		_ = s.janitor.Add(janitor.Order{Question: &terminal.Modes{}})
+		_ = s.janitor.Add(janitor.Task{Question: &terminal.Modes{}})
 	}
 	if s.job.relay == nil {
 		converse()
@@ -89,13 +89,13 @@ func askOnTerminal(ctx context.Context, s *session, q ask.Question) (answer ask.
 // shows before a question. The question's safety does not depend on their finishing.
 func awaitReaders(pipes []*os.File) {
 	const step, patience = 20 * time.Millisecond, 200 * time.Millisecond
-	for deadline := time.Now().Add(patience); slices.ContainsFunc(pipes, holdsData) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(patience); slices.ContainsFunc(pipes, hasUnread) && time.Now().Before(deadline); {
 		time.Sleep(step)
 	}
 	time.Sleep(step)
 }
 
-func holdsData(pipe *os.File) (holds bool) {
+func hasUnread(pipe *os.File) (holds bool) {
 	if raw, err := pipe.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) {
 			unread, _ := unix.IoctlGetUint32(int(fd), unix.TIOCINQ)

@@ -45,12 +45,12 @@ type Launch struct {
 	Places []diag.Range
 	// Arguments turns a JSON array into what the worker reads. Nil leaves it as it is.
 	Arguments func(json.RawMessage) (string, error)
-	// Serve answers what the worker asks on a script's behalf, or leaves that to the deputy. It may be nil.
+	// Serve answers what the worker asks on a script's behalf, or leaves that to the write helper. It may be nil.
 	Serve func(ctx context.Context, script Script, service, argument string) (answer string, delegate bool)
 	// ReadOnly makes every grant read-only for the worker.
 	ReadOnly bool
-	// Deputy starts the command a second time, in a sandbox with the grants as written. It gets no script.
-	Deputy bool
+	// WriteHelper starts the command a second time, in a sandbox with the grants as written. It gets no script.
+	WriteHelper bool
 }
 
 // Options are the choices of [Open].

@@ -156,7 +156,7 @@ type rootless struct{ javascript.Language }
 func (r rootless) Launch(resolved *policy.Resolved) (guard.Launch, error) {
 	launch, err := r.Language.Launch(resolved)
 	launch.Setup = []string{`{"Modules": ["fs", "request"], "Root": "/", "Quota": 1000000000000}`}
-	launch.Deputy = true
+	launch.WriteHelper = true
 	return launch, err
 }
 
@@ -182,7 +182,7 @@ func (d direct) Launch(resolved *policy.Resolved) (guard.Launch, error) {
 	return launch, err
 }
 
-func TestOnlyTheDeputyCanWrite(t *testing.T) {
+func TestOnlyTheWriteHelperCanWrite(t *testing.T) {
 	t.Parallel()
 	for _, grants := range []string{"", `read_write = ["."]`} {
 		p := open(t, direct{}, grants+"\ncode \"javascript\" {\n modules = [\"fs\"]\n root = \"./bot\"\n quota = \"1KiB\"\n}", "bot/log", "")

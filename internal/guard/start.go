@@ -34,15 +34,15 @@ func (g *Guard) start() error {
 	if err != nil {
 		return err
 	}
-	// One context ends both, so that the worker's clock also bounds what it asks of its deputy.
+	// One context ends both, so that the worker's clock also bounds what it asks of its write helper.
 	ctx, kill := context.WithCancelCause(context.Background())
 	w, warn := &worker{Guard: g, ctx: ctx, kill: kill}, g.warn
 	var starting sync.WaitGroup
-	var deputyErr error
-	if g.launch.Deputy {
+	var writeHelperErr error
+	if g.launch.WriteHelper {
 		// Its sandbox has all the warnings that the worker's would.
-		w.deputy, warn = &worker{Guard: g, ctx: ctx, kill: kill}, nil
-		starting.Go(func() { deputyErr = w.deputy.start(sandbox, g.warn) })
+		w.writeHelper, warn = &worker{Guard: g, ctx: ctx, kill: kill}, nil
+		starting.Go(func() { writeHelperErr = w.writeHelper.start(sandbox, g.warn) })
 	}
 	if g.launch.ReadOnly {
 		err = w.start(sandbox.ReadOnly(), warn)
@@ -50,7 +50,7 @@ func (g *Guard) start() error {
 		err = w.start(sandbox, warn)
 	}
 	starting.Wait()
-	if err := cmp.Or(deputyErr, err); err != nil {
+	if err := cmp.Or(writeHelperErr, err); err != nil {
 		w.close()
 		return err
 	}
@@ -93,7 +93,7 @@ func (w *worker) close() {
 	if w.cmd != nil {
 		_, _ = w.cmd.Wait(), w.socket.Close()
 	}
-	if w.deputy != nil {
-		w.deputy.close()
+	if w.writeHelper != nil {
+		w.writeHelper.close()
 	}
 }

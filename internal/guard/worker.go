@@ -42,8 +42,8 @@ type worker struct {
 	// busy is the time spent on requests, which bounds what they took of cpu_time.
 	busy  time.Duration
 	spent bool
-	// deputy is nil unless the launch has one. The two end together.
-	deputy *worker
+	// writeHelper is nil unless the launch has one. The two end together.
+	writeHelper *worker
 }
 
 // prefix keeps the first bytes that are written to it.
@@ -100,12 +100,12 @@ func (w *worker) exchange(request Request, allowed time.Duration, kind wire.Kind
 				return w.explain(wire.ErrMalformed)
 			}
 			answer, delegate := w.launch.Serve(w.ctx, request.Script, text, frame.Fields[1])
-			if delegate && w.deputy == nil {
+			if delegate && w.writeHelper == nil {
 				return w.explain(wire.ErrMalformed)
 			} else if delegate {
-				if answer, err = w.deputy.ask(text, frame.Fields[1], first); err != nil {
+				if answer, err = w.writeHelper.ask(text, frame.Fields[1], first); err != nil {
 					w.spent = true
-					return w.deputy.explain(err)
+					return w.writeHelper.explain(err)
 				}
 				first = ""
 			}

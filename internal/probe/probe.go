@@ -1,6 +1,6 @@
 // Package probe finds out what a process can reach, and changes nothing.
 //
-// A program that imports the package and is started with [Argument] alone reads a
+// A program that imports the package and is started as [reexec.FileProbe] reads a
 // JSON list of attempts, prints their results, and ends before its main runs.
 package probe
 
@@ -8,10 +8,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-)
 
-// Argument makes the program a probe.
-const Argument = "--cordonc-probe"
+	"github.com/cordonc/cordonc/internal/base/reexec"
+)
 
 // Op is what an attempt does with a file.
 type Op string
@@ -33,10 +32,9 @@ type Attempt struct {
 // scratch space is not taken for the real one. It is empty if the attempt failed.
 type Result string
 
-func init() {
-	if len(os.Args) != 2 || os.Args[1] != Argument {
-		return
-	}
+func init() { reexec.FileProbe.Main(serve) }
+
+func serve() (status int) {
 	var attempts []Attempt
 	err := json.NewDecoder(os.Stdin).Decode(&attempts)
 	results := make([]Result, len(attempts))
@@ -48,7 +46,7 @@ func init() {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		return 1
 	}
-	os.Exit(0)
+	return 0
 }

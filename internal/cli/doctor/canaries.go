@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/cordonc/cordonc/internal/base/reexec"
+
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -53,7 +55,7 @@ func newCanaries() (*canaries, error) {
 		ReadWrite(filepath.Dir(c.path(writableFile))).
 		Deny(c.path(deniedFile)).
 		DenySyscalls(deniedSyscall).
-		Setenv(probeVariable, "1")
+		Setenv(string(reexec.DoctorProbe), "1")
 	return c, nil
 }
 
@@ -95,7 +97,7 @@ func (c *canaries) probe() []string {
 
 func (c *canaries) runControl() error {
 	control := exec.Command(c.binary, c.probe()[1:]...)
-	control.Env = []string{probeVariable + "=1", canaryVariable + "=1"}
+	control.Env = []string{reexec.DoctorProbe.Env(), canaryVariable + "=1"}
 	output, err := control.Output()
 	c.outside = string(output)
 	return err

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cordonc/cordonc/internal/base/reexec"
+
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -19,7 +21,7 @@ func TestEveryCanaryNoticesALeak(t *testing.T) {
 	}
 	defer c.remove()
 	open := policy.New().ReadOnly(c.binary).ReadWrite(c.dir).Sockets(filepath.Join(c.dir, socketFile)).
-		WithNetwork(true).Accept("abstract-sockets").Passenv(canaryVariable).Setenv(probeVariable, "1")
+		WithNetwork(true).Accept("abstract-sockets").Passenv(canaryVariable).Setenv(string(reexec.DoctorProbe), "1")
 	inside, err := examination{t.Context(), c, run.Bwrap}.output(open, c.probe()...)
 	if err != nil {
 		t.Fatal(err)

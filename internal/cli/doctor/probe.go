@@ -10,15 +10,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cordonc/cordonc/internal/base/reexec"
 )
 
-// The probe is this program, started again with probeVariable set and a task as its argument.
+// The probe is this program, started again as [reexec.DoctorProbe] with a task as its argument.
 const (
-	probeVariable = "CORDONC_DOCTOR_PROBE"
-	tryCanaries   = "try-canaries"
-	fillMemory    = "fill-memory"
-	makeFile      = "make-file"
-	connectTo     = "connect-to"
+	tryCanaries = "try-canaries"
+	fillMemory  = "fill-memory"
+	makeFile    = "make-file"
+	connectTo   = "connect-to"
 )
 
 const (
@@ -30,10 +31,9 @@ const (
 	reportBug     = "do not rely on this backend here, and report this as a bug"
 )
 
-func init() {
-	if os.Getenv(probeVariable) == "" {
-		return
-	}
+func init() { reexec.DoctorProbe.Main(runProbe) }
+
+func runProbe() (status int) {
 	switch args := os.Args[1:]; {
 	case len(args) == 3 && args[0] == tryCanaries:
 		for _, a := range attempts() {
@@ -45,16 +45,16 @@ func init() {
 		runtime.KeepAlive(bytes.Repeat([]byte{1}, ballast))
 	case len(args) == 2 && args[0] == makeFile:
 		if os.WriteFile(args[1], nil, 0o600) != nil {
-			os.Exit(statusRefused)
+			return statusRefused
 		}
 	case len(args) == 2 && args[0] == connectTo:
 		if !connects("unix", args[1]) {
-			os.Exit(statusRefused)
+			return statusRefused
 		}
 	default:
-		return
+		return 1
 	}
-	os.Exit(0)
+	return 0
 }
 
 // target is where the canaries are.

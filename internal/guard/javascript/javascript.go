@@ -3,7 +3,7 @@
 //
 // This half stays outside. It counts rates, makes HTTP requests and hands over
 // vendored files, and it checks each of them as if the worker had been taken over.
-// The worker can change no file: a deputy, which runs no script, does so within the quota.
+// The worker can change no file: a write helper, which runs no script, does so within the quota.
 package javascript
 
 import (
@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/cordonc/cordonc/internal/base/reexec"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/guard"
@@ -63,8 +65,8 @@ func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	text, encodeErr := json.Marshal(setup)
 	grant := policy.Grant{Kind: policy.ReadOnly, Origin: policy.FromPreset, Path: policy.Path{Text: self, At: diag.Label("cordonc eval", "the JavaScript worker")}}
 	return guard.Launch{
-		Command: []string{self, service.WorkerFlag}, Grants: []policy.Grant{grant}, Setup: []string{string(text)},
-		Serve: h.serve, ReadOnly: true, Deputy: setup.Root != "" && h.allows(policy.FSModule),
+		Command: []string{self, string(reexec.JavaScriptWorker)}, Grants: []policy.Grant{grant}, Setup: []string{string(text)},
+		Serve: h.serve, ReadOnly: true, WriteHelper: setup.Root != "" && h.allows(policy.FSModule),
 	}, errors.Join(err, encodeErr)
 }
 

@@ -29,8 +29,8 @@ const (
 const (
 	Stdout Kind = 'o'
 	Stderr Kind = 'e'
-	// Ask has the name of a service and its argument. cordonc passes some on to a deputy,
-	// with "first" if it is the first of its Eval, and the deputy sends the Answer.
+	// Ask has the name of a service and its argument. cordonc passes some on to a write helper,
+	// with "first" if it is the first of its Eval, and the write helper sends the Answer.
 	Ask Kind = 'A'
 	// Spent says that the worker should be replaced after this request.
 	Spent Kind = 's'

@@ -84,8 +84,8 @@ func (g Group) set(file string, value uint64) error {
 	return os.WriteFile(filepath.Join(g.Dir, file), strconv.AppendUint(nil, value, 10), 0o644)
 }
 
-// Entrance opens the file to which a process with one thread writes "0" to join the group.
-func (g Group) Entrance() (*os.File, error) {
+// OpenProcs opens the file to which a process with one thread writes "0" to join the group.
+func (g Group) OpenProcs() (*os.File, error) {
 	// Moving a thread takes no global lock, which saves milliseconds.
 	file := "tasks"
 	if g.unified {

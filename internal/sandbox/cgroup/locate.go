@@ -37,17 +37,17 @@ func locate(mount, membership string, c Controller, name string) (Group, error) 
 	if unified == "" {
 		return Group{}, unavailable(c, "this system has no such controller")
 	}
-	if handsDown(unified, c) {
+	if delegates(unified, c) {
 		return Group{Dir: filepath.Join(unified, name), controller: c, unified: true}, nil
 	}
 	// A group that holds processes cannot hand a controller down, unless it is the root.
-	if parent := filepath.Dir(unified); unified != mount && handsDown(parent, c) {
+	if parent := filepath.Dir(unified); unified != mount && delegates(parent, c) {
 		return Group{Dir: filepath.Join(parent, name), controller: c, unified: true, sibling: unified}, nil
 	}
 	return Group{}, unavailable(c, "neither %s nor its parent delegates it to this user", unified)
 }
 
-func handsDown(dir string, c Controller) bool {
+func delegates(dir string, c Controller) bool {
 	return slices.Contains(strings.Fields(readText(dir, "cgroup.subtree_control")), string(c)) &&
 		unix.Access(dir, unix.W_OK) == nil && unix.Access(filepath.Join(dir, "cgroup.procs"), unix.W_OK) == nil
 }

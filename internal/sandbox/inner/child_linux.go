@@ -104,7 +104,7 @@ func (c *child) fork(result *outcome) (uintptr, syscall.Errno) {
 	}
 	_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, 1, 0, 0, 0, 0, 0)
 	// The filter forbids even exiting, which leaves a fault as the only way out.
-	return *nowhere, 0
+	return *nilPointer, 0
 }
 
-var nowhere *uintptr
+var nilPointer *uintptr

@@ -1,6 +1,5 @@
 // Package inner is the first process of every sandbox. The runner starts its
-// own binary again as the sandbox's PID 1, and this package's init takes that
-// process over, so a program that imports the runner has nothing to call.
+// own binary again, as [reexec.InnerStage], to be the sandbox's PID 1.
 //
 // The stage reads one [Spec] from its control socket, starts the command, and
 // stays as its parent: it delivers signals, reports stops and the exit status,

@@ -3,19 +3,19 @@ package inner
 // Landlock is a version of the kernel's Landlock interface. Zero is none.
 type Landlock int
 
-// HoldsExecution reports whether the stage applies Landlock at all (Linux 5.19).
+// RestrictsFiles reports whether the stage applies Landlock at all (Linux 5.19).
 // The first version would forbid every rename between directories.
-func (l Landlock) HoldsExecution() bool { return l >= 2 }
+func (l Landlock) RestrictsFiles() bool { return l >= 2 }
 
-// BacksSupervisor reports whether a supervisor can be used (Linux 5.19). It relies on
+// SupportsSupervisor reports whether a supervisor can be used (Linux 5.19). It relies on
 // Landlock, and on a seccomp flag of the same release.
-func (l Landlock) BacksSupervisor() bool { return l >= 2 }
+func (l Landlock) SupportsSupervisor() bool { return l >= 2 }
 
-// HoldsAbstractSockets reports whether the host's abstract sockets can be closed (Linux 6.12).
-func (l Landlock) HoldsAbstractSockets() bool { return l >= 6 }
+// RestrictsAbstractSockets reports whether the host's abstract sockets can be closed (Linux 6.12).
+func (l Landlock) RestrictsAbstractSockets() bool { return l >= 6 }
 
-// HoldsSockets reports whether the host's pathname sockets can be closed (Linux 7.1).
-func (l Landlock) HoldsSockets() bool { return l >= 9 }
+// RestrictsSockets reports whether the host's pathname sockets can be closed (Linux 7.1).
+func (l Landlock) RestrictsSockets() bool { return l >= 9 }
 
 // Lack says for people why this version falls short of what came with a release of Linux.
 func (l Landlock) Lack(release string) string {

@@ -17,7 +17,7 @@ func KernelLandlock() Landlock {
 }
 
 // ruleset returns the rules for the command. Mounts decide access to files;
-// these rules hold only what mounts cannot.
+// these rules enforce only what mounts cannot.
 func (l Landlock) ruleset(spec *Spec) (int, error) {
 	// Execution is allowed under the sandbox's root, which leaves out the stage's
 	// binary: "#!/proc/self/exe" would otherwise reach it on the host's writable
@@ -25,27 +25,27 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 	const underRoot = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_REFER
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: underRoot}
 	rules := map[string]uint64{"/": underRoot}
-	if l.HoldsAbstractSockets() {
+	if l.RestrictsAbstractSockets() {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
 		if !spec.OpenAbstractSockets {
 			attr.Scoped |= unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 		}
 	}
-	if spec.HoldSockets {
+	if spec.RestrictSockets {
 		// The kernel exempts sockets that were made inside the domain.
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 		for _, socket := range spec.Sockets {
 			rules[socket] |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 		}
 	}
-	if spec.WithholdNames {
+	if spec.SuperviseNames {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
 			unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 	}
-	if spec.WithholdUnlink {
+	if spec.SuperviseUnlink {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REMOVE_FILE
 	}
-	if spec.WithholdOpens {
+	if spec.SuperviseOpens {
 		attr.Handled_access_fs |= opening
 		rules["/"] &^= opening
 		for _, path := range spec.Granted {
@@ -62,7 +62,7 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 			return 0, err
 		}
 	}
-	if spec.WithholdOpens {
+	if spec.SuperviseOpens {
 		allowStreams(ruleset)
 		allowTrees(ruleset, spec.Readable, unix.LANDLOCK_ACCESS_FS_READ_FILE)
 		allowTrees(ruleset, spec.Listable, unix.LANDLOCK_ACCESS_FS_READ_DIR)

@@ -16,11 +16,11 @@ const (
 	longestPause  = time.Second
 )
 
-// holdMemory kills the command once it is over the limit, where no cgroup does so.
+// enforceMemory kills the command once it is over the limit, where no cgroup does so.
 //
 // A resource limit would not serve: it counts reserved addresses, one process at a
 // time, leaves out tmpfs files, is ignored on macOS, and looks like any other crash.
-func (c *command) holdMemory(meter *memoryMeter) {
+func (c *command) enforceMemory(meter *memoryMeter) {
 	for {
 		used, err := meter.measure(c.pid)
 		// The command can make measuring fail, by lowering the stage's limit on descriptors.

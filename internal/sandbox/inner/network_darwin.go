@@ -1,4 +1,4 @@
 package inner
 
-// lendSockets is never asked for: macOS has no network namespaces.
-func lendSockets() bool { return false }
+// serveSockets is never asked for: macOS has no network namespaces.
+func serveSockets() bool { return false }

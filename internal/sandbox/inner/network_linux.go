@@ -14,8 +14,8 @@ import (
 // to a family is one byte too: an errno, or zero with a socket attached.
 const ready = unix.AF_UNSPEC
 
-// lendSockets serves requests, and reports whether it stopped because the runner is ready.
-func lendSockets() bool {
+// serveSockets serves requests, and reports whether it stopped because the runner is ready.
+func serveSockets() bool {
 	for request := make([]byte, 1); ; {
 		if n, err := unix.Read(NetworkFD, request); errors.Is(err, unix.EINTR) {
 			continue

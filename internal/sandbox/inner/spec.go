@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"io"
 	"time"
+
+	"github.com/cordonc/cordonc/internal/base/reexec"
 )
 
 // The descriptors that the stage is started with.
@@ -27,11 +29,9 @@ const (
 // BinaryPath is where a sandbox with a /proc finds [BinaryFD].
 const BinaryPath = "/proc/self/fd/4"
 
-const stageVariable = "CORDONC_INNER_STAGE"
-
 // Environment returns the environment that makes a program become the stage.
 func Environment() []string {
-	return []string{stageVariable + "=1", "GOMAXPROCS=1"}
+	return []string{reexec.InnerStage.Env(), "GOMAXPROCS=1"}
 }
 
 // Spec says what the stage is to start, and how.
@@ -51,7 +51,7 @@ type Spec struct {
 	Filter []byte
 	// NotifyFilter is a second program, which sends calls to the supervisor. It may be empty.
 	NotifyFilter []byte
-	// Granted is where Landlock lets the command open and execute files, if WithholdOpens is set.
+	// Granted is where Landlock lets the command open and execute files, if SuperviseOpens is set.
 	Granted []string
 	// Readable are directories where it then also lets files be read, and Listable those of them where it lets directories be.
 	Readable, Listable []string
@@ -75,22 +75,22 @@ type Settings struct {
 	PID1 bool
 	// Restrict is true if the stage applies Landlock and seccomp to the command. It needs no namespace.
 	Restrict bool
-	// HoldSockets is true if Landlock is to close the host's pathname sockets, except Sockets.
-	HoldSockets bool
+	// RestrictSockets is true if Landlock is to close the host's pathname sockets, except Sockets.
+	RestrictSockets bool
 	// OpenAbstractSockets is true if Landlock is not to close the host's abstract sockets.
 	OpenAbstractSockets bool
 	// These have Landlock take from the command what the supervisor does for it:
 	// making names, removing files, and opening files outside the policy's grants.
-	WithholdNames, WithholdUnlink, WithholdOpens bool
-	// LendSockets is true if the runner uses the sandbox's network. The command waits for [Network.Ready].
-	LendSockets bool
+	SuperviseNames, SuperviseUnlink, SuperviseOpens bool
+	// ServeSockets is true if the runner uses the sandbox's network. The command waits for [Network.Ready].
+	ServeSockets bool
 	// Terminal is true if there is a [TerminalFD], and Foreground if the command starts as its owner.
 	Terminal, Foreground bool
 	// Cgroups counts the descriptors from [FirstCgroupFD] on.
 	Cgroups                         uint8
 	WallTime                        time.Duration
 	CPUSeconds, OpenFiles, FileSize uint64
-	// Memory is held by measuring, so it is set only where there is no cgroup.
+	// Memory is enforced by measuring, so it is set only where there is no cgroup.
 	Memory uint64
 }
 

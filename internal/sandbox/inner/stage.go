@@ -10,42 +10,39 @@ import (
 	"os/signal"
 	"time"
 
+	"github.com/cordonc/cordonc/internal/base/reexec"
+
 	"golang.org/x/sys/unix"
 )
 
-func init() {
-	if os.Getenv(stageVariable) != "" {
-		control = os.NewFile(ControlFD, "control socket")
-		runStage()
-		os.Exit(0)
-	}
-}
+func init() { reexec.InnerStage.Main(runStage) }
 
 var control *os.File
 
-func runStage() {
+func runStage() (status int) {
+	control = os.NewFile(ControlFD, "control socket")
 	requests := bufio.NewReader(control)
 	spec, err := receiveSpec(requests)
 	if err != nil {
-		os.Exit(1)
+		return 1
 	}
-	if spec.LendSockets {
-		if !lendSockets() {
-			os.Exit(1)
+	if spec.ServeSockets {
+		if !serveSockets() {
+			return 1
 		}
-		go lendSockets()
+		go serveSockets()
 	}
 	var meter *memoryMeter
 	if spec.Memory > 0 {
 		if meter, err = newMemoryMeter(spec.Tmpfs); err != nil {
 			report(*setupFailed("hold the memory limit", err))
-			return
+			return 0
 		}
 	}
 	pid, failed := start(spec)
 	if failed != nil {
 		report(*failed)
-		return
+		return 0
 	}
 	// With these open, a reader would not see the command close its end.
 	for _, fd := range []int{StdinFD, StdoutFD, StderrFD} {
@@ -61,14 +58,15 @@ func runStage() {
 		})
 	}
 	if meter != nil {
-		go c.holdMemory(meter)
+		go c.enforceMemory(meter)
 	}
 	go c.serve(requests)
 	if len(spec.NotifyFilter) > 0 {
-		go runErrands()
+		go serveSupervisor()
 	}
 	c.watch()
 	c.endRun()
+	return 0
 }
 
 // report drops its error: if the runner is gone, serve ends the run.

@@ -34,7 +34,7 @@ func start(spec *Spec) (pid int, failed *Message) {
 	}
 	spawn := spawnPlain
 	if spec.Restrict {
-		spawn = spawnConfined
+		spawn = spawnRestricted
 	}
 	pid, failed = spawn(spec, program, spec.Args)
 	if failed != nil && failed.Kind == ExecFailed && unix.Errno(failed.Number) == unix.ENOEXEC {

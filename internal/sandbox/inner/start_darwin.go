@@ -4,8 +4,8 @@ import "golang.org/x/sys/unix"
 
 func closeAllOnExec() error { return closeListedOnExec("/dev/fd") }
 
-func spawnConfined(*Spec, string, []string) (int, *Message) {
+func spawnRestricted(*Spec, string, []string) (int, *Message) {
 	return 0, setupFailed("confine the command", unix.ENOTSUP)
 }
 
-func runErrands() {}
+func serveSupervisor() {}

@@ -14,8 +14,8 @@ func closeAllOnExec() error {
 	return closeListedOnExec("/proc/self/fd") // before Linux 5.11
 }
 
-// spawnConfined starts the command in the order that the package comment gives.
-func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
+// spawnRestricted starts the command in the order that the package comment gives.
+func spawnRestricted(spec *Spec, program string, args []string) (int, *Message) {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return 0, setupFailed("protect the first process", err)
 	}
@@ -44,7 +44,7 @@ func spawnConfined(spec *Spec, program string, args []string) (int, *Message) {
 	}
 
 	c.add("set no_new_privs", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
-	if landlock := KernelLandlock(); landlock.HoldsExecution() || spec.HoldSockets || spec.WithholdNames {
+	if landlock := KernelLandlock(); landlock.RestrictsFiles() || spec.RestrictSockets || spec.SuperviseNames {
 		ruleset, err := landlock.ruleset(spec)
 		if err != nil {
 			return 0, setupFailed("make the Landlock rules", err)

@@ -4,7 +4,7 @@
 //
 // The janitor is the program's own binary, taken over by this package's init,
 // in a session of its own. It is told of each thing before that thing is made,
-// and cleans up when its input closes. It is started only by the first order,
+// and cleans up when its input closes. It is started only by the first task,
 // so a run that changes nothing on the host pays nothing. Killing the janitor
 // as well as the runner does leave things behind.
 package janitor
@@ -24,54 +24,51 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cordonc/cordonc/internal/base/reexec"
+
 	"github.com/cordonc/cordonc/internal/sandbox/terminal"
 )
 
 const (
-	janitorVariable = "CORDONC_JANITOR"
-	terminalFD      = 3
-	// patience is how long the sandbox's processes get to disappear.
-	patience = 10 * time.Second
+	terminalFD = 3
+	// exitTimeout is how long the sandbox's processes get to disappear.
+	exitTimeout = 10 * time.Second
 )
 
-func init() {
-	if os.Getenv(janitorVariable) != "" {
-		os.Exit(serve())
-	}
-}
+func init() { reexec.Janitor.Main(serve) }
 
-// Order is one thing to undo. One of its fields is set.
-type Order struct {
+// Task is one thing to undo. One of its fields is set.
+type Task struct {
 	// Tree is a directory to remove with all that it holds.
 	Tree string
 	// Cgroup is a control group to remove once it is empty.
 	Cgroup string
 	// Modes are those of the terminal, to put back if the runner left it raw.
 	Modes *terminal.Modes
-	// Screen is what to write to the terminal to reset it. It replaces the last such order.
+	// Screen is what to write to the terminal to reset it. It replaces the last such task.
 	Screen *string
 	// Question has the terminal's modes from before an open question, and zero ones after it. It too replaces the last.
 	Question *terminal.Modes
 }
 
-// Janitor takes orders. The zero value is ready to use.
+// Janitor takes tasks. The zero value is ready to use.
 type Janitor struct {
-	// Terminal is the caller's terminal, if there is one. Set it before the first order.
+	// Terminal is the caller's terminal, if there is one. Set it before the first task.
 	Terminal *os.File
 
-	process    *exec.Cmd
-	orders     io.WriteCloser
-	complaints bytes.Buffer
+	process *exec.Cmd
+	tasks   io.WriteCloser
+	stderr  bytes.Buffer
 }
 
-// Add records an order. Orders are carried out last first.
-func (j *Janitor) Add(order Order) error {
+// Add records a task. Tasks are carried out last first.
+func (j *Janitor) Add(task Task) error {
 	if j.process == nil {
 		if err := j.start(); err != nil {
 			return fmt.Errorf("cannot start the process that cleans up after the run: %w", err)
 		}
 	}
-	return json.NewEncoder(j.orders).Encode(order)
+	return json.NewEncoder(j.tasks).Encode(task)
 }
 
 func (j *Janitor) start() (err error) {
@@ -84,11 +81,11 @@ func (j *Janitor) start() (err error) {
 	}
 	process := exec.Command(binary)
 	process.Args[0] = "cordonc-janitor"
-	process.Env = append(os.Environ(), janitorVariable+"=1")
-	process.Stderr = &j.complaints
+	process.Env = append(os.Environ(), reexec.Janitor.Env())
+	process.Stderr = &j.stderr
 	process.ExtraFiles = []*os.File{j.Terminal}
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if j.orders, err = process.StdinPipe(); err != nil {
+	if j.tasks, err = process.StdinPipe(); err != nil {
 		return err
 	}
 	if err = process.Start(); err == nil {
@@ -97,30 +94,30 @@ func (j *Janitor) start() (err error) {
 	return err
 }
 
-// Finish has the orders carried out, and waits for that.
+// Finish has the tasks carried out, and waits for that.
 func (j *Janitor) Finish() error {
 	if j.process == nil {
 		return nil
 	}
-	_ = j.orders.Close()
+	_ = j.tasks.Close()
 	if err := j.process.Wait(); err != nil {
-		return fmt.Errorf("cannot clean up after the run: %s (%w)", bytes.TrimSpace(j.complaints.Bytes()), err)
+		return fmt.Errorf("cannot clean up after the run: %s (%w)", bytes.TrimSpace(j.stderr.Bytes()), err)
 	}
 	return nil
 }
 
 func serve() (status int) {
-	var orders []Order
+	var tasks []Task
 	for input := json.NewDecoder(os.Stdin); ; {
-		var order Order
-		if input.Decode(&order) != nil {
+		var task Task
+		if input.Decode(&task) != nil {
 			break
 		}
-		orders = append(slices.DeleteFunc(orders, order.replaces), order)
+		tasks = append(slices.DeleteFunc(tasks, task.replaces), task)
 	}
 	var failures error
-	for _, order := range slices.Backward(orders) {
-		failures = errors.Join(failures, order.carryOut())
+	for _, task := range slices.Backward(tasks) {
+		failures = errors.Join(failures, task.undo())
 	}
 	if failures != nil {
 		fmt.Fprintln(os.Stderr, failures)
@@ -129,29 +126,29 @@ func serve() (status int) {
 	return 0
 }
 
-func (o Order) replaces(old Order) bool {
-	return o.Screen != nil && old.Screen != nil || o.Question != nil && old.Question != nil
+func (t Task) replaces(old Task) bool {
+	return t.Screen != nil && old.Screen != nil || t.Question != nil && old.Question != nil
 }
 
-func (o Order) carryOut() error {
+func (t Task) undo() error {
 	switch {
-	case o.Tree != "":
-		return persist(func() error { return removeTree(o.Tree) })
-	case o.Cgroup != "":
-		return persist(func() error { return os.Remove(o.Cgroup) })
-	case o.Modes != nil:
-		o.Modes.RestoreIfRaw(terminalFD)
-	case o.Screen != nil && *o.Screen != "":
-		_, _ = syscall.Write(terminalFD, []byte(*o.Screen))
-	case o.Question != nil && *o.Question != terminal.Modes{}:
-		o.Question.EndQuestion(terminalFD)
+	case t.Tree != "":
+		return retryWhileBusy(func() error { return removeTree(t.Tree) })
+	case t.Cgroup != "":
+		return retryWhileBusy(func() error { return os.Remove(t.Cgroup) })
+	case t.Modes != nil:
+		t.Modes.RestoreIfRaw(terminalFD)
+	case t.Screen != nil && *t.Screen != "":
+		_, _ = syscall.Write(terminalFD, []byte(*t.Screen))
+	case t.Question != nil && *t.Question != terminal.Modes{}:
+		t.Question.EndQuestion(terminalFD)
 	}
 	return nil
 }
 
-// persist repeats a removal while processes that are being killed are in its way.
-func persist(remove func() error) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+// retryWhileBusy repeats a removal while processes that are being killed are in its way.
+func retryWhileBusy(remove func() error) error {
+	for deadline := time.Now().Add(exitTimeout); ; time.Sleep(5 * time.Millisecond) {
 		err := remove()
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			return nil

@@ -13,23 +13,21 @@ import (
 	"os/exec"
 	"syscall"
 
+	"github.com/cordonc/cordonc/internal/base/reexec"
+
 	"golang.org/x/sys/unix"
 )
 
-const (
-	helperVariable = "CORDONC_READ_ONLY"
-	// The helper has the file as its input, and answers on its output, a socket.
-	fileFD, socketFD = 0, 1
-)
+// The helper has the file as its input, and answers on its output, a socket.
+const fileFD, socketFD = 0, 1
 
 func init() {
-	if os.Getenv(helperVariable) == "" {
-		return
-	}
-	if sendReopened() != nil {
-		os.Exit(1)
-	}
-	os.Exit(0)
+	reexec.ReadOnlyMount.Main(func() (status int) {
+		if sendReopened() != nil {
+			return 1
+		}
+		return 0
+	})
 }
 
 // Reopen needs Linux 5.12, and a file that the caller can reach by its name. The result has its own offset.
@@ -43,7 +41,7 @@ func Reopen(file *os.File) (*os.File, error) {
 	defer socket.Close()
 
 	helper := exec.Command("/proc/self/exe")
-	helper.Env, helper.Stdin, helper.Stdout = append(os.Environ(), helperVariable+"=1"), file, socket
+	helper.Env, helper.Stdin, helper.Stdout = append(os.Environ(), reexec.ReadOnlyMount.Env()), file, socket
 	if uid := os.Geteuid(); uid != 0 {
 		helper.SysProcAttr = &syscall.SysProcAttr{
 			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS,

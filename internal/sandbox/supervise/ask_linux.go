@@ -45,9 +45,9 @@ func grantedToLandlock(r *policy.Resolved, grant *policy.ResolvedGrant) bool {
 	return true
 }
 
-// isUnruled reports whether the command may have a place although no Landlock rule covers
+// lacksLandlockRule reports whether the command may have a place although no Landlock rule covers
 // it: scratch space around an ask block's directory, or an empty directory on the way to a mount.
-func (s *Supervisor) isUnruled(view policy.View, p place) bool {
+func (s *Supervisor) lacksLandlockRule(view policy.View, p place) bool {
 	if view.Grant == nil {
 		return sameMount(p.dir, s.sandboxRoot)
 	}
@@ -81,13 +81,13 @@ func (s *Supervisor) approve(c *call, action string, view policy.View, needs ask
 			q.Dir = path.Dir(view.Path)
 		}
 		q.Program, _ = s.readLink(c.caller.proc, "exe")
-		s.put(q)
+		s.askInBackground(q)
 	}
 	return errParked
 }
 
-// put asks in the background, and wakes the serving thread with the answer.
-func (s *Supervisor) put(q ask.Question) {
+// askInBackground asks the user, and wakes the serving thread with the answer.
+func (s *Supervisor) askInBackground(q ask.Question) {
 	s.questionOpen = true
 	s.background.Go(func() {
 		s.Answers.Ask(s.ctx, q)
@@ -248,7 +248,7 @@ func (s *Supervisor) renameAsked(c *call, from, to *place) error {
 	case s.Policy.LeadsToGrant(from.path) || s.Policy.LeadsToGrant(to.path) && (replaces || from.kind() != unix.S_IFREG):
 		// From the host's side, nothing protects the sandbox's mount points.
 		return unix.EBUSY
-	case s.holdsTree(from.path) || c.flags&unix.RENAME_EXCHANGE != 0 && s.holdsTree(to.path):
+	case s.containsTree(from.path) || c.flags&unix.RENAME_EXCHANGE != 0 && s.containsTree(to.path):
 		return unix.EXDEV // mv then copies it, which leaves the rule behind
 	}
 	err := s.approveMove(c, from.dir, from.name, from.path, to.path, from.kind() == unix.S_IFDIR)

@@ -1,4 +1,4 @@
-// Package supervise holds, on Linux, the parts of a policy that mounts cannot:
+// Package supervise enforces, on Linux, the parts of a policy that mounts cannot:
 // names that the command must not create, access that is put to the user, and
 // protected files that the host replaces during a run. It also observes runs.
 //

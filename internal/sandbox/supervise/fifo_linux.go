@@ -29,7 +29,7 @@ func (f *fifos) open(l listener, id uint64, fifo, flags int) {
 		f.waiting = map[int]bool{}
 	}
 	f.waiting[fifo] = true
-	onHumbleThread(func(err error) {
+	onUnprivilegedThread(func(err error) {
 		var fd int
 		if err == nil {
 			fd, err = unix.Open(pathOf(fifo), flags&^(unix.O_NOFOLLOW|unix.O_CREAT)|unix.O_CLOEXEC, 0)

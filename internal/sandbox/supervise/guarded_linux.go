@@ -13,12 +13,12 @@ import (
 
 // guarded is a file of the host that a protecting mount hangs on: the file under it, or a directory on the way.
 type guarded struct {
-	purpose
+	mountReason
 	identity identity
 }
 
-// purpose is why a mount is there.
-type purpose struct {
+// mountReason is why a mount is there.
+type mountReason struct {
 	// at is the entry that calls for it.
 	at diag.Range
 	// readable is true if it only keeps the command from writing.
@@ -58,7 +58,7 @@ func guardedFiles(plan *enforce.Plan) map[string]*guarded {
 		view := plan.Look(step.Path)
 		at, protects := protection(view, covered, above.Writable)
 		for file := covered; protects && file != above.Source && files[file] == nil; file = path.Dir(file) {
-			files[file] = &guarded{purpose: purpose{at, view.Source == covered && view.Access == policy.CanRead}}
+			files[file] = &guarded{mountReason: mountReason{at, view.Source == covered && view.Access == policy.CanRead}}
 		}
 	}
 	return files
@@ -78,18 +78,18 @@ func protection(view policy.View, covered string, aboveIsWritable bool) (diag.Ra
 }
 
 // replaced says why the run ends when a guarded file has lost its name.
-func (p purpose) replaced(hostPath string) error {
+func (p mountReason) replaced(hostPath string) error {
 	return p.undone(hostPath+" was removed, renamed or replaced outside the sandbox",
 		"; most editors save by replacing a file, as does git config, so make such changes between runs, or write to the file in place")
 }
 
 // appeared says why the run ends when there is a new file for a rule.
 func appeared(hostPath string, rule *policy.Rule) error {
-	return purpose{rule.Entry.At, rule.Effect == policy.EffectDenyWrite}.undone(hostPath+" was made outside the sandbox, and "+rule.Effect.String()+" covers it",
+	return mountReason{rule.Entry.At, rule.Effect == policy.EffectDenyWrite}.undone(hostPath+" was made outside the sandbox, and "+rule.Effect.String()+" covers it",
 		", and it will be protected too")
 }
 
-func (p purpose) undone(event, advice string) error {
+func (p mountReason) undone(event, advice string) error {
 	problem := diag.Errorf(p.at, "the run was ended, because %s", event).WithHint("start the command again%s", advice)
 	exposure := "read"
 	if p.readable {

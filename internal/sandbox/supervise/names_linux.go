@@ -26,8 +26,8 @@ func (s *Supervisor) adoptUmask(c *call) error {
 	return err
 }
 
-// admit returns nil if a new name may be made at the place.
-func (s *Supervisor) admit(p place, isLink bool) error {
+// checkNewName returns nil if a new name may be made at the place.
+func (s *Supervisor) checkNewName(p place, isLink bool) error {
 	switch {
 	case !s.protected(p, isLink):
 		return nil
@@ -45,7 +45,7 @@ func (s *Supervisor) create(c *call) error {
 		return err
 	}
 	defer func() { p.close() }()
-	if err := s.admit(p, c.op == opSymlink); err != nil {
+	if err := s.checkNewName(p, c.op == opSymlink); err != nil {
 		return err
 	}
 	if err := s.approveNew(&p, c, c.op == opSymlink); err != nil {
@@ -82,7 +82,7 @@ func (s *Supervisor) link(c *call) error {
 		return unix.EXDEV
 	}
 	isLink := from.kind() == unix.S_IFLNK
-	if err := s.admit(to, isLink); err != nil {
+	if err := s.checkNewName(to, isLink); err != nil {
 		return err
 	}
 	// Under its new name the file might be read and written with no question.
@@ -113,7 +113,7 @@ func (s *Supervisor) remove(c *call) error {
 	case !s.asked(p) && (c.flags&unix.AT_REMOVEDIR != 0 || !s.protectsLinks):
 		return errContinue
 	case !s.asked(p):
-		return s.errands.Unlink(p.dir, p.spelled(), c.flags)
+		return s.stage.Unlink(p.dir, p.spelled(), c.flags)
 	case s.Policy.LeadsToGrant(p.path):
 		return unix.EBUSY
 	}
@@ -134,7 +134,7 @@ func (s *Supervisor) bind(c *call) error {
 		return err
 	}
 	defer p.close()
-	if err := s.admit(p, false); errors.Is(err, unix.EEXIST) {
+	if err := s.checkNewName(p, false); errors.Is(err, unix.EEXIST) {
 		return unix.EADDRINUSE
 	} else if err != nil {
 		return err
@@ -156,9 +156,9 @@ func (s *Supervisor) bind(c *call) error {
 
 	// The socket keeps the text of its address, and programs hand that on to their clients.
 	if s.leadsStageTo(p, c, cwd, name) {
-		return s.errands.Bind(socket, cwd, c.text, umask)
+		return s.stage.Bind(socket, cwd, c.text, umask)
 	}
-	return s.errands.Bind(socket, p.dir, string(binary.NativeEndian.AppendUint16(nil, unix.AF_UNIX))+p.spelled(), umask)
+	return s.stage.Bind(socket, p.dir, string(binary.NativeEndian.AppendUint16(nil, unix.AF_UNIX))+p.spelled(), umask)
 }
 
 // leadsStageTo reports whether a path leads the stage from cwd to the place

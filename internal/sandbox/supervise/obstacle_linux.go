@@ -15,7 +15,7 @@ import (
 // FindObstacle returns what would keep a supervisor in this process from working, or nil.
 // It takes three system calls, unless the process is itself under a syscall filter.
 func FindObstacle() *Obstacle {
-	if landlock := inner.KernelLandlock(); !landlock.BacksSupervisor() {
+	if landlock := inner.KernelLandlock(); !landlock.SupportsSupervisor() {
 		return &Obstacle{landlock.Lack("5.19"), "use Linux 5.19 or later with Landlock enabled"}
 	}
 	// Lower levels let the owner of a user namespace read the processes in it.
@@ -30,7 +30,7 @@ func FindObstacle() *Obstacle {
 	}
 	found := make(chan *Obstacle)
 	// The trial leaves a filter on its thread, so it needs one that ends afterwards.
-	onHumbleThread(func(err error) {
+	onUnprivilegedThread(func(err error) {
 		if err == nil {
 			err = tryCalls()
 		}

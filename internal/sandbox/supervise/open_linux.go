@@ -55,13 +55,13 @@ func (s *Supervisor) open(c *call) error {
 		switch view := s.look(p); {
 		case view.Asks():
 			return s.openAsked(c, p, view)
-		case s.isUnruled(view, p) && (!creates || p.kind() == unix.S_IFIFO):
+		case s.lacksLandlockRule(view, p) && (!creates || p.kind() == unix.S_IFIFO):
 			return s.openExisting(c, p)
 		case !creates:
 			return errContinue
 		}
 	}
-	if err := s.admit(p, false); errors.Is(err, unix.EEXIST) {
+	if err := s.checkNewName(p, false); errors.Is(err, unix.EEXIST) {
 		return errContinue
 	} else if err != nil {
 		return err

@@ -40,7 +40,7 @@ func (s *Supervisor) rename(c *call) error {
 	if s.asked(from) {
 		return s.renameAsked(c, &from, &to)
 	}
-	return s.errands.Rename(from.dir, from.spelled(), to.dir, to.spelled(), c.flags)
+	return s.stage.Rename(from.dir, from.spelled(), to.dir, to.spelled(), c.flags)
 }
 
 // mayMove judges a rename for all that it moves, under the old names and the new.

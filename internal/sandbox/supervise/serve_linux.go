@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Supervisor) serve() error {
-	fd, root, err := s.errands.Listener()
+	fd, root, err := s.stage.Listener()
 	if errors.Is(err, io.EOF) {
 		return nil // the sandbox did not start, and the runner says why
 	} else if err != nil {
@@ -33,7 +33,7 @@ func (s *Supervisor) serve() error {
 
 	var n notification
 	var turns int
-	waits := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(s.errands)}, {Fd: int32(s.answered), Events: unix.POLLIN}}
+	waits := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(s.stage)}, {Fd: int32(s.answered), Events: unix.POLLIN}}
 	for calls, stage, answers := &waits[0], &waits[1], &waits[2]; ; {
 		// A goroutine that goes 10 ms without yielding sets Go's monitor thread polling every 20 µs.
 		if turns++; turns%128 == 0 {
@@ -51,7 +51,7 @@ func (s *Supervisor) serve() error {
 			}
 		case calls.Revents&unix.POLLIN != 0:
 			if err = s.listener.receive(&n); err == nil {
-				err = s.settle(&n, s.Observe != nil)
+				err = s.respond(&n, s.Observe != nil)
 			}
 		}
 		// ENOENT is a call that a signal has taken back.
@@ -67,14 +67,14 @@ func (s *Supervisor) resume() error {
 	parked := s.parked
 	s.parked, s.questionOpen = nil, false
 	for i := range parked {
-		if err := s.settle(&parked[i], false); err != nil {
+		if err := s.respond(&parked[i], false); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Supervisor) settle(n *notification, observe bool) error {
+func (s *Supervisor) respond(n *notification, observe bool) error {
 	if err := s.checkTrees(); err != nil {
 		return err
 	}

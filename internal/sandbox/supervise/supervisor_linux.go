@@ -41,7 +41,7 @@ type Supervisor struct {
 	// forms and refusals are by the numbers of the calls.
 	forms    map[uint32]form
 	refusals map[uint32]policy.SyscallEntry
-	errands  inner.Errands
+	stage    inner.StageClient
 	// answered is an eventfd that counts the user's answers.
 	answered   int
 	ctx        context.Context
@@ -75,7 +75,7 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	}
 	s.GuardsNames = s.GuardsNames || s.asks
 	s.protectsLinks = s.GuardsNames && s.Policy.ProtectsLinks()
-	if err := s.instruct(spec); err != nil {
+	if err := s.configureStage(spec); err != nil {
 		return nil, nil, err
 	}
 
@@ -88,11 +88,11 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 		_ = unix.Close(s.answered)
 		return nil, nil, fmt.Errorf("cannot start the supervisor: %w", err)
 	}
-	s.ruleTrees(spec)
-	s.errands = inner.Errands(ends[0])
+	s.addTreeRules(spec)
+	s.stage = inner.StageClient(ends[0])
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.background.Add(1)
-	onHumbleThread(func(err error) {
+	onUnprivilegedThread(func(err error) {
 		defer s.background.Done()
 		if err == nil {
 			err = s.serve()
@@ -104,8 +104,8 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	return s, os.NewFile(uintptr(ends[1]), "supervisor socket"), nil
 }
 
-// instruct has the stage send the supervisor its calls, and withhold from the command what it judges.
-func (s *Supervisor) instruct(spec *inner.Spec) error {
+// configureStage has the stage send the supervisor its calls, and withhold from the command what it judges.
+func (s *Supervisor) configureStage(spec *inner.Spec) error {
 	var rules []policy.SyscallRule
 	if s.Observe != nil {
 		s.Filter, rules = s.takeOverRefusals()
@@ -119,7 +119,7 @@ func (s *Supervisor) instruct(spec *inner.Spec) error {
 	table, problems := policy.StackedSyscallTable(s.Policy.Host.Arch, rules...)
 	filter, more := seccomp.BPF(table)
 	spec.NotifyFilter = filter
-	spec.WithholdNames, spec.WithholdUnlink, spec.WithholdOpens = s.GuardsNames, s.protectsLinks, s.asks
+	spec.SuperviseNames, spec.SuperviseUnlink, spec.SuperviseOpens = s.GuardsNames, s.protectsLinks, s.asks
 	for _, grant := range s.Policy.Grants {
 		if s.asks && grantedToLandlock(s.Policy, &grant) {
 			spec.Granted = append(spec.Granted, grant.Path)
@@ -131,10 +131,10 @@ func (s *Supervisor) instruct(spec *inner.Spec) error {
 // Close returns when the supervisor has stopped, and withdrawn any question. A call that still waits fails.
 func (s *Supervisor) Close() {
 	s.cancel()
-	_ = unix.Shutdown(int(s.errands), unix.SHUT_RDWR)
+	_ = unix.Shutdown(int(s.stage), unix.SHUT_RDWR)
 	s.background.Wait()
 	for _, t := range s.trees {
 		_ = unix.Close(t.dir)
 	}
-	_, _ = unix.Close(int(s.errands)), unix.Close(s.answered)
+	_, _ = unix.Close(int(s.stage)), unix.Close(s.answered)
 }

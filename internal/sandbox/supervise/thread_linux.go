@@ -7,24 +7,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// onHumbleThread runs work on a new thread that has a umask of its own, and no more
+// onUnprivilegedThread runs work on a new thread that has a umask of its own, and no more
 // right to files than the command. The thread ends with it.
-func onHumbleThread(work func(setup error)) {
+func onUnprivilegedThread(work func(setup error)) {
 	go func() {
 		runtime.LockOSThread()
 		if unix.Gettid() != unix.Getpid() {
-			work(humble())
+			work(dropPrivileges())
 			return
 		}
 		// The first thread cannot end, and /proc/self describes it. Holding it forces another.
 		defer runtime.UnlockOSThread()
 		moved := make(chan struct{})
-		onHumbleThread(func(setup error) { close(moved); work(setup) })
+		onUnprivilegedThread(func(setup error) { close(moved); work(setup) })
 		<-moved
 	}()
 }
 
-func humble() error {
+func dropPrivileges() error {
 	if err := unix.Unshare(unix.CLONE_FS); err != nil {
 		return fmt.Errorf("cannot take a umask of its own: %w", err)
 	}

@@ -20,8 +20,8 @@ type tree struct {
 	dir int
 }
 
-// ruleTrees has the stage give a rule to each readable tree that exists, with no link on the way.
-func (s *Supervisor) ruleTrees(spec *inner.Spec) {
+// addTreeRules has the stage give a rule to each readable tree that exists, with no link on the way.
+func (s *Supervisor) addTreeRules(spec *inner.Spec) {
 	const mostTrees = 16 // each has to be checked again and again
 	for _, readable := range s.Policy.ReadableTrees() {
 		if len(s.trees) == mostTrees {
@@ -43,8 +43,8 @@ func (s *Supervisor) inTree(path string, mayBeDir bool) bool {
 	return slices.ContainsFunc(s.trees, func(t tree) bool { return (t.Listable || !mayBeDir) && paths.Within(path, t.Path) })
 }
 
-// holdsTree reports whether renaming a path would take a rule along.
-func (s *Supervisor) holdsTree(path string) bool {
+// containsTree reports whether renaming a path would take a rule along.
+func (s *Supervisor) containsTree(path string) bool {
 	return slices.ContainsFunc(s.trees, func(t tree) bool { return paths.Within(t.Path, path) })
 }
 

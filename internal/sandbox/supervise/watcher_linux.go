@@ -111,7 +111,7 @@ func outOfRoom(err error) bool {
 
 func (s *Watcher) watch(dir string, mask uint32) error {
 	// Over a link, another directory's events would be put down to this path from now on.
-	found, err := sight(dir)
+	found, err := openPathFD(dir)
 	if err != nil {
 		return err
 	}
@@ -231,7 +231,7 @@ func (s *Watcher) checkNew(file string, spot policy.RuleCursor, mayBeLink bool) 
 		return nil
 	}
 	// The command can never give a file a protected name, so one that has it now is the host's.
-	found, err := sight(file)
+	found, err := openPathFD(file)
 	if outOfRoom(err) {
 		return cannotWatch(file, "max_user_watches", err)
 	} else if err != nil {

@@ -1,6 +1,6 @@
 // Package engine is the worker of the JavaScript guard. Its init takes over a
-// process that was started with [service.WorkerFlag]. One such process runs
-// scripts. Another, the deputy, runs none and works on files for the first.
+// process that was started as [reexec.JavaScriptWorker]. One such process runs
+// scripts. Another, the write helper, runs none and works on files for the first.
 //
 // A script gets a goja runtime of its own, from which every global that is not
 // listed here has been removed. No Go value is ever handed to it: what the host
@@ -14,6 +14,8 @@ import (
 	"runtime/debug"
 	"strconv"
 
+	"github.com/cordonc/cordonc/internal/base/reexec"
+
 	"github.com/dop251/goja"
 
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
@@ -22,15 +24,15 @@ import (
 )
 
 func init() {
-	if len(os.Args) == 2 && os.Args[1] == service.WorkerFlag {
+	reexec.JavaScriptWorker.Main(func() (status int) {
 		// Some built-ins recurse in Go, where the default limit is a gigabyte.
 		debug.SetMaxStack(128 << 20)
 		serve(struct {
 			io.Reader
 			io.Writer
 		}{os.Stdin, os.Stdout})
-		os.Exit(0)
-	}
+		return 0
+	})
 }
 
 // maxScripts is how many loaded scripts are kept for later calls.

@@ -3,9 +3,6 @@ package service
 
 import "github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 
-// WorkerFlag is the argument that makes this program a worker.
-const WorkerFlag = "--javascript-worker"
-
 // Setup is what a worker starts from.
 type Setup struct {
 	Modules []string
@@ -18,7 +15,7 @@ type Setup struct {
 
 // The services. Each takes and gives JSON.
 const (
-	// Files takes a [FileRequest]. Once it is counted, the deputy answers it.
+	// Files takes a [FileRequest]. Once it is counted, the write helper answers it.
 	Files = "files"
 	// Fetch takes an [HTTPRequest].
 	Fetch = "fetch"

@@ -10,31 +10,31 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Errands is the supervisor's end of [SupervisorFD]. Over it the stage makes the calls that
+// StageClient is the supervisor's end of [SupervisorFD]. Over it the stage makes the calls that
 // only work from inside: the kernel protects a mount point only from callers in its
 // namespace, and a socket remembers the very text of the path that it was bound to.
 // It is for one goroutine.
-type Errands int
+type StageClient int
 
-type errandKind uint32
+type requestKind uint32
 
 const (
-	renameErrand errandKind = iota + 1
-	unlinkErrand
-	bindErrand
+	renameRequest requestKind = iota + 1
+	unlinkRequest
+	bindRequest
 )
 
-// errand comes with two descriptors.
-type errand struct {
-	kind  errandKind
+// stageRequest is one call for the stage to make. Two descriptors come with it, by SCM_RIGHTS.
+type stageRequest struct {
+	kind  requestKind
 	flags int
 	names [2]string
 }
 
 // Listener waits for the command's process to install the notifying filter,
 // and returns its listener and the sandbox's root directory.
-func (e Errands) Listener() (listener, root int, err error) {
-	_, fds, err := receiveWithFiles(int(e), make([]byte, 1), 2)
+func (c StageClient) Listener() (listener, root int, err error) {
+	_, fds, err := receiveWithFiles(int(c), make([]byte, 1), 2)
 	if err != nil {
 		return -1, -1, err
 	}
@@ -42,27 +42,27 @@ func (e Errands) Listener() (listener, root int, err error) {
 }
 
 // Rename is renameat2.
-func (e Errands) Rename(fromDir int, from string, toDir int, to string, flags int) error {
-	return e.send(errand{renameErrand, flags, [2]string{from, to}}, fromDir, toDir)
+func (c StageClient) Rename(fromDir int, from string, toDir int, to string, flags int) error {
+	return c.send(stageRequest{renameRequest, flags, [2]string{from, to}}, fromDir, toDir)
 }
 
 // Unlink is unlinkat.
-func (e Errands) Unlink(dir int, name string, flags int) error {
-	return e.send(errand{unlinkErrand, flags, [2]string{name}}, dir, dir)
+func (c StageClient) Unlink(dir int, name string, flags int) error {
+	return c.send(stageRequest{unlinkRequest, flags, [2]string{name}}, dir, dir)
 }
 
 // Bind binds a socket to a raw address, with dir as the current directory.
-func (e Errands) Bind(socket, dir int, address string, umask int) error {
-	return e.send(errand{bindErrand, umask, [2]string{address}}, socket, dir)
+func (c StageClient) Bind(socket, dir int, address string, umask int) error {
+	return c.send(stageRequest{bindRequest, umask, [2]string{address}}, socket, dir)
 }
 
-func (e Errands) send(job errand, fds ...int) error {
-	data := appendNumber(appendNumber(nil, uint64(job.kind)), uint64(job.flags))
-	data = appendText(appendText(data, job.names[0]), job.names[1])
-	if err := unix.Sendmsg(int(e), data, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL); err != nil {
+func (c StageClient) send(request stageRequest, fds ...int) error {
+	data := appendNumber(appendNumber(nil, uint64(request.kind)), uint64(request.flags))
+	data = appendText(appendText(data, request.names[0]), request.names[1])
+	if err := unix.Sendmsg(int(c), data, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL); err != nil {
 		return err
 	}
-	answer, _, err := receiveWithFiles(int(e), make([]byte, 8), 0)
+	answer, _, err := receiveWithFiles(int(c), make([]byte, 8), 0)
 	if err != nil {
 		return err
 	}
@@ -93,8 +93,8 @@ func receiveWithFiles(socket int, buffer []byte, count int) (data []byte, fds []
 	return buffer[:n], fds, nil
 }
 
-// runErrands serves the supervisor until it goes.
-func runErrands() {
+// serveSupervisor serves the supervisor until it goes.
+func serveSupervisor() {
 	defer unix.Close(SupervisorFD)
 	for buffer := make([]byte, 3*unix.PathMax); ; {
 		data, fds, err := receiveWithFiles(SupervisorFD, buffer, 2)
@@ -102,30 +102,30 @@ func runErrands() {
 			return
 		}
 		d := decoder{r: bytes.NewReader(data)}
-		job := errand{errandKind(d.number()), int(d.number()), [2]string{d.text(), d.text()}}
+		request := stageRequest{requestKind(d.number()), int(d.number()), [2]string{d.text(), d.text()}}
 		var errno unix.Errno
-		errors.As(job.run(fds[0], fds[1]), &errno)
+		errors.As(request.run(fds[0], fds[1]), &errno)
 		_, _ = unix.Close(fds[0]), unix.Close(fds[1])
 		_ = unix.Send(SupervisorFD, appendNumber(nil, uint64(errno)), unix.MSG_NOSIGNAL)
 	}
 }
 
-func (job errand) run(first, second int) error {
-	switch job.kind {
-	case renameErrand:
-		return unix.Renameat2(first, job.names[0], second, job.names[1], uint(job.flags))
-	case unlinkErrand:
-		return unix.Unlinkat(first, job.names[0], job.flags)
+func (request stageRequest) run(first, second int) error {
+	switch request.kind {
+	case renameRequest:
+		return unix.Renameat2(first, request.names[0], second, request.names[1], uint(request.flags))
+	case unlinkRequest:
+		return unix.Unlinkat(first, request.names[0], request.flags)
 	}
 	// Only an address that is a relative path needs the directory, which may be closed to the caller.
 	if err := unix.Fchdir(second); err != nil {
 		_ = unix.Chdir("/")
-		if path := SocketPath(job.names[0]); path != "" && path[0] != '/' {
+		if path := SocketPath(request.names[0]); path != "" && path[0] != '/' {
 			return err
 		}
 	}
-	unix.Umask(job.flags)
-	address := append([]byte(job.names[0]), 0)
+	unix.Umask(request.flags)
+	address := append([]byte(request.names[0]), 0)
 	if _, _, errno := unix.Syscall(unix.SYS_BIND, uintptr(first), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address)-1)); errno != 0 {
 		return errno
 	}

@@ -9,14 +9,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// sighting holds open a file of the host that, at one instant, had a given path without links.
+// pathFD is an O_PATH descriptor of a host file, opened without following symbolic links.
 //
-// The sentry's paths are out of date as soon as the command renames a directory. Looking one up is
-// no proof of anything: it may now lead over a link, and a directory can move in the midst of a lookup.
-type sighting int
+// It avoids a time-of-check race: if the command replaces a/ with a link, the path a/b
+// leads to another file, but the descriptor still refers to the one that was checked.
+type pathFD int
 
-// sight fails if the path does not name a file, or no longer does once the file is open.
-func sight(hostPath string) (sighting, error) {
+// openPathFD fails if the path does not name a file, or no longer does once the file is open.
+func openPathFD(hostPath string) (pathFD, error) {
 	const flags = unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC
 	fd, err := unix.Openat2(unix.AT_FDCWD, hostPath, &unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) {
@@ -26,7 +26,7 @@ func sight(hostPath string) (sighting, error) {
 	if err != nil {
 		return 0, err
 	}
-	file := sighting(fd)
+	file := pathFD(fd)
 	// The kernel spells the whole path between two renames, in any case if the file system ignores that.
 	if now, err := os.Readlink(file.link()); err == nil && !strings.EqualFold(now, hostPath) {
 		file.close()
@@ -36,11 +36,11 @@ func sight(hostPath string) (sighting, error) {
 }
 
 // link leads to the file wherever it has gone since.
-func (s sighting) link() string { return "/proc/self/fd/" + strconv.Itoa(int(s)) }
+func (s pathFD) link() string { return "/proc/self/fd/" + strconv.Itoa(int(s)) }
 
-func (s sighting) isLink() bool {
+func (s pathFD) isLink() bool {
 	var info unix.Stat_t
 	return unix.Fstat(int(s), &info) == nil && info.Mode&unix.S_IFMT == unix.S_IFLNK
 }
 
-func (s sighting) close() { _ = unix.Close(int(s)) }
+func (s pathFD) close() { _ = unix.Close(int(s)) }
