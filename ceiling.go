@@ -15,7 +15,7 @@ import (
 
 // overCeiling returns an error for each thing that the policy allows and a ceiling does not, in
 // the given launches or else in all. It is no lint rule, so no setting or comment can silence it.
-func (l *Loaded) overCeiling(names []policy.Name, launches []policy.Condition) (excess diag.List, err error) {
+func (l *Loaded) overCeiling(names []diag.Name, launches []policy.Condition) (excess diag.List, err error) {
 	for _, name := range names {
 		more, err := l.excessOver(name, launches)
 		if err != nil {
@@ -27,7 +27,7 @@ func (l *Loaded) overCeiling(names []policy.Name, launches []policy.Condition) (
 }
 
 // ceiling loads a ceiling for the policy's host.
-func (l *Loaded) ceiling(name policy.Name) (*Loaded, error) {
+func (l *Loaded) ceiling(name diag.Name) (*Loaded, error) {
 	h := l.Host
 	if !h.Local && h.Root != "" && len(l.source.Files) > 0 {
 		relative, _ := filepath.Rel(realPath(filepath.Dir(l.source.Files[0])), realPath(filepath.Dir(name.Text)))
@@ -36,7 +36,7 @@ func (l *Loaded) ceiling(name policy.Name) (*Loaded, error) {
 	return load(Source{Files: []string{name.Text}}, lang.NewLoader(lang.Options{Host: h, Indirect: true}))
 }
 
-func (l *Loaded) excessOver(name policy.Name, launches []policy.Condition) (excess diag.List, err error) {
+func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess diag.List, err error) {
 	var changes Changes
 	ceiling, err := l.ceiling(name)
 	if err == nil {

@@ -28,7 +28,7 @@ type Source struct {
 	// Policies, built in Go, are merged after the files.
 	Policies []policy.Policy
 	// Presets are added as a use block would add them.
-	Presets []policy.Name
+	Presets []diag.Name
 	// Flags wins over the rest, as [policy.Policy.Override] describes.
 	Flags policy.Policy
 	Vars  []lang.Var

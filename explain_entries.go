@@ -7,9 +7,12 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // domain says what each target does with the entries of a section that are not gaps.
@@ -139,7 +142,7 @@ func hostEntries(r *policy.Resolved) []Entry {
 
 func portEntries(r *policy.Resolved) (entries []Entry) {
 	for _, port := range r.Network.LoopbackPorts {
-		entries = append(entries, Entry{Subject: policy.Localhost(port.Number).String(), Effect: "allowed", At: port.At})
+		entries = append(entries, Entry{Subject: hostmatch.Localhost(port.Number).String(), Effect: "allowed", At: port.At})
 	}
 	for _, port := range r.Network.ListenPorts {
 		entries = append(entries, Entry{Subject: fmt.Sprint("port ", port.Number), Effect: "reachable from the host", At: port.At})
@@ -164,7 +167,7 @@ func either(condition bool, yes, no string) string {
 	return no
 }
 
-func nameEntries(names []policy.Name, effect string) (entries []Entry) {
+func nameEntries(names []diag.Name, effect string) (entries []Entry) {
 	for _, name := range names {
 		entries = append(entries, Entry{Subject: name.Text, Effect: effect, At: name.At})
 	}
@@ -207,7 +210,7 @@ func syscallEntries(r *policy.Resolved) (entries []Entry) {
 		entries = append(entries, entry)
 	}
 	entries = append(entries, nameEntries(written.Profiles, "profile")...)
-	return append(entries, Entry{Subject: "any other", Effect: cmp.Or(written.Default.Action, policy.SyscallAllow).String(), At: written.Default.At})
+	return append(entries, Entry{Subject: "any other", Effect: cmp.Or(written.Default.Action, sysrule.Allow).String(), At: written.Default.At})
 }
 
 func limitEntries(r *policy.Resolved) (entries []Entry) {

@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // Answer is a question with its answer.
@@ -57,7 +58,7 @@ func (ruling Answer) remedy(r *policy.Resolved) string {
 	if _, exists := r.Syscalls.Call(name); !exists {
 		return ""
 	}
-	if slices.ContainsFunc(r.Policy.Syscalls.Rules, func(rule policy.SyscallRule) bool {
+	if slices.ContainsFunc(r.Policy.Syscalls.Rules, func(rule sysrule.Rule) bool {
 		return rule.Action.Blocks() && slices.Contains(ruling.By, rule.At)
 	}) {
 		return "no allow overrides a deny, so narrow or remove that entry"
@@ -71,7 +72,7 @@ func (ruling Answer) remedy(r *policy.Resolved) string {
 func (ruling Answer) hostRemedy(r *policy.Resolved) string {
 	connection, _ := policy.ParseConnect(ruling.Subject.Text)
 	pattern, _ := connection.Pattern()
-	switch rule := r.Network.Denying(pattern); {
+	switch rule := r.Network.Deny.Denying(pattern); {
 	case rule != nil:
 		return fmt.Sprintf("take %s out of deny_hosts at %s", lang.Quote(rule.Entry.Text), rule.Entry.At)
 	case slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, connection.Host):

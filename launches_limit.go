@@ -50,9 +50,9 @@ func (l *Loaded) checkBuildsForPrograms() error {
 	return limitPrograms(programs, cost)
 }
 
-func (l *Loaded) hasProgram() func(policy.Name) bool {
+func (l *Loaded) hasProgram() func(diag.Name) bool {
 	own := l.byProgram().branches
-	return func(program policy.Name) bool { return own[program.Text] != nil }
+	return func(program diag.Name) bool { return own[program.Text] != nil }
 }
 
 // sharedCost returns the cost of what applies to every program, on the platform where that is higher, and its problems on this one.
@@ -66,12 +66,12 @@ func (l *Loaded) sharedCost() (int, diag.List) {
 	return max(resolved.Cost(), other.Cost()) + findingCost*(len(subject.Unused)+len(subject.CopiedEnv)) + readCost*len(l.loader.EnvReads()), problems
 }
 
-func limitPrograms(programs []policy.Name, cost int) error {
+func limitPrograms(programs []diag.Name, cost int) error {
 	most := max(policy.MaxComparisons/max(cost, 1), fewPrograms)
 	if len(programs) <= most {
 		return nil
 	}
-	slices.SortFunc(programs, func(a, b policy.Name) int { return a.At.Compare(b.At) })
+	slices.SortFunc(programs, func(a, b diag.Name) int { return a.At.Compare(b.At) })
 	problem := diag.Errorf(programs[most].At, "%d programs are more than the limit of %d for a policy of this size", len(programs), most).
 		WithHint("move entries into the program blocks that need them, or give groups of programs a policy each")
 	problem.Detail = fmt.Sprintf("the policy is judged once for each program, which would take more than %d comparisons", policy.MaxComparisons)

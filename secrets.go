@@ -6,7 +6,6 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
-	"github.com/cordonc/cordonc/policy"
 )
 
 // CheckWritable refuses a policy that holds the value of one of the caller's variables, which
@@ -43,9 +42,9 @@ func envInOutput(copied lang.EnvCopy) diag.Diagnostic {
 }
 
 // envCopies returns, as lint takes them, the variables of the caller's that may become part of the policy.
-func (l *Loaded) envCopies() (names []policy.Name) {
+func (l *Loaded) envCopies() (names []diag.Name) {
 	for _, copied := range l.loader.EnvCopies() {
-		names = append(names, policy.Name{Text: copied.Name, At: copied.Read})
+		names = append(names, diag.Name{Text: copied.Name, At: copied.Read})
 	}
 	return names
 }

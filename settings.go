@@ -75,7 +75,7 @@ func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
 	}
 	for _, d := range l.loader.Declarations() {
 		if !d.Used {
-			unused := lint.Declaration{Kind: lint.Variable, Name: policy.Name{Text: d.Name, At: d.At}}
+			unused := lint.Declaration{Kind: lint.Variable, Name: diag.Name{Text: d.Name, At: d.At}}
 			if d.Local {
 				unused.Kind = lint.Local
 			}

@@ -14,12 +14,12 @@ import (
 // unusedGaps returns the entries of accept_gaps that no enforcer has a use for in any launch, on
 // any host, whether every path exists or none does. So the answer is the same on any machine.
 func unusedGaps(launches []launch) (unused []lint.Declaration) {
-	used, runHas := map[policy.Name]bool{}, map[policy.Name]bool{}
+	used, runHas := map[diag.Name]bool{}, map[diag.Name]bool{}
 	// emitCost is that of compiling a small policy for each enforcer, in comparisons.
 	const emitCost = 400_000
 	var budget launchBudget
 	for _, here := range launches {
-		if !here.accepts(func(entry policy.Name) bool { return !used[entry] }) {
+		if !here.accepts(func(entry diag.Name) bool { return !used[entry] }) {
 			continue
 		}
 		bare := here.onReferenceHost(host.Linux)
@@ -53,7 +53,7 @@ func unusedGaps(launches []launch) (unused []lint.Declaration) {
 }
 
 // accepts reports whether some entry of accept_gaps meets the condition.
-func (l launch) accepts(condition func(policy.Name) bool) bool {
+func (l launch) accepts(condition func(diag.Name) bool) bool {
 	return slices.ContainsFunc(l.Policy.AcceptGaps, condition) ||
 		slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return slices.ContainsFunc(b.Body.AcceptGaps, condition) })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/testenv/seccomptest"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // BenchmarkSeccompFilter compiles the same profiles with cordonc and libseccomp, and counts
@@ -37,7 +38,7 @@ func BenchmarkSeccompFilter(b *testing.B) {
 
 	for _, p := range []profile{
 		{"docker", dockerFile, dockerSpec},
-		plain("system-service", open.WithSyscallDefault(policy.SyscallDeny).AllowSyscalls("@system-service")),
+		plain("system-service", open.WithSyscallDefault(sysrule.Deny).AllowSyscalls("@system-service")),
 		plain("denylist", open.DenySyscalls("@privileged", "@debug", "@mount")),
 	} {
 		report := func(name string, raw []byte) {

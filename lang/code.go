@@ -7,7 +7,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policy/elixirlist"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/elixirrule"
 )
 
 func decodeCode(b *body, block *hclsyntax.Block) {
@@ -45,7 +47,7 @@ func (s *scope) givenIn(attrs map[string]attribute, name string) (value, bool) {
 }
 
 // wordsIn returns the words of an attribute that may be left out.
-func wordsIn(attrs map[string]attribute, name string) []policy.Name {
+func wordsIn(attrs map[string]attribute, name string) []diag.Name {
 	if attr, set := attrs[name]; set {
 		return attr.words()
 	}
@@ -60,7 +62,7 @@ func (s *scope) elixir(block *hclsyntax.Block) (code policy.ElixirCode) {
 		code.Helpers = helpers.paths()
 	}
 	if v, given := s.givenIn(attrs, "max_taint"); given {
-		code.MaxTaint = policy.Limit[policy.Taint]{Value: s.taint(v), At: v.at}
+		code.MaxTaint = policy.Limit[elixirrule.Taint]{Value: s.taint(v), At: v.at}
 	}
 	for _, inner := range block.Body.Blocks {
 		switch {
@@ -69,21 +71,21 @@ func (s *scope) elixir(block *hclsyntax.Block) (code policy.ElixirCode) {
 		case inner.Type == "set" && s.hasLabels(inner, "NAME"):
 			s.refuseBlocks(inner)
 			for _, word := range wordsIn(s.attributesOf(inner, "functions"), "functions") {
-				functions := policy.Functions{Call: policy.ParseCall(word.Text), At: word.At}
-				code.Members = append(code.Members, policy.SetMember{Set: inner.Labels[0], Functions: functions})
+				functions := elixirrule.Functions{Call: elixirlist.ParseCall(word.Text), At: word.At}
+				code.Members = append(code.Members, elixirrule.SetMember{Set: inner.Labels[0], Functions: functions})
 			}
 		}
 	}
 	return code
 }
 
-func (s *scope) taint(v value) policy.Taint {
-	names := []string{policy.Pure.String(), policy.IO.String(), policy.System.String()}
+func (s *scope) taint(v value) elixirrule.Taint {
+	names := []string{elixirrule.Pure.String(), elixirrule.IO.String(), elixirrule.System.String()}
 	text, ok := s.text(v)
 	if ok && !slices.Contains(names, text) {
 		s.report(diag.Errorf(v.at, "there is no taint %q", text).Suggesting(text, names))
 	}
-	return policy.Pure + policy.Taint(slices.Index(names, text))
+	return elixirrule.Pure + elixirrule.Taint(slices.Index(names, text))
 }
 
 func (s *scope) allowFunctions(block *hclsyntax.Block, code *policy.ElixirCode) {
@@ -91,18 +93,18 @@ func (s *scope) allowFunctions(block *hclsyntax.Block, code *policy.ElixirCode) 
 	attrs := s.attributesOf(block, "only", "except")
 	module, at := block.Labels[0], s.src.at(block.LabelRanges[0])
 	s.countEntries(at, 1)
-	named := func(attr string) (functions []policy.Functions) {
+	named := func(attr string) (functions []elixirrule.Functions) {
 		for _, word := range wordsIn(attrs, attr) {
 			if word.Text == "" {
 				s.report(diag.Errorf(word.At, "the name of a function is empty"))
 			}
-			functions = append(functions, policy.Functions{Call: policy.LocalCall(module, word.Text), At: word.At})
+			functions = append(functions, elixirrule.Functions{Call: elixirlist.LocalCall(module, word.Text), At: word.At})
 		}
 		return functions
 	}
 	// An only that comes out empty, or null, allows nothing.
 	if _, narrowed := attrs["only"]; !narrowed {
-		code.Allow = append(code.Allow, policy.Functions{Call: policy.LocalCall(module, ""), At: at})
+		code.Allow = append(code.Allow, elixirrule.Functions{Call: elixirlist.LocalCall(module, ""), At: at})
 	}
 	code.Allow = append(code.Allow, named("only")...)
 	code.Except = append(code.Except, named("except")...)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -30,20 +31,20 @@ func printElixir(out *printer, code policy.ElixirCode) {
 	}
 	out.paths("helpers", code.Helpers)
 
-	sets := map[string][]policy.Name{}
+	sets := map[string][]diag.Name{}
 	for _, member := range code.Members {
-		sets[member.Set] = append(sets[member.Set], policy.Name{Text: member.Functions.String(), At: member.Functions.At})
+		sets[member.Set] = append(sets[member.Set], diag.Name{Text: member.Functions.String(), At: member.Functions.At})
 	}
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
 		out.block("set "+Quote(name), func() { out.words("functions", sets[name]) })
 	}
 
 	// A function that only names can have a higher taint than its whole module allows, so both blocks stay.
-	whole, only, except := map[string]bool{}, map[string][]policy.Name{}, map[string][]policy.Name{}
+	whole, only, except := map[string]bool{}, map[string][]diag.Name{}, map[string][]diag.Name{}
 	var modules []string
 	for i, f := range slices.Concat(code.Allow, code.Except) {
 		modules = append(modules, f.Module)
-		switch name := (policy.Name{Text: f.Local(), At: f.At}); {
+		switch name := (diag.Name{Text: f.Local(), At: f.At}); {
 		case i >= len(code.Allow):
 			except[f.Module] = append(except[f.Module], name)
 		case f.Name == "":

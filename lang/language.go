@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -44,15 +45,15 @@ func newLanguage() language {
 			{"deny_write", func(b *body, attr attribute) { b.own.DenyWrite = attr.paths() }, printDenyWrite},
 			{"working_dir", decodeWorkingDir, printWorkingDir},
 			{"env", decodeEnv, printEnv},
-			wordsRow("pass_env", func(p *policy.Policy) *[]policy.Name { return &p.PassEnv }),
-			wordsRow("unset_env", func(p *policy.Policy) *[]policy.Name { return &p.UnsetEnv }),
+			wordsRow("pass_env", func(p *policy.Policy) *[]diag.Name { return &p.PassEnv }),
+			wordsRow("unset_env", func(p *policy.Policy) *[]diag.Name { return &p.UnsetEnv }),
 			switchRow("new_session", func(p *policy.Policy) *policy.Switch { return &p.NewSession }),
 			switchRow("allow_network", func(p *policy.Policy) *policy.Switch { return &p.AllowNetwork }),
-			wordsRow("allow_hosts", func(p *policy.Policy) *[]policy.Name { return &p.AllowHosts }),
-			wordsRow("deny_hosts", func(p *policy.Policy) *[]policy.Name { return &p.DenyHosts }),
+			wordsRow("allow_hosts", func(p *policy.Policy) *[]diag.Name { return &p.AllowHosts }),
+			wordsRow("deny_hosts", func(p *policy.Policy) *[]diag.Name { return &p.DenyHosts }),
 			portsRow("loopback_ports", func(p *policy.Policy) *[]policy.Port { return &p.LoopbackPorts }),
 			portsRow("listen_ports", func(p *policy.Policy) *[]policy.Port { return &p.ListenPorts }),
-			wordsRow("mach_services", func(p *policy.Policy) *[]policy.Name { return &p.MachServices }),
+			wordsRow("mach_services", func(p *policy.Policy) *[]diag.Name { return &p.MachServices }),
 			{"accept_gaps", decodeAcceptGaps, func(out *printer, name string, p policy.Policy) { out.words(name, p.AcceptGaps) }},
 		},
 		blocks: []blockRow{
@@ -109,7 +110,7 @@ func grantRow(kind policy.GrantKind) attributeRow {
 	}
 }
 
-func wordsRow(name string, field func(*policy.Policy) *[]policy.Name) attributeRow {
+func wordsRow(name string, field func(*policy.Policy) *[]diag.Name) attributeRow {
 	return attributeRow{
 		name:   name,
 		decode: func(b *body, attr attribute) { *field(&b.own) = attr.words() },

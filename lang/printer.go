@@ -53,7 +53,7 @@ func (out *printer) list(name string, items []string) {
 	}
 }
 
-func (out *printer) words(name string, words []policy.Name) {
+func (out *printer) words(name string, words []diag.Name) {
 	items := make([]string, len(words))
 	for i, word := range words {
 		items[i] = out.quote(word.Text, word.At)

@@ -9,15 +9,16 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // argField is one value of an arg block, tied to its field.
 type argField struct {
 	name  string
-	value *policy.SyscallValue
+	value *sysrule.Value
 }
 
-func argFields(c *policy.ArgCondition) []argField {
+func argFields(c *sysrule.ArgCondition) []argField {
 	return []argField{{"mask", &c.Mask}, {"equals", &c.Equals}, {"not_equals", &c.NotEquals}, {"min", &c.Min}, {"max", &c.Max}}
 }
 
@@ -39,26 +40,26 @@ func (attrs syscallAttributes) has(name string) bool {
 	return set && !attr.value().IsNull()
 }
 
-func (attrs syscallAttributes) names(name string) []policy.Name {
+func (attrs syscallAttributes) names(name string) []diag.Name {
 	attr, set := attrs[name]
 	if !set {
 		return nil
 	}
 	seen := map[string]bool{}
-	return slices.DeleteFunc(attr.words(), func(word policy.Name) bool {
+	return slices.DeleteFunc(attr.words(), func(word diag.Name) bool {
 		repeated := seen[word.Text]
 		seen[word.Text] = true
 		return repeated
 	})
 }
 
-func (attrs syscallAttributes) action(name string) (policy.SyscallAction, diag.Range) {
+func (attrs syscallAttributes) action(name string) (sysrule.Action, diag.Range) {
 	v, given := attrs.given(name)
 	if !given {
 		return 0, v.at
 	}
 	word, isText := attrs[name].text(v)
-	for _, action := range []policy.SyscallAction{policy.SyscallAllow, policy.SyscallLog, policy.SyscallDeny, policy.SyscallKill} {
+	for _, action := range []sysrule.Action{sysrule.Allow, sysrule.Log, sysrule.Deny, sysrule.Kill} {
 		if word == action.String() {
 			return action, v.at
 		}
@@ -70,7 +71,7 @@ func (attrs syscallAttributes) action(name string) (policy.SyscallAction, diag.R
 }
 
 // number decodes a number, or a string that spells one or names a constant.
-func (attrs syscallAttributes) number(name string) policy.SyscallValue {
+func (attrs syscallAttributes) number(name string) sysrule.Value {
 	v, given := attrs.given(name)
 	if !given {
 		return ""
@@ -87,33 +88,33 @@ func (attrs syscallAttributes) number(name string) policy.SyscallValue {
 	if isText && text == "" {
 		attr.report(diag.Errorf(v.at, "%s is empty", name))
 	}
-	return policy.SyscallValue(text)
+	return sysrule.Value(text)
 }
 
 func decodeSyscalls(b *body, block *hclsyntax.Block) {
 	b.refuseBlocks(block, "call")
 	attrs := syscallAttributes(b.attributesOf(block, "profile", "default", "errno", "allow", "except", "deny"))
 	errno, exceptions := attrs.number("errno"), attrs.names("except")
-	withErrno := func(rule policy.SyscallRule) policy.SyscallRule {
-		if rule.Action == policy.SyscallDeny && rule.Errno == "" {
+	withErrno := func(rule sysrule.Rule) sysrule.Rule {
+		if rule.Action == sysrule.Deny && rule.Errno == "" {
 			rule.Errno = errno
 		}
 		return rule
 	}
 
-	var own policy.Syscalls
+	var own sysrule.Set
 	own.Default.Action, own.Default.At = attrs.action("default")
 	own.Default = withErrno(own.Default)
 	for _, name := range attrs.names("allow") {
 		b.spend(name.At, len(exceptions))
-		own.Rules = append(own.Rules, policy.SyscallRule{Name: name.Text, Except: exceptions, Action: policy.SyscallAllow, At: name.At})
+		own.Rules = append(own.Rules, sysrule.Rule{Name: name.Text, Except: exceptions, Action: sysrule.Allow, At: name.At})
 	}
 	if _, allows := attrs["allow"]; !allows && len(exceptions) > 0 {
 		b.report(diag.Errorf(exceptions[0].At, "except takes calls out of this block's allow, and the block has none").
 			WithHint("to refuse the calls whatever else allows them, list them under deny"))
 	}
 	for _, name := range attrs.names("deny") {
-		own.Rules = append(own.Rules, withErrno(policy.SyscallRule{Name: name.Text, Action: policy.SyscallDeny, At: name.At}))
+		own.Rules = append(own.Rules, withErrno(sysrule.Rule{Name: name.Text, Action: sysrule.Deny, At: name.At}))
 	}
 	for _, call := range block.Body.Blocks {
 		if call.Type == "call" && b.hasLabels(call, "NAME") {
@@ -122,7 +123,7 @@ func decodeSyscalls(b *body, block *hclsyntax.Block) {
 			}
 		}
 	}
-	denies := func(rule policy.SyscallRule) bool { return rule.Action == policy.SyscallDeny }
+	denies := func(rule sysrule.Rule) bool { return rule.Action == sysrule.Deny }
 	if _, lists := attrs["deny"]; errno != "" && !lists && !denies(own.Default) && !slices.ContainsFunc(own.Rules, denies) {
 		b.warnings.Add(diag.Warningf(b.src.at(attrs["errno"].expr.Range()), "errno has no effect, because this block denies nothing itself"))
 	}
@@ -136,10 +137,10 @@ func decodeSyscalls(b *body, block *hclsyntax.Block) {
 	b.blocks = append(b.blocks, b.part(b.src.at(block.TypeRange), policy.Policy{Syscalls: own}))
 }
 
-func (b *body) decodeCall(block *hclsyntax.Block) (rule policy.SyscallRule, complete bool) {
+func (b *body) decodeCall(block *hclsyntax.Block) (rule sysrule.Rule, complete bool) {
 	b.refuseBlocks(block, "arg")
 	attrs := syscallAttributes(b.attributesOf(block, "action", "errno", "except"))
-	rule = policy.SyscallRule{Name: block.Labels[0], Except: attrs.names("except"), Errno: attrs.number("errno"), At: b.src.at(block.LabelRanges[0])}
+	rule = sysrule.Rule{Name: block.Labels[0], Except: attrs.names("except"), Errno: attrs.number("errno"), At: b.src.at(block.LabelRanges[0])}
 	b.countEntries(rule.At, 1+len(block.Body.Blocks))
 	if rule.Action, _ = attrs.action("action"); !attrs.has("action") {
 		b.report(diag.Errorf(b.src.at(block.DefRange()), "call needs an action").WithHint(`add action = "allow", "log", "deny" or "kill"`))
@@ -154,7 +155,7 @@ func (b *body) decodeCall(block *hclsyntax.Block) (rule policy.SyscallRule, comp
 	return rule, complete
 }
 
-func (b *body) decodeArg(block *hclsyntax.Block) (condition policy.ArgCondition, complete bool) {
+func (b *body) decodeArg(block *hclsyntax.Block) (condition sysrule.ArgCondition, complete bool) {
 	b.refuseBlocks(block)
 	attrs := syscallAttributes(b.attributesOf(block, "index", "equals", "not_equals", "min", "max", "mask"))
 	condition.At = b.src.at(block.TypeRange)

@@ -9,7 +9,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/syscalls"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 func (r *profileReader) readEntry(p jsonPart) {
@@ -51,7 +51,7 @@ func (r *profileReader) readEntry(p jsonPart) {
 }
 
 // unknownCall skips a name as runtimes do, unless that would leave open what the entry means to close.
-func (r *profileReader) unknownCall(rule policy.SyscallRule) {
+func (r *profileReader) unknownCall(rule sysrule.Rule) {
 	if syscalls.IsForeign(rule.Name) {
 		return
 	}
@@ -103,19 +103,19 @@ func (r *profileReader) arches(entry jsonPart, includesText, excludesText []byte
 }
 
 // alternatives returns an entry's conditions, as lists of which any one must hold in full.
-func (r *profileReader) alternatives(entry jsonPart, args []json.RawMessage, blocks bool) [][]policy.ArgCondition {
-	var all []policy.ArgCondition
-	var each [][]policy.ArgCondition
+func (r *profileReader) alternatives(entry jsonPart, args []json.RawMessage, blocks bool) [][]sysrule.ArgCondition {
+	var all []sysrule.ArgCondition
+	var each [][]sysrule.ArgCondition
 	indexes, onlyEquals := map[int]bool{}, true
 	for _, text := range args {
 		r.spend(diag.Range{File: entry.file}, callSteps+len(entry.text)/1024)
 		c := r.condition(entry.find(text))
-		all, each = append(all, c), append(each, []policy.ArgCondition{c})
+		all, each = append(all, c), append(each, []sysrule.ArgCondition{c})
 		indexes[c.Index], onlyEquals = true, onlyEquals && c.Equals != "" && c.Mask == ""
 	}
 	// Runtimes join an entry's conditions with "or" as soon as two are on one argument.
 	if len(indexes) == len(all) {
-		return [][]policy.ArgCondition{all}
+		return [][]sysrule.ArgCondition{all}
 	} else if onlyEquals && len(indexes) == 1 {
 		return each
 	}
@@ -124,13 +124,13 @@ func (r *profileReader) alternatives(entry jsonPart, args []json.RawMessage, blo
 	if blocks {
 		return each
 	}
-	return [][]policy.ArgCondition{all}
+	return [][]sysrule.ArgCondition{all}
 }
 
-func (r *profileReader) condition(p jsonPart) policy.ArgCondition {
+func (r *profileReader) condition(p jsonPart) sysrule.ArgCondition {
 	var value, valueTwo uint64
 	var op string
-	c := policy.ArgCondition{At: p.at()}
+	c := sysrule.ArgCondition{At: p.at()}
 	decoded := r.object(p, jsonFields{"index": &c.Index, "value": &value, "valueTwo": &valueTwo, "op": &op, "comment": nil})
 	switch {
 	case op == "SCMP_CMP_EQ" || !decoded:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // profile loads the seccomp profile that a syscalls block names.
@@ -42,13 +43,13 @@ func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
 	}
 	reader := profileReader{scope: s}
 	reader.readProfile(jsonPart{file, 0, file.Text})
-	loaded.Syscalls = reader.Syscalls
+	loaded.Syscalls = reader.Set
 	onHost := filepath.ToSlash(located)
 	if dir := s.onHost(filepath.Dir(located)); dir != "" && s.hostHoldsFiles() {
 		onHost = path.Join(dir, filepath.Base(located))
 		loaded.Sources = []policy.Path{{Text: onHost, At: diag.Range{File: file}}}
 	}
-	loaded.Syscalls.Profiles = []policy.Name{{Text: onHost, At: at}}
+	loaded.Syscalls.Profiles = []diag.Name{{Text: onHost, At: at}}
 	s.report(loaded.Validate()...)
 	return loaded
 }
@@ -75,7 +76,7 @@ func (p jsonPart) word(word string) diag.Range { return p.find([]byte(strconv.Qu
 // profileReader reads the profiles of Docker, Podman and OCI, as for a process with no capabilities.
 type profileReader struct {
 	*scope
-	policy.Syscalls
+	sysrule.Set
 }
 
 // jsonFields maps the keys of an object to where their values go. A key mapped to nil is ignored.
@@ -148,15 +149,15 @@ type profileAction struct {
 	errnoRet    *uint64
 }
 
-func (r *profileReader) rule(a profileAction, at diag.Range) policy.SyscallRule {
-	rule := policy.SyscallRule{Action: policy.SyscallKill, FromProfile: true, At: at}
+func (r *profileReader) rule(a profileAction, at diag.Range) sysrule.Rule {
+	rule := sysrule.Rule{Action: sysrule.Kill, FromProfile: true, At: at}
 	switch a.name {
 	case "SCMP_ACT_ALLOW":
-		rule.Action = policy.SyscallAllow
+		rule.Action = sysrule.Allow
 	case "SCMP_ACT_LOG":
-		rule.Action = policy.SyscallLog
+		rule.Action = sysrule.Log
 	case "SCMP_ACT_ERRNO":
-		rule.Action, rule.Errno = policy.SyscallDeny, policy.SyscallValue(a.errno)
+		rule.Action, rule.Errno = sysrule.Deny, sysrule.Value(a.errno)
 		if a.errno == "" && a.errnoRet != nil {
 			rule.Errno = decimal(*a.errnoRet)
 		}
@@ -164,7 +165,7 @@ func (r *profileReader) rule(a profileAction, at diag.Range) policy.SyscallRule 
 	case "SCMP_ACT_TRAP":
 		r.warnings.Add(diag.Warningf(at, "%s is read as kill, so the command cannot catch the signal", a.name))
 	case "SCMP_ACT_TRACE", "SCMP_ACT_NOTIFY":
-		rule.Action, rule.Errno = policy.SyscallDeny, "ENOSYS"
+		rule.Action, rule.Errno = sysrule.Deny, "ENOSYS"
 		r.warnings.Add(diag.Warningf(at, "%s is read as deny with ENOSYS, as when no tracer or listener is there", a.name))
 	default:
 		r.suggest(diag.Errorf(at, "%q is not a seccomp action", a.name), a.name,
@@ -173,11 +174,11 @@ func (r *profileReader) rule(a profileAction, at diag.Range) policy.SyscallRule 
 	return rule
 }
 
-func decimal(n uint64) policy.SyscallValue { return policy.SyscallValue(strconv.FormatUint(n, 10)) }
+func decimal(n uint64) sysrule.Value { return sysrule.Value(strconv.FormatUint(n, 10)) }
 
 // warnOfConflicts points out the denials that hold here, but that runtimes lose to an entry that allows the whole call.
 func (r *profileReader) warnOfConflicts() {
-	allowed := map[string]policy.SyscallRule{}
+	allowed := map[string]sysrule.Rule{}
 	for _, rule := range r.Rules {
 		if !rule.Action.Blocks() && len(rule.Args) == 0 {
 			allowed[rule.Name] = rule

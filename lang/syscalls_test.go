@@ -92,7 +92,7 @@ func TestProfilesAreReadAsTheyAreWritten(t *testing.T) {
 	} {
 		for _, p := range []policy.Policy{loaded, reloaded} {
 			table, problems := p.SyscallTable(c.arch)
-			if got := table.Decide(policy.Syscall{Name: c.call, Args: c.args}).Reason; !strings.Contains(got, c.want) || len(problems) > 0 {
+			if got := table.Decide(c.call, c.args...).Reason; !strings.Contains(got, c.want) || len(problems) > 0 {
 				t.Errorf("%s on %s with %v: got %q, want %q (%v)", c.call, c.arch, c.args, got, c.want, problems)
 			}
 		}
@@ -100,10 +100,10 @@ func TestProfilesAreReadAsTheyAreWritten(t *testing.T) {
 
 	loaded.Baseline = policy.Switch{}
 	table, _ := loaded.SyscallTable(host.AMD64)
-	if decision := table.Decide(policy.Syscall{Name: "mount"}); decision.Verdict != policy.Deny {
+	if decision := table.Decide("mount"); !decision.Action.Blocks() {
 		t.Errorf("the profile lifted the baseline: %s", decision.Reason)
 	}
-	if by := table.Decide(policy.Syscall{Name: "acct"}).By; len(by) != 1 || by[0].String() != "p.json:11:16" {
+	if by := table.Decide("acct").By; len(by) != 1 || by[0].String() != "p.json:11:16" {
 		t.Errorf("acct was decided by %v", by)
 	}
 }

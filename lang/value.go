@@ -226,10 +226,10 @@ func (a attribute) paths() (paths []policy.Path) {
 	return paths
 }
 
-func (a attribute) words() (names []policy.Name) {
+func (a attribute) words() (names []diag.Name) {
 	for _, entry := range a.list() {
 		if text, ok := a.text(entry); ok {
-			names = append(names, policy.Name{Text: text, At: entry.at})
+			names = append(names, diag.Name{Text: text, At: entry.at})
 		}
 	}
 	return names

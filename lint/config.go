@@ -15,7 +15,6 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lang"
-	"github.com/cordonc/cordonc/policy"
 )
 
 // maxConfigBytes is room for a thousand rules, and bounds the time that goes into reporting mistakes.
@@ -108,7 +107,7 @@ func (r *configReader) read(body *hclsyntax.Body) {
 func (r *configReader) at(place hcl.Range) diag.Range { return lang.Range(r.file, place) }
 
 // word reads a quoted string. Nothing is evaluated, so no file can take long to read.
-func (r *configReader) word(e hcl.Expression) (word policy.Name, ok bool) {
+func (r *configReader) word(e hcl.Expression) (word diag.Name, ok bool) {
 	word.At = r.at(e.Range())
 	if template, is := e.(*hclsyntax.TemplateExpr); is && template.IsStringLiteral() {
 		value, _ := template.Value(nil)
@@ -120,7 +119,7 @@ func (r *configReader) word(e hcl.Expression) (word policy.Name, ok bool) {
 	return word, word.Text != ""
 }
 
-func (r *configReader) words(e hcl.Expression) (words []policy.Name) {
+func (r *configReader) words(e hcl.Expression) (words []diag.Name) {
 	items, problems := hcl.ExprList(e)
 	if problems != nil {
 		r.problems.Add(diag.Errorf(r.at(e.Range()), "expected a list").WithHint(`write ["a", "b"]`))
@@ -141,7 +140,7 @@ func (r *configReader) readLevels(e hcl.Expression) {
 	}
 	seen := map[string]bool{}
 	for _, item := range object.Items {
-		rule, named := policy.Name{Text: hcl.ExprAsKeyword(item.KeyExpr), At: r.at(item.KeyExpr.Range())}, true
+		rule, named := diag.Name{Text: hcl.ExprAsKeyword(item.KeyExpr), At: r.at(item.KeyExpr.Range())}, true
 		if rule.Text == "" {
 			rule, named = r.word(item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr).Wrapped)
 		}
@@ -161,7 +160,7 @@ func (r *configReader) readLevels(e hcl.Expression) {
 }
 
 // path returns the name of a file that the settings name.
-func (r *configReader) path(word policy.Name) string {
+func (r *configReader) path(word diag.Name) string {
 	name := filepath.FromSlash(word.Text)
 	if filepath.IsAbs(name) {
 		return name
@@ -171,7 +170,7 @@ func (r *configReader) path(word policy.Name) string {
 
 func (r *configReader) readCeiling(e hcl.Expression) {
 	if word, ok := r.word(e); ok {
-		r.Ceiling = policy.Name{Text: r.path(word), At: word.At}
+		r.Ceiling = diag.Name{Text: r.path(word), At: word.At}
 	}
 }
 

@@ -142,7 +142,7 @@ func each[From, To any](list []From, convert func(From) To) []To {
 	return converted
 }
 
-func (g *gatherer) name(n policy.Name) name { return name{n.Text, g.places.of(n.At)} }
+func (g *gatherer) name(n diag.Name) name { return name{n.Text, g.places.of(n.At)} }
 
 // placeIfAny returns nil for a range without a file.
 func (g *gatherer) placeIfAny(at diag.Range) *place {

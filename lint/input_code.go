@@ -1,6 +1,10 @@
 package lint
 
-import "github.com/cordonc/cordonc/policy"
+import (
+	"github.com/cordonc/cordonc/internal/policy/elixirlist"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/elixirrule"
+)
 
 type codeFacts struct {
 	Elixir     *elixirFacts     `json:"elixir,omitzero"`
@@ -63,18 +67,18 @@ func (g *gatherer) code() (facts codeFacts) {
 }
 
 func (g *gatherer) elixir(code policy.ElixirCode) *elixirFacts {
-	named := func(f policy.Functions) name { return name{f.String(), g.places.of(f.At)} }
+	named := func(f elixirrule.Functions) name { return name{f.String(), g.places.of(f.At)} }
 	list := code.Allowlist()
 	facts := &elixirFacts{
 		Sets: each(code.Sets, g.name), Except: each(code.Except, named), At: g.places.of(code.Block.At),
 		Helpers: each(code.Helpers, func(p policy.Path) name { return name{p.String(), g.places.of(p.At)} }),
-		Allow: each(code.Listed(), func(f policy.Functions) functions {
+		Allow: each(code.Listed(), func(f elixirrule.Functions) functions {
 			entry := functions{name: named(f), Module: f.Module, Taint: list.Reach(f.Call).String()}
-			rest := policy.LocalCall(f.Module, "")
+			rest := elixirlist.LocalCall(f.Module, "")
 			if whole := list.Decide(rest); entry.Taint == "" {
 				entry.Refused = list.Decide(f.Call).Reason
-			} else if f.Name != "" && whole.Verdict == policy.Allow && f.Taint() <= rest.Taint() {
-				entry.WholeModule = g.places.of(whole.By[0])
+			} else if f.Name != "" && whole.Allowed && elixirlist.TaintOf(f.Call) <= elixirlist.TaintOf(rest) {
+				entry.WholeModule = g.places.of(whole.At)
 			}
 			return entry
 		}),

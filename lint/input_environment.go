@@ -3,6 +3,8 @@ package lint
 import (
 	"strings"
 
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -21,7 +23,7 @@ type passed struct {
 
 func (g *gatherer) addEnvironment(facts *input) {
 	// Patterns are filed under the text before their first "*", so that a name meets few of them.
-	byPrefix := map[string][]policy.Name{}
+	byPrefix := map[string][]diag.Name{}
 	for _, pattern := range g.Policy.UnsetEnv {
 		prefix, _, _ := strings.Cut(pattern.Text, "*")
 		byPrefix[prefix] = append(byPrefix[prefix], pattern)
@@ -29,7 +31,7 @@ func (g *gatherer) addEnvironment(facts *input) {
 	unsetBy := func(variable string) *name {
 		for end := len(variable); end >= 0 && len(byPrefix) > 0; end-- {
 			for _, pattern := range byPrefix[variable[:end]] {
-				if pattern.Matches(variable) {
+				if paths.MatchName(pattern.Text, variable) {
 					return new(g.name(pattern))
 				}
 			}
@@ -42,7 +44,7 @@ func (g *gatherer) addEnvironment(facts *input) {
 		set[v.Name] = &name{v.Name, g.places.of(v.At)}
 		return variable{name: *set[v.Name], Value: v.Value, UnsetBy: unsetBy(v.Name)}
 	})
-	facts.PassEnv = each(g.Policy.PassEnv, func(n policy.Name) passed {
+	facts.PassEnv = each(g.Policy.PassEnv, func(n diag.Name) passed {
 		return passed{name: g.name(n), Wildcard: strings.Contains(n.Text, "*"), UnsetBy: unsetBy(n.Text), SetBy: set[n.Text]}
 	})
 }

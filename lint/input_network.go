@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -28,19 +29,19 @@ type port struct {
 func (g *gatherer) addNetwork(facts *input) {
 	n := &g.Network
 	facts.DenyHosts, facts.ListenPorts = each(n.Deny.List, g.hostEntry), each(n.ListenPorts, g.port)
-	facts.AllowHosts = each(n.Allow.List, func(rule *policy.HostRule) hostEntry {
+	facts.AllowHosts = each(n.Allow.List, func(rule *hostmatch.Rule) hostEntry {
 		entry := g.hostEntry(rule)
-		entry.DeniedBy = g.deniedBy(rule.HostPattern)
+		entry.DeniedBy = g.deniedBy(rule.Pattern)
 		return entry
 	})
 	facts.LoopbackPorts = each(n.LoopbackPorts, func(p policy.Port) port {
 		entry := g.port(p)
-		entry.DeniedBy = g.deniedBy(policy.Localhost(p.Number))
+		entry.DeniedBy = g.deniedBy(hostmatch.Localhost(p.Number))
 		return entry
 	})
 }
 
-func (g *gatherer) hostEntry(rule *policy.HostRule) hostEntry {
+func (g *gatherer) hostEntry(rule *hostmatch.Rule) hostEntry {
 	entry := hostEntry{
 		name: g.name(rule.Entry), Host: rule.Hosts.String(), Port: int(rule.Port),
 		Loopback: rule.IsLoopback(), PublicSuffix: rule.Below && isPublicSuffix(rule.Name),
@@ -60,8 +61,8 @@ func isPublicSuffix(name string) bool {
 
 func (g *gatherer) port(p policy.Port) port { return port{Port: int(p.Number), At: g.places.of(p.At)} }
 
-func (g *gatherer) deniedBy(pattern policy.HostPattern) *name {
-	if rule := g.Network.Denying(pattern); rule != nil {
+func (g *gatherer) deniedBy(pattern hostmatch.Pattern) *name {
+	if rule := g.Network.Deny.Denying(pattern); rule != nil {
 		return new(g.name(rule.Entry))
 	}
 	return nil

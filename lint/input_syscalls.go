@@ -1,7 +1,8 @@
 package lint
 
 import (
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 type syscallFacts struct {
@@ -26,15 +27,15 @@ type syscallRule struct {
 }
 
 type argTest struct {
-	Index     int                 `json:"index"`
-	Equals    policy.SyscallValue `json:"equals,omitzero"`
-	NotEquals policy.SyscallValue `json:"not_equals,omitzero"`
-	Min       policy.SyscallValue `json:"min,omitzero"`
-	Max       policy.SyscallValue `json:"max,omitzero"`
-	Mask      policy.SyscallValue `json:"mask,omitzero"`
+	Index     int           `json:"index"`
+	Equals    sysrule.Value `json:"equals,omitzero"`
+	NotEquals sysrule.Value `json:"not_equals,omitzero"`
+	Min       sysrule.Value `json:"min,omitzero"`
+	Max       sysrule.Value `json:"max,omitzero"`
+	Mask      sysrule.Value `json:"mask,omitzero"`
 }
 
-func (g *gatherer) syscallRule(rule policy.SyscallRule) syscallRule {
+func (g *gatherer) syscallRule(rule sysrule.Rule) syscallRule {
 	entry := syscallRule{Name: rule.Name, Action: rule.Action.String(), Errno: string(rule.Errno), At: g.places.of(rule.At)}
 	for _, exception := range rule.Except {
 		entry.Except = append(entry.Except, g.name(exception))
@@ -60,16 +61,16 @@ func (g *gatherer) syscalls() *syscallFacts {
 	for _, rule := range written.Rules {
 		switch plain := len(rule.Args) == 0; {
 		case rule.FromProfile:
-		case plain && rule.Action == policy.SyscallAllow:
+		case plain && rule.Action == sysrule.Allow:
 			facts.Allow = append(facts.Allow, g.syscallRule(rule))
-		case plain && rule.Action == policy.SyscallDeny:
+		case plain && rule.Action == sysrule.Deny:
 			facts.Deny = append(facts.Deny, g.syscallRule(rule))
 		default:
 			facts.Call = append(facts.Call, g.syscallRule(rule))
 		}
 	}
 	for _, call := range g.Syscalls.Calls {
-		var blocked *policy.SyscallCase
+		var blocked *systable.Case
 		passes := false
 		for c := range call.Cases(nil) {
 			if c.Action.Blocks() {

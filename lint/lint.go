@@ -31,9 +31,9 @@ type Options struct {
 	// Levels replace those of the rules that they name.
 	Levels []Setting
 	// Required names rules that no ignore comment can silence.
-	Required []policy.Name
+	Required []diag.Name
 	// Ceiling names a policy file that no other may exceed. Comparing is left to whoever can load it.
-	Ceiling policy.Name
+	Ceiling diag.Name
 	// Outer holds the options of enclosing projects, the nearest first. Their ceilings
 	// and required rules bind as well, and nothing else of them applies.
 	Outer []Options
@@ -51,7 +51,7 @@ func (o *Options) AddRuleDirs(dirs ...string) {
 }
 
 // Ceilings returns every ceiling that binds.
-func (o Options) Ceilings() (all []policy.Name) {
+func (o Options) Ceilings() (all []diag.Name) {
 	if o.Ceiling.Text != "" {
 		all = append(all, o.Ceiling)
 	}
@@ -63,7 +63,7 @@ func (o Options) Ceilings() (all []policy.Name) {
 
 // Setting gives every finding of a rule one level, which may be [Off].
 type Setting struct {
-	Rule  policy.Name
+	Rule  diag.Name
 	Level diag.Level
 }
 
@@ -80,7 +80,7 @@ type Subject struct {
 	// Unused holds what the files declare and never use.
 	Unused []Declaration
 	// CopiedEnv names the caller's variables whose values may become part of the policy, each where it is read.
-	CopiedEnv []policy.Name
+	CopiedEnv []diag.Name
 }
 
 // EnvInOutput is the rule that reports [Subject.CopiedEnv].
@@ -89,7 +89,7 @@ const EnvInOutput = "env-in-output"
 // Declaration is something that a policy names for use elsewhere.
 type Declaration struct {
 	Kind DeclarationKind
-	policy.Name
+	diag.Name
 	// Instead, if set, is what the author probably meant to write.
 	Instead string
 }
@@ -107,7 +107,7 @@ const (
 // Linter holds a set of rules. It is safe for concurrent use.
 type Linter struct {
 	// Ceilings is what [Options.Ceilings] returns.
-	Ceilings []policy.Name
+	Ceilings []diag.Name
 
 	rules    map[string]*Rule
 	names    []string
@@ -138,7 +138,7 @@ func New(options Options) (*Linter, error) {
 	l.names = slices.Sorted(maps.Keys(l.rules))
 	l.watcher.rules, l.watcher.latest = l.Rules(), map[host.OS]*watchList{}
 
-	check := func(name policy.Name) {
+	check := func(name diag.Name) {
 		if l.rules[name.Text] == nil {
 			problems.Add(diag.Errorf(name.At, "there is no rule named %q", name.Text).Suggesting(name.Text, l.names))
 		}
@@ -181,7 +181,7 @@ func (l *Linter) inherit(outers []Options) (floors map[string]Setting, err error
 		if level, set := outer.levels[name]; set {
 			l.levels[name] = level
 		}
-		floors[name] = Setting{policy.Name{Text: name, At: at}, outer.Level(outer.rules[name])}
+		floors[name] = Setting{diag.Name{Text: name, At: at}, outer.Level(outer.rules[name])}
 	}
 	return floors, nil
 }

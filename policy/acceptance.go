@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+
+	"github.com/cordonc/cordonc/diag"
 )
 
 // GapName names one way in which an enforcer falls short of a policy. Package compile lists them.
@@ -45,7 +47,7 @@ func (a Acceptance) Covers(enforcer Enforcer, gap GapName) bool {
 type Acceptances []Acceptance
 
 // ParseAcceptances parses the entries of accept_gaps.
-func ParseAcceptances(entries []Name) (all Acceptances) {
+func ParseAcceptances(entries []diag.Name) (all Acceptances) {
 	for _, entry := range entries {
 		all = append(all, ParseAcceptance(entry.Text))
 	}

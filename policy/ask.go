@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // Asking is what a policy's ask blocks say. Only a supervised run on Linux can ask:
@@ -77,10 +78,10 @@ func (a *Asking) Add(other Asking) {
 }
 
 func (a *Asking) distinct() {
-	a.Within = distinctBy(a.Within, func(p Path) string { return fmt.Sprint(p.String(), p.Optional) })
+	a.Within = lists.DistinctBy(a.Within, func(p Path) string { return fmt.Sprint(p.String(), p.Optional) })
 	// Of two blocks for the same paths, it is the earlier that has no effect.
 	slices.Reverse(a.Paths)
-	a.Paths = distinctBy(a.Paths, func(p AskPath) AskPath { return AskPath{Match: p.Match, OnlyDirs: p.OnlyDirs} })
+	a.Paths = lists.DistinctBy(a.Paths, func(p AskPath) AskPath { return AskPath{Match: p.Match, OnlyDirs: p.OnlyDirs} })
 	slices.Reverse(a.Paths)
 }
 

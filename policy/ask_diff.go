@@ -80,7 +80,7 @@ func compareAskedHosts(c *comparison) {
 		c.gain(diag.Range{}, c.to.Policy.Ask.Block.At, "ask to connect to any host")
 	default:
 		for _, rule := range c.from.Network.Deny.List {
-			if c.to.Network.Denying(rule.HostPattern) == nil {
+			if c.to.Network.Deny.Denying(rule.Pattern) == nil {
 				c.gain(rule.Entry.At, c.to.Policy.Ask.Block.At, "ask to connect to %s", rule.Entry.Text)
 			}
 		}

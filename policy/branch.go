@@ -67,14 +67,14 @@ func (p Policy) partsFor(launch Condition) (parts []Policy) {
 }
 
 // Programs returns the names that the policy has program blocks for, sorted.
-func (p Policy) Programs() []Name {
-	var names []Name
+func (p Policy) Programs() []diag.Name {
+	var names []diag.Name
 	for _, branch := range p.flatten(Condition{}, diag.Range{}, nil) {
 		if branch.When.Program != "" {
-			names = append(names, Name{Text: branch.When.Program, At: branch.At})
+			names = append(names, diag.Name{Text: branch.When.Program, At: branch.At})
 		}
 	}
-	slices.SortStableFunc(names, func(a, b Name) int { return cmp.Compare(a.Text, b.Text) })
+	slices.SortStableFunc(names, func(a, b diag.Name) int { return cmp.Compare(a.Text, b.Text) })
 	return distinctNames(names)
 }
 

@@ -31,8 +31,8 @@ func appendPaths(list []Path, at diag.Range, texts []string) []Path {
 	return appendEach(list, texts, func(text string) Path { return Path{Text: text, At: at} })
 }
 
-func appendNames(list []Name, at diag.Range, texts []string) []Name {
-	return appendEach(list, texts, func(text string) Name { return Name{Text: text, At: at} })
+func appendNames(list []diag.Name, at diag.Range, texts []string) []diag.Name {
+	return appendEach(list, texts, func(text string) diag.Name { return diag.Name{Text: text, At: at} })
 }
 
 func (p Policy) grant(kind GrantKind, at diag.Range, paths []string) Policy {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/policy/elixirrule"
 )
 
 // Language is one that cordonc has a guard for.
@@ -28,7 +30,7 @@ type Code struct {
 type JavaScriptCode struct {
 	// Block is set if the policy has a block for the language, even an empty one.
 	Block   Switch
-	Modules []Name
+	Modules []diag.Name
 	// Roots holds the directory that fs shows. More than one is an error once branches are chosen.
 	Roots    []Path
 	Quota    Limit[Bytes]
@@ -155,13 +157,13 @@ func (c *Code) absorb(other Code) {
 func (c Code) distinct() Code {
 	e, j := &c.Elixir, &c.JavaScript
 	e.Sets = distinctNames(e.Sets)
-	e.Members = distinctBy(e.Members, func(m SetMember) [2]string { return [2]string{m.Set, m.Functions.String()} })
-	e.Allow = distinctBy(e.Allow, Functions.String)
-	e.Except = distinctBy(e.Except, Functions.String)
-	e.Helpers = distinctBy(e.Helpers, Path.String)
+	e.Members = lists.DistinctBy(e.Members, func(m elixirrule.SetMember) [2]string { return [2]string{m.Set, m.Functions.String()} })
+	e.Allow = lists.DistinctBy(e.Allow, elixirrule.Functions.String)
+	e.Except = lists.DistinctBy(e.Except, elixirrule.Functions.String)
+	e.Helpers = lists.DistinctBy(e.Helpers, Path.String)
 	j.Modules = distinctNames(j.Modules)
-	j.Roots = distinctBy(j.Roots, Path.String)
-	j.Rates = distinctBy(j.Rates, Rate.String)
+	j.Roots = lists.DistinctBy(j.Roots, Path.String)
+	j.Rates = lists.DistinctBy(j.Rates, Rate.String)
 	return c
 }
 

@@ -7,9 +7,8 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/elixirlist"
 )
-
-func firstPlace(d Decision) diag.Range { return append(d.By, diag.Range{})[0] }
 
 // enables reports whether the language can be run in the second policy, and records it if that is new.
 func (c *comparison) enables(language Language) bool {
@@ -27,7 +26,7 @@ func compareElixir(c *comparison) {
 	before, after := c.from.Policy.Code.Elixir, c.to.Policy.Code.Elixir
 	from, to := before.Allowlist(), after.Allowlist()
 	cases := slices.Concat(from.Cases(), to.Cases())
-	slices.SortFunc(cases, Call.compare)
+	slices.SortFunc(cases, elixirlist.Compare)
 	// One line that opens many functions is one change.
 	reported := map[[2]diag.Range]int{}
 	for _, call := range slices.Compact(cases) {
@@ -36,10 +35,10 @@ func compareElixir(c *comparison) {
 		_, isExcepted := to.Excepts(call)
 		// Which modules a helper defines is not known here.
 		mayBeHelper := len(after.Helpers) > 0 && wasExcepted && !isExcepted
-		if is.Verdict <= was.Verdict && !mayBeHelper {
+		if (was.Allowed || !is.Allowed) && !mayBeHelper {
 			continue
 		}
-		places := [2]diag.Range{firstPlace(was), firstPlace(is)}
+		places := [2]diag.Range{was.At, is.At}
 		if i, seen := reported[places]; seen {
 			c.changes[i].More++
 			continue

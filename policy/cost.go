@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 // MaxComparisons bounds the work of setting a policy's entries against each other. A comparison is
@@ -42,27 +43,14 @@ func (r *Resolved) Cost() int {
 			cost += 16 * entryCost
 		}
 	}
-	counted := map[*SyscallTree]bool{}
+	counted := map[*systable.Tree]bool{}
 	// The baseline's own few cases are part of the fixed cost of any launch.
 	for _, call := range r.Syscalls.Calls {
 		if len(r.Policy.Syscalls.Rules) > 0 {
-			cost += call.cases(counted) * nameCost
+			cost += call.Size(counted) * nameCost
 		}
 	}
 	return cost
-}
-
-// cases counts the branches of a tree, less those under the nodes that have been counted.
-func (t *SyscallTree) cases(counted map[*SyscallTree]bool) int {
-	if len(t.Branches) == 0 || counted[t] {
-		return 0
-	}
-	counted[t] = true
-	cases := len(t.Branches)
-	for _, branch := range t.Branches {
-		cases += branch.Then.cases(counted)
-	}
-	return cases
 }
 
 // afford counts work, and refuses the policy at the entry that takes it over the limit.

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
@@ -52,7 +53,7 @@ func (r *Resolved) Creatable() []*Rule {
 	}
 
 	rules := slices.DeleteFunc(slices.Clone(r.Rules), func(rule *Rule) bool { return !exposed[rule] })
-	return distinctBy(rules, func(rule *Rule) Path { return rule.Entry })
+	return lists.DistinctBy(rules, func(rule *Rule) Path { return rule.Entry })
 }
 
 func (r *Resolved) showsHost(hostPath string) bool { return len(r.Names(hostPath)) > 0 }

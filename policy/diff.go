@@ -146,7 +146,7 @@ func compareMounts(c *comparison) {
 }
 
 // MakesTmpfsReal reports whether an entry of accept_gaps turns a tmpfs into write access to the host on macOS.
-func MakesTmpfsReal(entry Name) bool {
+func MakesTmpfsReal(entry diag.Name) bool {
 	const gap = "tmpfs-on-host"
 	accepted := ParseAcceptance(entry.Text)
 	return accepted.Covers("sbpl", gap) || accepted.Covers(Run, gap)
@@ -198,7 +198,7 @@ func compareSession(c *comparison) {
 	}
 }
 
-func textsOf(names []Name) map[string]bool {
+func textsOf(names []diag.Name) map[string]bool {
 	texts := make(map[string]bool, len(names))
 	for _, name := range names {
 		texts[name.Text] = true

@@ -30,10 +30,10 @@ func comparePassed(c *comparison) {
 	from, to := newPassing(c.from.Environment), newPassing(c.to.Environment)
 	// What is unset in both cannot be passed in either.
 	stillUnset := textsOf(to.Unset)
-	heldBack := slices.DeleteFunc(slices.Clone(from.Unset), func(n Name) bool { return stillUnset[n.Text] })
+	heldBack := slices.DeleteFunc(slices.Clone(from.Unset), func(n diag.Name) bool { return stillUnset[n.Text] })
 	for _, variable := range from.Set {
 		if !to.sets(variable.Name) {
-			heldBack = append(heldBack, Name{Text: variable.Name, At: variable.At})
+			heldBack = append(heldBack, diag.Name{Text: variable.Name, At: variable.At})
 		}
 	}
 	gained := func(name string) bool { return to.passes(name) && !from.passes(name) }

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // anyText stands in a sample name for text that no pattern spells. No entry can hold it.
@@ -68,7 +70,7 @@ func (b *budget) refine(globs, others []string) []string {
 			globs[i] = strings.ReplaceAll(globs[i], "**", "*")
 		}
 	}
-	return distinctBy(globs, func(glob string) string { return glob })
+	return lists.DistinctBy(globs, func(glob string) string { return glob })
 }
 
 // spellings yields ever less likely ways to write a sample as plain text.

@@ -7,11 +7,13 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // compareSyscalls covers both architectures, since calls, constants and a profile's rules differ between them.
 func compareSyscalls(c *comparison) {
-	if c.to.Host.OS != host.Linux || c.from.Baseline == c.to.Baseline && c.from.Policy.Syscalls.sameRules(c.to.Policy.Syscalls) {
+	if c.to.Host.OS != host.Linux || c.from.Baseline == c.to.Baseline && sameRules(c.from.Policy.Syscalls, c.to.Policy.Syscalls) {
 		return
 	}
 	s := syscallComparison{comparison: c, reported: map[syscallCause]int{}, counted: map[string]bool{}}
@@ -25,8 +27,8 @@ func compareSyscalls(c *comparison) {
 	s.tables(from, to, " on "+string(other))
 }
 
-func (s Syscalls) sameRules(other Syscalls) bool {
-	same := func(a, b SyscallRule) bool { return a.identity() == b.identity() }
+func sameRules(s, other sysrule.Set) bool {
+	same := func(a, b sysrule.Rule) bool { return systable.Identity(a) == systable.Identity(b) }
 	return same(s.Default, other.Default) && slices.EqualFunc(s.Rules, other.Rules, same)
 }
 
@@ -43,12 +45,12 @@ type syscallComparison struct {
 	counted  map[string]bool
 }
 
-func (s syscallComparison) tables(from, to SyscallTable, where string) {
+func (s syscallComparison) tables(from, to systable.Table, where string) {
 	for i, call := range to.Calls[:min(len(from.Calls), len(to.Calls))] {
 		for was := range from.Calls[i].Cases(nil) {
 			for is := range call.Cases(was.When) {
-				if was.SyscallEffect != is.SyscallEffect {
-					s.record(call.Name, is.When, was.SyscallOutcome, is.SyscallOutcome, where)
+				if was.Effect != is.Effect {
+					s.record(call.Name, is.When, was.Outcome, is.Outcome, where)
 				}
 			}
 		}
@@ -58,7 +60,7 @@ func (s syscallComparison) tables(from, to SyscallTable, where string) {
 	}
 }
 
-func (s syscallComparison) record(name string, when ArgRanges, was, is SyscallOutcome, where string) {
+func (s syscallComparison) record(name string, when systable.ArgRanges, was, is systable.Outcome, where string) {
 	cause := syscallCause{was.At, is.At, was.Action.Blocks() && !is.Action.Blocks()}
 	// A loss is found when the policies are swapped, and a neutral change needs finding only once.
 	if !cause.gained && (s.reversed || was.Action.Blocks() != is.Action.Blocks()) {
@@ -76,20 +78,20 @@ func (s syscallComparison) record(name string, when ArgRanges, was, is SyscallOu
 	s.reported[cause] = len(s.changes)
 	call := exampleCall(name, when)
 	if !cause.gained {
-		s.differ(was.At, is.At, "meets %q on calling %s%s, rather than %q", is.SyscallEffect, call, where, was.SyscallEffect)
+		s.differ(was.At, is.At, "meets %q on calling %s%s, rather than %q", is.Effect, call, where, was.Effect)
 	} else if change := s.gain(was.At, is.At, "call %s%s", call, where); where == "" {
 		change.Witness = Question{Calling, Path{Text: call}}
 	}
 }
 
 // exampleCall spells a call with as many arguments as the ranges speak of.
-func exampleCall(name string, when ArgRanges) string {
+func exampleCall(name string, when systable.ArgRanges) string {
 	if len(when) == 0 {
 		return name
 	}
 	args, _ := when.Example()
 	var words []string
-	for _, value := range args[:slices.MaxFunc(when, func(a, b ArgRange) int { return a.Index - b.Index }).Index+1] {
+	for _, value := range args[:slices.MaxFunc(when, func(a, b systable.ArgRange) int { return a.Index - b.Index }).Index+1] {
 		if value < 256 {
 			words = append(words, fmt.Sprint(value))
 		} else {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 func forDiff(t rapid.TB, p policy.Policy) *policy.Resolved {
@@ -25,8 +26,8 @@ func forDiff(t rapid.TB, p policy.Policy) *policy.Resolved {
 func TestDiff(t *testing.T) {
 	none := policy.New()
 	project := none.ReadWrite(".")
-	family := func(value policy.SyscallValue) policy.Policy {
-		return none.WithSyscallRule(policy.SyscallRule{Name: "socket", Action: policy.SyscallDeny, Args: []policy.ArgCondition{{Min: value, Max: "10"}}})
+	family := func(value sysrule.Value) policy.Policy {
+		return none.WithSyscallRule(sysrule.Rule{Name: "socket", Action: sysrule.Deny, Args: []sysrule.ArgCondition{{Min: value, Max: "10"}}})
 	}
 	memory := func(size policy.Bytes) policy.Policy {
 		return none.WithLimits(policy.Limits{Memory: policy.Limit[policy.Bytes]{Value: size}})
@@ -141,8 +142,8 @@ func drawEntry(t *rapid.T) policy.Policy {
 		func() policy.Policy { return p.Unsetenv(glob()) },
 		func() policy.Policy { return p.Setenv(word("a", "ab"), "fixed") },
 		func() policy.Policy {
-			condition := policy.ArgCondition{Index: rapid.IntRange(0, 1).Draw(t, "index"), Min: policy.SyscallValue(word("1", "2", "3")), Mask: policy.SyscallValue(word("", "3"))}
-			return p.WithSyscallRule(policy.SyscallRule{Name: "kill", Action: policy.SyscallDeny, Args: []policy.ArgCondition{condition}})
+			condition := sysrule.ArgCondition{Index: rapid.IntRange(0, 1).Draw(t, "index"), Min: sysrule.Value(word("1", "2", "3")), Mask: sysrule.Value(word("", "3"))}
+			return p.WithSyscallRule(sysrule.Rule{Name: "kill", Action: sysrule.Deny, Args: []sysrule.ArgCondition{condition}})
 		},
 	}).Draw(t, "entry")()
 }

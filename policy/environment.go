@@ -4,15 +4,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/cordonc/cordonc/diag"
 )
 
 // Environment says which variables a command gets: those passed, then those set, less those unset.
 type Environment struct {
 	// Pass holds patterns for the caller's variables. The ones that every policy passes have no place.
-	Pass []Name
+	Pass []diag.Name
 	// Set is sorted by name, and holds nothing that Unset matches.
 	Set   []EnvVar
-	Unset []Name
+	Unset []diag.Name
 }
 
 // FixedPath is PATH where the caller's cannot be passed, or the caller has none.
@@ -23,7 +25,7 @@ var alwaysPassed = []string{"PATH", "TERM", "LANG", "LC_ALL", "LANGUAGE", "TZ"}
 func (r *resolver) resolveEnvironment() Environment {
 	env := Environment{Unset: r.Policy.UnsetEnv, Set: slices.Clone(r.Policy.Env)}
 	for _, name := range alwaysPassed {
-		env.Pass = append(env.Pass, Name{Text: name})
+		env.Pass = append(env.Pass, diag.Name{Text: name})
 	}
 	env.Pass = distinctNames(append(env.Pass, r.Policy.PassEnv...))
 	if r.Baseline && r.Host.Home != "" && !env.sets("HOME") {
@@ -31,7 +33,9 @@ func (r *resolver) resolveEnvironment() Environment {
 		slices.SortFunc(env.Set, func(a, b EnvVar) int { return strings.Compare(a.Name, b.Name) })
 	}
 	unset := newNameSet(env.Unset)
-	env.Pass = slices.DeleteFunc(env.Pass, func(n Name) bool { return !strings.Contains(n.Text, "*") && (env.sets(n.Text) || unset.has(n.Text)) })
+	env.Pass = slices.DeleteFunc(env.Pass, func(n diag.Name) bool {
+		return !strings.Contains(n.Text, "*") && (env.sets(n.Text) || unset.has(n.Text))
+	})
 	env.Set = slices.DeleteFunc(env.Set, func(v EnvVar) bool { return unset.has(v.Name) })
 	return env
 }
@@ -60,24 +64,10 @@ func (e Environment) Values(caller map[string]string) []string {
 	return pairs
 }
 
-// Matches reports whether a variable's name fits the pattern, in which "*" stands for any text.
-func (n Name) Matches(variable string) bool {
-	prefix, rest, wild := strings.Cut(n.Text, "*")
-	variable, found := strings.CutPrefix(variable, prefix)
-	for found && wild {
-		var part string
-		if part, rest, wild = strings.Cut(rest, "*"); !wild {
-			return strings.HasSuffix(variable, part)
-		}
-		_, variable, found = strings.Cut(variable, part)
-	}
-	return found && variable == ""
-}
-
 // nameSet matches names against many patterns at once.
 type nameSet struct{ patterns *node }
 
-func newNameSet(patterns []Name) nameSet {
+func newNameSet(patterns []diag.Name) nameSet {
 	set := nameSet{&node{}}
 	for _, pattern := range patterns {
 		if pattern.Text == anyDepth {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
@@ -102,7 +103,7 @@ func (r *resolver) treesUnder(rules []*Rule) (roots []walkRoot) {
 			}
 		}
 	}
-	return distinctBy(roots, func(root walkRoot) string { return root.path })
+	return lists.DistinctBy(roots, func(root walkRoot) string { return root.path })
 }
 
 // HostEndpoints returns the sockets and the named pipes that exist in what the policy grants, each sorted.

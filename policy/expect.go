@@ -4,7 +4,10 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/syscalls"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // Action is what a [Question] asks about.
@@ -95,7 +98,7 @@ func (q Question) connect() (Connect, diag.List) {
 func (q Question) syscall(arch syscalls.Arch) (Syscall, diag.List) {
 	name, rest, opened := strings.Cut(q.Subject.Text, "(")
 	call := Syscall{Name: name}
-	problems := call.Validate(q.Subject.At)
+	problems := systable.CheckCall(name, q.Subject.At)
 	list, closed := strings.CutSuffix(rest, ")")
 	if opened != closed || strings.Count(list, ",") >= syscalls.MaxArgs {
 		return call, append(problems, diag.Errorf(q.Subject.At, "%q is not a call with up to %d arguments", q.Subject.Text, syscalls.MaxArgs).
@@ -105,7 +108,7 @@ func (q Question) syscall(arch syscalls.Arch) (Syscall, diag.List) {
 		return call, problems
 	}
 	for word := range strings.SplitSeq(list, ",") {
-		value, err := SyscallValue(word).number(arch)
+		value, err := systable.Number(sysrule.Value(word), arch)
 		if err != nil {
 			problems.Add(diag.Errorf(q.Subject.At, "%v", err))
 		}
@@ -146,7 +149,7 @@ func (r *Resolved) answerForFile(q Question) (Judgement, diag.List) {
 		return Judgement{}, speller.diags
 	}
 	path := "/" + strings.Join(append(start, rest...), "/")
-	answer := Judgement{Names: distinctBy(append([]string{path}, r.Names(r.Locator()(path))...), r.key)}
+	answer := Judgement{Names: lists.DistinctBy(append([]string{path}, r.Names(r.Locator()(path))...), r.key)}
 	for i, name := range answer.Names {
 		d := r.Decide(map[Action]Query{Reading: Read(name), Writing: Write(name), Connecting: Dial(name)}[q.Action])
 		if d.Private {

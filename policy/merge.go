@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // Merge joins complete policies, left to right. Grants add up, and so do
@@ -37,7 +38,7 @@ func sharedOptOuts(left, right []Branch) (shared []Branch) {
 	// A program's block meets only its own and those for any program, or many would take quadratic time.
 	var all []Condition
 	byProgram := map[string][]Condition{}
-	for _, when := range distinctBy(conditionsOf(right), func(c Condition) Condition { return c }) {
+	for _, when := range lists.DistinctBy(conditionsOf(right), func(c Condition) Condition { return c }) {
 		all, byProgram[when.Program] = append(all, when), append(byProgram[when.Program], when)
 	}
 	met, found := map[Condition]bool{}, map[Condition]bool{}
@@ -144,7 +145,7 @@ func (p *Policy) absorb(other Policy) {
 	p.Limits = p.Limits.merge(other.Limits)
 	p.Code.absorb(other.Code)
 	if !other.Syscalls.IsZero() {
-		p.Syscalls = p.Syscalls.merge(other.Syscalls)
+		p.Syscalls = mergeSyscalls(p.Syscalls, other.Syscalls)
 	}
 }
 
@@ -152,36 +153,22 @@ func (p *Policy) absorb(other Policy) {
 func (p Policy) distinct() Policy {
 	p.Grants = distinctGrants(p.Grants)
 	p.Denials = distinctDenials(p.Denials)
-	p.DenyWrite = distinctBy(p.DenyWrite, Path.String)
-	p.Sources = distinctBy(p.Sources, Path.String)
-	p.Reserved = distinctBy(p.Reserved, Path.String)
+	p.DenyWrite = lists.DistinctBy(p.DenyWrite, Path.String)
+	p.Sources = lists.DistinctBy(p.Sources, Path.String)
+	p.Reserved = lists.DistinctBy(p.Reserved, Path.String)
 	p.PassEnv = distinctNames(p.PassEnv)
 	p.UnsetEnv = distinctNames(p.UnsetEnv)
 	p.MachServices = distinctNames(p.MachServices)
 	p.AcceptGaps = distinctNames(p.AcceptGaps)
 	p.distinctNetwork()
-	p.Expect = distinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
+	p.Expect = lists.DistinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
 	p.Ask.distinct()
 	p.Code = p.Code.distinct()
 	return p
 }
 
-// distinctBy keeps the first item with each key. It reuses the list's storage.
-func distinctBy[T any, K comparable](list []T, key func(T) K) []T {
-	if len(list) < 2 {
-		return list
-	}
-	seen := make(map[K]bool, len(list))
-	return slices.Clip(slices.DeleteFunc(list, func(item T) bool {
-		k := key(item)
-		repeated := seen[k]
-		seen[k] = true
-		return repeated
-	}))
-}
-
-func distinctNames(names []Name) []Name {
-	return distinctBy(names, func(n Name) string { return n.Text })
+func distinctNames(names []diag.Name) []diag.Name {
+	return lists.DistinctBy(names, func(n diag.Name) string { return n.Text })
 }
 
 func distinctGrants(grants []Grant) []Grant {
@@ -200,7 +187,7 @@ func distinctGrants(grants []Grant) []Grant {
 	for _, g := range grants {
 		kinds[inBody{g.Path.String(), g.Body}] |= 1 << g.Kind
 	}
-	return distinctBy(grants, func(g Grant) key {
+	return lists.DistinctBy(grants, func(g Grant) key {
 		k := key{inBody: inBody{g.Path.String(), g.Body}, kind: g.Kind, origin: g.Origin}
 		// A body that contradicts itself keeps both entries, so that lint can say so.
 		if kinds[k.inBody] != 1<<ReadOnly|1<<ReadWrite {
@@ -230,13 +217,13 @@ func distinctDenials(denials []Denial) (kept []Denial) {
 				continue
 			}
 			byExceptions[key] = len(kept)
-			kept = append(kept, Denial{Except: distinctBy(slices.Clone(denial.Except), Path.String)})
+			kept = append(kept, Denial{Except: lists.DistinctBy(slices.Clone(denial.Except), Path.String)})
 		}
 		same := &kept[byExceptions[key]]
 		same.Paths = append(same.Paths, denial.Paths...)
 	}
 	for i := range kept {
-		kept[i].Paths = distinctBy(kept[i].Paths, Path.String)
+		kept[i].Paths = lists.DistinctBy(kept[i].Paths, Path.String)
 	}
 	return kept
 }

@@ -14,7 +14,9 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 func TestMain(m *testing.M) {
@@ -26,7 +28,7 @@ func TestMain(m *testing.M) {
 
 var samePolicy = cmp.Options{
 	cmpopts.IgnoreTypes(diag.Range{}), cmpopts.EquateEmpty(),
-	cmp.Comparer(func(a, b policy.Syscalls) bool { return len(a.Places()) == len(b.Places()) }),
+	cmp.Comparer(func(a, b sysrule.Set) bool { return len(systable.Places(a)) == len(systable.Places(b)) }),
 }
 
 var launches = func() (all []policy.Condition) {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 )
 
 // Port is an entry of loopback_ports or listen_ports.
@@ -12,7 +14,7 @@ type Port struct {
 	At     diag.Range
 }
 
-// AllowingHosts lets the command connect to hosts, written as [ParseHostPattern] reads them.
+// AllowingHosts lets the command connect to hosts, written as [hostmatch.Parse] reads them.
 func (p Policy) AllowingHosts(patterns ...string) Policy {
 	p.AllowHosts = appendNames(p.AllowHosts, callSite(), patterns)
 	return p
@@ -60,7 +62,7 @@ func (p *Policy) absorbNetwork(other Policy) {
 func (p *Policy) distinctNetwork() {
 	number := func(port Port) uint16 { return port.Number }
 	p.AllowHosts, p.DenyHosts = distinctNames(p.AllowHosts), distinctNames(p.DenyHosts)
-	p.LoopbackPorts, p.ListenPorts = distinctBy(p.LoopbackPorts, number), distinctBy(p.ListenPorts, number)
+	p.LoopbackPorts, p.ListenPorts = lists.DistinctBy(p.LoopbackPorts, number), lists.DistinctBy(p.ListenPorts, number)
 }
 
 func (p *Policy) closeNetwork() {
@@ -69,7 +71,7 @@ func (p *Policy) closeNetwork() {
 
 func (v *validator) network(p Policy) {
 	for _, entry := range slices.Concat(p.AllowHosts, p.DenyHosts) {
-		if _, err := ParseHostPattern(entry.Text); err != nil {
+		if _, err := hostmatch.Parse(entry.Text); err != nil {
 			v.Add(diag.Errorf(entry.At, "%q is not a host: %v", entry.Text, err).
 				WithHint(`write "example.org", "*.example.org", "192.0.2.1", "192.0.2.0/24" or "[2001:db8::1]", with ":PORT" if only one is meant`))
 		}
@@ -85,7 +87,7 @@ func (v *validator) network(p Policy) {
 type Network struct {
 	// AnyHost is allow_network: every host that Deny does not match is allowed.
 	AnyHost     bool
-	Allow, Deny HostRules
+	Allow, Deny hostmatch.Rules
 
 	LoopbackPorts, ListenPorts []Port
 
@@ -98,24 +100,10 @@ func (n *Network) Shared() bool { return n.AnyHost && len(n.Deny.List) == 0 }
 // Proxied reports whether the command reaches hosts, and only through a proxy.
 func (n *Network) Proxied() bool { return !n.Shared() && (n.AnyHost || len(n.Allow.List) > 0) }
 
-// LocalhostPorts returns the ports of the host's localhost that allow_hosts names, and whether it has them all.
-func (n *Network) LocalhostPorts() (ports []uint16, all bool) {
-	for _, rule := range n.Allow.List {
-		if rule.IsLocalhost() || rule.IsLoopback() && slices.ContainsFunc(loopback(), rule.Range.Contains) {
-			if rule.Port == 0 {
-				all = true
-			} else {
-				ports = append(ports, rule.Port)
-			}
-		}
-	}
-	return ports, all
-}
-
 func (r *resolver) resolveNetwork() {
 	p := r.Policy
 	r.Network = Network{
-		AnyHost: p.AllowNetwork.Or(false), Allow: newHostRules(p.AllowHosts), Deny: newHostRules(p.DenyHosts),
+		AnyHost: p.AllowNetwork.Or(false), Allow: hostmatch.NewRules(p.AllowHosts), Deny: hostmatch.NewRules(p.DenyHosts),
 		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, loopbackAt: map[uint16]diag.Range{},
 	}
 	r.AllowNetwork = r.Network.Shared()
@@ -128,20 +116,4 @@ func (r *resolver) resolveNetwork() {
 				WithHint("use listen_ports if the command is the server, and loopback_ports if the host is"))
 		}
 	}
-}
-
-// newHostRules takes entries that have been validated. One for localhost covers its addresses too.
-func newHostRules(entries []Name) (rules HostRules) {
-	for _, entry := range entries {
-		pattern, _ := ParseHostPattern(entry.Text)
-		rule := &HostRule{pattern, entry}
-		rules.List = append(rules.List, rule)
-		rules.index(pattern, rule)
-		if pattern.Hosts == (Hosts{Name: localhost}) {
-			for _, address := range loopback() {
-				rules.index(HostPattern{OneAddress(address), rule.Port}, rule)
-			}
-		}
-	}
-	return rules
 }

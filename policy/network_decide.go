@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -9,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 )
 
 // Connect asks whether the command can open a TCP connection to a name or
@@ -24,7 +24,7 @@ type ResolvedTo netip.AddrPort
 
 // ParseConnect reads HOST:PORT, and gives the host its one spelling.
 func ParseConnect(text string) (Connect, error) {
-	pattern, err := ParseHostPattern(text)
+	pattern, err := hostmatch.Parse(text)
 	switch {
 	case err != nil:
 	case pattern.Below || pattern.Name == "" && !pattern.Range.IsSingleIP():
@@ -40,12 +40,12 @@ func ParseConnect(text string) (Connect, error) {
 func (c Connect) String() string { return net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))) }
 
 // Pattern returns the pattern that matches this connection and no other.
-func (c Connect) Pattern() (HostPattern, error) {
-	hosts, err := parseHost(c.Host)
+func (c Connect) Pattern() (hostmatch.Pattern, error) {
+	hosts, err := hostmatch.ParseHost(c.Host)
 	if err == nil && c.Port == 0 {
 		err = errors.New("it has no port")
 	}
-	return HostPattern{hosts, c.Port}, err
+	return hostmatch.Pattern{Hosts: hosts, Port: c.Port}, err
 }
 
 func (c Connect) decide(r *Resolved) Decision {
@@ -70,25 +70,25 @@ func (c Connect) decide(r *Resolved) Decision {
 }
 
 func (a ResolvedTo) decide(r *Resolved) Decision {
-	to := HostPattern{OneAddress(netip.AddrPort(a).Addr()), netip.AddrPort(a).Port()}
+	to := hostmatch.Pattern{Hosts: hostmatch.OneAddress(netip.AddrPort(a).Addr()), Port: netip.AddrPort(a).Port()}
 	switch decision := r.decideHost(to); {
-	case decision.Verdict == Allow || r.Network.Denying(to) != nil:
+	case decision.Verdict == Allow || r.Network.Deny.Denying(to) != nil:
 		return decision
-	case isInternal(to.Range.Addr()):
+	case hostmatch.IsInternal(to.Range.Addr()):
 		return Decision{Verdict: Deny, Reason: fmt.Sprintf("it resolves to %s, which is not a public address and is not listed", to.Hosts)}
 	}
 	return Decision{Verdict: Allow, Reason: to.Hosts.String() + " is a public address"}
 }
 
-func (r *Resolved) decideHost(to HostPattern) Decision {
+func (r *Resolved) decideHost(to hostmatch.Pattern) Decision {
 	n := &r.Network
-	if rule := n.Denying(to); rule != nil {
+	if rule := n.Deny.Denying(to); rule != nil {
 		return citing(Deny, "deny_hosts has "+rule.Entry.Text, rule.Entry.At)
 	}
 	if at, listed := n.loopbackAt[to.Port]; listed && to.IsLocalhost() {
 		return citing(Allow, fmt.Sprintf("loopback_ports has %d", to.Port), at)
 	}
-	switch rule := n.allowing(to); {
+	switch rule := n.Allow.Allowing(to); {
 	case n.AnyHost:
 		return citing(Allow, "allow_network is true", r.Policy.AllowNetwork.At)
 	case rule != nil:
@@ -101,36 +101,6 @@ func (r *Resolved) decideHost(to HostPattern) Decision {
 		return Decision{Verdict: Deny, Reason: fmt.Sprintf("loopback_ports does not have %d", to.Port)}
 	}
 	return Decision{Verdict: Deny, Reason: "allow_hosts does not have it"}
-}
-
-// allowing returns the entry of allow_hosts that covers one host, or nil. The name
-// localhost is never looked up, so an entry for one of its addresses admits it.
-func (n *Network) allowing(to HostPattern) *HostRule {
-	rule := n.Allow.Covering(to)
-	if to.Name == localhost {
-		for _, address := range loopback() {
-			rule = cmp.Or(rule, n.Allow.Covering(HostPattern{OneAddress(address), to.Port}))
-		}
-	}
-	return rule
-}
-
-// Denying returns the entry of deny_hosts that covers all of a pattern, or nil.
-func (n *Network) Denying(to HostPattern) *HostRule {
-	rule := n.Deny.Covering(to)
-	if rule == nil && to.Range.IsSingleIP() && to.Range.Addr().Is6() {
-		return n.Deny.Covering(HostPattern{OneAddress(translated(to.Range.Addr())), to.Port})
-	}
-	return rule
-}
-
-// DenyingAny returns an entry of deny_hosts that covers one host, or any of its [Hosts.Addresses], or nil.
-func (n *Network) DenyingAny(to HostPattern) *HostRule {
-	rule := n.Denying(to)
-	for _, address := range to.Addresses() {
-		rule = cmp.Or(rule, n.Denying(HostPattern{OneAddress(address), to.Port}))
-	}
-	return rule
 }
 
 func citing(verdict Verdict, reason string, at diag.Range) Decision {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -25,7 +26,7 @@ func TestHostPatternsHaveOneSpelling(t *testing.T) {
 		"[::ffff:c000:201]:80": "192.0.2.1:80", "::ffff:192.0.2.0/120": "192.0.2.0/24", "192.0.2.0/24:22": "192.0.2.0/24:22",
 		"[2001:DB8:0::1]": "2001:db8::1", "[2001:db8::/32]:443": "[2001:db8::/32]:443", "0.0.0.0": "127.0.0.1", "[::]:1": "[::1]:1",
 	} {
-		if got, err := policy.ParseHostPattern(text); err != nil || got.String() != want {
+		if got, err := hostmatch.Parse(text); err != nil || got.String() != want {
 			t.Errorf("%q: got %v, %v, want %s", text, got, err, want)
 		}
 	}
@@ -37,7 +38,7 @@ func TestHostPatternsHaveOneSpelling(t *testing.T) {
 		"127.1": "IPv4", "2130706433": "IPv4", "0x7f000001": "IPv4", "0177.0.0.1": "IPv4", "127.0.0.0X1": "IPv4",
 		"a b": "neither", "a\x00.example.org": "neither", "user@example.org": "neither", "[fe80::1%eth0]:1": "neither", "\xff.org": "neither",
 	} {
-		if got, err := policy.ParseHostPattern(text); err == nil || !strings.Contains(err.Error(), want) {
+		if got, err := hostmatch.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, %v, want an error with %q", text, got, err, want)
 		}
 	}
@@ -111,11 +112,11 @@ func FuzzHostMatcher(f *testing.F) {
 		f.Add(seed[0], seed[1], uint16(443))
 	}
 	f.Fuzz(func(t *testing.T, entry, name string, port uint16) {
-		pattern, err := policy.ParseHostPattern(entry)
+		pattern, err := hostmatch.Parse(entry)
 		if err != nil {
 			return
 		}
-		if again, err := policy.ParseHostPattern(pattern.String()); err != nil || again != pattern {
+		if again, err := hostmatch.Parse(pattern.String()); err != nil || again != pattern {
 			t.Fatalf("%q prints as %q, which reads as %v, %v", entry, pattern, again, err)
 		}
 		query := policy.Connect{Host: name, Port: port}

@@ -13,6 +13,7 @@ import (
 	"cmp"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // Policy is a sandbox policy before any host has been consulted. The zero value
@@ -26,22 +27,22 @@ type Policy struct {
 
 	// Env is sorted by name once policies have been combined.
 	Env               []EnvVar
-	PassEnv, UnsetEnv []Name
+	PassEnv, UnsetEnv []diag.Name
 
 	NewSession, AllowNetwork, Baseline Switch
 
-	// AllowHosts and DenyHosts hold what [ParseHostPattern] reads.
-	AllowHosts, DenyHosts      []Name
+	// AllowHosts and DenyHosts hold what [hostmatch.Parse] reads.
+	AllowHosts, DenyHosts      []diag.Name
 	LoopbackPorts, ListenPorts []Port
 
 	Limits       Limits
-	Syscalls     Syscalls
-	MachServices []Name
+	Syscalls     sysrule.Set
+	MachServices []diag.Name
 	Code         Code
 
 	Ask Asking
 
-	AcceptGaps []Name
+	AcceptGaps []diag.Name
 	// Expect holds what the policy's author takes to be true of it. It allows and denies nothing.
 	Expect []Expectation
 	// Sources are the files that the policy was loaded from, and those that bound it. They are read-only inside it.
@@ -112,12 +113,6 @@ func (g Grant) IsMount() bool { return g.From.Text != "" }
 // Denial is the deny and deny_except lists of one body. Exceptions never reach another Denial.
 type Denial struct {
 	Paths, Except []Path
-}
-
-// Name is an entry that is a plain word, such as the name of a variable or a gap.
-type Name struct {
-	Text string
-	At   diag.Range
 }
 
 // EnvVar is a variable that the policy sets.

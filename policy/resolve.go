@@ -7,6 +7,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 // Search says how much of the granted trees [Resolve] looks through.
@@ -65,9 +66,9 @@ type Resolved struct {
 	Network      Network
 
 	Limits       Limits
-	Syscalls     SyscallTable
-	MachServices []Name
-	AcceptGaps   []Name
+	Syscalls     systable.Table
+	MachServices []diag.Name
+	AcceptGaps   []diag.Name
 	// Form is for messages that say how to accept a gap.
 	Form Form
 
@@ -134,7 +135,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	r.Environment = r.resolveEnvironment()
 
 	var problems diag.List
-	r.Syscalls, problems = p.Syscalls.resolve(h.Arch, r.Baseline)
+	r.Syscalls, problems = systable.Resolve(p.Syscalls, h.Arch, r.Baseline)
 	return r.Resolved, append(r.diags, problems...)
 }
 

@@ -8,20 +8,23 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
-func callRule(name string, action SyscallAction, args ...ArgCondition) SyscallRule {
-	return SyscallRule{Name: name, Action: action, Args: args}
+func callRule(name string, action sysrule.Action, args ...sysrule.ArgCondition) sysrule.Rule {
+	return sysrule.Rule{Name: name, Action: action, Args: args}
 }
 
 func TestSyscallDecisions(t *testing.T) {
 	const newUser, tiocsti, tcgets = 0x10000000, 0x5412, 0x5401
 	base, open := New(), New().WithBaseline(false)
-	allowlist := base.WithSyscallDefault(SyscallDeny)
-	noIPv6 := callRule("socket", SyscallDeny, ArgCondition{Equals: "AF_INET6"})
-	noUsers := callRule("clone", SyscallDeny, ArgCondition{Mask: "CLONE_NEWUSER | CLONE_NEWNS", NotEquals: "0"})
-	butChown := SyscallRule{Name: "@system-service", Action: SyscallAllow, Except: []Name{{Text: "@chown"}}}
+	allowlist := base.WithSyscallDefault(sysrule.Deny)
+	noIPv6 := callRule("socket", sysrule.Deny, sysrule.ArgCondition{Equals: "AF_INET6"})
+	noUsers := callRule("clone", sysrule.Deny, sysrule.ArgCondition{Mask: "CLONE_NEWUSER | CLONE_NEWNS", NotEquals: "0"})
+	butChown := sysrule.Rule{Name: "@system-service", Action: sysrule.Allow, Except: []diag.Name{{Text: "@chown"}}}
 	call := func(name string, args ...uint64) Syscall { return Syscall{Name: name, Args: args} }
 	for _, c := range []struct {
 		policy Policy
@@ -35,16 +38,16 @@ func TestSyscallDecisions(t *testing.T) {
 
 		{base.AllowSyscalls("mount"), call("mount"), "allow: mount is allowed by a rule"},
 		{base.AllowSyscalls("@mount"), call("mount"), "deny"},
-		{base.WithSyscallRule(SyscallRule{Name: "mount", Action: SyscallAllow, FromProfile: true}), call("mount"), "deny"},
+		{base.WithSyscallRule(sysrule.Rule{Name: "mount", Action: sysrule.Allow, FromProfile: true}), call("mount"), "deny"},
 		{base.AllowSyscalls("mount").DenySyscalls("@mount"), call("mount"), "deny: mount is denied with EPERM as part of @mount"},
-		{base.AllowSyscalls("mount").WithSyscallRule(callRule("@mount", SyscallLog)), call("mount"), "allow: mount is allowed and logged"},
-		{base.WithSyscallRule(callRule("unshare", SyscallAllow, ArgCondition{Equals: "CLONE_NEWUSER"})), call("unshare", newUser), "allow"},
-		{base.WithSyscallRule(callRule("unshare", SyscallAllow, ArgCondition{Equals: "CLONE_NEWUSER"})), call("unshare", 0x20000), "deny"},
-		{base.WithSyscallDefault(SyscallKill), call("mount"), "deny: mount is fatal by the default"},
+		{base.AllowSyscalls("mount").WithSyscallRule(callRule("@mount", sysrule.Log)), call("mount"), "allow: mount is allowed and logged"},
+		{base.WithSyscallRule(callRule("unshare", sysrule.Allow, sysrule.ArgCondition{Equals: "CLONE_NEWUSER"})), call("unshare", newUser), "allow"},
+		{base.WithSyscallRule(callRule("unshare", sysrule.Allow, sysrule.ArgCondition{Equals: "CLONE_NEWUSER"})), call("unshare", 0x20000), "deny"},
+		{base.WithSyscallDefault(sysrule.Kill), call("mount"), "deny: mount is fatal by the default"},
 
 		{allowlist.AllowSyscalls("ioctl"), call("ioctl", 0, tcgets), "allow"},
 		{allowlist.AllowSyscalls("ioctl"), call("ioctl", 0, 1<<32|tiocsti), "deny"},
-		{base.WithSyscallRule(callRule("ioctl", SyscallAllow, ArgCondition{Index: 1, Equals: "TIOCSTI"})), call("ioctl", 0, tiocsti), "allow"},
+		{base.WithSyscallRule(callRule("ioctl", sysrule.Allow, sysrule.ArgCondition{Index: 1, Equals: "TIOCSTI"})), call("ioctl", 0, tiocsti), "allow"},
 
 		{allowlist.WithSyscallRule(butChown), call("fchown"), "deny: fchown is denied with EPERM by the default"},
 		{allowlist.WithSyscallRule(butChown).AllowSyscalls("fchown"), call("fchown"), "allow"},
@@ -56,42 +59,44 @@ func TestSyscallDecisions(t *testing.T) {
 		{base.AllowSyscalls("io_uring_setup"), call("io_uring_setup"), "allow"},
 		{base.AllowSyscalls("io_uring_setup").WithSyscallRule(noIPv6), call("io_uring_setup"), "deny"},
 		{open.DenySyscalls("openat"), call("io_uring_enter"), "deny: io_uring_enter is denied with EPERM because it could get round the filter on openat"},
-		{open.WithSyscallDefault(SyscallDeny).AllowSyscalls("@aio", "openat"), call("io_uring_setup"), "deny"},
+		{open.WithSyscallDefault(sysrule.Deny).AllowSyscalls("@aio", "openat"), call("io_uring_setup"), "deny"},
 		{open.WithSyscallRule(noUsers), call("clone3"), "deny: clone3 is denied with ENOSYS"},
 		{open.WithSyscallRule(noUsers).AllowSyscalls("clone3"), call("clone3"), "allow"},
 
-		{open.WithSyscallRule(callRule("openat", SyscallDeny, ArgCondition{Equals: "AT_FDCWD"})), call("openat", 0xffffff9c), "deny"},
-		{open.WithSyscallRule(callRule("fchmod", SyscallDeny, ArgCondition{Index: 1, Equals: "0777"})), call("fchmod", 3, 1<<16|0o777), "deny"},
+		{open.WithSyscallRule(callRule("openat", sysrule.Deny, sysrule.ArgCondition{Equals: "AT_FDCWD"})), call("openat", 0xffffff9c), "deny"},
+		{open.WithSyscallRule(callRule("fchmod", sysrule.Deny, sysrule.ArgCondition{Index: 1, Equals: "0777"})), call("fchmod", 3, 1<<16|0o777), "deny"},
 		{open.WithSyscallRule(noIPv6), call("socket", 2), "allow"},
 	} {
-		table, problems := c.policy.SyscallTable(host.AMD64)
-		decision := table.Decide(c.query)
+		table, problems := c.systable.Table(host.AMD64)
+		decision := (&Resolved{Syscalls: table}).Decide(c.query)
 		if got := fmt.Sprintf("%s: %s", decision.Verdict, decision.Reason); problems.Err() != nil || !strings.HasPrefix(got, c.want) {
-			t.Errorf("%v under %v: got %q, want %q (%v)", c.query, c.policy.Syscalls.Places(), got, c.want, problems)
+			t.Errorf("%v under %v: got %q, want %q (%v)", c.query, systable.Places(c.sysrule.Set), got, c.want, problems)
 		}
 	}
 }
 
 func TestSyscallProblems(t *testing.T) {
-	deny := func(name string, args ...ArgCondition) SyscallRule { return callRule(name, SyscallDeny, args...) }
-	for want, rule := range map[string]SyscallRule{
+	deny := func(name string, args ...sysrule.ArgCondition) sysrule.Rule {
+		return callRule(name, sysrule.Deny, args...)
+	}
+	for want, rule := range map[string]sysrule.Rule{
 		`did you mean "ptrace"?`:             deny("ptrase"),
 		`did you mean "@system-service"?`:    deny("@system_service"),
-		`did you mean "AF_INET6"?`:           deny("socket", ArgCondition{Equals: "af_inet6"}),
-		`did you mean "EACCES"?`:             {Name: "read", Action: SyscallDeny, Errno: "EACCESS"},
-		"errno applies only to":              {Name: "read", Action: SyscallKill, Errno: "EPERM"},
-		"must be allow, log, deny or kill":   callRule("read", SyscallNotify),
-		"index is 0 to 5":                    deny("socket", ArgCondition{Index: 6, Equals: "1"}),
-		"needs equals":                       deny("socket", ArgCondition{Mask: "1"}),
-		"which has 32 bits":                  deny("socket", ArgCondition{Equals: "0x100000002"}),
-		"outside the mask":                   deny("socket", ArgCondition{Mask: "1", Equals: "2"}),
-		"leaves no bit":                      deny("openat", ArgCondition{Index: 2, Mask: "O_RDONLY", Equals: "0"}),
-		"cannot be a bound":                  deny("kill", ArgCondition{Max: "-1"}),
-		"meet all of these":                  deny("socket", ArgCondition{Equals: "1"}, ArgCondition{Equals: "2"}),
-		"no arguments of mmap":               deny("mmap", ArgCondition{Index: 2, Mask: "3", Equals: "1"}, ArgCondition{Index: 2, Mask: "5", Equals: "4"}),
-		"known constant on arm64":            deny("mmap", ArgCondition{Index: 3, Mask: "MAP_32BIT", NotEquals: "0"}),
-		"warning: socket has no argument 3":  deny("socket", ArgCondition{Index: 3, Equals: "1"}),
-		"warning: fchown is still allowed, ": {Name: "@chown", Action: SyscallAllow, Except: []Name{{Text: "fchown"}}},
+		`did you mean "AF_INET6"?`:           deny("socket", sysrule.ArgCondition{Equals: "af_inet6"}),
+		`did you mean "EACCES"?`:             {Name: "read", Action: sysrule.Deny, Errno: "EACCESS"},
+		"errno applies only to":              {Name: "read", Action: sysrule.Kill, Errno: "EPERM"},
+		"must be allow, log, deny or kill":   callRule("read", sysrule.Notify),
+		"index is 0 to 5":                    deny("socket", sysrule.ArgCondition{Index: 6, Equals: "1"}),
+		"needs equals":                       deny("socket", sysrule.ArgCondition{Mask: "1"}),
+		"which has 32 bits":                  deny("socket", sysrule.ArgCondition{Equals: "0x100000002"}),
+		"outside the mask":                   deny("socket", sysrule.ArgCondition{Mask: "1", Equals: "2"}),
+		"leaves no bit":                      deny("openat", sysrule.ArgCondition{Index: 2, Mask: "O_RDONLY", Equals: "0"}),
+		"cannot be a bound":                  deny("kill", sysrule.ArgCondition{Max: "-1"}),
+		"meet all of these":                  deny("socket", sysrule.ArgCondition{Equals: "1"}, sysrule.ArgCondition{Equals: "2"}),
+		"no arguments of mmap":               deny("mmap", sysrule.ArgCondition{Index: 2, Mask: "3", Equals: "1"}, sysrule.ArgCondition{Index: 2, Mask: "5", Equals: "4"}),
+		"known constant on arm64":            deny("mmap", sysrule.ArgCondition{Index: 3, Mask: "MAP_32BIT", NotEquals: "0"}),
+		"warning: socket has no argument 3":  deny("socket", sysrule.ArgCondition{Index: 3, Equals: "1"}),
+		"warning: fchown is still allowed, ": {Name: "@chown", Action: sysrule.Allow, Except: []diag.Name{{Text: "fchown"}}},
 	} {
 		if _, problems := New().WithSyscallRule(rule).SyscallTable(host.ARM64); !strings.Contains(problems.Error(), want) {
 			t.Errorf("got %q, want %q", problems.Error(), want)
@@ -105,8 +110,8 @@ func TestSyscallProblems(t *testing.T) {
 func TestTangledConditionsHitALimit(t *testing.T) {
 	p := New()
 	for bit := range 17 {
-		flag := SyscallValue(fmt.Sprint(uint64(1) << bit))
-		p = p.WithSyscallRule(callRule("mremap", SyscallDeny, ArgCondition{Mask: flag, Equals: flag}, ArgCondition{Index: 1, Mask: flag, Equals: flag}))
+		flag := sysrule.Value(fmt.Sprint(uint64(1) << bit))
+		p = p.WithSyscallRule(callRule("mremap", sysrule.Deny, sysrule.ArgCondition{Mask: flag, Equals: flag}, sysrule.ArgCondition{Index: 1, Mask: flag, Equals: flag}))
 	}
 	if _, problems := p.SyscallTable(host.AMD64); !strings.Contains(problems.Error(), "outgrow the limit") {
 		t.Errorf("got %q", problems.Error())
@@ -119,11 +124,11 @@ func TestGroupsCountTowardsTheLimitOnEntries(t *testing.T) {
 	}
 }
 
-func randomSyscalls(random *rand.Rand) (s Syscalls) {
-	rule := func(name string) SyscallRule {
-		r := callRule(name, []SyscallAction{SyscallAllow, SyscallLog, SyscallDeny, SyscallDeny, SyscallKill}[random.IntN(5)])
-		if r.Action == SyscallDeny {
-			r.Errno = []SyscallValue{"", "EPERM", "EIO"}[random.IntN(3)]
+func randomSyscalls(random *rand.Rand) (s sysrule.Set) {
+	rule := func(name string) sysrule.Rule {
+		r := callRule(name, []sysrule.Action{sysrule.Allow, sysrule.Log, sysrule.Deny, sysrule.Deny, sysrule.Kill}[random.IntN(5)])
+		if r.Action == sysrule.Deny {
+			r.Errno = []sysrule.Value{"", "EPERM", "EIO"}[random.IntN(3)]
 		}
 		return r
 	}
@@ -133,25 +138,25 @@ func randomSyscalls(random *rand.Rand) (s Syscalls) {
 	for range random.IntN(5) {
 		r := rule([]string{"socket", "@network-io", "mount", "clone3"}[random.IntN(4)])
 		if random.IntN(2) == 0 {
-			r.Args = []ArgCondition{{Index: random.IntN(2), Max: SyscallValue(fmt.Sprint(random.IntN(6)))}}
+			r.Args = []sysrule.ArgCondition{{Index: random.IntN(2), Max: sysrule.Value(fmt.Sprint(random.IntN(6)))}}
 		}
 		s.Rules = append(s.Rules, r)
 	}
-	return s.merge(Syscalls{})
+	return mergeSyscalls(s, sysrule.Set{})
 }
 
 func TestSyscallMergeLaws(t *testing.T) {
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		a, b, c := randomSyscalls(random), randomSyscalls(random), randomSyscalls(random)
-		if !reflect.DeepEqual(a.merge(b).merge(c), a.merge(b.merge(c))) || !reflect.DeepEqual(a.merge(a), a) {
+		if !reflect.DeepEqual(mergeSyscalls(mergeSyscalls(a, b), c), mergeSyscalls(a, mergeSyscalls(b, c))) || !reflect.DeepEqual(mergeSyscalls(a, a), a) {
 			t.Fatalf("seed %d: merge is not associative and idempotent", seed)
 		}
-		forward, _ := a.merge(b).resolve(host.AMD64, true)
-		backward, _ := b.merge(a).resolve(host.AMD64, true)
+		forward, _ := systable.Resolve(mergeSyscalls(a, b), host.AMD64, true)
+		backward, _ := systable.Resolve(mergeSyscalls(b, a), host.AMD64, true)
 		for i, call := range forward.Calls {
 			for one := range call.Cases(nil) {
-				if slices.ContainsFunc(slices.Collect(backward.Calls[i].Cases(one.When)), func(other SyscallCase) bool { return other.SyscallEffect != one.SyscallEffect }) {
+				if slices.ContainsFunc(slices.Collect(backward.Calls[i].Cases(one.When)), func(other systable.Case) bool { return other.Effect != one.Effect }) {
 					t.Fatalf("seed %d: the order of rules changes %s where %v", seed, call.Name, one.When)
 				}
 			}

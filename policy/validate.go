@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 // maxPathBytes is Linux's PATH_MAX, less the terminating NUL.
@@ -37,7 +38,7 @@ func (v *validator) body(p Policy) {
 		v.patterns(denial.Except)
 	}
 	v.patterns(p.DenyWrite)
-	v.syscalls(p.Syscalls)
+	v.Add(systable.Validate(p.Syscalls)...)
 	v.network(p)
 	for _, expectation := range p.Expect {
 		v.question(expectation.Question)
@@ -49,7 +50,7 @@ func (v *validator) body(p Policy) {
 		v.unmarked(p.WorkingDir)
 	}
 	for _, variable := range p.Env {
-		v.variableName(Name{Text: variable.Name, At: variable.At})
+		v.variableName(diag.Name{Text: variable.Name, At: variable.At})
 		if strings.Contains(variable.Value, "\x00") {
 			v.Add(diag.Errorf(variable.At, "the value of %s holds a NUL byte", variable.Name))
 		}
@@ -64,7 +65,7 @@ func (v *validator) body(p Policy) {
 	}
 }
 
-func (v *validator) variableName(name Name) {
+func (v *validator) variableName(name diag.Name) {
 	// Only the part before "=" is shown: the rest may be a secret.
 	if before, _, found := strings.Cut(name.Text, "="); found {
 		v.Add(diag.Errorf(name.At, `a variable's name cannot hold "="`).WithHint(`to set it, write env = { %s = "..." }`, before))

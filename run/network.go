@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
@@ -95,7 +96,7 @@ func listen(config net.ListenConfig, address string, port uint16) (*net.TCPListe
 // proxiesLocalhost reports whether the policy allows ports of the host's localhost that only the proxy
 // can reach. On Linux a port that is named is forwarded, and clients need no proxy for it.
 func proxiesLocalhost(r *policy.Resolved) bool {
-	ports, all := r.Network.LocalhostPorts()
+	ports, all := r.Network.Allow.LocalhostPorts()
 	return r.Network.AnyHost || all || len(ports) > 0 && r.Host.OS != host.Linux
 }
 
@@ -109,7 +110,7 @@ func withProxy(env []string, r *policy.Resolved, port uint16) []string {
 		direct, java = "", java+" -Dhttp.nonProxyHosts="
 	}
 	provide := func(name, value string) {
-		if !slices.ContainsFunc(r.Environment.Unset, func(pattern policy.Name) bool { return pattern.Matches(name) }) {
+		if !slices.ContainsFunc(r.Environment.Unset, func(pattern diag.Name) bool { return paths.MatchName(pattern.Text, name) }) {
 			env = append(slices.DeleteFunc(env, named(name)), name+"="+value)
 		}
 	}

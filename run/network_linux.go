@@ -60,7 +60,7 @@ func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err er
 // forwardedPorts returns the ports of the sandbox's loopback that lead to the host's. Many
 // clients never ask a proxy for localhost, so those in allow_hosts are among them.
 func forwardedPorts(rules *policy.Network) []uint16 {
-	ports, _ := rules.LocalhostPorts()
+	ports, _ := rules.Allow.LocalhostPorts()
 	own := numbers(rules.ListenPorts)
 	ports = slices.DeleteFunc(append(ports, numbers(rules.LoopbackPorts)...), func(port uint16) bool { return slices.Contains(own, port) })
 	slices.Sort(ports)

@@ -9,11 +9,11 @@ import (
 	"strconv"
 
 	"github.com/cordonc/cordonc/compile/seccomp"
-	"github.com/cordonc/cordonc/policy"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/compile/oci"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 )
 
@@ -32,7 +32,7 @@ func (b *ociBackend) launcher(s *session) (*exec.Cmd, error) {
 	spec, problems := oci.Container(b.plan, []string{stage})
 	spec.Process.Env = inner.Environment()
 	// A filter with no rules still stops the calls of other architectures.
-	spec.Linux.Seccomp, _ = seccomp.Spec(policy.SyscallTable{})
+	spec.Linux.Seccomp, _ = seccomp.Spec(systable.Table{})
 	if s.Policy.Host.UID == 0 {
 		// The command keeps the caller's groups, as under bwrap. The supervisor makes its calls with those.
 		groups, err := os.Getgroups()

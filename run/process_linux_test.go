@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 func TestExitStatus(t *testing.T) {
@@ -159,12 +160,12 @@ func TestSyscallFilter(t *testing.T) {
 	eachSandbox(t, func(_ *testing.T, s *sandbox) {
 		open := s.Policy
 		s.expect(s.command("uname"), 0, "^Linux\n$")
-		s.Policy = open.WithSyscallRule(policy.SyscallRule{Name: "uname", Action: policy.SyscallKill})
+		s.Policy = open.WithSyscallRule(sysrule.Rule{Name: "uname", Action: sysrule.Kill})
 		s.expect(s.command("uname"), 159, "the syscall filter killed the command")
 		// The stage needs none of these once the filter is on.
 		s.Policy = open.DenySyscalls("clone", "clone3", "wait4", "futex", "seccomp", "prctl")
 		s.expect(s.command("uname"), 0, "^Linux\n$")
-		s.Policy = open.WithSyscallDefault(policy.SyscallDeny)
+		s.Policy = open.WithSyscallDefault(sysrule.Deny)
 		s.expect(s.command("uname"), 125, "blocks execve")
 		// A failure to execute is reported even where the filter forbids writing and exiting.
 		s.Policy = s.Policy.AllowSyscalls("execve")

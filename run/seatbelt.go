@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -69,7 +70,7 @@ func makeScratch(s *session) (string, error) {
 		return os.Mkdir(dir, 0o700)
 	}
 	env := s.Policy.Environment
-	unsetsTemp := slices.ContainsFunc(env.Unset, func(pattern policy.Name) bool { return pattern.Matches("TMPDIR") })
+	unsetsTemp := slices.ContainsFunc(env.Unset, func(pattern diag.Name) bool { return paths.MatchName(pattern.Text, "TMPDIR") })
 	if !unsetsTemp && !slices.ContainsFunc(s.spec.Env, named("TMPDIR")) {
 		err = provide("TMPDIR", "tmp")
 	}

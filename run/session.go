@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/janitor"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
@@ -42,7 +43,7 @@ type session struct {
 	// noSupervisor says why the supervisor cannot work here, or is nil if it can. Only a run that needs one asks.
 	noSupervisor func() *supervise.Obstacle
 	// syscalls is what the stage is to filter. approve calls lastChecks, the first time.
-	syscalls policy.SyscallTable
+	syscalls systable.Table
 	approve  func() error
 
 	gaps    gapFilter

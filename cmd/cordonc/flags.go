@@ -58,7 +58,7 @@ func (f *policyFlags) source(files []string) (cordonc.Source, error) {
 	source := cordonc.Source{Files: files, Config: f.config}
 	flags := &source.Flags
 	for _, name := range f.presets {
-		source.Presets = append(source.Presets, policy.Name{Text: name, At: flagPlace("use", name)})
+		source.Presets = append(source.Presets, diag.Name{Text: name, At: flagPlace("use", name)})
 	}
 	grant := func(kind policy.GrantKind, flag string, paths []string) {
 		for _, path := range paths {
@@ -74,10 +74,10 @@ func (f *policyFlags) source(files []string) (cordonc.Source, error) {
 		flags.AllowNetwork = policy.Switch{Set: true, At: flagPlace("no-network", "")}
 	}
 	for _, pattern := range f.allowHosts {
-		flags.AllowHosts = append(flags.AllowHosts, policy.Name{Text: pattern, At: flagPlace("allow-host", pattern)})
+		flags.AllowHosts = append(flags.AllowHosts, diag.Name{Text: pattern, At: flagPlace("allow-host", pattern)})
 	}
 	for _, name := range f.unsetEnv {
-		flags.UnsetEnv = append(flags.UnsetEnv, policy.Name{Text: name, At: flagPlace("unset-env", name)})
+		flags.UnsetEnv = append(flags.UnsetEnv, diag.Name{Text: name, At: flagPlace("unset-env", name)})
 	}
 	// A place never shows the value, which may be a secret.
 	for _, pair := range f.env {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 // JSON returns the whole argument list as an array, from "bwrap" to the command, if there is one.
@@ -16,7 +17,7 @@ func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.CPUTime),
 		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.OpenFiles),
 		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.FileSize))
-	for _, at := range plan.Policy.Syscalls.Places() {
+	for _, at := range systable.Places(plan.Policy.Syscalls) {
 		problems.Add(enforce.SyscallFilter.At(at, "an argument list cannot carry this rule"))
 	}
 	warning := diag.Warningf(diag.Range{}, "an argument list cannot carry the syscall filter or clean bwrap's own environment").

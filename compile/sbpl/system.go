@@ -5,6 +5,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -114,7 +115,7 @@ func (c *compiler) ports() {
 	var outbound, inbound []form
 	for _, port := range c.Network.LoopbackPorts {
 		// A filter cannot tell the two loopback addresses apart, so a deny of either closes the port.
-		if c.Network.DenyingAny(policy.Localhost(port.Number)) == nil {
+		if c.Network.Deny.DenyingAny(hostmatch.Localhost(port.Number)) == nil {
 			outbound = append(outbound, loopbackPort("remote", port))
 		}
 	}

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // Asm returns the program that [BPF] does, in the syntax of the kernel's bpf_asm,
 // with the names of calls and actions in comments.
-func Asm(table policy.SyscallTable) (string, diag.List) {
+func Asm(table systable.Table) (string, diag.List) {
 	if !table.Filters() {
 		return "; the policy filters no system call\n", nil
 	}
@@ -67,7 +68,7 @@ func (in instruction) comment(names map[uint32]string) string {
 		return names[in.k]
 	case in.code == opReturn:
 		action := slices.Index(returnValues[:], in.k&^0xffff)
-		return policy.SyscallEffect{Action: policy.SyscallAction(action), Errno: uint16(in.k)}.String()
+		return systable.Effect{Action: sysrule.Action(action), Errno: uint16(in.k)}.String()
 	case in.code != opLoad:
 		return ""
 	case in.k == numberOffset:

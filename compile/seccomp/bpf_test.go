@@ -7,26 +7,28 @@ import (
 
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/testenv/seccomptest"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 var (
-	allowed = policy.SyscallEffect{Action: policy.SyscallAllow}
-	killed  = policy.SyscallEffect{Action: policy.SyscallKill}
-	eperm   = policy.SyscallEffect{Action: policy.SyscallDeny, Errno: 1}
-	enosys  = policy.SyscallEffect{Action: policy.SyscallDeny, Errno: 38}
+	allowed = systable.Effect{Action: sysrule.Allow}
+	killed  = systable.Effect{Action: sysrule.Kill}
+	eperm   = systable.Effect{Action: sysrule.Deny, Errno: 1}
+	enosys  = systable.Effect{Action: sysrule.Deny, Errno: 38}
 	arches  = []host.Arch{host.AMD64, host.ARM64}
 )
 
-func programOf(t testing.TB, table policy.SyscallTable) seccomptest.Program {
+func programOf(t testing.TB, table systable.Table) seccomptest.Program {
 	t.Helper()
 	return seccomptest.Decode(t, must(seccomp.BPF(table))(t))
 }
 
-func run(program seccomptest.Program, table policy.SyscallTable, name string, args policy.SyscallArgs) policy.SyscallEffect {
+func run(program seccomptest.Program, table systable.Table, name string, args systable.Args) systable.Effect {
 	call, _ := table.Call(name)
-	return program.Run(seccomptest.AuditArch(table.Arch), call.Number, args).SyscallEffect
+	return program.Run(seccomptest.AuditArch(table.Arch), call.Number, args).Effect
 }
 
 func TestBPFAndDecideAgreeWithTheModel(t *testing.T) {
@@ -41,14 +43,14 @@ func TestBPFAndDecideAgreeWithTheModel(t *testing.T) {
 			if got := run(program, table, name, args); got != want {
 				t.Fatalf("seed %d: %s%#x: the filter says %v, the model %v", seed, name, args, got, want)
 			}
-			if got := table.Decide(policy.Syscall{Name: name, Args: args[:]}); (got.Verdict == policy.Deny) != want.Action.Blocks() {
+			if got := table.Decide(name, args[:]...); got.Action.Blocks() != want.Action.Blocks() {
 				t.Fatalf("seed %d: %s%#x: Decide says %q, the model %v", seed, name, args, got.Reason, want)
 			}
 		}
 		for _, name := range subjectNames {
 			call, _ := table.Call(name)
 			for c := range call.Cases(nil) {
-				if args, _ := c.When.Example(); s.effect(name, args) != c.SyscallEffect {
+				if args, _ := c.When.Example(); s.effect(name, args) != c.Effect {
 					t.Fatalf("seed %d: %s%#x is no example of %v", seed, name, args, c)
 				}
 			}
@@ -63,9 +65,9 @@ func TestEveryNumberReachesItsOwnCase(t *testing.T) {
 		arch := arches[seed%2]
 		p := policy.New().WithBaseline(seed%3 == 0)
 		for _, call := range tableOf(t, p, arch).Calls {
-			rule := policy.SyscallRule{Name: call.Name, Action: policy.SyscallDeny, Errno: pick[policy.SyscallValue](random, "1", "2", "3")}
+			rule := sysrule.Rule{Name: call.Name, Action: sysrule.Deny, Errno: pick[sysrule.Value](random, "1", "2", "3")}
 			if random.IntN(3) == 0 {
-				rule.Args = []policy.ArgCondition{{Index: random.IntN(6), NotEquals: hex(random.Uint64N(40))}}
+				rule.Args = []sysrule.ArgCondition{{Index: random.IntN(6), NotEquals: hex(random.Uint64N(40))}}
 			}
 			if random.Uint64N(12) <= seed {
 				p = p.WithSyscallRule(rule)
@@ -80,8 +82,8 @@ func TestEveryNumberReachesItsOwnCase(t *testing.T) {
 			for c := range call.Cases(nil) {
 				args, _ := c.When.Example()
 				got := program.Run(seccomptest.AuditArch(arch), call.Number, args)
-				if got.SyscallEffect != c.SyscallEffect || got.ReadArgs && call.Branches == nil {
-					t.Fatalf("seed %d: %s%#x: got %#v, want %v", seed, call.Name, args, got, c.SyscallEffect)
+				if got.Effect != c.Effect || got.ReadArgs && call.Branches == nil {
+					t.Fatalf("seed %d: %s%#x: got %#v, want %v", seed, call.Name, args, got, c.Effect)
 				}
 			}
 		}
@@ -92,12 +94,12 @@ func TestOtherABIsAndUnknownNumbers(t *testing.T) {
 	const amd64, i386, getpid = 0xc000003e, 0x40000003, 39
 	open := policy.New().WithBaseline(false)
 	baseline, denylist := policy.New(), open.DenySyscalls("ptrace")
-	allowlist := open.WithSyscallDefault(policy.SyscallKill).AllowSyscalls("getpid")
+	allowlist := open.WithSyscallDefault(sysrule.Kill).AllowSyscalls("getpid")
 	for _, c := range []struct {
 		name         string
 		policy       policy.Policy
 		arch, number uint32
-		want         policy.SyscallEffect
+		want         systable.Effect
 	}{
 		{"native", denylist, amd64, getpid, allowed},
 		{"i386", denylist, i386, getpid, killed},
@@ -110,8 +112,8 @@ func TestOtherABIsAndUnknownNumbers(t *testing.T) {
 		{"an unused number under the baseline", baseline, amd64, 400, eperm},
 		{"clone3 under an allowlist", allowlist, amd64, 435, enosys},
 	} {
-		if got := programOf(t, tableOf(t, c.policy, host.AMD64)).Run(c.arch, c.number, policy.SyscallArgs{}); got.SyscallEffect != c.want {
-			t.Errorf("%s: got %v, want %v", c.name, got.SyscallEffect, c.want)
+		if got := programOf(t, tableOf(t, c.policy, host.AMD64)).Run(c.arch, c.number, systable.Args{}); got.Effect != c.want {
+			t.Errorf("%s: got %v, want %v", c.name, got.Effect, c.want)
 		}
 	}
 	if raw := must(seccomp.BPF(tableOf(t, open, host.AMD64)))(t); raw != nil {
@@ -122,7 +124,7 @@ func TestOtherABIsAndUnknownNumbers(t *testing.T) {
 func denyIoctls(count, stride uint64) policy.Policy {
 	p := policy.New().WithBaseline(false)
 	for i := range count {
-		p.Syscalls.Rules = append(p.Syscalls.Rules, policy.SyscallRule{Name: "ioctl", Action: policy.SyscallDeny, Args: []policy.ArgCondition{{Index: 1, Equals: hex(i * stride)}}})
+		p.Syscalls.Rules = append(p.Syscalls.Rules, sysrule.Rule{Name: "ioctl", Action: sysrule.Deny, Args: []sysrule.ArgCondition{{Index: 1, Equals: hex(i * stride)}}})
 	}
 	return p
 }
@@ -134,7 +136,7 @@ func TestLongListsOfValues(t *testing.T) {
 	table := tableOf(t, denyIoctls(2000, 3), host.AMD64)
 	program := programOf(t, table)
 	for request := range uint64(6100) {
-		if got := run(program, table, "ioctl", policy.SyscallArgs{1: request}); (got == eperm) != (request%3 == 0 && request < 6000) {
+		if got := run(program, table, "ioctl", systable.Args{1: request}); (got == eperm) != (request%3 == 0 && request < 6000) {
 			t.Fatalf("request %d: %v", request, got)
 		}
 	}
@@ -145,16 +147,16 @@ func TestLongListsOfValues(t *testing.T) {
 }
 
 func TestStackedNotification(t *testing.T) {
-	creating := policy.SyscallRule{Name: "openat", Action: policy.SyscallNotify, Args: []policy.ArgCondition{{Index: 2, Mask: "O_CREAT", NotEquals: "0"}}}
-	table := must(policy.StackedSyscallTable(host.AMD64, creating))(t)
+	creating := sysrule.Rule{Name: "openat", Action: sysrule.Notify, Args: []sysrule.ArgCondition{{Index: 2, Mask: "O_CREAT", NotEquals: "0"}}}
+	table := must(systable.Stacked(host.AMD64, creating))(t)
 	program := programOf(t, table)
-	if got := run(program, table, "openat", policy.SyscallArgs{2: 0x41}); got.Action != policy.SyscallNotify {
+	if got := run(program, table, "openat", systable.Args{2: 0x41}); got.Action != sysrule.Notify {
 		t.Errorf("a creating open: %v", got)
 	}
-	if got := run(program, table, "openat", policy.SyscallArgs{2: 0x1}); got != allowed {
+	if got := run(program, table, "openat", systable.Args{2: 0x1}); got != allowed {
 		t.Errorf("a plain open: %v", got)
 	}
-	if got := run(program, table, "io_uring_setup", policy.SyscallArgs{}); got != eperm {
+	if got := run(program, table, "io_uring_setup", systable.Args{}); got != eperm {
 		t.Errorf("io_uring: %v", got)
 	}
 }

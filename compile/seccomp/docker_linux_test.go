@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/testenv/seccomptest"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -23,7 +24,7 @@ func edges() (values []uint64) {
 }
 
 // isRecent reports whether the machine's libseccomp may lack a name for the call.
-func isRecent(call policy.SyscallEntry) bool {
+func isRecent(call systable.Entry) bool {
 	return call.Number > 448 || call.Name == "uretprobe" || call.Name == "uprobe"
 }
 
@@ -40,7 +41,7 @@ func TestDockersProfileAgreesWithLibseccomp(t *testing.T) {
 	}
 	for _, call := range table.Calls {
 		for _, value := range edges() {
-			got, want := run(ours, table, call.Name, policy.SyscallArgs{value}), run(theirs, table, call.Name, policy.SyscallArgs{value})
+			got, want := run(ours, table, call.Name, systable.Args{value}), run(theirs, table, call.Name, systable.Args{value})
 			// The library may have no name for a recent call, and never answers ENOSYS of its own accord.
 			if isRecent(call) && want == eperm {
 				if want = got; (got == allowed) != listed[call.Name] {
@@ -74,7 +75,7 @@ func TestBaselineIsDockersProfileLessTerminalInjection(t *testing.T) {
 					args, _ := theirs.When.Example()
 					injects := call.Name == "ioctl" && (args[1] == 0x5412 || args[1] == 0x541c)
 					if ours.Action.Blocks() != (theirs.Action.Blocks() || injects) {
-						t.Errorf("%s: %s%#x: the baseline says %v, Docker %v", arch, call.Name, args, ours.SyscallEffect, theirs.SyscallEffect)
+						t.Errorf("%s: %s%#x: the baseline says %v, Docker %v", arch, call.Name, args, ours.Effect, theirs.Effect)
 					}
 				}
 			}
@@ -88,7 +89,7 @@ func TestBaselineAsJSONAgreesWithItsBPF(t *testing.T) {
 	theirs := seccomptest.Decode(t, seccomptest.NewLibseccomp(t).Compile(t, must(seccomp.Spec(table))(t), native, seccomptest.Tree))
 	for _, call := range table.Calls {
 		for _, value := range edges() {
-			args := policy.SyscallArgs{value, value | 1<<32}
+			args := systable.Args{value, value | 1<<32}
 			if got, want := run(theirs, table, call.Name, args), run(ours, table, call.Name, args); got != want && !isRecent(call) {
 				t.Fatalf("%s%#x: JSON says %v, BPF %v", call.Name, args, got, want)
 			}

@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/syscalls"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // opcode is a classic BPF operation on the accumulator and a constant.
@@ -32,11 +33,11 @@ const (
 
 // The kernel's SECCOMP_RET_ values.
 var returnValues = [...]uint32{
-	policy.SyscallAllow:  0x7fff0000,
-	policy.SyscallLog:    0x7ffc0000,
-	policy.SyscallNotify: 0x7fc00000,
-	policy.SyscallDeny:   0x00050000,
-	policy.SyscallKill:   0x80000000,
+	sysrule.Allow:  0x7fff0000,
+	sysrule.Log:    0x7ffc0000,
+	sysrule.Notify: 0x7fc00000,
+	sysrule.Deny:   0x00050000,
+	sysrule.Kill:   0x80000000,
 }
 
 const (
@@ -67,11 +68,11 @@ type node struct {
 // graph makes each distinct node once, so that calls share the code that they have in common.
 type graph struct {
 	nodes map[node]*node
-	trees map[*policy.SyscallTree]*node
+	trees map[*systable.Tree]*node
 }
 
 func newGraph() graph {
-	return graph{nodes: map[node]*node{}, trees: map[*policy.SyscallTree]*node{}}
+	return graph{nodes: map[node]*node{}, trees: map[*systable.Tree]*node{}}
 }
 
 func (g graph) node(n node) *node {
@@ -81,16 +82,16 @@ func (g graph) node(n node) *node {
 	return g.nodes[n]
 }
 
-func (g graph) finish(effect policy.SyscallEffect) *node {
+func (g graph) finish(effect systable.Effect) *node {
 	return g.node(node{code: opReturn, k: returnValues[effect.Action] | uint32(effect.Errno)})
 }
 
 // filter returns the first instruction of a table's program.
-func (g graph) filter(table policy.SyscallTable) *node {
+func (g graph) filter(table systable.Table) *node {
 	calls := table.Effects().Calls
-	slices.SortFunc(calls, func(a, b policy.SyscallEntry) int { return cmp.Compare(a.Number, b.Number) })
-	unused, newer := g.finish(table.Default.SyscallEffect), g.finish(table.Newer())
-	kill := g.finish(policy.SyscallEffect{Action: policy.SyscallKill})
+	slices.SortFunc(calls, func(a, b systable.Entry) int { return cmp.Compare(a.Number, b.Number) })
+	unused, newer := g.finish(table.Default.Effect), g.finish(table.Newer())
+	kill := g.finish(systable.Effect{Action: sysrule.Kill})
 
 	var numbers spans
 	var next uint32
@@ -102,14 +103,14 @@ func (g graph) filter(table policy.SyscallTable) *node {
 		if call.Branches != nil {
 			weight = uncachedWeight
 		}
-		numbers.add(call.Number, g.tree(call.SyscallTree), weight)
+		numbers.add(call.Number, g.tree(call.Tree), weight)
 		next = call.Number + 1
 	}
 	numbers.add(next, newer, 1)
 	arch := uint32(auditArchARM64)
 	if table.Arch == host.AMD64 {
 		arch = auditArchAMD64
-		numbers.add(firstBareX32, g.finish(policy.SyscallEffect{Action: policy.SyscallDeny, Errno: syscalls.ENOSYS}), 1)
+		numbers.add(firstBareX32, g.finish(systable.Effect{Action: sysrule.Deny, Errno: syscalls.ENOSYS}), 1)
 		numbers.add(lastBareX32+1, newer, 1)
 		numbers.add(x32Bit, kill, 1)
 		numbers.add(skippedCall, newer, 1)
@@ -120,15 +121,15 @@ func (g graph) filter(table policy.SyscallTable) *node {
 
 // tree returns the code for a call's cases. BPF sees 32 bits at a time, so the low
 // half of an argument is read only where a branch starts within one value of the high half.
-func (g graph) tree(t *policy.SyscallTree) *node {
+func (g graph) tree(t *systable.Tree) *node {
 	if t.Branches == nil {
-		return g.finish(t.Outcome.SyscallEffect)
+		return g.finish(t.Outcome.Effect)
 	}
 	if g.trees[t] != nil {
 		return g.trees[t]
 	}
 	offset := uint32(argsOffset + 8*t.On.Index)
-	highBits := policy.ArgBits{Mask: t.On.Mask >> 32}
+	highBits := systable.ArgBits{Mask: t.On.Mask >> 32}
 	var high spans
 	var current *node
 	for rest := t.Branches; len(rest) > 0; {

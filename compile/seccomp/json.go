@@ -9,8 +9,9 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/syscalls"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // maxComparisons keeps the runtime's program within the kernel's limit: libseccomp
@@ -18,15 +19,15 @@ import (
 const maxComparisons = (maxInstructions - 500) / 6
 
 var runtimeActions = [...]specs.LinuxSeccompAction{
-	policy.SyscallAllow:  specs.ActAllow,
-	policy.SyscallLog:    specs.ActLog,
-	policy.SyscallNotify: specs.ActNotify,
-	policy.SyscallDeny:   specs.ActErrno,
-	policy.SyscallKill:   specs.ActKillProcess,
+	sysrule.Allow:  specs.ActAllow,
+	sysrule.Log:    specs.ActLog,
+	sysrule.Notify: specs.ActNotify,
+	sysrule.Deny:   specs.ActErrno,
+	sysrule.Kill:   specs.ActKillProcess,
 }
 
 // JSON returns [Spec] as a file that Docker, Podman and OCI runtimes all read.
-func JSON(table policy.SyscallTable) ([]byte, diag.List) {
+func JSON(table systable.Table) ([]byte, diag.List) {
 	spec, problems := Spec(table)
 	text, err := diag.IndentedJSON(spec)
 	if err != nil {
@@ -37,23 +38,23 @@ func JSON(table policy.SyscallTable) ([]byte, diag.List) {
 
 // Spec returns the filter as the seccomp section of an OCI configuration. Runtimes
 // give rules no order, so no two of them overlap. Only the native ABI is listed.
-func Spec(table policy.SyscallTable) (*specs.LinuxSeccomp, diag.List) {
-	fallback := table.Default.SyscallEffect
-	fallback.Action = max(fallback.Action, policy.SyscallAllow)
+func Spec(table systable.Table) (*specs.LinuxSeccomp, diag.List) {
+	fallback := table.Default.Effect
+	fallback.Action = max(fallback.Action, sysrule.Allow)
 	spec := &specs.LinuxSeccomp{DefaultAction: runtimeActions[fallback.Action], DefaultErrnoRet: errnoOf(fallback), Architectures: []specs.Arch{specs.ArchX86_64}}
 	if table.Arch == host.ARM64 {
 		spec.Architectures[0] = specs.ArchAARCH64
 	}
 
 	var conditional []specs.LinuxSyscall
-	ruleFor, budget := map[policy.SyscallEffect]int{}, maxComparisons
+	ruleFor, budget := map[systable.Effect]int{}, maxComparisons
 	for _, call := range table.Effects().Calls {
 		if call.Branches != nil {
 			conditional = append(conditional, conditionalRules(call, fallback, &budget)...)
 			continue
 		}
 		// runc answers ENOSYS above the highest call listed, so recent calls are listed even if they get the default.
-		effect := call.Outcome.SyscallEffect
+		effect := call.Outcome.Effect
 		if effect == fallback && (!fallback.Action.Blocks() || call.Number < syscalls.FirstShared) {
 			continue
 		}
@@ -74,25 +75,25 @@ func Spec(table policy.SyscallTable) (*specs.LinuxSeccomp, diag.List) {
 	return spec, problems
 }
 
-func errnoOf(effect policy.SyscallEffect) *uint {
-	if effect.Action != policy.SyscallDeny {
+func errnoOf(effect systable.Effect) *uint {
+	if effect.Action != sysrule.Deny {
 		return nil
 	}
 	return new(uint(effect.Errno))
 }
 
-func runtimeRule(effect policy.SyscallEffect, args []specs.LinuxSeccompArg, names ...string) specs.LinuxSyscall {
+func runtimeRule(effect systable.Effect, args []specs.LinuxSeccompArg, names ...string) specs.LinuxSyscall {
 	return specs.LinuxSyscall{Names: names, Action: runtimeActions[effect.Action], ErrnoRet: errnoOf(effect), Args: args}
 }
 
 // conditionalRules spells out a call's cases as masked comparisons. JSON's other
 // operators see all 64 bits of a register, and a rule can test each argument only once.
-func conditionalRules(call policy.SyscallEntry, fallback policy.SyscallEffect, budget *int) (rules []specs.LinuxSyscall) {
-	var spell func(c policy.SyscallCase, index int, args []specs.LinuxSeccompArg)
-	spell = func(c policy.SyscallCase, index int, args []specs.LinuxSeccompArg) {
+func conditionalRules(call systable.Entry, fallback systable.Effect, budget *int) (rules []specs.LinuxSyscall) {
+	var spell func(c systable.Case, index int, args []specs.LinuxSeccompArg)
+	spell = func(c systable.Case, index int, args []specs.LinuxSeccompArg) {
 		if index == syscalls.MaxArgs {
 			*budget -= len(args)
-			rules = append(rules, runtimeRule(c.SyscallEffect, args, call.Name))
+			rules = append(rules, runtimeRule(c.Effect, args, call.Name))
 			return
 		}
 		for pattern := range c.When.Patterns(index) {
@@ -103,14 +104,14 @@ func conditionalRules(call policy.SyscallEntry, fallback policy.SyscallEffect, b
 		}
 	}
 	for c := range call.Cases(nil) {
-		if c.SyscallEffect != fallback {
+		if c.Effect != fallback {
 			spell(c, 0, nil)
 		}
 	}
 	return rules
 }
 
-func comparison(index int, pattern policy.ArgPattern) []specs.LinuxSeccompArg {
+func comparison(index int, pattern systable.ArgPattern) []specs.LinuxSeccompArg {
 	switch pattern.Mask {
 	case 0:
 		return nil
@@ -124,7 +125,7 @@ func comparison(index int, pattern policy.ArgPattern) []specs.LinuxSeccompArg {
 const lastWidelyKnown = 448
 
 // skippedNames reports the denials that a runtime may drop without a word.
-func skippedNames(table policy.SyscallTable) (gaps diag.List) {
+func skippedNames(table systable.Table) (gaps diag.List) {
 	if table.Default.Action.Blocks() {
 		return nil
 	}

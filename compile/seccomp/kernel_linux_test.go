@@ -17,16 +17,18 @@ import (
 
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/internal/testenv/seccomptest"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 //go:embed testdata/probe.c
 var probeSource string
 
 // enforcer returns a command that runs under the table's filter, and sees the host's files read-only.
-type enforcer func(t *testing.T, table policy.SyscallTable, argv ...string) *exec.Cmd
+type enforcer func(t *testing.T, table systable.Table, argv ...string) *exec.Cmd
 
 func write(t *testing.T, path string, content []byte) {
 	t.Helper()
@@ -35,7 +37,7 @@ func write(t *testing.T, path string, content []byte) {
 	}
 }
 
-func underBwrap(t *testing.T, table policy.SyscallTable, argv ...string) *exec.Cmd {
+func underBwrap(t *testing.T, table systable.Table, argv ...string) *exec.Cmd {
 	dir := testenv.Dir(t)
 	options := []string{"--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", dir, dir, "--chdir", dir}
 	cmd := exec.Command(testenv.Tool(t, "bwrap"), options...)
@@ -53,7 +55,7 @@ func underBwrap(t *testing.T, table policy.SyscallTable, argv ...string) *exec.C
 	return cmd
 }
 
-func underRunc(t *testing.T, table policy.SyscallTable, argv ...string) *exec.Cmd {
+func underRunc(t *testing.T, table systable.Table, argv ...string) *exec.Cmd {
 	bundle := testenv.Dir(t)
 	spec := specs.Spec{
 		Version: "1.0.2", Root: &specs.Root{Path: "rootfs", Readonly: true},
@@ -87,8 +89,8 @@ func underRunc(t *testing.T, table policy.SyscallTable, argv ...string) *exec.Cm
 // trial is a call for the probe to make, and what must come of it.
 type trial struct {
 	number int64
-	args   policy.SyscallArgs
-	want   policy.SyscallEffect
+	args   systable.Args
+	want   systable.Effect
 }
 
 func try(t *testing.T, cmd *exec.Cmd, trials ...trial) {
@@ -104,8 +106,8 @@ func try(t *testing.T, cmd *exec.Cmd, trials ...trial) {
 		t.Fatalf("%d results of %d: %v: %s", len(results), len(trials), err, &complaints)
 	}
 	for i, trial := range trials {
-		want := map[policy.SyscallAction]string{
-			policy.SyscallAllow: "ran", policy.SyscallLog: "ran", policy.SyscallKill: "killed", policy.SyscallDeny: strconv.Itoa(int(trial.want.Errno)),
+		want := map[sysrule.Action]string{
+			sysrule.Allow: "ran", sysrule.Log: "ran", sysrule.Kill: "killed", sysrule.Deny: strconv.Itoa(int(trial.want.Errno)),
 		}[trial.want.Action]
 		if results[i] != want {
 			t.Errorf("call %d%#x: got %s, want %s", trial.number, trial.args, results[i], want)
@@ -140,14 +142,14 @@ func TestTheKernelAndRuncAgreeWithTheModel(t *testing.T) {
 func TestADeniedSocketFamilyHasNoWayRound(t *testing.T) {
 	const unix, stream, i386Entry, x32 = 1, 1, -2, 0x40000000
 	probe, open := seccomptest.BuildC(t, probeSource), policy.New().WithBaseline(false)
-	table := tableOf(t, open.WithSyscallRule(policy.SyscallRule{
-		Name: "socket", Action: policy.SyscallDeny, Errno: "EACCES", Args: []policy.ArgCondition{{Equals: "AF_UNIX"}},
+	table := tableOf(t, open.WithSyscallRule(sysrule.Rule{
+		Name: "socket", Action: sysrule.Deny, Errno: "EACCES", Args: []sysrule.ArgCondition{{Equals: "AF_UNIX"}},
 	}), native)
 	number := func(name string) int64 { call, _ := table.Call(name); return int64(call.Number) }
-	failure := func(errno uint16) policy.SyscallEffect {
-		return policy.SyscallEffect{Action: policy.SyscallDeny, Errno: errno}
+	failure := func(errno uint16) systable.Effect {
+		return systable.Effect{Action: sysrule.Deny, Errno: errno}
 	}
-	plain, highBits := policy.SyscallArgs{unix, stream}, policy.SyscallArgs{1<<32 | unix, stream}
+	plain, highBits := systable.Args{unix, stream}, systable.Args{1<<32 | unix, stream}
 
 	// With no filter the kernel drops the high bits, and io_uring gets as far as its null pointer.
 	const efault, eacces = 14, 13
@@ -156,7 +158,7 @@ func TestADeniedSocketFamilyHasNoWayRound(t *testing.T) {
 	trials := []trial{
 		{number("socket"), plain, failure(eacces)},
 		{number("socket"), highBits, failure(eacces)},
-		{number("socket"), policy.SyscallArgs{2, stream}, allowed},
+		{number("socket"), systable.Args{2, stream}, allowed},
 		{number: number("io_uring_setup"), want: eperm},
 	}
 	if native == host.AMD64 {
@@ -174,7 +176,7 @@ func TestEverydayProgramsWork(t *testing.T) {
 		"node":    `node -e 'require("child_process").exec("echo 42", (_, out) => console.log(out))'`,
 		"go":      `echo 'package main; func main() { println(42) }' >m.go && go tool compile -p main m.go && go list -f 42 m.go`,
 	}
-	service := policy.New().WithSyscallDefault(policy.SyscallDeny).AllowSyscalls("@system-service")
+	service := policy.New().WithSyscallDefault(sysrule.Deny).AllowSyscalls("@system-service")
 	for name, p := range map[string]policy.Policy{"baseline": policy.New(), "system-service": service} {
 		for program, script := range programs {
 			t.Run(name+"/"+program, func(t *testing.T) {

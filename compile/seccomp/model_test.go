@@ -10,7 +10,9 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // subjects are calls that do no harm whatever their arguments, with the bits that the kernel reads of each.
@@ -25,7 +27,7 @@ var subjectNames = []string{"getpgid", "getppid", "getpriority", "getsid"}
 
 // sample is a random policy on the subjects, kept in a form that can be judged with no table.
 type sample struct {
-	fallback policy.SyscallEffect
+	fallback systable.Effect
 	rules    []sampleRule
 	// landmarks are the numbers that the conditions mention.
 	landmarks []uint64
@@ -33,7 +35,7 @@ type sample struct {
 
 type sampleRule struct {
 	name       string
-	effect     policy.SyscallEffect
+	effect     systable.Effect
 	conditions []sampleCondition
 }
 
@@ -46,9 +48,9 @@ type sampleCondition struct {
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
 func newSample(random *rand.Rand, maxRules, maxConditions int) sample {
-	effect := func() policy.SyscallEffect {
-		e := policy.SyscallEffect{Action: pick(random, policy.SyscallAllow, policy.SyscallAllow, policy.SyscallLog, policy.SyscallDeny, policy.SyscallDeny, policy.SyscallKill)}
-		if e.Action == policy.SyscallDeny {
+	effect := func() systable.Effect {
+		e := systable.Effect{Action: pick(random, sysrule.Allow, sysrule.Allow, sysrule.Log, sysrule.Deny, sysrule.Deny, sysrule.Kill)}
+		if e.Action == sysrule.Deny {
 			e.Errno = uint16(200 + random.IntN(3))
 		}
 		return e
@@ -69,7 +71,7 @@ func newSample(random *rand.Rand, maxRules, maxConditions int) sample {
 }
 
 // effect is the model: of the rules that match, the strongest decides, then one with conditions, then the lower errno.
-func (s sample) effect(name string, args policy.SyscallArgs) policy.SyscallEffect {
+func (s sample) effect(name string, args systable.Args) systable.Effect {
 	effect, best := s.fallback, -1
 	for _, rule := range s.rules {
 		fails := slices.ContainsFunc(rule.conditions, func(c sampleCondition) bool {
@@ -85,7 +87,7 @@ func (s sample) effect(name string, args policy.SyscallArgs) policy.SyscallEffec
 }
 
 // args returns arguments on and around the edges of the conditions.
-func (s sample) args(random *rand.Rand) (args policy.SyscallArgs) {
+func (s sample) args(random *rand.Rand) (args systable.Args) {
 	for i := range args {
 		args[i] = pick(random, s.landmarks...) + pick[uint64](random, 0, 0, 0, 1, math.MaxUint64)
 		args[i] ^= pick(random, 0, 0, 0, 1<<random.IntN(64), random.Uint64()<<32)
@@ -95,16 +97,16 @@ func (s sample) args(random *rand.Rand) (args policy.SyscallArgs) {
 
 // policy allows every call but the subjects, so that a real program can run under it.
 func (s sample) policy() policy.Policy {
-	rule := func(name string, effect policy.SyscallEffect) policy.SyscallRule {
-		r := policy.SyscallRule{Name: name, Action: effect.Action}
-		if effect.Action == policy.SyscallDeny {
-			r.Errno = policy.SyscallValue(strconv.Itoa(int(effect.Errno)))
+	rule := func(name string, effect systable.Effect) sysrule.Rule {
+		r := sysrule.Rule{Name: name, Action: effect.Action}
+		if effect.Action == sysrule.Deny {
+			r.Errno = sysrule.Value(strconv.Itoa(int(effect.Errno)))
 		}
 		return r
 	}
-	others := policy.SyscallRule{Name: "@known", Action: policy.SyscallAllow}
+	others := sysrule.Rule{Name: "@known", Action: sysrule.Allow}
 	for _, name := range subjectNames {
-		others.Except = append(others.Except, policy.Name{Text: name})
+		others.Except = append(others.Except, diag.Name{Text: name})
 	}
 	p := policy.New().WithBaseline(false).WithSyscallRule(others)
 	p.Syscalls.Default = rule("", s.fallback)
@@ -113,8 +115,8 @@ func (s sample) policy() policy.Policy {
 		// A profile's rules may contradict themselves, as random ones do.
 		r.FromProfile = true
 		for _, c := range sampled.conditions {
-			arg := policy.ArgCondition{Index: c.index, Mask: hex(c.mask)}
-			*map[string]*policy.SyscallValue{"equals": &arg.Equals, "not_equals": &arg.NotEquals, "min": &arg.Min, "max": &arg.Max}[c.operator] = hex(c.value)
+			arg := sysrule.ArgCondition{Index: c.index, Mask: hex(c.mask)}
+			*map[string]*sysrule.Value{"equals": &arg.Equals, "not_equals": &arg.NotEquals, "min": &arg.Min, "max": &arg.Max}[c.operator] = hex(c.value)
 			r.Args = append(r.Args, arg)
 		}
 		p = p.WithSyscallRule(r)
@@ -122,9 +124,9 @@ func (s sample) policy() policy.Policy {
 	return p
 }
 
-func hex(n uint64) policy.SyscallValue { return policy.SyscallValue(fmt.Sprintf("%#x", n)) }
+func hex(n uint64) sysrule.Value { return sysrule.Value(fmt.Sprintf("%#x", n)) }
 
-func tableOf(t testing.TB, p policy.Policy, arch host.Arch) policy.SyscallTable {
+func tableOf(t testing.TB, p policy.Policy, arch host.Arch) systable.Table {
 	t.Helper()
 	table, problems := p.SyscallTable(arch)
 	return must(table, problems)(t)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 const (
@@ -39,7 +39,7 @@ func (s *spans) add(from uint32, then *node, weight int) {
 
 // single reports whether a span holds just one of the values that the mask lets through.
 func (s spans) single(i int, mask uint32) bool {
-	after, exists := policy.ArgBits{Mask: uint64(mask)}.After(uint64(s[i].from))
+	after, exists := systable.ArgBits{Mask: uint64(mask)}.After(uint64(s[i].from))
 	return !exists || i+1 < len(s) && after == uint64(s[i+1].from)
 }
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 // maxInstructions is the kernel's BPF_MAXINSNS.
@@ -23,7 +23,7 @@ const maxInstructions = 4096
 
 // BPF returns the filter as the kernel and bwrap's --seccomp take it: an array of
 // struct sock_filter. It returns nil if the table filters nothing.
-func BPF(table policy.SyscallTable) ([]byte, diag.List) {
+func BPF(table systable.Table) ([]byte, diag.List) {
 	if !table.Filters() {
 		return nil, nil
 	}
@@ -36,7 +36,7 @@ func BPF(table policy.SyscallTable) ([]byte, diag.List) {
 	return raw, problems
 }
 
-func assemble(table policy.SyscallTable) ([]instruction, diag.List) {
+func assemble(table systable.Table) ([]instruction, diag.List) {
 	program := layOut(newGraph().filter(table))
 	if len(program) > maxInstructions {
 		return nil, diag.List{diag.Errorf(busiestRule(table), "the syscall filter needs %d instructions, and the kernel takes at most %d", len(program), maxInstructions).
@@ -46,7 +46,7 @@ func assemble(table policy.SyscallTable) ([]instruction, diag.List) {
 }
 
 // busiestRule returns the place of the first rule for the call with the most conditions.
-func busiestRule(table policy.SyscallTable) (at diag.Range) {
+func busiestRule(table systable.Table) (at diag.Range) {
 	conditions, most := map[string]int{}, 0
 	for _, rule := range table.Written.Rules {
 		conditions[rule.Name] += len(rule.Args)
@@ -77,11 +77,11 @@ var (
 
 // Check reports each entry that blocks calls which the launcher needs.
 // Allowing them quietly would make the filter weaker than the policy.
-func (l Launcher) Check(table policy.SyscallTable) (problems diag.List) {
+func (l Launcher) Check(table systable.Table) (problems diag.List) {
 	var places []diag.Range
 	blocked := map[diag.Range][]string{}
 	for name := range strings.FieldsSeq(l.needs) {
-		if decision := table.Decide(policy.Syscall{Name: name}); decision.Verdict == policy.Deny {
+		if decision := table.Decide(name); decision.Action.Blocks() {
 			at := append(decision.By, diag.Range{})[0]
 			if !slices.Contains(places, at) {
 				places = append(places, at)

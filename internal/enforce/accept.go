@@ -56,7 +56,7 @@ func howToAccept(gap policy.GapName, enforcer policy.Enforcer, r *policy.Resolve
 		return fmt.Sprintf("accept the gap with the policy's Accept(%q)", entry)
 	case policy.GivenInHCL:
 		// A body cannot set the attribute twice.
-		if i := slices.IndexFunc(r.AcceptGaps, func(n policy.Name) bool { return n.At.Filename() != acceptFlag }); i >= 0 {
+		if i := slices.IndexFunc(r.AcceptGaps, func(n diag.Name) bool { return n.At.Filename() != acceptFlag }); i >= 0 {
 			return fmt.Sprintf("accept the gap by adding %q to accept_gaps at %s", entry, r.AcceptGaps[i].At)
 		}
 		return fmt.Sprintf("accept the gap with: accept_gaps = [%q]", entry)
@@ -66,10 +66,10 @@ func howToAccept(gap policy.GapName, enforcer policy.Enforcer, r *policy.Resolve
 
 // AcceptedByFlag returns the entries of accept_gaps that the values of --accept-gap
 // stand for. They are about the enforcer at hand, and can name no other.
-func AcceptedByFlag(enforcer policy.Enforcer, values []string) (entries []policy.Name, problems diag.List) {
+func AcceptedByFlag(enforcer policy.Enforcer, values []string) (entries []diag.Name, problems diag.List) {
 	for _, value := range values {
-		entry, accepted := policy.Name{Text: value, At: diag.Label(acceptFlag, value)}, policy.ParseAcceptance(value)
-		if unknown := CheckAccepted([]policy.Name{entry}); unknown != nil {
+		entry, accepted := diag.Name{Text: value, At: diag.Label(acceptFlag, value)}, policy.ParseAcceptance(value)
+		if unknown := CheckAccepted([]diag.Name{entry}); unknown != nil {
 			problems.Add(unknown...)
 		} else if !accepted.Covers(enforcer, accepted.Gap) {
 			problems.Add(diag.Errorf(entry.At, "%q accepts nothing for %s", value, enforcer).WithHint("write %s %s", acceptFlag, accepted.Gap))
@@ -83,7 +83,7 @@ func AcceptedByFlag(enforcer policy.Enforcer, values []string) (entries []policy
 
 // CheckAccepted reports the entries of accept_gaps that name no gap, or no enforcer.
 // One that pairs an enforcer with a gap that it never has accepts nothing, and is left to lint.
-func CheckAccepted(entries []policy.Name) (problems diag.List) {
+func CheckAccepted(entries []diag.Name) (problems diag.List) {
 	if len(entries) == 0 {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -74,7 +75,7 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 	case supervise.Call:
 		refusal := Refusal{Access: Calling, Subject: a.Syscall, attribute: "syscalls", entry: a.Syscall}
 		for _, rule := range r.policy.Policy.Syscalls.Rules {
-			if rule.Action.Blocks() && slices.Contains(rule.Calls(), a.Syscall) {
+			if rule.Action.Blocks() && slices.Contains(systable.Calls(rule), a.Syscall) {
 				refusal = Refusal{Access: Calling, Subject: a.Syscall, Reason: "denied at " + rule.At.String()}
 			}
 		}

@@ -3,7 +3,7 @@
 // The guard itself is in the .ex files, and is compiled when a worker starts. It
 // parses a script with Elixir's own parser, inside the sandbox, and runs only a
 // syntax tree that check.ex has rebuilt from the forms it knows. The allowlist
-// reaches it as a table of answers from [policy.Allowlist.Decide].
+// reaches it as a table of answers from [elixirlist.Allowlist.Decide].
 package elixir
 
 import (
@@ -13,7 +13,9 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/guard"
+	"github.com/cordonc/cordonc/internal/policy/elixirlist"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/elixirrule"
 )
 
 var (
@@ -57,12 +59,12 @@ type setup struct {
 	Dir     string
 	Answers []answer
 	// Excepted and Helpers are numbered in one series, as the places of the launch are.
-	Excepted []policy.Call
+	Excepted []elixirrule.Call
 	Helpers  []helper
 }
 
 type answer struct {
-	policy.Call
+	elixirrule.Call
 	Allowed bool
 	// Excepted is true if the call is denied even in a helper.
 	Excepted bool
@@ -80,7 +82,7 @@ func (Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	for _, call := range list.Cases() {
 		decision := list.Decide(call)
 		_, excepted := list.Excepts(call)
-		s.Answers = append(s.Answers, answer{call, decision.Verdict == policy.Allow, excepted, explain(decision)})
+		s.Answers = append(s.Answers, answer{call, decision.Allowed, excepted, explain(decision)})
 	}
 	for _, excepted := range code.Except {
 		s.Excepted, launch.Places = append(s.Excepted, excepted.Call), append(launch.Places, excepted.At)
@@ -105,9 +107,9 @@ func (Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	return launch, err
 }
 
-func explain(d policy.Decision) string {
-	if len(d.By) == 0 || d.By[0].File == nil {
+func explain(d elixirlist.Decision) string {
+	if d.At.File == nil {
 		return d.Reason
 	}
-	return d.Reason + " (" + d.By[0].String() + ")"
+	return d.Reason + " (" + d.At.String() + ")"
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -107,7 +108,7 @@ func (d *Dialer) Connect(ctx context.Context, to policy.Connect) (net.Conn, erro
 // admitted is a host that is allowed, or was approved.
 type admitted struct {
 	Outcome
-	pattern policy.HostPattern
+	pattern hostmatch.Pattern
 }
 
 // admit comes before any lookup, because a query for a name can itself carry data out.
@@ -121,13 +122,13 @@ func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error)
 	outcome := Outcome{To: to, Decision: d.Policy.Decide(to)}
 	switch {
 	case outcome.Verdict == policy.Allow:
-	case d.Policy.Network.DenyingAny(pattern) != nil:
+	case d.Policy.Network.Deny.DenyingAny(pattern) != nil:
 		return admitted{}, d.refuse(outcome)
 	case d.Ask != nil && d.Ask(ctx, to):
 		outcome.Decision = policy.Decision{Verdict: policy.Allow, Reason: "it was approved"}
 		// Whoever approves localhost knows where it leads.
 		if pattern.IsLoopback() && pattern.Name != "" {
-			pattern.Hosts = policy.OneAddress(pattern.Addresses()[0])
+			pattern.Hosts = hostmatch.OneAddress(pattern.Addresses()[0])
 		}
 	default:
 		outcome.Remedy = Remedy(to)
@@ -164,7 +165,7 @@ func (d *Dialer) addresses(ctx context.Context, a admitted) (allowed []netip.Add
 
 func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.AddrPort, refused []Outcome) {
 	for _, address := range found {
-		hosts := policy.OneAddress(address)
+		hosts := hostmatch.OneAddress(address)
 		target := netip.AddrPortFrom(hosts.Range.Addr(), to.Port)
 		outcome := Outcome{To: to, Decision: d.Policy.Decide(policy.ResolvedTo(target))}
 		if outcome.Verdict == policy.Allow {
@@ -172,7 +173,7 @@ func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.A
 			continue
 		}
 		// A link-local address is most likely a cloud's metadata service, which no one should be told to open.
-		if !target.Addr().IsLinkLocalUnicast() && d.Policy.Network.Denying(policy.HostPattern{Hosts: hosts, Port: to.Port}) == nil {
+		if !target.Addr().IsLinkLocalUnicast() && d.Policy.Network.Deny.Denying(hostmatch.Pattern{Hosts: hosts, Port: to.Port}) == nil {
 			outcome.Remedy = Remedy(policy.Connect{Host: hosts.String(), Port: to.Port})
 		}
 		refused = append(refused, outcome)

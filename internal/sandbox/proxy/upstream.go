@@ -19,6 +19,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 	socks "golang.org/x/net/proxy"
 
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -81,7 +82,7 @@ func (d *Dialer) upstreamTarget(ctx context.Context, a admitted) (string, error)
 }
 
 func (d *Dialer) deniesAddresses() bool {
-	return slices.ContainsFunc(d.Policy.Network.Deny.List, func(rule *policy.HostRule) bool { return rule.Name == "" })
+	return slices.ContainsFunc(d.Policy.Network.Deny.List, func(rule *hostmatch.Rule) bool { return rule.Name == "" })
 }
 
 func (d *Dialer) connectThrough(ctx context.Context, upstream *url.URL, a admitted) (net.Conn, error) {

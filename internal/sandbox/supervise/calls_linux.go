@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // operation is what a family of system calls does.
@@ -103,11 +103,11 @@ var forms = [...]form{
 }
 
 // trap returns the rule that sends the call to the supervisor, and false if it need not go there.
-func (s *Supervisor) trap(f form) (policy.SyscallRule, bool) {
-	rule := policy.SyscallRule{Name: f.name, Action: policy.SyscallNotify}
+func (s *Supervisor) trap(f form) (sysrule.Rule, bool) {
+	rule := sysrule.Rule{Name: f.name, Action: sysrule.Notify}
 	onlyWith := func(letter byte, bit int) {
 		if index := strings.IndexByte(f.layout, letter); index >= 0 {
-			rule.Args = []policy.ArgCondition{{Index: index, Mask: policy.SyscallValue(strconv.Itoa(bit)), NotEquals: "0"}}
+			rule.Args = []sysrule.ArgCondition{{Index: index, Mask: sysrule.Value(strconv.Itoa(bit)), NotEquals: "0"}}
 		}
 	}
 	switch {

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 // listener is the descriptor on which the kernel reports calls. See seccomp_unotify(2).
@@ -20,7 +20,7 @@ type notification struct {
 	number uint32
 	_      uint32
 	_      uint64
-	args   policy.SyscallArgs
+	args   systable.Args
 }
 
 // The results of a call, beside nil for success and an errno.

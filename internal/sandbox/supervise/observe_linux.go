@@ -10,16 +10,17 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/syscalls"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // takeOverRefusals returns the policy's table less the refusals that the supervisor is to
 // make, since the kernel would tell it of none. It judges them by the arguments
 // in registers, which cannot change. The rules send it the calls.
-func (s *Supervisor) takeOverRefusals() (left policy.SyscallTable, rules []policy.SyscallRule) {
+func (s *Supervisor) takeOverRefusals() (left systable.Table, rules []sysrule.Rule) {
 	left = s.Policy.Syscalls
 	left.Calls = slices.Clone(left.Calls)
 	for i, entry := range left.Calls {
@@ -27,23 +28,23 @@ func (s *Supervisor) takeOverRefusals() (left policy.SyscallTable, rules []polic
 		if entry.Name == "sendmsg" || entry.Name == "seccomp" || strings.HasPrefix(entry.Name, "io_uring_") {
 			continue
 		}
-		if tree, changed := withoutRefusals(entry.SyscallTree); changed {
-			left.Calls[i].SyscallTree, s.refusals[entry.Number] = tree, entry
-			rules = append(rules, policy.SyscallRule{Name: entry.Name, Action: policy.SyscallNotify})
+		if tree, changed := withoutRefusals(entry.Tree); changed {
+			left.Calls[i].Tree, s.refusals[entry.Number] = tree, entry
+			rules = append(rules, sysrule.Rule{Name: entry.Name, Action: sysrule.Notify})
 		}
 	}
 	return left, rules
 }
 
 // isRefusal leaves out ENOSYS, which only steers a program to an older call.
-func isRefusal(effect policy.SyscallEffect) bool {
-	return effect.Action == policy.SyscallDeny && effect.Errno != syscalls.ENOSYS
+func isRefusal(effect systable.Effect) bool {
+	return effect.Action == sysrule.Deny && effect.Errno != syscalls.ENOSYS
 }
 
-func withoutRefusals(tree *policy.SyscallTree) (_ *policy.SyscallTree, changed bool) {
+func withoutRefusals(tree *systable.Tree) (_ *systable.Tree, changed bool) {
 	copied := *tree
-	if changed = tree.Branches == nil && isRefusal(tree.Outcome.SyscallEffect); changed {
-		copied.Outcome.SyscallEffect = policy.SyscallEffect{Action: policy.SyscallAllow}
+	if changed = tree.Branches == nil && isRefusal(tree.Outcome.Effect); changed {
+		copied.Outcome.Effect = systable.Effect{Action: sysrule.Allow}
 	}
 	copied.Branches = slices.Clone(tree.Branches)
 	for i, branch := range tree.Branches {
@@ -61,7 +62,7 @@ func (s *Supervisor) refuse(n *notification) error {
 		return nil
 	}
 	outcome := entry.For(n.args)
-	if !isRefusal(outcome.SyscallEffect) {
+	if !isRefusal(outcome.Effect) {
 		return nil
 	}
 	s.Observe(Attempt{Op: Call, Syscall: entry.Name, Refused: true})

@@ -10,9 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // Config says what a [Supervisor] is to do.
@@ -35,12 +37,12 @@ type Config struct {
 type Supervisor struct {
 	Config
 	// Filter is the policy's syscall filter, less what the supervisor has taken over.
-	Filter policy.SyscallTable
+	Filter systable.Table
 
 	asks, protectsLinks bool
 	// forms and refusals are by the numbers of the calls.
 	forms    map[uint32]form
-	refusals map[uint32]policy.SyscallEntry
+	refusals map[uint32]systable.Entry
 	stage    inner.StageClient
 	// answered is an eventfd that counts the user's answers.
 	answered   int
@@ -70,7 +72,7 @@ type Supervisor struct {
 func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	s := &Supervisor{
 		Config: config, Filter: config.Policy.Syscalls, asks: len(config.Policy.AskRoots) > 0,
-		forms: map[uint32]form{}, refusals: map[uint32]policy.SyscallEntry{},
+		forms: map[uint32]form{}, refusals: map[uint32]systable.Entry{},
 		callers: callers{}, ownLinks: map[int]int{}, umask: -1, buffer: make([]byte, unix.PathMax),
 	}
 	s.GuardsNames = s.GuardsNames || s.asks
@@ -106,7 +108,7 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 
 // configureStage has the stage send the supervisor its calls, and withhold from the command what it judges.
 func (s *Supervisor) configureStage(spec *inner.Spec) error {
-	var rules []policy.SyscallRule
+	var rules []sysrule.Rule
 	if s.Observe != nil {
 		s.Filter, rules = s.takeOverRefusals()
 	}
@@ -116,7 +118,7 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 			s.forms[entry.Number], rules = f, append(rules, rule)
 		}
 	}
-	table, problems := policy.StackedSyscallTable(s.Policy.Host.Arch, rules...)
+	table, problems := systable.Stacked(s.Policy.Host.Arch, rules...)
 	filter, more := seccomp.BPF(table)
 	spec.NotifyFilter = filter
 	spec.SuperviseNames, spec.SuperviseUnlink, spec.SuperviseOpens = s.GuardsNames, s.protectsLinks, s.asks

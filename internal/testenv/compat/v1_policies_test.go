@@ -36,7 +36,7 @@ func decides(t *testing.T, file string, want map[policy.Verdict][]policy.Query) 
 
 func call(name string, args ...uint64) policy.Syscall { return policy.Syscall{Name: name, Args: args} }
 
-func texts(names []policy.Name) string {
+func texts(names []diag.Name) string {
 	var all []string
 	for _, name := range names {
 		all = append(all, name.Text)

@@ -9,7 +9,8 @@ import (
 	"golang.org/x/net/bpf"
 
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // AuditArch returns the value by which the kernel tells a filter the caller's ABI.
@@ -39,7 +40,7 @@ func Decode(t testing.TB, raw []byte) Program {
 
 // Result is what a filter did with one call.
 type Result struct {
-	policy.SyscallEffect
+	systable.Effect
 	// Steps is how many instructions ran.
 	Steps int
 	// ReadArgs is true if the kernel could not have cached the result.
@@ -47,12 +48,12 @@ type Result struct {
 }
 
 // Run interprets the filter. Unlike the machine in x/net/bpf, it counts what it executes.
-func (p Program) Run(arch, number uint32, args policy.SyscallArgs) (result Result) {
+func (p Program) Run(arch, number uint32, args systable.Args) (result Result) {
 	data := []uint32{number, arch, 0, 0}
 	for _, arg := range args {
 		data = append(data, uint32(arg), uint32(arg>>32))
 	}
-	result.Action = policy.SyscallAllow
+	result.Action = sysrule.Allow
 	var a uint32
 	for at := 0; at < len(p); at++ {
 		result.Steps++
@@ -76,7 +77,7 @@ func (p Program) Run(arch, number uint32, args policy.SyscallArgs) (result Resul
 				at += int(in.SkipFalse)
 			}
 		case bpf.RetConstant:
-			result.SyscallEffect = policy.SyscallEffect{Action: actions[in.Val>>16], Errno: uint16(in.Val)}
+			result.Effect = systable.Effect{Action: actions[in.Val>>16], Errno: uint16(in.Val)}
 			return result
 		default:
 			return Result{}
@@ -85,16 +86,16 @@ func (p Program) Run(arch, number uint32, args policy.SyscallArgs) (result Resul
 	return result
 }
 
-var actions = map[uint32]policy.SyscallAction{
-	0x7fff: policy.SyscallAllow, 0x7ffc: policy.SyscallLog, 0x7fc0: policy.SyscallNotify,
-	0x0005: policy.SyscallDeny, 0x8000: policy.SyscallKill, 0x0000: policy.SyscallKill,
+var actions = map[uint32]sysrule.Action{
+	0x7fff: sysrule.Allow, 0x7ffc: sysrule.Log, 0x7fc0: sysrule.Notify,
+	0x0005: sysrule.Deny, 0x8000: sysrule.Kill, 0x0000: sysrule.Kill,
 }
 
 // Cost returns the mean and the most instructions executed for the numbers 0 to 450, with zero arguments.
 func (p Program) Cost(arch host.Arch) (mean float64, worst int) {
 	const numbers = 451
 	for number := range uint32(numbers) {
-		steps := p.Run(AuditArch(arch), number, policy.SyscallArgs{}).Steps
+		steps := p.Run(AuditArch(arch), number, systable.Args{}).Steps
 		mean, worst = mean+float64(steps)/numbers, max(worst, steps)
 	}
 	return mean, worst

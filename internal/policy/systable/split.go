@@ -1,4 +1,4 @@
-package policy
+package systable
 
 import (
 	"cmp"
@@ -33,11 +33,11 @@ type callTest struct {
 	layer layer
 	// clauses are sorted by their bits, and no two have the same.
 	clauses []clause
-	leaf    *SyscallTree
+	leaf    *Tree
 }
 
 // judge says what happens to a call, given the first match in each layer.
-func judge(matched [layers]*SyscallTree) *SyscallTree {
+func judge(matched [layers]*Tree) *Tree {
 	switch own := matched[written]; {
 	case own.Outcome.Action.Blocks() || matched[guarding] == nil:
 		return own
@@ -56,13 +56,13 @@ type openTest struct{ index, held int32 }
 // splitter turns the overlapping tests of a call into a tree of disjoint cases.
 type splitter struct {
 	tests []callTest
-	trees map[string]*SyscallTree
-	cases map[*SyscallTree]int
+	trees map[string]*Tree
+	cases map[*Tree]int
 	steps int
 }
 
 // splitIntoCases returns the tree, and false if it outgrows the limits.
-func splitIntoCases(tests []callTest) (*SyscallTree, bool) {
+func splitIntoCases(tests []callTest) (*Tree, bool) {
 	if tangled(tests) {
 		return nil, false
 	}
@@ -81,7 +81,7 @@ func splitIntoCases(tests []callTest) (*SyscallTree, bool) {
 // a mask is up to two patterns a bit, and those of the masks on one argument multiply.
 func tangled(tests []callTest) bool {
 	var seen []ArgBits
-	steps := SyscallArgs{1, 1, 1, 1, 1, 1}
+	steps := Args{1, 1, 1, 1, 1, 1}
 	for _, test := range tests {
 		for _, c := range test.clauses {
 			if !slices.Contains(seen, c.ArgBits) {
@@ -99,7 +99,7 @@ func tangled(tests []callTest) bool {
 // candidates is the tests that can decide in some part of the arguments' space.
 type candidates struct {
 	open    []openTest
-	matched [layers]*SyscallTree
+	matched [layers]*Tree
 }
 
 // admit adds a test, unless an earlier one makes it moot.
@@ -123,7 +123,7 @@ func (s *splitter) next(p openTest) (clause, bool) {
 	return clause{}, false
 }
 
-func (s *splitter) split(c candidates) *SyscallTree {
+func (s *splitter) split(c candidates) *Tree {
 	var on ArgBits
 	for _, p := range c.open {
 		if next, waits := s.next(p); waits && (on.Mask == 0 || next.compare(on) < 0) {
@@ -131,33 +131,33 @@ func (s *splitter) split(c candidates) *SyscallTree {
 		}
 	}
 	if on.Mask == 0 || s.steps > maxSplitSteps {
-		return judge([layers]*SyscallTree{cmp.Or(c.matched[written], &SyscallTree{}), c.matched[lifting], c.matched[guarding]})
+		return judge([layers]*Tree{cmp.Or(c.matched[written], &Tree{}), c.matched[lifting], c.matched[guarding]})
 	}
 	var key []byte
 	for _, p := range c.open {
 		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(p.index)), uint64(p.held))
 	}
 	if s.trees == nil {
-		s.trees, s.cases = map[string]*SyscallTree{}, map[*SyscallTree]int{}
+		s.trees, s.cases = map[string]*Tree{}, map[*Tree]int{}
 	}
 	if s.trees[string(key)] == nil {
-		s.trees[string(key)] = s.fork(c, on)
+		s.trees[string(key)] = s.branch(c, on)
 	}
 	return s.trees[string(key)]
 }
 
-// fork cuts the values of on wherever a clause starts or stops holding.
-func (s *splitter) fork(c candidates, on ArgBits) *SyscallTree {
-	starts := []SyscallBranch{{}}
+// branch cuts the values of on wherever a clause starts or stops holding.
+func (s *splitter) branch(c candidates, on ArgBits) *Tree {
+	starts := []Branch{{}}
 	for _, p := range c.open {
 		if next, _ := s.next(p); next.ArgBits == on {
 			for _, span := range next.spans {
 				end, _ := on.After(span.max)
-				starts = append(starts, SyscallBranch{From: span.min}, SyscallBranch{From: end})
+				starts = append(starts, Branch{From: span.min}, Branch{From: end})
 			}
 		}
 	}
-	slices.SortFunc(starts, func(a, b SyscallBranch) int { return cmp.Compare(a.From, b.From) })
+	slices.SortFunc(starts, func(a, b Branch) int { return cmp.Compare(a.From, b.From) })
 	starts = slices.Compact(starts)
 
 	parts := make([]candidates, len(starts))
@@ -174,7 +174,7 @@ func (s *splitter) fork(c candidates, on ArgBits) *SyscallTree {
 		}
 	}
 
-	tree := forkOn(on, starts, func(i int) *SyscallTree { return s.split(parts[i]) })
+	tree := branchOn(on, starts, func(i int) *Tree { return s.split(parts[i]) })
 	count := 0
 	for _, branch := range tree.Branches {
 		count = min(count+max(s.cases[branch.Then], 1), maxSyscallCases+1)

@@ -1,4 +1,4 @@
-package policy
+package systable
 
 import (
 	"cmp"
@@ -8,85 +8,75 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/syscalls"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
-// SyscallTable resolves the policy's syscalls alone, which needs no host. It leaves
-// out platform and program blocks, so call [Policy.Select] first.
-func (p Policy) SyscallTable(arch host.Arch) (SyscallTable, diag.List) {
-	return p.Syscalls.resolve(arch, p.Baseline.Or(true))
-}
-
-// StackedSyscallTable returns a table that holds just the rules and allows all
+// Stacked returns a table that holds just the rules and allows all
 // else, for a filter that a runner installs on top of the policy's. The kernel
-// takes the stronger action of the two. The rules may use [SyscallNotify].
-func StackedSyscallTable(arch host.Arch, rules ...SyscallRule) (SyscallTable, diag.List) {
-	checked := Syscalls{Rules: slices.Clone(rules)}
+// takes the stronger action of the two. The rules may use [sysrule.Notify].
+func Stacked(arch host.Arch, rules ...sysrule.Rule) (Table, diag.List) {
+	checked := sysrule.Set{Rules: slices.Clone(rules)}
 	for i, rule := range rules {
-		if rule.Action == SyscallNotify {
-			checked.Rules[i].Action = SyscallAllow
+		if rule.Action == sysrule.Notify {
+			checked.Rules[i].Action = sysrule.Allow
 		}
 	}
-	if problems := checked.validate(); len(problems) > 0 {
-		return SyscallTable{}, problems
+	if problems := Validate(checked); len(problems) > 0 {
+		return Table{}, problems
 	}
-	return Syscalls{Rules: rules}.tabulate(arch, false)
+	return tabulate(sysrule.Set{Rules: rules}, arch, false)
 }
 
-func (s Syscalls) validate() diag.List {
-	var v validator
-	v.syscalls(s)
-	return v.List
-}
-
-func (s Syscalls) resolve(arch host.Arch, baseline bool) (SyscallTable, diag.List) {
-	if problems := s.validate(); len(problems) > 0 {
-		return SyscallTable{}, problems
+// Resolve turns the rules, and the baseline's if asked, into the table for one architecture.
+func Resolve(s sysrule.Set, arch host.Arch, baseline bool) (Table, diag.List) {
+	if problems := Validate(s); len(problems) > 0 {
+		return Table{}, problems
 	}
 	if s.IsZero() && baseline {
 		// Most policies have this one table, and lint resolves many of them.
-		table, err := baselineTables.Get(arch, func() (SyscallTable, error) {
-			table, problems := s.tabulate(arch, true)
+		table, err := baselineTables.Get(arch, func() (Table, error) {
+			table, problems := tabulate(s, arch, true)
 			return table, problems.Err()
 		})
 		if err == nil {
 			return table, nil
 		}
 	}
-	return s.tabulate(arch, baseline)
+	return tabulate(s, arch, baseline)
 }
 
-var baselineTables memo.Map[host.Arch, SyscallTable]
+var baselineTables memo.Map[host.Arch, Table]
 
-type syscallResolver struct {
+type resolver struct {
 	arch     syscalls.Arch
-	table    SyscallTable
+	table    Table
 	problems diag.List
 	// rules and guards are the policy's rules and the baseline's, by call.
-	rules, guards map[string][]*SyscallRule
+	rules, guards map[string][]*sysrule.Rule
 	// newestNamed is the highest number among the calls that the policy's rules cover.
 	newestNamed uint32
 	// byDefault is the leaf for calls that no rule matches.
-	byDefault *SyscallTree
+	byDefault *Tree
 }
 
-func (s Syscalls) tabulate(arch host.Arch, baseline bool) (SyscallTable, diag.List) {
+func tabulate(s sysrule.Set, arch host.Arch, baseline bool) (Table, diag.List) {
 	column, known := syscalls.ArchNamed(string(arch))
 	if !known {
-		return SyscallTable{}, diag.List{diag.Errorf(diag.Range{}, "system calls are known for amd64 and arm64, not for %q", arch)}
+		return Table{}, diag.List{diag.Errorf(diag.Range{}, "system calls are known for amd64 and arm64, not for %q", arch)}
 	}
-	r := syscallResolver{arch: column, table: SyscallTable{Arch: arch, Written: s}}
-	r.byDefault = syscallLeaf(s.Default, "", "by the default")
+	r := resolver{arch: column, table: Table{Arch: arch, Written: s}}
+	r.byDefault = leafFor(s.Default, "", "by the default")
 	if s.Default.Action == 0 {
-		r.byDefault = syscallLeaf(SyscallRule{Action: SyscallAllow}, "", "because nothing denies it")
+		r.byDefault = leafFor(sysrule.Rule{Action: sysrule.Allow}, "", "because nothing denies it")
 	}
 	r.table.Default = r.byDefault.Outcome
 	strongestFirst := slices.Clone(s.Rules)
-	slices.SortStableFunc(strongestFirst, SyscallRule.outranks)
+	slices.SortStableFunc(strongestFirst, Outranks)
 	r.rules = r.byCall(strongestFirst)
 	if baseline {
 		r.guards = r.byCall(baselineSyscalls())
 		if !r.table.Default.Action.Blocks() {
-			r.table.Default = syscallLeaf(baselineDenial(""), "", "by the baseline").Outcome
+			r.table.Default = leafFor(baselineDenial(""), "", "by the baseline").Outcome
 		}
 	}
 
@@ -96,19 +86,19 @@ func (s Syscalls) tabulate(arch host.Arch, baseline bool) (SyscallTable, diag.Li
 			r.newestNamed = max(r.newestNamed, call.Number)
 		}
 	}
-	r.table.Calls = make([]SyscallEntry, len(calls))
+	r.table.Calls = make([]Entry, len(calls))
 	for i, call := range calls {
-		r.table.Calls[i] = SyscallEntry{Name: call.Name, Number: call.Number, SyscallTree: r.tree(call)}
+		r.table.Calls[i] = Entry{Name: call.Name, Number: call.Number, Tree: r.tree(call)}
 	}
 	r.checkExceptions()
 	return r.table, r.problems.Sorted()
 }
 
-func (r *syscallResolver) byCall(rules []SyscallRule) map[string][]*SyscallRule {
-	byCall := map[string][]*SyscallRule{}
+func (r *resolver) byCall(rules []sysrule.Rule) map[string][]*sysrule.Rule {
+	byCall := map[string][]*sysrule.Rule{}
 	for i, rule := range rules {
 		if rule.Arch == "" || rule.Arch == r.table.Arch {
-			for _, call := range rule.Calls() {
+			for _, call := range Calls(rule) {
 				byCall[call] = append(byCall[call], &rules[i])
 			}
 		}
@@ -116,22 +106,22 @@ func (r *syscallResolver) byCall(rules []SyscallRule) map[string][]*SyscallRule 
 	return byCall
 }
 
-func syscallLeaf(rule SyscallRule, call, cause string) *SyscallTree {
-	effect := SyscallEffect{Action: rule.Action}
-	if errno, set := rule.Errno.errno(); set {
+func leafFor(rule sysrule.Rule, call, cause string) *Tree {
+	effect := Effect{Action: rule.Action}
+	if errno, set := errnoOf(rule.Errno); set {
 		effect.Errno = errno
-	} else if rule.Action == SyscallDeny && call == "clone3" {
+	} else if rule.Action == sysrule.Deny && call == "clone3" {
 		effect.Errno = syscalls.ENOSYS
-	} else if rule.Action == SyscallDeny {
+	} else if rule.Action == sysrule.Deny {
 		effect.Errno = syscalls.EPERM
 	}
-	return &SyscallTree{Outcome: SyscallOutcome{SyscallEffect: effect, Cause: cause, At: rule.At}}
+	return &Tree{Outcome: Outcome{Effect: effect, Cause: cause, At: rule.At}}
 }
 
-func (r *syscallResolver) tree(call syscalls.Call) *SyscallTree {
+func (r *resolver) tree(call syscalls.Call) *Tree {
 	tests := make([]callTest, 0, 4)
-	add := func(layer layer, rule SyscallRule, cause string) callTest {
-		tests = append(tests, callTest{layer: layer, clauses: r.clauses(rule, call.Name), leaf: syscallLeaf(rule, call.Name, cause)})
+	add := func(layer layer, rule sysrule.Rule, cause string) callTest {
+		tests = append(tests, callTest{layer: layer, clauses: r.clauses(rule, call.Name), leaf: leafFor(rule, call.Name, cause)})
 		return tests[len(tests)-1]
 	}
 	var suspects []callTest
@@ -144,7 +134,7 @@ func (r *syscallResolver) tree(call syscalls.Call) *SyscallTree {
 		if !rule.FromProfile && !r.problems[known:].Reaches(diag.Error) {
 			suspects = append(suspects, test)
 		}
-		if test.layer = lifting; rule.lifts(call.Name) && (r.guards[call.Name] != nil || call.Name == "clone3") {
+		if test.layer = lifting; lifts(*rule, call.Name) && (r.guards[call.Name] != nil || call.Name == "clone3") {
 			tests = append(tests, test)
 		}
 	}
@@ -160,7 +150,7 @@ func (r *syscallResolver) tree(call syscalls.Call) *SyscallTree {
 	if !fits {
 		r.problems.Add(diag.Errorf(tests[0].leaf.Outcome.At, "the conditions on %s could outgrow the limit of %d disjoint cases", call.Name, maxSyscallCases).
 			WithHint("use fewer different masks, and ranges in place of single values"))
-		return syscallLeaf(SyscallRule{Action: SyscallKill}, call.Name, "because its rules are invalid")
+		return leafFor(sysrule.Rule{Action: sysrule.Kill}, call.Name, "because its rules are invalid")
 	}
 	for _, test := range suspects {
 		if !satisfiable(test.clauses) {
@@ -173,22 +163,22 @@ func (r *syscallResolver) tree(call syscalls.Call) *SyscallTree {
 
 // unmatched returns what the default means for a call. C libraries try clone3 and other
 // recent calls first and fall back only on ENOSYS, which an older allowlist cannot know.
-func (r *syscallResolver) unmatched(call syscalls.Call) *SyscallTree {
+func (r *resolver) unmatched(call syscalls.Call) *Tree {
 	outcome := r.byDefault.Outcome
 	recent := call.Number >= syscalls.FirstShared && call.Number > r.newestNamed
-	if outcome.Action == SyscallDeny && recent || outcome.Action.Blocks() && call.Name == "clone3" {
-		outcome.SyscallEffect = SyscallEffect{Action: SyscallDeny, Errno: syscalls.ENOSYS}
-		return &SyscallTree{Outcome: outcome}
+	if outcome.Action == sysrule.Deny && recent || outcome.Action.Blocks() && call.Name == "clone3" {
+		outcome.Effect = Effect{Action: sysrule.Deny, Errno: syscalls.ENOSYS}
+		return &Tree{Outcome: outcome}
 	}
 	return r.byDefault
 }
 
 // checkExceptions warns of an except that reads like a denial but is none.
-func (r *syscallResolver) checkExceptions() {
+func (r *resolver) checkExceptions() {
 	if r.byDefault.Outcome.Action.Blocks() {
 		return
 	}
-	seen := map[Name]bool{}
+	seen := map[diag.Name]bool{}
 	for _, rule := range r.table.Written.Rules {
 		for _, exception := range rule.Except {
 			if rule.Action.Blocks() || seen[exception] {
@@ -203,7 +193,7 @@ func (r *syscallResolver) checkExceptions() {
 	}
 }
 
-func (t SyscallTable) everAllows(name string) bool {
+func (t Table) everAllows(name string) bool {
 	call, exists := t.Call(name)
-	return exists && call.Ever(func(a SyscallAction) bool { return !a.Blocks() })
+	return exists && call.Ever(func(a sysrule.Action) bool { return !a.Blocks() })
 }

@@ -1,4 +1,5 @@
-package policy
+// Package hostmatch parses the patterns of allow_hosts and deny_hosts, and matches hosts against them.
+package hostmatch
 
 import (
 	"errors"
@@ -21,15 +22,15 @@ type Hosts struct {
 	Range netip.Prefix
 }
 
-// HostPattern is an entry of allow_hosts or deny_hosts.
-type HostPattern struct {
+// Pattern is an entry of allow_hosts or deny_hosts.
+type Pattern struct {
 	Hosts
 	// Port is zero for every port.
 	Port uint16
 }
 
-// ParseHostPattern reads a name, "*." and a name, an address or a CIDR range, with an optional ":PORT".
-func ParseHostPattern(text string) (pattern HostPattern, err error) {
+// Parse reads a name, "*." and a name, an address or a CIDR range, with an optional ":PORT".
+func Parse(text string) (pattern Pattern, err error) {
 	if strings.Contains(text, "://") {
 		return pattern, errors.New("it is a URL")
 	}
@@ -45,7 +46,7 @@ func ParseHostPattern(text string) (pattern HostPattern, err error) {
 	case !below && strings.Contains(name, "/"):
 		pattern.Range, err = parseRange(name)
 	default:
-		pattern.Hosts, err = parseHost(name)
+		pattern.Hosts, err = ParseHost(name)
 		if pattern.Below = below; err == nil && below && pattern.Name == "" {
 			err = errors.New("an address takes no wildcard")
 		}
@@ -96,9 +97,9 @@ const (
 	labelBytes = "abcdefghijklmnopqrstuvwxyz0123456789-_"
 )
 
-// parseHost reads one name or address. Rules and connections both go through
+// ParseHost reads one name or address. Rules and connections both go through
 // it, and what is dialled is its result, so no spelling means two things.
-func parseHost(text string) (Hosts, error) {
+func ParseHost(text string) (Hosts, error) {
 	if len(text) > longestSpelling {
 		return Hosts{}, errors.New("the name is too long")
 	}
@@ -153,7 +154,7 @@ func (h Hosts) String() string {
 	return h.Range.String()
 }
 
-func (p HostPattern) String() string {
+func (p Pattern) String() string {
 	switch {
 	case p.Port == 0:
 		return p.Hosts.String()
@@ -176,40 +177,4 @@ func (h Hosts) widening() iter.Seq[Hosts] {
 			}
 		}
 	}
-}
-
-// HostRule is a pattern with the entry that it was read from.
-type HostRule struct {
-	HostPattern
-	Entry Name
-}
-
-// HostRules is one list of patterns. Finding a match takes the same time however long it is.
-type HostRules struct {
-	List   []*HostRule
-	byHost map[Hosts]map[uint16]*HostRule
-}
-
-func (rules *HostRules) index(pattern HostPattern, rule *HostRule) {
-	if rules.byHost == nil {
-		rules.byHost = map[Hosts]map[uint16]*HostRule{}
-	}
-	if rules.byHost[pattern.Hosts] == nil {
-		rules.byHost[pattern.Hosts] = map[uint16]*HostRule{}
-	}
-	if rules.byHost[pattern.Hosts][pattern.Port] == nil {
-		rules.byHost[pattern.Hosts][pattern.Port] = rule
-	}
-}
-
-// Covering returns the widest rule that matches all that the pattern does, or nil.
-func (rules *HostRules) Covering(pattern HostPattern) (widest *HostRule) {
-	for hosts := range pattern.widening() {
-		for _, port := range []uint16{pattern.Port, 0} {
-			if rule := rules.byHost[hosts][port]; rule != nil {
-				widest = rule
-			}
-		}
-	}
-	return widest
 }

@@ -1,4 +1,4 @@
-package policy
+package systable
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/syscalls"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 const (
@@ -22,8 +23,8 @@ func (name unknownConstant) Error() string {
 	return fmt.Sprintf("%q is not a number or a known constant", string(name))
 }
 
-// number returns the value on an architecture, in two's complement if it is negative.
-func (v SyscallValue) number(arch syscalls.Arch) (bits uint64, err error) {
+// Number returns the value on an architecture, in two's complement if it is negative.
+func Number(v sysrule.Value, arch syscalls.Arch) (bits uint64, err error) {
 	for word := range strings.SplitSeq(string(v), "|") {
 		word = strings.TrimSpace(word)
 		if n, err := strconv.ParseUint(word, 0, 64); err == nil {
@@ -39,7 +40,7 @@ func (v SyscallValue) number(arch syscalls.Arch) (bits uint64, err error) {
 	return bits, nil
 }
 
-func (v SyscallValue) errno() (uint16, bool) {
+func errnoOf(v sysrule.Value) (uint16, bool) {
 	if v == "" {
 		return 0, false
 	}
@@ -52,8 +53,11 @@ func (v SyscallValue) errno() (uint16, bool) {
 	return uint16(n), known
 }
 
-// syscalls reports the entries that have no meaning on any architecture.
-func (v *validator) syscalls(s Syscalls) {
+type validator struct{ diag.List }
+
+// Validate reports the entries that have no meaning on any architecture.
+func Validate(s sysrule.Set) diag.List {
+	var v validator
 	if s.Default.Action != 0 {
 		v.syscallAction(s.Default)
 	}
@@ -62,11 +66,11 @@ func (v *validator) syscalls(s Syscalls) {
 		entries += max(len(syscalls.Expand(rule.Name)), 1) * (1 + len(rule.Except) + len(rule.Args))
 		if entries > maxSyscallEntries {
 			v.Add(diag.Errorf(rule.At, "with their groups spelt out, the syscall rules have more than the limit of %d entries", maxSyscallEntries))
-			return
+			break
 		} else if len(rule.Args) > maxArgConditions {
 			v.Add(diag.Errorf(rule.At, "the rule has more than the limit of %d conditions", maxArgConditions))
 		}
-		v.syscallName(Name{Text: rule.Name, At: rule.At})
+		v.syscallName(diag.Name{Text: rule.Name, At: rule.At})
 		for _, exception := range rule.Except {
 			v.syscallName(exception)
 		}
@@ -75,9 +79,10 @@ func (v *validator) syscalls(s Syscalls) {
 			v.argCondition(condition)
 		}
 	}
+	return v.List
 }
 
-func (v *validator) syscallName(name Name) {
+func (v *validator) syscallName(name diag.Name) {
 	if syscalls.Expand(name.Text) != nil {
 		return
 	}
@@ -96,13 +101,13 @@ func (v *validator) unknownWord(problem diag.Diagnostic, word string, known func
 	v.Add(problem)
 }
 
-func (v *validator) syscallAction(rule SyscallRule) {
-	_, known := rule.Errno.errno()
+func (v *validator) syscallAction(rule sysrule.Rule) {
+	_, known := errnoOf(rule.Errno)
 	switch {
-	case rule.Action < SyscallAllow || rule.Action > SyscallKill || rule.Action == SyscallNotify:
+	case rule.Action < sysrule.Allow || rule.Action > sysrule.Kill || rule.Action == sysrule.Notify:
 		v.Add(diag.Errorf(rule.At, "the action must be allow, log, deny or kill"))
 	case rule.Errno == "":
-	case rule.Action != SyscallDeny:
+	case rule.Action != sysrule.Deny:
 		v.Add(diag.Errorf(rule.At, "errno applies only to the action deny, not to %s", rule.Action))
 	case !known:
 		v.unknownWord(diag.Errorf(rule.At, "%q is not the name of an errno or a number from 0 to %d", rule.Errno, syscalls.MaxErrno),
@@ -110,7 +115,7 @@ func (v *validator) syscallAction(rule SyscallRule) {
 	}
 }
 
-func (v *validator) argCondition(c ArgCondition) {
+func (v *validator) argCondition(c sysrule.ArgCondition) {
 	if c.Index < 0 || c.Index >= syscalls.MaxArgs {
 		v.Add(diag.Errorf(c.At, "an argument's index is 0 to %d, not %d", syscalls.MaxArgs-1, c.Index))
 	}
@@ -118,18 +123,18 @@ func (v *validator) argCondition(c ArgCondition) {
 		v.Add(diag.Errorf(c.At, "the condition needs equals, not_equals, min or max").
 			WithHint("to match when any bit of a mask is set, add not_equals = 0"))
 	}
-	for _, bound := range []SyscallValue{c.Min, c.Max} {
+	for _, bound := range []sysrule.Value{c.Min, c.Max} {
 		if strings.HasPrefix(string(bound), "-") {
 			v.Add(diag.Errorf(c.At, "min and max compare unsigned numbers, so %s cannot be a bound", bound).
 				WithHint(`to match every negative int, write min = "0x80000000"`))
 		}
 	}
-	for _, value := range c.values() {
+	for _, value := range valuesOf(c) {
 		if value == "" {
 			continue
 		}
-		_, onAMD64 := value.number(syscalls.AMD64)
-		_, onARM64 := value.number(syscalls.ARM64)
+		_, onAMD64 := Number(value, syscalls.AMD64)
+		_, onARM64 := Number(value, syscalls.ARM64)
 		if name, unknown := errors.AsType[unknownConstant](onAMD64); unknown && onARM64 != nil {
 			v.unknownWord(diag.Errorf(c.At, "%v", name), string(name), syscalls.ConstantNames)
 		}

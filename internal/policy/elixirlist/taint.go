@@ -1,25 +1,14 @@
-package policy
+package elixirlist
 
-import "strings"
+import (
+	"strings"
 
-// Taint is how far a function can reach.
-type Taint int64
-
-const (
-	// Pure functions compute. The most they learn of the world is the time and random numbers.
-	Pure Taint = iota + 1
-	// IO functions use the console, files or the environment, or wait.
-	IO
-	// System functions can run other code, make atoms, or reach other processes.
-	// Any of them may lead around the guard. So may a function that nobody has rated.
-	System
+	"github.com/cordonc/cordonc/policy/elixirrule"
 )
-
-func (t Taint) String() string { return [...]string{"", "pure", "io", "system"}[t] }
 
 // taints rates one module: the functions that are listed, and the rest.
 type taints struct {
-	rest             Taint
+	rest             elixirrule.Taint
 	pure, io, system string
 }
 
@@ -36,47 +25,47 @@ func taintsOf(module string) taints {
 	switch module {
 	case "Access", "Atom", "Base", "Bitwise", "Date", "DateTime", "Decimal", "Enum", "Float", "Integer", "Keyword", "Map", "MapSet",
 		"NaiveDateTime", "Range", "Time", "Tuple", "Version", ":math", ":lists", ":queue":
-		return taints{rest: Pure}
+		return taints{rest: elixirrule.Pure}
 	case "List", "String":
-		return taints{rest: Pure, system: "to_atom to_existing_atom"}
+		return taints{rest: elixirrule.Pure, system: "to_atom to_existing_atom"}
 	case "Regex":
-		return taints{rest: Pure, system: "import"} // It loads compiled patterns, which the engine trusts.
+		return taints{rest: elixirrule.Pure, system: "import"} // It loads compiled patterns, which the engine trusts.
 	case "URI":
-		return taints{rest: Pure, system: "default_port/2"}
+		return taints{rest: elixirrule.Pure, system: "default_port/2"}
 	case "Stream":
-		return taints{rest: Pure, io: "interval timer"}
+		return taints{rest: elixirrule.Pure, io: "interval timer"}
 	case "Kernel":
-		return taints{rest: System, pure: pureKernel}
+		return taints{rest: elixirrule.System, pure: pureKernel}
 	case "Calendar":
-		return taints{rest: System, pure: "strftime"}
+		return taints{rest: elixirrule.System, pure: "strftime"}
 	case "Exception":
-		return taints{rest: System, pure: "message"} // The others call functions that a stack trace names.
+		return taints{rest: elixirrule.System, pure: "message"} // The others call functions that a stack trace names.
 	case "Function":
-		return taints{rest: System, pure: "identity"}
+		return taints{rest: elixirrule.System, pure: "identity"}
 	case "JSON":
-		return taints{rest: System, pure: "decode decode! encode! encode_to_iodata!"}
+		return taints{rest: elixirrule.System, pure: "decode decode! encode! encode_to_iodata!"}
 	case "Eden":
-		return taints{rest: System, pure: "encode encode!"} // Decoding makes an atom of each keyword.
+		return taints{rest: elixirrule.System, pure: "encode encode!"} // Decoding makes an atom of each keyword.
 	case "UUID":
 		// Version 1 holds the address of a network card.
-		return taints{rest: System, pure: "binary_to_string! info info! string_to_binary! uuid3 uuid4 uuid5", io: "uuid1"}
+		return taints{rest: elixirrule.System, pure: "binary_to_string! info info! string_to_binary! uuid3 uuid4 uuid5", io: "uuid1"}
 	case "Path":
-		return taints{rest: Pure, io: "absname expand relative_to relative_to_cwd safe_relative safe_relative_to wildcard"}
+		return taints{rest: elixirrule.Pure, io: "absname expand relative_to relative_to_cwd safe_relative safe_relative_to wildcard"}
 	case "File":
-		return taints{rest: IO, system: "cd cd!"} // The directory is the whole worker's.
+		return taints{rest: elixirrule.IO, system: "cd cd!"} // The directory is the whole worker's.
 	case "IO":
-		return taints{rest: IO, pure: "chardata_to_string iodata_length iodata_to_binary", system: "warn warn_once"}
+		return taints{rest: elixirrule.IO, pure: "chardata_to_string iodata_length iodata_to_binary", system: "warn warn_once"}
 	case "Process":
-		return taints{rest: System, io: "sleep"}
+		return taints{rest: elixirrule.System, io: "sleep"}
 	case "System":
-		return taints{rest: System, pure: "convert_time_unit monotonic_time os_time system_time", io: "fetch_env fetch_env! get_env"}
+		return taints{rest: elixirrule.System, pure: "convert_time_unit monotonic_time os_time system_time", io: "fetch_env fetch_env! get_env"}
 	case ":rand":
-		return taints{rest: System, pure: "normal uniform uniform_real"}
+		return taints{rest: elixirrule.System, pure: "normal uniform uniform_real"}
 	}
-	return taints{rest: System}
+	return taints{rest: elixirrule.System}
 }
 
-func callsIn(module, list string) (calls []Call) {
+func callsIn(module, list string) (calls []elixirrule.Call) {
 	for text := range strings.FieldsSeq(list) {
 		calls = append(calls, LocalCall(module, text))
 	}
@@ -84,17 +73,17 @@ func callsIn(module, list string) (calls []Call) {
 }
 
 // exceptions returns the functions whose taint is not the rest's.
-func (t taints) exceptions(module string) []Call {
+func (t taints) exceptions(module string) []elixirrule.Call {
 	return callsIn(module, t.pure+" "+t.io+" "+t.system)
 }
 
-// Taint rates the function.
-func (c Call) Taint() Taint {
+// TaintOf rates the function.
+func TaintOf(c elixirrule.Call) elixirrule.Taint {
 	t := taintsOf(c.Module)
-	for level, list := range [...]string{Pure: t.pure, IO: t.io, System: t.system} {
+	for level, list := range [...]string{elixirrule.Pure: t.pure, elixirrule.IO: t.io, elixirrule.System: t.system} {
 		for text := range strings.FieldsSeq(list) {
-			if LocalCall(c.Module, text).covers(c) {
-				return Taint(level)
+			if covers(LocalCall(c.Module, text), c) {
+				return elixirrule.Taint(level)
 			}
 		}
 	}
@@ -104,7 +93,7 @@ func (c Call) Taint() Taint {
 // BuiltinSets returns the names of the sets that need no definition.
 func BuiltinSets() []string { return []string{"console", "pure", "read_files", "write_files"} }
 
-func builtinSet(name string) (members []Call) {
+func builtinSet(name string) (members []elixirrule.Call) {
 	switch name {
 	case "console":
 		return callsIn("IO", "puts/1 write/1 inspect/1 inspect/2")
@@ -121,9 +110,9 @@ func builtinSet(name string) (members []Call) {
 }
 
 // ceilingOf returns the highest taint that a built-in set lets through.
-func ceilingOf(set string) Taint {
+func ceilingOf(set string) elixirrule.Taint {
 	if set == "pure" {
-		return Pure
+		return elixirrule.Pure
 	}
-	return IO
+	return elixirrule.IO
 }

@@ -1,4 +1,4 @@
-package policy
+package hostmatch
 
 import (
 	"net/netip"
@@ -10,7 +10,7 @@ import (
 const localhost = "localhost"
 
 // Localhost returns the pattern for a port of the host's loopback.
-func Localhost(port uint16) HostPattern { return HostPattern{Hosts{Name: localhost}, port} }
+func Localhost(port uint16) Pattern { return Pattern{Hosts{Name: localhost}, port} }
 
 // loopback returns the addresses of localhost.
 func loopback() []netip.Addr {
@@ -64,7 +64,8 @@ var internalRanges = sync.OnceValue(func() (ranges []netip.Prefix) {
 	return ranges
 })
 
-func isInternal(address netip.Addr) bool {
+// IsInternal reports whether an address is not on the public internet.
+func IsInternal(address netip.Addr) bool {
 	address = translated(address)
 	return slices.ContainsFunc(internalRanges(), func(r netip.Prefix) bool { return r.Contains(address) })
 }

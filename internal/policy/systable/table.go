@@ -1,4 +1,5 @@
-package policy
+// Package systable resolves system call rules into a decision tree for each call, over its arguments.
+package systable
 
 import (
 	"fmt"
@@ -9,91 +10,92 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/syscalls"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
-// SyscallTable is the filter that a resolved policy asks for: disjoint cases for
+// Table is the filter that a resolved policy asks for: disjoint cases for
 // each call. Decisions and every emitted form come from it.
-type SyscallTable struct {
+type Table struct {
 	Arch host.Arch
 	// Calls has every call of the architecture, sorted by name.
-	Calls []SyscallEntry
+	Calls []Entry
 	// Default is for the numbers that lie unused between the calls.
-	Default SyscallOutcome
+	Default Outcome
 	// Written is the policy's own rules, without the baseline's.
-	Written Syscalls
+	Written sysrule.Set
 }
 
-// SyscallEntry is the cases of one call.
-type SyscallEntry struct {
+// Entry is the cases of one call.
+type Entry struct {
 	Name   string
 	Number uint32
-	*SyscallTree
+	*Tree
 }
 
-// SyscallEffect is what the caller of a syscall meets.
-type SyscallEffect struct {
-	Action SyscallAction
-	// Errno is set only for [SyscallDeny].
+// Effect is what the caller of a syscall meets.
+type Effect struct {
+	Action sysrule.Action
+	// Errno is set only for [sysrule.Deny].
 	Errno uint16
 }
 
-func (e SyscallEffect) String() string {
-	if e.Action == SyscallDeny {
+func (e Effect) String() string {
+	if e.Action == sysrule.Deny {
 		return "deny with " + syscalls.ErrnoName(e.Errno)
 	}
 	return e.Action.String()
 }
 
-// SyscallOutcome is an effect and its cause.
-type SyscallOutcome struct {
-	SyscallEffect
+// Outcome is an effect and its cause.
+type Outcome struct {
+	Effect
 	// Cause completes a sentence such as "ptrace is denied": "by the baseline".
 	Cause string
 	// At is the entry that decided. It has no file if none did.
 	At diag.Range
 }
 
-// SyscallTree sorts a call's arguments into disjoint cases. A leaf has an Outcome.
+// Tree sorts a call's arguments into disjoint cases. A leaf has an Outcome.
 // Any other node has two or more Branches, which divide the values of On between them.
-type SyscallTree struct {
-	Outcome  SyscallOutcome
+type Tree struct {
+	Outcome  Outcome
 	On       ArgBits
-	Branches []SyscallBranch
+	Branches []Branch
 }
 
-// SyscallBranch takes the values from From up to the next branch's. The first starts at 0.
-type SyscallBranch struct {
+// Branch takes the values from From up to the next branch's. The first starts at 0.
+type Branch struct {
 	From uint64
-	Then *SyscallTree
+	Then *Tree
 }
 
-// SyscallCase is the outcome of a call whose arguments lie in some ranges.
-type SyscallCase struct {
+// Case is the outcome of a call whose arguments lie in some ranges.
+type Case struct {
 	When ArgRanges
-	SyscallOutcome
+	Outcome
 }
 
 // Filters reports whether the table does anything but allow every call.
-func (t SyscallTable) Filters() bool {
-	return t.Default.Action > SyscallAllow || slices.ContainsFunc(t.Calls, func(call SyscallEntry) bool {
-		return call.Ever(func(a SyscallAction) bool { return a > SyscallAllow })
+func (t Table) Filters() bool {
+	return t.Default.Action > sysrule.Allow || slices.ContainsFunc(t.Calls, func(call Entry) bool {
+		return call.Ever(func(a sysrule.Action) bool { return a > sysrule.Allow })
 	})
 }
 
 // Newer returns the effect of a number above every known call. Where the default
 // blocks, that is ENOSYS, on which C libraries fall back to an older call.
-func (t SyscallTable) Newer() SyscallEffect {
+func (t Table) Newer() Effect {
 	if t.Default.Action.Blocks() {
-		return SyscallEffect{Action: SyscallDeny, Errno: syscalls.ENOSYS}
+		return Effect{Action: sysrule.Deny, Errno: syscalls.ENOSYS}
 	}
-	return t.Default.SyscallEffect
+	return t.Default.Effect
 }
 
 // Call returns the entry of a call, and false if the architecture has none of that name.
-func (t SyscallTable) Call(name string) (SyscallEntry, bool) {
-	index, found := slices.BinarySearchFunc(t.Calls, name, func(e SyscallEntry, name string) int { return strings.Compare(e.Name, name) })
+func (t Table) Call(name string) (Entry, bool) {
+	index, found := slices.BinarySearchFunc(t.Calls, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
 	if !found {
-		return SyscallEntry{}, false
+		return Entry{}, false
 	}
 	return t.Calls[index], true
 }
@@ -101,13 +103,13 @@ func (t SyscallTable) Call(name string) (SyscallEntry, bool) {
 // Cases yields the disjoint cases that are possible where given holds, and cover
 // it. Each When starts with given. So walking one tree under each case of another
 // compares the two exactly, and [ArgRanges.Example] shows where they differ.
-func (t *SyscallTree) Cases(given ArgRanges) iter.Seq[SyscallCase] {
-	return func(yield func(SyscallCase) bool) { t.walk(given, yield) }
+func (t *Tree) Cases(given ArgRanges) iter.Seq[Case] {
+	return func(yield func(Case) bool) { t.walk(given, yield) }
 }
 
-func (t *SyscallTree) walk(when ArgRanges, yield func(SyscallCase) bool) bool {
+func (t *Tree) walk(when ArgRanges, yield func(Case) bool) bool {
 	if t.Branches == nil {
-		return yield(SyscallCase{When: when, SyscallOutcome: t.Outcome})
+		return yield(Case{When: when, Outcome: t.Outcome})
 	}
 	for i, branch := range t.Branches {
 		span := ArgRange{ArgBits: t.On, Min: branch.From, Max: t.On.Mask}
@@ -123,7 +125,7 @@ func (t *SyscallTree) walk(when ArgRanges, yield func(SyscallCase) bool) bool {
 }
 
 // For returns the outcome of a call with the arguments.
-func (t *SyscallTree) For(args SyscallArgs) SyscallOutcome {
+func (t *Tree) For(args Args) Outcome {
 	for t.Branches != nil {
 		next := t.Branches[0]
 		for _, branch := range t.Branches {
@@ -137,7 +139,7 @@ func (t *SyscallTree) For(args SyscallArgs) SyscallOutcome {
 }
 
 // Ever reports whether some arguments lead to an action that passes the test.
-func (t *SyscallTree) Ever(test func(SyscallAction) bool) bool {
+func (t *Tree) Ever(test func(sysrule.Action) bool) bool {
 	for c := range t.Cases(nil) {
 		if test(c.Action) {
 			return true
@@ -148,30 +150,30 @@ func (t *SyscallTree) Ever(test func(SyscallAction) bool) bool {
 
 // Effects returns the table without causes and places, so that cases with one effect
 // join. Trees of the same shape and effects are then the same pointer.
-func (t SyscallTable) Effects() SyscallTable {
-	plain := effectTrees{done: map[*SyscallTree]*SyscallTree{}, leaves: map[SyscallEffect]*SyscallTree{}, shapes: map[string]*SyscallTree{}}
+func (t Table) Effects() Table {
+	plain := effectTrees{done: map[*Tree]*Tree{}, leaves: map[Effect]*Tree{}, shapes: map[string]*Tree{}}
 	t.Calls = slices.Clone(t.Calls)
 	for i := range t.Calls {
-		t.Calls[i].SyscallTree = plain.of(t.Calls[i].SyscallTree)
+		t.Calls[i].Tree = plain.of(t.Calls[i].Tree)
 	}
 	return t
 }
 
 type effectTrees struct {
-	done   map[*SyscallTree]*SyscallTree
-	leaves map[SyscallEffect]*SyscallTree
-	shapes map[string]*SyscallTree
+	done   map[*Tree]*Tree
+	leaves map[Effect]*Tree
+	shapes map[string]*Tree
 }
 
-func (e effectTrees) of(t *SyscallTree) *SyscallTree {
-	if effect := t.Outcome.SyscallEffect; t.Branches == nil {
+func (e effectTrees) of(t *Tree) *Tree {
+	if effect := t.Outcome.Effect; t.Branches == nil {
 		if e.leaves[effect] == nil {
-			e.leaves[effect] = &SyscallTree{Outcome: SyscallOutcome{SyscallEffect: effect}}
+			e.leaves[effect] = &Tree{Outcome: Outcome{Effect: effect}}
 		}
 		return e.leaves[effect]
 	}
 	if e.done[t] == nil {
-		plain := forkOn(t.On, t.Branches, func(i int) *SyscallTree { return e.of(t.Branches[i].Then) })
+		plain := branchOn(t.On, t.Branches, func(i int) *Tree { return e.of(t.Branches[i].Then) })
 		if plain.Branches != nil {
 			shape := fmt.Sprint(plain.On, plain.Branches)
 			if e.shapes[shape] == nil {
@@ -184,16 +186,29 @@ func (e effectTrees) of(t *SyscallTree) *SyscallTree {
 	return e.done[t]
 }
 
-// forkOn returns a tree with a branch at each start, joining neighbours that lead to the same tree.
-func forkOn(on ArgBits, starts []SyscallBranch, then func(i int) *SyscallTree) *SyscallTree {
-	var branches []SyscallBranch
+// branchOn returns a tree with a branch at each start, joining neighbours that lead to the same tree.
+func branchOn(on ArgBits, starts []Branch, then func(i int) *Tree) *Tree {
+	var branches []Branch
 	for i, start := range starts {
 		if next := then(i); i == 0 || next != branches[len(branches)-1].Then {
-			branches = append(branches, SyscallBranch{From: start.From, Then: next})
+			branches = append(branches, Branch{From: start.From, Then: next})
 		}
 	}
 	if len(branches) == 1 {
 		return branches[0].Then
 	}
-	return &SyscallTree{On: on, Branches: branches}
+	return &Tree{On: on, Branches: branches}
+}
+
+// Size counts the branches of a tree, less those under the nodes that have been counted.
+func (t *Tree) Size(counted map[*Tree]bool) int {
+	if len(t.Branches) == 0 || counted[t] {
+		return 0
+	}
+	counted[t] = true
+	cases := len(t.Branches)
+	for _, branch := range t.Branches {
+		cases += branch.Then.Size(counted)
+	}
+	return cases
 }

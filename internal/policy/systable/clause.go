@@ -1,4 +1,4 @@
-package policy
+package systable
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/syscalls"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // valueSpan is the values from min to max, both included.
@@ -60,7 +61,7 @@ func (c *clause) widen(width uint64) {
 }
 
 // clauses turns a rule's conditions into clauses on one call's arguments, less those that always hold.
-func (r *syscallResolver) clauses(rule SyscallRule, call string) (clauses []clause) {
+func (r *resolver) clauses(rule sysrule.Rule, call string) (clauses []clause) {
 	for _, condition := range rule.Args {
 		c := r.clause(rule, call, condition)
 		if at, found := slices.BinarySearchFunc(clauses, c.ArgBits, clause.compare); found {
@@ -73,7 +74,7 @@ func (r *syscallResolver) clauses(rule SyscallRule, call string) (clauses []clau
 }
 
 // clause works out one condition at the argument's true width.
-func (r *syscallResolver) clause(rule SyscallRule, call string, c ArgCondition) clause {
+func (r *resolver) clause(rule sysrule.Rule, call string, c sysrule.ArgCondition) clause {
 	// A profile is taken as it is: other tools accept conditions that can never hold.
 	report := func(problem diag.Diagnostic) {
 		if !rule.FromProfile {
@@ -85,8 +86,8 @@ func (r *syscallResolver) clause(rule SyscallRule, call string, c ArgCondition) 
 		report(diag.Warningf(c.At, "%s has no argument %d, so its register may hold anything", call, c.Index).
 			WithHint("arguments count from 0"))
 	}
-	number := func(value SyscallValue) uint64 {
-		n, err := value.number(r.arch)
+	number := func(value sysrule.Value) uint64 {
+		n, err := Number(value, r.arch)
 		if err != nil {
 			r.problems.Add(diag.Errorf(c.At, "%v on %s", err, r.table.Arch))
 		}
@@ -102,7 +103,7 @@ func (r *syscallResolver) clause(rule SyscallRule, call string, c ArgCondition) 
 	if mask == 0 {
 		report(diag.Errorf(c.At, "the mask %s leaves no bit of argument %d of %s", c.Mask, c.Index, call))
 	}
-	exact := func(value SyscallValue) uint64 {
+	exact := func(value sysrule.Value) uint64 {
 		n := number(value)
 		if n&^width != 0 {
 			report(diag.Errorf(c.At, "%s does not fit argument %d of %s, which has %d bits", value, c.Index, call, bits.Len64(width)))

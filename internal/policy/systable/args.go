@@ -1,4 +1,4 @@
-package policy
+package systable
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"github.com/cordonc/cordonc/internal/syscalls"
 )
 
-// SyscallArgs is the argument registers of a call.
-type SyscallArgs [syscalls.MaxArgs]uint64
+// Args is the argument registers of a call.
+type Args [syscalls.MaxArgs]uint64
 
 // ArgBits is some bits of one argument. Its values are the argument with all other bits cleared.
 type ArgBits struct {
@@ -103,7 +103,7 @@ func (ranges ArgRanges) narrow(index int, known ArgPattern, yield func(ArgPatter
 }
 
 // Example returns arguments for which the ranges hold, and false if there are none.
-func (ranges ArgRanges) Example() (args SyscallArgs, found bool) {
+func (ranges ArgRanges) Example() (args Args, found bool) {
 	for index := range args {
 		found = false
 		for pattern := range ranges.Patterns(index) {

@@ -1,4 +1,4 @@
-package policy
+package systable
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // baselineDenied is what Docker's stock profile refuses to a process without
@@ -31,44 +32,44 @@ var baselineFamilies = [...][2]uint64{{3, 6}, {11, 12}, {19, 20}, {23, 23}, {25,
 
 var baselinePlace = diag.Range{File: &diag.File{Name: "baseline"}}
 
-// TerminalInjection returns rules that deny the two ioctl requests, TIOCSTI and
+// terminalInjection returns rules that deny the two ioctl requests, TIOCSTI and
 // TIOCLINUX, with which a command could type into the terminal that it shares.
-func TerminalInjection() []SyscallRule {
-	return []SyscallRule{
-		baselineDenial("ioctl", ArgCondition{Index: 1, Equals: "0x5412"}),
-		baselineDenial("ioctl", ArgCondition{Index: 1, Equals: "0x541c"}),
+func terminalInjection() []sysrule.Rule {
+	return []sysrule.Rule{
+		baselineDenial("ioctl", sysrule.ArgCondition{Index: 1, Equals: "0x5412"}),
+		baselineDenial("ioctl", sysrule.ArgCondition{Index: 1, Equals: "0x541c"}),
 	}
 }
 
-func baselineDenial(name string, args ...ArgCondition) SyscallRule {
-	return SyscallRule{Name: name, Action: SyscallDeny, Args: args, At: baselinePlace}
+func baselineDenial(name string, args ...sysrule.ArgCondition) sysrule.Rule {
+	return sysrule.Rule{Name: name, Action: sysrule.Deny, Args: args, At: baselinePlace}
 }
 
-func baselineSyscalls() (rules []SyscallRule) {
+func baselineSyscalls() (rules []sysrule.Rule) {
 	for name := range strings.FieldsSeq(baselineAbsent) {
-		rules = append(rules, SyscallRule{Name: name, Action: SyscallDeny, Errno: "ENOSYS", At: baselinePlace})
+		rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Deny, Errno: "ENOSYS", At: baselinePlace})
 	}
 	for name := range strings.FieldsSeq(baselineDenied) {
 		rules = append(rules, baselineDenial(name))
 	}
 	for _, families := range baselineFamilies {
 		low, high := strconv.FormatUint(families[0], 10), strconv.FormatUint(families[1], 10)
-		rules = append(rules, baselineDenial("socket", ArgCondition{Min: SyscallValue(low), Max: SyscallValue(high)}))
+		rules = append(rules, baselineDenial("socket", sysrule.ArgCondition{Min: sysrule.Value(low), Max: sysrule.Value(high)}))
 	}
-	return slices.Concat(rules, TerminalInjection(), []SyscallRule{
-		baselineDenial("clone", ArgCondition{Mask: namespaceFlags, NotEquals: "0"}),
+	return slices.Concat(rules, terminalInjection(), []sysrule.Rule{
+		baselineDenial("clone", sysrule.ArgCondition{Mask: namespaceFlags, NotEquals: "0"}),
 		// All but the query, and any mix of PER_LINUX32 (0x8) and UNAME26 (0x20000).
-		baselineDenial("personality", ArgCondition{NotEquals: "0xffffffff"}, ArgCondition{Mask: "0xfffdfff7", NotEquals: "0"}),
+		baselineDenial("personality", sysrule.ArgCondition{NotEquals: "0xffffffff"}, sysrule.ArgCondition{Mask: "0xfffdfff7", NotEquals: "0"}),
 	})
 }
 
 // lifts reports whether the rule, where it matches, sets aside the baseline's denial of a call.
-func (r SyscallRule) lifts(call string) bool {
-	if r.Name != call || r.FromProfile || r.Action > SyscallLog {
+func lifts(r sysrule.Rule, call string) bool {
+	if r.Name != call || r.FromProfile || r.Action > sysrule.Log {
 		return false
 	}
 	// Every allowlist has ioctl, and none means by it that input may be injected.
-	return call != "ioctl" || slices.ContainsFunc(r.Args, func(c ArgCondition) bool {
+	return call != "ioctl" || slices.ContainsFunc(r.Args, func(c sysrule.ArgCondition) bool {
 		return c.Index == 1 && c.Equals != "" && c.Mask == ""
 	})
 }

@@ -1,19 +1,20 @@
-package policy
+package systable
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // ringCalls is the calls for sockets and opens whose work io_uring can do out of a filter's sight.
 const ringCalls = "socket openat open openat2 creat connect bind listen accept accept4 sendto sendmsg recvfrom recvmsg"
 
 // closeDetours denies a call that would do the work of one that the policy filters.
-func (r *syscallResolver) closeDetours(call string, tests []callTest) []callTest {
-	detour := func(around string, at diag.Range) *SyscallTree {
-		return syscallLeaf(SyscallRule{Action: SyscallDeny, At: at}, call, "because it could get round the filter on "+around)
+func (r *resolver) closeDetours(call string, tests []callTest) []callTest {
+	detour := func(around string, at diag.Range) *Tree {
+		return leafFor(sysrule.Rule{Action: sysrule.Deny, At: at}, call, "because it could get round the filter on "+around)
 	}
 	if call == "clone3" {
 		if at, filtered := r.filters("clone", true); filtered {
@@ -29,7 +30,7 @@ func (r *syscallResolver) closeDetours(call string, tests []callTest) []callTest
 			continue
 		}
 		for _, rule := range r.rules[call] {
-			if rule.lifts(call) {
+			if lifts(*rule, call) {
 				r.problems.Add(diag.Warningf(rule.At, "%s stays denied, because it could get round the filter on %s", call, around).
 					WithRelated(at, around+" is filtered here"))
 			}
@@ -42,11 +43,11 @@ func (r *syscallResolver) closeDetours(call string, tests []callTest) []callTest
 
 // filters returns the entry of the policy that restricts a call, if there is one. Being left
 // out of an allowlist counts only for a main call, not for the variants that few programs use.
-func (r *syscallResolver) filters(call string, main bool) (diag.Range, bool) {
+func (r *resolver) filters(call string, main bool) (diag.Range, bool) {
 	rules := r.rules[call]
-	if len(rules) > 0 && rules[0].Action > SyscallLog {
+	if len(rules) > 0 && rules[0].Action > sysrule.Log {
 		return rules[0].At, true
 	}
-	unconditional := slices.ContainsFunc(rules, func(rule *SyscallRule) bool { return len(rule.Args) == 0 })
+	unconditional := slices.ContainsFunc(rules, func(rule *sysrule.Rule) bool { return len(rule.Args) == 0 })
 	return r.byDefault.Outcome.At, r.byDefault.Outcome.Action.Blocks() && !unconditional && (main || len(rules) > 0)
 }

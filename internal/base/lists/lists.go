@@ -1,0 +1,18 @@
+// Package lists has what package slices lacks.
+package lists
+
+import "slices"
+
+// DistinctBy keeps the first item with each key. It reuses the list's storage.
+func DistinctBy[T any, K comparable](list []T, key func(T) K) []T {
+	if len(list) < 2 {
+		return list
+	}
+	seen := make(map[K]bool, len(list))
+	return slices.Clip(slices.DeleteFunc(list, func(item T) bool {
+		k := key(item)
+		repeated := seen[k]
+		seen[k] = true
+		return repeated
+	}))
+}
