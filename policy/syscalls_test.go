@@ -67,10 +67,10 @@ func TestSyscallDecisions(t *testing.T) {
 		{open.WithSyscallRule(callRule("fchmod", sysrule.Deny, sysrule.ArgCondition{Index: 1, Equals: "0777"})), call("fchmod", 3, 1<<16|0o777), "deny"},
 		{open.WithSyscallRule(noIPv6), call("socket", 2), "allow"},
 	} {
-		table, problems := c.systable.Table(host.AMD64)
+		table, problems := c.policy.SyscallTable(host.AMD64)
 		decision := (&Resolved{Syscalls: table}).Decide(c.query)
 		if got := fmt.Sprintf("%s: %s", decision.Verdict, decision.Reason); problems.Err() != nil || !strings.HasPrefix(got, c.want) {
-			t.Errorf("%v under %v: got %q, want %q (%v)", c.query, systable.Places(c.sysrule.Set), got, c.want, problems)
+			t.Errorf("%v under %v: got %q, want %q (%v)", c.query, systable.Places(c.policy.Syscalls), got, c.want, problems)
 		}
 	}
 }
