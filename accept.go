@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/internal/enforce"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -18,11 +18,11 @@ func (s Source) Accepting(enforcer policy.Enforcer, gaps []string) (Source, erro
 
 func (s Source) form() policy.Form {
 	switch {
-	case slices.ContainsFunc(s.Files, lang.IsHCL):
+	case slices.ContainsFunc(s.Files, policyfile.HCL.Reads):
 		return policy.GivenInHCL
 	case len(s.Policies) > 0:
 		return policy.GivenInGo
-	case len(s.Files) == 0 || slices.ContainsFunc(s.Files, lang.IsINI) || s.Flags.AllowNetwork.On:
+	case len(s.Files) == 0 || slices.ContainsFunc(s.Files, policyfile.INI.Reads) || s.Flags.AllowNetwork.On:
 		return policy.GivenByFlags
 	}
 	return policy.GivenInCordonJSON

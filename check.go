@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/parallel"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
@@ -56,7 +57,7 @@ func CheckFiles(ctx context.Context, source Source) Report {
 	for _, v := range report.verdicts {
 		report.Findings.Add(v.findings...)
 		if v.err != nil && !failed[v.err.Error()] {
-			failed[v.err.Error()], report.Failures = true, append(report.Failures, &lang.FileError{Name: v.name, Err: v.err})
+			failed[v.err.Error()], report.Failures = true, append(report.Failures, &policyfile.FileError{Name: v.name, Err: v.err})
 		}
 		if !described[v.linter] {
 			described[v.linter] = true

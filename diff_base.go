@@ -13,7 +13,8 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/progress"
-	"github.com/cordonc/cordonc/internal/gitrev"
+	"github.com/cordonc/cordonc/internal/git/gitrev"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 )
 
@@ -101,14 +102,14 @@ func policiesOf(base *gitrev.Revision, paths []string) ([]string, error) {
 			return nil, err
 		}
 		for _, file := range former {
-			if rest, _ := filepath.Rel(root, file); rest == "." || lang.IsPolicyName(filepath.Base(file)) {
+			if rest, _ := filepath.Rel(root, file); rest == "." || policyfile.IsPolicyName(filepath.Base(file)) {
 				files[filepath.Join(path, rest)] = true
 			}
 		}
 		if _, err := os.Lstat(path); err != nil && len(former) > 0 {
 			continue
 		}
-		present, failures := lang.Find([]string{path})
+		present, failures := policyfile.Find([]string{path})
 		if len(failures) > 0 {
 			return nil, errors.Join(failures...)
 		}
@@ -182,5 +183,5 @@ func readRegular(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("not a regular file")
 	}
-	return lang.Read(path)
+	return policyfile.Read(path)
 }

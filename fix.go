@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 )
@@ -30,7 +31,7 @@ func FixFiles(ctx context.Context, source Source) (report Report, fixed diag.Lis
 		}
 		for _, v := range report.verdicts {
 			if v.err != nil || !slices.ContainsFunc(v.findings, func(d diag.Diagnostic) bool { return d.Removable }) ||
-				!lang.IsHCL(v.files[0].Name) || modules[realPath(v.files[0].Name)] {
+				!policyfile.HCL.Reads(v.files[0].Name) || modules[realPath(v.files[0].Name)] {
 				continue
 			}
 			removed, err := fixFile(v.files[0], v.findings)
@@ -56,14 +57,14 @@ func fixFile(file *diag.File, findings diag.List) (diag.List, error) {
 	if err := lang.CheckLink(file); err != nil {
 		return nil, err
 	}
-	saved, err := lang.Read(file.Name)
+	saved, err := policyfile.Read(file.Name)
 	if err != nil {
 		return nil, err
 	}
-	if now, _ := lang.Decode(file.Name, saved); !bytes.Equal(now.Text, file.Text) {
+	if now, _ := policyfile.Decode(file.Name, saved); !bytes.Equal(now.Text, file.Text) {
 		return nil, errors.New("it changed while it was being checked")
 	}
-	if err := atomicfile.Write(file.Name, lang.WithLineEndsOf(saved, text), 0o666); err != nil {
+	if err := atomicfile.Write(file.Name, policyfile.WithLineEndsOf(saved, text), 0o666); err != nil {
 		return nil, err
 	}
 	return fixed, nil

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
 )
 
@@ -34,7 +34,7 @@ func (r Report) placed(place func(d diag.Diagnostic, policy diag.Range) diag.Dia
 	all = all.Sorted()
 	for _, failure := range r.Failures {
 		policy := whole("")
-		if about, named := errors.AsType[*lang.FileError](failure); named {
+		if about, named := errors.AsType[*policyfile.FileError](failure); named {
 			policy = whole(about.Name)
 		}
 		problems := diag.List{diag.Errorf(diag.Range{}, "%v", failure)}

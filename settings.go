@@ -10,7 +10,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/memo"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -108,7 +108,7 @@ func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List
 
 // suppressionHint says how to get past a finding that stops a build or a run.
 func (l *Loaded) suppressionHint(finding diag.Diagnostic) string {
-	if slices.Contains(l.loader.Files(), finding.At.File) && lang.IsHCL(finding.At.Filename()) {
+	if slices.Contains(l.loader.Files(), finding.At.File) && policyfile.HCL.Reads(finding.At.Filename()) {
 		return fmt.Sprintf(`write "# cordonc:ignore %s REASON" above the line`, finding.Code)
 	}
 	return fmt.Sprintf(`pass --config a file that says levels = { %s = "warning" }`, finding.Code)

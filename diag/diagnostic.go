@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cordonc/cordonc/internal/base/spelling"
 )
 
 // Level says how much a diagnostic matters. A higher level matters more.
@@ -68,6 +70,18 @@ func Warningf(at Range, format string, args ...any) Diagnostic {
 // WithHint returns d with advice on what to do next.
 func (d Diagnostic) WithHint(format string, args ...any) Diagnostic {
 	d.Hint = fmt.Sprintf(format, args...)
+	return d
+}
+
+// Suggesting returns d with a hint that names the candidate closest to name.
+// With none close, it lists the candidates if they are few.
+func (d Diagnostic) Suggesting(name string, candidates []string) Diagnostic {
+	if closest := spelling.Closest(name, candidates); closest != "" {
+		return d.WithHint("did you mean %q?", closest)
+	}
+	if len(candidates) > 0 && len(candidates) <= 40 {
+		return d.WithHint("the choices are %s", strings.Join(candidates, ", "))
+	}
 	return d
 }
 

@@ -1,8 +1,9 @@
 package diag
 
 import (
-	"bytes"
 	"encoding/json"
+
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 )
 
 type jsonPlace struct {
@@ -64,17 +65,6 @@ func (l List) JSON() []byte {
 }
 
 func encode[Report []jsonFinding | sarifLog](report Report) []byte {
-	text, _ := IndentedJSON(report) // Text, numbers and booleans always encode.
+	text, _ := jsonfmt.Indented(report) // Text, numbers and booleans always encode.
 	return text
-}
-
-// IndentedJSON spells JSON as every report and emitted file does: two spaces
-// for each level, "<", ">" and "&" as they are, and a final newline.
-func IndentedJSON[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(value)
-	return out.Bytes(), err
 }

@@ -27,12 +27,3 @@ command line: warning: a flag
 		t.Error(diff)
 	}
 }
-
-func TestClosest(t *testing.T) {
-	known := []string{"read_only", "read_write", "allow_network", "env"}
-	for name, want := range map[string]string{"read_only_paths": "read_only", "ReadOnly": "read_only", "network": "allow_network", "colour": ""} {
-		if got := diag.Closest(name, known); got != want {
-			t.Errorf("closest to %s is %q, want %q", name, got, want)
-		}
-	}
-}

@@ -15,7 +15,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/parallel"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // Report is what [Compare] finds.
@@ -28,12 +28,12 @@ type Report struct {
 	Failures []error
 }
 
-// Compare builds the policies that [lang.Find] finds in paths, and compares them with their
+// Compare builds the policies that [policyfile.Find] finds in paths, and compares them with their
 // goldens. Config names a file of settings; if it is empty, each policy has its nearest one.
 func Compare(ctx context.Context, paths []string, config string) Report {
 	// A directory of goldens may have outlived its last policy.
 	dirs := map[string]*goldenDir{}
-	policies, failures := lang.FindVisiting(paths, func(dir string) {
+	policies, failures := policyfile.FindVisiting(paths, func(dir string) {
 		if filepath.Base(dir) == dirName {
 			dirs[dir] = &goldenDir{path: dir}
 		}
@@ -132,22 +132,20 @@ func (d *goldenDir) isOrphan(name string) bool {
 		return false
 	case d.owners[owner] != "":
 		return true
-	case len(d.owners) == 0 && !lang.IsPolicyName(owner+".hcl"):
+	case len(d.owners) == 0 && !policyfile.IsPolicyName(owner+".hcl"):
 		// Other tools keep directories of this name too.
 		return false
 	}
-	return !slices.ContainsFunc(append(policyExtensions, ""), func(extension string) bool {
-		_, err := os.Lstat(filepath.Join(d.path, "..", owner+extension))
+	return !slices.ContainsFunc(append(policyfile.Formats, ""), func(extension policyfile.Format) bool {
+		_, err := os.Lstat(filepath.Join(d.path, "..", owner+string(extension)))
 		return !host.IsMissing(err)
 	})
 }
 
-var policyExtensions = []string{".hcl", ".json", ".ini"}
-
 // nameOf returns the NAME of a policy's goldens.
 func nameOf(policyFile string) string {
 	base := filepath.Base(policyFile)
-	if extension := filepath.Ext(base); slices.Contains(policyExtensions, extension) {
+	if extension := filepath.Ext(base); slices.Contains(policyfile.Formats, policyfile.Format(extension)) {
 		return strings.TrimSuffix(base, extension)
 	}
 	return base

@@ -6,19 +6,21 @@ import (
 	"strings"
 )
 
-// Memory is a file system held in memory.
-type Memory struct {
+// memory is a file system without a disk.
+type memory struct {
 	kinds    map[string]Kind
 	targets  map[string]string
 	children map[string][]Entry
-	// sketch makes every path that is not listed Assumed rather than Missing.
-	sketch bool
+	// assume makes every path that is not listed Assumed rather than Missing.
+	assume bool
 }
 
 // NewMemory builds a file system from lines in the manner of "ls -F":
 // "/dir/", "/file", "/socket=", "/device%" and "/link -> target". Parents are implied.
-func NewMemory(lines ...string) *Memory {
-	m := &Memory{kinds: map[string]Kind{"/": Dir}, targets: map[string]string{}, children: map[string][]Entry{}}
+func NewMemory(lines ...string) FS { return newMemory(lines...) }
+
+func newMemory(lines ...string) *memory {
+	m := &memory{kinds: map[string]Kind{"/": Dir}, targets: map[string]string{}, children: map[string][]Entry{}}
 	suffixes := map[byte]Kind{'/': Dir, '=': Socket, '%': Device}
 	for _, line := range lines {
 		if name, target, isLink := strings.Cut(line, " -> "); isLink {
@@ -33,7 +35,7 @@ func NewMemory(lines ...string) *Memory {
 	return m
 }
 
-func (m *Memory) add(name string, kind Kind) {
+func (m *memory) add(name string, kind Kind) {
 	if name == "" || m.kinds[name] != Missing {
 		return
 	}
@@ -43,32 +45,28 @@ func (m *Memory) add(name string, kind Kind) {
 	m.children[parent] = append(m.children[parent], Entry{Name: path.Base(name), Kind: kind})
 }
 
-// Kind implements [FS].
-func (m *Memory) Kind(name string) (Kind, error) {
-	if kind, listed := m.kinds[name]; listed || !m.sketch {
+func (m *memory) Kind(name string) (Kind, error) {
+	if kind, listed := m.kinds[name]; listed || !m.assume {
 		return kind, nil
 	}
 	return Assumed, nil
 }
 
-// ReadLink implements [FS].
-func (m *Memory) ReadLink(name string) (string, error) {
+func (m *memory) ReadLink(name string) (string, error) {
 	if m.kinds[name] != Link {
 		return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
 	}
 	return m.targets[name], nil
 }
 
-// ReadDir implements [FS].
-func (m *Memory) ReadDir(name string) ([]Entry, error) { return m.children[name], nil }
+func (m *memory) ReadDir(name string) ([]Entry, error) { return m.children[name], nil }
 
-// ReadFile implements [FS]. Every file is empty.
-func (m *Memory) ReadFile(name string, _ int64) ([]byte, error) {
+// ReadFile finds every file empty.
+func (m *memory) ReadFile(name string, _ int64) ([]byte, error) {
 	if m.kinds[name] != File {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
 	}
 	return nil, nil
 }
 
-// Complete implements [FS].
-func (m *Memory) Complete() bool { return !m.sketch }
+func (m *memory) Complete() bool { return !m.assume }

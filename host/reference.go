@@ -10,16 +10,16 @@ const ReferenceRoot = "/project"
 // Goldens record its facts, so a change here changes every user's goldens.
 func Reference(os OS, arch Arch) Host {
 	h := Host{OS: os, Arch: arch, Cwd: ReferenceRoot, Root: ReferenceRoot, UID: 1000, GID: 1000}
-	var files *Memory
+	var files *memory
 	if os == Darwin {
 		h.Home = "/Users/user"
-		files = NewMemory(
+		files = newMemory(
 			"/etc -> private/etc", "/tmp -> private/tmp", "/var -> private/var",
 			"/home -> /System/Volumes/Data/home",
 		)
 	} else {
 		h.Home = "/home/user"
-		files = NewMemory(
+		files = newMemory(
 			"/bin -> usr/bin", "/sbin -> usr/sbin", "/lib -> usr/lib", "/lib64 -> usr/lib64",
 			"/var/run -> /run", "/etc/passwd", "/etc/group", "/etc/hosts", "/etc/resolv.conf",
 		)
@@ -27,7 +27,7 @@ func Reference(os OS, arch Arch) Host {
 			files.kinds[absent] = Missing
 		}
 	}
-	files.sketch = true
+	files.assume = true
 	h.Files = files
 	return h
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -16,7 +17,7 @@ import (
 // of answers added. All that the file held stays as it is. An INI file takes only
 // path blocks, which go under the section for program.
 func WithAnswers(name string, saved []byte, answers policy.Policy, program string) ([]byte, error) {
-	file, problems := Decode(name, saved)
+	file, problems := policyfile.Decode(name, saved)
 	if problems != nil {
 		return nil, problems
 	}
@@ -25,12 +26,12 @@ func WithAnswers(name string, saved []byte, answers policy.Policy, program strin
 		text = append(text, '\n')
 	}
 	switch {
-	case IsINI(name):
-		return WithLineEndsOf(saved, appendINI(text, answers.Ask.Paths, program)), nil
-	case !IsHCL(name):
+	case policyfile.INI.Reads(name):
+		return policyfile.WithLineEndsOf(saved, appendINI(text, answers.Ask.Paths, program)), nil
+	case !policyfile.HCL.Reads(name):
 		return nil, errors.New("Cordon JSON cannot hold an answer") //nolint:staticcheck // a name
 	}
-	body, problems := Parse(file)
+	body, problems := policyfile.Parse(file)
 	if problems != nil {
 		return nil, problems
 	}
@@ -57,7 +58,7 @@ func WithAnswers(name string, saved []byte, answers policy.Policy, program strin
 	if out.text.Len() > 0 {
 		text = fmt.Appendf(text, "\n%s", hclwrite.Format(out.text.Bytes()))
 	}
-	return WithLineEndsOf(saved, text), out.problems.Err()
+	return policyfile.WithLineEndsOf(saved, text), out.problems.Err()
 }
 
 // endOfLastAsk returns the offset of the line that closes the file's last ask block,

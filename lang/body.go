@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
@@ -123,5 +124,15 @@ func (s *scope) refuseBlocks(block *hclsyntax.Block, allowed ...string) {
 func inOrder(attrs hclsyntax.Attributes) []*hclsyntax.Attribute {
 	return slices.SortedFunc(maps.Values(attrs), func(a, b *hclsyntax.Attribute) int {
 		return a.NameRange.Start.Byte - b.NameRange.Start.Byte
+	})
+}
+
+// visit calls found with each node of type T under root.
+func visit[T hclsyntax.Node](root hclsyntax.Node, found func(T)) {
+	_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
+		if match, ok := node.(T); ok {
+			found(match)
+		}
+		return nil
 	})
 }

@@ -1,28 +1,19 @@
 package lang
 
 import (
-	"strings"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
-// The limits on input. Those that count apply to one command-line policy with all that it uses.
+// The limits on evaluation. Those that count apply to one command-line policy with all that it uses.
 const (
-	maxFileBytes   = 1 << 20
-	maxNesting     = 100
-	maxUseChain    = 32
-	maxEntries     = 100_000
-	maxTokens      = 600_000
-	maxJoinedBytes = 1 << 30
-	maxProblems    = 200
+	maxUseChain = 32
 	// maxSteps bounds time and memory. Counting steps, not seconds, gives the same answer on every machine.
 	maxSteps = 2_000_000
 	// A number's text is slow to make in proportion to its exponent.
-	maxNumberBytes    = 64
-	maxExponentDigits = 2
 	maxBinaryExponent = 512
 )
 
@@ -47,8 +38,8 @@ func (ld *load) spend(at diag.Range, steps int) {
 }
 
 func (ld *load) countEntries(at diag.Range, count int) {
-	if ld.entries += count; ld.entries > maxEntries {
-		ld.stop(diag.Errorf(at, "the policy has more than the limit of %d entries", maxEntries).
+	if ld.entries += count; ld.entries > policyfile.MaxEntries {
+		ld.stop(diag.Errorf(at, "the policy has more than the limit of %d entries", policyfile.MaxEntries).
 			WithHint("a grant or a deny covers everything under it, so name directories"))
 	}
 }
@@ -63,7 +54,7 @@ func (ld *load) weigh(at diag.Range, v cty.Value, depth int) {
 	case v.Type() == cty.Number:
 		number := v.AsBigFloat()
 		if exponent := number.MantExp(nil); number.IsInf() || max(exponent, -exponent) > maxBinaryExponent {
-			ld.stop(outsizedNumber(at))
+			ld.stop(policyfile.OutsizedNumber(at))
 		}
 		if number.IsInt() {
 			ld.spend(at, integerSteps)
@@ -71,8 +62,8 @@ func (ld *load) weigh(at diag.Range, v cty.Value, depth int) {
 			ld.spend(at, fractionSteps)
 		}
 	case v.CanIterateElements():
-		if depth == maxNesting {
-			ld.stop(nestedTooDeep(at))
+		if depth == policyfile.MaxNesting {
+			ld.stop(policyfile.NestedTooDeep(at))
 		}
 		for key, element := range v.Elements() {
 			if key.Type() == cty.String {
@@ -90,25 +81,6 @@ func mergeCost(p policy.Policy) int {
 		steps += mergeCost(branch.Body)
 	}
 	return steps
-}
-
-// isOutsized reports whether text starts like a number and would be slow to use as one.
-func isOutsized(text string) bool {
-	if text == "" || !strings.Contains("+-.0123456789", text[:1]) {
-		return false
-	}
-	exponent := strings.LastIndexAny(text, "eEpP")
-	digits := strings.TrimLeft(text[exponent+1:], "+-")
-	return len(text) > maxNumberBytes || exponent >= 0 && len(digits) > maxExponentDigits && strings.Trim(digits, "0123456789") == ""
-}
-
-func outsizedNumber(at diag.Range) diag.Diagnostic {
-	return diag.Errorf(at, "the number is beyond the limit of %d digits and an exponent of 99", maxNumberBytes)
-}
-
-func nestedTooDeep(at diag.Range) diag.Diagnostic {
-	return diag.Errorf(at, "nesting is deeper than the limit of %d levels", maxNesting).
-		WithHint("each bracket, block and chained operator is a level")
 }
 
 // Steps returns the work that the loader has done, parsing included, in steps of evaluation.

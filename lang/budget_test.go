@@ -11,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // lines repeats a format, giving it a line's number and the next.
@@ -144,7 +145,7 @@ func FuzzLoad(f *testing.F) {
 	for _, name := range names {
 		text, _ := os.ReadFile(name)
 		first := txtar.Parse(text).Files[0]
-		f.Add(string(first.Data), IsCordon(first.Name))
+		f.Add(string(first.Data), policyfile.Cordon.Reads(first.Name))
 	}
 	f.Add("\f\f\xe5\xc6"+strings.Repeat("\x9e", 200), false)
 	f.Fuzz(func(t *testing.T, text string, isJSON bool) {

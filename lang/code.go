@@ -29,7 +29,7 @@ func decodeCode(b *body, block *hclsyntax.Block) {
 	}
 	part := policy.Policy{Code: code}
 	// Helpers run unchecked, so no sandbox of this policy may change them.
-	if b.hostHoldsFiles() {
+	if b.filesAreOnHost() {
 		part.Sources = slices.Clone(code.Elixir.Helpers)
 	}
 	b.report(part.Validate()...)

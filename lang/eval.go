@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // HCL's evaluator cannot be given a budget. So it is handed one node at a time,
@@ -54,7 +55,7 @@ func (s *scope) fail(problem diag.Diagnostic) cty.Value {
 // checked reports the errors of a step that HCL took.
 func (s *scope) checked(v cty.Value, problems hcl.Diagnostics) cty.Value {
 	if problems.HasErrors() {
-		converted := Diagnostics(s.src.File, problems)
+		converted := policyfile.Diagnostics(s.src.File, problems)
 		s.report(converted...)
 		s.spend(converted[0].At, len(problems)*bodySteps)
 		return cty.DynamicVal
@@ -156,8 +157,8 @@ func (s *scope) evalOperand(expr hclsyntax.Expression, ctx *hcl.EvalContext) cty
 func (s *scope) checkNumeric(at diag.Range, v cty.Value) {
 	if isString(v) {
 		s.spend(at, callSteps)
-		if text := v.AsString(); isOutsized(text) || strings.EqualFold(strings.TrimLeft(text, "+-"), "inf") {
-			s.stop(outsizedNumber(at))
+		if text := v.AsString(); policyfile.IsOutsized(text) || strings.EqualFold(strings.TrimLeft(text, "+-"), "inf") {
+			s.stop(policyfile.OutsizedNumber(at))
 		}
 	}
 }

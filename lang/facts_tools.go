@@ -13,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -169,7 +170,7 @@ func goProxy(s *scope, _ []value) cty.Value {
 	v := s.survey()
 	if _, found := v.program("go"); found != "" {
 		defaults, _ := v.follow(path.Join(found, "../../go.env"))
-		text, _ := v.Files.ReadFile(defaults, maxFileBytes) // Toolchains before 1.21 have none.
+		text, _ := v.Files.ReadFile(defaults, policyfile.MaxBytes) // Toolchains before 1.21 have none.
 		for line := range strings.Lines(string(text)) {
 			if proxies, found := strings.CutPrefix(line, "GOPROXY="); found {
 				return cty.StringVal(strings.TrimSpace(proxies))

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -114,7 +115,7 @@ func withExceptionsAnchored(p policy.Policy) policy.Policy {
 
 func anchored(denials []policy.Denial, grants ...[]policy.Grant) []policy.Denial {
 	denials = slices.Clone(denials)
-	room := maxEntries // Past this the text is too large to load, and Print says so.
+	room := policyfile.MaxEntries // Past this the text is too large to load, and Print says so.
 	for i, denial := range denials {
 		// If every deny floats as well, it did not apply under a preset's grant to begin with.
 		if !slices.ContainsFunc(denial.Paths, func(p policy.Path) bool { return !p.Floats() }) {

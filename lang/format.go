@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // maxPaddingBytes bounds the spaces that lining up "=" and comments could add.
@@ -16,7 +17,7 @@ const maxPaddingBytes = 64 << 20
 // Format returns an HCL file in the canonical layout. It changes only white space,
 // and evaluates nothing. If the syntax is wrong, the error is a [diag.List].
 func Format(file *diag.File) ([]byte, error) {
-	if _, problems := Parse(file); problems != nil {
+	if _, problems := policyfile.Parse(file); problems != nil {
 		return nil, problems.Sorted()
 	}
 	if at, excessive := excessivePadding(file); excessive {
@@ -38,7 +39,7 @@ func excessivePadding(file *diag.File) (at diag.Range, excessive bool) {
 	for _, token := range tokens {
 		if token.Type == hclsyntax.TokenEqual || token.Type == hclsyntax.TokenComment {
 			if width := token.Range.Start.Byte - lineStart; width > widest {
-				widest, at = width, Range(file, token.Range)
+				widest, at = width, policyfile.Range(file, token.Range)
 			}
 			aligned = true
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,9 +14,6 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
-
-// IsINI reports whether a file of this name is read as mayi's configuration.
-func IsINI(name string) bool { return strings.EqualFold(filepath.Ext(name), ".ini") }
 
 // iniText is a piece of a file, and its offset.
 type iniText struct {

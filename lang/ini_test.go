@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -121,7 +122,7 @@ func TestWithAnswers(t *testing.T) {
 			t.Fatal(err)
 		}
 		p, err := loadNamed(c[0], string(saved))
-		if err != nil || !strings.HasPrefix(string(saved), strings.TrimSuffix(c[1], "}\n")) || IsHCL(c[0]) && len(p.AllowHosts) != 1 {
+		if err != nil || !strings.HasPrefix(string(saved), strings.TrimSuffix(c[1], "}\n")) || policyfile.HCL.Reads(c[0]) && len(p.AllowHosts) != 1 {
 			t.Fatalf("%v:\n%s", err, saved)
 		}
 		if got := verdictsOn(t, p, "vi", "~"+odd) + ", " + verdictsOn(t, p, "vi", "~"+odd+"x"); got != "allow ask, ask ask" {

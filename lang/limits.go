@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -74,7 +75,7 @@ func (s *scope) amount(v value, u unit) int64 {
 		v.Value = numberText(v.Value)
 	}
 	amount, ok := int64(0), false
-	if v.Type() == cty.String && len(v.AsString()) <= maxNumberBytes {
+	if v.Type() == cty.String && len(v.AsString()) <= policyfile.MaxNumberBytes {
 		amount, ok = u.parse(v.AsString())
 	}
 	if !ok {

@@ -9,20 +9,18 @@
 package lang
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -105,7 +103,7 @@ func (l *Loader) File(path string) (policy.Policy, error) {
 	src, err := l.open(path, locate(spelled), l.Indirect)
 	if err != nil {
 		l.unread = true
-		return policy.Policy{}, fmt.Errorf("cannot read %s: %w", diag.Printable(path), cause(err))
+		return policy.Policy{}, fmt.Errorf("cannot read %s: %w", diag.Printable(path), policyfile.Cause(err))
 	}
 	return l.load(src.dir, func(ld *load) policy.Policy {
 		ld.noteLinks(spelled, src.File)
@@ -160,7 +158,7 @@ func (l *Loader) Source(name string) []policy.Path {
 func (l *Loader) sourceEntry(spelled string, file *diag.File) []policy.Path {
 	located := locate(spelled)
 	dir := l.onHost(filepath.Dir(located))
-	if dir == "" || !l.hostHoldsFiles() || isDescriptorDir(filepath.Dir(located)) {
+	if dir == "" || !l.filesAreOnHost() || isDescriptorDir(filepath.Dir(located)) {
 		return nil
 	}
 	entry := policy.Path{Text: path.Join(dir, filepath.Base(located)), At: diag.Range{File: file}}
@@ -196,14 +194,6 @@ func (l *Loader) Conditions() []policy.Condition { return l.conditions }
 
 // Incomplete reports whether some entry was left out because a variable has no value.
 func (l *Loader) Incomplete() bool { return l.incomplete }
-
-// cause strips the operation and absolute path from a file system error.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
 
 // load is the state of loading one command-line policy and all that it uses.
 type load struct {
@@ -268,8 +258,8 @@ func (ld *load) report(problems ...diag.Diagnostic) {
 		if ld.reported[key] || ld.muted > 0 {
 			continue
 		}
-		if len(ld.problems) == maxProblems {
-			ld.stop(diag.Errorf(problem.At, "stopped at the limit of %d errors", maxProblems))
+		if len(ld.problems) == policyfile.MaxProblems {
+			ld.stop(diag.Errorf(problem.At, "stopped at the limit of %d errors", policyfile.MaxProblems))
 		}
 		ld.reported[key] = true
 		ld.problems.Add(problem)
@@ -289,9 +279,4 @@ func (ld *load) suggest(problem diag.Diagnostic, name string, known []string) {
 		ld.spend(problem.At, 1+len(candidate))
 	}
 	ld.report(problem.Suggesting(name[:min(len(name), longest)], known))
-}
-
-// Range converts a range that HCL reports in file.
-func Range(file *diag.File, r hcl.Range) diag.Range {
-	return diag.Range{File: file, Start: diag.Pos(r.Start), End: diag.Pos(r.End)}
 }

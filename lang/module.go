@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -88,7 +89,7 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 		s.declare(src.body)
 		loaded = s.decodeBody(src.body)
 	}
-	if src.path != "" && ld.hostHoldsFiles() {
+	if src.path != "" && ld.filesAreOnHost() {
 		loaded.Sources = slices.Insert(loaded.Sources, 0, policy.Path{Text: src.path, At: diag.Range{File: own.File}})
 	}
 	ld.chain = ld.chain[:len(ld.chain)-1]
@@ -140,7 +141,7 @@ func (s *scope) module(name string, at diag.Range) *source {
 	before := len(s.files)
 	src, err := s.openModule(name)
 	if err != nil {
-		s.report(diag.Errorf(at, "cannot read the module %q: %v", name, cause(err)).
+		s.report(diag.Errorf(at, "cannot read the module %q: %v", name, policyfile.Cause(err)).
 			WithHint("a relative path starts at the directory of %s", s.src.Name))
 	} else if len(s.files) > before {
 		s.spend(at, len(src.Text)/2)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/memo"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 //go:embed presets/*.hcl
@@ -54,10 +55,10 @@ func (ld *load) preset(name string, at diag.Range) *source {
 		return nil
 	}
 	src := &source{preset: true}
-	src.File, _ = Decode(label, text)
+	src.File, _ = policyfile.Decode(label, text)
 	src.UsedAt = at
 	src.body, err = presetSyntax.Get(name, func() (*hclsyntax.Body, error) {
-		body, problems := parseTrusted(src.File)
+		body, problems := policyfile.ParseTrusted(src.File)
 		return body, problems.Err()
 	})
 	src.problems, _ = errors.AsType[diag.List](err)

@@ -5,12 +5,13 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
 func TestPresetsAreFormattedAndLoad(t *testing.T) {
 	for _, preset := range Presets() {
-		file, _ := Decode(preset.Name, preset.Text)
+		file, _ := policyfile.Decode(preset.Name, preset.Text)
 		if formatted, err := Format(file); err != nil || string(formatted) != string(file.Text) {
 			t.Errorf("%s is not formatted: %v", preset.Name, err)
 		}

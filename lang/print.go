@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -28,7 +29,7 @@ func PrintOn(h host.Host, p policy.Policy) ([]byte, error) {
 	for _, branch := range p.Branches {
 		out.branch(branch)
 	}
-	file, problems := Decode("the merged policy", out.text.Bytes())
+	file, problems := policyfile.Decode("the merged policy", out.text.Bytes())
 	if err := append(out.problems, problems...).Err(); err != nil {
 		return nil, err
 	}

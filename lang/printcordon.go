@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -63,7 +64,7 @@ func PrintCordon(h host.Host, p policy.Policy) ([]byte, diag.List) {
 	if problems = append(problems, out.problems...).Sorted(); problems.Reaches(diag.Error) {
 		return nil, problems
 	}
-	text, _ := diag.IndentedJSON(printed) // Strings and booleans always encode.
+	text, _ := jsonfmt.Indented(printed) // Strings and booleans always encode.
 	return text, problems
 }
 

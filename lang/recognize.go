@@ -3,12 +3,14 @@ package lang
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/base/spelling"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // A sandboxed command can leave a link, a setting or a policy that points at a file it cannot read,
@@ -17,13 +19,13 @@ import (
 
 // screen withholds the errors of a file that does not pass that test, and hides its text if that is unfamiliar.
 func (l *Loader) screen(src *source, located string) {
-	file, target, familiar := src.File, realName(located), l.language.isFamiliar(src)
+	file, target, familiar := src.File, paths.Real(located), l.language.isFamiliar(src)
 	if !familiar {
 		file.Conceal(0, len(file.Text))
 	}
-	if familiar && isTyped(file.Name, target) {
+	if familiar && policyfile.FormatOf(file.Name).IsExtensionOf(target) {
 		return
-	} else if !isLink(located) {
+	} else if !paths.IsLink(located) {
 		target = file.Name
 	}
 	l.withheld[file.Name] = target
@@ -40,44 +42,23 @@ func (l *Loader) withheldHint(filename string) string {
 // CheckLink returns an error if a file was read through a link that does not plainly lead to a policy.
 // Such a file must not be quoted or rewritten.
 func CheckLink(file *diag.File) error {
-	if !isLink(file.Name) || isDescriptorDir(filepath.Dir(file.Name)) {
+	if !paths.IsLink(file.Name) || isDescriptorDir(filepath.Dir(file.Name)) {
 		return nil
 	}
 	src := &source{File: file}
-	src.body, _ = Parse(file)
-	if target := realName(file.Name); !isTyped(file.Name, target) || !sharedLanguage().isFamiliar(src) {
+	src.body, _ = policyfile.Parse(file)
+	if target := paths.Real(file.Name); !policyfile.FormatOf(file.Name).IsExtensionOf(target) || !sharedLanguage().isFamiliar(src) {
 		return fmt.Errorf("%s is a link to %s, which does not look like a policy", diag.Printable(file.Name), diag.Printable(target))
 	}
 	return nil
 }
 
-func isLink(name string) bool {
-	info, err := os.Lstat(name)
-	return err == nil && info.Mode()&os.ModeSymlink != 0
-}
-
-func realName(name string) string {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	return name
-}
-
-// isTyped reports whether target has the extension of the format that name is read in.
-func isTyped(name, target string) bool {
-	extension := ".hcl"
-	if !IsHCL(name) {
-		extension = filepath.Ext(name)
-	}
-	return strings.EqualFold(filepath.Ext(target), extension)
-}
-
 // isFamiliar reports whether a file has a word that other files of its format are unlikely to have.
 func (l language) isFamiliar(src *source) bool {
 	switch {
-	case IsINI(src.Name):
+	case policyfile.INI.Reads(src.Name):
 		return mentions(src.File, "[*]", "\n/", "\n$")
-	case IsCordon(src.Name):
+	case policyfile.Cordon.Reads(src.Name):
 		return mentions(src.File, `_paths"`, `"allow_network"`, `"new_session"`, `"working_dir"`, `"unset_env"`)
 	}
 	// Terragrunt's and Packer's files keep secrets in locals.
@@ -87,7 +68,7 @@ func (l language) isFamiliar(src *source) bool {
 	const mostGuesses = 100
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(exact, word) }) ||
 		slices.ContainsFunc(words[:min(len(words), mostGuesses)], func(word string) bool {
-			return strings.Contains(word, "_") && diag.Closest(word, long) != ""
+			return strings.Contains(word, "_") && spelling.Closest(word, long) != ""
 		})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -108,8 +109,8 @@ func (s *scope) force(b *binding, at diag.Range) cty.Value {
 		return b.value
 	case b.started:
 		return s.fail(diag.Errorf(at, "%s.%s depends on itself", b.root, b.name).WithRelated(s.src.at(b.at), "declared here"))
-	case s.depth == maxNesting:
-		s.stop(diag.Errorf(at, "locals refer to each other more deeply than the limit of %d levels", maxNesting))
+	case s.depth == policyfile.MaxNesting:
+		s.stop(diag.Errorf(at, "locals refer to each other more deeply than the limit of %d levels", policyfile.MaxNesting))
 	}
 	b.started = true
 	s.depth++

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/spelling"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
@@ -25,18 +27,18 @@ func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
 		saved, err = s.read(located, true)
 	}
 	if err != nil {
-		s.report(diag.Errorf(at, "cannot read the profile %q: %v", name, cause(err)).
+		s.report(diag.Errorf(at, "cannot read the profile %q: %v", name, policyfile.Cause(err)).
 			WithHint("a relative path starts at the directory of %s", s.src.Name))
 		return loaded
 	}
 	s.spend(at, len(saved)/2)
-	file, problems := Decode(shown, saved)
+	file, problems := policyfile.Decode(shown, saved)
 	if problems == nil && !mentions(file, `"defaultAction"`) {
 		// Nothing of it is quoted, as it may be any file at all.
 		problems.Add(diag.Errorf(at, "%s is not a seccomp profile: it has no defaultAction", shown).
 			WithHint("from an OCI config.json, take the object at linux.seccomp"))
 	} else if problems == nil {
-		problems = checkJSON(file)
+		problems = policyfile.CheckJSON(file)
 	}
 	if s.report(problems...); problems != nil {
 		return loaded
@@ -45,7 +47,7 @@ func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
 	reader.readProfile(jsonPart{file, 0, file.Text})
 	loaded.Syscalls = reader.Set
 	onHost := filepath.ToSlash(located)
-	if dir := s.onHost(filepath.Dir(located)); dir != "" && s.hostHoldsFiles() {
+	if dir := s.onHost(filepath.Dir(located)); dir != "" && s.filesAreOnHost() {
 		onHost = path.Join(dir, filepath.Base(located))
 		loaded.Sources = []policy.Path{{Text: onHost, At: diag.Range{File: file}}}
 	}
@@ -112,7 +114,7 @@ func (r *profileReader) object(p jsonPart, fields jsonFields) (ok bool) {
 // unknownKey refuses a misspelt key, whose restriction runtimes would drop. Any other may be an annotation.
 func (r *profileReader) unknownKey(p jsonPart, key string, known []string) {
 	r.spend(diag.Range{File: p.file}, len(p.text)/bytesPerStep+len(key)*len(known))
-	if meant := diag.Closest(key, known); meant != "" && meant != "comment" {
+	if meant := spelling.Closest(key, known); meant != "" && meant != "comment" {
 		r.report(diag.Errorf(p.word(key), "a seccomp profile has no key %q", key).WithHint("did you mean %q?", meant))
 	} else if meant == "" {
 		r.warnings.Add(diag.Warningf(p.word(key), "the key %q is not known, and is ignored", key))

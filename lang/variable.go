@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // variable returns the value of a variable block: what the caller gave, or else its default.
@@ -85,7 +86,7 @@ func (s *scope) fromFlag(b *binding, flag Var, wanted cty.Type, fallback attribu
 	given := value{Value: cty.StringVal(flag.Value), name: flag.Name, at: flag.At}
 	if wanted.IsCollectionType() {
 		file := &diag.File{Name: "--var " + flag.Name, Text: []byte(flag.Value)}
-		if checkTokens(file) == nil {
+		if policyfile.CheckTokens(file) == nil {
 			if expr, problems := hclsyntax.ParseExpression(file.Text, file.Name, hcl.InitialPos); isCollection(expr) && !problems.HasErrors() {
 				apart := &scope{load: s.load, src: &source{File: file}}
 				s.trace.flagFiles = append(s.trace.flagFiles, file)

@@ -14,7 +14,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // maxConfigBytes is room for a thousand rules, and bounds the time that goes into reporting mistakes.
@@ -33,9 +33,9 @@ func ReadConfig(names ...string) (config Config, err error) {
 	config.GoldenTargets = compile.Targets()
 	for i, name := range names {
 		one, err := readConfig(name)
-		if setup, placed := errors.AsType[*SetupError](err); placed && filepath.Base(name) == ConfigName && isLink(name) {
+		if setup, placed := errors.AsType[*SetupError](err); placed && filepath.Base(name) == ConfigName && paths.IsLink(name) {
 			setup.Problems = setup.Problems.Withhold(func(string) string {
-				return fmt.Sprintf("it is a link; if you made it, pass --config %s to see what is wrong", realName(name))
+				return fmt.Sprintf("it is a link; if you made it, pass --config %s to see what is wrong", paths.RealAbs(name))
 			})
 		}
 		if err != nil {
@@ -53,9 +53,9 @@ func ReadConfig(names ...string) (config Config, err error) {
 func readConfig(name string) (_ Config, err error) {
 	r := configReader{Config: Config{GoldenTargets: compile.Targets()}}
 	// Only the user names a file anything else, and may then mean a pipe.
-	read := lang.Read
+	read := policyfile.Read
 	if filepath.Base(name) == ConfigName {
-		read = lang.ReadRegular
+		read = policyfile.ReadRegular
 	}
 	if r.file, err = readFile(name, read); err != nil {
 		if problems, refused := errors.AsType[diag.List](err); refused {
@@ -67,7 +67,7 @@ func readConfig(name string) (_ Config, err error) {
 		return Config{}, &SetupError{diag.List{diag.Errorf(diag.Range{File: r.file}, "the file is larger than the limit of %d KiB for settings", maxConfigBytes>>10)}}
 	}
 	var body *hclsyntax.Body
-	if body, r.problems = lang.Parse(r.file); body != nil {
+	if body, r.problems = policyfile.Parse(r.file); body != nil {
 		r.read(body)
 	}
 	if len(r.problems) > 0 {
@@ -104,7 +104,7 @@ func (r *configReader) read(body *hclsyntax.Body) {
 	}
 }
 
-func (r *configReader) at(place hcl.Range) diag.Range { return lang.Range(r.file, place) }
+func (r *configReader) at(place hcl.Range) diag.Range { return policyfile.Range(r.file, place) }
 
 // word reads a quoted string. Nothing is evaluated, so no file can take long to read.
 func (r *configReader) word(e hcl.Expression) (word diag.Name, ok bool) {
@@ -181,8 +181,8 @@ func (r *configReader) readRuleDirs(e hcl.Expression) {
 			r.problems.Add(diag.Errorf(word.At, "there is no directory %s", dir).WithHint("a relative path starts at the directory of %s", r.file.Name))
 		}
 		r.RuleDirs = append(r.RuleDirs, dir)
-		if !paths.Within(filepath.ToSlash(realName(dir)), filepath.ToSlash(realName(filepath.Dir(r.file.Name)))) {
-			r.foreignDirs = append(r.foreignDirs, realName(dir))
+		if !paths.Within(filepath.ToSlash(paths.RealAbs(dir)), filepath.ToSlash(paths.RealAbs(filepath.Dir(r.file.Name)))) {
+			r.foreignDirs = append(r.foreignDirs, paths.RealAbs(dir))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // ConfigName is the file that holds a project's settings.
@@ -48,5 +49,5 @@ func FindConfigs(files host.FS, dir string) (names []string, err error) {
 
 func realCwd() string {
 	cwd, _ := os.Getwd()
-	return realName(cwd)
+	return paths.RealAbs(cwd)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 )
 
@@ -20,7 +21,7 @@ func spanOf(r hcl.Range) span { return span{r.Start.Byte, r.End.Byte} }
 // at, and those findings. It removes only an entry of a grant's literal list, a
 // local, or an ignore comment. Every other comment stays.
 func Fix(file *diag.File, findings diag.List) (text []byte, fixed diag.List, err error) {
-	body, _ := lang.Parse(file)
+	body, _ := policyfile.Parse(file)
 	if body == nil {
 		return file.Text, nil, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/spelling"
 )
 
 const ignoreMarker = "cordonc:ignore"
@@ -110,7 +111,7 @@ func (l *Linter) commentFacts(comments []*ignore, places *places) *input {
 			Unused: c.judged && !c.used, At: places.of(c.at),
 		}
 		if !facts.Known {
-			facts.Closest = diag.Closest(c.rule, l.names)
+			facts.Closest = spelling.Closest(c.rule, l.names)
 		}
 		return facts
 	})}

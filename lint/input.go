@@ -5,6 +5,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -89,7 +90,7 @@ type declaration struct {
 // Input returns, as JSON, what the linter's rules see of a policy.
 func (l *Linter) Input(subject Subject) ([]byte, error) {
 	facts, _ := l.gather(subject.Resolved, subject)
-	return diag.IndentedJSON(facts)
+	return jsonfmt.Indented(facts)
 }
 
 // gatherer works out the facts of one resolved policy.
@@ -158,19 +159,10 @@ func (g *gatherer) toggle(value bool, written policy.Switch) toggle {
 
 func (g *gatherer) limits() map[string]limit {
 	limits := map[string]limit{}
-	add := func(name string, value int64, at diag.Range) {
-		if value != 0 {
-			limits[name] = limit{value, g.places.of(at)}
+	for _, l := range g.Limits.Each() {
+		if l.Value != 0 {
+			limits[l.Name] = limit{l.Value, g.places.of(l.At)}
 		}
 	}
-	l := g.Limits
-	add("wall_time", l.WallTime.Value.Nanoseconds(), l.WallTime.At)
-	add("cpu_time", l.CPUTime.Value.Nanoseconds(), l.CPUTime.At)
-	add("memory", int64(l.Memory.Value), l.Memory.At)
-	add("file_size", int64(l.FileSize.Value), l.FileSize.At)
-	add("output_size", int64(l.OutputSize.Value), l.OutputSize.At)
-	add("tmpfs_size", int64(l.TmpfsSize.Value), l.TmpfsSize.At)
-	add("processes", int64(l.Processes.Value), l.Processes.At)
-	add("open_files", int64(l.OpenFiles.Value), l.OpenFiles.At)
 	return limits
 }

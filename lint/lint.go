@@ -18,6 +18,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -46,7 +47,7 @@ type Options struct {
 func (o *Options) AddRuleDirs(dirs ...string) {
 	o.RuleDirs = append(o.RuleDirs, dirs...)
 	for _, dir := range dirs {
-		o.foreignDirs = slices.DeleteFunc(o.foreignDirs, func(foreign string) bool { return foreign == realName(dir) })
+		o.foreignDirs = slices.DeleteFunc(o.foreignDirs, func(foreign string) bool { return foreign == paths.RealAbs(dir) })
 	}
 }
 

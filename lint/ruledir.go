@@ -19,7 +19,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // What the directories of rules may hold, in all.
@@ -50,11 +50,11 @@ func (o Options) loadRules() ([]*Rule, error) {
 
 // withheldHint picks the files that a sandboxed command could have passed off as rules, for [diag.List.Withhold].
 func (o Options) withheldHint(name string) string {
-	target := realName(name)
+	target := paths.RealAbs(name)
 	inForeignDir := slices.ContainsFunc(o.foreignDirs, func(dir string) bool { return paths.Within(filepath.ToSlash(target), filepath.ToSlash(dir)) })
 	switch {
 	case name == "":
-	case isLink(name):
+	case paths.IsLink(name):
 		return fmt.Sprintf("it is a link; if you made it, check %s itself", target)
 	case inForeignDir:
 		return "it lies outside the project; if it is yours, pass its directory to cordonc lint --rules to see what is wrong"
@@ -80,7 +80,7 @@ func readRuleDirs(dirs []string) (map[string]*diag.File, error) {
 				return err
 			}
 			seen[absolute] = true
-			if files[name], err = readFile(name, lang.ReadRegular); err != nil {
+			if files[name], err = readFile(name, policyfile.ReadRegular); err != nil {
 				return err
 			} else if size += len(files[name].Text); size > maxRuleBytes {
 				return fmt.Errorf("with %s they pass the limit of %d MiB", diag.Printable(name), maxRuleBytes>>20)

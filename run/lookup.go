@@ -12,8 +12,8 @@ import (
 	"syscall"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/hostfacts/shebang"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -81,7 +81,7 @@ func (l programLookup) execError(program string, errno syscall.Errno) *ExecError
 	}
 
 	// The file exists, so what is missing is the program that loads it.
-	interpreter := host.Interpreter(l.policy.Follow(absolute(program, l.spec.Dir)).Source)
+	interpreter := shebang.Interpreter(l.policy.Follow(absolute(program, l.spec.Dir)).Source)
 	if interpreter == "" {
 		return &ExecError{StatusCannotExec, cannot("its dynamic loader is not in the sandbox").WithHint("grant the system's libraries, as the baseline does")}
 	}

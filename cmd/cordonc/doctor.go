@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/cli/doctor"
 )
 
@@ -30,7 +30,7 @@ through. What is merely unavailable is an error only for a policy that needs it.
 		}
 		text := []byte(findings.Text())
 		if format == jsonReport {
-			text, err = diag.IndentedJSON(findings)
+			text, err = jsonfmt.Indented(findings)
 		}
 		return answer(text, err, !findings.Healthy)
 	}

@@ -19,10 +19,10 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard"
 	"github.com/cordonc/cordonc/internal/guard/elixir"
 	"github.com/cordonc/cordonc/internal/guard/javascript"
-	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 	"github.com/cordonc/cordonc/internal/guard/serve"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -159,7 +159,7 @@ func (e *evaluation) start(script scriptFile, bot string) (*guard.Guard, error) 
 			return nil, fmt.Errorf("%s is not %s", script.name, e.language)
 		}
 		dir := filepath.Dir(script.path)
-		options.Protect = []string{script.path, filepath.Join(dir, syntax.LockFile), filepath.Join(dir, syntax.ModulesDir)}
+		options.Protect = []string{script.path, filepath.Join(dir, remote.LockFile), filepath.Join(dir, remote.ModulesDir)}
 	} else if blocks := e.loaded.Policy.Select(policy.Condition{Platform: e.loaded.Host.OS}).Code.Languages(); len(blocks) == 1 {
 		language = cmp.Or(language, blocks[0])
 	}

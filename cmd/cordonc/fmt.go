@@ -11,6 +11,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
 	"github.com/cordonc/cordonc/internal/base/progress"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 )
 
@@ -27,7 +28,7 @@ Files in other formats are left alone.`,
 	check := cmd.Flags().Bool("check", false, "change nothing, and exit 1 if some file would change")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		files, failures := lang.Find(args)
+		files, failures := policyfile.Find(args)
 		refused := false
 		task := progress.Start("formatting", len(files))
 		defer task.Done()
@@ -53,14 +54,14 @@ Files in other formats are left alone.`,
 }
 
 func formatFile(name string, checkOnly bool) (changed bool, err error) {
-	if !lang.IsHCL(name) {
+	if !policyfile.HCL.Reads(name) {
 		return false, nil
 	}
-	saved, err := lang.Read(name)
+	saved, err := policyfile.Read(name)
 	if err != nil {
 		return false, fmt.Errorf("cannot read %s: %w", diag.Printable(name), errors.Unwrap(err))
 	}
-	file, problems := lang.Decode(name, saved)
+	file, problems := policyfile.Decode(name, saved)
 	if problems != nil {
 		return false, problems
 	}
@@ -73,5 +74,5 @@ func formatFile(name string, checkOnly bool) (changed bool, err error) {
 	if checkOnly {
 		return true, nil
 	}
-	return true, atomicfile.Write(name, lang.WithLineEndsOf(saved, formatted), 0o666)
+	return true, atomicfile.Write(name, policyfile.WithLineEndsOf(saved, formatted), 0o666)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
 	"github.com/cordonc/cordonc/internal/cli/learn"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -91,10 +91,10 @@ func newDraftJudge(ctx context.Context, output string, command []string) (j draf
 	}
 	if output == "" {
 		output = "policy.hcl"
-	} else if !lang.IsHCL(output) {
+	} else if !policyfile.HCL.Reads(output) {
 		return j, fmt.Errorf("%s would not be read as HCL; name a file that ends in .hcl", output)
 	} else if info, err := os.Stat(output); err == nil && info.Size() > 0 {
-		if saved, _ := lang.Read(output); !bytes.HasPrefix(saved, []byte(learn.Header)) {
+		if saved, _ := policyfile.Read(output); !bytes.HasPrefix(saved, []byte(learn.Header)) {
 			return j, fmt.Errorf("%s exists, and learn did not write it; remove it, or name another file", output)
 		}
 	}
@@ -111,7 +111,7 @@ func (j draftJudge) source(text []byte) cordonc.Source {
 		if name == j.file {
 			return text, nil
 		}
-		return lang.Read(name)
+		return policyfile.Read(name)
 	}}
 }
 

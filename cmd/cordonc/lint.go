@@ -11,7 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
 )
 
@@ -56,8 +56,8 @@ To silence one finding, write above its line:
 		}
 		var result cordonc.Report
 		var unlisted []error
-		if source.Files, unlisted = lang.Find(args); len(source.Files)+len(unlisted) == 0 {
-			unlisted = append(unlisted, &lang.FileError{
+		if source.Files, unlisted = policyfile.Find(args); len(source.Files)+len(unlisted) == 0 {
+			unlisted = append(unlisted, &policyfile.FileError{
 				Name: filepath.Join(append(args, ".")[0], "policy.hcl"),
 				Err:  errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to lint"),
 			})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/spelling"
 	"github.com/cordonc/cordonc/lint"
 )
 
@@ -63,7 +64,7 @@ func explainRule(source cordonc.Source, name string) error {
 		}
 		return printResult(out)
 	}
-	if closest := diag.Closest(name, names); closest != "" {
+	if closest := spelling.Closest(name, names); closest != "" {
 		return fmt.Errorf("there is no rule named %q; did you mean %q?", name, closest)
 	}
 	return fmt.Errorf("there is no rule named %q; see cordonc lint --list", name)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -19,12 +20,12 @@ func keepAnswers(cmd *run.Cmd, files []string) {
 		return
 	}
 	for _, name := range slices.Backward(files) {
-		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || lang.IsCordon(name) {
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || policyfile.Cordon.Reads(name) {
 			continue
 		}
-		cmd.KeepsHosts = lang.IsHCL(name)
+		cmd.KeepsHosts = policyfile.HCL.Reads(name)
 		cmd.Keep = func(answers policy.Policy) error {
-			text, err := lang.Read(name)
+			text, err := policyfile.Read(name)
 			if err == nil {
 				text, err = lang.WithAnswers(name, text, answers, path.Base(cmd.Args[0]))
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/cli/render"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 func testCommand() *cobra.Command {
@@ -44,7 +44,7 @@ contacts nothing, and says which it had to leave out for that reason.`,
 		if err != nil {
 			return err
 		}
-		files, failures := lang.Find(args)
+		files, failures := policyfile.Find(args)
 		if len(failures) > 0 {
 			return errors.Join(failures...)
 		} else if len(files) == 0 {

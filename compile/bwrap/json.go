@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 )
@@ -40,7 +41,7 @@ func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 	if len(command) > 0 {
 		args = append(append(args, "--"), command...)
 	}
-	text, err := diag.IndentedJSON(args)
+	text, err := jsonfmt.Indented(args)
 	if err != nil {
 		problems.Add(diag.Errorf(diag.Range{}, "%v", err))
 	}

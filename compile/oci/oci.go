@@ -14,6 +14,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -60,7 +61,7 @@ func Container(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 // JSON returns the spec as the text of config.json.
 func JSON(plan *enforce.Plan, command []string) ([]byte, diag.List) {
 	spec, problems := Compile(plan, command)
-	text, err := diag.IndentedJSON(spec)
+	text, err := jsonfmt.Indented(spec)
 	if err != nil {
 		problems.Add(diag.Errorf(diag.Range{}, "%v", err))
 	}

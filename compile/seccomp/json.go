@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/syscalls"
@@ -29,7 +30,7 @@ var runtimeActions = [...]specs.LinuxSeccompAction{
 // JSON returns [Spec] as a file that Docker, Podman and OCI runtimes all read.
 func JSON(table systable.Table) ([]byte, diag.List) {
 	spec, problems := Spec(table)
-	text, err := diag.IndentedJSON(spec)
+	text, err := jsonfmt.Indented(spec)
 	if err != nil {
 		problems.Add(diag.Errorf(diag.Range{}, "cannot write the profile: %v", err))
 	}

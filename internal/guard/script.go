@@ -14,7 +14,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/nofollow"
 	"github.com/cordonc/cordonc/internal/guard/wire"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -68,7 +68,7 @@ func (g *Guard) ReadScript(name string) (Script, error) { return ReadScript(g.re
 
 // NewScript returns a script that has no file.
 func NewScript(name string, data []byte) (Script, error) {
-	file, problems := lang.Decode(name, data)
+	file, problems := policyfile.Decode(name, data)
 	return Script{File: file}, problems.Err()
 }
 

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
@@ -106,7 +107,7 @@ func (r Refusal) isNeighbourOf(other Refusal) bool {
 
 // JSON returns the report for programs.
 func (r *Report) JSON() ([]byte, error) {
-	return diag.IndentedJSON(struct {
+	return jsonfmt.Indented(struct {
 		Refused []Refusal `json:"refused"`
 		Omitted int       `json:"omitted,omitzero"`
 		Lines   []string  `json:"lines"`

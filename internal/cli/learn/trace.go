@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/hostfacts/shebang"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -122,7 +123,7 @@ func (t *Trace) observeInterpreter(program string) {
 	if t.kind(program) != host.File {
 		return
 	}
-	if interpreter := host.Interpreter(program); path.IsAbs(interpreter) && t.kind(t.locate(interpreter)) == host.File {
+	if interpreter := shebang.Interpreter(program); path.IsAbs(interpreter) && t.kind(t.locate(interpreter)) == host.File {
 		t.Observe(supervise.Attempt{Op: supervise.Execute, Path: interpreter, Follows: true, Found: true, DirFound: true})
 	}
 }

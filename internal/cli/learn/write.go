@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -55,7 +56,7 @@ func (t *Trace) Policy(command []string, file string, judge Judge) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	decoded, problems := lang.Decode("the learned policy", withFindings(text, findings))
+	decoded, problems := policyfile.Decode("the learned policy", withFindings(text, findings))
 	if problems != nil {
 		return nil, problems
 	}

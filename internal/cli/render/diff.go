@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -152,7 +153,7 @@ func DiffJSON(comparisons []cordonc.Comparison) ([]byte, error) {
 			}
 		}
 	}
-	return diag.IndentedJSON(struct {
+	return jsonfmt.Indented(struct {
 		Wider    bool         `json:"wider"`
 		Policies []comparison `json:"policies"`
 	}{Wider(comparisons), policies})

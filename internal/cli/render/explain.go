@@ -12,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -124,5 +125,5 @@ func ExplanationJSON(e cordonc.Explanation) ([]byte, error) {
 	if e.Answer != nil {
 		form.ruling = rulingOf(*e.Answer)
 	}
-	return diag.IndentedJSON(form)
+	return jsonfmt.Indented(form)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 )
 
 // TestText gives each failure at its line, what a live run had to leave out, and the totals.
@@ -63,7 +64,7 @@ func TestJSON(report cordonc.TestReport) ([]byte, error) {
 			}
 		}
 	}
-	return diag.IndentedJSON(struct {
+	return jsonfmt.Indented(struct {
 		Passed   bool            `json:"passed"`
 		Outcomes []outcome       `json:"outcomes"`
 		Findings json.RawMessage `json:"findings"`

@@ -18,11 +18,11 @@ import (
 	"github.com/cordonc/cordonc/internal/base/reexec"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard"
 	_ "github.com/cordonc/cordonc/internal/guard/javascript/engine" // It takes over the worker's process.
 	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
-	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -83,7 +83,7 @@ func (h *host) allows(module string) bool {
 
 func (h *host) serve(ctx context.Context, script guard.Script, name, argument string) (reply string, delegate bool) {
 	var request service.HTTPRequest
-	var remote syntax.Remote
+	var wanted remote.File
 	answer := service.Answer{Error: &service.Error{Code: "EINVAL", Message: "the request is malformed or not allowed"}}
 	switch {
 	case name == service.Files && h.allows(policy.FSModule):
@@ -92,18 +92,18 @@ func (h *host) serve(ctx context.Context, script guard.Script, name, argument st
 		}
 	case name == service.Fetch && h.allows(policy.RequestModule) && json.Unmarshal([]byte(argument), &request) == nil:
 		answer.Response, answer.Error = h.fetch(ctx, request)
-	case name == service.Vendored && json.Unmarshal([]byte(argument), &remote) == nil:
-		answer = vendored(script, remote)
+	case name == service.Vendored && json.Unmarshal([]byte(argument), &wanted) == nil:
+		answer = vendored(script, wanted)
 	}
 	text, _ := json.Marshal(answer) // Strings and numbers always encode.
 	return string(text), false
 }
 
-func vendored(script guard.Script, remote syntax.Remote) service.Answer {
+func vendored(script guard.Script, wanted remote.File) service.Answer {
 	if script.Path == "" {
 		return service.Answer{Error: &service.Error{Message: "only a script in a file can require a git URL", Hint: "its lock file lies beside it"}}
 	}
-	found, text, err := pin.Read(filepath.Dir(script.Path), remote)
+	found, text, err := pin.Read(filepath.Dir(script.Path), wanted)
 	if err != nil {
 		return service.Answer{Error: &service.Error{Message: err.Error(), Hint: "run: cordonc vendor " + script.Name}}
 	}

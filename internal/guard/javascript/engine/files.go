@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 	"github.com/cordonc/cordonc/internal/guard/wire"
@@ -141,7 +142,7 @@ func (f *files) perform(operation, name, data string, out *outcome) (err error) 
 	return err
 }
 
-func decidesCode(name string) bool { return syntax.IsCode(name) || syntax.IsVendored(name) }
+func decidesCode(name string) bool { return syntax.IsCode(name) || remote.IsVendored(name) }
 
 func (f *files) change(operation, name, data string) error {
 	var size, isNew int64 = 0, 1

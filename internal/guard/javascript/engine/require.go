@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 )
@@ -24,7 +25,7 @@ const maxModule = 1 << 20
 // origin is where a file's relative requires start: a directory, or a repository.
 type origin struct {
 	dir    string
-	remote *syntax.Remote
+	remote *remote.File
 }
 
 // scriptDir is empty for a script that has neither a file nor a root.
@@ -102,7 +103,7 @@ func (r *realm) requireFrom(from origin) goja.Value {
 			}
 			return r.own(name)
 		case from.remote != nil:
-			return r.requireRemote(from.remote.Beside(specifier))
+			return r.requireRemote(syntax.Beside(*from.remote, specifier))
 		default:
 			return r.requireFile(from.dir, specifier)
 		}
@@ -111,11 +112,11 @@ func (r *realm) requireFrom(from origin) goja.Value {
 	return require
 }
 
-func (r *realm) requireRemote(remote syntax.Remote, err error) goja.Value {
+func (r *realm) requireRemote(wanted remote.File, err error) goja.Value {
 	if err != nil {
 		r.refuse("", "%v", err)
 	}
-	question, _ := json.Marshal(remote)
+	question, _ := json.Marshal(wanted)
 	var answer service.Answer
 	must(json.Unmarshal([]byte(r.ask(service.Vendored, string(question))), &answer))
 	if answer.Error != nil {

@@ -1,3 +1,4 @@
+// Package pin follows the requires of a script, and pins those that name git repositories.
 package pin
 
 import (
@@ -10,8 +11,10 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/nofollow"
+	"github.com/cordonc/cordonc/internal/git/lockfile"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
-	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // These bound what one script can draw in.
@@ -22,13 +25,13 @@ const (
 
 // Pinned is a file that a script needs, and the commit that it is taken from.
 type Pinned struct {
-	syntax.Remote
+	remote.File
 	Commit string
 }
 
 // Request is a file's wish for another, from a repository that has to be fetched.
 type Request struct {
-	syntax.Remote
+	remote.File
 	// By is the file that has the require.
 	By string
 }
@@ -57,16 +60,11 @@ type vendoring struct {
 	ctx context.Context
 	// dir is the script's directory as messages name it, and realDir its path without links.
 	dir, realDir string
-	lock         *lock
-	clone        *clone
-	// fetched holds the repositories whose commit is in the clone.
-	fetched map[*repository]bool
+	lock         *lockfile.Lock
 	// followed holds each require once, as a path or URL, and seen each file that one has led to.
 	followed, seen map[string]bool
 	// size is that of all the files that have been read.
-	size int
-	// stored is what has to be written, by its name among the vendored files.
-	stored map[string][]byte
+	size   int
 	pinned []Pinned
 }
 
@@ -74,31 +72,29 @@ type vendoring struct {
 // beside the script. If it fails it writes nothing, and the error is a [diag.List] if a script is the cause.
 func Vendor(ctx context.Context, script string, options Options) ([]Pinned, error) {
 	v := &vendoring{
-		Options: options, ctx: ctx, dir: filepath.Dir(script), fetched: map[*repository]bool{},
-		followed: map[string]bool{}, seen: map[string]bool{}, stored: map[string][]byte{},
+		Options: options, ctx: ctx, dir: filepath.Dir(script),
+		followed: map[string]bool{}, seen: map[string]bool{},
 	}
 	located, err := realPath(script)
 	if err != nil {
 		return nil, err
 	}
-	text, err := nofollow.Read(located, maxFile+1)
+	text, err := nofollow.Read(located, policyfile.MaxBytes+1)
 	if err != nil {
 		return nil, err
 	}
 	if v.realDir, err = realPath(v.dir); err != nil {
 		return nil, err
 	}
-	if v.lock, err = readLock(v.realDir); err != nil {
+	if v.lock, err = lockfile.Open(v.realDir, isRequirable); err != nil {
 		return nil, err
 	}
 	err = v.scan(script, text, nil)
-	if v.clone != nil {
-		v.clone.remove()
-	}
-	if err != nil || len(v.stored) == 0 {
+	v.lock.Close()
+	if err != nil {
 		return v.pinned, err
 	}
-	return v.pinned, save(v.realDir, v.stored, v.lock)
+	return v.pinned, v.lock.Save()
 }
 
 func realPath(name string) (string, error) {
@@ -110,7 +106,7 @@ func realPath(name string) (string, error) {
 }
 
 // scan follows the requires of a file. from is nil if the file is local.
-func (v *vendoring) scan(name string, saved []byte, from *syntax.Remote) error {
+func (v *vendoring) scan(name string, saved []byte, from *remote.File) error {
 	again := v.seen[name]
 	v.seen[name], v.size = true, v.size+len(saved)
 	switch {
@@ -119,7 +115,7 @@ func (v *vendoring) scan(name string, saved []byte, from *syntax.Remote) error {
 	case again || from == nil && syntax.IsData(name) || from != nil && syntax.IsData(from.Path):
 		return nil
 	}
-	file, problems := lang.Decode(name, saved)
+	file, problems := policyfile.Decode(name, saved)
 	if err := problems.Err(); err != nil {
 		return err
 	}
@@ -153,32 +149,32 @@ func report(file *diag.File, problem *syntax.Problem) error {
 	return diag.List{d}
 }
 
-func (v *vendoring) follow(name, specifier string, from *syntax.Remote) (err error) {
-	var remote syntax.Remote
+func (v *vendoring) follow(name, specifier string, from *remote.File) (err error) {
+	var wanted remote.File
 	switch {
 	case syntax.IsRemote(specifier):
-		remote, err = syntax.ParseRemote(specifier)
-		if isLocal := func(r syntax.Remote) bool { return strings.HasPrefix(r.Repository, "file:") }; isLocal(remote) && from != nil && !isLocal(*from) {
+		wanted, err = syntax.ParseRemote(specifier)
+		if isLocal := func(r remote.File) bool { return strings.HasPrefix(r.Repository, "file:") }; isLocal(wanted) && from != nil && !isLocal(*from) {
 			err = errors.New("a file from another machine cannot require a repository on this one")
 		}
 	case !syntax.IsRelative(specifier):
 		return nil
 	case from != nil:
-		remote, err = from.Beside(specifier)
+		wanted, err = syntax.Beside(*from, specifier)
 	default:
 		return v.followLocal(filepath.Join(filepath.Dir(name), specifier))
 	}
-	if err != nil || !v.isNew(remote.String()) {
+	if err != nil || !v.isNew(wanted.String()) {
 		return err
 	}
-	remote, data, err := v.obtain(remote, name)
+	wanted, data, err := v.obtain(wanted, name)
 	if err != nil {
 		return err
 	}
-	if pinned := (Pinned{remote, v.lock.repository(remote).Commit}); !slices.Contains(v.pinned, pinned) {
+	if pinned := (Pinned{wanted, v.lock.Commit(wanted)}); !slices.Contains(v.pinned, pinned) {
 		v.pinned = append(v.pinned, pinned)
 	}
-	return v.scan(remote.String(), data, &remote)
+	return v.scan(wanted.String(), data, &wanted)
 }
 
 func (v *vendoring) isNew(required string) bool {
@@ -195,7 +191,7 @@ func (v *vendoring) followLocal(name string) error {
 	for _, candidate := range syntax.Candidates(name) {
 		located, _ := realPath(candidate)
 		if inside, err := filepath.Rel(v.realDir, located); err == nil && filepath.IsLocal(inside) {
-			if data, err := nofollow.Read(located, maxFile+1); err == nil {
+			if data, err := nofollow.Read(located, policyfile.MaxBytes+1); err == nil {
 				return v.scan(candidate, data, nil)
 			}
 		}
@@ -203,77 +199,24 @@ func (v *vendoring) followLocal(name string) error {
 	return nil
 }
 
-func (v *vendoring) obtain(remote syntax.Remote, by string) (syntax.Remote, []byte, error) {
-	if found, data, err := v.lock.read(v.realDir, remote); err == nil && !v.Update {
+func (v *vendoring) obtain(wanted remote.File, by string) (remote.File, []byte, error) {
+	if found, data, err := v.lock.Read(wanted, syntax.Candidates(wanted.Path)); err == nil && !v.Update {
 		return found, data, nil
 	}
-	// Once there is a clone, an interrupt only ends its context.
-	ctx := v.ctx
-	if v.clone != nil {
-		ctx = v.clone.ctx
+	if !v.Allow(v.lock.Context(v.ctx), Request{wanted, by}) {
+		return wanted, nil, notAllowed(wanted.Repository)
 	}
-	if !v.Allow(ctx, Request{remote, by}) {
-		return remote, nil, notAllowed(remote.Repository)
-	}
-	r, err := v.fetch(remote)
-	if err != nil {
-		return remote, nil, fmt.Errorf("cannot fetch %s: %w", remote.Repository, err)
-	}
-	for _, name := range syntax.Candidates(remote.Path) {
-		if data, err := v.store(r, name); err != nil || data != nil {
-			remote.Path = name
-			return remote, data, err
-		}
-	}
-	return remote, nil, fmt.Errorf("%s has no file %s at %s", r.URL, remote.Path, r.Commit)
+	return v.lock.Fetch(v.ctx, wanted, syntax.Candidates(wanted.Path), v.Update)
 }
 
-// store pins a file of a fetched repository. It returns nil if there is no such file.
-func (v *vendoring) store(r *repository, name string) ([]byte, error) {
-	data, err := v.clone.file(r.Commit, name)
-	if data == nil || err != nil {
-		return nil, err
+// Read returns the file that a git URL means for the scripts in a directory, and its full path.
+// The directory's path must have no links.
+func Read(dir string, wanted remote.File) (remote.File, []byte, error) {
+	lock, err := lockfile.Open(dir, isRequirable)
+	if err != nil {
+		return wanted, nil, err
 	}
-	hash := hashOf(data)
-	if before, pinned := r.Files[name]; pinned && before != hash {
-		return nil, fmt.Errorf("%s at %s does not have the hash in %s", name, r.Commit, syntax.LockFile)
-	}
-	r.Files[name], v.stored[storedAs(hash, name)] = hash, data
-	return data, nil
+	return lock.Read(wanted, syntax.Candidates(wanted.Path))
 }
 
-func (v *vendoring) fetch(remote syntax.Remote) (r *repository, err error) {
-	if r = v.lock.repository(remote); r == nil {
-		r = &repository{URL: remote.Repository, Ref: remote.Ref, Files: map[string]string{}}
-		v.lock.Repositories = append(v.lock.Repositories, r)
-	}
-	if v.fetched[r] {
-		return r, nil
-	}
-	if v.clone == nil {
-		if v.clone, err = newClone(v.ctx); err != nil {
-			return nil, err
-		}
-	}
-	revision := r.Commit
-	if v.Update || revision == "" {
-		revision = remote.Revision()
-	}
-	commit, err := v.clone.fetch(r.URL, revision)
-	if err != nil {
-		return nil, err
-	}
-	v.fetched[r] = true
-	if commit == r.Commit {
-		return r, nil
-	}
-	// Other scripts in the directory may need the files that were pinned before.
-	before := r.Files
-	r.Commit, r.Files = commit, map[string]string{}
-	for name := range before {
-		if _, err := v.store(r, name); err != nil {
-			return nil, err
-		}
-	}
-	return r, nil
-}
+func isRequirable(name string) bool { return syntax.IsCode(name) || syntax.IsData(name) }

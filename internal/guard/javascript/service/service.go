@@ -1,7 +1,7 @@
 // Package service holds the messages between the two halves of the JavaScript guard.
 package service
 
-import "github.com/cordonc/cordonc/internal/guard/javascript/syntax"
+import "github.com/cordonc/cordonc/internal/git/remote"
 
 // Setup is what a worker starts from.
 type Setup struct {
@@ -19,7 +19,7 @@ const (
 	Files = "files"
 	// Fetch takes an [HTTPRequest].
 	Fetch = "fetch"
-	// Vendored takes a [syntax.Remote].
+	// Vendored takes a [remote.File].
 	Vendored = "vendored"
 )
 
@@ -27,7 +27,7 @@ const (
 type Answer struct {
 	Error *Error `json:"error,omitempty"`
 	// Remote and Text are a vendored file.
-	Remote   syntax.Remote `json:"remote,omitzero"`
+	Remote   remote.File   `json:"remote,omitzero"`
 	Text     string        `json:"text,omitempty"`
 	Response *HTTPResponse `json:"response,omitempty"`
 }

@@ -1,28 +1,16 @@
 package syntax
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
-)
 
-// The lock file and the directory of vendored files, which lie beside the scripts.
-const (
-	LockFile   = "cordonc.lock"
-	ModulesDir = "cordonc_modules"
+	"github.com/cordonc/cordonc/internal/git/remote"
 )
 
 // maxRemote keeps a URL short enough to be read whole in a question.
 const maxRemote = 512
-
-// IsVendored reports whether a path is a lock file, or lies among vendored files.
-func IsVendored(name string) bool {
-	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return strings.EqualFold(part, LockFile) || strings.EqualFold(part, ModulesDir)
-	})
-}
 
 // IsRelative reports whether a require names a file beside the one that holds it.
 func IsRelative(specifier string) bool {
@@ -46,15 +34,6 @@ func Candidates(name string) []string {
 	return []string{name + ".js", name + ".json", path.Join(name, "index.js")}
 }
 
-// Remote is a file in a git repository.
-type Remote struct {
-	// Repository is as git takes it.
-	Repository string
-	Path       string
-	// Ref is a branch, tag or commit. Empty means the default branch.
-	Ref string
-}
-
 // IsRemote reports whether a require is meant as a git URL.
 func IsRemote(specifier string) bool {
 	return !IsRelative(specifier) && (strings.Contains(specifier, "://") || strings.HasPrefix(specifier, "git@"))
@@ -62,8 +41,10 @@ func IsRemote(specifier string) bool {
 
 // ParseRemote reads REPOSITORY/PATH, with an optional #REF. The repository ends at
 // ".git/", or else two names after the host.
-func ParseRemote(specifier string) (Remote, error) {
-	bad := func(why string) (Remote, error) { return Remote{}, fmt.Errorf("cannot require %q: %s", specifier, why) }
+func ParseRemote(specifier string) (remote.File, error) {
+	bad := func(why string) (remote.File, error) {
+		return remote.File{}, fmt.Errorf("cannot require %q: %s", specifier, why)
+	}
 	location, ref, _ := strings.Cut(strings.TrimPrefix(specifier, "git+"), "#")
 	scheme, _, _ := strings.Cut(location, "://")
 	// Slashes before the file's path, if the repository is two names after the host.
@@ -78,9 +59,9 @@ func ParseRemote(specifier string) (Remote, error) {
 		return bad("it is not a git URL")
 	}
 	if len(specifier) > maxRemote {
-		return Remote{}, fmt.Errorf("a git URL can have at most %d bytes", maxRemote)
+		return remote.File{}, fmt.Errorf("a git URL can have at most %d bytes", maxRemote)
 	}
-	r := Remote{Ref: ref}
+	r := remote.File{Ref: ref}
 	if before, after, found := strings.Cut(location, ".git/"); found {
 		r.Repository, r.Path = before+".git", after
 	} else if parts := strings.SplitN(location, "/", slashes+1); len(parts) > slashes && scheme != "file" {
@@ -94,18 +75,11 @@ func ParseRemote(specifier string) (Remote, error) {
 	return r, nil
 }
 
-// Beside returns what a relative require in the file means.
-func (r Remote) Beside(specifier string) (Remote, error) {
+// Beside returns what a relative require in the file r means.
+func Beside(r remote.File, specifier string) (remote.File, error) {
 	r.Path = path.Join(path.Dir(r.Path), specifier)
 	if r.Path == ".." || strings.HasPrefix(r.Path, "../") {
 		return r, fmt.Errorf("cannot require %q: the path leaves the repository", specifier)
 	}
 	return r, nil
 }
-
-func (r Remote) String() string {
-	return strings.TrimSuffix(r.Repository+"/"+r.Path+"#"+r.Ref, "#")
-}
-
-// Revision is what git is asked to fetch.
-func (r Remote) Revision() string { return cmp.Or(r.Ref, "HEAD") }

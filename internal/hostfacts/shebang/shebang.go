@@ -1,4 +1,5 @@
-package host
+// Package shebang reads the first line of a script as the kernel does.
+package shebang
 
 import (
 	"bufio"

@@ -1,4 +1,5 @@
-package diag
+// Package spelling finds the word that a user most likely meant.
+package spelling
 
 import (
 	"strings"
@@ -28,16 +29,4 @@ func Closest(name string, candidates []string) string {
 		}
 	}
 	return best
-}
-
-// Suggesting returns d with a hint that names the candidate closest to name.
-// With none close, it lists the candidates if they are few.
-func (d Diagnostic) Suggesting(name string, candidates []string) Diagnostic {
-	if closest := Closest(name, candidates); closest != "" {
-		return d.WithHint("did you mean %q?", closest)
-	}
-	if len(candidates) > 0 && len(candidates) <= 40 {
-		return d.WithHint("the choices are %s", strings.Join(candidates, ", "))
-	}
-	return d
 }

@@ -1,4 +1,4 @@
-package lang
+package policyfile
 
 import (
 	"strings"
@@ -11,13 +11,14 @@ import (
 
 // Parse parses HCL, within the limits on nesting and numbers. The body is nil if there are errors.
 func Parse(file *diag.File) (*hclsyntax.Body, diag.List) {
-	if problems := checkTokens(file); problems != nil {
+	if problems := CheckTokens(file); problems != nil {
 		return nil, problems
 	}
-	return parseTrusted(file)
+	return ParseTrusted(file)
 }
 
-func parseTrusted(file *diag.File) (*hclsyntax.Body, diag.List) {
+// ParseTrusted is [Parse] without the limits, for text that cordonc itself supplies.
+func ParseTrusted(file *diag.File) (*hclsyntax.Body, diag.List) {
 	parsed, problems := hclsyntax.ParseConfig(file.Text, file.Name, hcl.InitialPos)
 	if problems.HasErrors() {
 		return nil, Diagnostics(file, problems)
@@ -27,7 +28,7 @@ func parseTrusted(file *diag.File) (*hclsyntax.Body, diag.List) {
 
 // Diagnostics converts the errors that HCL reports in file.
 func Diagnostics(file *diag.File, problems hcl.Diagnostics) (converted diag.List) {
-	for _, problem := range problems[:min(len(problems), maxProblems+1)] {
+	for _, problem := range problems[:min(len(problems), MaxProblems+1)] {
 		at := diag.Range{File: file}
 		if problem.Subject != nil {
 			at = Range(file, *problem.Subject)
@@ -39,12 +40,7 @@ func Diagnostics(file *diag.File, problems hcl.Diagnostics) (converted diag.List
 	return converted
 }
 
-// visit calls found with each node of type T under root.
-func visit[T hclsyntax.Node](root hclsyntax.Node, found func(T)) {
-	_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
-		if match, ok := node.(T); ok {
-			found(match)
-		}
-		return nil
-	})
+// Range converts a range that HCL reports in file.
+func Range(file *diag.File, r hcl.Range) diag.Range {
+	return diag.Range{File: file, Start: diag.Pos(r.Start), End: diag.Pos(r.End)}
 }

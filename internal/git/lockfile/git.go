@@ -1,4 +1,4 @@
-package pin
+package lockfile
 
 import (
 	"bytes"

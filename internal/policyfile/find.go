@@ -1,4 +1,4 @@
-package lang
+package policyfile
 
 import (
 	"fmt"
@@ -32,7 +32,7 @@ func FindVisiting(paths []string, visit func(dir string)) (files []string, failu
 		paths = []string{"."}
 	}
 	fail := func(name string, err error) {
-		failures = append(failures, &FileError{name, fmt.Errorf("cannot read %s: %w", diag.Printable(name), cause(err))})
+		failures = append(failures, &FileError{name, fmt.Errorf("cannot read %s: %w", diag.Printable(name), Cause(err))})
 	}
 	for _, root := range paths {
 		switch info, err := os.Stat(root); {

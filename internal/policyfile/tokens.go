@@ -1,4 +1,4 @@
-package lang
+package policyfile
 
 import (
 	"bytes"
@@ -10,8 +10,8 @@ import (
 	"github.com/cordonc/cordonc/diag"
 )
 
-// checkTokens refuses what would stall HCL's parser, or overflow its stack, which nothing can recover from.
-func checkTokens(file *diag.File) diag.List {
+// CheckTokens refuses what would stall HCL's parser, or overflow its stack, which nothing can recover from.
+func CheckTokens(file *diag.File) diag.List {
 	source := file.Text
 	// The lexer would search to the end of the file from each comment that is never closed.
 	if bytes.Contains(source, []byte("/*")) {
@@ -31,12 +31,12 @@ func checkTokens(file *diag.File) diag.List {
 		switch at := Range(file, token.Range); {
 		case token.Type == hclsyntax.TokenComment && at.End.Byte > len(file.Text) && bytes.HasPrefix(token.Bytes, []byte("/*")):
 			return diag.List{diag.Errorf(file.Span(at.Start.Byte, at.Start.Byte+2), "the comment is never closed").WithHint("end it with */")}
-		case token.Type == hclsyntax.TokenNumberLit && isOutsized(string(token.Bytes)):
-			return diag.List{outsizedNumber(at)}
-		case depth.advance(token) > maxNesting:
-			return diag.List{nestedTooDeep(at)}
+		case token.Type == hclsyntax.TokenNumberLit && IsOutsized(string(token.Bytes)):
+			return diag.List{OutsizedNumber(at)}
+		case depth.advance(token) > MaxNesting:
+			return diag.List{NestedTooDeep(at)}
 		case count > maxTokens:
-			return diag.List{diag.Errorf(at, "the file has more than the limit of %d tokens, which is room for the limit of %d entries", maxTokens, maxEntries)}
+			return diag.List{diag.Errorf(at, "the file has more than the limit of %d tokens, which is room for the limit of %d entries", maxTokens, MaxEntries)}
 		case text.advance(token) > maxJoinedBytes:
 			return diag.List{diag.Errorf(at, "parsing the strings takes more than the limit of 1 GiB of copying").
 				WithHint(`this one has thousands of lines, or of "$" and "%%" signs; write a list instead`)}

@@ -1,4 +1,4 @@
-package pin
+package lockfile
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
 	"github.com/cordonc/cordonc/internal/base/nofollow"
-	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
+	"github.com/cordonc/cordonc/internal/git/remote"
 )
 
 // readIn reads a file under a directory whose path has no links. A sandbox may have
@@ -20,13 +20,16 @@ func readIn(dir, name string) ([]byte, error) {
 	return data, err
 }
 
-// save writes the files, by their names in [syntax.ModulesDir], and then the lock.
-func save(dir string, files map[string][]byte, l *lock) error {
+// Save writes the files that have been fetched, if any, and then the lock.
+func (l *Lock) Save() error {
+	if len(l.stored) == 0 {
+		return nil
+	}
 	text, err := l.encode()
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(l.dir)
 	if err != nil {
 		return err
 	}
@@ -36,25 +39,25 @@ func save(dir string, files map[string][]byte, l *lock) error {
 		return err
 	}
 	defer modules.Close()
-	for name, data := range files {
+	for name, data := range l.stored {
 		if err := atomicfile.Replace(modules, name, data); err != nil {
 			return err
 		}
 	}
-	return atomicfile.Replace(root, syntax.LockFile, text)
+	return atomicfile.Replace(root, remote.LockFile, text)
 }
 
 func openModules(root *os.Root) (*os.Root, error) {
-	if err := root.Mkdir(syntax.ModulesDir, 0o777); err != nil && !os.IsExist(err) {
+	if err := root.Mkdir(remote.ModulesDir, 0o777); err != nil && !os.IsExist(err) {
 		return nil, err
 	}
-	notDir := fmt.Errorf("%s is a link, or no directory", filepath.Join(root.Name(), syntax.ModulesDir))
-	named, err := root.Lstat(syntax.ModulesDir)
+	notDir := fmt.Errorf("%s is a link, or no directory", filepath.Join(root.Name(), remote.ModulesDir))
+	named, err := root.Lstat(remote.ModulesDir)
 	if err != nil || !named.IsDir() {
 		return nil, notDir
 	}
 	// With "/." a pipe that took its place meanwhile fails, rather than blocks.
-	modules, err := root.OpenRoot(syntax.ModulesDir + "/.")
+	modules, err := root.OpenRoot(remote.ModulesDir + "/.")
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,9 @@
-package lang
+package policyfile
+
+import (
+	"errors"
+	"io/fs"
+)
 
 // FileError is a failure that is about one file, or one directory that is searched.
 type FileError struct {
@@ -10,3 +15,11 @@ type FileError struct {
 func (e *FileError) Error() string { return e.Err.Error() }
 
 func (e *FileError) Unwrap() error { return e.Err }
+
+// Cause strips the operation and absolute path from a file system error.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
