@@ -3,6 +3,7 @@ package cordonc
 import (
 	"slices"
 
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
@@ -11,7 +12,7 @@ import (
 // Accepting returns the source with what --accept-gap adds for an enforcer. As part
 // of the policy, those gaps are judged by lint and by the ceiling.
 func (s Source) Accepting(enforcer policy.Enforcer, gaps []string) (Source, error) {
-	entries, problems := enforce.AcceptedByFlag(enforcer, gaps)
+	entries, problems := enforce.AcceptedByFlag(enforcer, gaps, targets.Names[policy.Enforcer]())
 	s.Flags.AcceptGaps = slices.Concat(s.Flags.AcceptGaps, entries)
 	return s, problems.Err()
 }

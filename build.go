@@ -6,16 +6,19 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
-	"github.com/cordonc/cordonc/policy"
 )
+
+// BPF is the format of the seccomp target that the kernel loads.
+const BPF compile.Format = "bpf"
 
 // BuildOptions say what [Build] emits.
 type BuildOptions struct {
 	Target compile.Target
-	// Format defaults to the first of the target's [Formats].
-	Format Format
+	// Format defaults to the target's first.
+	Format compile.Format
 	// Command selects program blocks, and is the process of an OCI spec.
 	Command []string
 	// AnyProgram lets a policy with program blocks be built without a Command, as for a program that none of them names.
@@ -50,14 +53,14 @@ type Builder struct {
 
 // Build does what the function [Build] does.
 func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions) (Output, error) {
-	emit, err := emitterFor(options.Target, options.Format)
+	target, format, err := targets.Find(options.Target, options.Format)
 	if err != nil {
 		return Output{}, err
 	}
 	if source, err = source.Accepting(options.Target.Enforcer(), options.AcceptGaps); err != nil {
 		return Output{}, err
 	}
-	h, err := HostFor(SystemOf(options.Target), source, options.Host)
+	h, err := HostFor(target.System, source, options.Host)
 	if err != nil {
 		return Output{}, err
 	}
@@ -69,7 +72,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		return Output{}, err
 	}
 	loaded.linters = &b.linters
-	built := Output{Executable: options.Target == compile.Bwrap && options.Format != JSON}
+	built := Output{Executable: format.Executable}
 	for _, file := range loaded.loader.Files() {
 		built.Sources = append(built.Sources, file.Name)
 	}
@@ -82,23 +85,19 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		}
 	}
 
-	search := policy.SearchAll
-	if options.Target == compile.Seccomp {
-		search = policy.SearchNothing
-	}
-	pending, err := loaded.begin(ctx, options.Command, search)
+	pending, err := loaded.begin(ctx, options.Command, target.Search)
 	if err != nil {
 		return Output{}, err
 	}
 	resolved := pending.Resolved
-	text, shortfalls := emit(resolved, options.Command)
-	if options.Target != compile.Seccomp {
+	text, diags := format.Emit(resolved, options.Command)
+	if target.Domain.Files != "" {
 		for _, missing := range resolved.Missing() {
 			missing.Level = diag.Warning
 			pending.problems.Add(missing)
 		}
 	}
-	pending.problems = slices.Concat(pending.problems, resolved.Policy.Code.Unenforced(), enforce.Accept(shortfalls, options.Target.Enforcer(), resolved))
+	pending.problems = slices.Concat(pending.problems, resolved.Policy.Code.Unenforced(), enforce.Accept(diags, options.Target.Enforcer(), resolved))
 	if _, built.Warnings, err = pending.Wait(); err == nil {
 		built.Bytes = text
 	}

@@ -14,6 +14,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
@@ -93,9 +94,9 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 	}
 
 	merged := policy.Combine(append(presets, policy.Merge(slices.Concat(files, source.Policies)...))...).Override(source.Flags)
-	problems.Add(enforce.CheckAccepted(merged.AcceptGaps)...)
+	problems.Add(enforce.CheckAccepted(merged.AcceptGaps, targets.Names[policy.Enforcer]())...)
 	for _, branch := range merged.Branches {
-		problems.Add(enforce.CheckAccepted(branch.Body.AcceptGaps)...)
+		problems.Add(enforce.CheckAccepted(branch.Body.AcceptGaps, targets.Names[policy.Enforcer]())...)
 	}
 	problems.Add(loader.Finish()...)
 	if err := problems.Err(); err != nil {

@@ -18,10 +18,10 @@ import (
 	"github.com/cordonc/cordonc/lang"
 )
 
-// Status says what has become of a policy file.
+// FileStatus says what has become of a policy file.
 type FileStatus string
 
-// The fates. An added policy is compared with the empty one, and a removed one with nothing.
+// The statuses. An added policy is compared with the empty one, and a removed one with nothing.
 const (
 	Kept    FileStatus = "kept"
 	Added   FileStatus = "added"

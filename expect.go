@@ -38,14 +38,18 @@ func (o Outcome) Passed() bool {
 // Failure describes an outcome that has not passed.
 func (o Outcome) Failure() diag.Diagnostic {
 	verb := map[policy.Action]string{policy.Reading: "read", policy.Writing: "write", policy.Connecting: "connect to", policy.Calling: "call"}[o.Action]
+	actual := "can"
+	if o.Can {
+		actual = "cannot"
+	}
 	d := diag.Errorf(o.Subject.At, "%s: the command %s %s %s%s",
-		o.Label, either(o.Can, "cannot", "can"), verb, o.Subject.Text, where(o.When.Platform, o.When.Program))
+		o.Label, actual, verb, o.Subject.Text, where(o.When.Platform, o.When.Program))
 	d.Code, d.Detail, d.Hint = "expect", o.Answer.Reason, o.Answer.Hint
 	if o.MetBy(o.Answer.Verdict) {
 		d.Detail, d.Hint = "that is what the real sandbox did, though the policy says otherwise: "+d.Detail, "run cordonc doctor"
 	}
 	for _, at := range o.Answer.By {
-		d = d.WithRelated(at, "decided here"+o.Answer.Route(at))
+		d = d.WithRelated(at, "decided here"+route(o.Answer.Through[at]))
 	}
 	if o.Subject.At.Filename() != o.File && o.File != "" {
 		d.Message += ", under " + o.File
@@ -137,7 +141,7 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 			if outcome.Action == policy.Calling && onLinux && here.Host.OS != host.Linux {
 				continue
 			}
-			if outcome.Answer, problems = here.rule(resolved, outcome.Question); problems.Reaches(diag.Error) {
+			if outcome.Answer, problems = here.answer(resolved, outcome.Question); problems.Reaches(diag.Error) {
 				return problems
 			}
 			r.Outcomes = append(r.Outcomes, outcome)
@@ -154,4 +158,13 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 		}
 	}
 	return nil
+}
+
+// route is a remark on the use blocks that lead to a place, or nothing if it is in the policy's own file.
+func route(uses []diag.Range) (remark string) {
+	separator := ", used from "
+	for _, use := range uses {
+		remark, separator = remark+separator+use.String(), ", "
+	}
+	return remark
 }

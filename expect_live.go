@@ -36,7 +36,7 @@ type experiment struct {
 	inconclusive string
 }
 
-// try runs one sandbox, and gives each outcome its trial.
+// try runs one sandbox, and gives each outcome its live result.
 func (l launch) try(ctx context.Context, r *policy.Resolved, outcomes []Outcome) error {
 	experiments := make([]experiment, len(outcomes))
 	var attempts []probe.Attempt
@@ -51,14 +51,14 @@ func (l launch) try(ctx context.Context, r *policy.Resolved, outcomes []Outcome)
 		return err
 	}
 	for i, e := range experiments {
-		trial, own := outcomes[i].Live, results[:len(e.attempts)]
-		if results = results[len(own):]; trial.Skipped != "" {
+		live, own := outcomes[i].Live, results[:len(e.attempts)]
+		if results = results[len(own):]; live.Skipped != "" {
 			continue
 		}
 		if outside := e.control.Try(); outside == "" {
-			trial.Skipped = "it fails outside the sandbox too"
-		} else if trial.Reached = slices.Contains(own, outside); trial.Reached {
-			trial.Skipped = e.inconclusive
+			live.Skipped = "it fails outside the sandbox too"
+		} else if live.Reached = slices.Contains(own, outside); live.Reached {
+			live.Skipped = e.inconclusive
 		}
 	}
 	return nil

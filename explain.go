@@ -1,12 +1,15 @@
 package cordonc
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/explain"
+	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -27,46 +30,25 @@ type Explanation struct {
 	// Answer is set if there was a question.
 	Answer *Answer
 	// Entries are set if there was a target, or no question.
-	Entries []Entry
+	Entries []explain.Entry
 	Target  compile.Target
 	// Programs have blocks that were not selected.
 	Programs []string
 	Warnings diag.List
 }
 
-// Status is what a target makes of an entry.
-type Status string
-
-// The statuses.
-const (
-	Enforced      Status = "enforced"
-	LeftToLaunch  Status = "left to the launcher"
-	OnlyUnderRun  Status = "closed except under run"
-	OutsideDomain Status = "outside the domain"
-	OnlyInEval    Status = "outside the domain; only eval enforces it"
-	OpenGap       Status = "gap"
-	AcceptedGap   Status = "accepted gap"
-)
-
-// Entry is one thing that a resolved policy says.
-type Entry struct {
-	Section string `json:"section"`
-	Subject string `json:"subject"`
-	Effect  string `json:"effect"`
-	// Depth counts the entries whose paths hold this one's.
-	Depth int `json:"depth,omitzero"`
-	// Implied is true if no line of the user's asks for the entry.
-	Implied bool       `json:"implied,omitzero"`
-	At      diag.Range `json:"at,omitzero"`
-	// Status is set if there is a target, and Gaps if that is a gap.
-	Status Status   `json:"status,omitzero"`
-	Gaps   []string `json:"gaps,omitzero"`
-}
-
 // Explain answers a question about a policy, or lists all that it says. It looks
 // at the files as a run would, and does not lint.
 func Explain(source Source, options ExplainOptions) (Explanation, error) {
-	here, err := options.launch(source)
+	var target targets.Descriptor
+	var format targets.Format
+	var err error
+	if options.Target != "" {
+		if target, format, err = targets.Find(options.Target, ""); err != nil {
+			return Explanation{}, err
+		}
+	}
+	here, err := options.launch(source, target.System)
 	if err != nil {
 		return Explanation{}, err
 	}
@@ -81,19 +63,15 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 		return e, problems.Err()
 	}
 	if options.Question.Action != "" {
-		ruling, more := here.rule(r, options.Question)
-		e.Answer, problems = new(ruling.masked(here.loader.Mask())), append(problems, more...)
-	}
-	if e.Answer == nil || options.Target != "" {
-		e.Entries = entriesOf(r, options.Target)
+		answer, more := here.answer(r, options.Question)
+		e.Answer, problems = new(answer.masked(here.loader.Mask())), append(problems, more...)
 	}
 	if options.Target != "" {
-		emit, err := emitterFor(options.Target, "")
-		if err != nil {
-			return e, err
-		}
-		_, shortfalls := emit(r, options.Command)
-		problems.Add(e.markGaps(shortfalls, policy.ParseAcceptances(r.AcceptGaps))...)
+		_, diags := format.Emit(r, options.Command)
+		e.Entries, diags = explain.MarkGaps(explain.Entries(r, &target.Domain), diags, target.Name.Enforcer(), policy.ParseAcceptances(r.AcceptGaps))
+		problems.Add(diags...)
+	} else if e.Answer == nil {
+		e.Entries = explain.Entries(r, nil)
 	}
 	for i, entry := range e.Entries {
 		e.Entries[i].Subject, e.Entries[i].Effect = here.loader.Mask().Apply(entry.Subject), here.loader.Mask().Apply(entry.Effect)
@@ -102,17 +80,14 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 	return e, e.Warnings.Err()
 }
 
-// launch loads the policy for the target's system. Unless the options
+// launch loads the policy for a system, or else for this one. Unless the options
 // say where things lie there, they lie where they do here.
-func (o ExplainOptions) launch(source Source) (launch, error) {
+func (o ExplainOptions) launch(source Source, system host.OS) (launch, error) {
 	h, err := host.Local()
 	if err == nil {
 		h, err = judgedOn(h, source)
 	}
-	system := h.OS
-	if o.Target != "" {
-		system = SystemOf(o.Target)
-	}
+	system = cmp.Or(system, h.OS)
 	if err == nil && o.Host != (HostOptions{}) {
 		h, err = HostFor(system, source, o.Host)
 	}
@@ -130,36 +105,35 @@ func (o ExplainOptions) launch(source Source) (launch, error) {
 	return here, nil
 }
 
-// markGaps puts each gap on its entries, and returns what else the emitter said.
-func (e *Explanation) markGaps(shortfalls diag.List, accepted policy.Acceptances) (rest diag.List) {
-	byPlace := map[diag.Range][]int{}
-	for i, entry := range e.Entries {
-		if entry.At.File != nil {
-			byPlace[entry.At] = append(byPlace[entry.At], i)
-		}
+// Answer is a question with its answer.
+type Answer struct {
+	policy.Question
+	policy.Judgement
+	// Through gives, for a place of By in a module or preset, the use blocks that lead to it, the innermost first.
+	Through map[diag.Range][]diag.Range
+	// Hint says what would allow it, if it is refused.
+	Hint string
+}
+
+func (l *Loaded) answer(r *policy.Resolved, q policy.Question) (Answer, diag.List) {
+	judgement, problems := r.Answer(q)
+	answer := Answer{Question: q, Judgement: judgement, Through: map[diag.Range][]diag.Range{}}
+	for _, at := range answer.By {
+		answer.Through[at] = l.loader.UsesLeadingTo(at, policy.Condition{Platform: r.Host.OS, Program: r.Program})
 	}
-	for _, d := range shortfalls.Sorted() {
-		if !enforce.IsGap(d) {
-			rest.Add(d)
-			continue
-		}
-		places := byPlace[d.At]
-		if places == nil {
-			places = []int{len(e.Entries)}
-			e.Entries = append(e.Entries, Entry{Section: "other gaps", Subject: d.Message, At: d.At})
-		}
-		open := !accepted.Cover(e.Target.Enforcer(), enforce.GapOf(d))
-		for _, i := range places {
-			entry := &e.Entries[i]
-			if !slices.Contains(entry.Gaps, d.Code) {
-				entry.Gaps = append(entry.Gaps, d.Code)
-			}
-			if open {
-				entry.Status = OpenGap
-			} else if entry.Status != OpenGap {
-				entry.Status = AcceptedGap
-			}
-		}
+	if answer.Verdict == policy.Deny && !problems.Reaches(diag.Error) {
+		answer.Hint = remedy.Hint(r, q, judgement, lang.Quote)
 	}
-	return rest
+	return answer, problems
+}
+
+// masked returns the answer without the secrets of its policy.
+func (answer Answer) masked(mask *diag.Mask) Answer {
+	answer.Subject.Text, answer.Reason, answer.Hint = mask.Apply(answer.Subject.Text), mask.Apply(answer.Reason), mask.Apply(answer.Hint)
+	names := answer.Names
+	answer.Names = nil
+	for _, name := range names {
+		answer.Names = append(answer.Names, mask.Apply(name))
+	}
+	return answer
 }

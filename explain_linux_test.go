@@ -58,6 +58,6 @@ func TestExplainAgreesWithRealRuns(t *testing.T) {
 		}
 	}
 	if reached[true] == 0 || reached[false] == 0 {
-		t.Errorf("the trials all went one way: %v", reached)
+		t.Errorf("the live results all went one way: %v", reached)
 	}
 }

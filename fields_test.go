@@ -8,7 +8,9 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/explain"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -109,10 +111,10 @@ func checkField(t *testing.T, name string, index []int) {
 	if must(err); len(changes) == 0 {
 		t.Error("diff misses its removal: add a row to comparisons in policy/diff.go")
 	}
-	for _, target := range compile.Targets() {
+	for _, target := range targets.Names[compile.Target]() {
 		explanation, err := cordonc.Explain(source(samples[name]), cordonc.ExplainOptions{Target: target, Command: command, Host: cordonc.HostOptions{Portable: true}})
 		must(err)
-		if !slices.ContainsFunc(explanation.Entries, func(e cordonc.Entry) bool { return e.At.Filename() == "sample.hcl" && !e.Implied && e.Status != "" }) {
+		if !slices.ContainsFunc(explanation.Entries, func(e explain.Entry) bool { return e.At.Filename() == "sample.hcl" && !e.Implied && e.Status != "" }) {
 			t.Errorf("it has no status on %s: add a row to sections in explain_entries.go", target)
 		}
 	}

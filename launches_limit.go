@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
@@ -43,7 +43,7 @@ func (l *Loaded) checkBuildsForPrograms() error {
 		return nil
 	}
 	cost, _ := l.sharedCost() // The build reports the problems.
-	cost *= len(compile.Targets())
+	cost *= len(targets.All())
 	for _, branch := range l.Policy.Branches {
 		cost += branchEntryCost * (1 + branch.Body.Entries())
 	}

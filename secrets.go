@@ -54,14 +54,3 @@ func (c Change) masked(mask *diag.Mask) Change {
 	c.Message, c.Witness.Subject.Text = mask.Apply(c.Message), mask.Apply(c.Witness.Subject.Text)
 	return c
 }
-
-// masked returns the ruling without the secrets of its policy.
-func (ruling Answer) masked(mask *diag.Mask) Answer {
-	ruling.Subject.Text, ruling.Reason, ruling.Hint = mask.Apply(ruling.Subject.Text), mask.Apply(ruling.Reason), mask.Apply(ruling.Hint)
-	names := ruling.Names
-	ruling.Names = nil
-	for _, name := range names {
-		ruling.Names = append(ruling.Names, mask.Apply(name))
-	}
-	return ruling
-}

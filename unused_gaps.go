@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/compile/sbpl"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
@@ -66,29 +67,28 @@ type gapFinder struct {
 
 // needs reports whether an enforcer that the entry is about has its gap.
 func (f *gapFinder) needs(accepted policy.Acceptance) bool {
-	return slices.ContainsFunc(enforce.Gaps(), func(gap enforce.Gap) bool {
-		return slices.ContainsFunc(gap.Enforcers, func(enforcer policy.Enforcer) bool {
-			return accepted.Covers(enforcer, gap.Name) && slices.ContainsFunc(f.shortfalls(enforcer), gap.Matches)
-		})
-	})
-}
-
-func (f *gapFinder) shortfalls(enforcer policy.Enforcer) diag.List {
-	list, known := f.found[enforcer]
-	if known {
-		return list
+	has := func(enforcer policy.Enforcer, possible []enforce.Gap, find func() diag.List) bool {
+		i := slices.IndexFunc(possible, func(gap enforce.Gap) bool { return accepted.Covers(enforcer, gap.Name) })
+		if _, known := f.found[enforcer]; i >= 0 && !known {
+			f.found[enforcer] = find()
+		}
+		return i >= 0 && slices.ContainsFunc(f.found[enforcer], possible[i].Matches)
 	}
-	if enforcer == policy.Run {
-		list = possibleRunGaps(f.r)
-	}
-	for _, o := range outputs {
-		if o.target.Enforcer() == enforcer && SystemOf(o.target) == f.r.Host.OS {
-			_, more := o.emit(f.r, nil)
-			list.Add(more...)
+	for _, target := range targets.All() {
+		if target.System == f.r.Host.OS && has(target.Name.Enforcer(), target.Gaps, func() diag.List { return emitAll(target, f.r) }) {
+			return true
 		}
 	}
-	f.found[enforcer] = list
-	return list
+	underRun := slices.DeleteFunc(enforce.Gaps(), func(gap enforce.Gap) bool { return !gap.UnderRun })
+	return has(policy.Run, underRun, func() diag.List { return possibleRunGaps(f.r) })
+}
+
+func emitAll(target targets.Descriptor, r *policy.Resolved) (all diag.List) {
+	for _, format := range target.Formats {
+		_, problems := format.Emit(r, nil)
+		all.Add(problems...)
+	}
+	return all
 }
 
 // possibleRunGaps returns every gap that run has on some host of the policy's system, or can be told to leave open.

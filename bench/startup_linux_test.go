@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/internal/testenv"
 )
 
@@ -78,7 +79,7 @@ func BenchmarkBuild(b *testing.B) {
 	for i := range 30 {
 		writeTo(b, dir, fmt.Sprintf("rules/rule%d.rego", i), fmt.Sprintf("package rule%d\n%s", i, smallRule(i)))
 	}
-	for _, target := range compile.Targets() {
+	for _, target := range targets.Names[compile.Target]() {
 		b.Run(string(target), func(b *testing.B) {
 			build := contender{name: "cordonc", args: []string{binary(b), "build", "policy.hcl", "--target", string(target)}}
 			if target == compile.SBPL {

@@ -14,8 +14,8 @@ const (
 	OCI     Target = "oci"
 )
 
-// Targets returns every target.
-func Targets() []Target { return []Target{Bwrap, SBPL, Seccomp, OCI} }
+// Format is one of the forms in which a target's output can be written, as --format names it.
+type Format string
 
 // Enforcer returns the target's file as an enforcer. A backend of run is never one, even if it has the same name.
 func (t Target) Enforcer() policy.Enforcer { return policy.Enforcer(t) }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/parallel"
@@ -128,7 +129,7 @@ func (d *goldenDir) isOrphan(name string) bool {
 	extension := filepath.Ext(name)
 	owner, _, _ := strings.Cut(strings.TrimSuffix(name, extension), programMark)
 	switch {
-	case !slices.Contains(compile.Targets(), compile.Target(strings.TrimPrefix(extension, "."))):
+	case !slices.Contains(targets.Names[compile.Target](), compile.Target(strings.TrimPrefix(extension, "."))):
 		return false
 	case d.owners[owner] != "":
 		return true

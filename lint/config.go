@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -30,7 +31,7 @@ type Config struct {
 // ReadConfig reads files of settings, the nearest to the policy first. No name gives the defaults.
 // If a file is not valid, the error is a [SetupError].
 func ReadConfig(names ...string) (config Config, err error) {
-	config.GoldenTargets = compile.Targets()
+	config.GoldenTargets = targets.Names[compile.Target]()
 	for i, name := range names {
 		one, err := readConfig(name)
 		if setup, placed := errors.AsType[*SetupError](err); placed && filepath.Base(name) == ConfigName && paths.IsLink(name) {
@@ -51,7 +52,7 @@ func ReadConfig(names ...string) (config Config, err error) {
 }
 
 func readConfig(name string) (_ Config, err error) {
-	r := configReader{Config: Config{GoldenTargets: compile.Targets()}}
+	r := configReader{Config: Config{GoldenTargets: targets.Names[compile.Target]()}}
 	// Only the user names a file anything else, and may then mean a pipe.
 	read := policyfile.Read
 	if filepath.Base(name) == ConfigName {
@@ -190,9 +191,9 @@ func (r *configReader) readRuleDirs(e hcl.Expression) {
 func (r *configReader) readTargets(e hcl.Expression) {
 	r.GoldenTargets = nil
 	for _, word := range r.words(e) {
-		if target := compile.Target(word.Text); !slices.Contains(compile.Targets(), target) {
+		if target := compile.Target(word.Text); !slices.Contains(targets.Names[compile.Target](), target) {
 			r.problems.Add(diag.Errorf(word.At, "unknown target %q", word.Text).
-				Suggesting(word.Text, each(compile.Targets(), func(t compile.Target) string { return string(t) })))
+				Suggesting(word.Text, targets.Names[string]()))
 		} else if !slices.Contains(r.GoldenTargets, target) {
 			r.GoldenTargets = append(r.GoldenTargets, target)
 		}

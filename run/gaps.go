@@ -5,6 +5,7 @@ package run
 import (
 	"slices"
 
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
@@ -18,7 +19,7 @@ type gapFilter struct {
 }
 
 func newGapFilter(r *policy.Resolved, c *Cmd) (gapFilter, error) {
-	entries, problems := enforce.AcceptedByFlag(policy.Run, c.AcceptGaps)
+	entries, problems := enforce.AcceptedByFlag(policy.Run, c.AcceptGaps, targets.Names[policy.Enforcer]())
 	return gapFilter{r, policy.ParseAcceptances(slices.Concat(r.AcceptGaps, entries)), c.warn}, problems.Err()
 }
 

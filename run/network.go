@@ -161,8 +161,8 @@ func (r *refusals) add(outcome proxy.Outcome) {
 	r.seen[outcome.To] = true
 
 	warning := diag.Warningf(diag.Range{}, "%v", &proxy.Refusal{Outcome: outcome})
-	if outcome.Remedy != "" {
-		warning.Hint = "to allow it, add: " + outcome.Remedy
+	if outcome.Remedy.Attribute != "" {
+		warning.Hint = "to allow it, add: " + outcome.Remedy.String()
 	} else if len(outcome.By) > 0 {
 		warning.At = outcome.By[0]
 	}

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
 )
 
@@ -19,18 +22,14 @@ func buildCommand() *cobra.Command {
 		Short: "Compile a policy for an enforcer",
 		Long: `Build lints the policy and writes it in a target's own format. Nothing is
 written if lint finds an error, or the target has a gap that is not accepted.
-
-  bwrap     a sh script that runs its arguments, or (json) the argument list
-  sbpl      a profile for sandbox-exec -f
-  seccomp   JSON for Docker, Podman and OCI runtimes, or (bpf, asm) the filter
-  oci       a config.json that runs CMD beside an empty rootfs directory`,
+` + targetList(),
 		Example: `  cordonc build policy.hcl --target bwrap -o sandbox.sh
   cordonc build base.hcl ci.hcl --target oci -o config.json -- make test
   cordonc build policy.hcl --target sbpl --portable`,
 	}
 	var options cordonc.BuildOptions
-	addChoice(cmd, &options.Target, "target", "the enforcer", compile.Targets()...)
-	addChoice(cmd, &options.Format, "format", "the target's format", cordonc.Script, cordonc.JSON, cordonc.Profile, cordonc.BPF, cordonc.Asm)
+	addChoice(cmd, &options.Target, "target", "the enforcer", targets.Names[compile.Target]()...)
+	addChoice(cmd, &options.Format, "format", "the target's format", formatNames()...)
 	destination := cmd.Flags().StringP("output", "o", "", "write to `FILE` rather than stdout")
 	cmd.Flags().StringArrayVar(&options.AcceptGaps, "accept-gap", nil, "write the file even though it has the gap `NAME`")
 	addHostFlags(cmd, &options.Host)
@@ -40,7 +39,7 @@ written if lint finds an error, or the target has a gap that is not accepted.
 		toStdout := *destination == "" || *destination == "-"
 		switch {
 		case options.Target == "":
-			return errors.New("name a target: --target bwrap, sbpl, seccomp or oci")
+			return errors.New("name a target: --target " + english.WordSeries(targets.Names[string](), "or"))
 		case options.Format == cordonc.BPF && toStdout && isTerminal(os.Stdout):
 			return errors.New("the bpf format is binary; pass -o FILE, or use --format asm")
 		}
@@ -61,6 +60,24 @@ written if lint finds an error, or the target has a gap that is not accepted.
 		return writeOutput(*destination, built)
 	}
 	return cmd
+}
+
+func targetList() (list string) {
+	for _, target := range targets.All() {
+		list += fmt.Sprintf("\n  %-9s %s", target.Name, target.Summary)
+	}
+	return list
+}
+
+func formatNames() (names []compile.Format) {
+	for _, target := range targets.All() {
+		for _, format := range target.Formats {
+			if !slices.Contains(names, format.Name) {
+				names = append(names, format.Name)
+			}
+		}
+	}
+	return names
 }
 
 func writeOutput(name string, built cordonc.Output) error {

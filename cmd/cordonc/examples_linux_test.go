@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/internal/testenv"
 )
 
@@ -90,7 +91,7 @@ func TestInitWritesAPolicyThatDoesItsJob(t *testing.T) {
 		}
 		p.adopt("policy.hcl", p.outside("cat policy.hcl")+"\n")
 		p.want(p.inside("policy.hcl", "npm test; go list -m; python3 -c 'print(6*7)'; "+commit), "passed", "app", "42", "Ada")
-		for _, target := range compile.Targets() {
+		for _, target := range targets.Names[compile.Target]() {
 			args := "build policy.hcl -o ../" + string(target) + " --target " + string(target)
 			if target == "sbpl" {
 				args += " --home /Users/ada --root /Users/ada/app"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/cli/render"
 	"github.com/cordonc/cordonc/policy"
@@ -42,7 +43,7 @@ except under run, outside the target's domain, or a gap.`,
 			return nil
 		})
 	}
-	addChoice(cmd, &options.Target, "target", "the enforcer", compile.Targets()...)
+	addChoice(cmd, &options.Target, "target", "the enforcer", targets.Names[compile.Target]()...)
 	format := textReport
 	addChoice(cmd, &format, "format", "the form of the report", textReport, jsonReport)
 	addHostFlags(cmd, &options.Host)

@@ -86,31 +86,31 @@ func underRunc(t *testing.T, table systable.Table, argv ...string) *exec.Cmd {
 	return exec.Command(testenv.Tool(t, "runc"), "--root", filepath.Join(bundle, "state"), "run", "-b", bundle, filepath.Base(bundle))
 }
 
-// trial is a call for the probe to make, and what must come of it.
-type trial struct {
+// testCall is a call for the probe to make, and what must come of it.
+type testCall struct {
 	number int64
 	args   systable.Args
 	want   systable.Effect
 }
 
-func try(t *testing.T, cmd *exec.Cmd, trials ...trial) {
+func try(t *testing.T, cmd *exec.Cmd, testCalls ...testCall) {
 	t.Helper()
 	var input, complaints bytes.Buffer
-	for _, trial := range trials {
-		fmt.Fprintln(&input, trial.number, strings.Trim(fmt.Sprint(trial.args), "[]"))
+	for _, testCall := range testCalls {
+		fmt.Fprintln(&input, testCall.number, strings.Trim(fmt.Sprint(testCall.args), "[]"))
 	}
 	cmd.Stdin, cmd.Stderr = &input, &complaints
 	out, err := cmd.Output()
 	results := strings.Fields(string(out))
-	if err != nil || len(results) != len(trials) {
-		t.Fatalf("%d results of %d: %v: %s", len(results), len(trials), err, &complaints)
+	if err != nil || len(results) != len(testCalls) {
+		t.Fatalf("%d results of %d: %v: %s", len(results), len(testCalls), err, &complaints)
 	}
-	for i, trial := range trials {
+	for i, testCall := range testCalls {
 		want := map[sysrule.Action]string{
-			sysrule.Allow: "ran", sysrule.Log: "ran", sysrule.Kill: "killed", sysrule.Deny: strconv.Itoa(int(trial.want.Errno)),
-		}[trial.want.Action]
+			sysrule.Allow: "ran", sysrule.Log: "ran", sysrule.Kill: "killed", sysrule.Deny: strconv.Itoa(int(testCall.want.Errno)),
+		}[testCall.want.Action]
 		if results[i] != want {
-			t.Errorf("call %d%#x: got %s, want %s", trial.number, trial.args, results[i], want)
+			t.Errorf("call %d%#x: got %s, want %s", testCall.number, testCall.args, results[i], want)
 		}
 	}
 }
@@ -126,13 +126,13 @@ func TestTheKernelAndRuncAgreeWithTheModel(t *testing.T) {
 				if _, problems := seccomp.Spec(table); problems != nil && name == "runc" {
 					continue
 				}
-				trials := make([]trial, 100)
-				for i := range trials {
+				testCalls := make([]testCall, 100)
+				for i := range testCalls {
 					call, _ := table.Call(pick(random, subjectNames...))
 					args := s.args(random)
-					trials[i] = trial{int64(call.Number), args, s.effect(call.Name, args)}
+					testCalls[i] = testCall{int64(call.Number), args, s.effect(call.Name, args)}
 				}
-				try(t, under(t, table, probe), trials...)
+				try(t, under(t, table, probe), testCalls...)
 				tried++
 			}
 		})
@@ -154,18 +154,18 @@ func TestADeniedSocketFamilyHasNoWayRound(t *testing.T) {
 	// With no filter the kernel drops the high bits, and io_uring gets as far as its null pointer.
 	const efault, eacces = 14, 13
 	try(t, underBwrap(t, tableOf(t, open, native), probe),
-		trial{number("socket"), highBits, allowed}, trial{number: number("io_uring_setup"), want: failure(efault)})
-	trials := []trial{
+		testCall{number("socket"), highBits, allowed}, testCall{number: number("io_uring_setup"), want: failure(efault)})
+	testCalls := []testCall{
 		{number("socket"), plain, failure(eacces)},
 		{number("socket"), highBits, failure(eacces)},
 		{number("socket"), systable.Args{2, stream}, allowed},
 		{number: number("io_uring_setup"), want: eperm},
 	}
 	if native == host.AMD64 {
-		trials = append(trials, trial{number: i386Entry, want: killed}, trial{x32 | number("socket"), plain, killed})
+		testCalls = append(testCalls, testCall{number: i386Entry, want: killed}, testCall{x32 | number("socket"), plain, killed})
 	}
-	try(t, underBwrap(t, table, probe), trials...)
-	try(t, underRunc(t, table, probe), trials...)
+	try(t, underBwrap(t, table, probe), testCalls...)
+	try(t, underRunc(t, table, probe), testCalls...)
 }
 
 func TestEverydayProgramsWork(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -66,10 +65,10 @@ func howToAccept(gap policy.GapName, enforcer policy.Enforcer, r *policy.Resolve
 
 // AcceptedByFlag returns the entries of accept_gaps that the values of --accept-gap
 // stand for. They are about the enforcer at hand, and can name no other.
-func AcceptedByFlag(enforcer policy.Enforcer, values []string) (entries []diag.Name, problems diag.List) {
+func AcceptedByFlag(enforcer policy.Enforcer, values []string, targets []policy.Enforcer) (entries []diag.Name, problems diag.List) {
 	for _, value := range values {
 		entry, accepted := diag.Name{Text: value, At: diag.Label(acceptFlag, value)}, policy.ParseAcceptance(value)
-		if unknown := CheckAccepted([]diag.Name{entry}); unknown != nil {
+		if unknown := CheckAccepted([]diag.Name{entry}, targets); unknown != nil {
 			problems.Add(unknown...)
 		} else if !accepted.Covers(enforcer, accepted.Gap) {
 			problems.Add(diag.Errorf(entry.At, "%q accepts nothing for %s", value, enforcer).WithHint("write %s %s", acceptFlag, accepted.Gap))
@@ -83,14 +82,14 @@ func AcceptedByFlag(enforcer policy.Enforcer, values []string) (entries []diag.N
 
 // CheckAccepted reports the entries of accept_gaps that name no gap, or no enforcer.
 // One that pairs an enforcer with a gap that it never has accepts nothing, and is left to lint.
-func CheckAccepted(entries []diag.Name) (problems diag.List) {
+func CheckAccepted(entries []diag.Name, targets []policy.Enforcer) (problems diag.List) {
 	if len(entries) == 0 {
 		return nil
 	}
 	var plain, qualified []string
 	for _, gap := range Gaps() {
 		plain = append(plain, string(gap.Name))
-		for _, enforcer := range append(enforcers(compile.Targets()...), policy.Run) {
+		for _, enforcer := range append(slices.Clip(targets), policy.Run) {
 			qualified = append(qualified, policy.Acceptance{Enforcer: enforcer, Gap: gap.Name}.String())
 		}
 	}

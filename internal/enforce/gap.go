@@ -14,8 +14,8 @@ import (
 // Gap is one way in which some enforcers fall short of a policy.
 type Gap struct {
 	Name policy.GapName
-	// Enforcers are those that can have the gap. For [policy.Run], that depends on the host.
-	Enforcers []policy.Enforcer
+	// UnderRun is true if run can have the gap, which then depends on the host. A target lists its gaps in its descriptor.
+	UnderRun bool
 	// When says which policies have the gap, Risk what could then happen, and Remedy how to avoid it.
 	When, Risk, Remedy string
 }

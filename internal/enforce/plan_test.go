@@ -3,12 +3,14 @@ package enforce_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cordonc/cordonc/compile/bwrap"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
@@ -105,8 +107,16 @@ func TestDocsListEveryGap(t *testing.T) {
 	before, _, _ := strings.Cut(string(text), heading)
 	table := "\n| Gap | Enforcers | When | What could happen | To avoid it |\n|---|---|---|---|---|\n"
 	for _, gap := range enforce.Gaps() {
-		enforcers := strings.ReplaceAll(strings.Trim(fmt.Sprint(gap.Enforcers), "[]"), " ", ", ")
-		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", gap.Name, enforcers, gap.When, gap.Risk, gap.Remedy)
+		var enforcers []string
+		for _, target := range targets.All() {
+			if slices.Contains(target.Gaps, gap) {
+				enforcers = append(enforcers, string(target.Name))
+			}
+		}
+		if gap.UnderRun {
+			enforcers = append(enforcers, string(policy.Run))
+		}
+		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", gap.Name, strings.Join(enforcers, ", "), gap.When, gap.Risk, gap.Remedy)
 	}
 	testenv.Generated(t, page, before+heading+table)
 }

@@ -8,26 +8,14 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Access is a group of refusals.
-type Access string
-
-// The groups, in the order shown.
-const (
-	Reading    Access = "read"
-	Writing    Access = "write"
-	Connecting Access = "connect"
-	Calling    Access = "syscall"
-)
-
-var accesses = [...]Access{Reading, Writing, Connecting, Calling}
-
 // Refusal is one thing that the command tried and was refused.
 type Refusal struct {
-	Access Access `json:"access"`
+	Access policy.Action `json:"access"`
 	// Subject is a path, HOST:PORT or the name of a system call.
 	Subject string `json:"subject"`
 	// Reason is set if something other than the lack of a line refused it, and no line would help.
@@ -73,22 +61,22 @@ func (r *Report) Observe(a supervise.Attempt) {
 func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 	switch a.Op {
 	case supervise.Call:
-		refusal := Refusal{Access: Calling, Subject: a.Syscall, attribute: "syscalls", entry: a.Syscall}
+		refusal := Refusal{Access: policy.Calling, Subject: a.Syscall, attribute: remedy.Syscalls, entry: a.Syscall}
 		for _, rule := range r.policy.Policy.Syscalls.Rules {
 			if rule.Action.Blocks() && slices.Contains(systable.Calls(rule), a.Syscall) {
-				refusal = Refusal{Access: Calling, Subject: a.Syscall, Reason: "denied at " + rule.At.String()}
+				refusal = Refusal{Access: policy.Calling, Subject: a.Syscall, Reason: "denied at " + rule.At.String()}
 			}
 		}
 		return refusal, true
 	case supervise.Proxy:
-		if a.Remedy == "" {
+		if a.Remedy.Attribute == "" {
 			to, _ := policy.ParseConnect(a.Host)
-			return Refusal{Access: Connecting, Subject: a.Host, Reason: r.policy.Decide(to).Reason}, a.Refused
+			return Refusal{Access: policy.Connecting, Subject: a.Host, Reason: r.policy.Decide(to).Reason}, a.Refused
 		}
-		return Refusal{Access: Connecting, Subject: a.Host, entry: a.Remedy}, a.Refused
+		return Refusal{Access: policy.Connecting, Subject: a.Host, attribute: a.Remedy.Attribute, entry: a.Remedy.Entry}, a.Refused
 	case supervise.Connect:
 		const dns = 53
-		refusal := Refusal{Access: Connecting, Subject: a.Address.String(), Reason: "it did not use the proxy, which takes allow_network = true"}
+		refusal := Refusal{Access: policy.Connecting, Subject: a.Address.String(), Reason: "it did not use the proxy, which takes allow_network = true"}
 		return refusal, !r.policy.Network.Shared() && !a.Address.Addr().IsLoopback() && !a.Address.Addr().IsUnspecified() && a.Address.Port() != dns
 	}
 	return r.judgeFile(a)
@@ -115,15 +103,13 @@ func (r *Report) judgeFile(a supervise.Attempt) (Refusal, bool) {
 		}
 	}
 
-	refusal := Refusal{Access: Reading, Subject: view.Path, attribute: policy.ReadOnly.String(), entry: view.Path, isPath: true}
-	switch {
-	case a.Op == supervise.Dial:
-		refusal.Access, refusal.attribute = Connecting, policy.Socket.String()
-	case kind == host.Device:
-		refusal.attribute = policy.Device.String()
-	case writes(a.Op):
-		refusal.Access, refusal.attribute = Writing, policy.ReadWrite.String()
+	refusal := Refusal{Access: policy.Reading, Subject: view.Path, entry: view.Path, isPath: true}
+	if a.Op == supervise.Dial {
+		refusal.Access = policy.Connecting
+	} else if writes(a.Op) && kind != host.Device {
+		refusal.Access = policy.Writing
 	}
+	refusal.attribute = remedy.Grant(refusal.Access, kind).String()
 	if changesName(a.Op, exists) {
 		refusal.entry = path.Dir(view.Path)
 	}
@@ -169,12 +155,12 @@ func (r *Report) isRefused(a supervise.Attempt, view policy.View) bool {
 
 // Refusals returns what was refused, sorted.
 func (r *Report) Refusals() []Refusal {
-	all := []Refusal{}
+	all, order := []Refusal{}, policy.Actions()
 	for refusal := range r.refusals {
 		all = append(all, refusal)
 	}
 	slices.SortFunc(all, func(a, b Refusal) int {
-		return cmp.Or(slices.Index(accesses[:], a.Access)-slices.Index(accesses[:], b.Access), paths.Compare(a.Subject, b.Subject), cmp.Compare(a.entry, b.entry))
+		return cmp.Or(slices.Index(order, a.Access)-slices.Index(order, b.Access), paths.Compare(a.Subject, b.Subject), cmp.Compare(a.entry, b.entry))
 	})
 	return all
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -19,9 +20,6 @@ func (r *Report) Lines() []string {
 	entries, order := map[string][]string{}, []string{}
 	for _, refusal := range r.Refusals() {
 		attribute, entry := refusal.attribute, refusal.entry
-		if attribute == "" {
-			attribute, entry, _ = strings.Cut(strings.TrimSuffix(entry, "]"), " = [")
-		}
 		if refusal.Reason != "" || refusal.isPath && !isSpellable(entry) || slices.Contains(entries[attribute], entry) {
 			continue
 		}
@@ -32,19 +30,17 @@ func (r *Report) Lines() []string {
 
 	lines, writable := []string{}, gather(entries[policy.ReadWrite.String()], r.isBroad)
 	for _, attribute := range order {
-		list, format := entries[attribute], attribute+" = [%s]"
+		list := entries[attribute]
 		switch attribute {
 		case policy.ReadWrite.String():
 			list = r.quoted(writable)
 		case policy.ReadOnly.String():
 			list = r.quoted(slices.DeleteFunc(gather(list, r.isBroad), func(name string) bool { return under(name, writable) }))
-		case policy.Socket.String(), policy.Device.String():
+		case policy.Socket.String(), policy.Device.String(), remedy.Syscalls:
 			list = r.quoted(list)
-		case "syscalls":
-			list, format = r.quoted(list), "syscalls { allow = [%s] }"
 		}
 		if len(list) > 0 {
-			lines = append(lines, fmt.Sprintf(format, strings.Join(list, ", ")))
+			lines = append(lines, remedy.Line{Attribute: attribute, Entry: strings.Join(list, ", ")}.String())
 		}
 	}
 	return lines

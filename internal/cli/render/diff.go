@@ -136,7 +136,7 @@ type witness struct {
 
 type comparison struct {
 	File    string             `json:"file"`
-	Fate    cordonc.FileStatus `json:"fate"`
+	Status  cordonc.FileStatus `json:"fate"`
 	Wider   bool               `json:"wider"`
 	Changes []change           `json:"changes"`
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
+	"github.com/cordonc/cordonc/internal/explain"
 	"github.com/cordonc/cordonc/policy"
 )
 
-// ExplanationText gives the ruling with its lines, and then the entries by section.
+// ExplanationText gives the answer with its lines, and then the entries by section.
 func ExplanationText(e cordonc.Explanation, style diag.Style) string {
 	var out strings.Builder
 	if r := e.Answer; r != nil {
@@ -44,7 +45,7 @@ func ExplanationText(e cordonc.Explanation, style diag.Style) string {
 	return out.String()
 }
 
-func writeEntries(out *strings.Builder, entries []cordonc.Entry) {
+func writeEntries(out *strings.Builder, entries []explain.Entry) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for section := ""; len(entries) > 0; {
 		first, count := entries[0], 1
@@ -74,13 +75,13 @@ func writeEntries(out *strings.Builder, entries []cordonc.Entry) {
 }
 
 // sharesLine reports whether next is one of a run that would fill the screen: implied entries, or a list of system calls.
-func sharesLine(first, next cordonc.Entry) bool {
+func sharesLine(first, next explain.Entry) bool {
 	alike := first.Section == next.Section && first.Effect == next.Effect && first.Status == next.Status && first.Depth == next.Depth && next.Gaps == nil
 	list := first.Section == "syscalls" && first.Status == "" && first.At.File == next.At.File && next.Subject != "any other"
 	return alike && (first.Implied && next.Implied && (first.Section != "files" || first.Effect == "read-only") && first.Section != "syscalls" || list && !first.Implied)
 }
 
-func subjects(entries []cordonc.Entry) string {
+func subjects(entries []explain.Entry) string {
 	const width = 36
 	text := entries[0].Subject
 	for i, entry := range entries[1:] {
@@ -92,7 +93,7 @@ func subjects(entries []cordonc.Entry) string {
 	return text
 }
 
-type ruling struct {
+type answer struct {
 	Action  policy.Action `json:"action"`
 	Subject string        `json:"subject"`
 	Verdict string        `json:"verdict"`
@@ -102,8 +103,8 @@ type ruling struct {
 	Hint    string        `json:"hint,omitzero"`
 }
 
-func rulingOf(r cordonc.Answer) *ruling {
-	form := &ruling{r.Action, r.Subject.Text, r.Verdict.String(), r.Reason, append([]diag.Range{}, r.By...), nil, r.Hint}
+func answerOf(r cordonc.Answer) *answer {
+	form := &answer{r.Action, r.Subject.Text, r.Verdict.String(), r.Reason, append([]diag.Range{}, r.By...), nil, r.Hint}
 	for _, at := range r.By {
 		for _, use := range r.Through[at] {
 			if !slices.Contains(form.Through, use) {
@@ -114,16 +115,16 @@ func rulingOf(r cordonc.Answer) *ruling {
 	return form
 }
 
-// ExplanationJSON gives one object, with the fields of the ruling if there is one.
+// ExplanationJSON gives one object, with the fields of the answer if there is one.
 func ExplanationJSON(e cordonc.Explanation) ([]byte, error) {
 	form := struct {
-		*ruling
+		*answer
 		Target   compile.Target  `json:"target,omitzero"`
-		Entries  []cordonc.Entry `json:"entries,omitzero"`
+		Entries  []explain.Entry `json:"entries,omitzero"`
 		Programs []string        `json:"programs_left_out,omitzero"`
 	}{Target: e.Target, Entries: e.Entries, Programs: e.Programs}
 	if e.Answer != nil {
-		form.ruling = rulingOf(*e.Answer)
+		form.answer = answerOf(*e.Answer)
 	}
 	return jsonfmt.Indented(form)
 }

@@ -44,7 +44,7 @@ type outcome struct {
 	Platform host.OS    `json:"platform,omitzero"`
 	Program  string     `json:"program,omitzero"`
 	Passed   bool       `json:"passed"`
-	*ruling
+	*answer
 	Reached *bool  `json:"live_reached,omitzero"`
 	Skipped string `json:"live_skipped,omitzero"`
 }
@@ -56,7 +56,7 @@ func TestJSON(report cordonc.TestReport) ([]byte, error) {
 	for i, o := range report.Outcomes {
 		outcomes[i] = outcome{
 			Policy: o.File, Label: o.Label, Expect: o.Attribute(), At: o.Subject.At,
-			Platform: o.When.Platform, Program: o.When.Program, Passed: o.Passed(), ruling: rulingOf(o.Answer),
+			Platform: o.When.Platform, Program: o.When.Program, Passed: o.Passed(), answer: answerOf(o.Answer),
 		}
 		if o.Live != nil {
 			if outcomes[i].Skipped = o.Live.Skipped; o.Live.Skipped == "" {

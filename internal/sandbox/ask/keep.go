@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -13,11 +14,8 @@ func AsPolicy(r *policy.Resolved, questions []Question) (entries policy.Policy) 
 	home := r.Locator()(r.Host.Home)
 	for _, q := range questions {
 		if q.Needs == Connect {
-			if to, _ := policy.ParseConnect(q.Subject); slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, to.Host) {
-				entries = entries.WithLoopbackPorts(to.Port)
-			} else {
-				entries = entries.AllowingHosts(q.Subject)
-			}
+			to, _ := policy.ParseConnect(q.Subject)
+			entries = remedy.WithConnection(entries, to)
 			continue
 		}
 		match := policy.MatchExactly(q.Subject)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
+	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -64,7 +65,7 @@ type Outcome struct {
 	To policy.Connect
 	policy.Decision
 	// Remedy is the line of policy that would allow a refused attempt. It is empty if none would.
-	Remedy string
+	Remedy remedy.Line
 }
 
 // Refusal is the error for an attempt that the policy does not allow.
@@ -131,18 +132,10 @@ func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error)
 			pattern.Hosts = hostmatch.OneAddress(pattern.Addresses()[0])
 		}
 	default:
-		outcome.Remedy = Remedy(to)
+		outcome.Remedy = remedy.Connection(to)
 		return admitted{}, d.refuse(outcome)
 	}
 	return admitted{outcome, pattern}, nil
-}
-
-// Remedy returns the line of policy that allows a connection which no deny matches.
-func Remedy(to policy.Connect) string {
-	if pattern, _ := to.Pattern(); pattern.IsLocalhost() {
-		return fmt.Sprintf("loopback_ports = [%d]", to.Port)
-	}
-	return fmt.Sprintf("allow_hosts = [%q]", to)
 }
 
 // addresses returns those of the host's addresses that the policy allows. There is at least one.
@@ -174,7 +167,7 @@ func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.A
 		}
 		// A link-local address is most likely a cloud's metadata service, which no one should be told to open.
 		if !target.Addr().IsLinkLocalUnicast() && d.Policy.Network.Deny.Denying(hostmatch.Pattern{Hosts: hosts, Port: to.Port}) == nil {
-			outcome.Remedy = Remedy(policy.Connect{Host: hosts.String(), Port: to.Port})
+			outcome.Remedy = remedy.Connection(policy.Connect{Host: hosts.String(), Port: to.Port})
 		}
 		refused = append(refused, outcome)
 	}

@@ -23,7 +23,7 @@ func listed() policy.Policy {
 func (w *world) try(host string) string {
 	conn, err := w.Connect(w.t.Context(), policy.Connect{Host: host, Port: 443})
 	if refusal, refused := errors.AsType[*Refusal](err); refused {
-		return "refused " + refusal.Remedy
+		return "refused " + refusal.Remedy.String()
 	} else if err != nil {
 		return err.Error()
 	}

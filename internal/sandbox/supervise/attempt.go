@@ -1,6 +1,10 @@
 package supervise
 
-import "net/netip"
+import (
+	"net/netip"
+
+	"github.com/cordonc/cordonc/internal/remedy"
+)
 
 // Op is what an [Attempt] tries.
 type Op uint8
@@ -48,5 +52,5 @@ type Attempt struct {
 	Syscall string
 	// Refused is true if the outcome is already known to be a refusal, and Remedy is then the line that would allow it, if known.
 	Refused bool
-	Remedy  string
+	Remedy  remedy.Line
 }

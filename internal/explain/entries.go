@@ -1,4 +1,4 @@
-package cordonc
+package explain
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
@@ -14,58 +13,6 @@ import (
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
-
-// domain says what each target does with the entries of a section that are not gaps.
-type domain struct{ linux, sbpl, seccomp Status }
-
-func (d domain) on(target compile.Target) Status {
-	switch target {
-	case compile.Bwrap, compile.OCI:
-		return d.linux
-	case compile.SBPL:
-		return d.sbpl
-	case compile.Seccomp:
-		return d.seccomp
-	}
-	return ""
-}
-
-// sections has a row for each part of a policy, in the order shown.
-var sections = [...]struct {
-	name    string
-	entries func(*policy.Resolved) []Entry
-	domain
-}{
-	{"files", systemEntries, domain{Enforced, Enforced, OutsideDomain}},
-	{"files", fileEntries, domain{Enforced, Enforced, OutsideDomain}},
-	{"network", hostEntries, domain{OnlyUnderRun, OnlyUnderRun, OutsideDomain}},
-	{"network", portEntries, domain{OnlyUnderRun, Enforced, OutsideDomain}},
-	{"network", deniedHostEntries, domain{Enforced, Enforced, OutsideDomain}},
-	{"ask", askEntries, domain{OnlyUnderRun, OnlyUnderRun, OutsideDomain}},
-	{"environment", environmentEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
-	{"process", processEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
-	{"syscalls", syscallEntries, domain{Enforced, OutsideDomain, Enforced}},
-	{"limits", limitEntries, domain{Enforced, LeftToLaunch, OutsideDomain}},
-	{"mach services", machEntries, domain{OutsideDomain, Enforced, OutsideDomain}},
-	{"elixir code", elixirEntries, domain{OnlyInEval, OnlyInEval, OnlyInEval}},
-	{"javascript code", javaScriptEntries, domain{OnlyInEval, OnlyInEval, OnlyInEval}},
-	{"accepted gaps", gapEntries, domain{OutsideDomain, OutsideDomain, OutsideDomain}},
-	{"expectations", expectEntries, domain{OutsideDomain, OutsideDomain, OutsideDomain}},
-}
-
-func entriesOf(r *policy.Resolved, target compile.Target) (all []Entry) {
-	for _, section := range sections {
-		for _, entry := range section.entries(r) {
-			entry.Section, entry.Status = section.name, section.on(target)
-			if entry.Status == OnlyUnderRun && r.Network.Shared() {
-				entry.Status = Enforced
-			}
-			entry.Implied = entry.Implied || entry.At.File == nil
-			all = append(all, entry)
-		}
-	}
-	return all
-}
 
 // isSystem reports whether a grant is one of the baseline's many read-only ones, which would crowd the tree.
 func isSystem(r *policy.Resolved, grant policy.ResolvedGrant) bool {
@@ -221,10 +168,6 @@ func limitEntries(r *policy.Resolved) (entries []Entry) {
 	}
 	return entries
 }
-
-func machEntries(r *policy.Resolved) []Entry { return nameEntries(r.MachServices, "allowed") }
-
-func gapEntries(r *policy.Resolved) []Entry { return nameEntries(r.AcceptGaps, "accepted") }
 
 func expectEntries(r *policy.Resolved) (entries []Entry) {
 	for _, e := range r.Policy.Expect {

@@ -1,4 +1,4 @@
-package cordonc
+package explain
 
 import (
 	"fmt"

@@ -1,0 +1,68 @@
+package targets
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/explain"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Descriptor is all that the rest of cordonc knows of a target.
+type Descriptor struct {
+	Name compile.Target
+	// Summary is its line in the help of build.
+	Summary string
+	// System is where its output is enforced.
+	System host.OS
+	// Formats has the default first.
+	Formats []Format
+	Domain  explain.Domain
+	// Search is how much it needs to know of the host's files.
+	Search policy.Search
+	// Gaps are all that its formats can report.
+	Gaps []enforce.Gap
+}
+
+// Format is one way to write a target's output.
+type Format struct {
+	Name compile.Format
+	// Emit reports every gap, accepted or not.
+	Emit emitter
+	// Executable is true if the output is a program.
+	Executable bool
+}
+
+type emitter func(r *policy.Resolved, command []string) ([]byte, diag.List)
+
+// Names returns the name of every target.
+func Names[Name ~string]() (names []Name) {
+	for _, target := range all {
+		names = append(names, Name(target.Name))
+	}
+	return names
+}
+
+// Find returns a target and one of its formats. An empty format means the default.
+func Find(name compile.Target, format compile.Format) (Descriptor, Format, error) {
+	for _, target := range all {
+		if target.Name != name {
+			continue
+		}
+		var known []string
+		for _, f := range target.Formats {
+			if format == "" || f.Name == format {
+				return target, f, nil
+			}
+			known = append(known, string(f.Name))
+		}
+		return Descriptor{}, Format{}, fmt.Errorf("the %s target has no format %q; it has %s", name, format, strings.Join(known, ", "))
+	}
+	return Descriptor{}, Format{}, fmt.Errorf("there is no target %q; the targets are %s", name, english.WordSeries(Names[string](), "and"))
+}

@@ -1,0 +1,101 @@
+// Package targets describes every target. Commands, settings, goldens and the docs' table of gaps all read [All].
+package targets
+
+import (
+	"slices"
+
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/compile/bwrap"
+	"github.com/cordonc/cordonc/compile/oci"
+	"github.com/cordonc/cordonc/compile/sbpl"
+	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/explain"
+	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// All returns every target, in the order shown to users.
+func All() []Descriptor { return slices.Clone(all) }
+
+var all = []Descriptor{
+	{
+		Name: compile.Bwrap, System: host.Linux, Search: policy.SearchAll, Domain: linuxSandbox,
+		Summary: "a sh script that runs its arguments, or (json) the argument list",
+		Formats: []Format{
+			{Name: "script", Emit: fromBwrap(bwrap.Invocation.Script), Executable: true},
+			{Name: "json", Emit: fromBwrap(bwrap.Invocation.JSON)},
+		},
+		Gaps: []enforce.Gap{
+			enforce.DeniedPathCreation, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.SyscallFilter,
+			enforce.WallTimeLimit, enforce.OutputLimit, enforce.MemoryLimit, enforce.ProcessLimit, enforce.ResourceLimits,
+		},
+	},
+	{
+		Name: compile.SBPL, System: host.Darwin, Search: policy.SearchAll,
+		Summary: "a profile for sandbox-exec -f",
+		Formats: []Format{{Name: "profile", Emit: sbplProfile}},
+		Gaps:    []enforce.Gap{enforce.DeniedPathCreation, enforce.TmpfsOnHost, enforce.ListenBeyondLoopback, enforce.MountRename},
+		Domain: explain.Domain{
+			Files: explain.Enforced, Ports: explain.Enforced, DeniedHosts: explain.Enforced, MachServices: explain.Enforced,
+			Hosts: explain.OnlyUnderRun, Ask: explain.OnlyUnderRun,
+			Environment: explain.LeftToLaunch, Process: explain.LeftToLaunch, Limits: explain.LeftToLaunch,
+		},
+	},
+	{
+		Name: compile.Seccomp, System: host.Linux, Search: policy.SearchNothing, Domain: explain.Domain{Syscalls: explain.Enforced},
+		Summary: "JSON for Docker, Podman and OCI runtimes, or (bpf, asm) the filter",
+		Formats: []Format{
+			{Name: "json", Emit: fromSyscalls(seccomp.JSON)},
+			{Name: "bpf", Emit: fromSyscalls(seccomp.BPF)},
+			{Name: "asm", Emit: fromSyscalls(seccomp.Asm)},
+		},
+		Gaps: []enforce.Gap{enforce.RecentSyscall},
+	},
+	{
+		Name: compile.OCI, System: host.Linux, Search: policy.SearchAll, Domain: linuxSandbox,
+		Summary: "a config.json that runs CMD beside an empty rootfs directory",
+		Formats: []Format{{Name: "json", Emit: fromPlan(oci.JSON)}},
+		Gaps: []enforce.Gap{
+			enforce.DeniedPathCreation, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.RecentSyscall,
+			enforce.WallTimeLimit, enforce.OutputLimit,
+		},
+	},
+}
+
+var linuxSandbox = explain.Domain{
+	Files: explain.Enforced, DeniedHosts: explain.Enforced, Environment: explain.Enforced,
+	Process: explain.Enforced, Syscalls: explain.Enforced, Limits: explain.Enforced,
+	Hosts: explain.OnlyUnderRun, Ports: explain.OnlyUnderRun, Ask: explain.OnlyUnderRun,
+}
+
+// fromPlan adapts an emitter of Linux mounts, and adds what no such file can enforce of the network.
+func fromPlan(write func(*enforce.Plan, []string) ([]byte, diag.List)) emitter {
+	return func(r *policy.Resolved, command []string) ([]byte, diag.List) {
+		plan, planProblems := enforce.NewPlan(r)
+		text, problems := write(plan, command)
+		return text, slices.Concat(planProblems, problems, enforce.Unproxied(r), enforce.OpenAbstractSockets(r, "this output cannot apply Landlock"))
+	}
+}
+
+func fromBwrap(write func(bwrap.Invocation, []string) ([]byte, diag.List)) emitter {
+	return fromPlan(func(plan *enforce.Plan, command []string) ([]byte, diag.List) {
+		invocation, problems := bwrap.Compile(plan)
+		text, more := write(invocation, command)
+		return text, append(problems, more...)
+	})
+}
+
+func fromSyscalls[Text string | []byte](write func(systable.Table) (Text, diag.List)) emitter {
+	return func(r *policy.Resolved, _ []string) ([]byte, diag.List) {
+		text, problems := write(r.Syscalls)
+		return []byte(text), problems
+	}
+}
+
+func sbplProfile(r *policy.Resolved, _ []string) ([]byte, diag.List) {
+	profile, problems := sbpl.Compile(r)
+	return []byte(profile.String()), append(problems, enforce.Unproxied(r)...)
+}

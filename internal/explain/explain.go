@@ -1,0 +1,117 @@
+// Package explain lists what a resolved policy says, and what a target makes of each entry.
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Status is what a target makes of an entry.
+type Status string
+
+// The statuses.
+const (
+	Enforced      Status = "enforced"
+	LeftToLaunch  Status = "left to the launcher"
+	OnlyUnderRun  Status = "closed except under run"
+	OutsideDomain Status = "outside the domain"
+	OnlyInEval    Status = "outside the domain; only eval enforces it"
+	OpenGap       Status = "gap"
+	AcceptedGap   Status = "accepted gap"
+)
+
+// Entry is one thing that a resolved policy says.
+type Entry struct {
+	Section string `json:"section"`
+	Subject string `json:"subject"`
+	Effect  string `json:"effect"`
+	// Depth counts the entries whose paths contain this one's.
+	Depth int `json:"depth,omitzero"`
+	// Implied is true if no line of the user's asks for the entry.
+	Implied bool       `json:"implied,omitzero"`
+	At      diag.Range `json:"at,omitzero"`
+	// Status is set if there is a target, and Gaps if that is a gap.
+	Status Status   `json:"status,omitzero"`
+	Gaps   []string `json:"gaps,omitzero"`
+}
+
+// Domain says what a target does with the entries that are not gaps. A part that is left out is outside the domain.
+type Domain struct {
+	Files, Hosts, Ports, DeniedHosts, Ask, Environment, Process, Syscalls, Limits, MachServices Status
+}
+
+// Entries lists a policy by section. With a nil domain, no entry has a status.
+func Entries(r *policy.Resolved, domain *Domain) (all []Entry) {
+	d := cmp.Or(domain, new(Domain))
+	sections := []struct {
+		name    string
+		entries []Entry
+		status  Status
+	}{
+		{"files", systemEntries(r), d.Files},
+		{"files", fileEntries(r), d.Files},
+		{"network", hostEntries(r), d.Hosts},
+		{"network", portEntries(r), d.Ports},
+		{"network", deniedHostEntries(r), d.DeniedHosts},
+		{"ask", askEntries(r), d.Ask},
+		{"environment", environmentEntries(r), d.Environment},
+		{"process", processEntries(r), d.Process},
+		{"syscalls", syscallEntries(r), d.Syscalls},
+		{"limits", limitEntries(r), d.Limits},
+		{"mach services", nameEntries(r.MachServices, "allowed"), d.MachServices},
+		{"elixir code", elixirEntries(r), OnlyInEval},
+		{"javascript code", javaScriptEntries(r), OnlyInEval},
+		{"accepted gaps", nameEntries(r.AcceptGaps, "accepted"), OutsideDomain},
+		{"expectations", expectEntries(r), OutsideDomain},
+	}
+	for _, section := range sections {
+		for _, entry := range section.entries {
+			entry.Section, entry.Implied = section.name, entry.Implied || entry.At.File == nil
+			if section.status == OnlyUnderRun && r.Network.Shared() {
+				entry.Status = Enforced
+			} else if domain != nil {
+				entry.Status = cmp.Or(section.status, OutsideDomain)
+			}
+			all = append(all, entry)
+		}
+	}
+	return all
+}
+
+// MarkGaps puts each gap that an emitter reported on its entries. It also returns the diagnostics that are not gaps.
+func MarkGaps(entries []Entry, diags diag.List, enforcer policy.Enforcer, accepted policy.Acceptances) (_ []Entry, rest diag.List) {
+	byPlace := map[diag.Range][]int{}
+	for i, entry := range entries {
+		if entry.At.File != nil {
+			byPlace[entry.At] = append(byPlace[entry.At], i)
+		}
+	}
+	for _, d := range diags.Sorted() {
+		if !enforce.IsGap(d) {
+			rest.Add(d)
+			continue
+		}
+		places := byPlace[d.At]
+		if places == nil {
+			places = []int{len(entries)}
+			entries = append(entries, Entry{Section: "other gaps", Subject: d.Message, At: d.At})
+		}
+		open := !accepted.Cover(enforcer, enforce.GapOf(d))
+		for _, i := range places {
+			entry := &entries[i]
+			if !slices.Contains(entry.Gaps, d.Code) {
+				entry.Gaps = append(entry.Gaps, d.Code)
+			}
+			if open {
+				entry.Status = OpenGap
+			} else if entry.Status != OpenGap {
+				entry.Status = AcceptedGap
+			}
+		}
+	}
+	return entries, rest
+}
