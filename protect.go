@@ -54,7 +54,7 @@ func (l *Loaded) protectSettings() {
 			}
 		}
 		if config.Ceiling.Text != "" {
-			if ceiling, err := l.ceiling(config.Ceiling); err == nil {
+			if ceiling, _, err := l.ceiling(config.Ceiling); err == nil {
 				protected.Sources = append(protected.Sources, ceiling.Policy.Sources...)
 			}
 		}
