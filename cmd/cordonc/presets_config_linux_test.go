@@ -164,11 +164,11 @@ func TestSecretsHidesCopiesAndTokens(t *testing.T) {
 	eachProject(t, nil, func(p project) {
 		const flags, token = "--use secrets --rw .", "//example.org/:_authToken=dummy-token\n"
 		hidden := strings.Fields(`.env~ #.env# .env.swp ..env.swp prod.env prod.env~ .prod.env.swo #.env.local# tls.key.bak .tls.pem.swp tls.key.~1~
-			id_rsa.old #id_ed25519# .netrc~ .npmrc .npmrc~ a/.npmrc é/.npmrc .yarnrc.yml .pypirc .bundle/config`)
+			id_rsa.old #id_ed25519# .netrc~ .env-prod .env_local ..env-prod.swp .npmrc .npmrc~ a/.npmrc é/.npmrc .yarnrc.yml .pypirc .bundle/config`)
 		for _, name := range hidden {
 			p.files(name, token)
 		}
-		shown := strings.Fields(".env.local.example example.env id_rsa.pub vite.env.d.ts a.key.ts b/.npmrc b/c/.yarnrc.yml b/.pypirc b/.bundle/config")
+		shown := strings.Fields(".env.local.example example.env .env-example .env_sample id_rsa.pub vite.env.d.ts a.key.ts b/.npmrc b/c/.yarnrc.yml b/.pypirc b/.bundle/config")
 		for _, name := range shown {
 			p.files(name, "registry=https://example.org/\n//example.org/:_authToken=${NPM_TOKEN}\n")
 		}

@@ -10,13 +10,13 @@ locals {
   # A name, and the copies that editors and people make of it.
   copies = ["%s", "%s*~", "#%s#", ".%s.*sw*", "%s.bak", "%s.backup", "%s.old", "%s.orig", "%s.save"]
 
-  env_files = concat([for copy in local.copies : format(copy, "*.env")], [".env.*", "#.env.*#", "..env.*"])
+  env_files = concat([for copy in local.copies : format(copy, "*.env")], [".env.*", ".env-*", ".env_*", "#.env*#", "..env*"])
   keys = flatten([
     [for name in ["*.pem", "*.key", "*.p12", "*.pfx", "id_rsa", "id_ecdsa", "id_ed25519"] : [for copy in local.copies : format(copy, name)]],
     ["*.netrc*", "*.git-credentials*", "*.tfstate*"],
   ])
   examples = flatten([
-    [for word in ["example", "sample", "template", "dist"] : [".env*.${word}", "${word}.env"]],
+    [for word in ["example", "sample", "template", "dist"] : [".env*.${word}", ".env-${word}", ".env_${word}", "${word}.env"]],
     "go.env",
   ])
   dependencies = ["node_modules", "site-packages", "vendor", "deps", "testdata", "fixtures", ".git"]
