@@ -42,6 +42,10 @@ func (g *gatherer) addEnvironment(facts *input) {
 	set := map[string]*name{}
 	facts.Env = each(g.Policy.Env, func(v policy.EnvVar) variable {
 		set[v.Name] = &name{v.Name, g.places.of(v.At)}
+		// A sandbox could have planted a rule, which could spell a secret so that no mask finds it in the message.
+		if v.At.File != nil {
+			v.Value = v.At.File.Mask.Apply(v.Value)
+		}
 		return variable{name: *set[v.Name], Value: v.Value, UnsetBy: unsetBy(v.Name)}
 	})
 	facts.PassEnv = each(g.Policy.PassEnv, func(n diag.Name) passed {

@@ -39,4 +39,4 @@ secret(name, value) if {
 	not placeholder(value)
 }
 
-placeholder(value) if regex.match(`(?i)dummy|changeme|placeholder|fake|not.a.|unused|:(postgres|password)@`, value)
+placeholder(value) if regex.match(`(?i)\$\{\w+\}|dummy|changeme|placeholder|fake|not.a.|unused|:(postgres|password)@`, value)
