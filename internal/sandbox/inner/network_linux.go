@@ -56,7 +56,7 @@ func (n *Network) Enter(network, _ string, conn syscall.RawConn) error {
 	if network == "tcp6" {
 		family = unix.AF_INET6
 	}
-	socket, err := n.borrow(family)
+	socket, err := n.requestSocket(family)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (n *Network) Enter(network, _ string, conn syscall.RawConn) error {
 	return errors.Join(controlErr, err)
 }
 
-func (n *Network) borrow(family byte) (int, error) {
+func (n *Network) requestSocket(family byte) (int, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if _, err := n.Stage.Write([]byte{family}); err != nil {
@@ -75,22 +75,16 @@ func (n *Network) borrow(family byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	answer, rights := make([]byte, 1), make([]byte, unix.CmsgSpace(4))
-	var length, rightsLength int
-	_ = stage.Control(func(fd uintptr) {
-		for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-			length, rightsLength, _, _, err = unix.Recvmsg(int(fd), answer, rights, unix.MSG_CMSG_CLOEXEC)
-		}
-	})
-	if err != nil || length == 0 {
+	var answer []byte
+	var sockets []int
+	_ = stage.Control(func(fd uintptr) { answer, sockets, err = ReceiveFiles(int(fd), make([]byte, 1), 1) })
+	switch {
+	case len(answer) == 0:
 		return 0, io.EOF
-	} else if answer[0] != 0 {
+	case answer[0] != 0:
 		return 0, unix.Errno(answer[0])
+	case err != nil:
+		return 0, err
 	}
-	if messages, _ := unix.ParseSocketControlMessage(rights[:rightsLength]); len(messages) == 1 {
-		if sockets, _ := unix.ParseUnixRights(&messages[0]); len(sockets) == 1 {
-			return sockets[0], nil
-		}
-	}
-	return 0, unix.EMFILE // The kernel drops a descriptor that it has no room for.
+	return sockets[0], nil
 }

@@ -34,7 +34,7 @@ type stageRequest struct {
 // Listener waits for the command's process to install the notifying filter,
 // and returns its listener and the sandbox's root directory.
 func (c StageClient) Listener() (listener, root int, err error) {
-	_, fds, err := receiveWithFiles(int(c), make([]byte, 1), 2)
+	_, fds, err := ReceiveFiles(int(c), make([]byte, 1), 2)
 	if err != nil {
 		return -1, -1, err
 	}
@@ -62,7 +62,7 @@ func (c StageClient) send(request stageRequest, fds ...int) error {
 	if err := unix.Sendmsg(int(c), data, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL); err != nil {
 		return err
 	}
-	answer, _, err := receiveWithFiles(int(c), make([]byte, 8), 0)
+	answer, _, err := ReceiveFiles(int(c), make([]byte, 8), 0)
 	if err != nil {
 		return err
 	}
@@ -72,13 +72,14 @@ func (c StageClient) send(request stageRequest, fds ...int) error {
 	return nil
 }
 
-// receiveWithFiles reads one message, which must come with count descriptors.
-func receiveWithFiles(socket int, buffer []byte, count int) (data []byte, fds []int, err error) {
+// ReceiveFiles reads one message, which must come with count descriptors.
+// With any other number it returns the data and EMFILE: the kernel drops those that it has no room for.
+func ReceiveFiles(socket int, buffer []byte, count int) (data []byte, fds []int, err error) {
 	control := make([]byte, unix.CmsgSpace(4*count))
 	n, controlLength, _, _, err := unix.Recvmsg(socket, buffer, control, unix.MSG_CMSG_CLOEXEC)
 	switch {
 	case errors.Is(err, unix.EINTR):
-		return receiveWithFiles(socket, buffer, count)
+		return ReceiveFiles(socket, buffer, count)
 	case err != nil:
 		return nil, nil, err
 	case n == 0:
@@ -88,7 +89,7 @@ func receiveWithFiles(socket int, buffer []byte, count int) (data []byte, fds []
 		fds, _ = unix.ParseUnixRights(&messages[0])
 	}
 	if len(fds) != count {
-		return nil, nil, unix.EMFILE
+		return buffer[:n], nil, unix.EMFILE
 	}
 	return buffer[:n], fds, nil
 }
@@ -97,7 +98,7 @@ func receiveWithFiles(socket int, buffer []byte, count int) (data []byte, fds []
 func serveSupervisor() {
 	defer unix.Close(SupervisorFD)
 	for buffer := make([]byte, 3*unix.PathMax); ; {
-		data, fds, err := receiveWithFiles(SupervisorFD, buffer, 2)
+		data, fds, err := ReceiveFiles(SupervisorFD, buffer, 2)
 		if err != nil {
 			return
 		}

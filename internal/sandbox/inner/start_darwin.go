@@ -9,3 +9,6 @@ func spawnRestricted(*Spec, string, []string) (int, *Message) {
 }
 
 func serveSupervisor() {}
+
+// serveSockets is never asked for: macOS has no network namespaces.
+func serveSockets() bool { return false }

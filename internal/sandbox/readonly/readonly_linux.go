@@ -13,6 +13,8 @@ import (
 	"os/exec"
 	"syscall"
 
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
+
 	"github.com/cordonc/cordonc/internal/base/reexec"
 
 	"golang.org/x/sys/unix"
@@ -32,7 +34,7 @@ func init() {
 
 // Reopen needs Linux 5.12, and a file that the caller can reach by its name. The result has its own offset.
 func Reopen(file *os.File) (*os.File, error) {
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -53,15 +55,7 @@ func Reopen(file *os.File) (*os.File, error) {
 		return nil, err
 	}
 
-	rights := make([]byte, unix.CmsgSpace(4))
-	if _, _, _, _, err := unix.Recvmsg(ends[0], make([]byte, 1), rights, unix.MSG_CMSG_CLOEXEC|unix.MSG_DONTWAIT); err != nil {
-		return nil, err
-	}
-	messages, err := unix.ParseSocketControlMessage(rights)
-	if err != nil {
-		return nil, err
-	}
-	fds, err := unix.ParseUnixRights(&messages[0])
+	_, fds, err := inner.ReceiveFiles(ends[0], make([]byte, 1), 1)
 	if err != nil {
 		return nil, err
 	}
