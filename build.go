@@ -97,7 +97,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 			pending.problems.Add(missing)
 		}
 	}
-	pending.problems = slices.Concat(pending.problems, resolved.Policy.Code.Unenforced(), enforce.Accept(diags, options.Target.Enforcer(), resolved))
+	pending.problems = slices.Concat(pending.problems, enforce.UnenforcedCode(resolved.Policy.Code), enforce.Accept(diags, options.Target.Enforcer(), resolved))
 	if _, built.Warnings, err = pending.Wait(); err == nil {
 		built.Bytes = text
 	}

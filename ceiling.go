@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/lang"
@@ -77,7 +76,7 @@ func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess
 		if len(launches) == 1 {
 			change.Programs = nil
 		}
-		finding := diag.Errorf(cmp.Or(change.After, whole), "over the ceiling: the command %s", strings.Replace(change.String(), "now ", "", 1)).
+		finding := diag.Errorf(cmp.Or(change.After, whole), "over the ceiling: the command %s", change.qualified(change.Capability)).
 			WithHint("narrow the policy, or have %s raised", name.Text)
 		if finding.Code = "ceiling"; change.Before.File != nil {
 			finding = finding.WithRelated(change.Before, "the ceiling says otherwise here")

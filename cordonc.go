@@ -18,6 +18,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -94,9 +95,9 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 	}
 
 	merged := policy.Combine(append(presets, policy.Merge(slices.Concat(files, source.Policies)...))...).Override(source.Flags)
-	problems.Add(enforce.CheckAccepted(merged.AcceptGaps, targets.Names[policy.Enforcer]())...)
+	problems.Add(enforce.CheckAccepted(merged.AcceptGaps, targets.Names[gapname.Enforcer]())...)
 	for _, branch := range merged.Branches {
-		problems.Add(enforce.CheckAccepted(branch.Body.AcceptGaps, targets.Names[policy.Enforcer]())...)
+		problems.Add(enforce.CheckAccepted(branch.Body.AcceptGaps, targets.Names[gapname.Enforcer]())...)
 	}
 	problems.Add(loader.Finish()...)
 	if err := problems.Err(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/progress"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -22,8 +23,9 @@ type Change struct {
 }
 
 // String returns the message, with how much it stands for and where it holds.
-func (c Change) String() string {
-	text := c.Message
+func (c Change) String() string { return c.qualified(c.Message) }
+
+func (c Change) qualified(text string) string {
 	if c.More > 0 {
 		text += fmt.Sprintf(", and %d more like it", c.More)
 	}
@@ -86,7 +88,7 @@ func conditions(before, after *Loaded) (all []policy.Condition) {
 	// The policies' own bodies are branches without a condition.
 	for _, branch := range slices.Concat(before.Policy.Branches, after.Policy.Branches, []policy.Branch{{Body: before.Policy}, {Body: after.Policy}}) {
 		programs[branch.When.Program] = true
-		if (branch.When.Platform != "" || slices.ContainsFunc(branch.Body.AcceptGaps, policy.MakesTmpfsReal)) && len(systems) == 1 {
+		if (branch.When.Platform != "" || slices.ContainsFunc(branch.Body.AcceptGaps, gapname.MakesTmpfsReal)) && len(systems) == 1 {
 			systems = append(systems, otherSystem(systems[0]))
 		}
 	}
@@ -151,8 +153,9 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 	return set.changes, nil
 }
 
-func undecided(field string, at diag.Range, message string) policy.Change {
-	return policy.Change{Direction: policy.Wider, Field: field, Message: message, After: at, Undecided: true}
+// undecided returns a change that counts as wider. Its message is the capability after a prefix for the tense.
+func undecided(field policy.Field, at diag.Range, tense, capability string) policy.Change {
+	return policy.Change{Direction: policy.Wider, Field: field, Message: tense + capability, Capability: capability, After: at, Undecided: true}
 }
 
 // changeSet holds a change once, however many launches have it.
@@ -164,9 +167,10 @@ type changeSet struct {
 }
 
 type changeKey struct {
-	direction      policy.Direction
-	field, message string
-	before, after  diag.Range
+	direction     policy.Direction
+	field         policy.Field
+	message       string
+	before, after diag.Range
 }
 
 // add takes the launches of each platform together, the one without a program first.
@@ -176,7 +180,7 @@ func (s *changeSet) add(change policy.Change, when policy.Condition) {
 	byLines := key
 	byLines.message = ""
 	i, known := s.index[key]
-	if first, found := s.index[byLines]; !known && found && change.Field == "files" && s.changes[first].Platform != when.Platform &&
+	if first, found := s.index[byLines]; !known && found && change.Field == policy.FilesField && s.changes[first].Platform != when.Platform &&
 		s.changes[first].Platform != "" && s.changes[first].Witness.Action == change.Witness.Action {
 		i, known, s.index[key] = first, true, first
 	}

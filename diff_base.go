@@ -173,7 +173,7 @@ func (b *batch) sinceBase(base *gitrev.Revision, source Source) (Comparison, err
 		doubt = "is compared only in part, because a variable has no value: pass --var"
 	}
 	if c.Changes, err = compare(before, after, nil); doubt != "" {
-		c.Changes = slices.Insert(c.Changes, 0, Change{Change: undecided("policy", diag.Range{}, doubt)})
+		c.Changes = slices.Insert(c.Changes, 0, Change{Change: undecided("policy", diag.Range{}, "", doubt)})
 	}
 	return c, err
 }

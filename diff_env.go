@@ -41,11 +41,11 @@ func (e *envReads) changes(from *policy.Resolved, when policy.Condition) (change
 		switch _, known := e.before.loader.EnvReads()[name]; {
 		case name == "HOME" || passes(name):
 		case !known:
-			changes = append(changes, undecided("environment", at, "now depends on the caller's variable "+name))
+			changes = append(changes, undecided("environment", at, "now ", "depends on the caller's variable "+name))
 		case !e.reload(e.after, name) || !e.reload(e.before, name):
-			changes = append(changes, undecided("environment", at, "may have a variable set from the caller's "+name+": the policy reads too many to try each"))
+			changes = append(changes, undecided("environment", at, "", "may have a variable set from the caller's "+name+": the policy reads too many to try each"))
 		case e.setsFrom(e.after, name, when) && !e.setsFrom(e.before, name, when):
-			changes = append(changes, undecided("environment", at, "now has a variable set from the caller's "+name))
+			changes = append(changes, undecided("environment", at, "now ", "has a variable set from the caller's "+name))
 		}
 	}
 	return changes

@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/explain"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
@@ -68,7 +69,7 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 	}
 	if options.Target != "" {
 		_, diags := format.Emit(r, options.Command)
-		e.Entries, diags = explain.MarkGaps(explain.Entries(r, &target.Domain), diags, target.Name.Enforcer(), policy.ParseAcceptances(r.AcceptGaps))
+		e.Entries, diags = explain.MarkGaps(explain.Entries(r, &target.Domain), diags, target.Name.Enforcer(), gapname.ParseAll(r.AcceptGaps))
 		problems.Add(diags...)
 	} else if e.Answer == nil {
 		e.Entries = explain.Entries(r, nil)

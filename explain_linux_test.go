@@ -32,7 +32,7 @@ func TestExplainAgreesWithRealRuns(t *testing.T) {
 	for range 12 {
 		p := policy.New().ReadWrite(pick("a", "c", ".")).ReadOnly(pick("a/b", "c/note")).
 			Mount("/shown", pick("a/b", "c"), policy.ReadOnly+policy.GrantKind(random.IntN(2))).
-			Deny(pick("**/key", "a/key", "a/b")).DenyWriting(pick("*/note", "c")).Accept("denied-path-creation", "host-sockets")
+			Deny(pick("**/key", "a/key", "a/b")).WithDenyWrite(pick("*/note", "c")).WithAcceptGaps("denied-path-creation", "host-sockets")
 		source := cordonc.Source{Policies: []policy.Policy{p}}
 		var answers policy.Policy
 		for _, file := range files {

@@ -49,7 +49,7 @@ var samples = map[string]string{
 }
 
 // settings holds what a sample needs beside it to have any effect.
-var settings = map[string]policy.Policy{"DenyHosts": policy.New().WithNetwork(true)}
+var settings = map[string]policy.Policy{"DenyHosts": policy.New().WithAllowNetwork(true)}
 
 // TestEveryField fails for a field of the IR that some stage would drop in silence.
 func TestEveryField(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -44,7 +45,7 @@ func Begin(ctx context.Context, source Source, command []string) (*Pending, erro
 	}
 	pending, err := loaded.Begin(ctx, command)
 	if err == nil {
-		pending.problems.Add(pending.Resolved.Policy.Code.Unenforced()...)
+		pending.problems.Add(enforce.UnenforcedCode(pending.Resolved.Policy.Code)...)
 	}
 	return pending, err
 }

@@ -51,6 +51,6 @@ func (l *Loaded) envCopies() (names []diag.Name) {
 
 // masked returns the change without the secrets of a policy.
 func (c Change) masked(mask *diag.Mask) Change {
-	c.Message, c.Witness.Subject.Text = mask.Apply(c.Message), mask.Apply(c.Witness.Subject.Text)
+	c.Message, c.Capability, c.Witness.Subject.Text = mask.Apply(c.Message), mask.Apply(c.Capability), mask.Apply(c.Witness.Subject.Text)
 	return c
 }

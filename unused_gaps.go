@@ -8,6 +8,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -30,11 +31,11 @@ func unusedGaps(launches []launch) (unused []lint.Declaration) {
 			if budget.spent += emitCost; budget.spend(r, here.Policy.Branches) != nil {
 				return nil // A launch that is left out may have a use for any entry.
 			}
-			gaps := gapFinder{r, map[policy.Enforcer]diag.List{}}
+			gaps := gapFinder{r, map[gapname.Enforcer]diag.List{}}
 			for _, entry := range r.AcceptGaps {
-				accepted := policy.ParseAcceptance(entry.Text)
+				accepted := gapname.Parse(entry.Text)
 				if used[entry] = used[entry] || problems.Reaches(diag.Error) || gaps.needs(accepted); !used[entry] {
-					runHas[entry] = runHas[entry] || gaps.needs(policy.Acceptance{Enforcer: policy.Run, Gap: accepted.Gap})
+					runHas[entry] = runHas[entry] || gaps.needs(gapname.Acceptance{Enforcer: gapname.Run, Gap: accepted.Gap})
 				}
 			}
 		}
@@ -44,7 +45,7 @@ func unusedGaps(launches []launch) (unused []lint.Declaration) {
 			continue
 		}
 		declaration := lint.Declaration{Kind: lint.AcceptedGap, Name: entry}
-		if gap := policy.ParseAcceptance(entry.Text).Gap; runHas[entry] {
+		if gap := gapname.Parse(entry.Text).Gap; runHas[entry] {
 			declaration.Instead = string(gap)
 		}
 		unused = append(unused, declaration)
@@ -62,12 +63,12 @@ func (l launch) accepts(condition func(diag.Name) bool) bool {
 // gapFinder finds the gaps of one resolved policy, and compiles it at most once for each enforcer.
 type gapFinder struct {
 	r     *policy.Resolved
-	found map[policy.Enforcer]diag.List
+	found map[gapname.Enforcer]diag.List
 }
 
 // needs reports whether an enforcer that the entry is about has its gap.
-func (f *gapFinder) needs(accepted policy.Acceptance) bool {
-	has := func(enforcer policy.Enforcer, possible []enforce.Gap, find func() diag.List) bool {
+func (f *gapFinder) needs(accepted gapname.Acceptance) bool {
+	has := func(enforcer gapname.Enforcer, possible []enforce.Gap, find func() diag.List) bool {
 		i := slices.IndexFunc(possible, func(gap enforce.Gap) bool { return accepted.Covers(enforcer, gap.Name) })
 		if _, known := f.found[enforcer]; i >= 0 && !known {
 			f.found[enforcer] = find()
@@ -80,7 +81,7 @@ func (f *gapFinder) needs(accepted policy.Acceptance) bool {
 		}
 	}
 	underRun := slices.DeleteFunc(enforce.Gaps(), func(gap enforce.Gap) bool { return !gap.UnderRun })
-	return has(policy.Run, underRun, func() diag.List { return possibleRunGaps(f.r) })
+	return has(gapname.Run, underRun, func() diag.List { return possibleRunGaps(f.r) })
 }
 
 func emitAll(target targets.Descriptor, r *policy.Resolved) (all diag.List) {

@@ -38,8 +38,8 @@ func BenchmarkSeccompFilter(b *testing.B) {
 
 	for _, p := range []profile{
 		{"docker", dockerFile, dockerSpec},
-		plain("system-service", open.WithSyscallDefault(sysrule.Deny).AllowSyscalls("@system-service")),
-		plain("denylist", open.DenySyscalls("@privileged", "@debug", "@mount")),
+		plain("system-service", open.WithSyscallDefault(sysrule.Deny).WithAllowSyscalls("@system-service")),
+		plain("denylist", open.WithDenySyscalls("@privileged", "@debug", "@mount")),
 	} {
 		report := func(name string, raw []byte) {
 			b.Run(p.name+"/"+name, func(b *testing.B) {

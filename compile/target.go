@@ -1,7 +1,9 @@
 // Package compile names the targets that a policy compiles to. Package targets describes each, and the other packages below emit them.
 package compile
 
-import "github.com/cordonc/cordonc/policy"
+import (
+	"github.com/cordonc/cordonc/internal/policy/gapname"
+)
 
 // Target is a kind of file that a policy compiles to.
 type Target string
@@ -18,4 +20,4 @@ const (
 type Format string
 
 // Enforcer returns the target's file as an enforcer. A backend of run is never one, even if it has the same name.
-func (t Target) Enforcer() policy.Enforcer { return policy.Enforcer(t) }
+func (t Target) Enforcer() gapname.Enforcer { return gapname.Enforcer(t) }

@@ -111,13 +111,13 @@ func TestMalformedSectionIsOneError(t *testing.T) {
 
 func TestWithAnswers(t *testing.T) {
 	const odd = "/odd #$HOME=e\u0301\n${x} "
-	answers := policy.New().Answering("~"+policy.MatchExactly(odd), policy.Allow, policy.Ask)
+	answers := policy.New().WithAskPath("~"+policy.MatchExactly(odd), policy.Allow, policy.Ask)
 	for _, c := range [][2]string{
 		{"p.ini", "# kept\n[emacs]\n/a = deny"},
 		{"p.hcl", "# kept\nask {\n  within = [\"~\"] # too\n}\n"},
 		{"p.hcl", "# kept\nask { within = [\"~\"] }"},
 	} {
-		saved, err := WithAnswers(c[0], []byte(c[1]), answers.AllowingHosts("example.org:443"), "vi")
+		saved, err := WithAnswers(c[0], []byte(c[1]), answers.WithAllowHosts("example.org:443"), "vi")
 		if err != nil {
 			t.Fatal(err)
 		}

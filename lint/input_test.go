@@ -98,22 +98,22 @@ func anyPolicy(t *rapid.T) policy.Policy {
 		func() policy.Policy { return p.ReadWrite(path.Draw(t, "path")) },
 		func() policy.Policy { return p.ReadWrite(path.Draw(t, "path")).Tmpfs("/srv") },
 		func() policy.Policy { return p.Mount("/data", "~/.ssh", policy.ReadWrite).Deny("**/*.key") },
-		func() policy.Policy { return p.Deny(path.Draw(t, "path")).DenyWriting(path.Draw(t, "path")) },
+		func() policy.Policy { return p.Deny(path.Draw(t, "path")).WithDenyWrite(path.Draw(t, "path")) },
 		func() policy.Policy {
 			return p.DenyExcept([]string{path.Draw(t, "path")}, []string{path.Draw(t, "path")})
 		},
 		func() policy.Policy { return p.StartIn(path.Draw(t, "path")) },
 		func() policy.Policy { return p.Sockets("/run/docker.sock", "/run/user/1/bus").Devices("/dev/sda") },
 		func() policy.Policy {
-			return p.Setenv(word.Draw(t, "name"), "x7Kq2mVw9Lp4").Unsetenv(word.Draw(t, "name"))
+			return p.WithEnv(word.Draw(t, "name"), "x7Kq2mVw9Lp4").WithUnsetEnv(word.Draw(t, "name"))
 		},
 		func() policy.Policy {
-			return p.Passenv(word.Draw(t, "name"), "AWS_*").AllowMachServices("com.apple.secd")
+			return p.WithPassEnv(word.Draw(t, "name"), "AWS_*").WithMachServices("com.apple.secd")
 		},
-		func() policy.Policy { return p.AllowSyscalls(call.Draw(t, "call")).DenySyscalls(call.Draw(t, "call")) },
-		func() policy.Policy { return policy.Combine(p, policy.New().WithNetwork(rapid.Bool().Draw(t, "on"))) },
+		func() policy.Policy { return p.WithAllowSyscalls(call.Draw(t, "call")).WithDenySyscalls(call.Draw(t, "call")) },
+		func() policy.Policy { return policy.Combine(p, policy.New().WithAllowNetwork(rapid.Bool().Draw(t, "on"))) },
 		func() policy.Policy {
-			return p.WithNewSession(false).AllowingHosts("*.org", "localhost", "0.0.0.0/0").DenyingHosts("localhost:1").
+			return p.WithNewSession(false).WithAllowHosts("*.org", "localhost", "0.0.0.0/0").WithDenyHosts("localhost:1").
 				WithLoopbackPorts(1).WithListenPorts(80).
 				WithLimits(policy.Limits{WallTime: policy.Limit[time.Duration]{Value: time.Hour}})
 		},

@@ -62,7 +62,7 @@ func TestFactsReachTheRules(t *testing.T) {
 		want   []string
 	}{
 		"empty":                   {policy: p},
-		"workspace":               {policy: oneBody(p.ReadOnly("/usr/share").ReadWrite("/tmp/w").Tmpfs("/tmp").StartIn("/tmp/w").Setenv("A", "b"))},
+		"workspace":               {policy: oneBody(p.ReadOnly("/usr/share").ReadWrite("/tmp/w").Tmpfs("/tmp").StartIn("/tmp/w").WithEnv("A", "b"))},
 		"start outside":           {policy: p.StartIn("/srv"), want: []string{"working-dir-inaccessible"}},
 		"start in the baseline":   {policy: p.StartIn("/usr/share"), want: []string{"working-dir-inaccessible"}},
 		"start under a deny":      {policy: p.ReadOnly("/srv").Deny("/srv/a").StartIn("/srv/a/b"), want: []string{"working-dir-inaccessible"}},
@@ -76,13 +76,13 @@ func TestFactsReachTheRules(t *testing.T) {
 		"home by a link":          {policy: p.ReadWrite("/disk"), files: []string{"/home/me -> /disk/me", "/disk/me/"}, want: []string{"writable-home", "readable-credentials"}},
 		"part of home":            {policy: p.ReadWrite("~/.cache/app")},
 		"linked start-up file":    {policy: p.ReadWrite("~/dotfiles"), files: []string{"/home/me/.bashrc -> dotfiles/bashrc"}, want: []string{"writable-startup-file"}},
-		"protected start-up file": {policy: p.ReadWrite("~/dotfiles").DenyWriting("~/.bashrc"), files: []string{"/home/me/.bashrc -> dotfiles/bashrc"}},
+		"protected start-up file": {policy: p.ReadWrite("~/dotfiles").WithDenyWrite("~/.bashrc"), files: []string{"/home/me/.bashrc -> dotfiles/bashrc"}},
 		"repository":              {policy: p.ReadWrite("."), files: []string{"/src/app/.git/"}, want: []string{"writable-git-hooks"}},
 		"one hook":                {policy: p.ReadWrite(".git/hooks/pre-commit"), want: []string{"writable-git-hooks"}},
 		"carved hooks":            {policy: p.ReadWrite(".").ReadOnly(".git/hooks", ".git/config"), files: []string{"/src/app/.git/"}},
 		"keys by a mount":         {policy: p.Mount("/keys", "~/.ssh", policy.ReadOnly), want: []string{"readable-credentials"}},
 		"keys denied":             {policy: p.ReadOnly("~").Deny("~/.ssh")},
-		"set and unset":           {policy: p.Setenv("AB", "c").Unsetenv("A*"), want: []string{"env-set-and-unset"}},
+		"set and unset":           {policy: p.WithEnv("AB", "c").WithUnsetEnv("A*"), want: []string{"env-set-and-unset"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			findings := check(t, Options{}, Subject{Resolved: resolve(t, c.policy, machine(c.files...))})

@@ -47,24 +47,6 @@ func (p AskPath) For(access Access) Verdict {
 	return p.Read
 }
 
-// AskWithin puts access under the paths to the user, unless a grant or a deny covers it.
-func (p Policy) AskWithin(paths ...string) Policy {
-	at := callSite()
-	p.Ask.Block, p.Ask.Within = Switch{Set: true, On: true, At: at}, slices.Clip(p.Ask.Within)
-	for _, text := range paths {
-		p.Ask.Within = append(p.Ask.Within, Path{Text: text, At: at})
-	}
-	return p
-}
-
-// Answering answers the questions about paths that match a pattern, as a path block does.
-func (p Policy) Answering(match string, read, write Verdict) Policy {
-	at := callSite()
-	p.Ask.Block = p.Ask.Block.join(Switch{Set: true, On: true, At: at}, true)
-	p.Ask.Paths = append(slices.Clip(p.Ask.Paths), AskPath{Match: match, Read: read, Write: write, At: at})
-	return p
-}
-
 // AsksForHosts reports whether the policy's own body puts hosts that it does not list to the
 // user. An ask block does, unless the network is open or has been closed in so many words.
 func (p Policy) AsksForHosts() bool {

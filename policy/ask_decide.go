@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
@@ -85,13 +84,4 @@ func (r *Resolved) decideFile(path string, needed Access) Decision {
 		return citing(Allow, "the ask block lets directories be listed", r.Policy.Ask.ListDirs.At)
 	}
 	return citing(Ask, "no grant covers it, and it lies within "+view.Grant.Path, view.Grant.At)
-}
-
-// Unasked returns a warning for a target, or a machine, that refuses what the policy would ask about.
-func (r *Resolved) Unasked(why string) diag.List {
-	if !r.Policy.Ask.Block.On {
-		return nil
-	}
-	return diag.List{diag.Warningf(r.Policy.Ask.Block.At, "%s, so all that the ask block covers is refused", why).
-		WithHint("use cordonc run on Linux 5.19 or later, or grant what the command needs")}
 }

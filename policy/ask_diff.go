@@ -1,8 +1,6 @@
 package policy
 
 import (
-	"strings"
-
 	"github.com/cordonc/cordonc/diag"
 )
 
@@ -12,22 +10,14 @@ func compareAskedFiles(c *comparison) {
 		return
 	}
 	// Whatever may be asked for is compared as if it were granted.
-	granted := comparison{from: c.from.withAskRoots(ReadWrite), to: c.to.withAskRoots(ReadWrite), reversed: c.reversed, field: c.field, shorten: c.shorten}
+	granted := comparison{from: c.from.withAskRoots(ReadWrite), to: c.to.withAskRoots(ReadWrite), reversed: c.reversed, field: c.field, asking: true, shorten: c.shorten}
 	compareFiles(&granted)
 	for _, change := range granted.changes {
 		if change.Undecided || granted.to.Look(change.Witness.Subject.Text).Asks() {
-			lead, rest, _ := strings.Cut(change.Message, either(c.reversed, "no longer ", "now "))
-			change.Message, change.Witness = lead+either(c.reversed, "no longer ", "now ")+"ask to "+rest, Question{}
+			change.Witness = Question{}
 			c.changes = append(c.changes, change)
 		}
 	}
-}
-
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }
 
 // compareAnswers reports what needs no question any more. Patterns are not compared by

@@ -72,7 +72,7 @@ func (m *ResolvedGrant) isBaselineScratch() bool { return m.Kind == Tmpfs && m.O
 
 // underAskRoot reports whether a path of the host lies within an ask block's reach, be it granted or not.
 func (r *Resolved) underAskRoot(hostPath string) bool {
-	return slices.ContainsFunc(r.AskRoots, func(root ResolvedGrant) bool { return paths.Within(r.key(hostPath), r.key(root.Path)) })
+	return slices.ContainsFunc(r.AskRoots, func(root ResolvedGrant) bool { return paths.Within(r.Fold(hostPath), r.Fold(root.Path)) })
 }
 
 // Supervised returns the policy as a supervised run mounts it: [Resolved.AskRoots] are among its
@@ -108,14 +108,4 @@ func (r *Resolved) withAskRoots(kind GrantKind) *Resolved {
 	again.index(grants)
 	again.resolveWorkingDir()
 	return &shown
-}
-
-// LeadsToGrant reports whether a path of the host lies on the way to a grant, even an absent one.
-// Whoever could make it a link could choose what a later run is granted.
-func (r *Resolved) LeadsToGrant(hostPath string) bool {
-	leads := func(m ResolvedGrant) bool {
-		return paths.Within(m.Path, hostPath) || m.Source != "" && paths.Within(m.Source, hostPath) ||
-			slices.ContainsFunc(slices.Concat(m.Links, m.sourceLinks), func(link Link) bool { return paths.Within(link.Path, hostPath) })
-	}
-	return slices.ContainsFunc(r.Entries, leads) || slices.ContainsFunc(r.AskRoots, leads)
 }

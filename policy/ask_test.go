@@ -24,8 +24,8 @@ func resolveAsking(t rapid.TB, p policy.Policy) *policy.Resolved {
 }
 
 func TestAskComesAfterGrantsAndDenies(t *testing.T) {
-	r := resolveAsking(t, policy.New().AskWithin("~", "/tmp/w").ReadOnly("~/a").Deny("**/.env", "~/link/key").DenyWriting("~/frozen").
-		DenyingHosts("bad.example.org").Answering("~/(a|b)/.*", policy.Allow, policy.Allow))
+	r := resolveAsking(t, policy.New().WithAskWithin("~", "/tmp/w").ReadOnly("~/a").Deny("**/.env", "~/link/key").WithDenyWrite("~/frozen").
+		WithDenyHosts("bad.example.org").WithAskPath("~/(a|b)/.*", policy.Allow, policy.Allow))
 	for query, want := range map[policy.Query]policy.Verdict{
 		policy.Read("~/file"): policy.Ask, policy.Write("/tmp/w/file"): policy.Ask, policy.Write("/tmp/private"): policy.Allow,
 		policy.Read("/elsewhere"): policy.Deny, policy.Write("~/b/file"): policy.Allow, policy.Write("~/a/file"): policy.Deny,
@@ -44,9 +44,9 @@ func TestDiffMissesNoWideningOfAsk(t *testing.T) {
 	draw := rapid.Custom(func(t *rapid.T) policy.Policy {
 		some := func(most int) []string { return rapid.SliceOfN(rapid.SampledFrom(paths), 0, most).Draw(t, "paths") }
 		verdict := rapid.SampledFrom([]policy.Verdict{policy.Allow, policy.Ask, policy.Deny})
-		p := policy.New().AskWithin(some(2)...).ReadOnly(some(1)...).DenyWriting(some(1)...)
+		p := policy.New().WithAskWithin(some(2)...).ReadOnly(some(1)...).WithDenyWrite(some(1)...)
 		for _, dir := range some(3) {
-			p = p.Answering(dir+rapid.SampledFrom([]string{"", "/.*"}).Draw(t, "end"), verdict.Draw(t, "read"), verdict.Draw(t, "write"))
+			p = p.WithAskPath(dir+rapid.SampledFrom([]string{"", "/.*"}).Draw(t, "end"), verdict.Draw(t, "read"), verdict.Draw(t, "write"))
 		}
 		return p
 	})

@@ -16,7 +16,7 @@ func TestPatternsForWholeTrees(t *testing.T) {
 		"/h/a": nil, "/h/a/.+": nil, "/h/a/[^/]*": nil, "/h/a/(?-s:.*)": nil, "(?i)/h/a/.*": nil, `/h/a/.*\.go`: nil,
 		"/h/./.*": nil, "/h/a//.*": nil, `/h/b/\.\./a/.*`: nil, "/h/a(/b.*)?": nil, "/h/a$/.*": nil, ".*": nil, "/.*": nil, "/elsewhere/.*": nil,
 	} {
-		r := resolveAsking(t, policy.New().AskWithin("~").Answering(match, policy.Allow, policy.Deny))
+		r := resolveAsking(t, policy.New().WithAskWithin("~").WithAskPath(match, policy.Allow, policy.Deny))
 		if got := r.Supervised().ReadableTrees(); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", match, got, want)
 		}
@@ -30,11 +30,11 @@ func TestAReadableTreeHoldsNothingElse(t *testing.T) {
 		some := func(most int, from ...string) []string {
 			return rapid.SliceOfN(rapid.SampledFrom(from), 0, most).Draw(t, "some")
 		}
-		p := policy.New().AskWithin(some(2, "/h", "/h/a")...).ReadOnly(some(1, "/h/b")...).
+		p := policy.New().WithAskWithin(some(2, "/h", "/h/a")...).ReadOnly(some(1, "/h/b")...).
 			Deny(some(1, "**/x", "**/a/x", "/h/a/x", "/h/*/x", "/h/link/x", "/h/a", "/h/b/x")...)
 		for _, start := range some(4, append(dirs, ".*/x")...) {
 			end := rapid.SampledFrom([]string{"/.*", "(/.*)?", ".*", ""}).Draw(t, "end")
-			p = p.Answering(start+end, rapid.SampledFrom([]policy.Verdict{policy.Allow, policy.Allow, policy.Ask, policy.Deny}).Draw(t, "read"), policy.Ask)
+			p = p.WithAskPath(start+end, rapid.SampledFrom([]policy.Verdict{policy.Allow, policy.Allow, policy.Ask, policy.Deny}).Draw(t, "read"), policy.Ask)
 		}
 		r := resolveAsking(t, p)
 		for _, tree := range r.Supervised().ReadableTrees() {

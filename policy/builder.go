@@ -1,15 +1,21 @@
 package policy
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // New returns the empty policy, as the start of a chain of calls. Each call
 // returns a new policy, and its entries point at the line of Go that made them.
 // Relative paths start at the current directory.
+//
+// The methods that grant or hide paths have the name of their attribute: ReadOnly sets read_only,
+// and DenyExcept deny_except. Every other is With and what it adds to: WithAllowHosts for
+// allow_hosts, WithAskWithin for the within of ask. The one exception is StartIn, for working_dir.
 func New() Policy { return Policy{} }
 
 // callSite returns the place from which a builder method was called.
@@ -19,7 +25,7 @@ func callSite() diag.Range {
 }
 
 // appendEach adds an entry for each text, without touching storage that list shares.
-func appendEach[T any](list []T, texts []string, entry func(text string) T) []T {
+func appendEach[T, V any](list []T, texts []V, entry func(V) T) []T {
 	list = slices.Grow(slices.Clip(list), len(texts))
 	for _, text := range texts {
 		list = append(list, entry(text))
@@ -33,6 +39,10 @@ func appendPaths(list []Path, at diag.Range, texts []string) []Path {
 
 func appendNames(list []diag.Name, at diag.Range, texts []string) []diag.Name {
 	return appendEach(list, texts, func(text string) diag.Name { return diag.Name{Text: text, At: at} })
+}
+
+func appendPorts(list []Port, at diag.Range, numbers []uint16) []Port {
+	return appendEach(list, numbers, func(number uint16) Port { return Port{number, at} })
 }
 
 func (p Policy) grant(kind GrantKind, at diag.Range, paths []string) Policy {
@@ -76,8 +86,8 @@ func (p Policy) deny(at diag.Range, patterns, exceptions []string) Policy {
 	return p
 }
 
-// DenyWriting keeps what matches the patterns from being changed, whatever is granted.
-func (p Policy) DenyWriting(patterns ...string) Policy {
+// WithDenyWrite keeps what matches the patterns from being changed, whatever is granted.
+func (p Policy) WithDenyWrite(patterns ...string) Policy {
 	p.DenyWrite = appendPaths(p.DenyWrite, callSite(), patterns)
 	return p
 }
@@ -87,25 +97,25 @@ func (p Policy) StartIn(dir string) Policy {
 	return Combine(p, Policy{WorkingDir: Path{Text: dir, At: callSite()}})
 }
 
-// Setenv sets a variable.
-func (p Policy) Setenv(name, value string) Policy {
+// WithEnv sets a variable.
+func (p Policy) WithEnv(name, value string) Policy {
 	return Combine(p, Policy{Env: []EnvVar{{Name: name, Value: value, At: callSite()}}})
 }
 
-// Passenv passes on the caller's variables whose names match the patterns.
-func (p Policy) Passenv(patterns ...string) Policy {
+// WithPassEnv passes on the caller's variables whose names match the patterns.
+func (p Policy) WithPassEnv(patterns ...string) Policy {
 	p.PassEnv = appendNames(p.PassEnv, callSite(), patterns)
 	return p
 }
 
-// Unsetenv removes the variables whose names match the patterns.
-func (p Policy) Unsetenv(patterns ...string) Policy {
+// WithUnsetEnv removes the variables whose names match the patterns.
+func (p Policy) WithUnsetEnv(patterns ...string) Policy {
 	p.UnsetEnv = appendNames(p.UnsetEnv, callSite(), patterns)
 	return p
 }
 
-// WithNetwork sets allow_network.
-func (p Policy) WithNetwork(on bool) Policy {
+// WithAllowNetwork sets allow_network.
+func (p Policy) WithAllowNetwork(on bool) Policy {
 	p.AllowNetwork = Switch{Set: true, On: on, At: callSite()}
 	return p
 }
@@ -128,14 +138,87 @@ func (p Policy) WithLimits(limits Limits) Policy {
 	return p
 }
 
-// AllowMachServices lets the command look up the macOS services.
-func (p Policy) AllowMachServices(names ...string) Policy {
+// WithMachServices lets the command look up the macOS services.
+func (p Policy) WithMachServices(names ...string) Policy {
 	p.MachServices = appendNames(p.MachServices, callSite(), names)
 	return p
 }
 
-// Accept accepts gaps, each as NAME, TARGET:NAME or run:NAME.
-func (p Policy) Accept(gaps ...string) Policy {
+// WithAcceptGaps accepts gaps, each as NAME, TARGET:NAME or run:NAME.
+func (p Policy) WithAcceptGaps(gaps ...string) Policy {
 	p.AcceptGaps = appendNames(p.AcceptGaps, callSite(), gaps)
+	return p
+}
+
+// WithAllowHosts lets the command connect to hosts, written as [hostmatch.Parse] reads them.
+func (p Policy) WithAllowHosts(patterns ...string) Policy {
+	p.AllowHosts = appendNames(p.AllowHosts, callSite(), patterns)
+	return p
+}
+
+// WithDenyHosts keeps the command from hosts, whatever is allowed.
+func (p Policy) WithDenyHosts(patterns ...string) Policy {
+	p.DenyHosts = appendNames(p.DenyHosts, callSite(), patterns)
+	return p
+}
+
+// WithLoopbackPorts lets the command connect to TCP ports on the host's loopback.
+func (p Policy) WithLoopbackPorts(numbers ...uint16) Policy {
+	p.LoopbackPorts = appendPorts(p.LoopbackPorts, callSite(), numbers)
+	return p
+}
+
+// WithListenPorts lets the host's loopback reach TCP ports on which the command listens.
+func (p Policy) WithListenPorts(numbers ...uint16) Policy {
+	p.ListenPorts = appendPorts(p.ListenPorts, callSite(), numbers)
+	return p
+}
+
+// WithAskWithin puts access under the paths to the user, unless a grant or a deny covers it.
+func (p Policy) WithAskWithin(paths ...string) Policy {
+	at := callSite()
+	p.Ask.Block, p.Ask.Within = Switch{Set: true, On: true, At: at}, appendPaths(p.Ask.Within, at, paths)
+	return p
+}
+
+// WithAskPath answers the questions about paths that match a pattern, as a path block does.
+func (p Policy) WithAskPath(match string, read, write Verdict) Policy {
+	at := callSite()
+	p.Ask.Block = p.Ask.Block.join(Switch{Set: true, On: true, At: at}, true)
+	p.Ask.Paths = append(slices.Clip(p.Ask.Paths), AskPath{Match: match, Read: read, Write: write, At: at})
+	return p
+}
+
+func (p Policy) syscallRules(action sysrule.Action, at diag.Range, names []string) Policy {
+	p.Syscalls.Rules = appendEach(p.Syscalls.Rules, names, func(name string) sysrule.Rule {
+		return sysrule.Rule{Name: name, Action: action, At: at}
+	})
+	return p
+}
+
+// WithAllowSyscalls allows calls and @groups. A call's own name also lifts the baseline's denial of it.
+func (p Policy) WithAllowSyscalls(names ...string) Policy {
+	return p.syscallRules(sysrule.Allow, callSite(), names)
+}
+
+// WithDenySyscalls makes calls and @groups fail, whatever else allows them.
+func (p Policy) WithDenySyscalls(names ...string) Policy {
+	return p.syscallRules(sysrule.Deny, callSite(), names)
+}
+
+// WithSyscallDefault sets the action for calls that no rule matches. If one is set already, the stronger stays.
+func (p Policy) WithSyscallDefault(action sysrule.Action) Policy {
+	p.Syscalls = mergeSyscalls(p.Syscalls, sysrule.Set{Default: sysrule.Rule{Action: action, At: callSite()}})
+	return p
+}
+
+// WithSyscallRule adds a rule, which may have exceptions, an errno and conditions on arguments.
+func (p Policy) WithSyscallRule(rule sysrule.Rule) Policy {
+	at := callSite()
+	rule.At, rule.Args = cmp.Or(rule.At, at), slices.Clone(rule.Args)
+	for i := range rule.Args {
+		rule.Args[i].At = cmp.Or(rule.Args[i].At, rule.At)
+	}
+	p.Syscalls.Rules = append(slices.Clip(p.Syscalls.Rules), rule)
 	return p
 }

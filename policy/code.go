@@ -52,8 +52,8 @@ const (
 	RequestModule = "request"
 )
 
-// DefaultQuota bounds the files under a root, unless the policy sets a quota.
-const DefaultQuota Bytes = 64 << 20
+// defaultQuota bounds the files under a root, unless the policy sets a quota.
+const defaultQuota Bytes = 64 << 20
 
 // JavaScriptModules returns the modules that a policy can allow.
 func JavaScriptModules() []string { return []string{"assert", FSModule, "path", RequestModule, "util"} }
@@ -74,20 +74,10 @@ func (c Code) Languages() []Language {
 	return slices.DeleteFunc([]Language{Elixir, JavaScript}, func(l Language) bool { return !c.Block(l).Set })
 }
 
-// Entries counts what the blocks list.
-func (c Code) Entries() int {
+// entries counts what the blocks list.
+func (c Code) entries() int {
 	e, j := c.Elixir, c.JavaScript
 	return len(e.Sets) + len(e.Members) + len(e.Allow) + len(e.Except) + len(e.Helpers) + len(j.Modules) + len(j.Roots) + len(j.Rates)
-}
-
-// Unenforced returns a warning for each block, for a command other than eval.
-func (c Code) Unenforced() (warnings diag.List) {
-	for _, language := range c.Languages() {
-		warning := diag.Warningf(c.Block(language).At, "only cordonc eval enforces a code block")
-		warning.Detail = "here, " + string(language) + " code can do all that the rest of the policy allows"
-		warnings.Add(warning.WithHint("to run a script under the guard: cordonc eval POLICY SCRIPT"))
-	}
-	return warnings
 }
 
 // Root returns the directory that fs shows. It has no Text if there is none.
@@ -99,7 +89,7 @@ func (j JavaScriptCode) Root() Path {
 }
 
 // Allowance returns the quota, or the default.
-func (j JavaScriptCode) Allowance() Bytes { return cmp.Or(j.Quota.Value, DefaultQuota) }
+func (j JavaScriptCode) Allowance() Bytes { return cmp.Or(j.Quota.Value, defaultQuota) }
 
 // ScriptRoot returns the root of JavaScript as an absolute path without links, or "" if there is none.
 func (r *Resolved) ScriptRoot() string {

@@ -84,8 +84,5 @@ type Call elixirrule.Call
 
 func (c Call) decide(r *Resolved) Decision {
 	d := r.Policy.Code.Elixir.Allowlist().Decide(elixirrule.Call(c))
-	if d.Allowed {
-		return citing(Allow, d.Reason, d.At)
-	}
-	return citing(Deny, d.Reason, d.At)
+	return citing(either(d.Allowed, Allow, Deny), d.Reason, d.At)
 }

@@ -28,7 +28,7 @@ func (p Policy) Entries() int {
 	entries := len(p.Grants) + len(p.DenyWrite) + len(p.Env) + len(p.PassEnv) + len(p.UnsetEnv) +
 		len(p.AllowHosts) + len(p.DenyHosts) + len(p.LoopbackPorts) + len(p.ListenPorts) +
 		len(p.MachServices) + len(p.AcceptGaps) + len(p.Sources) + len(p.Syscalls.Rules) + len(p.Expect) +
-		len(p.Ask.Within) + len(p.Ask.Paths) + p.Code.Entries()
+		len(p.Ask.Within) + len(p.Ask.Paths) + p.Code.entries()
 	for _, denial := range p.Denials {
 		entries += len(denial.Paths) + len(denial.Except)
 	}

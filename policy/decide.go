@@ -58,30 +58,20 @@ func (path Dial) decide(r *Resolved) Decision {
 }
 
 func (v View) decision(needed Access) Decision {
-	d := Decision{Verdict: Deny}
-	cite := func(at diag.Range) {
-		if at.File != nil {
-			d.By = append(d.By, at)
-		}
-	}
 	switch {
 	case v.Access >= needed:
-		d.Verdict, d.Private, d.Reason = Allow, v.Private(), v.Grant.describe()
-		cite(v.Grant.At)
-		if v.Exception != nil {
+		d := citing(Allow, v.Grant.describe(), v.Grant.At)
+		if d.Private = v.Private(); v.Exception != nil {
 			d.Reason += ", and an exception lifts the deny"
-			cite(v.Exception.Entry.At)
+			d.By = append(d.By, citing(Allow, "", v.Exception.Entry.At).By...)
 		}
+		return d
 	case v.Rule != nil && (v.Rule.Effect == EffectDeny || v.Granted >= needed):
-		d.Reason = v.Rule.describe()
-		cite(v.Rule.Entry.At)
+		return citing(Deny, v.Rule.describe(), v.Rule.Entry.At)
 	case v.Granted > NoAccess:
-		d.Reason = v.Grant.describe()
-		cite(v.Grant.At)
-	default:
-		d.Reason = "no grant covers " + v.Path
+		return citing(Deny, v.Grant.describe(), v.Grant.At)
 	}
-	return d
+	return Decision{Verdict: Deny, Reason: "no grant covers " + v.Path}
 }
 
 func (m *ResolvedGrant) describe() string {
@@ -102,8 +92,23 @@ func (r *Rule) describe() string {
 	switch r.Cause {
 	case PolicyFile:
 		return "a policy's own files and settings are read-only inside it"
-	case Unlistable:
+	case unlistable:
 		return r.Anchor + " cannot be searched for " + r.Entry.Text
 	}
 	return r.Effect.String() + " has " + r.Entry.Text
+}
+
+func citing(verdict Verdict, reason string, at diag.Range) Decision {
+	decision := Decision{Verdict: verdict, Reason: reason}
+	if at.File != nil {
+		decision.By = []diag.Range{at}
+	}
+	return decision
+}
+
+func either[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
 }

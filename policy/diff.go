@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 )
 
 // Direction says whether a change lets more through.
@@ -19,13 +20,20 @@ const (
 	Neutral Direction = "neutral"
 )
 
+// Field is the part of a policy that a change is in: "files", "network", "syscalls" and so on.
+type Field string
+
+// FilesField is access to the host's files.
+const FilesField Field = "files"
+
 // Change is one way in which two policies differ in meaning.
 type Change struct {
 	Direction Direction
-	// Field is the part of the policy: "files", "network", "syscalls" and so on.
-	Field string
+	Field     Field
 	// Message has the command as its subject: "can now write ~/.ssh/config".
 	Message string
+	// Capability says what holds of the more permissive policy, without the tense of a change: "can write ~/.ssh/config".
+	Capability string
 	// Witness, if it has an Action, is a question that the two policies answer differently.
 	Witness Question
 	// Before and After are the lines that decide in the old policy and in the new. Either may have no place.
@@ -39,10 +47,10 @@ type Change struct {
 // comparisons has a row for each part of a policy. Each function is called twice,
 // with the policies swapped, and reports what the second has that the first lacks.
 var comparisons = [...]struct {
-	field   string
+	field   Field
 	compare func(*comparison)
 }{
-	{"files", compareFiles},
+	{FilesField, compareFiles},
 	{"mount", compareMounts},
 	{"tmpfs", compareScratch},
 	{"working_dir", compareWorkingDir},
@@ -92,18 +100,19 @@ type comparison struct {
 	from, to *Resolved
 	// reversed is true if from is the new policy.
 	reversed bool
-	field    string
-	shorten  func(path string) string
-	changes  []Change
+	field    Field
+	// asking is true if what is gained may only be asked for.
+	asking  bool
+	shorten func(path string) string
+	changes []Change
 }
 
 // gain records something that to lets the command do and from does not, with the line of each.
 // The result is valid until the next change is recorded.
 func (c *comparison) gain(fromAt, toAt diag.Range, format string, args ...any) *Change {
-	change := c.note(fromAt, toAt, "can now ", "can no longer ", fmt.Sprintf(format, args...))
-	if change.Direction = Wider; c.reversed {
-		change.Direction = Narrower
-	}
+	what := either(c.asking, "ask to ", "") + fmt.Sprintf(format, args...)
+	change := c.note(fromAt, toAt, "can now ", "can no longer ", what)
+	change.Direction, change.Capability = either(c.reversed, Narrower, Wider), "can "+what
 	return change
 }
 
@@ -145,20 +154,13 @@ func compareMounts(c *comparison) {
 	}
 }
 
-// MakesTmpfsReal reports whether an entry of accept_gaps turns a tmpfs into write access to the host on macOS.
-func MakesTmpfsReal(entry diag.Name) bool {
-	const gap = "tmpfs-on-host"
-	accepted := ParseAcceptance(entry.Text)
-	return accepted.Covers("sbpl", gap) || accepted.Covers(Run, gap)
-}
-
 func compareScratch(c *comparison) {
-	onHost := slices.ContainsFunc(c.to.AcceptGaps, MakesTmpfsReal)
+	onHost := slices.ContainsFunc(c.to.AcceptGaps, gapname.MakesTmpfsReal)
 	for _, grant := range c.to.Grants {
 		switch {
 		case grant.Kind != Tmpfs:
 		case onHost && grant.Origin != FromBaseline && !c.from.ownsScratch(grant.Path):
-			c.gain(diag.Range{}, grant.At, "write the host's %s on macOS, where tmpfs-on-host is accepted", c.shorten(grant.Path))
+			c.gain(diag.Range{}, grant.At, "write the host's %s on macOS, where %s is accepted", c.shorten(grant.Path), gapname.TmpfsOnHost)
 		case !c.from.Look(grant.Path).Private():
 			c.differ(diag.Range{}, grant.At, "has private scratch space at %s", c.shorten(grant.Path))
 		}
@@ -217,10 +219,10 @@ func compareMachServices(c *comparison) {
 
 // compareGaps takes a bare name to include each TARGET:NAME, but not run:NAME, which opens what run would close.
 func compareGaps(c *comparison) {
-	had := ParseAcceptances(c.from.AcceptGaps)
+	had := gapname.ParseAll(c.from.AcceptGaps)
 	for _, entry := range c.to.AcceptGaps {
-		switch now := ParseAcceptance(entry.Text); {
-		case now.Enforcer == Run && !had.LeaveOpen(now.Gap):
+		switch now := gapname.Parse(entry.Text); {
+		case now.Enforcer == gapname.Run && !had.LeaveOpen(now.Gap):
 			c.gain(diag.Range{}, entry.At, "run with the gap %s open, even where it could be closed", now.Gap)
 		case !had.Cover(now.Enforcer, now.Gap):
 			c.gain(diag.Range{}, entry.At, "run with the gap %s open", entry.Text)

@@ -19,10 +19,7 @@ func (p passing) passes(name string) bool {
 	return p.pass.has(name) && !p.unset.has(name) && !p.sets(name)
 }
 
-// Passes reports whether the command gets the caller's value of a variable.
-func (e Environment) Passes(name string) bool { return e.Passing()(name) }
-
-// Passing returns [Environment.Passes] for many variables.
+// Passing returns a function that reports whether the command gets the caller's value of a variable.
 func (e Environment) Passing() func(name string) bool { return newPassing(e).passes }
 
 // comparePassed tries each entry of pass_env as it stands, and where it meets something that held it back.
@@ -89,9 +86,7 @@ func newBudget(entries int) budget { return budget(1<<20 + 200*entries) }
 // concede counts a comparison that ran out of steps as wider.
 func (c *comparison) concede(left budget, what string) {
 	if left < 0 && !c.reversed {
-		c.changes = append(c.changes, Change{
-			Direction: Wider, Field: c.field, Undecided: true,
-			Message: "may reach more " + what + ": the patterns overlap in too many ways to compare",
-		})
+		doubt := "may reach more " + what + ": the patterns overlap in too many ways to compare"
+		c.changes = append(c.changes, Change{Direction: Wider, Field: c.field, Message: doubt, Capability: doubt, Undecided: true})
 	}
 }

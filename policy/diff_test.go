@@ -59,19 +59,19 @@ func TestDiff(t *testing.T) {
 		"a device":                {none, none.Devices("/dev/kvm"), []string{"wider: can now use the device /dev/kvm"}},
 		"a standard device":       {none.Deny("/dev/tty"), none, []string{"wider: can now read and write /dev/tty"}},
 		"part of /proc":           {none.Deny("/proc/cpuinfo"), none, []string{"wider: can now read /proc/cpuinfo"}},
-		"an unset variable":       {none.Passenv("AWS_*").Unsetenv("*_KEY"), none.Passenv("AWS_*"), []string{"wider: can now read the caller's variable AWS_KEY"}},
-		"a value":                 {none.Setenv("A", "1"), none.Setenv("A", "2"), []string{"neutral: now has another value in A"}},
+		"an unset variable":       {none.WithPassEnv("AWS_*").WithUnsetEnv("*_KEY"), none.WithPassEnv("AWS_*"), []string{"wider: can now read the caller's variable AWS_KEY"}},
+		"a value":                 {none.WithEnv("A", "1"), none.WithEnv("A", "2"), []string{"neutral: now has another value in A"}},
 		"an argument":             {family("2"), family("3"), []string{"wider: can now call socket(2)"}},
 		"a limit":                 {memory(1 << 30), memory(1 << 20), []string{"narrower: can no longer exceed memory = 1MiB"}},
-		"a host under a wildcard": {none.AllowingHosts("*.example.org"), none.AllowingHosts("*.example.org", "a.example.org:80"), nil},
-		"any port":                {none.AllowingHosts("example.org:443"), none.AllowingHosts("example.org"), []string{"wider: can now connect to example.org:444"}},
-		"half a range":            {none.AllowingHosts("192.0.2.0/25"), none.AllowingHosts("192.0.2.0/24"), []string{"wider: can now connect to 192.0.2.128:443"}},
+		"a host under a wildcard": {none.WithAllowHosts("*.example.org"), none.WithAllowHosts("*.example.org", "a.example.org:80"), nil},
+		"any port":                {none.WithAllowHosts("example.org:443"), none.WithAllowHosts("example.org"), []string{"wider: can now connect to example.org:444"}},
+		"half a range":            {none.WithAllowHosts("192.0.2.0/25"), none.WithAllowHosts("192.0.2.0/24"), []string{"wider: can now connect to 192.0.2.128:443"}},
 		"a range behind a name": {
-			none.AllowingHosts("example.org").DenyingHosts("192.0.2.0/24"), none.AllowingHosts("example.org"),
+			none.WithAllowHosts("example.org").WithDenyHosts("192.0.2.0/24"), none.WithAllowHosts("example.org"),
 			[]string{"wider: can now connect to 192.0.2.0:443, if an allowed name resolves to it"},
 		},
-		"a gap left open":     {none.Accept("g"), none.Accept("g", "run:g"), []string{"wider: can now run with the gap g open, even where it could be closed"}},
-		"a gap on one target": {none.Accept("g"), none.Accept("oci:g"), []string{"narrower: can no longer run with the gap g open"}},
+		"a gap left open":     {none.WithAcceptGaps("g"), none.WithAcceptGaps("g", "run:g"), []string{"wider: can now run with the gap g open, even where it could be closed"}},
+		"a gap on one target": {none.WithAcceptGaps("g"), none.WithAcceptGaps("oci:g"), []string{"narrower: can no longer run with the gap g open"}},
 	} {
 		var got []string
 		for _, change := range policy.Diff(forDiff(t, c.before), forDiff(t, c.after)) {
@@ -130,17 +130,17 @@ func drawEntry(t *rapid.T) policy.Policy {
 		func() policy.Policy { return p.Mount(path(), path(), policy.ReadOnly) },
 		func() policy.Policy { return p.Mount(path(), path(), policy.ReadWrite) },
 		func() policy.Policy { return p.Deny(pattern()) },
-		func() policy.Policy { return p.DenyWriting(pattern()) },
+		func() policy.Policy { return p.WithDenyWrite(pattern()) },
 		func() policy.Policy { return p.DenyExcept([]string{pattern()}, []string{pattern(), pattern()}) },
 		func() policy.Policy {
 			return p.DenyExcept([]string{path(), path()}, []string{path(), word(path(), pattern())})
 		},
-		func() policy.Policy { return p.AllowingHosts(hosts()) },
-		func() policy.Policy { return p.DenyingHosts(hosts()) },
-		func() policy.Policy { return p.WithNetwork(word("off", "on") == "on").WithLoopbackPorts(80) },
-		func() policy.Policy { return p.Passenv(glob()) },
-		func() policy.Policy { return p.Unsetenv(glob()) },
-		func() policy.Policy { return p.Setenv(word("a", "ab"), "fixed") },
+		func() policy.Policy { return p.WithAllowHosts(hosts()) },
+		func() policy.Policy { return p.WithDenyHosts(hosts()) },
+		func() policy.Policy { return p.WithAllowNetwork(word("off", "on") == "on").WithLoopbackPorts(80) },
+		func() policy.Policy { return p.WithPassEnv(glob()) },
+		func() policy.Policy { return p.WithUnsetEnv(glob()) },
+		func() policy.Policy { return p.WithEnv(word("a", "ab"), "fixed") },
 		func() policy.Policy {
 			condition := sysrule.ArgCondition{Index: rapid.IntRange(0, 1).Draw(t, "index"), Min: sysrule.Value(word("1", "2", "3")), Mask: sysrule.Value(word("", "3"))}
 			return p.WithSyscallRule(sysrule.Rule{Name: "kill", Action: sysrule.Deny, Args: []sysrule.ArgCondition{condition}})

@@ -17,9 +17,6 @@ type Environment struct {
 	Unset []diag.Name
 }
 
-// FixedPath is PATH where the caller's cannot be passed, or the caller has none.
-const FixedPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
 var alwaysPassed = []string{"PATH", "TERM", "LANG", "LC_ALL", "LANGUAGE", "TZ"}
 
 func (r *resolver) resolveEnvironment() Environment {
@@ -48,9 +45,9 @@ func (e Environment) sets(name string) bool {
 // Values returns the environment, as sorted NAME=value pairs, of a command whose caller has the given one.
 func (e Environment) Values(caller map[string]string) []string {
 	values := map[string]string{}
-	pass, unset := newNameSet(e.Pass), newNameSet(e.Unset)
+	passes := e.Passing()
 	for name, value := range caller {
-		if pass.has(name) && !unset.has(name) {
+		if passes(name) {
 			values[name] = value
 		}
 	}

@@ -79,7 +79,7 @@ func (r *resolver) seal(dir stop) {
 		}
 	})
 	if cause != nil {
-		r.add(Rule{Effect: EffectDeny, Anchor: dir.path, File: host.Dir, Cause: Unlistable, Entry: cause.Entry})
+		r.add(Rule{Effect: EffectDeny, Anchor: dir.path, File: host.Dir, Cause: unlistable, Entry: cause.Entry})
 		r.diags.Add(diag.Warningf(cause.Entry.At, "%s cannot be searched for %q, so all of it is hidden", dir.path, cause.Entry.Text))
 	}
 }

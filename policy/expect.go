@@ -67,11 +67,6 @@ func (q Question) IsPath() bool {
 // Validate reports a subject that the action cannot have.
 func (q Question) Validate() diag.List {
 	var v validator
-	v.question(q)
-	return v.List
-}
-
-func (v *validator) question(q Question) {
 	switch {
 	case q.IsPath():
 		if v.path(q.Subject) && strings.Contains(q.Subject.Text, "*") {
@@ -85,6 +80,7 @@ func (v *validator) question(q Question) {
 		_, problems := q.syscall(0)
 		v.Add(problems...)
 	}
+	return v.List
 }
 
 func (q Question) connect() (Connect, diag.List) {
@@ -124,7 +120,7 @@ type Judgement struct {
 	Names []string
 }
 
-// Judgement decides a question about the host. A file counts as reached if it is under
+// Answer decides a question about the host. A file counts as reached if it is under
 // any name that a grant gives it, and private scratch space at its path does not count.
 func (r *Resolved) Answer(q Question) (Judgement, diag.List) {
 	if problems := q.Validate(); len(problems) > 0 {
@@ -149,7 +145,7 @@ func (r *Resolved) answerForFile(q Question) (Judgement, diag.List) {
 		return Judgement{}, speller.diags
 	}
 	path := "/" + strings.Join(append(start, rest...), "/")
-	answer := Judgement{Names: lists.DistinctBy(append([]string{path}, r.Names(r.Locator()(path))...), r.key)}
+	answer := Judgement{Names: lists.DistinctBy(append([]string{path}, r.Names(r.Locator()(path))...), r.Fold)}
 	for i, name := range answer.Names {
 		d := r.Decide(map[Action]Query{Reading: Read(name), Writing: Write(name), Connecting: Dial(name)}[q.Action])
 		if d.Private {

@@ -29,8 +29,8 @@ type ResolvedGrant struct {
 	// Entry is the grant as written.
 	Entry Grant
 
-	// sourceLinks are those on the way to Source.
-	sourceLinks []Link
+	// SourceLinks are those on the way to Source.
+	SourceLinks []Link
 }
 
 // Renames reports whether the grant shows a host path under another name.
@@ -72,7 +72,7 @@ func (r *resolver) resolveGrants(baseline, own []Grant) {
 	r.writable = map[string]bool{}
 	for _, entry := range entries {
 		if entry.ChangesHost() {
-			r.writable[r.key(entry.Source)] = true
+			r.writable[r.Fold(entry.Source)] = true
 		}
 	}
 	for i, source := range closed {
@@ -101,7 +101,7 @@ func (r *resolver) locateGrant(grant Grant) (entry ResolvedGrant, source locatio
 	}
 	entry = ResolvedGrant{
 		Kind: grant.Kind, Path: at.path, File: source.kind, Origin: grant.Origin, At: grant.Path.At,
-		Links: linksOf(at), sourceLinks: linksOf(source), Entry: grant,
+		Links: linksOf(at), SourceLinks: linksOf(source), Entry: grant,
 	}
 	entry.Optional, entry.Ensure = entry.written().Optional, entry.written().Ensure
 	// macOS has no tmpfs, so there the command gets the real directory.
@@ -170,7 +170,7 @@ func (r *resolver) fitsFile(m *ResolvedGrant) bool {
 // plantable reports whether a sandbox under this policy could have made the host's file at path.
 func (r *Resolved) plantable(path string) bool {
 	for dir := range paths.Upward(paths.Parent(path)) {
-		if r.writable[r.key(dir)] {
+		if r.writable[r.Fold(dir)] {
 			return true
 		}
 	}
@@ -180,7 +180,7 @@ func (r *Resolved) plantable(path string) bool {
 // withoutPlanted refuses grants that a link in a writable grant leads beyond what the others allow.
 func (r *resolver) withoutPlanted(entries []ResolvedGrant) []ResolvedGrant {
 	planted := func(m ResolvedGrant) (Link, bool) {
-		for _, link := range slices.Concat(m.sourceLinks, m.Links) {
+		for _, link := range slices.Concat(m.SourceLinks, m.Links) {
 			if r.plantable(link.Path) {
 				return link, true
 			}
@@ -243,15 +243,4 @@ func (r *Resolved) Missing() (missing diag.List) {
 		}
 	}
 	return missing
-}
-
-// DirsToCreate returns the directories of the host that ensure_dir() asks for.
-func (r *Resolved) DirsToCreate() (dirs []string) {
-	for _, entry := range r.Entries {
-		if entry.Ensure && r.Look(entry.Path).Access > NoAccess {
-			dirs = append(dirs, entry.hostPath())
-		}
-	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
 }

@@ -38,8 +38,10 @@ func sharedOptOuts(left, right []Branch) (shared []Branch) {
 	// A program's block meets only its own and those for any program, or many would take quadratic time.
 	var all []Condition
 	byProgram := map[string][]Condition{}
-	for _, when := range lists.DistinctBy(conditionsOf(right), func(c Condition) Condition { return c }) {
-		all, byProgram[when.Program] = append(all, when), append(byProgram[when.Program], when)
+	for _, branch := range right {
+		if when := branch.When; !slices.Contains(byProgram[when.Program], when) {
+			all, byProgram[when.Program] = append(all, when), append(byProgram[when.Program], when)
+		}
 	}
 	met, found := map[Condition]bool{}, map[Condition]bool{}
 	for _, a := range left {
@@ -61,14 +63,6 @@ func sharedOptOuts(left, right []Branch) (shared []Branch) {
 		return slices.ContainsFunc([]Condition{{}, {Platform: s.When.Platform}, {Program: s.When.Program}},
 			func(wider Condition) bool { return wider != s.When && found[wider] })
 	})
-}
-
-func conditionsOf(branches []Branch) []Condition {
-	conditions := make([]Condition, len(branches))
-	for i := range branches {
-		conditions[i] = branches[i].When
-	}
-	return conditions
 }
 
 // Combine joins the parts of one policy, such as its modules, body and blocks,
@@ -139,7 +133,11 @@ func (p *Policy) absorb(other Policy) {
 	p.Sources = append(p.Sources, other.Sources...)
 	p.Reserved = append(p.Reserved, other.Reserved...)
 	p.NewSession = p.NewSession.join(other.NewSession, true)
-	p.absorbNetwork(other)
+	p.AllowNetwork = p.AllowNetwork.join(other.AllowNetwork, true)
+	p.AllowHosts = append(p.AllowHosts, other.AllowHosts...)
+	p.DenyHosts = append(p.DenyHosts, other.DenyHosts...)
+	p.LoopbackPorts = append(p.LoopbackPorts, other.LoopbackPorts...)
+	p.ListenPorts = append(p.ListenPorts, other.ListenPorts...)
 	p.Ask.Add(other.Ask)
 	p.Baseline = p.Baseline.join(other.Baseline, false)
 	p.Limits = p.Limits.merge(other.Limits)
@@ -160,7 +158,9 @@ func (p Policy) distinct() Policy {
 	p.UnsetEnv = distinctNames(p.UnsetEnv)
 	p.MachServices = distinctNames(p.MachServices)
 	p.AcceptGaps = distinctNames(p.AcceptGaps)
-	p.distinctNetwork()
+	number := func(port Port) uint16 { return port.Number }
+	p.AllowHosts, p.DenyHosts = distinctNames(p.AllowHosts), distinctNames(p.DenyHosts)
+	p.LoopbackPorts, p.ListenPorts = lists.DistinctBy(p.LoopbackPorts, number), lists.DistinctBy(p.ListenPorts, number)
 	p.Expect = lists.DistinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
 	p.Ask.distinct()
 	p.Code = p.Code.distinct()
@@ -226,4 +226,28 @@ func distinctDenials(denials []Denial) (kept []Denial) {
 		kept[i].Paths = lists.DistinctBy(kept[i].Paths, Path.String)
 	}
 	return kept
+}
+
+// Override returns the policy with flags added. Unlike a merged policy, flags
+// win: a grant replaces others of the same path, a variable that they set is no
+// longer unset, and allow_network = false closes the network, hosts and ports too.
+func (p Policy) Override(flags Policy) Policy {
+	granted, set := map[string]bool{}, map[string]bool{}
+	for _, grant := range flags.Grants {
+		granted[grant.Path.String()] = true
+	}
+	for _, variable := range flags.Env {
+		set[variable.Name] = true
+	}
+	unset := func(v EnvVar) bool {
+		return slices.ContainsFunc(flags.UnsetEnv, func(n diag.Name) bool { return n.Text == v.Name })
+	}
+	return Combine(p.mapBodies(func(body *Policy) {
+		body.Grants = slices.DeleteFunc(slices.Clone(body.Grants), func(g Grant) bool { return granted[g.Path.String()] })
+		body.UnsetEnv = slices.DeleteFunc(slices.Clone(body.UnsetEnv), func(n diag.Name) bool { return set[n.Text] })
+		body.Env = slices.DeleteFunc(slices.Clone(body.Env), unset)
+		if !flags.AllowNetwork.Or(true) {
+			body.AllowNetwork, body.AllowHosts, body.LoopbackPorts, body.ListenPorts = Switch{}, nil, nil, nil
+		}
+	}), flags)
 }

@@ -52,12 +52,12 @@ func drawBody(t *rapid.T) policy.Policy {
 			func() policy.Policy { return p.Mount(path(), path(), policy.ReadOnly) },
 			func() policy.Policy { return p.Deny(path()) },
 			func() policy.Policy { return p.DenyExcept([]string{path()}, []string{path()}) },
-			func() policy.Policy { return p.DenyWriting(path()) },
+			func() policy.Policy { return p.WithDenyWrite(path()) },
 			func() policy.Policy { return p.StartIn(path()) },
-			func() policy.Policy { return p.Setenv(word("A", "B"), word("1", "2", "3")) },
-			func() policy.Policy { return p.Setenv("A", word("4", "5")) },
-			func() policy.Policy { return p.Passenv(word("A", "X*")).Unsetenv(word("B", "C")) },
-			func() policy.Policy { return p.WithNetwork(on()) },
+			func() policy.Policy { return p.WithEnv(word("A", "B"), word("1", "2", "3")) },
+			func() policy.Policy { return p.WithEnv("A", word("4", "5")) },
+			func() policy.Policy { return p.WithPassEnv(word("A", "X*")).WithUnsetEnv(word("B", "C")) },
+			func() policy.Policy { return p.WithAllowNetwork(on()) },
 			func() policy.Policy { return p.WithNewSession(on()) },
 			func() policy.Policy { return p.WithNewSession(false) },
 			func() policy.Policy { return p.WithBaseline(on()) },
@@ -155,13 +155,13 @@ func TestMergeTable(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ left, right, want policy.Policy }{
 		"lists keep their order":            {p.ReadOnly("/b", "/a"), p.ReadOnly("/c", "/a/", "//b"), p.ReadOnly("/b", "/a", "/c")},
-		"network is on if either says so":   {p.WithNetwork(true), p.WithNetwork(false), p.WithNetwork(true)},
+		"network is on if either says so":   {p.WithAllowNetwork(true), p.WithAllowNetwork(false), p.WithAllowNetwork(true)},
 		"silence counts as a new session":   {p.WithNewSession(false), p, p},
 		"both give up the new session":      {p.WithNewSession(false), p.WithNewSession(false), p.WithNewSession(false)},
 		"the baseline is off if either":     {p.WithBaseline(false), p.WithBaseline(true), p.WithBaseline(false)},
 		"the later directory wins":          {p.StartIn("/a"), p.StartIn("/b"), p.StartIn("/b")},
 		"an unset directory does not":       {p.StartIn("/a"), p, p.StartIn("/a")},
-		"the later variable wins":           {p.Setenv("A", "1").Setenv("B", "1"), p.Setenv("A", "2"), p.Setenv("A", "2").Setenv("B", "1")},
+		"the later variable wins":           {p.WithEnv("A", "1").WithEnv("B", "1"), p.WithEnv("A", "2"), p.WithEnv("A", "2").WithEnv("B", "1")},
 		"the lower limit wins":              {wall(time.Second), wall(time.Hour), wall(time.Second)},
 		"exceptions stay with their denies": {p.Deny("/a"), p.DenyExcept([]string{"/a"}, []string{"/a/b"}), p.Deny("/a").DenyExcept([]string{"/a"}, []string{"/a/b"})},
 	} {
@@ -176,10 +176,10 @@ func TestMergeTable(t *testing.T) {
 
 func TestFlagsWinOverFiles(t *testing.T) {
 	p := policy.New()
-	linux := policy.When(policy.Condition{Platform: host.Linux}, diag.Range{}, p.WithNetwork(true).ReadWrite("/a", "/b"))
-	files := policy.Combine(p.Unsetenv("A").Setenv("B", "1"), linux)
-	got := files.Override(p.ReadOnly("/a").WithNetwork(false).Setenv("A", "1").Unsetenv("B")).Select(launches[0])
-	want := p.ReadOnly("/a").ReadWrite("/b").WithNetwork(false).Setenv("A", "1").Unsetenv("B")
+	linux := policy.When(policy.Condition{Platform: host.Linux}, diag.Range{}, p.WithAllowNetwork(true).ReadWrite("/a", "/b"))
+	files := policy.Combine(p.WithUnsetEnv("A").WithEnv("B", "1"), linux)
+	got := files.Override(p.ReadOnly("/a").WithAllowNetwork(false).WithEnv("A", "1").WithUnsetEnv("B")).Select(launches[0])
+	want := p.ReadOnly("/a").ReadWrite("/b").WithAllowNetwork(false).WithEnv("A", "1").WithUnsetEnv("B")
 	if diff := cmp.Diff(want, got, samePolicy); diff != "" {
 		t.Error(diff)
 	}

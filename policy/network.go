@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 )
 
@@ -14,59 +13,9 @@ type Port struct {
 	At     diag.Range
 }
 
-// AllowingHosts lets the command connect to hosts, written as [hostmatch.Parse] reads them.
-func (p Policy) AllowingHosts(patterns ...string) Policy {
-	p.AllowHosts = appendNames(p.AllowHosts, callSite(), patterns)
-	return p
-}
-
-// DenyingHosts keeps the command from hosts, whatever is allowed.
-func (p Policy) DenyingHosts(patterns ...string) Policy {
-	p.DenyHosts = appendNames(p.DenyHosts, callSite(), patterns)
-	return p
-}
-
-// WithLoopbackPorts lets the command connect to TCP ports on the host's loopback.
-func (p Policy) WithLoopbackPorts(numbers ...uint16) Policy {
-	p.LoopbackPorts = appendPorts(p.LoopbackPorts, callSite(), numbers)
-	return p
-}
-
-// WithListenPorts lets the host's loopback reach TCP ports on which the command listens.
-func (p Policy) WithListenPorts(numbers ...uint16) Policy {
-	p.ListenPorts = appendPorts(p.ListenPorts, callSite(), numbers)
-	return p
-}
-
-func appendPorts(list []Port, at diag.Range, numbers []uint16) []Port {
-	list = slices.Clip(list)
-	for _, number := range numbers {
-		list = append(list, Port{number, at})
-	}
-	return list
-}
-
 // ReachesHosts reports whether the policy's own body allows any host, and so needs certificates.
 func (p Policy) ReachesHosts() bool {
 	return p.AllowNetwork.Or(false) || len(p.AllowHosts) > 0 || p.AsksForHosts()
-}
-
-func (p *Policy) absorbNetwork(other Policy) {
-	p.AllowNetwork = p.AllowNetwork.join(other.AllowNetwork, true)
-	p.AllowHosts = append(p.AllowHosts, other.AllowHosts...)
-	p.DenyHosts = append(p.DenyHosts, other.DenyHosts...)
-	p.LoopbackPorts = append(p.LoopbackPorts, other.LoopbackPorts...)
-	p.ListenPorts = append(p.ListenPorts, other.ListenPorts...)
-}
-
-func (p *Policy) distinctNetwork() {
-	number := func(port Port) uint16 { return port.Number }
-	p.AllowHosts, p.DenyHosts = distinctNames(p.AllowHosts), distinctNames(p.DenyHosts)
-	p.LoopbackPorts, p.ListenPorts = lists.DistinctBy(p.LoopbackPorts, number), lists.DistinctBy(p.ListenPorts, number)
-}
-
-func (p *Policy) closeNetwork() {
-	p.AllowNetwork, p.AllowHosts, p.LoopbackPorts, p.ListenPorts = Switch{}, nil, nil, nil
 }
 
 func (v *validator) network(p Policy) {

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"strconv"
 
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 )
 
@@ -101,12 +100,4 @@ func (r *Resolved) decideHost(to hostmatch.Pattern) Decision {
 		return Decision{Verdict: Deny, Reason: fmt.Sprintf("loopback_ports does not have %d", to.Port)}
 	}
 	return Decision{Verdict: Deny, Reason: "allow_hosts does not have it"}
-}
-
-func citing(verdict Verdict, reason string, at diag.Range) Decision {
-	decision := Decision{Verdict: verdict, Reason: reason}
-	if at.File != nil {
-		decision.By = []diag.Range{at}
-	}
-	return decision
 }

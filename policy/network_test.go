@@ -46,14 +46,14 @@ func TestHostPatternsHaveOneSpelling(t *testing.T) {
 
 func TestConnect(t *testing.T) {
 	p := policy.New()
-	listed := p.AllowingHosts("example.org:443", "*.example.com", "192.0.2.0/24", "localhost:80", "127.0.0.1:81", "app.localhost:82").
-		DenyingHosts("paste.example.com", "*.example.com:25", "192.0.2.128/25").WithLoopbackPorts(5432)
+	listed := p.WithAllowHosts("example.org:443", "*.example.com", "192.0.2.0/24", "localhost:80", "127.0.0.1:81", "app.localhost:82").
+		WithDenyHosts("paste.example.com", "*.example.com:25", "192.0.2.128/25").WithLoopbackPorts(5432)
 	for name, c := range map[string]struct {
 		policy          policy.Policy
 		allowed, denied string
 	}{
 		"closed": {p.WithListenPorts(80), "", "example.org:443 localhost:80"},
-		"open":   {p.WithNetwork(true), "example.org:443 localhost:80 10.0.0.1:1", ""},
+		"open":   {p.WithAllowNetwork(true), "example.org:443 localhost:80 10.0.0.1:1", ""},
 		"listed": {
 			listed, "EXAMPLE.org.:443 a.b.example.com:1 a.paste.example.com:1 192.0.2.127:9 localhost:5432 127.0.0.1:5432 [::1]:5432 " +
 				"localhost:80 127.0.0.1:80 [::1]:80 127.0.0.1:81 localhost:81",
@@ -61,11 +61,11 @@ func TestConnect(t *testing.T) {
 				"192.0.2.128:9 [::ffff:192.0.2.128]:9 127.0.0.2:5432 127.0.0.2:80 a.localhost:80 [::1]:81 app.localhost:82 localhost:82",
 		},
 		"open but for denies": {
-			p.WithNetwork(true).DenyingHosts("localhost:22", "192.0.2.1", "bücher.example"), "example.org:1 localhost:80 10.0.0.1:1",
+			p.WithAllowNetwork(true).WithDenyHosts("localhost:22", "192.0.2.1", "bücher.example"), "example.org:1 localhost:80 10.0.0.1:1",
 			"localhost:22 a.localhost:22 127.0.0.1:22 0.0.0.0:22 [::1]:22 [64:ff9b::192.0.2.1]:1 xn--bcher-kva.example:1",
 		},
-		"--no-network": {listed.WithNetwork(true).Override(p.WithNetwork(false)), "", "example.org:443 localhost:5432"},
-		"merged":       {policy.Merge(p.DenyingHosts("a.example.com"), listed), "b.example.com:1", "a.example.com:1"},
+		"--no-network": {listed.WithAllowNetwork(true).Override(p.WithAllowNetwork(false)), "", "example.org:443 localhost:5432"},
+		"merged":       {policy.Merge(p.WithDenyHosts("a.example.com"), listed), "b.example.com:1", "a.example.com:1"},
 	} {
 		r := networkOf(t, c.policy)
 		for want, texts := range map[policy.Verdict]string{policy.Allow: c.allowed, policy.Deny: c.denied} {
@@ -80,7 +80,7 @@ func TestConnect(t *testing.T) {
 }
 
 func TestANameMayResolveOnlyToPublicOrListedAddresses(t *testing.T) {
-	r := networkOf(t, policy.New().AllowingHosts("example.org", "10.1.0.0/16:443", "10.2.0.0/16:80").DenyingHosts("198.51.100.0/24"))
+	r := networkOf(t, policy.New().WithAllowHosts("example.org", "10.1.0.0/16:443", "10.2.0.0/16:80").WithDenyHosts("198.51.100.0/24"))
 	for want, texts := range map[policy.Verdict]string{
 		policy.Allow: "192.0.2.1 2001:db8::1 64:ff9b::192.0.2.1 10.1.2.3 ::ffff:10.1.2.3",
 		policy.Deny: "127.0.0.1 127.9.9.9 0.0.0.0 :: ::1 10.2.0.1 172.31.0.1 192.168.0.1 169.254.169.254 100.100.100.200 224.0.0.1 255.255.255.255 " +
@@ -96,7 +96,7 @@ func TestANameMayResolveOnlyToPublicOrListedAddresses(t *testing.T) {
 
 func TestDiffFindsAWildcardWithLittleRoom(t *testing.T) {
 	suffix := strings.Repeat("abcdefghi.", 24) + "abc.example"
-	before, after := policy.New().DenyingHosts("a."+suffix), policy.New().AllowingHosts("*."+suffix)
+	before, after := policy.New().WithDenyHosts("a."+suffix), policy.New().WithAllowHosts("*."+suffix)
 	changes := policy.Diff(networkOf(t, before), networkOf(t, policy.Merge(before, after)))
 	if len(changes) != 1 || changes[0].Witness.Subject.Text != "b."+suffix+":443" {
 		t.Errorf("got %v", changes)
@@ -127,10 +127,10 @@ func FuzzHostMatcher(f *testing.F) {
 			return // The name stands for its addresses, which TestConnect covers.
 		}
 		needsAddress := to.Name != "" && to.IsLoopback()
-		if got := networkOf(t, policy.New().AllowingHosts(entry)).Decide(query); (got.Verdict == policy.Allow) != (matches && !needsAddress) {
+		if got := networkOf(t, policy.New().WithAllowHosts(entry)).Decide(query); (got.Verdict == policy.Allow) != (matches && !needsAddress) {
 			t.Errorf("allowing %q, %v gives %v", entry, query, got)
 		}
-		if got := networkOf(t, policy.New().WithNetwork(true).DenyingHosts(entry)).Decide(query); got.Verdict == policy.Allow && (matches || err != nil) {
+		if got := networkOf(t, policy.New().WithAllowNetwork(true).WithDenyHosts(entry)).Decide(query); got.Verdict == policy.Allow && (matches || err != nil) {
 			t.Errorf("denying %q, %v gives %v", entry, query, got)
 		}
 	})

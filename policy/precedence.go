@@ -17,7 +17,7 @@ func (r *resolver) withoutOverridden(entries []ResolvedGrant) []ResolvedGrant {
 	highest := make(map[string]int, len(entries))
 	for _, entry := range entries {
 		if r.inEffect(entry) {
-			highest[r.key(entry.Path)] = max(highest[r.key(entry.Path)], authority(entry))
+			highest[r.Fold(entry.Path)] = max(highest[r.Fold(entry.Path)], authority(entry))
 		}
 	}
 	r.linkAt = map[string]string{}
@@ -28,7 +28,7 @@ func (r *resolver) withoutOverridden(entries []ResolvedGrant) []ResolvedGrant {
 				r.linkAt[link.Path] = link.Target
 			}
 		}
-		return authority(m) < highest[r.key(m.Path)]
+		return authority(m) < highest[r.Fold(m.Path)]
 	})
 }
 
@@ -45,7 +45,7 @@ func (r *resolver) narrowsOwnGrant(m ResolvedGrant) bool {
 	return fromPreset(&m) && above != nil && above.Origin.Own() && above.Kind == ReadWrite && !above.Renames()
 }
 
-func (r *resolver) inEffect(m ResolvedGrant) bool { return !m.Absent() || r.Search == SearchNothing }
+func (r *Resolved) inEffect(m ResolvedGrant) bool { return !m.Absent() || r.Search == SearchNothing }
 
 // Links returns the links on the way to any grant, in the order of [paths.Compare].
 func (r *Resolved) Links() []Link {
@@ -68,7 +68,7 @@ func (r *resolver) dropProtectedLinks() {
 // index makes one of the entries for each path the grant in effect.
 func (r *resolver) index(entries []ResolvedGrant) {
 	rivals := make(map[string][]*ResolvedGrant, len(entries))
-	add := func(m *ResolvedGrant) { rivals[r.key(m.Path)] = append(rivals[r.key(m.Path)], m) }
+	add := func(m *ResolvedGrant) { rivals[r.Fold(m.Path)] = append(rivals[r.Fold(m.Path)], m) }
 	if r.Host.OS == host.Linux {
 		add(&ResolvedGrant{Kind: FreshProc, Path: procDir, File: host.Dir, Origin: FromBaseline})
 		add(&ResolvedGrant{Kind: FreshDev, Path: devDir, File: host.Dir, Origin: FromBaseline})
@@ -109,9 +109,9 @@ func (r *Resolved) setGrants(grants []ResolvedGrant) {
 	r.Grants, r.grantAt, r.mountsOf = grants, make(map[string]*ResolvedGrant, len(grants)), map[string][]*ResolvedGrant{}
 	for i := range grants {
 		grant := &r.Grants[i]
-		r.grantAt[r.key(grant.Path)] = grant
+		r.grantAt[r.Fold(grant.Path)] = grant
 		if grant.Renames() {
-			r.mountsOf[r.key(grant.Source)] = append(r.mountsOf[r.key(grant.Source)], grant)
+			r.mountsOf[r.Fold(grant.Source)] = append(r.mountsOf[r.Fold(grant.Source)], grant)
 		}
 	}
 }
@@ -155,7 +155,7 @@ func prevailing(same []*ResolvedGrant) *ResolvedGrant {
 // enclosing returns the deepest grant at or above path, and path's own spelling of the grant's.
 func (r *Resolved) enclosing(path string) (*ResolvedGrant, string) {
 	for dir := range paths.Upward(path) {
-		if grant := r.grantAt[r.key(dir)]; grant != nil {
+		if grant := r.grantAt[r.Fold(dir)]; grant != nil {
 			return grant, dir
 		}
 	}
@@ -180,7 +180,7 @@ func (r *Resolved) Names(hostPath string) (names []string) {
 		return names
 	}
 	for dir := range paths.Upward(hostPath) {
-		for _, mount := range r.mountsOf[r.key(dir)] {
+		for _, mount := range r.mountsOf[r.Fold(dir)] {
 			name := paths.Rebase(hostPath, dir, mount.Path)
 			if grant, _ := r.enclosing(name); grant == mount {
 				names = append(names, name)

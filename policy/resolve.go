@@ -7,6 +7,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
@@ -30,7 +31,7 @@ type ResolveOptions struct {
 	// Program is the base name of the launched command, if there is one.
 	Program string
 	Search  Search
-	Form    Form
+	Form    gapname.Form
 }
 
 // Resolved is a policy tied to a host: its branches chosen, its paths absolute
@@ -70,7 +71,7 @@ type Resolved struct {
 	MachServices []diag.Name
 	AcceptGaps   []diag.Name
 	// Form is for messages that say how to accept a gap.
-	Form Form
+	Form gapname.Form
 
 	grantAt  map[string]*ResolvedGrant
 	mountsOf map[string][]*ResolvedGrant
@@ -142,8 +143,8 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 // foldCase gives equal text for names that macOS takes to be the same.
 func foldCase(name string) string { return norm.NFC.String(cases.Fold().String(name)) }
 
-// key gives equal text for paths that name the same file on the host.
-func (r *Resolved) key(path string) string {
+// Fold gives equal text for paths that name the same file on the host.
+func (r *Resolved) Fold(path string) string {
 	if r.Host.OS == host.Darwin {
 		return foldCase(path)
 	}

@@ -81,7 +81,7 @@ func TestAccess(t *testing.T) {
 		},
 		"protection holds under a mount's name, and the reverse": {
 			[]string{"/p/a/one", "/p/a/two", "/p/a/ro/"},
-			p.ReadWrite(".").ReadOnly("a/ro").Mount("/data", "a", policy.ReadWrite).Deny("a/one").DenyWriting("/data/tw*"),
+			p.ReadWrite(".").ReadOnly("a/ro").Mount("/data", "a", policy.ReadWrite).Deny("a/one").WithDenyWrite("/data/tw*"),
 			map[string]string{"/data/one": "none", "a/two": "read", "/data/ro/x": "read", "/data/x": "write"},
 		},
 		"a link is judged by where it leads": {
@@ -168,7 +168,7 @@ func TestCreatable(t *testing.T) {
 }
 
 func TestEnvironment(t *testing.T) {
-	p := policy.New().Passenv("AWS_*", "EDITOR").Setenv("EDITOR", "ed").Setenv("GONE", "1").Unsetenv("TERM", "GONE", "*_SECRET")
+	p := policy.New().WithPassEnv("AWS_*", "EDITOR").WithEnv("EDITOR", "ed").WithEnv("GONE", "1").WithUnsetEnv("TERM", "GONE", "*_SECRET")
 	caller := map[string]string{"PATH": "/bin", "TERM": "xterm", "AWS_REGION": "r", "AWS_SECRET": "s", "EDITOR": "vi", "OTHER": "o"}
 	want := []string{"AWS_REGION=r", "EDITOR=ed", "HOME=/home/u", "PATH=/bin"}
 	if diff := cmp.Diff(want, mustResolve(t, memoryHost(), p).Environment.Values(caller)); diff != "" {

@@ -3,7 +3,6 @@ package policy
 import (
 	"slices"
 
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
@@ -71,14 +70,5 @@ func (s state) exceptionsAhead() []*node {
 	return slices.DeleteFunc(slices.Concat(s.loops, s.fresh), func(n *node) bool { return n.excepts == 0 || len(n.literal)+len(n.wild) == 0 })
 }
 
-// ProtectsLinks reports whether a rule depends on a link that the command could
-// remove. No mount can cover a link, so removals then need supervising.
-func (r *Resolved) ProtectsLinks() bool {
-	return slices.ContainsFunc(r.Rules, func(rule *Rule) bool { return rule.File == host.Link && rule.Effect != EffectExcept })
-}
-
-// HoldsGrant reports whether a grant lies at or under a path in the command's view.
-func (r *Resolved) HoldsGrant(path string) bool {
-	next, _ := slices.BinarySearchFunc(r.Grants, path, func(m ResolvedGrant, path string) int { return paths.Compare(m.Path, path) })
-	return next < len(r.Grants) && paths.Within(r.Grants[next].Path, path)
-}
+// RulesAt returns the rules that match a path of the host or a directory above it, whatever is granted.
+func (r *Resolved) RulesAt(hostPath string) []*Rule { return r.rules.at(hostPath).marks }

@@ -29,10 +29,10 @@ type Cause uint8
 const (
 	// Written is an entry of the policy.
 	Written Cause = iota
-	// OtherName is an entry carried over a link or a mount.
-	OtherName
-	// Unlistable hides a directory in which an entry's matches could not be sought.
-	Unlistable
+	// otherName is an entry carried over a link or a mount.
+	otherName
+	// unlistable hides a directory in which an entry's matches could not be sought.
+	unlistable
 	// PolicyFile protects a file that the policy was loaded from.
 	PolicyFile
 )
@@ -88,7 +88,7 @@ type ruleKey struct {
 func (r *Resolved) FloatingRoots() (roots []ResolvedGrant) {
 	for _, entry := range r.Entries {
 		usersWork := entry.Origin == FromPreset && entry.Kind == ReadOnly && !entry.Renames() && !entry.Optional
-		if (entry.Origin.Own() || usersWork) && entry.Kind != FreshProc && entry.Kind != FreshDev && (!entry.Absent() || r.Search == SearchNothing) {
+		if (entry.Origin.Own() || usersWork) && entry.Kind != FreshProc && entry.Kind != FreshDev && r.inEffect(entry) {
 			roots = append(roots, entry)
 		}
 	}
@@ -179,7 +179,7 @@ func withoutIdleEnd(pattern []string) []string {
 
 // carry makes what is left of a rule apply from another path.
 func (r *resolver) carry(rule *Rule, from string, rest []string) {
-	copied := Rule{Effect: rule.Effect, Group: rule.Group, Cause: max(rule.Cause, OtherName), Reserved: rule.Reserved, Entry: rule.Entry}
+	copied := Rule{Effect: rule.Effect, Group: rule.Group, Cause: max(rule.Cause, otherName), Reserved: rule.Reserved, Entry: rule.Entry}
 	r.anchor(copied, paths.Split(from), rest)
 }
 
@@ -218,7 +218,7 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 		covered := grant != nil && (grant.Renames() || grant.Kind == Tmpfs && grant.Origin.Own())
 		if rule.Effect != EffectExcept && (covered || r.plantable(crossed.Path) || r.underAskRoot(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
 			rule.Anchor = paths.Rebase("/"+strings.Join(crossed.rest, "/"), "/", crossed.Path)
-			rule.File, rule.Cause = host.Link, max(rule.Cause, OtherName)
+			rule.File, rule.Cause = host.Link, max(rule.Cause, otherName)
 			if _, recreated := r.linkAt[crossed.Path]; covered && !r.showsHost(crossed.Path) && (grant.Renames() || !recreated) {
 				rule.File = host.Missing
 			}
@@ -249,7 +249,7 @@ func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 		})
 		if err == nil && source(end) != "" {
 			found, _ := r.locate(paths.Split(source(end)), everyLink)
-			rule.Anchor, rule.File, rule.Cause = found.path, found.kind, max(rule.Cause, OtherName)
+			rule.Anchor, rule.File, rule.Cause = found.path, found.kind, max(rule.Cause, otherName)
 			r.add(rule)
 		}
 	}

@@ -36,32 +36,32 @@ func TestSyscallDecisions(t *testing.T) {
 		{base, call("socket"), "allow: socket is allowed with some arguments and denied with others"},
 		{open, call("mount"), "allow"},
 
-		{base.AllowSyscalls("mount"), call("mount"), "allow: mount is allowed by a rule"},
-		{base.AllowSyscalls("@mount"), call("mount"), "deny"},
+		{base.WithAllowSyscalls("mount"), call("mount"), "allow: mount is allowed by a rule"},
+		{base.WithAllowSyscalls("@mount"), call("mount"), "deny"},
 		{base.WithSyscallRule(sysrule.Rule{Name: "mount", Action: sysrule.Allow, FromProfile: true}), call("mount"), "deny"},
-		{base.AllowSyscalls("mount").DenySyscalls("@mount"), call("mount"), "deny: mount is denied with EPERM as part of @mount"},
-		{base.AllowSyscalls("mount").WithSyscallRule(callRule("@mount", sysrule.Log)), call("mount"), "allow: mount is allowed and logged"},
+		{base.WithAllowSyscalls("mount").WithDenySyscalls("@mount"), call("mount"), "deny: mount is denied with EPERM as part of @mount"},
+		{base.WithAllowSyscalls("mount").WithSyscallRule(callRule("@mount", sysrule.Log)), call("mount"), "allow: mount is allowed and logged"},
 		{base.WithSyscallRule(callRule("unshare", sysrule.Allow, sysrule.ArgCondition{Equals: "CLONE_NEWUSER"})), call("unshare", newUser), "allow"},
 		{base.WithSyscallRule(callRule("unshare", sysrule.Allow, sysrule.ArgCondition{Equals: "CLONE_NEWUSER"})), call("unshare", 0x20000), "deny"},
 		{base.WithSyscallDefault(sysrule.Kill), call("mount"), "deny: mount is fatal by the default"},
 
-		{allowlist.AllowSyscalls("ioctl"), call("ioctl", 0, tcgets), "allow"},
-		{allowlist.AllowSyscalls("ioctl"), call("ioctl", 0, 1<<32|tiocsti), "deny"},
+		{allowlist.WithAllowSyscalls("ioctl"), call("ioctl", 0, tcgets), "allow"},
+		{allowlist.WithAllowSyscalls("ioctl"), call("ioctl", 0, 1<<32|tiocsti), "deny"},
 		{base.WithSyscallRule(callRule("ioctl", sysrule.Allow, sysrule.ArgCondition{Index: 1, Equals: "TIOCSTI"})), call("ioctl", 0, tiocsti), "allow"},
 
 		{allowlist.WithSyscallRule(butChown), call("fchown"), "deny: fchown is denied with EPERM by the default"},
-		{allowlist.WithSyscallRule(butChown).AllowSyscalls("fchown"), call("fchown"), "allow"},
+		{allowlist.WithSyscallRule(butChown).WithAllowSyscalls("fchown"), call("fchown"), "allow"},
 		{allowlist.WithSyscallRule(butChown), call("clone3"), "deny: clone3 is denied with ENOSYS by the baseline"},
-		{allowlist.AllowSyscalls("read"), call("faccessat2"), "deny: faccessat2 is denied with ENOSYS"},
-		{allowlist.AllowSyscalls("mseal"), call("faccessat2"), "deny: faccessat2 is denied with EPERM"},
+		{allowlist.WithAllowSyscalls("read"), call("faccessat2"), "deny: faccessat2 is denied with ENOSYS"},
+		{allowlist.WithAllowSyscalls("mseal"), call("faccessat2"), "deny: faccessat2 is denied with EPERM"},
 
-		{open.DenySyscalls("ptrace"), call("io_uring_setup"), "allow"},
-		{base.AllowSyscalls("io_uring_setup"), call("io_uring_setup"), "allow"},
-		{base.AllowSyscalls("io_uring_setup").WithSyscallRule(noIPv6), call("io_uring_setup"), "deny"},
-		{open.DenySyscalls("openat"), call("io_uring_enter"), "deny: io_uring_enter is denied with EPERM because it could get round the filter on openat"},
-		{open.WithSyscallDefault(sysrule.Deny).AllowSyscalls("@aio", "openat"), call("io_uring_setup"), "deny"},
+		{open.WithDenySyscalls("ptrace"), call("io_uring_setup"), "allow"},
+		{base.WithAllowSyscalls("io_uring_setup"), call("io_uring_setup"), "allow"},
+		{base.WithAllowSyscalls("io_uring_setup").WithSyscallRule(noIPv6), call("io_uring_setup"), "deny"},
+		{open.WithDenySyscalls("openat"), call("io_uring_enter"), "deny: io_uring_enter is denied with EPERM because it could get round the filter on openat"},
+		{open.WithSyscallDefault(sysrule.Deny).WithAllowSyscalls("@aio", "openat"), call("io_uring_setup"), "deny"},
 		{open.WithSyscallRule(noUsers), call("clone3"), "deny: clone3 is denied with ENOSYS"},
-		{open.WithSyscallRule(noUsers).AllowSyscalls("clone3"), call("clone3"), "allow"},
+		{open.WithSyscallRule(noUsers).WithAllowSyscalls("clone3"), call("clone3"), "allow"},
 
 		{open.WithSyscallRule(callRule("openat", sysrule.Deny, sysrule.ArgCondition{Equals: "AT_FDCWD"})), call("openat", 0xffffff9c), "deny"},
 		{open.WithSyscallRule(callRule("fchmod", sysrule.Deny, sysrule.ArgCondition{Index: 1, Equals: "0777"})), call("fchmod", 3, 1<<16|0o777), "deny"},
@@ -102,7 +102,7 @@ func TestSyscallProblems(t *testing.T) {
 			t.Errorf("got %q, want %q", problems.Error(), want)
 		}
 	}
-	if _, problems := New().DenySyscalls("open", "fork").SyscallTable(host.ARM64); len(problems) > 0 {
+	if _, problems := New().WithDenySyscalls("open", "fork").SyscallTable(host.ARM64); len(problems) > 0 {
 		t.Errorf("calls that only amd64 has: %v", problems)
 	}
 }
@@ -119,7 +119,7 @@ func TestTangledConditionsHitALimit(t *testing.T) {
 }
 
 func TestGroupsCountTowardsTheLimitOnEntries(t *testing.T) {
-	if problems := New().DenySyscalls(slices.Repeat([]string{"@known"}, 300)...).Validate(); !strings.Contains(problems.Error(), "limit of 100000 entries") {
+	if problems := New().WithDenySyscalls(slices.Repeat([]string{"@known"}, 300)...).Validate(); !strings.Contains(problems.Error(), "limit of 100000 entries") {
 		t.Errorf("got %q", problems.Error())
 	}
 }

@@ -41,7 +41,7 @@ func (v *validator) body(p Policy) {
 	v.Add(systable.Validate(p.Syscalls)...)
 	v.network(p)
 	for _, expectation := range p.Expect {
-		v.question(expectation.Question)
+		v.Add(expectation.Validate()...)
 	}
 	v.ask(p.Ask)
 	v.code(p.Code)

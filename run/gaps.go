@@ -8,19 +8,20 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
 )
 
 // gapFilter applies the gaps that the policy and [Cmd.AcceptGaps] accept.
 type gapFilter struct {
 	policy   *policy.Resolved
-	accepted policy.Acceptances
+	accepted gapname.Acceptances
 	warn     func(diag.Diagnostic)
 }
 
 func newGapFilter(r *policy.Resolved, c *Cmd) (gapFilter, error) {
-	entries, problems := enforce.AcceptedByFlag(policy.Run, c.AcceptGaps, targets.Names[policy.Enforcer]())
-	return gapFilter{r, policy.ParseAcceptances(slices.Concat(r.AcceptGaps, entries)), c.warn}, problems.Err()
+	entries, problems := enforce.AcceptedByFlag(gapname.Run, c.AcceptGaps, targets.Names[gapname.Enforcer]())
+	return gapFilter{r, gapname.ParseAll(slices.Concat(r.AcceptGaps, entries)), c.warn}, problems.Err()
 }
 
 // leavesOpen reports whether a gap is not to be closed, even if it could be.
@@ -29,9 +30,9 @@ func (g gapFilter) leavesOpen(gap enforce.Gap) bool { return g.accepted.LeaveOpe
 // check drops the accepted gaps. It returns the other problems if they stop the run, and otherwise warns of them.
 func (g gapFilter) check(problems diag.List) error {
 	problems = slices.DeleteFunc(problems, func(d diag.Diagnostic) bool {
-		return enforce.IsGap(d) && g.accepted.Cover(policy.Run, enforce.GapOf(d))
+		return enforce.IsGap(d) && g.accepted.Cover(gapname.Run, enforce.GapOf(d))
 	})
-	problems = enforce.Accept(problems, policy.Run, g.policy)
+	problems = enforce.Accept(problems, gapname.Run, g.policy)
 	if err := problems.Err(); err != nil {
 		return err
 	}

@@ -23,9 +23,9 @@ func TestOnlyRunsOwnEntryOpensAbstractSockets(t *testing.T) {
 		listener := must(net.Listen("unix", "@"+name))
 		defer listener.Close()
 		connect := fmt.Sprintf(`import socket; socket.socket(socket.AF_UNIX).connect("\0%s")`, name)
-		s.Policy = s.Policy.WithNetwork(true).Accept("abstract-sockets", "bwrap:abstract-sockets", "oci:abstract-sockets")
+		s.Policy = s.Policy.WithAllowNetwork(true).WithAcceptGaps("abstract-sockets", "bwrap:abstract-sockets", "oci:abstract-sockets")
 		s.expect(s.command("python3", "-Sc", connect), 1, "not permitted")
-		s.Policy = s.Policy.Accept("run:abstract-sockets")
+		s.Policy = s.Policy.WithAcceptGaps("run:abstract-sockets")
 		s.expect(s.command("python3", "-Sc", connect), 0, "^$")
 	})
 }

@@ -42,11 +42,11 @@ func TestOnlyRunsOwnEntryOrTheFlagLeavesAGapOpen(t *testing.T) {
 	t.Parallel()
 	s := callersSandbox(t)
 	s.limit(func(l *policy.Limits) { l.OutputSize.Value = 2 })
-	s.Policy = s.Policy.Accept("output-limit", "bwrap:output-limit")
+	s.Policy = s.Policy.WithAcceptGaps("output-limit", "bwrap:output-limit")
 	s.expect(s.sh("printf 1234"), 137, "^12[a-z]")
 	s.AcceptGaps = []string{"output-limit"}
 	s.expect(s.sh("printf 1234"), 0, "^1234$")
-	s.AcceptGaps, s.Policy = nil, s.Policy.Accept("run:output-limit")
+	s.AcceptGaps, s.Policy = nil, s.Policy.WithAcceptGaps("run:output-limit")
 	s.expect(s.sh("printf 1234"), 0, "^1234$")
 }
 
@@ -74,9 +74,9 @@ func eachSandboxWithCgroups(t *testing.T, test func(t *testing.T, s *sandbox)) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		if _, err := cgroup.Locate(cgroup.Memory, "test"); err != nil || s.user.UID != os.Geteuid() {
 			s.limit(func(l *policy.Limits) { l.Memory.Value = 1 << 30 })
-			s.Policy = s.Policy.Accept("bwrap:memory-limit", "oci:memory-limit")
+			s.Policy = s.Policy.WithAcceptGaps("bwrap:memory-limit", "oci:memory-limit")
 			s.expect(s.sh("echo ran"), 125, `^[^\n]*error: .*cgroup.*Accept\("memory-limit"\)`)
-			s.Policy = s.Policy.Accept("memory-limit")
+			s.Policy = s.Policy.WithAcceptGaps("memory-limit")
 			s.expect(s.sh("echo ran"), 0, "^ran\n$")
 			return
 		}

@@ -51,9 +51,9 @@ func serveOnce(t *testing.T, port uint16) string {
 func TestHostsAreReachedOnlyThroughTheProxy(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		port := hostServer(t)
-		s.Policy = s.Policy.AllowingHosts("*.localhost", "127.0.0.1").DenyingHosts("paste.localhost")
+		s.Policy = s.Policy.WithAllowHosts("*.localhost", "127.0.0.1").WithDenyHosts("paste.localhost")
 		s.env = append(s.env, fmt.Sprint("PORT=", port))
-		s.Policy = s.Policy.Passenv("PORT")
+		s.Policy = s.Policy.WithPassEnv("PORT")
 		s.expect(s.sh(`
 			curl -sS app.localhost:$PORT
 			curl -sS --proxytunnel app.localhost:$PORT
@@ -68,7 +68,7 @@ func TestARefusalNamesTheLineToAdd(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
 	s, port := newSandbox(t, run.Bwrap, testenv.User{}), hostServer(t)
-	s.Policy = s.Policy.AllowingHosts("app.localhost", "127.0.0.1")
+	s.Policy = s.Policy.WithAllowHosts("app.localhost", "127.0.0.1")
 	line := fmt.Sprintf(`allow_hosts = \["other.localhost:%d"\]`, port)
 	s.expect(s.sh(fmt.Sprintf("curl -s other.localhost:%d", port)), 0, `warning: refused.*hint: [^\n]*`+line+`.*cordonc: refused.*`+line)
 	s.expect(s.sh(fmt.Sprintf("curl -s 'n[1-25].localhost:%d' >/dev/null", port)), 0, `n20.localhost[^n].*refused 5 more connections\n$`)
@@ -77,18 +77,18 @@ func TestARefusalNamesTheLineToAdd(t *testing.T) {
 func TestTheHostsLoopbackIsReachedExactlyWhenAllowed(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		database, other := hostServer(t), hostServer(t)
-		closed := s.Policy.Accept("abstract-sockets")
+		closed := s.Policy.WithAcceptGaps("abstract-sockets")
 		script := fmt.Sprintf(`for port in %d %d; do curl -fs 127.0.0.1:$port || printf 'no;'; done`, database, other)
 		s.expect(s.sh(script), 0, `^no;no;$`)
 		s.Policy = closed.WithLoopbackPorts(database)
 		s.expect(s.sh(script+`; echo "${http_proxy-no proxy}"`), 0, `^host;no;no proxy\n$`)
-		s.Policy = closed.WithLoopbackPorts(database).AllowingHosts("app.localhost")
+		s.Policy = closed.WithLoopbackPorts(database).WithAllowHosts("app.localhost")
 		s.expect(s.sh(script), 0, `^host;no;$`)
-		s.Policy = closed.WithLoopbackPorts(database).DenyingHosts("localhost")
+		s.Policy = closed.WithLoopbackPorts(database).WithDenyHosts("localhost")
 		s.expect(s.sh(script), 0, `deny_hosts has localhost\nno;no;$`)
-		s.Policy = closed.WithNetwork(true)
+		s.Policy = closed.WithAllowNetwork(true)
 		s.expect(s.sh(script), 0, `^host;host;$`)
-		s.Policy = closed.WithNetwork(true).DenyingHosts(fmt.Sprint("127.0.0.0/8:", other))
+		s.Policy = closed.WithAllowNetwork(true).WithDenyHosts(fmt.Sprint("127.0.0.0/8:", other))
 		s.expect(s.sh(script+fmt.Sprintf(`; curl -s --noproxy '*' 127.0.0.1:%d`, other)), 7, `^host;.*deny_hosts has 127.*no;$`)
 	})
 }
@@ -97,9 +97,9 @@ func TestTheCommandReachesItsOwnServers(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		port, closed := freePort(t), s.Policy
 		script := serveOnce(t, port) + fmt.Sprintf("curl -sS localhost:%d", port)
-		s.Policy = closed.AllowingHosts("app.localhost")
+		s.Policy = closed.WithAllowHosts("app.localhost")
 		s.expect(s.sh(script), 0, `^own;$`)
-		s.Policy = closed.WithNetwork(true).DenyingHosts("app.localhost")
+		s.Policy = closed.WithAllowNetwork(true).WithDenyHosts("app.localhost")
 		s.expect(s.sh(script), 0, `^own;$`)
 	})
 }
@@ -110,9 +110,9 @@ func TestLocalhostInAllowHostsLeavesTheCommandItsOwnServers(t *testing.T) {
 		script := serveOnce(t, own) + fmt.Sprintf(`for to in localhost:%d localhost:%d 127.0.0.1:%[2]d localhost:%d; do
 			curl -fs $to || printf 'no;'; done; curl -fs --noproxy '*' localhost:%[2]d || printf 'no;'`, own, registry, other)
 		for _, name := range []string{"localhost", "127.0.0.1"} {
-			s.Policy = closed.AllowingHosts(fmt.Sprint(name, ":", registry))
+			s.Policy = closed.WithAllowHosts(fmt.Sprint(name, ":", registry))
 			s.expect(s.sh(script), 0, `^own;host;host;no;host;$`)
-			s.Policy = closed.AllowingHosts(name)
+			s.Policy = closed.WithAllowHosts(name)
 			s.expect(s.sh(script), 0, `^own;host;host;host;no;$`)
 		}
 	})
@@ -179,7 +179,7 @@ func TestAResetReachesTheCommand(t *testing.T) {
 		}))
 		defer server.Close()
 		port := portOf(server.Listener)
-		s.Policy = s.Policy.AllowingHosts("app.localhost").WithLoopbackPorts(port)
+		s.Policy = s.Policy.WithAllowHosts("app.localhost").WithLoopbackPorts(port)
 		s.expect(s.sh(fmt.Sprintf(`for path in clean reset; do
 			for way in localhost app.localhost '-0 app.localhost' '-p app.localhost' "--socks5-hostname ${http_proxy#http://} app.localhost"; do
 				curl -so /dev/null $way:%d/$path; printf '%%s ' $?
@@ -210,8 +210,8 @@ func TestProxyVariables(t *testing.T) {
 	testenv.Tool(t, "bwrap")
 	s := newSandbox(t, run.Bwrap, testenv.User{})
 	s.env = append(s.env, "HTTPS_PROXY=http://user:dummy@127.0.0.1:1")
-	s.Policy = s.Policy.AllowingHosts("app.localhost").Passenv("HTTPS_PROXY").Unsetenv("all_proxy").
-		Setenv("NO_PROXY", "mine").Setenv("JAVA_TOOL_OPTIONS", "-Xss1m")
+	s.Policy = s.Policy.WithAllowHosts("app.localhost").WithPassEnv("HTTPS_PROXY").WithUnsetEnv("all_proxy").
+		WithEnv("NO_PROXY", "mine").WithEnv("JAVA_TOOL_OPTIONS", "-Xss1m")
 	const url = `http://127.0.0.1:\d+`
 	s.expect(s.sh(`echo "$HTTPS_PROXY ${all_proxy-unset} $NO_PROXY $no_proxy $NODE_USE_ENV_PROXY $JAVA_TOOL_OPTIONS"`), 0,
 		`^`+strings.Join([]string{url, "unset", "mine", "localhost,127.0.0.1,::1", "1", `-Xss1m -Dhttp.proxyHost=127.0.0.1 .*-Dhttps.proxyPort=\d+\n$`}, " "))
@@ -220,7 +220,7 @@ func TestProxyVariables(t *testing.T) {
 func TestSeatbeltGetsTheProxysPort(t *testing.T) {
 	s, record := macSandbox(t)
 	port := hostServer(t)
-	s.Policy = s.Policy.AllowingHosts("app.localhost").WithLoopbackPorts(port)
+	s.Policy = s.Policy.WithAllowHosts("app.localhost").WithLoopbackPorts(port)
 	s.expect(s.sh(fmt.Sprintf(`printf %%s ${https_proxy##*:} >port; export no_proxy= NO_PROXY=; curl -sS app.localhost:%d; curl -fs other.localhost:%[1]d`, port)), 22, `^host;warning: refused`)
 	rule := fmt.Sprintf(`(remote tcp "localhost:%s")`, must(os.ReadFile(s.dir+"/port")))
 	if profile := string(must(os.ReadFile(record))); !strings.Contains(profile, rule) {

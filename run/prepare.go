@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -26,7 +27,7 @@ func (s *session) prepare() (_ backend, err error) {
 	builder := s.backend.new()
 	problems := builder.prepare(s)
 	if s.Policy.Policy.Ask.Block.On && s.noSupervisor() != nil {
-		for _, warning := range s.Policy.Unasked(s.noSupervisor().Cause) {
+		for _, warning := range enforce.Unasked(s.Policy, s.noSupervisor().Cause) {
 			problems.Add(warning.WithHint("%s, or grant what the command needs", s.noSupervisor().Remedy))
 		}
 	}
@@ -46,7 +47,7 @@ func (s *session) lastChecks() error {
 }
 
 func (s *session) createDirs() error {
-	for _, dir := range s.Policy.DirsToCreate() {
+	for _, dir := range enforce.DirsToCreate(s.Policy) {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			continue
 		}

@@ -99,7 +99,7 @@ func TestCallersSecretsStayOut(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		passed := rand.Text()
 		s.env = append(s.env, "SECRET=hunter2", "PASSED="+passed)
-		s.Policy = s.Policy.Passenv("PASSED")
+		s.Policy = s.Policy.WithPassEnv("PASSED")
 		cmd := s.sh("cat /proc/*/environ /proc/*/cmdline; echo ready; read x")
 		output, _ := s.start(cmd)
 		output.await("PASSED=" + passed)
@@ -136,7 +136,7 @@ func TestFirstProcessIsOutOfReach(t *testing.T) {
 func TestRunnersBinaryStaysSealedUnderAGrantedRoot(t *testing.T) {
 	t.Parallel()
 	s := callersSandbox(t)
-	s.Policy = s.Policy.ReadOnly("/").Setenv(requestVariable, waitForInput)
+	s.Policy = s.Policy.ReadOnly("/").WithEnv(requestVariable, waitForInput)
 	script := s.write(rand.Text(), "#!/proc/self/exe\n", 0o755)
 	output, _ := s.start(s.command(script))
 	output.await("ready")
@@ -163,12 +163,12 @@ func TestSyscallFilter(t *testing.T) {
 		s.Policy = open.WithSyscallRule(sysrule.Rule{Name: "uname", Action: sysrule.Kill})
 		s.expect(s.command("uname"), 159, "the syscall filter killed the command")
 		// The stage needs none of these once the filter is on.
-		s.Policy = open.DenySyscalls("clone", "clone3", "wait4", "futex", "seccomp", "prctl")
+		s.Policy = open.WithDenySyscalls("clone", "clone3", "wait4", "futex", "seccomp", "prctl")
 		s.expect(s.command("uname"), 0, "^Linux\n$")
 		s.Policy = open.WithSyscallDefault(sysrule.Deny)
 		s.expect(s.command("uname"), 125, "blocks execve")
 		// A failure to execute is reported even where the filter forbids writing and exiting.
-		s.Policy = s.Policy.AllowSyscalls("execve")
+		s.Policy = s.Policy.WithAllowSyscalls("execve")
 		s.expect(s.command(s.write("data", "", 0o644)), 126, "permission denied")
 	})
 }
@@ -197,7 +197,7 @@ func TestNoProcessOutlivesTheCommand(t *testing.T) {
 func TestKilledRunnerLeavesNothing(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		mark := rand.Text()
-		s.Policy = s.Policy.Deny(filepath.Join(s.dir, ".env")).Accept("denied-path-creation")
+		s.Policy = s.Policy.Deny(filepath.Join(s.dir, ".env")).WithAcceptGaps("denied-path-creation")
 		cmd := s.sh("setsid sh -c 'echo ready; sleep 600; : " + mark + "' & wait")
 		output, _ := s.start(cmd)
 		output.await("ready")

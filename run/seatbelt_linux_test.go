@@ -27,7 +27,7 @@ func macSandbox(t *testing.T) (s *sandbox, record string) {
 
 func TestSeatbeltLaunch(t *testing.T) {
 	s, record := macSandbox(t)
-	s.Policy = s.Policy.Setenv("MODE", "test")
+	s.Policy = s.Policy.WithEnv("MODE", "test")
 	s.limit(func(l *policy.Limits) { l.OpenFiles.Value = 50 })
 	const script = `echo $PWD $MODE $SECRET $(ulimit -n) $HOME $TMPDIR; mkdir -p ~/cache/a && chmod 555 ~/cache && exit 7`
 	scratch := s.temp + "/cordonc-[A-Z0-9]+"

@@ -35,7 +35,7 @@ func TestHostSockets(t *testing.T) {
 		testenv.Tool(t, "perl")
 		dir := testenv.Dir(t)
 		named, other, abstract := listen(t, filepath.Join(dir, "named")), listen(t, filepath.Join(dir, "other")), listen(t, "@"+dir)
-		s.Policy = s.Policy.ReadOnly(dir).Sockets(named).WithNetwork(true)
+		s.Policy = s.Policy.ReadOnly(dir).Sockets(named).WithAllowNetwork(true)
 		s.expect(s.outside("perl", "-e", dial, "own", named, other, abstract), 0, "^yyyy$")
 		s.expect(s.command("perl", "-e", dial, "own", named, other, abstract), 0, "^yynn$")
 

@@ -19,7 +19,7 @@ import (
 func (s *sandbox) asking(script string) (dir string) {
 	dir = testenv.Dir(s.t)
 	s.prepare("cd " + dir + "\n" + script)
-	s.Policy, s.env = s.Policy.AskWithin(dir).Setenv("D", dir), append(s.env, "D="+dir)
+	s.Policy, s.env = s.Policy.WithAskWithin(dir).WithEnv("D", dir), append(s.env, "D="+dir)
 	return dir
 }
 
@@ -110,8 +110,8 @@ func TestEveryAskedCall(t *testing.T) {
 	eachSandbox(t, func(_ *testing.T, s *sandbox) {
 		dir := s.asking(`for d in open shut half; do mkdir -p $d/dir $d/full; echo $d >$d/file; mkfifo $d/fifo; done
 			echo hidden >open/full/hidden; mkdir open/granted; cp /bin/true open/program`)
-		s.Policy = s.Policy.ReadWrite(dir+"/open/granted").Answering(dir+"/open(/.*)?", policy.Allow, policy.Allow).
-			Answering(dir+"/half/.*", policy.Allow, policy.Deny).Answering(".*/hidden|"+dir+"/shut", policy.Deny, policy.Deny)
+		s.Policy = s.Policy.ReadWrite(dir+"/open/granted").WithAskPath(dir+"/open(/.*)?", policy.Allow, policy.Allow).
+			WithAskPath(dir+"/half/.*", policy.Allow, policy.Deny).WithAskPath(".*/hidden|"+dir+"/shut", policy.Deny, policy.Deny)
 		s.expect(s.command(s.python("asked", dir)...), 0, "^ok\n$")
 	})
 }
@@ -122,7 +122,7 @@ func TestOtherRuntimesAreAskedOnce(t *testing.T) {
 	// Both signal their own threads while a call waits.
 	node := must(exec.Command(testenv.Tool(t, "node"), "-p", "process.execPath").Output())
 	program := strings.TrimSpace(string(node))
-	s.Policy = s.Policy.ReadOnly(runnerBinary, program).Setenv(requestVariable, readArgument)
+	s.Policy = s.Policy.ReadOnly(runnerBinary, program).WithEnv(requestVariable, readArgument)
 	s.prepare("cp " + dir + "/a " + dir + "/b")
 	c := s.console(s.sh(runnerBinary + ` $D/a; ` + program + ` -e 'fs.promises.readFile(process.env.D + "/b", "utf8").then(console.log)'; echo over`))
 	for _, name := range []string{"/a", "/b"} {
@@ -137,7 +137,7 @@ func TestHostsAreAskedAbout(t *testing.T) {
 	testenv.Tool(t, "curl")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "served") }))
 	defer server.Close()
-	s.Policy = s.Policy.AskWithin()
+	s.Policy = s.Policy.WithAskWithin()
 	address := server.Listener.Addr().(*net.TCPAddr).String()
 	for reply, want := range map[string]string{"y": "served\r\nserved", "n": "refused"} {
 		c := s.console(s.sh("for i in 1 2; do curl -s --noproxy '' " + server.URL + "; done; echo over"))
@@ -166,7 +166,7 @@ func TestRulesHoldThroughAskedLinks(t *testing.T) {
 	s := oneSandbox(t)
 	dir := s.asking(`mkdir real; for f in secret other credentials; do echo $f >real/$f; done
 		ln -s real/secret .env; ln -s .env alias; ln -s real .aws; ln -s real/other Makefile`)
-	s.Policy = s.Policy.Answering(dir+"/.*", policy.Allow, policy.Allow).Deny("**/.env", "**/.aws/credentials").DenyWriting("**/Makefile")
+	s.Policy = s.Policy.WithAskPath(dir+"/.*", policy.Allow, policy.Allow).Deny("**/.env", "**/.aws/credentials").WithDenyWrite("**/Makefile")
 	for _, attempt := range []string{"cat .env", "cat $D/alias", "cat .aws/credentials", "mv .aws/credentials x", "rm -f .aws/credentials", "tee -a Makefile", "chmod 0 Makefile"} {
 		s.expect(s.sh("cd $D; "+attempt), 1, "Permission denied")
 	}
@@ -176,6 +176,6 @@ func TestRulesHoldThroughAskedLinks(t *testing.T) {
 func TestAnAskedTreeCanBeCopied(t *testing.T) {
 	s := oneSandbox(t)
 	dir := s.asking("mkdir -m 751 tree; touch tree/file")
-	s.Policy = s.Policy.Answering(dir+"/.*", policy.Allow, policy.Allow)
+	s.Policy = s.Policy.WithAskPath(dir+"/.*", policy.Allow, policy.Allow)
 	s.expect(s.sh("cd $D; cp -a tree copy && mv copy $OLDPWD/away && mv $OLDPWD/away back && stat -c %a back"), 0, "^751\n$")
 }

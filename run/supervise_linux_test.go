@@ -41,8 +41,8 @@ func (s *sandbox) named(names ...string) (found []string) {
 
 func TestDeniedNamesCannotBeMade(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
-		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").DenyWriting(s.dir + "/.git/hooks")
-		s.Policy = s.Policy.Accept("denied-path-creation")
+		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").WithDenyWrite(s.dir + "/.git/hooks")
+		s.Policy = s.Policy.WithAcceptGaps("denied-path-creation")
 		s.expect(s.command(s.python("routes")...), 0, "^ok\n$")
 		if found := s.named(".env"); found != nil {
 			t.Errorf("the host has %q", found)

@@ -24,6 +24,7 @@ import (
 	"github.com/cordonc/cordonc/internal/guard/elixir"
 	"github.com/cordonc/cordonc/internal/guard/javascript"
 	"github.com/cordonc/cordonc/internal/guard/serve"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -130,7 +131,7 @@ func (e *evaluation) load(flags *policyFlags, names []string) error {
 	}
 	source, err := flags.source(policies)
 	if err == nil {
-		source, err = source.Accepting(policy.Run, e.options.AcceptGaps)
+		source, err = source.Accepting(gapname.Run, e.options.AcceptGaps)
 	}
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/progress"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -47,7 +48,7 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		}
 		source, err := flags.source(files)
 		if err == nil {
-			source, err = source.Accepting(policy.Run, *gaps)
+			source, err = source.Accepting(gapname.Run, *gaps)
 		}
 		if err != nil {
 			return err

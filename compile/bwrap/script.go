@@ -93,7 +93,7 @@ func (s *shell) hostPaths(plan *enforce.Plan) {
 			covered = append(covered, step.Covers)
 		}
 	}
-	if dirs := plan.DirsToCreate(); len(dirs) > 0 {
+	if dirs := enforce.DirsToCreate(plan.Resolved); len(dirs) > 0 {
 		s.section("Directories that ensure_dir() asks for.")
 		for _, dir := range dirs {
 			s.line("[ -d %s ] || mkdir -p %[1]s", quote(dir))

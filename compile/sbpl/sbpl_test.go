@@ -108,8 +108,8 @@ func TestWildcardsCoverFilesThatAppearLater(t *testing.T) {
 }
 
 func TestHostsAndPorts(t *testing.T) {
-	p := policy.New().AllowingHosts("example.org").WithLoopbackPorts(5432, 6379).WithListenPorts(3000).DenyingHosts("[::1]:6379")
-	for _, p := range []policy.Policy{p, p.WithNetwork(true)} {
+	p := policy.New().WithAllowHosts("example.org").WithLoopbackPorts(5432, 6379).WithListenPorts(3000).WithDenyHosts("[::1]:6379")
+	for _, p := range []policy.Policy{p, p.WithAllowNetwork(true)} {
 		c := build(t, mac(), p, sbpl.Launch{ProxyPort: 3128})
 		for remote, want := range map[string]bool{
 			"localhost:3128": true, "localhost:5432": true, "localhost:6379": false, "localhost:3000": false, "example.org:443": false, "example.org:5432": false,
@@ -134,7 +134,7 @@ func TestNetwork(t *testing.T) {
 		proxy uint16
 	}{{"off", false, 0}, {"on", true, 0}, {"proxied", false, 3128}} {
 		t.Run(mode.name, func(t *testing.T) {
-			c := build(t, mac(), policy.New().ReadWrite("/var/run").WithNetwork(mode.on), sbpl.Launch{ProxyPort: mode.proxy})
+			c := build(t, mac(), policy.New().ReadWrite("/var/run").WithAllowNetwork(mode.on), sbpl.Launch{ProxyPort: mode.proxy})
 			c.expect(mode.name != "off", to("tcp", "localhost:3128"))
 			for _, request := range []seatbelt.Request{
 				to("tcp", "example.org:3128"), to("tcp", "localhost:5432"), to("udp", "localhost:3128"),
@@ -151,7 +151,7 @@ func TestNetwork(t *testing.T) {
 }
 
 func TestSocketsDevicesAndServicesMustBeNamed(t *testing.T) {
-	p := policy.New().ReadWrite("/p").Sockets("/p/db", "/p/denied").Devices("/dev/disk2").Deny("/p/denied", "/dev/zero").AllowMachServices("org.example.a")
+	p := policy.New().ReadWrite("/p").Sockets("/p/db", "/p/denied").Devices("/dev/disk2").Deny("/p/denied", "/dev/zero").WithMachServices("org.example.a")
 	c := build(t, mac("/p/db=", "/p/denied=", "/p/agent=", "/dev/disk2%"), p, sbpl.Launch{})
 	c.files(true, "network-outbound", "/p/db")
 	c.files(false, "network-outbound", "/p/denied", "/p/agent")
@@ -194,7 +194,7 @@ func TestDirectoriesAboveProtectedFilesStayInPlace(t *testing.T) {
 }
 
 func TestDirectoryCannotBeMovedIntoAPattern(t *testing.T) {
-	c := build(t, mac("/p/"), policy.New().ReadWrite("/p").DenyWriting("**/.git/hooks", "/p/new/key"), sbpl.Launch{})
+	c := build(t, mac("/p/"), policy.New().ReadWrite("/p").WithDenyWrite("**/.git/hooks", "/p/new/key"), sbpl.Launch{})
 	c.files(false, "file-write-create", "/p/sub/.git/", "/p/new/")
 	c.files(true, "file-write-create", "/p/sub/", "/p/sub/.git", "/p/sub/.git/objects/")
 	c.reports("warning pinned-directory", "warning pinned-directory")
@@ -217,8 +217,8 @@ func TestGaps(t *testing.T) {
 		"temporary tmpfs":       {policy.New().Tmpfs("/tmp", "/var/tmp/a"), []string{"warning tmpfs-on-host", "warning tmpfs-on-host"}},
 		"tmpfs elsewhere too":   {policy.New().Tmpfs("/tmp", "~"), []string{"error tmpfs-on-host", "warning tmpfs-on-host"}},
 		"mount":                 {policy.New().Mount("/data", "tenants/a", policy.ReadOnly), []string{"error mount-rename"}},
-		"pattern in everything": {policy.New().ReadWrite("p").DenyWriting("p/**/key"), nil},
-		"pattern in a part":     {policy.New().ReadWrite(".").DenyWriting("p/**/key"), []string{"error denied-path-creation"}},
+		"pattern in everything": {policy.New().ReadWrite("p").WithDenyWrite("p/**/key"), nil},
+		"pattern in a part":     {policy.New().ReadWrite(".").WithDenyWrite("p/**/key"), []string{"error denied-path-creation"}},
 		"read-only pattern":     {policy.New().ReadOnly(".").Deny("p/**/key"), nil},
 	} {
 		t.Run(name, func(t *testing.T) { build(t, mac(), c.policy, sbpl.Launch{}).reports(c.want...) })

@@ -93,8 +93,8 @@ func TestEveryNumberReachesItsOwnCase(t *testing.T) {
 func TestOtherABIsAndUnknownNumbers(t *testing.T) {
 	const amd64, i386, getpid = 0xc000003e, 0x40000003, 39
 	open := policy.New().WithBaseline(false)
-	baseline, denylist := policy.New(), open.DenySyscalls("ptrace")
-	allowlist := open.WithSyscallDefault(sysrule.Kill).AllowSyscalls("getpid")
+	baseline, denylist := policy.New(), open.WithDenySyscalls("ptrace")
+	allowlist := open.WithSyscallDefault(sysrule.Kill).WithAllowSyscalls("getpid")
 	for _, c := range []struct {
 		name         string
 		policy       policy.Policy
@@ -162,7 +162,7 @@ func TestStackedNotification(t *testing.T) {
 }
 
 func TestLauncherNamesWhatItNeeds(t *testing.T) {
-	table := tableOf(t, policy.New().DenySyscalls("wait4"), host.AMD64)
+	table := tableOf(t, policy.New().WithDenySyscalls("wait4"), host.AMD64)
 	if got := seccomp.Bwrap.Check(table).Error(); !strings.Contains(got, "bpf_test.go") || !strings.Contains(got, "blocks wait4") {
 		t.Errorf("bwrap: %q", got)
 	}

@@ -46,7 +46,7 @@ func TestTooManyComparisonsAreRefused(t *testing.T) {
 }
 
 func TestDenyingARecentCallIsAGapOnlyWhereTheDefaultAllows(t *testing.T) {
-	p := policy.New().DenySyscalls("mseal")
+	p := policy.New().WithDenySyscalls("mseal")
 	if _, problems := seccomp.JSON(tableOf(t, p, host.AMD64)); problems != nil {
 		t.Errorf("with the baseline: %v", problems)
 	}

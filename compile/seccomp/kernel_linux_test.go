@@ -176,7 +176,7 @@ func TestEverydayProgramsWork(t *testing.T) {
 		"node":    `node -e 'require("child_process").exec("echo 42", (_, out) => console.log(out))'`,
 		"go":      `echo 'package main; func main() { println(42) }' >m.go && go tool compile -p main m.go && go list -f 42 m.go`,
 	}
-	service := policy.New().WithSyscallDefault(sysrule.Deny).AllowSyscalls("@system-service")
+	service := policy.New().WithSyscallDefault(sysrule.Deny).WithAllowSyscalls("@system-service")
 	for name, p := range map[string]policy.Policy{"baseline": policy.New(), "system-service": service} {
 		for program, script := range programs {
 			t.Run(name+"/"+program, func(t *testing.T) {

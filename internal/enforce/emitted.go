@@ -18,7 +18,7 @@ func (p *Plan) FixedEnv() (pairs []string, gaps diag.List) {
 			gaps.Add(PassEnv.At(name.At, "%s cannot be passed on", name.Text))
 		}
 	}
-	return p.Environment.Values(map[string]string{"PATH": policy.FixedPath}), gaps
+	return p.Environment.Values(map[string]string{"PATH": fixedPath}), gaps
 }
 
 // LimitGap reports a limit that is set as the given gap.
@@ -74,3 +74,6 @@ func (p *Plan) UncreatedDirs() (warnings diag.List) {
 	}
 	return warnings
 }
+
+// fixedPath is PATH where the caller's cannot be passed, or the caller has none.
+const fixedPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

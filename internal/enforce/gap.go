@@ -8,12 +8,12 @@ package enforce
 
 import (
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 )
 
 // Gap is one way in which some enforcers fall short of a policy.
 type Gap struct {
-	Name policy.GapName
+	Name gapname.Name
 	// UnderRun is true if run can have the gap, which then depends on the host. A target lists its gaps in its descriptor.
 	UnderRun bool
 	// When says which policies have the gap, Risk what could then happen, and Remedy how to avoid it.
@@ -34,9 +34,9 @@ func (g Gap) Matches(d diag.Diagnostic) bool { return GapOf(d) == g.Name }
 func IsGap(d diag.Diagnostic) bool { return d.Gap }
 
 // GapOf returns the gap that a diagnostic reports, or "".
-func GapOf(d diag.Diagnostic) policy.GapName {
+func GapOf(d diag.Diagnostic) gapname.Name {
 	if !d.Gap {
 		return ""
 	}
-	return policy.GapName(d.Code)
+	return gapname.Name(d.Code)
 }

@@ -1,5 +1,9 @@
 package enforce
 
+import (
+	"github.com/cordonc/cordonc/internal/policy/gapname"
+)
+
 // The gaps. docs/targets.md is generated from this table, in this order.
 var (
 	DeniedPathCreation = Gap{
@@ -69,7 +73,7 @@ var (
 		Remedy: "use the script format",
 	}
 	TmpfsOnHost = Gap{
-		Name: "tmpfs-on-host", UnderRun: true,
+		Name: gapname.TmpfsOnHost, UnderRun: true,
 		When:   "tmpfs names a path outside the system's temporary directories",
 		Risk:   "macOS has no tmpfs, so the command reads and writes the real location",
 		Remedy: `move the entry into a platform "linux" block`,

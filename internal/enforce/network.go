@@ -3,13 +3,14 @@ package enforce
 import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
 )
 
 // Unproxied warns of the entries that an emitted file leaves closed, because only a running proxy or supervisor can hold them.
 func Unproxied(r *policy.Resolved) (warnings diag.List) {
 	n := &r.Network
-	warnings = r.Unasked("this output cannot ask")
+	warnings = Unasked(r, "this output cannot ask")
 	if n.Shared() {
 		return warnings
 	}
@@ -41,8 +42,27 @@ func OpenAbstractSockets(r *policy.Resolved, cause string) diag.List {
 		return nil
 	}
 	gap := AbstractSockets.At(r.Policy.AllowNetwork.At, "%s, so the host's abstract sockets are open to a command that shares its network", cause)
-	if r.Form == policy.GivenInCordonJSON {
+	if r.Form == gapname.GivenInCordonJSON {
 		gap.Level = diag.Warning
 	}
 	return diag.List{gap}
+}
+
+// Unasked returns a warning for a target, or a machine, that refuses what the policy would ask about.
+func Unasked(r *policy.Resolved, why string) diag.List {
+	if !r.Policy.Ask.Block.On {
+		return nil
+	}
+	return diag.List{diag.Warningf(r.Policy.Ask.Block.At, "%s, so all that the ask block covers is refused", why).
+		WithHint("use cordonc run on Linux 5.19 or later, or grant what the command needs")}
+}
+
+// UnenforcedCode returns a warning for each block, for a command other than eval.
+func UnenforcedCode(c policy.Code) (warnings diag.List) {
+	for _, language := range c.Languages() {
+		warning := diag.Warningf(c.Block(language).At, "only cordonc eval enforces a code block")
+		warning.Detail = "here, " + string(language) + " code can do all that the rest of the policy allows"
+		warnings.Add(warning.WithHint("to run a script under the guard: cordonc eval POLICY SCRIPT"))
+	}
+	return warnings
 }

@@ -1,7 +1,9 @@
 package enforce
 
 import (
+	"cmp"
 	"io/fs"
+	"slices"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -94,7 +96,7 @@ func newPlan(r *policy.Resolved, sockets, pipes []string) (*Plan, diag.List) {
 		return &Plan{Resolved: r}, diag.List{diag.Errorf(diag.Range{}, "the policy was resolved without a search for denied files")}
 	}
 	p := planner{Resolved: r, at: map[string]*mountPoint{}, created: map[string]bool{}}
-	for _, dir := range r.DirsToCreate() {
+	for _, dir := range DirsToCreate(r) {
 		for created := range paths.Upward(dir) {
 			p.created[created] = true
 		}
@@ -151,4 +153,15 @@ func (p *Plan) HoldsPatterns() bool {
 func (p *Plan) IsDir(hostPath string) bool {
 	kind, _ := p.Host.Files.Kind(hostPath)
 	return kind.IsDir() || kind == host.Missing
+}
+
+// DirsToCreate returns the directories of the host that ensure_dir() asks for.
+func DirsToCreate(r *policy.Resolved) (dirs []string) {
+	for _, entry := range r.Entries {
+		if entry.Ensure && r.Look(entry.Path).Access > policy.NoAccess {
+			dirs = append(dirs, cmp.Or(entry.Source, entry.Path))
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }

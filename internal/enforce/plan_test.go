@@ -14,6 +14,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -49,7 +50,7 @@ func TestRedundantEntriesCollapse(t *testing.T) {
 	if _, problems := invoke(t, p, files...); !strings.Contains(problems.Error(), "at most 9000 arguments") {
 		t.Errorf("3,100 separate grants gave: %v", problems)
 	}
-	invocation, problems := invoke(t, p.ReadOnly("/p").DenyWriting(files...), files...)
+	invocation, problems := invoke(t, p.ReadOnly("/p").WithDenyWrite(files...), files...)
 	if diff := cmp.Diff([]string{"--ro-bind /p /p"}, mounts(invocation)); diff != "" || len(problems) > 0 {
 		t.Error(diff, problems)
 	}
@@ -114,7 +115,7 @@ func TestDocsListEveryGap(t *testing.T) {
 			}
 		}
 		if gap.UnderRun {
-			enforcers = append(enforcers, string(policy.Run))
+			enforcers = append(enforcers, string(gapname.Run))
 		}
 		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", gap.Name, strings.Join(enforcers, ", "), gap.When, gap.Risk, gap.Remedy)
 	}

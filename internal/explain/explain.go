@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -83,7 +84,7 @@ func Entries(r *policy.Resolved, domain *Domain) (all []Entry) {
 }
 
 // MarkGaps puts each gap that an emitter reported on its entries. It also returns the diagnostics that are not gaps.
-func MarkGaps(entries []Entry, diags diag.List, enforcer policy.Enforcer, accepted policy.Acceptances) (_ []Entry, rest diag.List) {
+func MarkGaps(entries []Entry, diags diag.List, enforcer gapname.Enforcer, accepted gapname.Acceptances) (_ []Entry, rest diag.List) {
 	byPlace := map[diag.Range][]int{}
 	for i, entry := range entries {
 		if entry.At.File != nil {

@@ -38,7 +38,7 @@ func WithConnection(p policy.Policy, to policy.Connect) policy.Policy {
 	if isLocalhost(to) {
 		return p.WithLoopbackPorts(to.Port)
 	}
-	return p.AllowingHosts(to.String())
+	return p.WithAllowHosts(to.String())
 }
 
 func isLocalhost(to policy.Connect) bool {

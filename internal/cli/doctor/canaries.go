@@ -54,8 +54,8 @@ func newCanaries() (*canaries, error) {
 		ReadOnly(c.binary, filepath.Dir(c.path(readableFile))).
 		ReadWrite(filepath.Dir(c.path(writableFile))).
 		Deny(c.path(deniedFile)).
-		DenySyscalls(deniedSyscall).
-		Setenv(string(reexec.DoctorProbe), "1")
+		WithDenySyscalls(deniedSyscall).
+		WithEnv(string(reexec.DoctorProbe), "1")
 	return c, nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -103,8 +104,8 @@ func (e examination) supervision() Check {
 }
 
 func (e examination) abstractSockets() Check {
-	shared := e.policy.WithNetwork(true)
-	open := shared.Accept(policy.Acceptance{Enforcer: policy.Run, Gap: enforce.AbstractSockets.Name}.String())
+	shared := e.policy.WithAllowNetwork(true)
+	open := shared.WithAcceptGaps(gapname.Acceptance{Enforcer: gapname.Run, Gap: enforce.AbstractSockets.Name}.String())
 	return e.restriction("closes the host's abstract sockets", open, shared, e.binary, connectTo, e.abstract.Addr().String())
 }
 
@@ -147,7 +148,7 @@ func (e examination) output(p policy.Policy, command ...string) (string, error) 
 		return "", err
 	}
 	// Its remedies are for the policy that the user will write.
-	resolved.Form = policy.GivenInHCL
+	resolved.Form = gapname.GivenInHCL
 	cmd := run.CommandContext(e.ctx, resolved, command[0], command[1:]...)
 	cmd.Backend = e.backend
 	output, err := cmd.Output()

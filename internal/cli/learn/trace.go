@@ -16,7 +16,7 @@ import (
 
 // Open returns the policy under which a command is traced. It keeps the baseline, so that
 // the command meets the same system files, devices, environment and filter as it will afterwards.
-func Open() policy.Policy { return policy.New().ReadWrite("/", "/tmp").WithNetwork(true) }
+func Open() policy.Policy { return policy.New().ReadWrite("/", "/tmp").WithAllowNetwork(true) }
 
 // use is what a command did with a file of the host.
 type use struct {

@@ -148,7 +148,7 @@ func DiffJSON(comparisons []cordonc.Comparison) ([]byte, error) {
 		policies[i] = comparison{compared.File, compared.Status, compared.Changes.Wider(), make([]change, len(compared.Changes))}
 		for j, c := range compared.Changes {
 			policies[i].Changes[j] = change{
-				c.Direction, c.Field, c.Message, witness{c.Witness.Action, c.Witness.Subject.Text},
+				c.Direction, string(c.Field), c.Message, witness{c.Witness.Action, c.Witness.Subject.Text},
 				c.Before, c.After, c.More, c.Undecided, c.Platform, c.Programs,
 			}
 		}

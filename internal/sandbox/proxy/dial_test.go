@@ -16,7 +16,7 @@ import (
 )
 
 func listed() policy.Policy {
-	return policy.New().AllowingHosts("example.org:443", "*.example.com", "10.1.0.0/16").DenyingHosts("paste.example.com", "198.51.100.0/24")
+	return policy.New().WithAllowHosts("example.org:443", "*.example.com", "10.1.0.0/16").WithDenyHosts("paste.example.com", "198.51.100.0/24")
 }
 
 // try connects, and returns "ok", the line that a refusal suggests, or another error.
@@ -72,7 +72,7 @@ func TestASilentAddressDoesNotHoldUpTheNext(t *testing.T) {
 }
 
 func TestAskAndObserve(t *testing.T) {
-	w := newWorld(t, policy.New().DenyingHosts("paste.example.com"))
+	w := newWorld(t, policy.New().WithDenyHosts("paste.example.com"))
 	w.origin = serve(t, echo)
 	w.Ask = func(_ context.Context, to policy.Connect) bool {
 		w.note("ask ", to)
@@ -96,7 +96,7 @@ func TestTheCallersOwnProxyIsUsed(t *testing.T) {
 		policy        policy.Policy
 		tunnel, plain string
 	}{
-		"by name":                        {policy.New().AllowingHosts("*.example.com"), "CONNECT a.example.com:443", "GET http://a.example.com/"},
+		"by name":                        {policy.New().WithAllowHosts("*.example.com"), "CONNECT a.example.com:443", "GET http://a.example.com/"},
 		"by address, if some are denied": {listed(), "CONNECT 192.0.2.2:443", "CONNECT 192.0.2.2:80"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -134,9 +134,9 @@ func TestTheCallersOwnProxyIsUsed(t *testing.T) {
 }
 
 func TestTheCallersOwnProxyMayBeSOCKS(t *testing.T) {
-	upstream := newWorld(t, policy.New().AllowingHosts("example.org"))
+	upstream := newWorld(t, policy.New().WithAllowHosts("example.org"))
 	upstream.origin = serve(t, func(conn net.Conn) { fmt.Fprint(conn, "greeting") })
-	w := newWorld(t, policy.New().AllowingHosts("example.org", "a.example.com"))
+	w := newWorld(t, policy.New().WithAllowHosts("example.org", "a.example.com"))
 	w.Policy.Host.Env["https_proxy"] = "socks5h://me:dummy@" + upstream.proxy(NewServer())
 	conn := must(w.DialContext(t.Context(), "tcp", "example.org:443"))
 	defer conn.Close()

@@ -59,7 +59,7 @@ func eachTunnel(t *testing.T, ways []string, test func(t *testing.T, open func()
 	for _, way := range ways {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
-			w, s := newWorld(t, policy.New().AllowingHosts("example.org", "a.example.com")), NewServer()
+			w, s := newWorld(t, policy.New().WithAllowHosts("example.org", "a.example.com")), NewServer()
 			origin, next := accepted(t)
 			w.origin = origin
 			if scheme, ok := strings.CutSuffix(way, " upstream"); ok {
@@ -221,7 +221,7 @@ func TestClosingResetsWhatItCutsShortAndDrainingWaits(t *testing.T) {
 func TestPlainHTTPPassesOnResets(t *testing.T) {
 	const upload = "POST http://a.example.com/ HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\npart"
 	for _, upstream := range []bool{false, true} {
-		w := newWorld(t, policy.New().AllowingHosts("a.example.com"))
+		w := newWorld(t, policy.New().WithAllowHosts("a.example.com"))
 		origin, next := accepted(t)
 		if w.origin = origin; upstream {
 			w.Policy.Host.Env["http_proxy"] = "http://" + origin

@@ -178,7 +178,7 @@ func FuzzRequest(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	w := newWorld(f, policy.New().AllowingHosts("example.org:443"))
+	w := newWorld(f, policy.New().WithAllowHosts("example.org:443"))
 	strayed := make(chan string, 1)
 	only := func(got, want string) {
 		if got != want && len(strayed) == 0 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -118,7 +119,7 @@ func (s *Supervisor) approveNew(p *place, c *call, isLink bool) error {
 		return nil
 	case p.kind() != 0:
 		return unix.EEXIST
-	case isLink && s.Policy.LeadsToGrant(p.path):
+	case isLink && leadsToGrant(s.Policy, p.path):
 		return unix.EACCES
 	}
 	action := map[operation]string{opOpen: "create", opMkdir: "make the directory", opMknod: "create", opSymlink: "make the link", opLink: "make the link"}[c.op]
@@ -245,7 +246,7 @@ func (s *Supervisor) renameAsked(c *call, from, to *place) error {
 	switch {
 	case replaces && c.flags&unix.RENAME_NOREPLACE != 0:
 		return unix.EEXIST
-	case s.Policy.LeadsToGrant(from.path) || s.Policy.LeadsToGrant(to.path) && (replaces || from.kind() != unix.S_IFREG):
+	case leadsToGrant(s.Policy, from.path) || leadsToGrant(s.Policy, to.path) && (replaces || from.kind() != unix.S_IFREG):
 		// From the host's side, nothing protects the sandbox's mount points.
 		return unix.EBUSY
 	case s.containsTree(from.path) || c.flags&unix.RENAME_EXCHANGE != 0 && s.containsTree(to.path):
@@ -277,4 +278,14 @@ func (s *Supervisor) approveMove(c *call, parent int, name, from, to string, isD
 	return eachEntry(parent, name, func(dir int, entry fs.DirEntry) error {
 		return s.approveMove(c, dir, entry.Name(), path.Join(from, entry.Name()), path.Join(to, entry.Name()), entry.IsDir())
 	})
+}
+
+// leadsToGrant reports whether a path of the host lies on the way to a grant, even an absent one.
+// Whoever could make it a link could choose what a later run is granted.
+func leadsToGrant(r *policy.Resolved, hostPath string) bool {
+	leads := func(m policy.ResolvedGrant) bool {
+		return paths.Within(m.Path, hostPath) || m.Source != "" && paths.Within(m.Source, hostPath) ||
+			slices.ContainsFunc(slices.Concat(m.Links, m.SourceLinks), func(link policy.Link) bool { return paths.Within(link.Path, hostPath) })
+	}
+	return slices.ContainsFunc(r.Entries, leads) || slices.ContainsFunc(r.AskRoots, leads)
 }

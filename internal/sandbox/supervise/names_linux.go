@@ -114,7 +114,7 @@ func (s *Supervisor) remove(c *call) error {
 		return errContinue
 	case !s.asked(p):
 		return s.stage.Unlink(p.dir, p.spelled(), c.flags)
-	case s.Policy.LeadsToGrant(p.path):
+	case leadsToGrant(s.Policy, p.path):
 		return unix.EBUSY
 	}
 	if err := s.approveExisting(&p, c, "delete", ask.Write); err != nil {

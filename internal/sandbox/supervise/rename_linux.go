@@ -3,9 +3,11 @@ package supervise
 import (
 	"io/fs"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -21,7 +23,7 @@ func (s *Supervisor) rename(c *call) error {
 	}
 	defer func() { to.close() }()
 	if s.asked(from) != s.asked(to) {
-		if s.Policy.HoldsGrant(from.path) {
+		if containsGrant(s.Policy, from.path) {
 			return unix.EBUSY // after EXDEV, mv would copy it and empty it
 		}
 		return unix.EXDEV
@@ -51,7 +53,7 @@ func (s *Supervisor) mayMove(from, to place) error {
 		return unix.ENOENT
 	case from.carried != nil || to.carried != nil:
 		return unix.EACCES
-	case s.Policy.HoldsGrant(from.path) && s.Policy.Look(from.path).Private():
+	case containsGrant(s.Policy, from.path) && s.Policy.Look(from.path).Private():
 		// Scratch space has no pins, and a grant that moved would be judged under the wrong name.
 		return unix.EBUSY
 	}
@@ -101,4 +103,10 @@ func eachEntry(parent int, name string, visit func(dir int, entry fs.DirEntry) e
 		err = visit(fd, entries[i])
 	}
 	return err
+}
+
+// containsGrant reports whether a grant lies at or under a path in the command's view.
+func containsGrant(r *policy.Resolved, path string) bool {
+	next, _ := slices.BinarySearchFunc(r.Grants, path, func(m policy.ResolvedGrant, path string) int { return paths.Compare(m.Path, path) })
+	return next < len(r.Grants) && paths.Within(r.Grants[next].Path, path)
 }

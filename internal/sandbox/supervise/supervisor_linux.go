@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -76,7 +78,7 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 		callers: callers{}, ownLinks: map[int]int{}, umask: -1, buffer: make([]byte, unix.PathMax),
 	}
 	s.GuardsNames = s.GuardsNames || s.asks
-	s.protectsLinks = s.GuardsNames && s.Policy.ProtectsLinks()
+	s.protectsLinks = s.GuardsNames && protectsLinks(s.Policy)
 	if err := s.configureStage(spec); err != nil {
 		return nil, nil, err
 	}
@@ -139,4 +141,10 @@ func (s *Supervisor) Close() {
 		_ = unix.Close(t.dir)
 	}
 	_, _ = unix.Close(int(s.stage)), unix.Close(s.answered)
+}
+
+// protectsLinks reports whether a rule depends on a link that the command could
+// remove. No mount can cover a link, so removals then need supervising.
+func protectsLinks(r *policy.Resolved) bool {
+	return slices.ContainsFunc(r.Rules, func(rule *policy.Rule) bool { return rule.File == host.Link && rule.Effect != policy.EffectExcept })
 }

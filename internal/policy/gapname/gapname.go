@@ -1,4 +1,5 @@
-package policy
+// Package gapname reads the entries of accept_gaps, and says which gaps they accept.
+package gapname
 
 import (
 	"slices"
@@ -7,8 +8,8 @@ import (
 	"github.com/cordonc/cordonc/diag"
 )
 
-// GapName names one way in which an enforcer falls short of a policy. Package compile lists them.
-type GapName string
+// Name names one way in which an enforcer falls short of a policy. Package compile lists them.
+type Name string
 
 // Enforcer is what holds a policy: the file emitted for one target, or [Run].
 type Enforcer string
@@ -20,15 +21,15 @@ const Run Enforcer = "run"
 type Acceptance struct {
 	// Enforcer is empty for a bare name, which is about all of them.
 	Enforcer Enforcer
-	Gap      GapName
+	Gap      Name
 }
 
-// ParseAcceptance splits NAME or ENFORCER:NAME. It does not check that either exists.
-func ParseAcceptance(text string) Acceptance {
+// Parse splits NAME or ENFORCER:NAME. It does not check that either exists.
+func Parse(text string) Acceptance {
 	if enforcer, gap, qualified := strings.Cut(text, ":"); qualified {
-		return Acceptance{Enforcer(enforcer), GapName(gap)}
+		return Acceptance{Enforcer(enforcer), Name(gap)}
 	}
-	return Acceptance{Gap: GapName(text)}
+	return Acceptance{Gap: Name(text)}
 }
 
 func (a Acceptance) String() string {
@@ -39,28 +40,28 @@ func (a Acceptance) String() string {
 }
 
 // Covers reports whether the enforcer may go on if it cannot close the gap.
-func (a Acceptance) Covers(enforcer Enforcer, gap GapName) bool {
+func (a Acceptance) Covers(enforcer Enforcer, gap Name) bool {
 	return a.Gap == gap && (a.Enforcer == "" || a.Enforcer == enforcer)
 }
 
 // Acceptances is a policy's accept_gaps, parsed.
 type Acceptances []Acceptance
 
-// ParseAcceptances parses the entries of accept_gaps.
-func ParseAcceptances(entries []diag.Name) (all Acceptances) {
+// ParseAll parses the entries of accept_gaps.
+func ParseAll(entries []diag.Name) (all Acceptances) {
 	for _, entry := range entries {
-		all = append(all, ParseAcceptance(entry.Text))
+		all = append(all, Parse(entry.Text))
 	}
 	return all
 }
 
 // Cover reports whether some entry lets the enforcer go on with the gap.
-func (all Acceptances) Cover(enforcer Enforcer, gap GapName) bool {
+func (all Acceptances) Cover(enforcer Enforcer, gap Name) bool {
 	return slices.ContainsFunc(all, func(a Acceptance) bool { return a.Covers(enforcer, gap) })
 }
 
 // LeaveOpen reports whether some entry tells [Run] not to close the gap.
-func (all Acceptances) LeaveOpen(gap GapName) bool { return slices.Contains(all, Acceptance{Run, gap}) }
+func (all Acceptances) LeaveOpen(gap Name) bool { return slices.Contains(all, Acceptance{Run, gap}) }
 
 // Form is how a policy was given, which decides how its author can accept a gap.
 type Form uint8
@@ -76,3 +77,12 @@ const (
 	// GivenByFlags is any other: flags, presets, and files in formats that cannot accept a gap.
 	GivenByFlags
 )
+
+// TmpfsOnHost is the one gap that changes what a policy grants, so that a diff has to know it.
+const TmpfsOnHost Name = "tmpfs-on-host"
+
+// MakesTmpfsReal reports whether an entry of accept_gaps turns a tmpfs into write access to the host on macOS.
+func MakesTmpfsReal(entry diag.Name) bool {
+	accepted := Parse(entry.Text)
+	return accepted.Covers("sbpl", TmpfsOnHost) || accepted.Covers(Run, TmpfsOnHost)
+}
