@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"cmp"
+
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/lint"
 )
 
 // BPF is the format of the seccomp target that the kernel loads.
@@ -102,4 +106,37 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		built.Bytes = text
 	}
 	return built, err
+}
+
+// CheckWritable refuses a policy that contains the value of one of the caller's variables, which
+// may be a secret. Call it before writing the policy out. No setting or comment turns it off.
+func (l *Loaded) CheckWritable() error {
+	var problems diag.List
+	for _, copied := range l.loader.EnvCopies() {
+		if copied.Holds {
+			problems.Add(envInOutput(copied))
+		}
+	}
+	return problems.Err()
+}
+
+// checkBuildable refuses a policy that [Build] must not emit, or not once for each program.
+func (l *Loaded) checkBuildable(options BuildOptions) error {
+	if options.AnyProgram && len(options.Command) == 0 {
+		if err := l.checkBuildsForPrograms(); err != nil {
+			return err
+		}
+	}
+	return l.CheckWritable()
+}
+
+func envInOutput(copied lang.EnvCopy) diag.Diagnostic {
+	name := cmp.Or(copied.Name, "NAME")
+	problem := diag.Errorf(copied.Read, "the value of the caller's variable %s would be written into the output", name).
+		WithHint(`to give it to the command, write pass_env = [%q]; if it is no secret, declare a variable and set it with --var`, name)
+	if copied.Entry.File != copied.Read.File || copied.Entry.Start.Line != copied.Read.Start.Line {
+		problem = problem.WithRelated(copied.Entry, "it goes into this entry")
+	}
+	problem.Code, problem.Detail = lint.EnvInOutput, "it may be a secret, and emitted files are shared and committed"
+	return problem
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
@@ -30,7 +31,7 @@ func (l *Loaded) overCeiling(names []diag.Name, launches []policy.Condition) (ex
 func (l *Loaded) ceiling(name diag.Name) (ceiling *Loaded, readsSecret bool, err error) {
 	h := l.Host
 	if !h.Local && h.Root != "" && len(l.source.Files) > 0 {
-		relative, _ := filepath.Rel(realPath(filepath.Dir(l.source.Files[0])), realPath(filepath.Dir(name.Text)))
+		relative, _ := filepath.Rel(paths.RealAbs(filepath.Dir(l.source.Files[0])), paths.RealAbs(filepath.Dir(name.Text)))
 		h.Root = path.Join(h.Root, filepath.ToSlash(relative))
 	}
 	loader := lang.NewLoader(lang.Options{Host: h, Indirect: true})

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/cordonc/cordonc/compile/sbpl"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/memo"
-	"github.com/cordonc/cordonc/internal/base/parallel"
-	"github.com/cordonc/cordonc/internal/policyfile"
+	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
@@ -27,51 +29,8 @@ func Check(ctx context.Context, source Source) (diag.List, error) {
 	return v.findings, v.err
 }
 
-// Report is what [CheckFiles] finds.
-type Report struct {
-	// Findings is sorted, and has a finding in a shared module once.
-	Findings diag.List
-	// Failures says why some files could not be judged, each cause once.
-	Failures []error
-	// Summaries describes the rules that ran, by name.
-	Summaries map[string]string
-
-	verdicts []verdict
-}
-
-// CheckFiles checks each of source.Files on its own, with the rest of source, on every processor.
-func CheckFiles(ctx context.Context, source Source) Report {
-	c, err := newChecker()
-	if err != nil {
-		return Report{Failures: []error{err}}
-	}
-	report := Report{Summaries: map[string]string{}, verdicts: make([]verdict, len(source.Files))}
-	parallel.Each("linting", len(source.Files), func(i int) {
-		one := source
-		one.Files = source.Files[i : i+1]
-		report.verdicts[i] = c.check(ctx, one)
-		report.verdicts[i].name = source.Files[i]
-	})
-
-	failed, described := map[string]bool{}, map[*lint.Linter]bool{nil: true}
-	for _, v := range report.verdicts {
-		report.Findings.Add(v.findings...)
-		if v.err != nil && !failed[v.err.Error()] {
-			failed[v.err.Error()], report.Failures = true, append(report.Failures, &policyfile.FileError{Name: v.name, Err: v.err})
-		}
-		if !described[v.linter] {
-			described[v.linter] = true
-			for _, rule := range v.linter.Rules() {
-				report.Summaries[rule.Name] = rule.Summary
-			}
-		}
-	}
-	report.Findings = report.Findings.Sorted()
-	return report
-}
-
-// verdict is the outcome of checking one policy.
-type verdict struct {
+// checkResult is the outcome of checking one policy.
+type checkResult struct {
 	name     string
 	findings diag.List
 	err      error
@@ -108,10 +67,10 @@ func (s *cachedFS) ReadLink(path string) (string, error) {
 	return s.links.Get(path, func() (string, error) { return s.FS.ReadLink(path) })
 }
 
-func (c *checker) check(ctx context.Context, source Source) (v verdict) {
-	h, err := judgedOn(c.local, source)
+func (c *checker) check(ctx context.Context, source Source) (v checkResult) {
+	h, err := analysisHost(c.local, source)
 	if err != nil {
-		return verdict{err: err}
+		return checkResult{err: err}
 	}
 	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, AllowUnsetVars: true})
 	loaded, err := load(source, loader)
@@ -126,7 +85,7 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 		v.findings = append(v.findings, problems...).Sorted()
 		return v
 	} else if err != nil {
-		return verdict{err: err}
+		return checkResult{err: err}
 	}
 	if v.linter, v.err = c.linters.of(source, c.local.Files); v.err != nil {
 		v.err = loaded.withholdDenied(v.err)
@@ -174,4 +133,99 @@ func (c *checker) check(ctx context.Context, source Source) (v verdict) {
 	}
 	v.findings, v.err = append(v.findings, findings...).Sorted(), err
 	return v
+}
+
+// unusedGaps returns the entries of accept_gaps that no enforcer has a use for in any launch, on
+// any host, whether every path exists or none does. So the answer is the same on any machine.
+func unusedGaps(launches []launch) (unused []lint.Declaration) {
+	used, runHas := map[diag.Name]bool{}, map[diag.Name]bool{}
+	// emitCost is that of compiling a small policy for each enforcer, in comparisons.
+	const emitCost = 400_000
+	var budget launchBudget
+	for _, here := range launches {
+		if !here.accepts(func(entry diag.Name) bool { return !used[entry] }) {
+			continue
+		}
+		bare := here.onReferenceHost(host.Linux)
+		bare.Host.Files = host.NewMemory()
+		for _, variant := range []launch{bare, here.onReferenceHost(host.Linux), here.onReferenceHost(host.Darwin)} {
+			r, problems := variant.Resolve(here.command, policy.SearchAll)
+			if budget.spent += emitCost; budget.spend(r, here.Policy.Branches) != nil {
+				return nil // A launch that is left out may have a use for any entry.
+			}
+			gaps := gapFinder{r, map[gapname.Enforcer]diag.List{}}
+			for _, entry := range r.AcceptGaps {
+				accepted := gapname.Parse(entry.Text)
+				if used[entry] = used[entry] || problems.Reaches(diag.Error) || gaps.needs(accepted); !used[entry] {
+					runHas[entry] = runHas[entry] || gaps.needs(gapname.Acceptance{Enforcer: gapname.Run, Gap: accepted.Gap})
+				}
+			}
+		}
+	}
+	for entry, needed := range used {
+		if needed {
+			continue
+		}
+		declaration := lint.Declaration{Kind: lint.AcceptedGap, Name: entry}
+		if gap := gapname.Parse(entry.Text).Gap; runHas[entry] {
+			declaration.Instead = string(gap)
+		}
+		unused = append(unused, declaration)
+	}
+	slices.SortFunc(unused, func(a, b lint.Declaration) int { return a.At.Compare(b.At) })
+	return unused
+}
+
+// accepts reports whether some entry of accept_gaps meets the condition.
+func (l launch) accepts(condition func(diag.Name) bool) bool {
+	return slices.ContainsFunc(l.Policy.AcceptGaps, condition) ||
+		slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return slices.ContainsFunc(b.Body.AcceptGaps, condition) })
+}
+
+// gapFinder finds the gaps of one resolved policy, and compiles it at most once for each enforcer.
+type gapFinder struct {
+	r     *policy.Resolved
+	found map[gapname.Enforcer]diag.List
+}
+
+// needs reports whether an enforcer that the entry is about has its gap.
+func (f *gapFinder) needs(accepted gapname.Acceptance) bool {
+	has := func(enforcer gapname.Enforcer, possible []enforce.Gap, find func() diag.List) bool {
+		i := slices.IndexFunc(possible, func(gap enforce.Gap) bool { return accepted.Covers(enforcer, gap.Name) })
+		if _, known := f.found[enforcer]; i >= 0 && !known {
+			f.found[enforcer] = find()
+		}
+		return i >= 0 && slices.ContainsFunc(f.found[enforcer], possible[i].Matches)
+	}
+	for _, target := range targets.All() {
+		if target.System == f.r.Host.OS && has(target.Name.Enforcer(), target.Gaps, func() diag.List { return emitAll(target, f.r) }) {
+			return true
+		}
+	}
+	underRun := slices.DeleteFunc(enforce.Gaps(), func(gap enforce.Gap) bool { return !gap.UnderRun })
+	return has(gapname.Run, underRun, func() diag.List { return possibleRunGaps(f.r) })
+}
+
+func emitAll(target targets.Descriptor, r *policy.Resolved) (all diag.List) {
+	for _, format := range target.Formats {
+		_, problems := format.Emit(r, nil)
+		all.Add(problems...)
+	}
+	return all
+}
+
+// possibleRunGaps returns every gap that run has on some host of the policy's system, or can be told to leave open.
+func possibleRunGaps(r *policy.Resolved) (gaps diag.List) {
+	if r.Host.OS == host.Darwin {
+		_, gaps = sbpl.Compile(r)
+	} else {
+		_, gaps = enforce.NewPlan(r.Supervised())
+		gaps.Add(enforce.OpenAbstractSockets(r, "the kernel may be old")...)
+	}
+	if len(r.Policy.Code.Languages()) > 0 {
+		gaps.Add(enforce.MemoryLimit.At(diag.Range{}, "eval limits memory by default"))
+	}
+	return slices.Concat(gaps,
+		enforce.LimitGap(enforce.MemoryLimit, r.Limits.Memory), enforce.LimitGap(enforce.ProcessLimit, r.Limits.Processes),
+		enforce.LimitGap(enforce.WallTimeLimit, r.Limits.WallTime), enforce.LimitGap(enforce.OutputLimit, r.Limits.OutputSize))
 }

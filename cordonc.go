@@ -17,8 +17,10 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -34,7 +36,7 @@ type Source struct {
 	// Flags wins over the rest, as [policy.Policy.Override] describes.
 	Flags policy.Policy
 	Vars  []lang.Var
-	// Config names the file of settings. Without it, those that [lint.FindConfigs] finds from the first file apply.
+	// Config names the file of settings. Without it, each .cordonc.hcl above the first file applies.
 	Config string
 	// RuleDirs hold lint rules, besides those that the settings name.
 	RuleDirs []string
@@ -67,6 +69,17 @@ func loadToEnforce(source Source, options lang.Options) (*Loaded, error) {
 		loaded.protectSettings()
 	}
 	return loaded, err
+}
+
+func (l *Loaded) protectSettings() {
+	protected := config.Protection(l.loader, l.source.Files, l.source.Config, func(name diag.Name) []policy.Path {
+		if ceiling, _, err := l.ceiling(name); err == nil {
+			return ceiling.Policy.Sources
+		}
+		return nil
+	})
+	l.Policy.Sources = slices.Concat(l.Policy.Sources, protected.Sources)
+	l.Policy.Reserved = slices.Concat(l.Policy.Reserved, protected.Reserved)
 }
 
 func load(source Source, loader *lang.Loader) (*Loaded, error) {
@@ -112,8 +125,11 @@ func (l *Loaded) Resolve(command []string, search policy.Search) (*policy.Resolv
 	if len(command) > 0 {
 		launch.Program = path.Base(command[0])
 	}
-	selected := l.Policy.Select(launch)
-	options := policy.ResolveOptions{Program: launch.Program, Search: search, Form: l.source.form()}
+	return l.resolveSelected(l.Policy.Select(launch), launch.Program, search)
+}
+
+func (l *Loaded) resolveSelected(selected policy.Policy, program string, search policy.Search) (*policy.Resolved, diag.List) {
+	options := policy.ResolveOptions{Selected: true, Program: program, Search: search, Form: l.source.form()}
 	var baselineErr error
 	if selected.Baseline.Or(true) {
 		options.Baseline, baselineErr = l.baseline(selected.ReachesHosts())
@@ -123,4 +139,24 @@ func (l *Loaded) Resolve(command []string, search policy.Search) (*policy.Resolv
 		problems.Add(diag.Errorf(diag.Range{}, "cannot load the baseline: %v", baselineErr))
 	}
 	return resolved, problems
+}
+
+// Accepting returns the source with what --accept-gap adds for an enforcer. As part
+// of the policy, those gaps are judged by lint and by the ceiling.
+func (s Source) Accepting(enforcer gapname.Enforcer, gaps []string) (Source, error) {
+	entries, problems := enforce.AcceptedByFlag(enforcer, gaps, targets.Names[gapname.Enforcer]())
+	s.Flags.AcceptGaps = slices.Concat(s.Flags.AcceptGaps, entries)
+	return s, problems.Err()
+}
+
+func (s Source) form() gapname.Form {
+	switch {
+	case slices.ContainsFunc(s.Files, policyfile.HCL.Reads):
+		return gapname.GivenInHCL
+	case len(s.Policies) > 0:
+		return gapname.GivenInGo
+	case len(s.Files) == 0 || slices.ContainsFunc(s.Files, policyfile.INI.Reads) || s.Flags.AllowNetwork.On:
+		return gapname.GivenByFlags
+	}
+	return gapname.GivenInCordonJSON
 }

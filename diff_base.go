@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/git/gitrev"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -89,7 +90,7 @@ func nearestDir(path string) string {
 func located(path string) string {
 	dir := nearestDir(path)
 	rest, _ := filepath.Rel(dir, path)
-	return filepath.Join(realPath(dir), rest)
+	return filepath.Join(paths.RealAbs(dir), rest)
 }
 
 // policiesOf returns, sorted, the policies at or under paths that exist now or did at the revision.

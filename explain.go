@@ -86,7 +86,7 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 func (o ExplainOptions) launch(source Source, system host.OS) (launch, error) {
 	h, err := host.Local()
 	if err == nil {
-		h, err = judgedOn(h, source)
+		h, err = analysisHost(h, source)
 	}
 	system = cmp.Or(system, h.OS)
 	if err == nil && o.Host != (HostOptions{}) {

@@ -115,7 +115,7 @@ func checkField(t *testing.T, name string, index []int) {
 		explanation, err := cordonc.Explain(source(samples[name]), cordonc.ExplainOptions{Target: target, Command: command, Host: cordonc.HostOptions{Portable: true}})
 		must(err)
 		if !slices.ContainsFunc(explanation.Entries, func(e explain.Entry) bool { return e.At.Filename() == "sample.hcl" && !e.Implied && e.Status != "" }) {
-			t.Errorf("it has no status on %s: add a row to sections in explain_entries.go", target)
+			t.Errorf("it has no status on %s: add a row to sections in internal/explain/explain.go", target)
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/config"
 )
 
 // HostOptions say which machine a policy is compiled for. The zero value means this one.
@@ -21,10 +23,10 @@ type HostOptions struct {
 }
 
 // projectMarkers are the names that make a directory the top of a project.
-var projectMarkers = []string{".git", ".cordonc.hcl"}
+var projectMarkers = []string{".git", config.FileName}
 
 // HostFor returns the host on which a source is resolved for an operating system.
-// If that is not this machine's, the host is a sketch, on which every path is taken to exist.
+// If that is not this machine's, it is the reference host, on which every path is taken to exist.
 func HostFor(system host.OS, source Source, options HostOptions) (host.Host, error) {
 	for _, dir := range []string{options.Home, options.Root} {
 		if dir != "" && !path.IsAbs(dir) {
@@ -44,7 +46,7 @@ func HostFor(system host.OS, source Source, options HostOptions) (host.Host, err
 	switch {
 	case options.Portable:
 		h = host.Reference(system, host.AMD64)
-		h.Root = cmp.Or(options.Root, path.Join(host.ReferenceRoot, withinProject(realPath(policyDir))))
+		h.Root = cmp.Or(options.Root, path.Join(host.ReferenceRoot, withinProject(paths.RealAbs(policyDir))))
 		h.Cwd = h.Root
 	case system != local.OS:
 		h = host.Reference(system, local.Arch)
@@ -52,7 +54,7 @@ func HostFor(system host.OS, source Source, options HostOptions) (host.Host, err
 	}
 	if options.Root != "" && !options.Portable {
 		h.Local, h.Root, h.Cwd = false, path.Clean(options.Root), ""
-		if relative, err := filepath.Rel(realPath(policyDir), realPath(".")); err == nil {
+		if relative, err := filepath.Rel(paths.RealAbs(policyDir), paths.RealAbs(".")); err == nil {
 			h.Cwd = path.Join(h.Root, filepath.ToSlash(relative))
 		}
 	}
@@ -63,21 +65,12 @@ func HostFor(system host.OS, source Source, options HostOptions) (host.Host, err
 	return h, nil
 }
 
-// judgedOn returns the host on which a policy is judged: this machine, unless it has no sandboxes.
-func judgedOn(local host.Host, source Source) (host.Host, error) {
+// analysisHost returns the host on which a policy is linted, compared and explained: this machine, unless it has no sandboxes.
+func analysisHost(local host.Host, source Source) (host.Host, error) {
 	if local.OS == host.Linux || local.OS == host.Darwin {
 		return local, nil
 	}
 	return HostFor(host.Linux, source, HostOptions{Portable: true})
-}
-
-// realPath returns a directory's absolute path, without links if it exists.
-func realPath(dir string) string {
-	absolute, _ := filepath.Abs(dir)
-	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
-		return resolved
-	}
-	return absolute
 }
 
 // withinProject returns the path of dir below the top of its project, which is dir itself if nothing marks one.

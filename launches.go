@@ -5,8 +5,13 @@ import (
 	"slices"
 	"sync"
 
+	"fmt"
+	"sync/atomic"
+
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -33,14 +38,14 @@ func (l launch) resolveStatic() (*policy.Resolved, diag.List) {
 	return l.Resolve(l.command, policy.SearchNothing)
 }
 
-// sketches are shared, so that the linter finds its paths on each only once.
-var sketches = sync.OnceValue(func() map[host.OS]host.FS {
+// referenceFiles are shared, so that the linter finds its paths on each only once.
+var referenceFiles = sync.OnceValue(func() map[host.OS]host.FS {
 	return map[host.OS]host.FS{host.Linux: host.Reference(host.Linux, "").Files, host.Darwin: host.Reference(host.Darwin, "").Files}
 })
 
 // onReferenceHost returns the launch on a system's reference tree, with the caller's own directories.
 func (l launch) onReferenceHost(system host.OS) launch {
-	l.Host.OS, l.Host.Files, l.Host.Env = system, sketches()[system], nil
+	l.Host.OS, l.Host.Files, l.Host.Env = system, referenceFiles()[system], nil
 	return l
 }
 
@@ -81,4 +86,139 @@ func (l *Loaded) launches() (all []launch) {
 		}
 	}
 	return all
+}
+
+// fewPrograms can always be judged: their cost is a small multiple of the policy's own.
+const fewPrograms = 4
+
+// manyPrograms are not each judged if what they share does not resolve.
+const manyPrograms = 16
+
+// checkPrograms refuses to judge a policy once for each of its own and the other
+// policies' programs, if that would take more than [policy.MaxComparisons].
+func (l *Loaded) checkPrograms(others ...*Loaded) error {
+	programs := l.Policy.Programs()
+	for _, other := range others {
+		programs = append(programs, slices.DeleteFunc(other.Policy.Programs(), l.hasProgram())...)
+	}
+	if len(programs) <= fewPrograms {
+		return nil
+	}
+	cost, problems := l.sharedCost()
+	if err := problems.Err(); err != nil && len(programs) > manyPrograms {
+		return err // Every program would find it again, at a cost that is not known.
+	}
+	return limitPrograms(programs, cost)
+}
+
+// checkBuildsForPrograms is checkPrograms for goldens, which load the whole policy for each program and target.
+func (l *Loaded) checkBuildsForPrograms() error {
+	// What loading and emitting cost for each entry, and for each block, in comparisons.
+	const branchEntryCost = 512
+	programs := l.Policy.Programs()
+	if len(programs) <= fewPrograms {
+		return nil
+	}
+	cost, _ := l.sharedCost() // The build reports the problems.
+	cost *= len(targets.All())
+	for _, branch := range l.Policy.Branches {
+		cost += branchEntryCost * (1 + branch.Body.Entries())
+	}
+	return limitPrograms(programs, cost)
+}
+
+func (l *Loaded) hasProgram() func(diag.Name) bool {
+	own := l.byProgram().branches
+	return func(program diag.Name) bool { return own[program.Text] != nil }
+}
+
+// sharedCost returns the cost of what applies to every program, on the platform where that is higher, and its problems on this one.
+func (l *Loaded) sharedCost() (int, diag.List) {
+	// For each program, lint also looks at what is unused or copied from the environment, and diff at each variable that is read.
+	const findingCost, readCost = 1024, 64
+	here := l.byProgram().launch("")
+	resolved, problems := here.resolveStatic()
+	other, _ := here.onReferenceHost(otherSystem(here.Host.OS)).resolveStatic()
+	subject := l.subject(resolved)
+	return max(resolved.Cost(), other.Cost()) + findingCost*(len(subject.Unused)+len(subject.CopiedEnv)) + readCost*len(l.loader.EnvReads()), problems
+}
+
+func limitPrograms(programs []diag.Name, cost int) error {
+	most := max(policy.MaxComparisons/max(cost, 1), fewPrograms)
+	if len(programs) <= most {
+		return nil
+	}
+	slices.SortFunc(programs, func(a, b diag.Name) int { return a.At.Compare(b.At) })
+	problem := diag.Errorf(programs[most].At, "%d programs are more than the limit of %d for a policy of this size", len(programs), most).
+		WithHint("move entries into the program blocks that need them, or give groups of programs a policy each")
+	problem.Detail = fmt.Sprintf("the policy is judged once for each program, which would take more than %d comparisons", policy.MaxComparisons)
+	return diag.List{problem}
+}
+
+// launchBudget counts the cost of launches as they are judged. It catches what
+// [Loaded.checkPrograms] cannot foresee: many programs whose own blocks are costly, or that each search a large tree.
+type launchBudget struct {
+	launches, spent int
+	// listed counts the files that the launch's search has looked at.
+	listed atomic.Int64
+}
+
+// listingFS counts the entries of the directories that are listed.
+type listingFS struct {
+	host.FS
+	listed *atomic.Int64
+}
+
+func (fs listingFS) ReadDir(path string) ([]host.Entry, error) {
+	entries, err := fs.FS.ReadDir(path)
+	fs.listed.Add(int64(len(entries)))
+	return entries, err
+}
+
+// spend refuses the launch that takes the total over the limit.
+func (b *launchBudget) spend(r *policy.Resolved, branches []policy.Branch) diag.List {
+	// Each program is judged on two platforms.
+	const free, limit = 2 * (1 + fewPrograms), 4 * policy.MaxComparisons
+	const fileCost = 16
+	listed := int(b.listed.Swap(0))
+	if b.launches++; b.launches > free {
+		b.spent += r.Cost() + listed*fileCost
+	}
+	if b.spent <= limit || len(branches) == 0 {
+		return nil
+	}
+	return diag.List{diag.Errorf(branches[len(branches)-1].At, "judging each program takes more than the limit of %d comparisons", limit).
+		WithHint("give groups of programs a policy each")}
+}
+
+// batch loads several policies for this machine. They share the variables of the
+// command line, each of which only one of them has to declare.
+type batch struct {
+	local      host.Host
+	undeclared []lang.Var
+	traceUses  bool
+}
+
+func newBatch(vars ...[]lang.Var) (*batch, error) {
+	local, err := host.Local()
+	return &batch{local: local, undeclared: slices.Concat(vars...)}, err
+}
+
+// load leaves out what depends on an unset variable if partly is true, and otherwise refuses it.
+func (b *batch) load(source Source, partly bool) (*Loaded, error) {
+	h, err := analysisHost(b.local, source)
+	if err != nil {
+		return nil, err
+	}
+	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, AllowUnknownVars: true, AllowUnsetVars: partly, TraceUses: b.traceUses})
+	loaded, err := load(source, loader)
+	b.undeclared = slices.DeleteFunc(b.undeclared, func(v lang.Var) bool { return err != nil || loader.Declares(v.Name) })
+	return loaded, err
+}
+
+func (b *batch) finish() error {
+	if len(b.undeclared) > 0 {
+		return fmt.Errorf("no policy declares the variable %q", b.undeclared[0].Name)
+	}
+	return nil
 }

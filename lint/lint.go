@@ -39,15 +39,15 @@ type Options struct {
 	// and required rules bind as well, and nothing else of them applies.
 	Outer []Options
 
-	// foreignDirs are the real names of the RuleDirs that settings name outside their own project.
-	foreignDirs []string
+	// ForeignDirs are the real names of the RuleDirs that settings name outside their own project.
+	ForeignDirs []string
 }
 
 // AddRuleDirs adds directories that the user has named.
 func (o *Options) AddRuleDirs(dirs ...string) {
 	o.RuleDirs = append(o.RuleDirs, dirs...)
 	for _, dir := range dirs {
-		o.foreignDirs = slices.DeleteFunc(o.foreignDirs, func(foreign string) bool { return foreign == paths.RealAbs(dir) })
+		o.ForeignDirs = slices.DeleteFunc(o.ForeignDirs, func(foreign string) bool { return foreign == paths.RealAbs(dir) })
 	}
 }
 

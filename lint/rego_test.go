@@ -8,6 +8,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // TestRego runs the rules' own tests, as "opa test lint/rules" would.
@@ -15,7 +17,7 @@ func TestRego(t *testing.T) {
 	names, _ := filepath.Glob("rules/*.rego")
 	modules := map[string]*ast.Module{}
 	for _, name := range names {
-		file, err := readFile(name, os.ReadFile)
+		file, err := policyfile.ReadDecoded(name, os.ReadFile)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -51,7 +51,7 @@ func (o Options) loadRules() ([]*Rule, error) {
 // withheldHint picks the files that a sandboxed command could have passed off as rules, for [diag.List.Withhold].
 func (o Options) withheldHint(name string) string {
 	target := paths.RealAbs(name)
-	inForeignDir := slices.ContainsFunc(o.foreignDirs, func(dir string) bool { return paths.Within(filepath.ToSlash(target), filepath.ToSlash(dir)) })
+	inForeignDir := slices.ContainsFunc(o.ForeignDirs, func(dir string) bool { return paths.Within(filepath.ToSlash(target), filepath.ToSlash(dir)) })
 	switch {
 	case name == "":
 	case paths.IsLink(name):
@@ -80,7 +80,7 @@ func readRuleDirs(dirs []string) (map[string]*diag.File, error) {
 				return err
 			}
 			seen[absolute] = true
-			if files[name], err = readFile(name, policyfile.ReadRegular); err != nil {
+			if files[name], err = policyfile.ReadDecoded(name, policyfile.ReadRegular); err != nil {
 				return err
 			} else if size += len(files[name].Text); size > maxRuleBytes {
 				return fmt.Errorf("with %s they pass the limit of %d MiB", diag.Printable(name), maxRuleBytes>>20)

@@ -26,6 +26,8 @@ const (
 
 // ResolveOptions are the choices of [Resolve].
 type ResolveOptions struct {
+	// Selected says that the policy is what [Policy.Select] returned for this host and Program.
+	Selected bool
 	// Baseline holds the grants that the policy starts from, unless it says baseline = false.
 	Baseline Policy
 	// Program is the base name of the launched command, if there is one.
@@ -101,7 +103,9 @@ type resolver struct {
 // still good for lint, but must not be enforced.
 func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.List) {
 	launch := Condition{Platform: h.OS, Program: options.Program}
-	p = p.Select(launch)
+	if !options.Selected {
+		p = p.Select(launch)
+	}
 	r := resolver{kinds: make(map[string]host.Kind, 48), known: map[ruleKey]bool{}, diags: p.Validate(), Resolved: &Resolved{
 		Host: h, Search: options.Search, Program: options.Program, Form: options.Form, Policy: p, WorkingDir: "/",
 		NewSession: p.NewSession.Or(true), Baseline: p.Baseline.Or(true),

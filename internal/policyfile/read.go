@@ -73,3 +73,13 @@ func WithLineEndsOf(saved, text []byte) []byte {
 	}
 	return text
 }
+
+// ReadDecoded reads a rule or a configuration as a policy is read: in any encoding, and within the same limit.
+func ReadDecoded(name string, read func(string) ([]byte, error)) (*diag.File, error) {
+	saved, err := read(name)
+	if err != nil {
+		return nil, err
+	}
+	file, problems := Decode(name, saved)
+	return file, problems.Err()
+}

@@ -2,6 +2,7 @@ package cordonc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,43 +11,31 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/memo"
+	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
 
-// configNames returns the files of settings that apply, the nearest first.
-func (s Source) configNames(disk host.FS) ([]string, error) {
-	if s.Config != "" {
-		return []string{s.Config}, nil
-	} else if len(s.Files) == 0 {
-		return nil, nil
-	}
-	names, err := lint.FindConfigs(disk, filepath.Dir(s.Files[0]))
-	if err != nil && !host.IsMissing(err) {
-		return nil, fmt.Errorf("cannot look for %s: %w", lint.ConfigName, err)
-	}
-	return names, nil
-}
-
 // Settings returns the configuration that applies to the source.
-func (s Source) Settings() (lint.Config, error) {
-	names, err := s.configNames(host.Disk())
+func (s Source) Settings() (config.Config, error) {
+	names, err := config.Find(host.Disk(), s.Config, s.Files)
 	if err != nil {
-		return lint.Config{}, err
+		return config.Config{}, err
 	}
-	config, err := lint.ReadConfig(names...)
-	config.AddRuleDirs(s.RuleDirs...)
-	return config, err
+	settings, err := config.Read(names...)
+	settings.AddRuleDirs(s.RuleDirs...)
+	return settings, err
 }
 
 // Linter returns the linter that judges the source.
 func (s Source) Linter() (*lint.Linter, error) {
-	config, err := s.Settings()
+	settings, err := s.Settings()
 	if err != nil {
 		return nil, err
 	}
-	return lint.New(config.Options)
+	return lint.New(settings.Options)
 }
 
 // linters compiles each project's rules once. A nil one keeps nothing.
@@ -58,7 +47,7 @@ func (l *linters) of(source Source, disk host.FS) (*lint.Linter, error) {
 	if l == nil {
 		return source.Linter()
 	}
-	names, err := source.configNames(disk)
+	names, err := config.Find(disk, source.Config, source.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -121,4 +110,28 @@ func (l *Loaded) LintInput(resolved *policy.Resolved) ([]byte, error) {
 		return nil, err
 	}
 	return linter.Input(l.subject(resolved))
+}
+
+// withholdDenied keeps an error about settings from quoting a rule or a ceiling that the policy denies.
+func (l *Loaded) withholdDenied(err error) error {
+	setup, placed := errors.AsType[*lint.SetupError](err)
+	if !placed {
+		return err
+	}
+	resolved, _ := l.Resolve(nil, policy.SearchNothing)
+	return &lint.SetupError{Problems: setup.Problems.Withhold(func(name string) string {
+		rule := resolved.HostCursor(filepath.ToSlash(paths.RealAbs(name))).Protection(false)
+		if name == "" || name == l.source.Config || filepath.Base(name) == config.FileName || rule == nil || rule.Effect != policy.EffectDeny {
+			return ""
+		}
+		return fmt.Sprintf("the settings lead to it, and %s denies it", rule.Entry.At)
+	})}
+}
+
+// envCopies returns, as lint takes them, the variables of the caller's that may become part of the policy.
+func (l *Loaded) envCopies() (names []diag.Name) {
+	for _, copied := range l.loader.EnvCopies() {
+		names = append(names, diag.Name{Text: copied.Name, At: copied.Read})
+	}
+	return names
 }

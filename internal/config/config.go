@@ -1,4 +1,5 @@
-package lint
+// Package config finds and reads a project's settings, and keeps a sandboxed command from changing them.
+package config
 
 import (
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
+	"github.com/cordonc/cordonc/lint"
 )
 
 // maxConfigBytes is room for a thousand rules, and bounds the time that goes into reporting mistakes.
@@ -23,18 +25,18 @@ const maxConfigBytes = 64 << 10
 
 // Config is a project's settings.
 type Config struct {
-	Options
+	lint.Options
 	// GoldenTargets is every target, unless the file names some.
 	GoldenTargets []compile.Target
 }
 
-// ReadConfig reads files of settings, the nearest to the policy first. No name gives the defaults.
-// If a file is not valid, the error is a [SetupError].
-func ReadConfig(names ...string) (config Config, err error) {
+// Read reads files of settings, the nearest to the policy first. No name gives the defaults.
+// If a file is not valid, the error is a [lint.SetupError].
+func Read(names ...string) (config Config, err error) {
 	config.GoldenTargets = targets.Names[compile.Target]()
 	for i, name := range names {
 		one, err := readConfig(name)
-		if setup, placed := errors.AsType[*SetupError](err); placed && filepath.Base(name) == ConfigName && paths.IsLink(name) {
+		if setup, placed := errors.AsType[*lint.SetupError](err); placed && filepath.Base(name) == FileName && paths.IsLink(name) {
 			setup.Problems = setup.Problems.Withhold(func(string) string {
 				return fmt.Sprintf("it is a link; if you made it, pass --config %s to see what is wrong", paths.RealAbs(name))
 			})
@@ -55,24 +57,24 @@ func readConfig(name string) (_ Config, err error) {
 	r := configReader{Config: Config{GoldenTargets: targets.Names[compile.Target]()}}
 	// Only the user names a file anything else, and may then mean a pipe.
 	read := policyfile.Read
-	if filepath.Base(name) == ConfigName {
+	if filepath.Base(name) == FileName {
 		read = policyfile.ReadRegular
 	}
-	if r.file, err = readFile(name, read); err != nil {
+	if r.file, err = policyfile.ReadDecoded(name, read); err != nil {
 		if problems, refused := errors.AsType[diag.List](err); refused {
-			return Config{}, &SetupError{problems}
+			return Config{}, &lint.SetupError{Problems: problems}
 		}
 		return Config{}, fmt.Errorf("cannot read the configuration: %w", err)
 	}
 	if len(r.file.Text) > maxConfigBytes {
-		return Config{}, &SetupError{diag.List{diag.Errorf(diag.Range{File: r.file}, "the file is larger than the limit of %d KiB for settings", maxConfigBytes>>10)}}
+		return Config{}, &lint.SetupError{Problems: diag.List{diag.Errorf(diag.Range{File: r.file}, "the file is larger than the limit of %d KiB for settings", maxConfigBytes>>10)}}
 	}
 	var body *hclsyntax.Body
 	if body, r.problems = policyfile.Parse(r.file); body != nil {
 		r.read(body)
 	}
 	if len(r.problems) > 0 {
-		return Config{}, &SetupError{r.problems.Sorted()}
+		return Config{}, &lint.SetupError{Problems: r.problems.Sorted()}
 	}
 	return r.Config, nil
 }
@@ -100,7 +102,7 @@ func (r *configReader) read(body *hclsyntax.Body) {
 		}
 	}
 	for _, block := range body.Blocks {
-		r.problems.Add(diag.Errorf(r.at(block.TypeRange), "%s has no blocks: write each setting as NAME = VALUE", ConfigName).
+		r.problems.Add(diag.Errorf(r.at(block.TypeRange), "%s has no blocks: write each setting as NAME = VALUE", FileName).
 			Suggesting(block.Type, known))
 	}
 }
@@ -155,7 +157,7 @@ func (r *configReader) readLevels(e hcl.Expression) {
 			r.problems.Add(diag.Errorf(rule.At, "%s has a level already", rule.Text))
 		default:
 			seen[rule.Text] = true
-			r.Levels = append(r.Levels, Setting{rule, level})
+			r.Levels = append(r.Levels, lint.Setting{Rule: rule, Level: level})
 		}
 	}
 }
@@ -183,7 +185,7 @@ func (r *configReader) readRuleDirs(e hcl.Expression) {
 		}
 		r.RuleDirs = append(r.RuleDirs, dir)
 		if !paths.Within(filepath.ToSlash(paths.RealAbs(dir)), filepath.ToSlash(paths.RealAbs(filepath.Dir(r.file.Name)))) {
-			r.foreignDirs = append(r.foreignDirs, paths.RealAbs(dir))
+			r.ForeignDirs = append(r.ForeignDirs, paths.RealAbs(dir))
 		}
 	}
 }

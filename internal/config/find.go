@@ -1,6 +1,7 @@
-package lint
+package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -8,12 +9,12 @@ import (
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
-// ConfigName is the file that holds a project's settings.
-const ConfigName = ".cordonc.hcl"
+// FileName is the file that holds a project's settings.
+const FileName = ".cordonc.hcl"
 
-// ConfigPlaces returns each path at which settings for dir could lie, the nearest first. They reach
+// searchPath returns each path at which settings for dir could lie, the nearest first. They reach
 // the root and do not stop at a repository, since whoever can add settings can add a .git too.
-func ConfigPlaces(dir string) (places []string, err error) {
+func searchPath(dir string) (places []string, err error) {
 	// The links go first: a policy has the same settings by whatever way it is named.
 	start, err := filepath.EvalSymlinks(dir)
 	if err != nil {
@@ -23,14 +24,28 @@ func ConfigPlaces(dir string) (places []string, err error) {
 		start = filepath.Join(realCwd(), start)
 	}
 	for at, below := start, ""; at != below; at, below = filepath.Dir(at), at {
-		places = append(places, filepath.Join(at, ConfigName))
+		places = append(places, filepath.Join(at, FileName))
 	}
 	return places, nil
 }
 
-// FindConfigs returns the [ConfigPlaces] that have a file. If dir is relative, so are they.
-func FindConfigs(files host.FS, dir string) (names []string, err error) {
-	places, err := ConfigPlaces(dir)
+// Find returns the files of settings that apply to policies, the nearest first: the one
+// that is named, or else those above the first policy. If its path is relative, so are they.
+func Find(files host.FS, named string, policies []string) ([]string, error) {
+	if named != "" {
+		return []string{named}, nil
+	} else if len(policies) == 0 {
+		return nil, nil
+	}
+	names, err := findAbove(files, filepath.Dir(policies[0]))
+	if err != nil && !host.IsMissing(err) {
+		return nil, fmt.Errorf("cannot look for %s: %w", FileName, err)
+	}
+	return names, nil
+}
+
+func findAbove(files host.FS, dir string) (names []string, err error) {
+	places, err := searchPath(dir)
 	for _, name := range places {
 		if kind, err := files.Kind(filepath.ToSlash(name)); err != nil {
 			return nil, err

@@ -1,0 +1,92 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Protection returns the entries that keep the command from changing what a later run would find: the settings above each
+// policy and the current directory, their rules, and their ceilings. Broken settings are for lint to report.
+// named is the file given by --config, if any, and ceilingSources returns the files that a ceiling is read from.
+func Protection(loader *lang.Loader, policies []string, named string, ceilingSources func(diag.Name) []policy.Path) (protected policy.Policy) {
+	reserve := func(dir, pattern string) {
+		for _, onHost := range loader.Source(filepath.Join(dir, FileName)) {
+			onHost.Dir, onHost.Text = filepath.ToSlash(filepath.Dir(onHost.Text)), pattern
+			protected.Reserved = append(protected.Reserved, onHost)
+		}
+	}
+	protect := func(name string) { protected.Sources = append(protected.Sources, loader.Source(name)...) }
+
+	names := settingsPlaces(loader.Host, policies)
+	// A pipe can be read only once.
+	if info, err := os.Stat(named); err == nil && info.Mode().IsRegular() {
+		names = append(names, named)
+	}
+	for _, name := range names {
+		if _, err := os.Lstat(name); err != nil {
+			if loader.Host.Local {
+				reserve(filepath.Dir(name), FileName)
+			}
+			continue
+		}
+		config, _ := Read(name)
+		if name == named || config.Ceiling.Text != "" || len(config.Required) > 0 {
+			protect(name)
+		} else {
+			reserve(filepath.Dir(name), FileName)
+		}
+		for _, dir := range config.RuleDirs {
+			// One that contains the settings is the whole project.
+			if !paths.Within(filepath.ToSlash(paths.RealAbs(filepath.Dir(name))), filepath.ToSlash(paths.RealAbs(dir))) {
+				protect(dir)
+			}
+			if loader.Host.Local {
+				reserve(dir, "./**/*.rego")
+			}
+		}
+		if config.Ceiling.Text != "" {
+			protected.Sources = append(protected.Sources, ceilingSources(config.Ceiling)...)
+		}
+	}
+	if loader.Host.Local {
+		protected.Reserved = append(protected.Reserved, policy.Path{Text: "**/" + FileName, At: diag.Range{File: &diag.File{Name: FileName}}})
+	}
+	return protected
+}
+
+// settingsPlaces returns where a later run would look for settings. Output for another
+// machine leaves out what lies above the repository, which that machine does not have.
+func settingsPlaces(h host.Host, policies []string) (all []string) {
+	var dirs []string
+	for _, file := range policies {
+		dirs = append(dirs, filepath.Dir(file))
+	}
+	if h.Local {
+		dirs = append(dirs, filepath.FromSlash(h.Cwd))
+	}
+	for _, dir := range dirs {
+		places, _ := searchPath(dir)
+		if !h.Local {
+			places = withinRepository(places)
+		}
+		all = append(all, slices.DeleteFunc(places, func(name string) bool { return slices.Contains(all, name) })...)
+	}
+	return all
+}
+
+// withinRepository drops the places above the outermost repository, if there is one.
+func withinRepository(places []string) []string {
+	for i, name := range slices.Backward(places) {
+		if kind, _ := host.Disk().Kind(filepath.Join(filepath.Dir(name), ".git")); kind != host.Missing {
+			return places[:i+1]
+		}
+	}
+	return places
+}
