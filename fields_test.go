@@ -1,121 +1,140 @@
 package cordonc_test
 
 import (
-	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cordonc/cordonc"
-	"github.com/cordonc/cordonc/compile"
-	"github.com/cordonc/cordonc/compile/targets"
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/explain"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
-// samples has, for each field of the IR, a policy that sets it.
-var samples = map[string]string{
-	"Grants":            `read_only = ["/srv"]`,
-	"Denials":           `deny = ["/usr/secret"]`,
-	"DenyWrite":         `deny_write = ["/dev/zero"]`,
-	"WorkingDir":        `working_dir = "/usr"`,
-	"Env":               `env = { A = "1" }`,
-	"PassEnv":           `pass_env = ["A"]`,
-	"UnsetEnv":          `unset_env = ["TERM"]`,
-	"NewSession":        `new_session = false`,
-	"AllowNetwork":      `allow_network = true`,
-	"Baseline":          `baseline = false`,
-	"AllowHosts":        `allow_hosts = ["example.org"]`,
-	"DenyHosts":         `deny_hosts = ["example.org"]`,
-	"LoopbackPorts":     `loopback_ports = [5432]`,
-	"ListenPorts":       `listen_ports = [3000]`,
-	"Limits.WallTime":   `limits { wall_time = "1s" }`,
-	"Limits.CPUTime":    `limits { cpu_time = "1s" }`,
-	"Limits.Memory":     `limits { memory = "1GiB" }`,
-	"Limits.FileSize":   `limits { file_size = "1GiB" }`,
-	"Limits.OutputSize": `limits { output_size = "1GiB" }`,
-	"Limits.TmpfsSize":  `limits { tmpfs_size = "1GiB" }`,
-	"Limits.Processes":  `limits { processes = 9 }`,
-	"Limits.OpenFiles":  `limits { open_files = 99 }`,
-	"Syscalls":          `syscalls { deny = ["getpid"] }`,
-	"MachServices":      `mach_services = ["org.example"]`,
-	"AcceptGaps":        `accept_gaps = ["pass-env"]`,
-	"Ask":               `ask { within = ["/srv"] }`,
-	"Expect":            `expect "tools" { can_read = ["/usr"] }`,
-	"Code":              `code "elixir" { sets = ["pure"] }`,
-	"Branches":          `program "vi" { read_only = ["/srv"] }`,
-}
-
-// settings holds what a sample needs beside it to have any effect.
-var settings = map[string]policy.Policy{"DenyHosts": policy.New().WithAllowNetwork(true)}
-
 // TestEveryField fails for a field of the IR that some stage would drop in silence.
 func TestEveryField(t *testing.T) {
-	for field := range reflect.TypeFor[policy.Policy]().Fields() {
-		switch field.Name {
-		case "Sources", "Reserved": // Loading sets them, and no file can.
-		case "Limits":
-			for limit := range field.Type.Fields() {
-				t.Run(limit.Name, func(t *testing.T) { checkField(t, "Limits."+limit.Name, slices.Concat(field.Index, limit.Index)) })
-			}
-		default:
-			t.Run(field.Name, func(t *testing.T) { checkField(t, field.Name, field.Index) })
+	fields := fieldsOf(reflect.TypeFor[policy.Policy](), "")
+	for name := range samples {
+		if !slices.Contains(fields, name) {
+			t.Errorf("there is no field %s", name)
 		}
+	}
+	for _, name := range fields {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, exists := samples[name]
+			if !exists {
+				t.Fatal("the field has no sample: add one to fields_samples_test.go")
+			}
+			checkFrontEnd(t, name, s)
+			checkEnforcement(t, name, s)
+		})
 	}
 }
 
-func checkField(t *testing.T, name string, index []int) {
-	if samples[name] == "" {
-		t.Fatal("the field has no sample")
+// nestedFields are the fields whose own fields are each tested.
+var nestedFields = []string{"Limits", "Syscalls", "Syscalls.Rules", "Syscalls.Rules.Args", "Ask", "Ask.Paths", "Code", "Code.Elixir", "Code.JavaScript"}
+
+// setByLoading are the fields that no attribute sets.
+var setByLoading = []string{"Sources", "Reserved", "Syscalls.Rules.FromProfile", "Syscalls.Rules.Arch"}
+
+func fieldsOf(block reflect.Type, prefix string) (names []string) {
+	if block.Kind() == reflect.Slice {
+		block = block.Elem()
 	}
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
+	for field := range block.Fields() {
+		switch name := prefix + field.Name; {
+		case slices.Contains(nestedFields, name):
+			names = append(names, fieldsOf(field.Type, name+".")...)
+		case field.Type != reflect.TypeFor[diag.Range]() && !slices.Contains(setByLoading, name):
+			names = append(names, name)
 		}
 	}
-	command := []string{"vi"}
-	source := func(text string) cordonc.Source {
-		return cordonc.Source{Files: []string{"sample.hcl"}, Flags: settings[name], ReadFile: func(string) ([]byte, error) { return []byte(text), nil }}
-	}
-	load := func(text string) *cordonc.Loaded {
-		loaded, err := cordonc.Load(source(text), host.Reference(host.Linux, host.AMD64))
-		must(err)
-		return loaded
-	}
-	isSet := func(p policy.Policy) bool { return !reflect.ValueOf(p).FieldByIndex(index).IsZero() }
-	sample := load(samples[name])
+	return names
+}
 
+// valueAt spells a field, such as "Ask.Paths.Read", in every element of the lists on the way, and without places.
+func valueAt(v reflect.Value, field string) string {
+	var parts []string
+	switch first, rest, _ := strings.Cut(field, "."); {
+	case v.Type() == reflect.TypeFor[diag.Range]():
+	case v.Kind() == reflect.Slice:
+		for i := range v.Len() {
+			parts = append(parts, valueAt(v.Index(i), field))
+		}
+	case first != "":
+		return valueAt(v.FieldByName(first), rest)
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			parts = append(parts, valueAt(v.Field(i), ""))
+		}
+	default:
+		return fmt.Sprint(v)
+	}
+	return fmt.Sprint(parts)
+}
+
+// sampleCommand selects the sample's program block.
+var sampleCommand = []string{"vi"}
+
+func sampleSource(text string) cordonc.Source {
+	return cordonc.Source{Files: []string{"sample.hcl"}, ReadFile: func(name string) ([]byte, error) {
+		if filepath.Base(name) == "profile.json" {
+			return []byte(sampleProfile), nil
+		}
+		return []byte(text), nil
+	}}
+}
+
+func loadSample(t *testing.T, text string) *cordonc.Loaded {
+	t.Helper()
+	h := host.Reference(host.Linux, host.AMD64)
+	h.Files = host.NewMemory("/srv/file", "/srv/dir/", "/opt/", "/usr/secret", "/home/user/", "/project/")
+	loaded, err := cordonc.Load(sampleSource(text), h)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loaded
+}
+
+func checkFrontEnd(t *testing.T, field string, s sample) {
+	with, without := loadSample(t, s.with()), loadSample(t, s.without())
+	value := func(p policy.Policy) string { return valueAt(reflect.ValueOf(p), field) }
+	if value(with.Policy) == value(without.Policy) {
+		t.Fatal("the sample does not change it")
+	}
 	other := policy.New().ReadOnly("/other")
-	if !isSet(policy.Combine(other, sample.Policy)) || !isSet(policy.Combine(sample.Policy, other)) {
+	if value(policy.Combine(other, with.Policy)) == value(policy.Combine(other, without.Policy)) ||
+		value(policy.Combine(with.Policy, other)) == value(policy.Combine(without.Policy, other)) {
 		t.Error("merging drops it")
 	}
-	printed, err := lang.Print(sample.Policy)
-	if must(err); !isSet(load(string(printed)).Policy) {
-		t.Errorf("printing drops it:\n%s", printed)
-	}
 
-	var inputs [2][]byte
-	for i, loaded := range []*cordonc.Loaded{load(""), sample} {
-		resolved, _ := loaded.Resolve(command, policy.SearchNothing)
-		inputs[i], err = loaded.LintInput(resolved)
-		must(err)
+	var printed, inputs [2]string
+	for i, loaded := range []*cordonc.Loaded{with, without} {
+		text, printErr := lang.Print(loaded.Policy)
+		resolved, _ := loaded.Resolve(sampleCommand, policy.SearchNothing)
+		input, err := loaded.LintInput(resolved)
+		if err := errors.Join(printErr, err); err != nil {
+			t.Fatal(err)
+		}
+		printed[i], inputs[i] = string(text), string(input)
 	}
-	if bytes.Equal(inputs[0], inputs[1]) {
+	// A profile is printed as the rules that it has.
+	if reloaded := loadSample(t, printed[0]); printed[0] == printed[1] ||
+		field != "Syscalls.Profiles" && value(reloaded.Policy) == value(loadSample(t, printed[1]).Policy) {
+		t.Errorf("printing drops it:\n%s", printed[0])
+	}
+	if inputs[0] == inputs[1] {
 		t.Error("lint rules cannot see it")
 	}
 
-	changes, err := cordonc.Diff(source(samples[name]), source(""))
-	if must(err); len(changes) == 0 {
-		t.Error("diff misses its removal: add a row to comparisons in policy/diff.go")
-	}
-	for _, target := range targets.Names[compile.Target]() {
-		explanation, err := cordonc.Explain(source(samples[name]), cordonc.ExplainOptions{Target: target, Command: command, Host: cordonc.HostOptions{Portable: true}})
-		must(err)
-		if !slices.ContainsFunc(explanation.Entries, func(e explain.Entry) bool { return e.At.Filename() == "sample.hcl" && !e.Implied && e.Status != "" }) {
-			t.Errorf("it has no status on %s: add a row to sections in internal/explain/explain.go", target)
-		}
+	changes, err := cordonc.Diff(sampleSource(s.with()), sampleSource(s.without()))
+	if err != nil || len(changes) == 0 {
+		t.Errorf("diff misses its removal: add a row to comparisons in policy/diff.go (error: %v)", err)
 	}
 }
