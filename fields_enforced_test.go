@@ -119,7 +119,7 @@ func emitSample(t *testing.T, text string, target compile.Target, format compile
 	output, err := sampleBuilder.Build(t.Context(), sampleSource(text), options)
 	if problems, refused := errors.AsType[diag.List](err); refused {
 		for _, problem := range problems {
-			if problem.Gap {
+			if problem.Gap && problem.At.Filename() == "sample.hcl" {
 				e.hasGap, options.AcceptGaps = true, append(options.AcceptGaps, problem.Code)
 			}
 		}
