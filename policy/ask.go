@@ -67,9 +67,9 @@ func (a *Asking) distinct() {
 	slices.Reverse(a.Paths)
 }
 
-// overtaken returns the conditions under which a later part's path blocks have to be repeated
+// repeatedUnder returns the conditions under which a later part's path blocks have to be repeated
 // in order to stay last, because the branches are applied from the general to the specific.
-func overtaken(branches []*Branch, later Branch) (conditions []Condition) {
+func repeatedUnder(branches []*Branch, later Branch) (conditions []Condition) {
 	if len(later.Body.Ask.Paths) == 0 {
 		return nil
 	}

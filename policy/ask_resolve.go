@@ -24,11 +24,11 @@ type AskRule struct {
 func (r *resolver) resolveAsk() {
 	for _, within := range r.Policy.Ask.Within {
 		found, ok := r.locateEntry(within)
-		planted := slices.IndexFunc(found.crossings, func(c crossing) bool { return r.plantable(c.Path) })
+		untrustedLink := slices.IndexFunc(found.crossings, func(c crossing) bool { return r.inWritableGrant(c.Path) })
 		switch covering, _ := r.enclosing(found.path); {
 		case !ok || within.Optional && found.kind == host.Missing:
-		case planted >= 0:
-			r.diags.Add(diag.Errorf(within.At, "%q leads through %s, a link inside a writable grant", within.Text, found.crossings[planted].Path).
+		case untrustedLink >= 0:
+			r.diags.Add(diag.Errorf(within.At, "%q leads through %s, a link inside a writable grant", within.Text, found.crossings[untrustedLink].Path).
 				WithHint("if the link is yours, name %q", found.path))
 		case covering == nil || covering.isBaselineScratch():
 			r.AskRoots = append(r.AskRoots, ResolvedGrant{
@@ -68,7 +68,7 @@ func withoutEndAnchor(match string) string {
 	return match
 }
 
-func (m *ResolvedGrant) isBaselineScratch() bool { return m.Kind == Tmpfs && m.Origin == FromBaseline }
+func (g *ResolvedGrant) isBaselineScratch() bool { return g.Kind == Tmpfs && g.Origin == FromBaseline }
 
 // underAskRoot reports whether a path of the host lies within an ask block's reach, be it granted or not.
 func (r *Resolved) underAskRoot(hostPath string) bool {
@@ -93,8 +93,8 @@ func (r *Resolved) withAskRoots(kind GrantKind) *Resolved {
 	if shown.Search == SearchAll {
 		shown.Search = SearchPatterns // the new trees have not been searched for sockets
 	}
-	grants := slices.DeleteFunc(slices.Clone(r.Grants), func(m ResolvedGrant) bool {
-		return m.isBaselineScratch() && r.underAskRoot(m.Path) && !paths.Within(m.Path, devDir)
+	grants := slices.DeleteFunc(slices.Clone(r.Grants), func(g ResolvedGrant) bool {
+		return g.isBaselineScratch() && r.underAskRoot(g.Path) && !paths.Within(g.Path, devDir)
 	})
 	links := r.Links()
 	for _, root := range r.AskRoots {

@@ -53,8 +53,8 @@ func (r *Resolved) Cost() int {
 	return cost
 }
 
-// afford counts work, and refuses the policy at the entry that takes it over the limit.
-func (r *resolver) afford(comparisons int, at diag.Range, hint string) bool {
+// charge counts work, and refuses the policy at the entry that takes it over the limit.
+func (r *resolver) charge(comparisons int, at diag.Range, hint string) bool {
 	if r.overLimit() {
 		return false
 	}
@@ -67,9 +67,9 @@ func (r *resolver) afford(comparisons int, at diag.Range, hint string) bool {
 
 func (r *resolver) overLimit() bool { return r.comparisons > MaxComparisons }
 
-// affordLookups counts the work of looking up each path of the policy among its rules and mounts.
+// chargeLookups counts the work of looking up each path of the policy among its rules and mounts.
 // That is in step with the paths, unless many rules or mounts apply to the same ones.
-func (r *resolver) affordLookups() bool {
+func (r *resolver) chargeLookups() bool {
 	names := func(path string) int {
 		if len(r.mountsOf) == 0 || path == "" {
 			return 0
@@ -77,12 +77,12 @@ func (r *resolver) affordLookups() bool {
 		return len(r.Names(path))
 	}
 	for _, entry := range r.Entries {
-		if entry.Origin != FromBaseline && (!r.affordLookup(entry.Path, entry.At) || entry.Renames() && !r.affordLookup(entry.Source, entry.At)) {
+		if entry.Origin != FromBaseline && (!r.chargeLookup(entry.Path, entry.At) || entry.Renames() && !r.chargeLookup(entry.Source, entry.At)) {
 			return false
 		}
 	}
 	for _, rule := range r.Rules {
-		if !r.affordLookup(rule.Anchor, rule.Entry.At) || !r.afford(names(rule.Anchor)*nameCost, rule.Entry.At, manyMounts) {
+		if !r.chargeLookup(rule.Anchor, rule.Entry.At) || !r.charge(names(rule.Anchor)*nameCost, rule.Entry.At, manyMounts) {
 			return false
 		}
 	}
@@ -92,54 +92,54 @@ func (r *resolver) affordLookups() bool {
 			continue
 		}
 		path := "/" + strings.Join(append(start, rest...), "/")
-		if !r.affordLookup(path, e.Subject.At) || !r.afford(names(path)*decisionCost, e.Subject.At, manyMounts) ||
-			!r.afford(len(r.AskRoots)+r.askSize*(1+len(path)/32), e.Subject.At, "each expectation meets each pattern of ask, so have fewer of either") {
+		if !r.chargeLookup(path, e.Subject.At) || !r.charge(names(path)*decisionCost, e.Subject.At, manyMounts) ||
+			!r.charge(len(r.AskRoots)+r.askSize*(1+len(path)/32), e.Subject.At, "each expectation meets each pattern of ask, so have fewer of either") {
 			return false
 		}
 	}
 	return true
 }
 
-// affordLookup walks a path as [matcher.at] does, and pays for each step before it takes it.
-func (r *resolver) affordLookup(path string, at diag.Range) bool {
+// chargeLookup walks a path as [matcher.at] does, and pays for each step before it takes it.
+func (r *resolver) chargeLookup(path string, at diag.Range) bool {
 	const hint = `many patterns or groups apply to this path, so name directories, and write "*" and "**" less often`
 	s := r.rules.enter(state{}, r.rules.root)
 	var reached []*node
 	for name := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
-		if len(s.loops)+len(s.fresh) == 0 {
+		if len(s.loops)+len(s.active) == 0 {
 			break
 		}
 		cost := 0
 		reached, name = reached[:0], r.rules.fold(name)
-		for _, nodes := range [][]*node{s.loops, s.fresh} {
+		for _, nodes := range [][]*node{s.loops, s.active} {
 			for _, n := range nodes {
 				cost += 1 + len(n.shapes) + n.mostEdges
 				reached = n.follow(name, reached)
 			}
 		}
-		// Each node that is entered is sought in the state, and adds its rules to a copy of the marks.
-		marks := len(s.marks)
+		// Each node that is entered is sought in the state, and adds its rules to a copy of those matched.
+		matched := len(s.matched)
 		for _, n := range reached {
-			marks += len(n.rules)
-			cost += (len(s.loops) + len(reached) + marks) / 3
+			matched += len(n.rules)
+			cost += (len(s.loops) + len(reached) + matched) / 3
 		}
-		if !r.afford(cost, at, hint) {
+		if !r.charge(cost, at, hint) {
 			return false
 		}
 		s = r.rules.step(s, name)
 	}
-	// The marks are searched once for each deny that has an exception.
+	// The matched rules are searched once for each deny that has an exception.
 	searches := 1
-	for _, rule := range s.marks {
+	for _, rule := range s.matched {
 		if rule.Effect == EffectExcept {
 			searches++
 		}
 	}
-	return r.afford(len(s.marks)*searches/2, at, hint)
+	return r.charge(len(s.matched)*searches/2, at, hint)
 }
 
-// affordAskPatterns counts the work of compiling the patterns of ask, which repetition can make large.
-func (r *resolver) affordAskPatterns() bool {
+// chargeAskPatterns counts the work of compiling the patterns of ask, which repetition can make large.
+func (r *resolver) chargeAskPatterns() bool {
 	for _, block := range r.Policy.Ask.Paths {
 		size := len(block.Match)
 		if strings.Contains(block.Match, "{") {
@@ -148,15 +148,15 @@ func (r *resolver) affordAskPatterns() bool {
 			program, _ := syntax.Compile(parsed.Simplify())
 			size = len(program.Inst)
 		}
-		if r.askSize += size; !r.afford(size*decisionCost, block.At, "the patterns of ask are too large together, so repeat less with {...}") {
+		if r.askSize += size; !r.charge(size*decisionCost, block.At, "the patterns of ask are too large together, so repeat less with {...}") {
 			return false
 		}
 	}
 	return true
 }
 
-// affordVariables counts the work of matching the names of variables against the patterns of unset_env.
-func (r *resolver) affordVariables() bool {
+// chargeVariables counts the work of matching the names of variables against the patterns of unset_env.
+func (r *resolver) chargeVariables() bool {
 	var most int
 	var at diag.Range
 	byPrefix := map[string]int{}
@@ -167,5 +167,5 @@ func (r *resolver) affordVariables() bool {
 		}
 	}
 	names := len(r.Policy.Env) + len(r.Policy.PassEnv)
-	return r.afford(2*most*names, at, "many patterns of unset_env start alike, so use fewer and wider ones")
+	return r.charge(2*most*names, at, "many patterns of unset_env start alike, so use fewer and wider ones")
 }

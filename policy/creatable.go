@@ -38,17 +38,17 @@ func (r *Resolved) Creatable() []*Rule {
 			continue
 		}
 		s := r.rules.at(grant.hostPath())
-		unseen := slices.DeleteFunc(slices.Concat(s.loops, s.fresh), func(n *node) bool { return seen[n] || n.protects == 0 })
+		unseen := slices.DeleteFunc(slices.Concat(s.loops, s.active), func(n *node) bool { return seen[n] || n.protects == 0 })
 		if len(unseen) == 0 || !r.changeable(grant.hostPath()) {
 			continue
 		}
-		pending(unseen, func(rule *Rule, _ []string) {
+		eachPendingRule(unseen, func(rule *Rule, _ []string) {
 			// Rules anchored further down were judged above.
 			reaches := rule.Floats || !rule.IsLiteral() && paths.Within(r.Fold(grant.hostPath()), r.Fold(rule.Anchor))
 			exposed[rule] = exposed[rule] || rule.Effect != EffectExcept && !rule.Reserved && reaches && s.exception(rule.Group) == nil
 		})
 		for _, n := range unseen {
-			seen[n] = n.loops && len(s.marks) == 0
+			seen[n] = n.loops && len(s.matched) == 0
 		}
 	}
 
@@ -61,7 +61,7 @@ func (r *Resolved) showsHost(hostPath string) bool { return len(r.Names(hostPath
 // changeable reports whether the command may be able to make names in a directory, or under an exception in it.
 func (r *Resolved) changeable(dir string) bool {
 	s := r.rules.at(dir)
-	if s.binding(EffectDenyWrite) != nil || s.sealed() {
+	if s.effective(EffectDenyWrite) != nil || s.sealed() {
 		return false
 	}
 	if grant, _ := r.enclosing(dir); grant != nil && grant.Kind == Tmpfs && grant.Origin.Own() {
@@ -76,12 +76,12 @@ func (r *Resolved) changeable(dir string) bool {
 // sealed reports whether a path is denied with no exception left that could match under it.
 func (s state) sealed() bool {
 	var open groupSet
-	for _, nodes := range [...][]*node{s.loops, s.fresh} {
+	for _, nodes := range [...][]*node{s.loops, s.active} {
 		for _, n := range nodes {
 			open |= n.excepts
 		}
 	}
-	return slices.ContainsFunc(s.marks, func(rule *Rule) bool {
+	return slices.ContainsFunc(s.matched, func(rule *Rule) bool {
 		return rule.Effect == EffectDeny && open&groupBit(rule.Group) == 0 && s.exception(rule.Group) == nil
 	})
 }

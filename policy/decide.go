@@ -74,18 +74,18 @@ func (v View) decision(needed Access) Decision {
 	return Decision{Verdict: Deny, Reason: "no grant covers " + v.Path}
 }
 
-func (m *ResolvedGrant) describe() string {
+func (g *ResolvedGrant) describe() string {
 	what := [...]string{
 		ReadOnly: " is read-only", ReadWrite: " is writable", Tmpfs: " is private scratch space", Socket: " is a granted socket",
 		Device: " is a granted device", FreshProc: " is the sandbox's own, and read-only", FreshDev: " is the sandbox's own, with the standard devices",
-	}[m.Kind]
-	if m.ChangesHost() {
+	}[g.Kind]
+	if g.ChangesHost() {
 		what = " is writable"
 	}
-	if m.Renames() {
-		return m.Path + " shows " + m.Source + ", and" + what
+	if g.Renames() {
+		return g.Path + " shows " + g.Source + ", and" + what
 	}
-	return m.Path + what
+	return g.Path + what
 }
 
 func (r *Rule) describe() string {

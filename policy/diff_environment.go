@@ -22,7 +22,8 @@ func (p passing) passes(name string) bool {
 // Passing returns a function that reports whether the command gets the caller's value of a variable.
 func (e Environment) Passing() func(name string) bool { return newPassing(e).passes }
 
-// comparePassed tries each entry of pass_env as it stands, and where it meets something that held it back.
+// comparePassed searches for a variable that is newly passed. It tries the [sample] of each entry of
+// pass_env, and of its intersection with what the old policy unset or set: "AWS_*" with "*_KEY".
 func comparePassed(c *comparison) {
 	from, to := newPassing(c.from.Environment), newPassing(c.to.Environment)
 	// What is unset in both cannot be passed in either.
@@ -62,7 +63,7 @@ func comparePassed(c *comparison) {
 			_ = slices.ContainsFunc(left.overlap(entry.Text, held.Text), func(glob string) bool { return try(glob, held.At, entry.At) })
 		}
 	}
-	c.concede(left, "variables")
+	c.reportUndecided(left, "variables")
 }
 
 // compareVariables never shows a value, which may be a secret.
@@ -83,8 +84,8 @@ func compareVariables(c *comparison) {
 // newBudget allows a comparison time in step with the number of entries.
 func newBudget(entries int) budget { return budget(1<<20 + 200*entries) }
 
-// concede counts a comparison that ran out of steps as wider.
-func (c *comparison) concede(left budget, what string) {
+// reportUndecided reports a search that ran out of steps as an undecided widening.
+func (c *comparison) reportUndecided(left budget, what string) {
 	if left < 0 && !c.reversed {
 		doubt := "may reach more " + what + ": the patterns overlap in too many ways to compare"
 		c.changes = append(c.changes, Change{Direction: Wider, Field: c.field, Message: doubt, Capability: doubt, Undecided: true})

@@ -7,22 +7,24 @@ import (
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
-// The files are compared by walking the host's paths breadth first, with the state of
-// both policies' rules. A name matters only if a grant or a rule spells it, or if it
-// is the sample of some wildcards, so the walk is finite and misses nothing.
+// Files are compared by a witness search: breadth first over the product of the two policies' NFAs
+// (see [matcher]), for a path that the new one allows and the old one does not. Only names that
+// the policies tell apart are tried, which are those that they spell and one [sample] for each
+// overlap of wildcards, so the search ends and misses nothing. If "/a/*.key" is no longer denied,
+// it tries "/a", then the sample of "*.key", and reports /a/x.key.
 
-// walkPos is a path that the walk has reached.
+// walkPos is a state of the product automaton: a path, and the state of each policy there.
 type walkPos struct {
 	path string
-	// fork is nil once no grant lies below.
-	fork     *grantNode
-	from, to pathState
-	gained   abilities
+	// grantTrie is the path's node in the trie of grants. It is nil once no grant lies below.
+	grantTrie *grantNode
+	from, to  pathState
+	gained    abilities
 }
 
-// hiddenBy reports whether a deny of to, in one of some groups, covers all that is under the spot.
-func (s walkPos) hiddenBy(counts func(group int) bool) bool {
-	return slices.ContainsFunc(s.to.marks, func(rule *Rule) bool {
+// deniedBy reports whether the new policy denies the path and all under it, in a group that passes the test.
+func (s walkPos) deniedBy(counts func(group int) bool) bool {
+	return slices.ContainsFunc(s.to.matched, func(rule *Rule) bool {
 		return rule.Effect == EffectDeny && counts(rule.Group) && (rule.IsLiteral() || !paths.Within(s.path, procDir) && s.path != "/")
 	})
 }
@@ -37,19 +39,19 @@ type fileWalk struct {
 	// patterned holds the groups that deny by a pattern, in from and in to.
 	patterned [2]map[int]bool
 	ids       map[*node]uint32
-	// seen holds the states that were reached below the last fork.
+	// seen has the keys of the states visited where no grant lies below. It ends the cycles that "**" makes.
 	seen map[string]bool
 	// untried holds the names, of "**" and wildcards, that have yet to be followed from a state.
-	untried  map[string][]string
-	openings map[*node]*openings
-	reported map[fileCause]int
+	untried        map[string][]string
+	exceptionEdges map[*node]*exceptionEdges
+	reported       map[fileCause]int
 }
 
 func compareFiles(c *comparison) {
 	w := fileWalk{
 		comparison: c, left: newBudget(len(c.from.Grants) + len(c.to.Grants) + len(c.from.Rules) + len(c.to.Rules)),
 		excepting: map[int]bool{}, ids: map[*node]uint32{}, seen: map[string]bool{}, untried: map[string][]string{}, reported: map[fileCause]int{},
-		openings: map[*node]*openings{}, patterned: [...]map[int]bool{c.from.patternedGroups(), c.to.patternedGroups()},
+		exceptionEdges: map[*node]*exceptionEdges{}, patterned: [...]map[int]bool{c.from.patternedGroups(), c.to.patternedGroups()},
 	}
 	for _, rule := range c.to.Rules {
 		w.excepting[rule.Group] = w.excepting[rule.Group] || rule.Effect == EffectExcept
@@ -57,31 +59,31 @@ func compareFiles(c *comparison) {
 	root := &grantNode{}
 	root.addGrants(c.from)
 	root.addGrants(c.to)
-	w.reach(walkPos{path: "/", fork: root, from: c.from.standingAt("/"), to: c.to.standingAt("/")}, 0)
+	w.reach(walkPos{path: "/", grantTrie: root, from: c.from.pathStateAt("/"), to: c.to.pathStateAt("/")}, 0)
 	for len(w.queue) > 0 && w.left >= 0 {
 		here := w.queue[0]
 		w.queue = w.queue[1:]
 		w.expand(here)
 	}
 	if w.left < 0 && !maps.Equal(c.from.fileEntries(), c.to.fileEntries()) {
-		c.concede(w.left, "files")
+		c.reportUndecided(w.left, "files")
 	}
 }
 
-// reach reports what is gained at a spot and not above it, and queues the spot unless nothing new can lie below.
+// reach reports what is gained at a path and not at its parent, and queues the path unless nothing new can lie below.
 func (w *fileWalk) reach(here walkPos, above abilities) {
 	here.gained = here.to.abilities(here.path) &^ here.from.abilities(here.path)
 	if here.gained&^above != 0 {
 		w.report(here)
 	}
-	if here.fork != nil && len(here.fork.children) == 0 {
-		here.fork = nil
+	if here.grantTrie != nil && len(here.grantTrie.children) == 0 {
+		here.grantTrie = nil
 	}
-	hiddenForGood := here.hiddenBy(func(group int) bool { return !w.excepting[group] })
-	if hiddenForGood || here.fork == nil && len(here.to.grants) == 0 {
+	deniedForGood := here.deniedBy(func(group int) bool { return !w.excepting[group] })
+	if deniedForGood || here.grantTrie == nil && len(here.to.grants) == 0 {
 		return
 	}
-	if here.fork == nil && len(here.from.loops)+len(here.to.loops) > 0 {
+	if here.grantTrie == nil && len(here.from.loops)+len(here.to.loops) > 0 {
 		key := w.key(here, func(*node) bool { return true })
 		if w.seen[key] {
 			return
@@ -93,10 +95,10 @@ func (w *fileWalk) reach(here walkPos, above abilities) {
 
 func (w *fileWalk) expand(here walkPos) {
 	var own []string
-	if here.fork != nil {
-		own = slices.AppendSeq(own, maps.Keys(here.fork.children))
+	if here.grantTrie != nil {
+		own = slices.AppendSeq(own, maps.Keys(here.grantTrie.children))
 	}
-	for _, n := range slices.Concat(here.from.fresh, here.to.fresh) {
+	for _, n := range slices.Concat(here.from.active, here.to.active) {
 		own = slices.AppendSeq(own, maps.Keys(n.literal))
 	}
 	slices.Sort(own)
@@ -104,21 +106,21 @@ func (w *fileWalk) expand(here walkPos) {
 	for _, name := range own {
 		w.follow(here, name)
 	}
-	if len(here.to.grants) == 0 || here.hiddenBy(here.to.opensOnlyByName) {
+	if len(here.to.grants) == 0 || here.deniedBy(here.to.opensOnlyByName) {
 		return
 	}
 
 	isOwn := func(name string) bool { _, found := slices.BinarySearch(own, name); return found }
-	if slices.ContainsFunc(here.from.fresh, func(n *node) bool { return len(n.wild) > 0 }) {
-		for _, name := range w.samples(here.from.fresh, here.to.state) {
+	if slices.ContainsFunc(here.from.active, func(n *node) bool { return len(n.wild) > 0 }) {
+		for _, name := range w.samples(here.from.active, here.to.state) {
 			if !isOwn(name) {
 				w.follow(here, name)
 			}
 		}
 	}
 
-	// What "**" leads to is the same from every spot with this key, unless a name is spelled
-	// there or some other wildcard gets in the way. So it is followed until once that is not so.
+	// The edges out of "**" lead to the same states from every path with this key, so each name is
+	// tried once for the key. It stays untried where another edge takes it too, which alters the result.
 	key := w.key(here, func(n *node) bool { return n.excepts != 0 && len(n.wild) > 0 })
 	names, known := w.untried[key]
 	if !known {
@@ -129,7 +131,7 @@ func (w *fileWalk) expand(here walkPos) {
 			return false
 		}
 		w.follow(here, name)
-		return !slices.ContainsFunc(here.to.fresh, func(n *node) bool { return len(n.follow(name, nil)) > 0 })
+		return !slices.ContainsFunc(here.to.active, func(n *node) bool { return len(n.follow(name, nil)) > 0 })
 	})
 }
 
@@ -138,20 +140,20 @@ func (w *fileWalk) follow(here walkPos, name string) {
 		return
 	}
 	next := walkPos{from: here.from.step(w.from, name), to: here.to.step(w.to, name)}
-	if here.fork != nil && here.fork.children[name] != nil {
-		next.fork = here.fork.children[name]
-		name = next.fork.name
+	if here.grantTrie != nil && here.grantTrie.children[name] != nil {
+		next.grantTrie = here.grantTrie.children[name]
+		name = next.grantTrie.name
 	}
-	if next.path = paths.Child(here.path, name); next.fork != nil && next.fork.turns {
+	if next.path = paths.Child(here.path, name); next.grantTrie != nil && next.grantTrie.startsGrant {
 		next.from.grants, next.to.grants = w.from.grantsShowing(next.path), w.to.grantsShowing(next.path)
 	}
 	w.reach(next, here.gained)
 }
 
 func (s pathState) step(r *Resolved, name string) pathState {
-	marks := len(s.marks)
-	if s.state = r.rules.step(s.state, name); len(s.marks) > marks {
-		s.state = essential(s.state)
+	matched := len(s.matched)
+	if s.state = r.rules.step(s.state, name); len(s.matched) > matched {
+		s.state = normalized(s.state)
 	}
 	return s
 }

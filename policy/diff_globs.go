@@ -8,11 +8,11 @@ import (
 	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
-// anyText stands in a sample name for text that no pattern spells. No entry can hold it.
+// anyText is the placeholder for "*" in a sample. No entry can contain it, so only a wildcard matches it.
 const anyText = "\x00"
 
-// sample returns the most general name that a glob matches: whatever
-// glob matches the sample matches every name that this one does.
+// sample returns the most general name that a glob matches: "\x00.key" for "*.key". A glob that
+// matches it, such as "*y", matches every name that "*.key" does, so one test decides inclusion.
 func sample(glob string) string { return strings.ReplaceAll(glob, "*", anyText) }
 
 // budget is how many more steps a comparison may take.
@@ -23,7 +23,8 @@ func (b *budget) spend(steps int) bool {
 	return *b >= 0
 }
 
-// overlap returns globs that together match just the names that both a and b match.
+// overlap intersects two globs, by a product construction over their characters. The result is a
+// union of globs: "a*" and "*z" give "a*z".
 func (b *budget) overlap(left, right string) (globs []string) {
 	var join func(done, left, right string)
 	join = func(done, left, right string) {
@@ -73,8 +74,8 @@ func (b *budget) refine(globs, others []string) []string {
 	return lists.DistinctBy(globs, func(glob string) string { return glob })
 }
 
-// spellings yields ever less likely ways to write a sample as plain text.
-// The last fills it with a character that is set aside for private use.
+// spellings yields real names for a sample, the most readable first: "x.key", then "_0_.key".
+// The last has a private-use character, which a policy is least likely to match by accident.
 func spellings(sampled string, fillers ...string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, filler := range append(fillers, "_0_", "\U0010fffd") {

@@ -8,7 +8,8 @@ import (
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 )
 
-// compareNetwork asks both policies about one connection from each set that their entries tell apart.
+// compareNetwork splits connections into the classes that the entries tell apart, and asks both
+// policies about one of each: for "*.a.org:443", example.a.org on port 443 and on another port.
 func compareNetwork(c *comparison) {
 	from, to := &c.from.Network, &c.to.Network
 	if from.Shared() {

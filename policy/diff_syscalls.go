@@ -32,7 +32,7 @@ func sameRules(s, other sysrule.Set) bool {
 	return same(s.Default, other.Default) && slices.EqualFunc(s.Rules, other.Rules, same)
 }
 
-// syscallCause is equal for the calls that one change stands for.
+// syscallCause groups calls by the lines that decide them. Each group is reported as one change.
 type syscallCause struct {
 	fromAt, toAt diag.Range
 	gained       bool

@@ -30,7 +30,7 @@ func (r *resolver) expand() {
 			r.carryOver(link)
 		}
 		for _, dir := range found.unlistable {
-			r.seal(dir)
+			r.denyUnlistable(dir)
 		}
 		roots = r.treesUnder(r.Rules[known:])
 	}
@@ -41,7 +41,7 @@ func (r *resolver) expand() {
 	}
 	if r.Host.OS == host.Linux && len(r.Rules) > 0 {
 		for _, name := range standardDevices {
-			if path := paths.Child(devDir, name); len(r.rules.at(path).marks) > 0 {
+			if path := paths.Child(devDir, name); len(r.rules.at(path).matched) > 0 {
 				if kind, _ := r.Host.Files.Kind(path); kind != host.Link && name != "ptmx" {
 					r.Matches = append(r.Matches, Match{path, kind})
 				}
@@ -60,20 +60,20 @@ func (r *resolver) carryOver(link stop) {
 			r.carry(rule, link.path, rest)
 		}
 	}
-	for _, rule := range link.after.marks[len(link.before.marks):] {
+	for _, rule := range link.after.matched[len(link.before.matched):] {
 		carry(rule, nil)
 	}
-	pending(link.after.fresh, carry)
+	eachPendingRule(link.after.active, carry)
 }
 
-// seal hides a directory that cannot be listed, unless the command could not get into it either.
-func (r *resolver) seal(dir stop) {
+// denyUnlistable hides a directory that cannot be listed, unless the command could not get into it either.
+func (r *resolver) denyUnlistable(dir stop) {
 	_, err := r.Host.Files.Kind(paths.Child(dir.path, "any"))
-	if err != nil && !r.plantable(paths.Child(dir.path, "any")) {
+	if err != nil && !r.inWritableGrant(paths.Child(dir.path, "any")) {
 		return
 	}
 	var cause *Rule
-	pending(dir.after.live(), func(rule *Rule, _ []string) {
+	eachPendingRule(dir.after.live(), func(rule *Rule, _ []string) {
 		if cause == nil && rule.Effect != EffectExcept {
 			cause = rule
 		}

@@ -139,10 +139,10 @@ func (r *Resolved) Answer(q Question) (Judgement, diag.List) {
 }
 
 func (r *Resolved) answerForFile(q Question) (Judgement, diag.List) {
-	speller := resolver{Resolved: r}
-	start, rest, ok := speller.split(q.Subject)
+	splitter := resolver{Resolved: r}
+	start, rest, ok := splitter.split(q.Subject)
 	if !ok {
-		return Judgement{}, speller.diags
+		return Judgement{}, splitter.diags
 	}
 	path := "/" + strings.Join(append(start, rest...), "/")
 	answer := Judgement{Names: lists.DistinctBy(append([]string{path}, r.Names(r.Locator()(path))...), r.Fold)}

@@ -34,24 +34,24 @@ type ResolvedGrant struct {
 }
 
 // Renames reports whether the grant shows a host path under another name.
-func (m *ResolvedGrant) Renames() bool { return m.Source != "" && m.Source != m.Path }
+func (g *ResolvedGrant) Renames() bool { return g.Source != "" && g.Source != g.Path }
 
 // ChangesHost reports whether the grant lets the command change the host's files.
-func (m *ResolvedGrant) ChangesHost() bool {
-	return m.Kind == ReadWrite || m.Kind == Tmpfs && m.Source != ""
+func (g *ResolvedGrant) ChangesHost() bool {
+	return g.Kind == ReadWrite || g.Kind == Tmpfs && g.Source != ""
 }
 
 // Absent reports whether the grant is optional and has nothing to show.
-func (m *ResolvedGrant) Absent() bool { return m.Optional && !m.Ensure && m.File == host.Missing }
+func (g *ResolvedGrant) Absent() bool { return g.Optional && !g.Ensure && g.File == host.Missing }
 
-func (m *ResolvedGrant) hostPath() string { return cmp.Or(m.Source, m.Path) }
+func (g *ResolvedGrant) hostPath() string { return cmp.Or(g.Source, g.Path) }
 
 // written returns the entry's path that must exist on the host.
-func (m *ResolvedGrant) written() Path {
-	if m.Entry.IsMount() {
-		return m.Entry.From
+func (g *ResolvedGrant) written() Path {
+	if g.Entry.IsMount() {
+		return g.Entry.From
 	}
-	return m.Entry.Path
+	return g.Entry.Path
 }
 
 func (r *resolver) resolveGrants(baseline, own []Grant) {
@@ -77,17 +77,17 @@ func (r *resolver) resolveGrants(baseline, own []Grant) {
 	}
 	for i, source := range closed {
 		// A command that closed the directory could open it again, and find the grant gone.
-		if entry := entries[i]; entry.Origin != FromBaseline && (!entry.Optional && r.Search != SearchNothing || r.plantable(source.path)) {
+		if entry := entries[i]; entry.Origin != FromBaseline && (!entry.Optional && r.Search != SearchNothing || r.inWritableGrant(source.path)) {
 			r.diags.Add(diag.Errorf(entry.written().At, "cannot look in %s: %v", source.closed, cmp.Or(errors.Unwrap(source.cause), source.cause)))
 		}
 	}
-	r.Entries = r.withoutOverridden(r.withoutPlanted(entries))
+	r.Entries = r.withoutOverridden(r.withoutUntrustedLinks(entries))
 	r.index(r.Entries)
 	if slices.ContainsFunc(r.Entries, r.narrowsOwnGrant) {
 		r.Entries = slices.DeleteFunc(r.Entries, r.narrowsOwnGrant)
 		r.index(r.Entries)
 	}
-	r.index(slices.Concat(r.withoutIdleScratch(), r.carvedUnderOtherNames()))
+	r.index(slices.Concat(r.withoutUnusedScratch(), r.carvedUnderOtherNames()))
 }
 
 func (r *resolver) locateGrant(grant Grant) (entry ResolvedGrant, source location, ok bool) {
@@ -122,53 +122,53 @@ func linksOf(found location) (links []Link) {
 }
 
 // fitsFreshMounts turns a grant of what every sandbox has in /proc and /dev into just that.
-func (r *resolver) fitsFreshMounts(m *ResolvedGrant) bool {
-	inProc, inDev := paths.Within(m.Path, procDir), m.Path == devDir || isStandardDevice(m.Path)
+func (r *resolver) fitsFreshMounts(g *ResolvedGrant) bool {
+	inProc, inDev := paths.Within(g.Path, procDir), g.Path == devDir || isStandardDevice(g.Path)
 	switch {
-	case m.Renames() && (inProc || inDev || paths.Within(m.Source, procDir) || m.Source == "/"),
-		m.Kind == Tmpfs && (inProc || inDev), inProc && m.Kind != ReadOnly:
-		r.diags.Add(diag.Errorf(m.At, "%q would replace or expose the host's /proc or /dev", m.written().Text).
+	case g.Renames() && (inProc || inDev || paths.Within(g.Source, procDir) || g.Source == "/"),
+		g.Kind == Tmpfs && (inProc || inDev), inProc && g.Kind != ReadOnly:
+		r.diags.Add(diag.Errorf(g.At, "%q would replace or expose the host's /proc or /dev", g.written().Text).
 			WithHint("every sandbox has a read-only /proc and a minimal /dev of its own; name other devices in devices"))
 		return false
 	case inProc:
-		m.Kind, m.Path, m.Source, m.File = FreshProc, procDir, "", host.Dir
+		g.Kind, g.Path, g.Source, g.File = FreshProc, procDir, "", host.Dir
 	case inDev:
-		if m.Path == devDir {
-			r.diags.Add(diag.Warningf(m.At, "the sandbox keeps a minimal /dev of its own").WithHint("name the devices that it needs in devices"))
+		if g.Path == devDir {
+			r.diags.Add(diag.Warningf(g.At, "the sandbox keeps a minimal /dev of its own").WithHint("name the devices that it needs in devices"))
 		}
-		m.Kind, m.Path, m.Source, m.File = FreshDev, devDir, "", host.Dir
+		g.Kind, g.Path, g.Source, g.File = FreshDev, devDir, "", host.Dir
 	}
 	return true
 }
 
 // fitsFile reports a grant whose file is of a kind that the attribute does not take.
-func (r *resolver) fitsFile(m *ResolvedGrant) bool {
-	if m.File == host.Missing || m.File == host.Assumed {
+func (r *resolver) fitsFile(g *ResolvedGrant) bool {
+	if g.File == host.Missing || g.File == host.Assumed {
 		return true
 	}
-	wrong := diag.Errorf(m.written().At, "%q is a %s", m.written().Text, m.File)
+	wrong := diag.Errorf(g.written().At, "%q is a %s", g.written().Text, g.File)
 	switch {
-	case m.Kind == Socket && m.File != host.Socket:
+	case g.Kind == Socket && g.File != host.Socket:
 		wrong.Message += ", not a socket"
-	case m.Kind == Device && m.File != host.Device && m.File != host.Dir:
+	case g.Kind == Device && g.File != host.Device && g.File != host.Dir:
 		wrong.Message += ", not a device"
-	case (m.Kind == Tmpfs || m.Ensure) && m.File != host.Dir:
+	case (g.Kind == Tmpfs || g.Ensure) && g.File != host.Dir:
 		wrong.Message += ", not a directory"
-	case m.Kind != Socket && m.File == host.Socket:
+	case g.Kind != Socket && g.File == host.Socket:
 		wrong = wrong.WithHint("a socket is reachable only if sockets names it")
-	case m.Kind != Device && m.File == host.Device && r.Host.OS == host.Linux:
+	case g.Kind != Device && g.File == host.Device && r.Host.OS == host.Linux:
 		wrong = wrong.WithHint("a device is usable only if devices names it")
 	default:
 		return true
 	}
-	if m.Origin != FromBaseline {
+	if g.Origin != FromBaseline {
 		r.diags.Add(wrong)
 	}
 	return false
 }
 
-// plantable reports whether a sandbox under this policy could have made the host's file at path.
-func (r *Resolved) plantable(path string) bool {
+// inWritableGrant reports whether a command under this policy could have created the host's file at path.
+func (r *Resolved) inWritableGrant(path string) bool {
 	for dir := range paths.Upward(paths.Parent(path)) {
 		if r.writable[r.Fold(dir)] {
 			return true
@@ -177,52 +177,52 @@ func (r *Resolved) plantable(path string) bool {
 	return false
 }
 
-// withoutPlanted refuses grants that a link in a writable grant leads beyond what the others allow.
-func (r *resolver) withoutPlanted(entries []ResolvedGrant) []ResolvedGrant {
-	planted := func(m ResolvedGrant) (Link, bool) {
-		for _, link := range slices.Concat(m.SourceLinks, m.Links) {
-			if r.plantable(link.Path) {
+// withoutUntrustedLinks refuses grants that a link in a writable grant leads beyond what the others allow.
+func (r *resolver) withoutUntrustedLinks(entries []ResolvedGrant) []ResolvedGrant {
+	untrustedLink := func(g ResolvedGrant) (Link, bool) {
+		for _, link := range slices.Concat(g.SourceLinks, g.Links) {
+			if r.inWritableGrant(link.Path) {
 				return link, true
 			}
 		}
 		return Link{}, false
 	}
-	isPlanted := func(m ResolvedGrant) bool { _, is := planted(m); return is }
-	if !slices.ContainsFunc(entries, isPlanted) {
+	hasUntrustedLink := func(g ResolvedGrant) bool { _, is := untrustedLink(g); return is }
+	if !slices.ContainsFunc(entries, hasUntrustedLink) {
 		return entries
 	}
-	r.index(slices.DeleteFunc(slices.Clone(entries), isPlanted))
-	return slices.DeleteFunc(entries, func(m ResolvedGrant) bool {
-		link, is := planted(m)
-		if !is || r.grantedAnyway(m) {
+	r.index(slices.DeleteFunc(slices.Clone(entries), hasUntrustedLink))
+	return slices.DeleteFunc(entries, func(g ResolvedGrant) bool {
+		link, is := untrustedLink(g)
+		if !is || r.grantedAnyway(g) {
 			return false
 		}
-		if m.Origin != FromBaseline {
-			problem := diag.Errorf(m.written().At, "%q leads through %s, a link inside a writable grant", m.written().Text, link.Path).
-				WithHint("if the link is yours, grant %q under that name", m.hostPath())
-			problem.Detail = "a command in an earlier sandbox could have made the link, and so chosen " + m.hostPath()
+		if g.Origin != FromBaseline {
+			problem := diag.Errorf(g.written().At, "%q leads through %s, a link inside a writable grant", g.written().Text, link.Path).
+				WithHint("if the link is yours, grant %q under that name", g.hostPath())
+			problem.Detail = "a command in an earlier sandbox could have made the link, and so chosen " + g.hostPath()
 			r.diags.Add(problem)
 		}
 		return true
 	})
 }
 
-// grantedAnyway reports whether the indexed grants already allow all that m would.
-func (r *resolver) grantedAnyway(m ResolvedGrant) bool {
-	other, _ := r.enclosing(m.hostPath())
+// grantedAnyway reports whether the indexed grants already allow all that g would.
+func (r *resolver) grantedAnyway(g ResolvedGrant) bool {
+	other, _ := r.enclosing(g.hostPath())
 	for other != nil && r.narrowsOwnGrant(*other) {
 		other = r.Above(other.Path)
 	}
 	switch {
-	case m.Kind == FreshProc || m.Kind == FreshDev:
+	case g.Kind == FreshProc || g.Kind == FreshDev:
 		return true
 	case other == nil || other.Renames():
 		return false
-	case m.Kind == ReadOnly && (m.Renames() || m.Origin == FromBaseline):
+	case g.Kind == ReadOnly && (g.Renames() || g.Origin == FromBaseline):
 		// Any other would carve its target out of a writable grant only until the link is replaced.
 		return other.Kind == ReadOnly || other.Kind == ReadWrite
 	}
-	return other.Kind == m.Kind || (m.Kind == Tmpfs || m.Kind == ReadWrite) && other.ChangesHost()
+	return other.Kind == g.Kind || (g.Kind == Tmpfs || g.Kind == ReadWrite) && other.ChangesHost()
 }
 
 // Missing returns an error for each grant that must exist when the sandbox starts, and does not.

@@ -8,8 +8,11 @@ import (
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
-// matcher holds every rule in one trie, which is run as an automaton over the
-// names of a path. A step costs about the same however many rules there are.
+// matcher is a trie of every rule's pattern, with one edge for each name of a path. It is run as an
+// NFA (a nondeterministic automaton): a [state] is the set of nodes that the path so far can reach.
+// With /a/*.key and /a/**/id, the state after /a has the node of "a" and that of "**". The name
+// x.key then matches the first rule, while the node of "**" stays and waits for an "id". A step
+// costs about the same however many rules there are.
 type matcher struct {
 	// fold gives equal text for names that a rule must not tell apart.
 	fold func(string) string
@@ -20,13 +23,14 @@ type matcher struct {
 
 type node struct {
 	literal map[string]*node
-	// wild holds the edges with a "*", by the text before the first and after the last.
+	// wild has the edges with a "*", by the text around the stars: {"id_", ".pub"} for "id_*.pub".
+	// shapes lists the lengths of those texts, so a name takes one map lookup for each shape.
 	wild   map[affixes][]wildEdge
 	shapes []affixLengths
 	// wildNamed holds the same edges by their whole name. mostEdges is the length of the longest list in wild.
 	wildNamed map[string]*node
 	mostEdges int
-	// deep is reached over "**", and loops.
+	// deep is the child for "**". Such a node loops: it has an edge to itself for every name.
 	deep  *node
 	loops bool
 	// floats marks a directory that the user granted, and floatsHere a file.
@@ -178,12 +182,12 @@ func (n *node) edges(yield func(string, *node) bool) {
 	}
 }
 
-// state is where the automaton stands after some names.
+// state is the set of NFA nodes that a path reaches.
 type state struct {
-	// loops stay for every path below. Fresh were reached by the last name, and do not.
-	loops, fresh []*node
-	// marks are the rules that matched at this path or above.
-	marks []*Rule
+	// loops are the nodes of "**", which stay in every later state. active are those that the last name led to.
+	loops, active []*node
+	// matched are the rules that matched at this path or above.
+	matched []*Rule
 }
 
 // at returns the state after a clean absolute path.
@@ -198,8 +202,8 @@ func (m matcher) at(path string) state {
 }
 
 func (m matcher) step(s state, name string) state {
-	next := state{loops: s.loops, marks: s.marks}
-	if len(s.loops)+len(s.fresh) == 0 {
+	next := state{loops: s.loops, matched: s.matched}
+	if len(s.loops)+len(s.active) == 0 {
 		return next
 	}
 	name = m.fold(name)
@@ -208,7 +212,7 @@ func (m matcher) step(s state, name string) state {
 	for _, n := range s.loops {
 		reached = n.follow(name, reached)
 	}
-	for _, n := range s.fresh {
+	for _, n := range s.active {
 		reached = n.follow(name, reached)
 	}
 	if slices.ContainsFunc(reached, func(n *node) bool { return n.floatsHere }) {
@@ -220,18 +224,19 @@ func (m matcher) step(s state, name string) state {
 	return next
 }
 
-// enter adds a node to a state. States share storage, so nothing is appended in place.
+// enter adds a node to a state, and what it reaches without a name (its epsilon closure).
+// States share storage, so nothing is appended in place.
 func (m matcher) enter(s state, n *node) state {
 	switch {
-	case slices.Contains(s.loops, n) || slices.Contains(s.fresh, n):
+	case slices.Contains(s.loops, n) || slices.Contains(s.active, n):
 		return s
 	case n.loops:
 		s.loops = append(slices.Clip(s.loops), n)
 	default:
-		s.fresh = append(slices.Clip(s.fresh), n)
+		s.active = append(slices.Clip(s.active), n)
 	}
-	if len(n.rules) > 0 && !slices.Contains(s.marks, n.rules[0]) {
-		s.marks = append(slices.Clip(s.marks), n.rules...)
+	if len(n.rules) > 0 && !slices.Contains(s.matched, n.rules[0]) {
+		s.matched = append(slices.Clip(s.matched), n.rules...)
 	}
 	if n.deep != nil {
 		s = m.enter(s, n.deep)
@@ -244,7 +249,7 @@ func (m matcher) enter(s state, n *node) state {
 
 // exception returns the exception that has matched for a group, or nil.
 func (s state) exception(group int) *Rule {
-	for _, rule := range s.marks {
+	for _, rule := range s.matched {
 		if rule.Effect == EffectExcept && rule.Group == group {
 			return rule
 		}
@@ -252,9 +257,9 @@ func (s state) exception(group int) *Rule {
 	return nil
 }
 
-// binding returns the first rule with the effect that has matched and has no exception, or nil.
-func (s state) binding(effect Effect) *Rule {
-	for _, rule := range s.marks {
+// effective returns the first rule with the effect that has matched and has no exception, or nil.
+func (s state) effective(effect Effect) *Rule {
+	for _, rule := range s.matched {
 		if rule.Effect == effect && s.exception(rule.Group) == nil {
 			return rule
 		}
@@ -262,8 +267,8 @@ func (s state) binding(effect Effect) *Rule {
 	return nil
 }
 
-// pending calls visit with each rule that could still match below the nodes, and what is left of its pattern.
-func pending(nodes []*node, visit func(rule *Rule, rest []string)) {
+// eachPendingRule calls visit with each rule that could still match below the nodes, and what is left of its pattern.
+func eachPendingRule(nodes []*node, visit func(rule *Rule, rest []string)) {
 	var descend func(n *node, rest []string)
 	descend = func(n *node, rest []string) {
 		for name, next := range n.edges {

@@ -89,7 +89,7 @@ func Combine(parts ...Policy) Policy {
 	env, workingDir := laterWins[EnvVar]{}, laterWins[Path]{}
 	for order, branch := range flat {
 		bodyFor(branch.When, branch.At).absorb(branch.Body)
-		for _, when := range overtaken(branches, branch) {
+		for _, when := range repeatedUnder(branches, branch) {
 			bodyFor(when, branch.At).Ask.Add(Asking{Block: branch.Body.Ask.Block, Paths: branch.Body.Ask.Paths})
 		}
 		for _, variable := range branch.Body.Env {

@@ -1,7 +1,12 @@
 package policy
 
 import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
 	"slices"
+	"strconv"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
@@ -65,4 +70,96 @@ func (r *resolver) resolveNetwork() {
 				WithHint("use listen_ports if the command is the server, and loopback_ports if the host is"))
 		}
 	}
+}
+
+// Connect asks whether the command can open a TCP connection to a name or
+// address, in any spelling. The loopback is the host's, not the sandbox's own.
+// A name is not looked up: [ResolvedTo] judges each address that it turns out to have.
+type Connect struct {
+	Host string
+	Port uint16
+}
+
+// ResolvedTo asks whether a connection to an allowed name may go on to one of the name's addresses.
+type ResolvedTo netip.AddrPort
+
+// ParseConnect reads HOST:PORT, and gives the host its one spelling.
+func ParseConnect(text string) (Connect, error) {
+	pattern, err := hostmatch.Parse(text)
+	switch {
+	case err != nil:
+	case pattern.Below || pattern.Name == "" && !pattern.Range.IsSingleIP():
+		err = errors.New("it is more than one host")
+	case pattern.Port == 0:
+		err = errors.New("it has no port")
+	default:
+		return Connect{pattern.Hosts.String(), pattern.Port}, nil
+	}
+	return Connect{}, fmt.Errorf("%q is not HOST:PORT: %w", text, err)
+}
+
+func (c Connect) String() string { return net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))) }
+
+// Pattern returns the pattern that matches this connection and no other.
+func (c Connect) Pattern() (hostmatch.Pattern, error) {
+	hosts, err := hostmatch.ParseHost(c.Host)
+	if err == nil && c.Port == 0 {
+		err = errors.New("it has no port")
+	}
+	return hostmatch.Pattern{Hosts: hosts, Port: c.Port}, err
+}
+
+func (c Connect) decide(r *Resolved) Decision {
+	to, err := c.Pattern()
+	if err != nil {
+		return Decision{Verdict: Deny, Reason: "the host is malformed: " + err.Error()}
+	}
+	decision := r.decideHost(to)
+	if decision.Verdict != Allow || to.Name == "" {
+		return decision
+	}
+	var refusal Decision
+	for _, address := range to.Addresses() {
+		if refusal = ResolvedTo(netip.AddrPortFrom(address, to.Port)).decide(r); refusal.Verdict == Allow {
+			return decision
+		}
+	}
+	if refusal.Reason != "" {
+		return refusal
+	}
+	return decision
+}
+
+func (a ResolvedTo) decide(r *Resolved) Decision {
+	to := hostmatch.Pattern{Hosts: hostmatch.OneAddress(netip.AddrPort(a).Addr()), Port: netip.AddrPort(a).Port()}
+	switch decision := r.decideHost(to); {
+	case decision.Verdict == Allow || r.Network.Deny.Denying(to) != nil:
+		return decision
+	case hostmatch.IsInternal(to.Range.Addr()):
+		return Decision{Verdict: Deny, Reason: fmt.Sprintf("it resolves to %s, which is not a public address and is not listed", to.Hosts)}
+	}
+	return Decision{Verdict: Allow, Reason: to.Hosts.String() + " is a public address"}
+}
+
+func (r *Resolved) decideHost(to hostmatch.Pattern) Decision {
+	n := &r.Network
+	if rule := n.Deny.Denying(to); rule != nil {
+		return citing(Deny, "deny_hosts has "+rule.Entry.Text, rule.Entry.At)
+	}
+	if at, listed := n.loopbackAt[to.Port]; listed && to.IsLocalhost() {
+		return citing(Allow, fmt.Sprintf("loopback_ports has %d", to.Port), at)
+	}
+	switch rule := n.Allow.Allowing(to); {
+	case n.AnyHost:
+		return citing(Allow, "allow_network is true", r.Policy.AllowNetwork.At)
+	case rule != nil:
+		return citing(Allow, "allow_hosts has "+rule.Entry.Text, rule.Entry.At)
+	case r.Policy.AsksForHosts():
+		return citing(Ask, "no entry has it, and there is an ask block", r.Policy.Ask.Block.At)
+	case len(n.Allow.List)+len(n.LoopbackPorts) == 0:
+		return citing(Deny, "the network is closed", r.Policy.AllowNetwork.At)
+	case to.IsLocalhost():
+		return Decision{Verdict: Deny, Reason: fmt.Sprintf("loopback_ports does not have %d", to.Port)}
+	}
+	return Decision{Verdict: Deny, Reason: "allow_hosts does not have it"}
 }

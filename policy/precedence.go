@@ -11,8 +11,8 @@ import (
 
 // withoutOverridden drops the baseline's entry where the policy names the same path, and a file's where a flag does.
 func (r *resolver) withoutOverridden(entries []ResolvedGrant) []ResolvedGrant {
-	authority := func(m ResolvedGrant) int {
-		return [...]int{FromFile: 1, FromPreset: 1, FromFlag: 2, FromBaseline: 0}[m.Origin]
+	authority := func(g ResolvedGrant) int {
+		return [...]int{FromFile: 1, FromPreset: 1, FromFlag: 2, FromBaseline: 0}[g.Origin]
 	}
 	highest := make(map[string]int, len(entries))
 	for _, entry := range entries {
@@ -21,31 +21,31 @@ func (r *resolver) withoutOverridden(entries []ResolvedGrant) []ResolvedGrant {
 		}
 	}
 	r.linkAt = map[string]string{}
-	return slices.DeleteFunc(entries, func(m ResolvedGrant) bool {
+	return slices.DeleteFunc(entries, func(g ResolvedGrant) bool {
 		// The way to a path stays open under every name that was given for it.
-		if r.inEffect(m) {
-			for _, link := range m.Links {
+		if r.inEffect(g) {
+			for _, link := range g.Links {
 				r.linkAt[link.Path] = link.Target
 			}
 		}
-		return authority(m) < highest[r.Fold(m.Path)]
+		return authority(g) < highest[r.Fold(g.Path)]
 	})
 }
 
 // narrowsOwnGrant reports whether a preset's read-only grant lies in a path that the user
 // made writable. A preset grants so that a tool can read, and protects with deny_write.
-func (r *resolver) narrowsOwnGrant(m ResolvedGrant) bool {
-	fromPreset := func(m *ResolvedGrant) bool {
-		return m != nil && m.Origin == FromPreset && m.Kind == ReadOnly && !m.Renames()
+func (r *resolver) narrowsOwnGrant(g ResolvedGrant) bool {
+	fromPreset := func(g *ResolvedGrant) bool {
+		return g != nil && g.Origin == FromPreset && g.Kind == ReadOnly && !g.Renames()
 	}
-	above := &m
+	above := &g
 	for fromPreset(above) {
 		above = r.Above(above.Path)
 	}
-	return fromPreset(&m) && above != nil && above.Origin.Own() && above.Kind == ReadWrite && !above.Renames()
+	return fromPreset(&g) && above != nil && above.Origin.Own() && above.Kind == ReadWrite && !above.Renames()
 }
 
-func (r *Resolved) inEffect(m ResolvedGrant) bool { return !m.Absent() || r.Search == SearchNothing }
+func (r *Resolved) inEffect(g ResolvedGrant) bool { return !g.Absent() || r.Search == SearchNothing }
 
 // Links returns the links on the way to any grant, in the order of [paths.Compare].
 func (r *Resolved) Links() []Link {
@@ -68,7 +68,7 @@ func (r *resolver) dropProtectedLinks() {
 // index makes one of the entries for each path the grant in effect.
 func (r *resolver) index(entries []ResolvedGrant) {
 	rivals := make(map[string][]*ResolvedGrant, len(entries))
-	add := func(m *ResolvedGrant) { rivals[r.Fold(m.Path)] = append(rivals[r.Fold(m.Path)], m) }
+	add := func(g *ResolvedGrant) { rivals[r.Fold(g.Path)] = append(rivals[r.Fold(g.Path)], g) }
 	if r.Host.OS == host.Linux {
 		add(&ResolvedGrant{Kind: FreshProc, Path: procDir, File: host.Dir, Origin: FromBaseline})
 		add(&ResolvedGrant{Kind: FreshDev, Path: devDir, File: host.Dir, Origin: FromBaseline})
@@ -80,7 +80,7 @@ func (r *resolver) index(entries []ResolvedGrant) {
 	}
 	winners := make([]*ResolvedGrant, 0, len(rivals))
 	for _, same := range rivals {
-		winners = append(winners, prevailing(same))
+		winners = append(winners, winningGrant(same))
 	}
 	slices.SortFunc(winners, func(a, b *ResolvedGrant) int { return paths.Compare(a.Path, b.Path) })
 
@@ -116,37 +116,37 @@ func (r *Resolved) setGrants(grants []ResolvedGrant) {
 	}
 }
 
-// prevailing picks among grants of one path. Lint refuses those that contradict
+// winningGrant picks among grants of one path. Lint refuses those that contradict
 // each other, but a rule can be switched off, so the choice here is the safe one.
-func prevailing(same []*ResolvedGrant) *ResolvedGrant {
+func winningGrant(same []*ResolvedGrant) *ResolvedGrant {
 	if len(same) == 1 {
 		return same[0]
 	}
 	saysReadOnly := map[BodyID]bool{}
-	for _, m := range same {
-		if m.Kind == ReadOnly && m.Entry.Body != "" {
-			saysReadOnly[m.Entry.Body] = true
+	for _, g := range same {
+		if g.Kind == ReadOnly && g.Entry.Body != "" {
+			saysReadOnly[g.Entry.Body] = true
 		}
 	}
-	strength := func(m *ResolvedGrant) int {
+	strength := func(g *ResolvedGrant) int {
 		switch {
-		case m.Kind == Tmpfs:
+		case g.Kind == Tmpfs:
 			return 5
-		case m.Renames() && m.Kind == ReadOnly:
+		case g.Renames() && g.Kind == ReadOnly:
 			return 4
-		case m.Renames():
+		case g.Renames():
 			return 3
-		case m.Kind == ReadOnly:
+		case g.Kind == ReadOnly:
 			return 1
-		case m.Kind == ReadWrite && saysReadOnly[m.Entry.Body]:
+		case g.Kind == ReadWrite && saysReadOnly[g.Entry.Body]:
 			return 0
 		}
 		return 2
 	}
 	winner := *slices.MaxFunc(same, func(a, b *ResolvedGrant) int { return cmp.Or(strength(a)-strength(b), int(b.Origin)-int(a.Origin)) })
-	for _, m := range same {
-		if m.hostPath() == winner.hostPath() {
-			winner.Optional, winner.Ensure = winner.Optional && m.Optional, winner.Ensure || m.Ensure
+	for _, g := range same {
+		if g.hostPath() == winner.hostPath() {
+			winner.Optional, winner.Ensure = winner.Optional && g.Optional, winner.Ensure || g.Ensure
 		}
 	}
 	return &winner
@@ -190,18 +190,18 @@ func (r *Resolved) Names(hostPath string) (names []string) {
 	return names
 }
 
-// withoutIdleScratch returns the grants less the baseline's scratch space that would be in the way:
+// withoutUnusedScratch returns the grants less the baseline's scratch space that would be in the way:
 // a private home where the policy shows the real one, and any that has no directory to cover.
-func (r *resolver) withoutIdleScratch() []ResolvedGrant {
-	return slices.DeleteFunc(slices.Clone(r.Grants), func(m ResolvedGrant) bool {
-		if m.Origin != FromBaseline || m.Kind != Tmpfs {
+func (r *resolver) withoutUnusedScratch() []ResolvedGrant {
+	return slices.DeleteFunc(slices.Clone(r.Grants), func(g ResolvedGrant) bool {
+		if g.Origin != FromBaseline || g.Kind != Tmpfs {
 			return false
 		}
-		above := r.Above(m.Path)
-		if m.Path == "/" || above == nil || !above.Kind.ShowsHost() {
-			return m.Path == "/"
+		above := r.Above(g.Path)
+		if g.Path == "/" || above == nil || !above.Kind.ShowsHost() {
+			return g.Path == "/"
 		}
-		return m.File == host.Missing || above.Renames() || m.Entry.Path.InHome() && above.Origin != FromBaseline
+		return g.File == host.Missing || above.Renames() || g.Entry.Path.InHome() && above.Origin != FromBaseline
 	})
 }
 
@@ -222,7 +222,7 @@ func (r *resolver) carvedUnderOtherNames() (repeated []ResolvedGrant) {
 				continue
 			}
 			// Writable paths inside the carved one come along.
-			first, _ := slices.BinarySearchFunc(r.Grants, grant.Path, func(m ResolvedGrant, path string) int { return paths.Compare(m.Path, path) })
+			first, _ := slices.BinarySearchFunc(r.Grants, grant.Path, func(g ResolvedGrant, path string) int { return paths.Compare(g.Path, path) })
 			for _, inner := range r.Grants[first:] {
 				if !paths.Within(inner.Path, grant.Path) {
 					break

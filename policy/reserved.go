@@ -39,11 +39,11 @@ func (r *resolver) reserve() {
 func (r *Resolved) CheckOutput(path string) error {
 	target, kind, links := RealPath(r.Host, path)
 	for _, link := range links {
-		if r.plantable(link.Path) && (!r.plantable(target) || r.Look(target).Access != CanWrite) {
+		if r.inWritableGrant(link.Path) && (!r.inWritableGrant(target) || r.Look(target).Access != CanWrite) {
 			return fmt.Errorf("%s is a link that the command could have made, to %s", link.Path, target)
 		}
 	}
-	if kind == host.Pipe && r.plantable(target) {
+	if kind == host.Pipe && r.inWritableGrant(target) {
 		return fmt.Errorf("%s is a named pipe that the command could have made", target)
 	}
 	return nil

@@ -115,7 +115,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	if h.OS == host.Darwin {
 		r.rules = newMatcher(foldCase)
 	}
-	if r.diags.Reaches(diag.Error) || !r.affordAskPatterns() || !r.affordVariables() {
+	if r.diags.Reaches(diag.Error) || !r.chargeAskPatterns() || !r.chargeVariables() {
 		return r.Resolved, r.diags
 	}
 

@@ -6,19 +6,19 @@ import (
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
-// RuleCursor is where a path stands among the rules. It judges names that do not exist
-// yet, and is carried down a tree one name at a time. No rule reaches the zero Spot.
+// RuleCursor is the state of the rules at a path. It is moved down a tree one name at a time, and
+// judges names that do not exist yet. No rule applies at or under the zero RuleCursor.
 type RuleCursor struct {
 	rules matcher
 	state state
 }
 
-// HostCursor returns the spot of a clean absolute path of the host.
+// HostCursor returns the cursor for a clean absolute path of the host.
 func (r *Resolved) HostCursor(hostPath string) RuleCursor {
 	return RuleCursor{r.rules, r.rules.at(hostPath)}
 }
 
-// RuleCursor returns the spot of a clean absolute path without links in the command's view.
+// Cursor returns the cursor for a clean absolute path without links in the command's view.
 func (r *Resolved) Cursor(path string) RuleCursor {
 	grant, spelled := r.enclosing(path)
 	switch {
@@ -31,7 +31,7 @@ func (r *Resolved) Cursor(path string) RuleCursor {
 	return r.HostCursor(path)
 }
 
-// Child returns the spot of a name in the directory at s.
+// Child returns the cursor for a name in the directory at s.
 func (s RuleCursor) Child(name string) RuleCursor {
 	return RuleCursor{s.rules, s.rules.step(s.state, name)}
 }
@@ -39,13 +39,13 @@ func (s RuleCursor) Child(name string) RuleCursor {
 // Protection returns the deny or deny_write that covers a file at s, or nil. A link is
 // also covered by a rule that leads through it, since it would give that path a content.
 func (s RuleCursor) Protection(isLink bool) (found *Rule) {
-	if found = s.state.binding(EffectDeny); found != nil {
+	if found = s.state.effective(EffectDeny); found != nil {
 		return found
 	}
-	if found = s.state.binding(EffectDenyWrite); found != nil || !isLink {
+	if found = s.state.effective(EffectDenyWrite); found != nil || !isLink {
 		return found
 	}
-	pending(s.state.fresh, func(rule *Rule, rest []string) {
+	eachPendingRule(s.state.active, func(rule *Rule, rest []string) {
 		if found == nil && !rule.passesBy(rest) && rule.Effect != EffectExcept && s.state.exception(rule.Group) == nil {
 			found = rule
 		}
@@ -61,14 +61,14 @@ func (s RuleCursor) Sealed() bool { return s.state.sealed() }
 
 // Alike reports whether the rules treat everything under s as they do under other.
 func (s RuleCursor) Alike(other RuleCursor) bool {
-	return slices.Equal(s.state.marks, other.state.marks) && slices.Equal(s.state.live(), other.state.live()) &&
+	return slices.Equal(s.state.matched, other.state.matched) && slices.Equal(s.state.live(), other.state.live()) &&
 		slices.Equal(s.state.exceptionsAhead(), other.state.exceptionsAhead())
 }
 
 // exceptionsAhead returns the nodes under which an exception could match. It matters once its deny does too.
 func (s state) exceptionsAhead() []*node {
-	return slices.DeleteFunc(slices.Concat(s.loops, s.fresh), func(n *node) bool { return n.excepts == 0 || len(n.literal)+len(n.wild) == 0 })
+	return slices.DeleteFunc(slices.Concat(s.loops, s.active), func(n *node) bool { return n.excepts == 0 || len(n.literal)+len(n.wild) == 0 })
 }
 
 // RulesAt returns the rules that match a path of the host or a directory above it, whatever is granted.
-func (r *Resolved) RulesAt(hostPath string) []*Rule { return r.rules.at(hostPath).marks }
+func (r *Resolved) RulesAt(hostPath string) []*Rule { return r.rules.at(hostPath).matched }

@@ -115,7 +115,7 @@ func (r *resolver) resolveRules() {
 		}
 	}
 
-	if !r.affordLookups() {
+	if !r.chargeLookups() {
 		return
 	}
 
@@ -127,21 +127,21 @@ func (r *resolver) resolveRules() {
 			s := r.rules.at(mount.Path)
 			carry := func(rule *Rule, rest []string) {
 				// A policy file is the host's, and what a mount shows under its name is another file.
-				if rule.Cause != PolicyFile && r.afford(entryCost, mount.At, "each mount repeats every pattern that can match under its name, so have fewer of either") {
+				if rule.Cause != PolicyFile && r.charge(entryCost, mount.At, "each mount repeats every pattern that can match under its name, so have fewer of either") {
 					carried = append(carried, func() { r.carry(rule, mount.Source, rest) })
 				}
 			}
-			for _, rule := range s.marks {
+			for _, rule := range s.matched {
 				carry(rule, nil)
 			}
-			pending(slices.Concat(s.loops, s.fresh), carry)
+			eachPendingRule(slices.Concat(s.loops, s.active), carry)
 		}
 	}
 	for i := 0; i < len(carried) && !r.overLimit(); i++ {
 		carried[i]()
 	}
 	if len(carried) > 0 {
-		r.affordLookups()
+		r.chargeLookups()
 	}
 	r.reserve()
 }
@@ -151,7 +151,7 @@ func (r *resolver) addWritten(rule Rule, entries []Path) {
 		rule.Entry = entry
 		if entry.Floats() {
 			floating := rule
-			floating.Floats, floating.Pattern = true, withoutIdleEnd(paths.Split(entry.Text))
+			floating.Floats, floating.Pattern = true, trimAnyDepth(paths.Split(entry.Text))
 			r.add(floating)
 			continue
 		}
@@ -169,8 +169,8 @@ func (r *resolver) addWritten(rule Rule, entries []Path) {
 	}
 }
 
-// withoutIdleEnd drops a final "**": a rule covers all that is under a match anyway.
-func withoutIdleEnd(pattern []string) []string {
+// trimAnyDepth drops a final "**": a rule covers all that is under a match anyway.
+func trimAnyDepth(pattern []string) []string {
 	for len(pattern) > 0 && pattern[len(pattern)-1] == anyDepth {
 		pattern = pattern[:len(pattern)-1]
 	}
@@ -185,7 +185,7 @@ func (r *resolver) carry(rule *Rule, from string, rest []string) {
 
 // anchor adds a rule for the plain names of start followed by the pattern rest.
 func (r *resolver) anchor(rule Rule, start, rest []string) {
-	rest = withoutIdleEnd(rest)
+	rest = trimAnyDepth(rest)
 	wild := slices.IndexFunc(rest, func(name string) bool { return strings.Contains(name, "*") })
 	if wild < 0 {
 		wild = len(rest)
@@ -194,7 +194,7 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 	follows := everyLink
 	if rule.Effect == EffectExcept {
 		// Otherwise a link named like an exception would open whatever it points to.
-		follows = func(link string, last bool) bool { return (!last || len(pattern) > 0) && !r.plantable(link) }
+		follows = func(link string, last bool) bool { return (!last || len(pattern) > 0) && !r.inWritableGrant(link) }
 	}
 	// A loop of links leads nowhere, so there is nothing to protect but the links.
 	found, _ := r.locate(slices.Concat(start, rest[:wild]), follows)
@@ -216,7 +216,7 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 	for _, crossed := range found.crossings {
 		grant := r.Above(crossed.Path)
 		covered := grant != nil && (grant.Renames() || grant.Kind == Tmpfs && grant.Origin.Own())
-		if rule.Effect != EffectExcept && (covered || r.plantable(crossed.Path) || r.underAskRoot(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
+		if rule.Effect != EffectExcept && (covered || r.inWritableGrant(crossed.Path) || r.underAskRoot(crossed.Path)) && !slices.Contains(crossed.rest, "..") {
 			rule.Anchor = paths.Rebase("/"+strings.Join(crossed.rest, "/"), "/", crossed.Path)
 			rule.File, rule.Cause = host.Link, max(rule.Cause, otherName)
 			if _, recreated := r.linkAt[crossed.Path]; covered && !r.showsHost(crossed.Path) && (grant.Renames() || !recreated) {
@@ -239,7 +239,7 @@ func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 		return
 	}
 	for _, name := range r.Names(link.Path) {
-		r.afford(entryCost, rule.Entry.At, manyMounts)
+		r.charge(entryCost, rule.Entry.At, manyMounts)
 		end, err := trace(slices.Concat(paths.Split(name), link.rest), func(path string, _ []string) hop {
 			if source(path) == "" {
 				return hop{path, r.linkAt[path]}
@@ -267,6 +267,6 @@ func (r *resolver) add(rule Rule) {
 // Protected reports whether any rule could apply at or under a path of the host.
 func (r *Resolved) Protected(hostPath string) bool {
 	s := r.rules.at(hostPath)
-	return len(s.marks) > 0 || slices.ContainsFunc(slices.Concat(s.loops, s.fresh), func(n *node) bool { return n.protects != 0 }) ||
+	return len(s.matched) > 0 || slices.ContainsFunc(slices.Concat(s.loops, s.active), func(n *node) bool { return n.protects != 0 }) ||
 		r.rules.floating.protects != 0
 }

@@ -58,16 +58,16 @@ func (r *Resolved) Look(path string) View {
 // under returns the view with the rules that have matched applied to what is granted.
 func (v View) under(s state) View {
 	if v.Grant != nil && v.Grant.Kind == FreshProc {
-		s.marks = slices.DeleteFunc(slices.Clone(s.marks), func(rule *Rule) bool { return !rule.IsLiteral() })
+		s.matched = slices.DeleteFunc(slices.Clone(s.matched), func(rule *Rule) bool { return !rule.IsLiteral() })
 	}
-	if v.Rule = s.binding(EffectDeny); v.Rule != nil {
+	if v.Rule = s.effective(EffectDeny); v.Rule != nil {
 		return v
 	}
-	if i := slices.IndexFunc(s.marks, func(rule *Rule) bool { return rule.Effect == EffectDeny }); i >= 0 {
-		v.Exception = s.exception(s.marks[i].Group)
+	if i := slices.IndexFunc(s.matched, func(rule *Rule) bool { return rule.Effect == EffectDeny }); i >= 0 {
+		v.Exception = s.exception(s.matched[i].Group)
 	}
 	v.Access = v.Granted
-	if v.Rule = s.binding(EffectDenyWrite); v.Rule != nil && v.Granted == CanWrite {
+	if v.Rule = s.effective(EffectDenyWrite); v.Rule != nil && v.Granted == CanWrite {
 		v.Access = CanRead
 		// A device or socket takes writes even on a read-only mount, so it has to go.
 		if v.Grant.Kind != ReadWrite && v.Grant.Kind != Tmpfs {
@@ -77,11 +77,11 @@ func (v View) under(s state) View {
 	return v
 }
 
-func (m *ResolvedGrant) accessTo(path string) Access {
+func (g *ResolvedGrant) accessTo(path string) Access {
 	switch {
-	case m.Kind == ReadOnly || m.Kind == FreshProc || m.Kind == FreshDev && path == m.Path:
+	case g.Kind == ReadOnly || g.Kind == FreshProc || g.Kind == FreshDev && path == g.Path:
 		return CanRead
-	case m.Kind == FreshDev && !isStandardDevice(path):
+	case g.Kind == FreshDev && !isStandardDevice(path):
 		return NoAccess
 	}
 	return CanWrite

@@ -120,7 +120,7 @@ func (w *walker) search(dir string, s state, sockets bool) {
 	}
 	for _, entry := range entries {
 		next := w.rules.step(s, entry.Name)
-		matched := len(next.marks) > len(s.marks)
+		matched := len(next.matched) > len(s.matched)
 		if !matched && (entry.Kind == host.File || entry.Kind == host.Device) {
 			continue
 		}
@@ -133,7 +133,7 @@ func (w *walker) search(dir string, s state, sockets bool) {
 			w.record(func() { w.findings.sockets = append(w.findings.sockets, path) })
 		case entry.Kind == host.Pipe && sockets:
 			w.record(func() { w.findings.pipes = append(w.findings.pipes, path) })
-		case entry.Kind == host.Link && (matched || len(next.fresh) > 0):
+		case entry.Kind == host.Link && (matched || len(next.active) > 0):
 			w.record(func() { w.links = append(w.links, stop{path, s, next}) })
 		case entry.Kind.IsDir() && !w.stops[path]:
 			w.enter(path, next, sockets)
@@ -179,7 +179,7 @@ func (w *walker) candidates(dir string, live []*node, sockets bool) (entries []h
 // live returns the nodes under which access could still change.
 func (s state) live() (live []*node) {
 	var hidden, excepted groupSet
-	for _, rule := range s.marks {
+	for _, rule := range s.matched {
 		switch rule.Effect {
 		case EffectDeny:
 			hidden |= groupBit(rule.Group)
@@ -187,7 +187,7 @@ func (s state) live() (live []*node) {
 			excepted |= groupBit(rule.Group) &^ sharedGroups
 		}
 	}
-	for _, nodes := range [...][]*node{s.loops, s.fresh} {
+	for _, nodes := range [...][]*node{s.loops, s.active} {
 		for _, n := range nodes {
 			leadsOn := len(n.literal)+len(n.wild) > 0
 			if leadsOn && (n.protects|n.excepts&hidden)&^excepted != 0 {

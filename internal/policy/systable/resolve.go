@@ -124,7 +124,7 @@ func (r *resolver) tree(call syscalls.Call) *Tree {
 		tests = append(tests, callTest{layer: layer, clauses: r.clauses(rule, call.Name), leaf: leafFor(rule, call.Name, cause)})
 		return tests[len(tests)-1]
 	}
-	var suspects []callTest
+	var toCheck []callTest
 	for _, rule := range r.rules[call.Name] {
 		cause, known := "by a rule", len(r.problems)
 		if rule.Name != call.Name {
@@ -132,7 +132,7 @@ func (r *resolver) tree(call syscalls.Call) *Tree {
 		}
 		test := add(written, *rule, cause)
 		if !rule.FromProfile && !r.problems[known:].Reaches(diag.Error) {
-			suspects = append(suspects, test)
+			toCheck = append(toCheck, test)
 		}
 		if test.layer = lifting; lifts(*rule, call.Name) && (r.guards[call.Name] != nil || call.Name == "clone3") {
 			tests = append(tests, test)
@@ -142,7 +142,7 @@ func (r *resolver) tree(call syscalls.Call) *Tree {
 	for _, guard := range r.guards[call.Name] {
 		add(guarding, *guard, "by the baseline")
 	}
-	if tests = r.closeDetours(call.Name, tests); len(tests) == 1 {
+	if tests = r.denyBypasses(call.Name, tests); len(tests) == 1 {
 		return tests[0].leaf
 	}
 
@@ -152,7 +152,7 @@ func (r *resolver) tree(call syscalls.Call) *Tree {
 			WithHint("use fewer different masks, and ranges in place of single values"))
 		return leafFor(sysrule.Rule{Action: sysrule.Kill}, call.Name, "because its rules are invalid")
 	}
-	for _, test := range suspects {
+	for _, test := range toCheck {
 		if !satisfiable(test.clauses) {
 			r.problems.Add(diag.Errorf(test.leaf.Outcome.At, "no arguments of %s meet all of these conditions", call.Name).
 				WithHint("the arg blocks of a call must all hold; write one call block for each alternative"))

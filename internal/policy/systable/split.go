@@ -63,7 +63,7 @@ type splitter struct {
 
 // splitIntoCases returns the tree, and false if it outgrows the limits.
 func splitIntoCases(tests []callTest) (*Tree, bool) {
-	if tangled(tests) {
+	if tooManyMasks(tests) {
 		return nil, false
 	}
 	s := splitter{tests: tests}
@@ -77,9 +77,9 @@ func splitIntoCases(tests []callTest) (*Tree, bool) {
 	return tree, s.steps <= maxSplitSteps && s.cases[tree] <= maxSyscallCases
 }
 
-// tangled reports whether finding an example could take too many steps: a range under
+// tooManyMasks reports whether finding an example could take too many steps: a range under
 // a mask is up to two patterns a bit, and those of the masks on one argument multiply.
-func tangled(tests []callTest) bool {
+func tooManyMasks(tests []callTest) bool {
 	var seen []ArgBits
 	steps := Args{1, 1, 1, 1, 1, 1}
 	for _, test := range tests {

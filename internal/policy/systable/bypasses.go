@@ -11,14 +11,14 @@ import (
 // ringCalls is the calls for sockets and opens whose work io_uring can do out of a filter's sight.
 const ringCalls = "socket openat open openat2 creat connect bind listen accept accept4 sendto sendmsg recvfrom recvmsg"
 
-// closeDetours denies a call that would do the work of one that the policy filters.
-func (r *resolver) closeDetours(call string, tests []callTest) []callTest {
-	detour := func(around string, at diag.Range) *Tree {
+// denyBypasses denies a call that would do the work of one that the policy filters.
+func (r *resolver) denyBypasses(call string, tests []callTest) []callTest {
+	bypass := func(around string, at diag.Range) *Tree {
 		return leafFor(sysrule.Rule{Action: sysrule.Deny, At: at}, call, "because it could get round the filter on "+around)
 	}
 	if call == "clone3" {
 		if at, filtered := r.filters("clone", true); filtered {
-			return append(tests, callTest{layer: guarding, leaf: detour("clone", at)})
+			return append(tests, callTest{layer: guarding, leaf: bypass("clone", at)})
 		}
 	}
 	if !strings.HasPrefix(call, "io_uring_") {
@@ -36,7 +36,7 @@ func (r *resolver) closeDetours(call string, tests []callTest) []callTest {
 			}
 		}
 		unlifted := slices.DeleteFunc(tests, func(m callTest) bool { return m.layer != written })
-		return append(unlifted, callTest{layer: guarding, leaf: detour(around, at)})
+		return append(unlifted, callTest{layer: guarding, leaf: bypass(around, at)})
 	}
 	return tests
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
-// fileCause is equal for the files that one change stands for.
+// fileCause groups gained files by the lines that decide them. Each group is reported as one change.
 type fileCause struct {
 	fromAt, toAt diag.Range
 	gained       abilities
@@ -75,11 +75,11 @@ func (w *fileWalk) report(here walkPos) {
 	w.gain(cause.fromAt, cause.toAt, "%s %s", verb, shown).Witness = Question{action, Path{Text: example}}
 }
 
-// example spells a spot's path so that the gain still holds.
+// example turns a path of samples into a witness with real names, on which the policies still differ.
 func (w *fileWalk) example(here walkPos) (spelled string) {
 	for spelled = range spellings(here.path, "x", "example") {
 		if spelled == here.path || path.Clean(spelled) == spelled &&
-			w.to.standingAt(spelled).abilities(spelled)&^w.from.standingAt(spelled).abilities(spelled) == here.gained {
+			w.to.pathStateAt(spelled).abilities(spelled)&^w.from.pathStateAt(spelled).abilities(spelled) == here.gained {
 			break
 		}
 	}
