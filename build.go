@@ -69,8 +69,11 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		return Output{}, err
 	}
 	loaded, err := Load(source, h)
+	if err == nil && options.AnyProgram && len(options.Command) == 0 {
+		err = loaded.checkBuildsForPrograms()
+	}
 	if err == nil {
-		err = loaded.checkBuildable(options)
+		err = loaded.CheckWritable()
 	}
 	if err != nil {
 		return Output{}, err
@@ -118,16 +121,6 @@ func (l *Loaded) CheckWritable() error {
 		}
 	}
 	return problems.Err()
-}
-
-// checkBuildable refuses a policy that [Build] must not emit, or not once for each program.
-func (l *Loaded) checkBuildable(options BuildOptions) error {
-	if options.AnyProgram && len(options.Command) == 0 {
-		if err := l.checkBuildsForPrograms(); err != nil {
-			return err
-		}
-	}
-	return l.CheckWritable()
 }
 
 func envInOutput(copied lang.EnvCopy) diag.Diagnostic {

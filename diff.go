@@ -15,15 +15,15 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Change is a difference in meaning, and where it holds.
+// Change is a difference in meaning, and where it applies.
 type Change struct {
 	policy.Change
-	// Platform is set if the change holds on only one, and Programs if it holds only for some.
+	// Platform is set if the change applies on only one, and Programs if it applies only for some.
 	Platform host.OS
 	Programs []string
 }
 
-// String returns the message, with how much it stands for and where it holds.
+// String returns the message, with how much it stands for and where it applies.
 func (c Change) String() string { return c.qualified(c.Message) }
 
 func (c Change) qualified(text string) string {
@@ -159,7 +159,7 @@ func undecided(field policy.Field, at diag.Range, tense, capability string) poli
 	return policy.Change{Direction: policy.Wider, Field: field, Message: tense + capability, Capability: capability, After: at, Undecided: true}
 }
 
-// changeSet holds a change once, however many launches have it.
+// changeSet keeps a change once, however many launches have it.
 type changeSet struct {
 	changes Changes
 	index   map[changeKey]int

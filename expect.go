@@ -91,7 +91,7 @@ func (r TestReport) Failures() diag.List {
 }
 
 // Test checks the expect blocks of each of source.Files on its own, with the rest of source.
-// An expectation has to hold on each platform and for each program that its block applies to.
+// An expectation has to be true on each platform and for each program that its block applies to.
 func Test(ctx context.Context, source Source, options TestOptions) (report TestReport, err error) {
 	b, err := newBatch(source.Vars)
 	if err != nil {

@@ -131,10 +131,9 @@ func (l *Loaded) answer(r *policy.Resolved, q policy.Question) (Answer, diag.Lis
 // masked returns the answer without the secrets of its policy.
 func (answer Answer) masked(mask *diag.Mask) Answer {
 	answer.Subject.Text, answer.Reason, answer.Hint = mask.Apply(answer.Subject.Text), mask.Apply(answer.Reason), mask.Apply(answer.Hint)
-	names := answer.Names
-	answer.Names = nil
-	for _, name := range names {
-		answer.Names = append(answer.Names, mask.Apply(name))
+	answer.Names = slices.Clone(answer.Names)
+	for i, name := range answer.Names {
+		answer.Names[i] = mask.Apply(name)
 	}
 	return answer
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/enforce"
 )
 
 // programMark separates a policy's name from a program's in the name of a golden.
@@ -54,12 +53,12 @@ func build(ctx context.Context, builder *cordonc.Builder, policyFile, config str
 
 // gapReport returns the text that stands in for an output with gaps, or else the errors that are not gaps.
 func gapReport(problems diag.List) ([]byte, error) {
-	if err := slices.DeleteFunc(slices.Clone(problems), enforce.IsGap).Err(); err != nil {
+	if err := slices.DeleteFunc(slices.Clone(problems), func(d diag.Diagnostic) bool { return d.Gap }).Err(); err != nil {
 		return nil, err
 	}
 	var report bytes.Buffer
 	for _, gap := range problems {
-		if enforce.IsGap(gap) {
+		if gap.Gap {
 			fmt.Fprintf(&report, "gap %s\n  %s: %s\n", gap.Code, gap.At.Brief(), diag.Printable(gap.Message))
 			for _, related := range gap.Related {
 				fmt.Fprintf(&report, "  %s: %s\n", related.At.Brief(), diag.Printable(related.Message))

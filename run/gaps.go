@@ -30,7 +30,7 @@ func (g gapFilter) leavesOpen(gap enforce.Gap) bool { return g.accepted.LeaveOpe
 // check drops the accepted gaps. It returns the other problems if they stop the run, and otherwise warns of them.
 func (g gapFilter) check(problems diag.List) error {
 	problems = slices.DeleteFunc(problems, func(d diag.Diagnostic) bool {
-		return enforce.IsGap(d) && g.accepted.Cover(gapname.Run, enforce.GapOf(d))
+		return d.Gap && g.accepted.Cover(gapname.Run, enforce.GapOf(d))
 	})
 	problems = enforce.Accept(problems, gapname.Run, g.policy)
 	if err := problems.Err(); err != nil {

@@ -65,7 +65,7 @@ func standInForLink(plan *enforce.Plan, link string) (steps []enforce.Step) {
 }
 
 // inexactLinks warns of each link to a directory, since a stand-in for that is not quite the same.
-// The system's own, such as /bin, hold nothing that tells the difference.
+// The system's own, such as /bin, contain nothing that tells the difference.
 func inexactLinks(plan *enforce.Plan) (warnings diag.List) {
 	needs := map[string]policy.ResolvedGrant{}
 	for _, entry := range plan.Entries {
@@ -94,7 +94,7 @@ func tmpfs(destination string, options ...string) specs.Mount {
 	return specs.Mount{Destination: destination, Type: "tmpfs", Source: "tmpfs", Options: append([]string{"nosuid"}, options...)}
 }
 
-// readOnly holds for every mount under a bind. Plain "ro" covers only the top one.
+// readOnly applies to every mount under a bind. Plain "ro" covers only the top one.
 func readOnly(source, destination string) specs.Mount {
 	return bind(source, destination, "rro", "rnosuid", "rnodev")
 }

@@ -24,7 +24,7 @@ const (
 )
 
 // holdInPlace keeps a renamed directory from carrying files into or out of a
-// rule's reach. It returns the patterns that have to hold in scratch space too.
+// rule's reach. It returns the patterns that have to apply in scratch space too.
 func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 	var writable []policy.ResolvedGrant
 	for _, grant := range c.Grants {
@@ -148,8 +148,8 @@ func (c *compiler) missing(path string) bool {
 	return kind == host.Missing
 }
 
-// pinPatterns holds the directories that match the start of a pattern, such as any .git for **/.git/hooks.
-// Under an exception, which is a place out of its deny's reach, it holds every directory.
+// pinPatterns forbids renaming the directories that match the start of a pattern, such as any .git for **/.git/hooks.
+// Under an exception, which is a place out of its deny's reach, it pins every directory.
 func (c *compiler) pinPatterns(rules []*policy.Rule, roots []policy.ResolvedGrant) {
 	var starts, excepted []form
 	for _, rule := range rules {

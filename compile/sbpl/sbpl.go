@@ -30,7 +30,7 @@ const (
 type Profile struct {
 	resolved *policy.Resolved
 	rules    string
-	// roaming are the patterns that must hold in every writable directory.
+	// roaming are the patterns that must apply in every writable directory.
 	roaming []*policy.Rule
 }
 

@@ -110,7 +110,7 @@ func (c *compiler) network() {
 	c.allow("network-outbound file-read-metadata", c.unprotected(resolverSocket)...)
 }
 
-// ports holds the network's entries that need no proxy.
+// ports enforces the network's entries that need no proxy.
 func (c *compiler) ports() {
 	var outbound, inbound []form
 	for _, port := range c.Network.LoopbackPorts {

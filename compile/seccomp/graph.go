@@ -59,7 +59,7 @@ const uncachedWeight = 12
 type node struct {
 	code opcode
 	k    uint32
-	// yes follows a test that holds, and no follows any other instruction.
+	// yes follows a test that is true, and no follows any other instruction.
 	yes, no *node
 	// onNumber is set where k is a call's number.
 	onNumber bool

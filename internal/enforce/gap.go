@@ -30,9 +30,6 @@ func (g Gap) At(at diag.Range, format string, args ...any) diag.Diagnostic {
 // Matches reports whether a diagnostic is a report of this gap.
 func (g Gap) Matches(d diag.Diagnostic) bool { return GapOf(d) == g.Name }
 
-// IsGap reports whether a diagnostic is the report of a gap.
-func IsGap(d diag.Diagnostic) bool { return d.Gap }
-
 // GapOf returns the gap that a diagnostic reports, or "".
 func GapOf(d diag.Diagnostic) gapname.Name {
 	if !d.Gap {

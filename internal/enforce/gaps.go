@@ -1,113 +1,106 @@
 package enforce
 
 import (
+	"slices"
+
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 )
 
 // The gaps. docs/targets.md is generated from this table, in this order.
 var (
-	DeniedPathCreation = Gap{
+	DeniedPathCreation = define(Gap{
 		Name: "denied-path-creation", UnderRun: true,
 		When:   "a deny or deny_write covers a name that the command could create: a missing path, a link, or a new match of a pattern, in a writable grant; under run on Linux, only where the supervisor cannot work; on macOS, only a pattern with ** that holds in part of what is writable",
 		Risk:   "mounts hide what exists now, but the command can create such a name, and read and write what it created",
 		Remedy: "use cordonc run on Linux, name files that exist",
-	}
-	HostSockets = Gap{
+	})
+	HostSockets = define(Gap{
 		Name: "host-sockets", UnderRun: true,
 		When:   "a grant covers /run, the host's /tmp or the home directory; under run, only before Linux 7.1",
 		Risk:   "sockets that exist now are hidden, but the command can connect to any that a program of the host makes later",
 		Remedy: "grant only the directories that are needed",
-	}
-	AbstractSockets = Gap{
+	})
+	AbstractSockets = define(Gap{
 		Name: "abstract-sockets", UnderRun: true,
 		When:   "allow_network is set; under run, only before Linux 6.12. For Cordon JSON it is a warning",
 		Risk:   "abstract sockets belong to the network, so the command can connect to the host's, such as an X server's",
 		Remedy: "name hosts in allow_hosts in place of allow_network, use cordonc run on Linux 6.12 or later",
-	}
-	PassEnv = Gap{
+	})
+	PassEnv = define(Gap{
 		Name:   "pass-env",
 		When:   "pass_env is set, and the output is an OCI spec or bwrap's JSON",
 		Risk:   "the file would have to hold the values, so the command gets none of these variables",
 		Remedy: "set fixed values in env",
-	}
-	SyscallFilter = Gap{
+	})
+	SyscallFilter = define(Gap{
 		Name:   "syscall-filter",
 		When:   "the policy has a syscalls block, and the output is bwrap's JSON",
 		Risk:   "bwrap takes a filter only on a descriptor, so every system call is allowed",
 		Remedy: "use the script format",
-	}
-	RecentSyscall = Gap{
+	})
+	RecentSyscall = define(Gap{
 		Name:   "recent-syscall",
 		When:   "the output is JSON, the default allows, and a call newer than Linux 5.15 is blocked",
 		Risk:   "runtimes skip the names that their libseccomp does not know, so the call may be allowed",
 		Remedy: `keep the baseline, or set default = "deny"`,
-	}
-	WallTimeLimit = Gap{
+	})
+	WallTimeLimit = define(Gap{
 		Name: "wall-time-limit", UnderRun: true,
 		When:   "limits.wall_time is set; under run, only if it is left open on purpose",
 		Risk:   "nothing watches the clock, so the command can run for ever",
 		Remedy: "use cordonc run",
-	}
-	OutputLimit = Gap{
+	})
+	OutputLimit = define(Gap{
 		Name: "output-limit", UnderRun: true,
 		When:   "limits.output_size is set; under run, only if it is left open on purpose",
 		Risk:   "nothing counts the output, so the command can write any amount",
 		Remedy: "use cordonc run",
-	}
-	MemoryLimit = Gap{
+	})
+	MemoryLimit = define(Gap{
 		Name: "memory-limit", UnderRun: true,
 		When:   "limits.memory is set in a bwrap file, or under run where the host offers no cgroup",
 		Risk:   "the command can use all of the host's memory",
 		Remedy: "use cordonc run where cgroups are available",
-	}
-	ProcessLimit = Gap{
+	})
+	ProcessLimit = define(Gap{
 		Name: "process-limit", UnderRun: true,
 		When:   "limits.processes is set in a bwrap file, or under run where the host offers no cgroup",
 		Risk:   "the command can start any number of processes",
 		Remedy: "use cordonc run where cgroups are available",
-	}
-	ResourceLimits = Gap{
+	})
+	ResourceLimits = define(Gap{
 		Name:   "resource-limits",
 		When:   "limits.cpu_time, open_files or file_size is set, and the output is bwrap's JSON",
 		Risk:   "bwrap has no option for these, so the caller's own limits apply",
 		Remedy: "use the script format",
-	}
-	TmpfsOnHost = Gap{
+	})
+	TmpfsOnHost = define(Gap{
 		Name: gapname.TmpfsOnHost, UnderRun: true,
 		When:   "tmpfs names a path outside the system's temporary directories",
 		Risk:   "macOS has no tmpfs, so the command reads and writes the real location",
 		Remedy: `move the entry into a platform "linux" block`,
-	}
-	ListenBeyondLoopback = Gap{
+	})
+	ListenBeyondLoopback = define(Gap{
 		Name: "listen-beyond-loopback", UnderRun: true,
 		When:   "listen_ports is set, and the network is not open",
 		Risk:   "macOS cannot limit who connects to a port, so other machines can if the command listens on every address",
 		Remedy: `move the entry into a platform "linux" block`,
-	}
-	MountRename = Gap{
+	})
+	MountRename = define(Gap{
 		Name: "mount-rename", UnderRun: true,
 		When:   "the policy has a mount block",
 		Risk:   "macOS cannot show a path under another name, so the command gets the source under its own",
 		Remedy: `move the block into a platform "linux" block`,
-	}
+	})
 )
 
-// Gaps returns every gap.
-func Gaps() []Gap {
-	return []Gap{
-		DeniedPathCreation,
-		HostSockets,
-		AbstractSockets,
-		PassEnv,
-		SyscallFilter,
-		RecentSyscall,
-		WallTimeLimit,
-		OutputLimit,
-		MemoryLimit,
-		ProcessLimit,
-		ResourceLimits,
-		TmpfsOnHost,
-		ListenBeyondLoopback,
-		MountRename,
-	}
+var all []Gap
+
+// define adds a gap to [Gaps], so that none can be left out.
+func define(gap Gap) Gap {
+	all = append(all, gap)
+	return gap
 }
+
+// Gaps returns every gap.
+func Gaps() []Gap { return slices.Clone(all) }

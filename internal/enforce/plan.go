@@ -139,7 +139,7 @@ func socketGaps(r *policy.Resolved) (gaps diag.List) {
 	return gaps
 }
 
-// HoldsPatterns reports whether some deny is held only as far as its matches existed when the plan was made.
+// HoldsPatterns reports whether some deny is enforced only as far as its matches existed when the plan was made.
 func (p *Plan) HoldsPatterns() bool {
 	for _, rule := range p.Rules {
 		if rule.Effect != policy.EffectExcept && !rule.Reserved && (!rule.IsLiteral() || rule.File == host.Missing) {

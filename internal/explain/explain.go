@@ -92,7 +92,7 @@ func MarkGaps(entries []Entry, diags diag.List, enforcer gapname.Enforcer, accep
 		}
 	}
 	for _, d := range diags.Sorted() {
-		if !enforce.IsGap(d) {
+		if !d.Gap {
 			rest.Add(d)
 			continue
 		}

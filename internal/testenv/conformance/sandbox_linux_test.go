@@ -83,7 +83,7 @@ func (r rig) plan(p policy.Policy) (*enforce.Plan, diag.List, error) {
 	if r.supervised {
 		problems = withoutExcuses(problems)
 	}
-	return planned, problems, slices.DeleteFunc(slices.Clone(problems), enforce.IsGap).Err()
+	return planned, problems, slices.DeleteFunc(slices.Clone(problems), func(d diag.Diagnostic) bool { return d.Gap }).Err()
 }
 
 func (r rig) accepts(p policy.Policy, files host.FS) bool {

@@ -143,7 +143,7 @@ func TestSBPLAgreesWithDecide(t *testing.T) {
 		compiled, problems := sbpl.Compile(r)
 		text, _ := compiled.For(sbpl.Launch{Scratch: macScratch})
 		if slices.ContainsFunc(problems, func(d diag.Diagnostic) bool {
-			return d.Level == diag.Error && strings.Contains(d.Message, `\nline`) && !enforce.IsGap(d)
+			return d.Level == diag.Error && strings.Contains(d.Message, `\nline`) && !d.Gap
 		}) {
 			refused++
 			return nil
