@@ -40,12 +40,7 @@ type AskPath struct {
 }
 
 // For returns the block's verdict on one kind of access.
-func (p AskPath) For(access Access) Verdict {
-	if access == CanWrite {
-		return p.Write
-	}
-	return p.Read
-}
+func (p AskPath) For(access Access) Verdict { return either(access == CanWrite, p.Write, p.Read) }
 
 // AsksForHosts reports whether the policy's own body puts hosts that it does not list to the
 // user. An ask block does, unless the network is open or has been closed in so many words.

@@ -65,7 +65,7 @@ func (rule *AskRule) covers(path string, access Access, isDir bool) bool {
 	if rule.OnlyDirs && !isDir || !strings.HasPrefix(path, rule.Prefix) {
 		return false
 	}
-	return rule.whole.MatchString(path) || rule.below != nil && rule.For(access) == Deny && rule.below.MatchString(path)
+	return rule.Whole.MatchString(path) || rule.below != nil && rule.For(access) == Deny && rule.below.MatchString(path)
 }
 
 // decideFile answers [Read] and [Write].

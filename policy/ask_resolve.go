@@ -16,8 +16,8 @@ type AskRule struct {
 	AskPath
 	// Prefix is the text that every match starts with.
 	Prefix string
-	// whole matches the path itself, and below what lies under a match.
-	whole, below *regexp.Regexp
+	// Whole matches the path itself, and below what lies under a match.
+	Whole, below *regexp.Regexp
 }
 
 // resolveAsk comes after the grants, and before the rules.
@@ -47,7 +47,7 @@ func (r *resolver) resolveAsk() {
 			match = regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSuffix(home.path, "/"), "\uFFFD")) + match[1:]
 		}
 		// Validate has parsed the pattern. A dot takes a newline too, or one in a name would get past a deny.
-		rule := AskRule{AskPath: block, whole: regexp.MustCompile(`^(?s:` + match + `)$`)}
+		rule := AskRule{AskPath: block, Whole: regexp.MustCompile(`^(?s:` + match + `)$`)}
 		rule.Prefix, _ = regexp.MustCompile(match).LiteralPrefix()
 		if !block.OnlyDirs && min(block.Read, block.Write) == Deny {
 			rule.below = regexp.MustCompile(`^(?s:` + withoutEndAnchor(match) + `)/`)

@@ -6,18 +6,19 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
 func TestPatternsForWholeTrees(t *testing.T) {
-	files, all := []policy.ReadableTree{{Path: "/h/a"}}, []policy.ReadableTree{{Path: "/h/a", Listable: true}}
-	for match, want := range map[string][]policy.ReadableTree{
+	files, all := []enforce.ReadableTree{{Path: "/h/a"}}, []enforce.ReadableTree{{Path: "/h/a", Listable: true}}
+	for match, want := range map[string][]enforce.ReadableTree{
 		"~/a/.*": files, "^/h/(a)/(.*)$": files, "/h/a(/.*)?": all, "/h/a.*": all,
 		"/h/a": nil, "/h/a/.+": nil, "/h/a/[^/]*": nil, "/h/a/(?-s:.*)": nil, "(?i)/h/a/.*": nil, `/h/a/.*\.go`: nil,
 		"/h/./.*": nil, "/h/a//.*": nil, `/h/b/\.\./a/.*`: nil, "/h/a(/b.*)?": nil, "/h/a$/.*": nil, ".*": nil, "/.*": nil, "/elsewhere/.*": nil,
 	} {
 		r := resolveAsking(t, policy.New().WithAskWithin("~").WithAskPath(match, policy.Allow, policy.Deny))
-		if got := r.Supervised().ReadableTrees(); !slices.Equal(got, want) {
+		if got := enforce.ReadableTrees(r.Supervised()); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", match, got, want)
 		}
 	}
@@ -37,7 +38,7 @@ func TestAReadableTreeHoldsNothingElse(t *testing.T) {
 			p = p.WithAskPath(start+end, rapid.SampledFrom([]policy.Verdict{policy.Allow, policy.Allow, policy.Ask, policy.Deny}).Draw(t, "read"), policy.Ask)
 		}
 		r := resolveAsking(t, p)
-		for _, tree := range r.Supervised().ReadableTrees() {
+		for _, tree := range enforce.ReadableTrees(r.Supervised()) {
 			found++
 			for _, rest := range []string{"", "/x", "/x/x", "/a/x", "/ab", "/b/x", "/new\nline", "/\xff"} {
 				if got := r.Decide(policy.Read(tree.Path + rest)); got.Verdict != policy.Allow && (rest != "" || tree.Listable) {

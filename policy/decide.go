@@ -112,3 +112,15 @@ func either[T any](condition bool, yes, no T) T {
 	}
 	return no
 }
+
+// Syscall asks whether the command may make a system call. Args are its first
+// arguments, and the answer is Allow if any values of the others are allowed.
+type Syscall struct {
+	Name string
+	Args []uint64
+}
+
+func (q Syscall) decide(r *Resolved) Decision {
+	d := r.Syscalls.Decide(q.Name, q.Args...)
+	return Decision{Verdict: either(d.Action.Blocks(), Deny, Allow), Reason: d.Reason, By: d.By}
+}

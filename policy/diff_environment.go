@@ -7,25 +7,11 @@ import (
 	"github.com/cordonc/cordonc/diag"
 )
 
-// passing decides which of the caller's variables a command gets.
-type passing struct {
-	Environment
-	pass, unset nameSet
-}
-
-func newPassing(e Environment) passing { return passing{e, newNameSet(e.Pass), newNameSet(e.Unset)} }
-
-func (p passing) passes(name string) bool {
-	return p.pass.has(name) && !p.unset.has(name) && !p.sets(name)
-}
-
-// Passing returns a function that reports whether the command gets the caller's value of a variable.
-func (e Environment) Passing() func(name string) bool { return newPassing(e).passes }
-
 // comparePassed searches for a variable that is newly passed. It tries the [sample] of each entry of
 // pass_env, and of its intersection with what the old policy unset or set: "AWS_*" with "*_KEY".
 func comparePassed(c *comparison) {
-	from, to := newPassing(c.from.Environment), newPassing(c.to.Environment)
+	from, to := c.from.Environment, c.to.Environment
+	passedBefore, passes := from.Passing(), to.Passing()
 	// What is unset in both cannot be passed in either.
 	stillUnset := textsOf(to.Unset)
 	heldBack := slices.DeleteFunc(slices.Clone(from.Unset), func(n diag.Name) bool { return stillUnset[n.Text] })
@@ -34,7 +20,7 @@ func comparePassed(c *comparison) {
 			heldBack = append(heldBack, diag.Name{Text: variable.Name, At: variable.At})
 		}
 	}
-	gained := func(name string) bool { return to.passes(name) && !from.passes(name) }
+	gained := func(name string) bool { return passes(name) && !passedBefore(name) }
 	left := newBudget(len(to.Pass) + len(heldBack))
 	reported := map[string]bool{}
 	try := func(glob string, fromAt, toAt diag.Range) bool {

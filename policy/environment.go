@@ -76,3 +76,9 @@ func newNameSet(patterns []diag.Name) nameSet {
 }
 
 func (s nameSet) has(name string) bool { return len(s.patterns.follow(name, nil)) > 0 }
+
+// Passing returns a function that reports whether the command gets the caller's value of a variable.
+func (e Environment) Passing() func(name string) bool {
+	pass, unset := newNameSet(e.Pass), newNameSet(e.Unset)
+	return func(name string) bool { return pass.has(name) && !unset.has(name) && !e.sets(name) }
+}

@@ -39,18 +39,10 @@ type Expectation struct {
 }
 
 // Attribute returns the name of the list that holds the entry, such as cannot_read.
-func (e Expectation) Attribute() string {
-	if e.Can {
-		return "can_" + string(e.Action)
-	}
-	return "cannot_" + string(e.Action)
-}
+func (e Expectation) Attribute() string { return either(e.Can, "can_", "cannot_") + string(e.Action) }
 
 func (e Expectation) String() string {
-	if e.IsPath() {
-		return e.Attribute() + " " + e.Subject.String()
-	}
-	return e.Attribute() + " " + e.Subject.Text
+	return e.Attribute() + " " + either(e.IsPath(), e.Subject.String(), e.Subject.Text)
 }
 
 // MetBy reports whether a verdict is the expected one. Ask is neither a yes nor a no.

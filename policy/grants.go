@@ -46,14 +46,6 @@ func (g *ResolvedGrant) Absent() bool { return g.Optional && !g.Ensure && g.File
 
 func (g *ResolvedGrant) hostPath() string { return cmp.Or(g.Source, g.Path) }
 
-// written returns the entry's path that must exist on the host.
-func (g *ResolvedGrant) written() Path {
-	if g.Entry.IsMount() {
-		return g.Entry.From
-	}
-	return g.Entry.Path
-}
-
 func (r *resolver) resolveGrants(baseline, own []Grant) {
 	entries := make([]ResolvedGrant, 0, len(baseline)+len(own))
 	closed := map[int]location{}
@@ -78,7 +70,7 @@ func (r *resolver) resolveGrants(baseline, own []Grant) {
 	for i, source := range closed {
 		// A command that closed the directory could open it again, and find the grant gone.
 		if entry := entries[i]; entry.Origin != FromBaseline && (!entry.Optional && r.Search != SearchNothing || r.inWritableGrant(source.path)) {
-			r.diags.Add(diag.Errorf(entry.written().At, "cannot look in %s: %v", source.closed, cmp.Or(errors.Unwrap(source.cause), source.cause)))
+			r.diags.Add(diag.Errorf(entry.Entry.onHost().At, "cannot look in %s: %v", source.closed, cmp.Or(errors.Unwrap(source.cause), source.cause)))
 		}
 	}
 	r.Entries = r.withoutOverridden(r.withoutUntrustedLinks(entries))
@@ -103,7 +95,7 @@ func (r *resolver) locateGrant(grant Grant) (entry ResolvedGrant, source locatio
 		Kind: grant.Kind, Path: at.path, File: source.kind, Origin: grant.Origin, At: grant.Path.At,
 		Links: linksOf(at), SourceLinks: linksOf(source), Entry: grant,
 	}
-	entry.Optional, entry.Ensure = entry.written().Optional, entry.written().Ensure
+	entry.Optional, entry.Ensure = entry.Entry.onHost().Optional, entry.Entry.onHost().Ensure
 	// macOS has no tmpfs, so there the command gets the real directory.
 	if grant.Kind.ShowsHost() || r.Host.OS == host.Darwin && grant.Origin != FromBaseline {
 		entry.Source = source.path
@@ -127,7 +119,7 @@ func (r *resolver) fitsFreshMounts(g *ResolvedGrant) bool {
 	switch {
 	case g.Renames() && (inProc || inDev || paths.Within(g.Source, procDir) || g.Source == "/"),
 		g.Kind == Tmpfs && (inProc || inDev), inProc && g.Kind != ReadOnly:
-		r.diags.Add(diag.Errorf(g.At, "%q would replace or expose the host's /proc or /dev", g.written().Text).
+		r.diags.Add(diag.Errorf(g.At, "%q would replace or expose the host's /proc or /dev", g.Entry.onHost().Text).
 			WithHint("every sandbox has a read-only /proc and a minimal /dev of its own; name other devices in devices"))
 		return false
 	case inProc:
@@ -146,7 +138,7 @@ func (r *resolver) fitsFile(g *ResolvedGrant) bool {
 	if g.File == host.Missing || g.File == host.Assumed {
 		return true
 	}
-	wrong := diag.Errorf(g.written().At, "%q is a %s", g.written().Text, g.File)
+	wrong := diag.Errorf(g.Entry.onHost().At, "%q is a %s", g.Entry.onHost().Text, g.File)
 	switch {
 	case g.Kind == Socket && g.File != host.Socket:
 		wrong.Message += ", not a socket"
@@ -198,7 +190,7 @@ func (r *resolver) withoutUntrustedLinks(entries []ResolvedGrant) []ResolvedGran
 			return false
 		}
 		if g.Origin != FromBaseline {
-			problem := diag.Errorf(g.written().At, "%q leads through %s, a link inside a writable grant", g.written().Text, link.Path).
+			problem := diag.Errorf(g.Entry.onHost().At, "%q leads through %s, a link inside a writable grant", g.Entry.onHost().Text, link.Path).
 				WithHint("if the link is yours, grant %q under that name", g.hostPath())
 			problem.Detail = "a command in an earlier sandbox could have made the link, and so chosen " + g.hostPath()
 			r.diags.Add(problem)
@@ -231,7 +223,7 @@ func (r *Resolved) Missing() (missing diag.List) {
 		if grant.Source == "" || grant.File != host.Missing || grant.Optional || grant.Ensure {
 			continue
 		}
-		written := grant.written()
+		written := grant.Entry.onHost()
 		problem := diag.Errorf(written.At, "%s does not exist", grant.Source)
 		switch {
 		case written == r.Policy.Code.JavaScript.Root():

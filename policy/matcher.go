@@ -47,9 +47,8 @@ type (
 	affixes      struct{ prefix, suffix string }
 	affixLengths struct{ prefix, suffix int }
 	wildEdge     struct {
-		name   string
-		middle []string
-		to     *node
+		name string
+		to   *node
 	}
 )
 
@@ -131,7 +130,7 @@ func (n *node) patternChild(name string) *node {
 	if shape := (affixLengths{len(ends.prefix), len(ends.suffix)}); !slices.Contains(n.shapes, shape) {
 		n.shapes = append(n.shapes, shape)
 	}
-	edge := wildEdge{name: name, middle: parts[1 : len(parts)-1], to: &node{}}
+	edge := wildEdge{name: name, to: &node{}}
 	n.wild[ends] = append(n.wild[ends], edge)
 	n.wildNamed[name], n.mostEdges = edge.to, max(n.mostEdges, len(n.wild[ends]))
 	return edge.to
@@ -148,21 +147,12 @@ func (n *node) follow(name string, reached []*node) []*node {
 			continue
 		}
 		for _, edge := range n.wild[affixes{name[:shape.prefix], name[end:]}] {
-			if containsInOrder(name[shape.prefix:end], edge.middle) {
+			if paths.MatchName(edge.name, name) {
 				reached = append(reached, edge.to)
 			}
 		}
 	}
 	return reached
-}
-
-func containsInOrder(text string, parts []string) (found bool) {
-	for _, part := range parts {
-		if _, text, found = strings.Cut(text, part); !found {
-			return false
-		}
-	}
-	return true
 }
 
 // edges yields each child in a fixed order, with the name that leads to it as a pattern spells it.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // Merge joins complete policies, left to right. Grants add up, and so do
@@ -193,11 +195,10 @@ func distinctGrants(grants []Grant) []Grant {
 		if kinds[k.inBody] != 1<<ReadOnly|1<<ReadWrite {
 			k.body = ""
 		}
-		needed := g.Path
 		if g.IsMount() {
-			needed, k.from = g.From, g.From.String()
+			k.from = g.From.String()
 		}
-		k.optional, k.ensure = needed.Optional, needed.Ensure
+		k.optional, k.ensure = g.onHost().Optional, g.onHost().Ensure
 		return k
 	})
 }
@@ -250,4 +251,13 @@ func (p Policy) Override(flags Policy) Policy {
 			body.AllowNetwork, body.AllowHosts, body.LoopbackPorts, body.ListenPorts = Switch{}, nil, nil, nil
 		}
 	}), flags)
+}
+
+func mergeSyscalls(s, other sysrule.Set) sysrule.Set {
+	if systable.Outranks(other.Default, s.Default) < 0 {
+		s.Default = other.Default
+	}
+	s.Rules = lists.DistinctBy(slices.Concat(s.Rules, other.Rules), systable.Identity)
+	s.Profiles = distinctNames(slices.Concat(s.Profiles, other.Profiles))
+	return s
 }

@@ -110,6 +110,9 @@ type Grant struct {
 // IsMount reports whether the grant shows a host path under another name.
 func (g Grant) IsMount() bool { return g.From.Text != "" }
 
+// onHost returns the path that must exist on the host.
+func (g Grant) onHost() Path { return either(g.IsMount(), g.From, g.Path) }
+
 // Denial is the deny and deny_except lists of one body. Exceptions never reach another Denial.
 type Denial struct {
 	Paths, Except []Path

@@ -175,3 +175,9 @@ func (r *resolver) resolveWorkingDir() {
 	// The host's links lead to the grant, and those inside a mount lead on from there.
 	r.WorkingDir = r.Follow(found.path).Path
 }
+
+// SyscallTable resolves the policy's syscalls alone, which needs no host. It leaves
+// out platform and program blocks, so call [Policy.Select] first.
+func (p Policy) SyscallTable(arch host.Arch) (systable.Table, diag.List) {
+	return systable.Resolve(p.Syscalls, arch, p.Baseline.Or(true))
+}

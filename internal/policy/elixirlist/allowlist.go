@@ -29,8 +29,12 @@ func New(maxTaint elixirrule.Taint, at diag.Range) Allowlist {
 
 // AllowSet allows the members of a set, if it is built in.
 func (l Allowlist) AllowSet(set diag.Name) {
+	ceiling := elixirrule.IO
+	if set.Text == "pure" {
+		ceiling = elixirrule.Pure
+	}
 	for _, c := range builtinSet(set.Text) {
-		l.allow[c.Module] = append(l.allow[c.Module], listed{elixirrule.Functions{Call: c, At: set.At}, ceilingOf(set.Text)})
+		l.allow[c.Module] = append(l.allow[c.Module], listed{elixirrule.Functions{Call: c, At: set.At}, ceiling})
 	}
 }
 

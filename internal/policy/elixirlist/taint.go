@@ -108,11 +108,3 @@ func builtinSet(name string) (members []elixirrule.Call) {
 	}
 	return members
 }
-
-// ceilingOf returns the highest taint that a built-in set lets through.
-func ceilingOf(set string) elixirrule.Taint {
-	if set == "pure" {
-		return elixirrule.Pure
-	}
-	return elixirrule.IO
-}

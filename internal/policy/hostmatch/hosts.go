@@ -38,9 +38,11 @@ func Parse(text string) (pattern Pattern, err error) {
 	}
 	hosts, port, hasPort := cutPort(text)
 	if hasPort {
-		if pattern.Port, err = parsePort(port); err != nil {
-			return pattern, err
+		number, err := strconv.ParseUint(port, 10, 16)
+		if err != nil || number == 0 {
+			return pattern, errors.New("a port is a number from 1 to 65535")
 		}
+		pattern.Port = uint16(number)
 	}
 	switch name, below := strings.CutPrefix(hosts, "*."); {
 	case strings.Contains(name, "*"):
@@ -68,14 +70,6 @@ func cutPort(text string) (hosts, port string, hasPort bool) {
 		return strings.Cut(text, ":")
 	}
 	return text, "", false
-}
-
-func parsePort(text string) (uint16, error) {
-	port, err := strconv.ParseUint(text, 10, 16)
-	if err != nil || port == 0 {
-		return 0, errors.New("a port is a number from 1 to 65535")
-	}
-	return uint16(port), nil
 }
 
 func parseRange(text string) (netip.Prefix, error) {

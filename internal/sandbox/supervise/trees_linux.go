@@ -8,14 +8,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
-	"github.com/cordonc/cordonc/policy"
 )
 
 // tree is a directory that has a Landlock rule for reading, because handing a file over costs
 // as much again as letting the call continue. The rule is on the directory, not on its name.
 type tree struct {
-	policy.ReadableTree
+	enforce.ReadableTree
 	// dir is the directory on the host, held open to see where it goes.
 	dir int
 }
@@ -23,7 +23,7 @@ type tree struct {
 // addTreeRules has the stage give a rule to each readable tree that exists, with no link on the way.
 func (s *Supervisor) addTreeRules(spec *inner.Spec) {
 	const mostTrees = 16 // each has to be checked again and again
-	for _, readable := range s.Policy.ReadableTrees() {
+	for _, readable := range enforce.ReadableTrees(s.Policy) {
 		if len(s.trees) == mostTrees {
 			return
 		}

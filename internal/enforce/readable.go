@@ -1,4 +1,4 @@
-package policy
+package enforce
 
 import (
 	"path"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // ReadableTree is a directory under which path blocks allow every read, whatever comes to lie there.
@@ -16,28 +17,28 @@ type ReadableTree struct {
 	Listable bool
 }
 
-// ReadableTrees returns those trees of [Resolved.Supervised] that it can prove readable.
+// ReadableTrees returns those trees of [policy.Resolved.Supervised] that it can prove readable.
 // It does not touch the host, where a tree may be missing or lie behind a link.
-func (r *Resolved) ReadableTrees() (trees []ReadableTree) {
+func ReadableTrees(r *policy.Resolved) (trees []ReadableTree) {
 	for i, rule := range r.AskRules {
-		if rule.Read != Allow || rule.OnlyDirs {
+		if rule.Read != policy.Allow || rule.OnlyDirs {
 			continue
 		}
-		dir := wholeTree(rule.whole.String())
+		dir := wholeTree(rule.Whole.String())
 		if !path.IsAbs(dir) || dir == "/" || path.Clean(dir) != dir {
 			continue
 		}
-		overrides := func(later AskRule) bool {
-			return later.Read != Allow && (strings.HasPrefix(dir+"/", later.Prefix) || strings.HasPrefix(later.Prefix, dir+"/"))
+		overrides := func(later policy.AskRule) bool {
+			return later.Read != policy.Allow && (strings.HasPrefix(dir+"/", later.Prefix) || strings.HasPrefix(later.Prefix, dir+"/"))
 		}
-		inside := func(grant ResolvedGrant) bool { return grant.Path != dir && paths.Within(grant.Path, dir) }
+		inside := func(grant policy.ResolvedGrant) bool { return grant.Path != dir && paths.Within(grant.Path, dir) }
 		view := r.Look(dir)
 		if !view.Asks() || view.Rule != nil || !r.Cursor(dir).Settled() ||
 			slices.ContainsFunc(r.AskRules[i+1:], overrides) || slices.ContainsFunc(r.Grants, inside) {
 			continue
 		}
-		listing, _ := r.AskVerdict(view, CanRead, true)
-		trees = append(trees, ReadableTree{Path: dir, Listable: listing == Allow})
+		listing, _ := r.AskVerdict(view, policy.CanRead, true)
+		trees = append(trees, ReadableTree{Path: dir, Listable: listing == policy.Allow})
 	}
 	return trees
 }
