@@ -159,7 +159,7 @@ func fromError(name string, err error) Check {
 	check := Check{Name: name, Status: Failed, Cause: err.Error()}
 	if reasons := run.Explain(err); len(reasons) > 0 {
 		check.Cause, check.Detail, check.Remedy = reasons[0].Message, reasons[0].Detail, reasons[0].Hint
-		if func(d diag.Diagnostic) bool { return d.Gap }(reasons[0]) {
+		if reasons[0].Gap {
 			check.Status = Unavailable
 		}
 	}
