@@ -116,7 +116,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 func (l *Loaded) CheckWritable() error {
 	var problems diag.List
 	for _, copied := range l.loader.EnvCopies() {
-		if copied.Holds {
+		if copied.Contains {
 			problems.Add(envInOutput(copied))
 		}
 	}

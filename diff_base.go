@@ -141,12 +141,12 @@ func (b *batch) sinceBase(base *gitrev.Revision, source Source) (Comparison, err
 	}
 	var nowTexts, thenTexts map[string][]byte
 	former := source
-	source.ReadFile, nowTexts = recording(readRegular)
+	source.ReadFile, nowTexts = recording(policyfile.ReadRegular)
 	former.ReadFile, thenTexts = recording(func(path string) ([]byte, error) {
 		if base.Holds(path) {
 			return base.ReadFile(path)
 		}
-		return readRegular(path)
+		return policyfile.ReadRegular(path)
 	})
 	after, err := b.load(source, true)
 	if err != nil {
@@ -177,12 +177,4 @@ func (b *batch) sinceBase(base *gitrev.Revision, source Source) (Comparison, err
 		c.Changes = slices.Insert(c.Changes, 0, Change{Change: undecided("policy", diag.Range{}, "", doubt)})
 	}
 	return c, err
-}
-
-// readRegular refuses what could block for ever, such as a FIFO.
-func readRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file")
-	}
-	return policyfile.Read(path)
 }

@@ -30,7 +30,7 @@ func (k Kind) String() string {
 	return [...]string{"missing", "file", "directory", "link", "socket", "device", "named pipe", "assumed"}[k]
 }
 
-// IsDir reports whether the file may hold others.
+// IsDir reports whether the file may contain others.
 func (k Kind) IsDir() bool { return k == Dir || k == Assumed }
 
 // Entry is one name in a directory.

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -118,7 +119,7 @@ func (out *printer) askPath(block policy.AskPath) {
 		out.toggle("only_dirs", policy.Switch{Set: block.OnlyDirs, On: true, At: block.At})
 		for _, access := range []policy.Access{policy.CanRead, policy.CanWrite} {
 			if verdict := block.For(access); verdict != policy.Ask {
-				out.set(access.String(), Quote(verdict.String()))
+				out.set(access.String(), policyfile.Quote(verdict.String()))
 			}
 		}
 	})

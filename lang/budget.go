@@ -44,8 +44,8 @@ func (ld *load) countEntries(at diag.Range, count int) {
 	}
 }
 
-// weigh spends in proportion to the size of a value, which bounds whatever is done with it next.
-func (ld *load) weigh(at diag.Range, v cty.Value, depth int) {
+// spendOnSize spends in proportion to the size of a value, which bounds whatever is done with it next.
+func (ld *load) spendOnSize(at diag.Range, v cty.Value, depth int) {
 	ld.spend(at, 1)
 	switch {
 	case !v.IsKnown() || v.IsNull():
@@ -67,9 +67,9 @@ func (ld *load) weigh(at diag.Range, v cty.Value, depth int) {
 		}
 		for key, element := range v.Elements() {
 			if key.Type() == cty.String {
-				ld.weigh(at, key, depth)
+				ld.spendOnSize(at, key, depth)
 			}
-			ld.weigh(at, element, depth+1)
+			ld.spendOnSize(at, element, depth+1)
 		}
 	}
 }

@@ -5,17 +5,18 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
 func printCode(out *printer, p policy.Policy) {
 	if code := p.Code.Elixir; code.Block.Set {
 		out.at = code.Block.At
-		out.block("code "+Quote(string(policy.Elixir)), func() { printElixir(out, code) })
+		out.block("code "+policyfile.Quote(string(policy.Elixir)), func() { printElixir(out, code) })
 	}
 	if code := p.Code.JavaScript; code.Block.Set {
 		out.at = code.Block.At
-		header := "code " + Quote(string(policy.JavaScript))
+		header := "code " + policyfile.Quote(string(policy.JavaScript))
 		out.block(header, func() { printJavaScript(out, code) })
 		// They conflict, and must still do so when the file is read back.
 		for _, rival := range code.Roots[min(1, len(code.Roots)):] {
@@ -27,7 +28,7 @@ func printCode(out *printer, p policy.Policy) {
 func printElixir(out *printer, code policy.ElixirCode) {
 	out.words("sets", code.Sets)
 	if code.MaxTaint.Value != 0 {
-		out.set("max_taint", Quote(code.MaxTaint.Value.String()))
+		out.set("max_taint", policyfile.Quote(code.MaxTaint.Value.String()))
 	}
 	out.paths("helpers", code.Helpers)
 
@@ -36,7 +37,7 @@ func printElixir(out *printer, code policy.ElixirCode) {
 		sets[member.Set] = append(sets[member.Set], diag.Name{Text: member.Functions.String(), At: member.Functions.At})
 	}
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
-		out.block("set "+Quote(name), func() { out.words("functions", sets[name]) })
+		out.block("set "+policyfile.Quote(name), func() { out.words("functions", sets[name]) })
 	}
 
 	// A function that only names can have a higher taint than its whole module allows, so both blocks stay.
@@ -55,7 +56,7 @@ func printElixir(out *printer, code policy.ElixirCode) {
 	}
 	slices.Sort(modules)
 	for _, module := range slices.Compact(modules) {
-		header, exceptions := "allow "+Quote(module), except[module]
+		header, exceptions := "allow "+policyfile.Quote(module), except[module]
 		if whole[module] {
 			out.block(header, func() { out.words("except", exceptions) })
 			exceptions = nil
@@ -82,7 +83,7 @@ func printJavaScript(out *printer, code policy.JavaScriptCode) {
 	}
 	out.toggle("teaching", code.Teaching)
 	for _, rate := range code.Rates {
-		out.block("rate "+Quote(rate.Module), func() {
+		out.block("rate "+policyfile.Quote(rate.Module), func() {
 			out.set("count", count.spell(int64(rate.Count)))
 			out.set("per", duration.spell(int64(rate.Per)))
 		})

@@ -42,7 +42,7 @@ func formatCost(s *scope, at diag.Range, args []cty.Value) int {
 	for _, column := range columns {
 		before := s.steps
 		for _, cell := range column {
-			s.weigh(at, cell, 0)
+			s.spendOnSize(at, cell, 0)
 			if numeric {
 				s.checkNumeric(at, cell)
 			}

@@ -19,8 +19,8 @@ type EnvCopy struct {
 	Name string
 	// Read is where the variable is read, and Entry is the first entry that it goes into.
 	Read, Entry diag.Range
-	// Holds is true if the policy, as loaded, holds the value.
-	Holds bool
+	// Contains is true if the policy, as loaded, holds the value.
+	Contains bool
 }
 
 // publicVariables say who and where the caller is, or are passed to every command anyway.
@@ -123,7 +123,7 @@ func (l *Loader) copiesIn(v *envValue) (copies []EnvCopy) {
 			holds := evaluated && l.Host.Env[name] != "" && (v.use != asPath || !l.trace.reads[name])
 			startsPath := v.use == asPath && !call.afterText
 			if !slices.Contains(publicVariables, name) && (holds || !startsPath) {
-				copies = append(copies, EnvCopy{Name: name, Read: call.at, Entry: v.at, Holds: holds})
+				copies = append(copies, EnvCopy{Name: name, Read: call.at, Entry: v.at, Contains: holds})
 			}
 		}
 	}
@@ -140,7 +140,7 @@ func (l *Loader) EnvCopies() (copies []EnvCopy) {
 			key := envCall{at: found.Read, name: found.Name}
 			if i, known := index[key]; !known {
 				index[key], copies = len(copies), append(copies, found)
-			} else if found.Holds && !copies[i].Holds {
+			} else if found.Contains && !copies[i].Contains {
 				copies[i] = found
 			}
 		}
@@ -174,7 +174,7 @@ func (l *Loader) maskSecrets() {
 	// Functions, quoting and the cleaning of paths change a value, but seldom its words.
 	for _, v := range l.trace.values {
 		copies := l.copiesIn(v)
-		if i := slices.IndexFunc(copies, func(c EnvCopy) bool { return c.Holds && !l.trace.reads[c.Name] }); i >= 0 {
+		if i := slices.IndexFunc(copies, func(c EnvCopy) bool { return c.Contains && !l.trace.reads[c.Name] }); i >= 0 {
 			eachText(v.Value, func(text string) {
 				for word := range strings.FieldsFuncSeq(text, endsWord) {
 					hide(word, copies[i].Name)

@@ -55,7 +55,7 @@ func TestEnvCopies(t *testing.T) {
 				t.Fatal(err)
 			}
 			found := loader.EnvCopies()
-			if len(found) > 0 != copies || copies && found[0].Holds != (secret != "") {
+			if len(found) > 0 != copies || copies && found[0].Contains != (secret != "") {
 				t.Errorf("with T=%q, %s\ncopies %+v", secret, text, found)
 			}
 		}

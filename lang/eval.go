@@ -12,7 +12,7 @@ import (
 )
 
 // HCL's evaluator cannot be given a budget. So it is handed one node at a time,
-// with children that call back here, and every value is weighed on its way up.
+// with children that call back here, and the size of every result is charged to the budget.
 // After an error a value is unknown, which keeps one fault to one message.
 
 // child is an expression that HCL evaluates through a function of ours.
@@ -66,7 +66,7 @@ func (s *scope) checked(v cty.Value, problems hcl.Diagnostics) cty.Value {
 // eval returns the value of an expression. ctx holds only the names that for expressions bind.
 func (s *scope) eval(expr hclsyntax.Expression, ctx *hcl.EvalContext) cty.Value {
 	v := s.evalUnweighed(expr, ctx)
-	s.weigh(s.src.at(expr.Range()), v, 0)
+	s.spendOnSize(s.src.at(expr.Range()), v, 0)
 	return v
 }
 
@@ -170,7 +170,7 @@ func (s *scope) traverse(v cty.Value, steps hcl.Traversal) cty.Value {
 		at := s.src.at(step.SourceRange())
 		s.spend(at, callSteps)
 		if index, ok := step.(hcl.TraverseIndex); ok {
-			s.weigh(at, index.Key, 0)
+			s.spendOnSize(at, index.Key, 0)
 			if v.Type().IsTupleType() {
 				s.checkNumeric(at, index.Key)
 			}

@@ -30,17 +30,17 @@ func (out *printer) withoutOverridden(grants []policy.Grant) []policy.Grant {
 	flagged := map[string]bool{}
 	for _, grant := range grants {
 		if grant.Origin == policy.FromFlag && out.host.Files != nil {
-			flagged[out.likeness(grant.Path)] = true
+			flagged[out.pathKey(grant.Path)] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(grants), func(g policy.Grant) bool {
-		return len(flagged) > 0 && g.Origin != policy.FromFlag && flagged[out.likeness(g.Path)]
+		return len(flagged) > 0 && g.Origin != policy.FromFlag && flagged[out.pathKey(g.Path)]
 	})
 }
 
 // readOnlyPaths sorts out the read-only paths, each of which gives way to the same
-// path made writable by another body but contradicts one in its own. Those that
-// plainly give way are left out. Those that might, on some host, are set apart.
+// path made writable by another body but contradicts one in its own. Those that a writable
+// grant surely overrides are left out. Those that one might override, on some host, are returned apart.
 func (out *printer) readOnlyPaths(p policy.Policy) (together, apart []policy.Path) {
 	type inBody struct {
 		text string
@@ -51,9 +51,9 @@ func (out *printer) readOnlyPaths(p policy.Policy) (together, apart []policy.Pat
 	writableIn, namesIn := map[inBody]bool{}, map[inBody]bool{}
 	for _, grant := range p.Grants {
 		if grant.Kind == policy.ReadWrite && !grant.IsMount() {
-			writable[grant.Path.String()], names[out.likeness(grant.Path)] = grant.Path, true
+			writable[grant.Path.String()], names[out.pathKey(grant.Path)] = grant.Path, true
 			writableIn[inBody{grant.Path.String(), grant.Body}] = grant.Body != ""
-			namesIn[inBody{out.likeness(grant.Path), grant.Body}] = grant.Body != ""
+			namesIn[inBody{out.pathKey(grant.Path), grant.Body}] = grant.Body != ""
 		}
 	}
 	for _, grant := range p.Grants {
@@ -62,8 +62,8 @@ func (out *printer) readOnlyPaths(p policy.Policy) (together, apart []policy.Pat
 		}
 		own := grant.Path
 		switch rival, same := writable[own.String()]; {
-		case grant.Origin == policy.FromFlag, !names[out.likeness(grant.Path)],
-			writableIn[inBody{own.String(), grant.Body}], !same && namesIn[inBody{out.likeness(grant.Path), grant.Body}]:
+		case grant.Origin == policy.FromFlag, !names[out.pathKey(grant.Path)],
+			writableIn[inBody{own.String(), grant.Body}], !same && namesIn[inBody{out.pathKey(grant.Path), grant.Body}]:
 			together = append(together, own)
 		case !same, own.Ensure && !rival.Ensure, rival.Optional && !own.Optional:
 			apart = append(apart, own)
@@ -72,9 +72,9 @@ func (out *printer) readOnlyPaths(p policy.Policy) (together, apart []policy.Pat
 	return together, apart
 }
 
-// likeness is equal for two spellings of one path: where they lead on the host,
-// or without one their last name, which nearly always agrees.
-func (out *printer) likeness(p policy.Path) string {
+// pathKey is a map key that two spellings of one path share, such as "~/src" and "/home/me/src".
+// It is where the path leads on the host. Without a host it is the last name, which nearly always agrees.
+func (out *printer) pathKey(p policy.Path) string {
 	text := p.String()
 	switch {
 	case out.host.Files == nil:

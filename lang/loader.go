@@ -149,7 +149,7 @@ func (l *Loader) Files() []*diag.File {
 	return files
 }
 
-// Source returns the entry of [policy.Policy.Sources] for a file of this machine, or none if the host does not hold it.
+// Source returns the entry of [policy.Policy.Sources] for a file of this machine, or none if it is not on the host.
 func (l *Loader) Source(name string) []policy.Path {
 	return l.sourceEntry(joinAsSpelled(l.workingDir(), name), &diag.File{Name: name})
 }
@@ -221,8 +221,8 @@ type problemKey struct {
 	message string
 }
 
-// stopped is the panic that ends a load. HCL's evaluator has no other way to be interrupted.
-type stopped struct{}
+// abortLoad is the panic that ends a load. HCL's evaluator has no other way to be interrupted.
+type abortLoad struct{}
 
 func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy.Policy, err error) {
 	ld := &load{
@@ -231,7 +231,7 @@ func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy
 	}
 	defer func() {
 		l.totalSteps += ld.steps
-		if thrown := recover(); thrown != nil && thrown != (stopped{}) {
+		if thrown := recover(); thrown != nil && thrown != (abortLoad{}) {
 			panic(thrown)
 		}
 		if err = ld.problems.Withhold(l.withheldHint).Err(); err != nil {
@@ -269,7 +269,7 @@ func (ld *load) report(problems ...diag.Diagnostic) {
 // stop records an error and ends the load.
 func (ld *load) stop(problem diag.Diagnostic) {
 	ld.problems.Add(problem)
-	panic(stopped{})
+	panic(abortLoad{})
 }
 
 // suggest reports a problem with a name, pointing to the closest of the known ones.

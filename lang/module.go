@@ -119,7 +119,7 @@ func decodeUse(b *body, block *hclsyntax.Block) {
 	c := call{at: b.src.at(block.LabelRanges[0]), within: slices.Clone(b.within), arguments: map[string]argument{}}
 	for _, attr := range inOrder(block.Body.Attributes) {
 		c.arguments[attr.Name] = argument{b.untracked(attr.Expr), b.src.at(attr.NameRange), b.envCallsIn(attr.Expr)}
-		b.weigh(c.at, c.arguments[attr.Name].Value, 0)
+		b.spendOnSize(c.at, c.arguments[attr.Name].Value, 0)
 	}
 	b.refuseBlocks(block)
 	var used *source

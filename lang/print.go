@@ -44,7 +44,7 @@ func (out *printer) branch(branch policy.Branch) {
 		out.block("program "+out.quote(when.Program, branch.At), func() { out.branch(inner) })
 	case when.Platform != "":
 		inner.When.Platform = ""
-		out.block("platform "+Quote(string(when.Platform)), func() { out.branch(inner) })
+		out.block("platform "+policyfile.Quote(string(when.Platform)), func() { out.branch(inner) })
 	default:
 		out.body(branch.Body)
 	}

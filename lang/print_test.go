@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -91,9 +92,9 @@ func TestQuotedTextStaysText(t *testing.T) {
 		for range random.IntN(8) {
 			text += pick(random, "$", "%", "{", "}", "${", `"`, `\`, "\n", "\r", "\t", "\x1b", "\u202e", "\ufeff", "\U000e0001", "名", "u", " ", "#")
 		}
-		p, err := loadText("policy.hcl", "env = { A = "+Quote(text)+" }")
+		p, err := loadText("policy.hcl", "env = { A = "+policyfile.Quote(text)+" }")
 		if err != nil || p.Env[0].Value != text {
-			t.Fatalf("%q as %s: got %+v, %v", text, Quote(text), p.Env, err)
+			t.Fatalf("%q as %s: got %+v, %v", text, policyfile.Quote(text), p.Env, err)
 		}
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -106,29 +106,5 @@ func (out *printer) quote(text string, at diag.Range) string {
 	if out.at = at; !utf8.ValidString(text) {
 		out.problems.Add(diag.Errorf(at, "this holds bytes that are not UTF-8, which a policy file cannot spell"))
 	}
-	return Quote(text)
+	return policyfile.Quote(text)
 }
-
-// Quote returns an HCL string that stands for text, which must be UTF-8.
-func Quote(text string) string {
-	var quoted strings.Builder
-	quoted.WriteByte('"')
-	for i, r := range text {
-		switch index := strings.IndexRune("\"\\\n\r\t", r); {
-		case index >= 0:
-			quoted.WriteString(`\` + `"\nrt`[index:index+1])
-		case r > 0xFFFF && !unicode.IsPrint(r):
-			fmt.Fprintf(&quoted, `\U%08x`, r)
-		// HCL's escape for "${" and "%{" doubles the sign, and is misread just after another one.
-		case !unicode.IsPrint(r) || isSign(r) && i+1 < len(text) && isSign(rune(text[i+1])):
-			fmt.Fprintf(&quoted, `\u%04x`, r)
-		case isSign(r) && strings.HasPrefix(text[i+1:], "{"):
-			quoted.WriteString(string(r) + string(r))
-		default:
-			quoted.WriteRune(r)
-		}
-	}
-	return quoted.String() + `"`
-}
-
-func isSign(r rune) bool { return r == '$' || r == '%' }

@@ -17,9 +17,10 @@ import (
 // in the hope that a later error quotes that file. So a file that the user did not name is quoted
 // only if its real name and its content both say that it is what it is being read as.
 
-// screen withholds the errors of a file that does not pass that test, and hides its text if that is unfamiliar.
-func (l *Loader) screen(src *source, located string) {
-	file, target, familiar := src.File, paths.Real(located), l.language.isFamiliar(src)
+// withholdIfForeign keeps the errors of a file out of messages, unless its real name has the format's
+// extension and its text has one of the format's words. Without such a word, excerpts show only asterisks.
+func (l *Loader) withholdIfForeign(src *source, located string) {
+	file, target, familiar := src.File, paths.Real(located), l.language.looksLikePolicy(src)
 	if !familiar {
 		file.Conceal(0, len(file.Text))
 	}
@@ -47,14 +48,14 @@ func CheckLink(file *diag.File) error {
 	}
 	src := &source{File: file}
 	src.body, _ = policyfile.Parse(file)
-	if target := paths.Real(file.Name); !policyfile.FormatOf(file.Name).IsExtensionOf(target) || !sharedLanguage().isFamiliar(src) {
+	if target := paths.Real(file.Name); !policyfile.FormatOf(file.Name).IsExtensionOf(target) || !sharedLanguage().looksLikePolicy(src) {
 		return fmt.Errorf("%s is a link to %s, which does not look like a policy", diag.Printable(file.Name), diag.Printable(target))
 	}
 	return nil
 }
 
-// isFamiliar reports whether a file has a word that other files of its format are unlikely to have.
-func (l language) isFamiliar(src *source) bool {
+// looksLikePolicy reports whether a file has a word that marks it as a policy, such as read_only in HCL.
+func (l language) looksLikePolicy(src *source) bool {
 	switch {
 	case policyfile.INI.Reads(src.Name):
 		return mentions(src.File, "[*]", "\n/", "\n$")

@@ -96,14 +96,14 @@ func (s *scope) declare(body *hclsyntax.Body) {
 		}
 	}
 	for _, d := range declared {
-		s.force(s.names[d.root][d.name], s.src.at(d.at))
+		s.valueOfBinding(s.names[d.root][d.name], s.src.at(d.at))
 	}
 }
 
 func (s *scope) declared(root string) []string { return slices.Sorted(maps.Keys(s.names[root])) }
 
-// force returns the value of a binding that is referred to at the given place.
-func (s *scope) force(b *binding, at diag.Range) cty.Value {
+// valueOfBinding returns the value of a binding that is referred to at the given place.
+func (s *scope) valueOfBinding(b *binding, at diag.Range) cty.Value {
 	switch {
 	case b.done:
 		return b.value
@@ -144,7 +144,7 @@ func (s *scope) lookup(reference hcl.Traversal, ctx *hcl.EvalContext) (cty.Value
 		s.suggest(diag.Errorf(at, "%s.%s is not declared in this file", root, name), name, s.declared(root))
 		return cty.DynamicVal, nil
 	}
-	return s.force(s.names[root][name], at), reference[2:]
+	return s.valueOfBinding(s.names[root][name], at), reference[2:]
 }
 
 // member returns the NAME of a reference that starts ROOT.NAME.

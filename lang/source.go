@@ -60,7 +60,7 @@ func (l *Loader) open(name, located string, indirect bool) (*source, error) {
 		src.body, src.problems = policyfile.Parse(src.File)
 	}
 	if indirect || !piped && paths.IsLink(located) {
-		l.screen(src, located)
+		l.withholdIfForeign(src, located)
 	}
 	l.unread = l.unread || src.problems != nil
 	l.sources[located], l.files = src, append(l.files, src)

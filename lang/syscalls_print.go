@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
@@ -85,7 +86,7 @@ func (out *printer) call(rule sysrule.Rule) {
 
 func (out *printer) syscallAction(name string, rule sysrule.Rule) {
 	if rule.Action != 0 {
-		out.set(name, Quote(rule.Action.String()))
+		out.set(name, policyfile.Quote(rule.Action.String()))
 		out.syscallValue("errno", rule.Errno)
 	}
 }
@@ -94,6 +95,6 @@ func (out *printer) syscallValue(name string, v sysrule.Value) {
 	if n, err := strconv.Atoi(string(v)); err == nil && strconv.Itoa(n) == string(v) {
 		out.set(name, string(v))
 	} else if v != "" {
-		out.set(name, Quote(string(v)))
+		out.set(name, policyfile.Quote(string(v)))
 	}
 }

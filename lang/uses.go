@@ -23,7 +23,7 @@ type route struct {
 	launch policy.Condition
 }
 
-// traced returns a copy of a source for one set of arguments, so that a range tells which of them it is from.
+// traced copies a source for each set of arguments. If a module is used twice, the File of a range then tells which use it is from.
 func (ld *load) traced(key instance) *source {
 	if !ld.TraceUses {
 		return key.src

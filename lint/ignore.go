@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/spelling"
 )
 
@@ -105,7 +106,7 @@ func (l *Linter) silence(findings diag.List, subject Subject) (kept diag.List, c
 }
 
 func (l *Linter) commentFacts(comments []*ignore, places *places) *input {
-	return &input{Ignores: each(comments, func(c *ignore) ignoreFacts {
+	return &input{Ignores: lists.Map(comments, func(c *ignore) ignoreFacts {
 		facts := ignoreFacts{
 			Rule: c.rule, Reason: c.reason, Known: l.rules[c.rule] != nil, Required: l.Requires(c.rule),
 			Unused: c.judged && !c.used, At: places.of(c.at),

@@ -6,6 +6,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -93,8 +94,8 @@ func (l *Linter) Input(subject Subject) ([]byte, error) {
 	return jsonfmt.Indented(facts)
 }
 
-// gatherer works out the facts of one resolved policy.
-type gatherer struct {
+// inputBuilder works out the facts of one resolved policy.
+type inputBuilder struct {
 	*policy.Resolved
 	places *places
 	// home is the home directory without links, or "".
@@ -106,23 +107,23 @@ type gatherer struct {
 
 func (l *Linter) gather(r *policy.Resolved, subject Subject) (*input, *places) {
 	watched := l.watcher.on(r)
-	g := gatherer{Resolved: r, places: &places{}, home: watched.home, bodies: map[policy.BodyID]int{}, excepting: map[int]bool{}}
+	g := inputBuilder{Resolved: r, places: &places{}, home: watched.home, bodies: map[policy.BodyID]int{}, excepting: map[int]bool{}}
 	for _, rule := range r.Rules {
 		g.excepting[rule.Group] = g.excepting[rule.Group] || rule.Effect == policy.EffectExcept
 	}
 	facts := &input{
 		Host:         hostFacts{OS: r.Host.OS, Arch: r.Host.Arch, Home: r.Host.Home},
-		UnsetEnv:     each(r.Policy.UnsetEnv, g.name),
-		CopiedEnv:    each(subject.CopiedEnv, g.name),
+		UnsetEnv:     lists.Map(r.Policy.UnsetEnv, g.name),
+		CopiedEnv:    lists.Map(subject.CopiedEnv, g.name),
 		NewSession:   g.toggle(r.NewSession, r.Policy.NewSession),
 		AllowNetwork: g.toggle(r.Network.AnyHost, r.Policy.AllowNetwork),
 		Baseline:     g.toggle(r.Baseline, r.Policy.Baseline),
 		Limits:       g.limits(),
 		Code:         g.code(),
-		MachServices: each(r.MachServices, g.name),
-		Expect:       each(r.Policy.Expect, func(e policy.Expectation) name { return name{e.String(), g.places.of(e.Subject.At)} }),
-		AcceptGaps:   each(r.AcceptGaps, g.name),
-		Unused:       each(subject.Unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind, d.Instead} }),
+		MachServices: lists.Map(r.MachServices, g.name),
+		Expect:       lists.Map(r.Policy.Expect, func(e policy.Expectation) name { return name{e.String(), g.places.of(e.Subject.At)} }),
+		AcceptGaps:   lists.Map(r.AcceptGaps, g.name),
+		Unused:       lists.Map(subject.Unused, func(d Declaration) declaration { return declaration{g.name(d.Name), d.Kind, d.Instead} }),
 	}
 	g.addGrants(facts)
 	g.addProtections(facts)
@@ -134,30 +135,21 @@ func (l *Linter) gather(r *policy.Resolved, subject Subject) (*input, *places) {
 	return facts, g.places
 }
 
-// each never returns nil, so that a list is a list in JSON too.
-func each[From, To any](list []From, convert func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
-func (g *gatherer) name(n diag.Name) name { return name{n.Text, g.places.of(n.At)} }
+func (g *inputBuilder) name(n diag.Name) name { return name{n.Text, g.places.of(n.At)} }
 
 // placeIfAny returns nil for a range without a file.
-func (g *gatherer) placeIfAny(at diag.Range) *place {
+func (g *inputBuilder) placeIfAny(at diag.Range) *place {
 	if at.File == nil {
 		return nil
 	}
 	return g.places.of(at)
 }
 
-func (g *gatherer) toggle(value bool, written policy.Switch) toggle {
+func (g *inputBuilder) toggle(value bool, written policy.Switch) toggle {
 	return toggle{Value: value, At: g.placeIfAny(written.At), Overrules: g.placeIfAny(written.Overrules)}
 }
 
-func (g *gatherer) limits() map[string]limit {
+func (g *inputBuilder) limits() map[string]limit {
 	limits := map[string]limit{}
 	for _, l := range g.Limits.Each() {
 		if l.Value != 0 {

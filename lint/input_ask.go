@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -29,26 +30,26 @@ type askPath struct {
 	Read     string `json:"read"`
 	Write    string `json:"write"`
 	// Inside is the grant that holds every match, and Outside is true if none can lie within the ask block's reach.
-	Inside  *grantRef `json:"inside,omitzero"`
-	Outside bool      `json:"outside,omitzero"`
-	Opens   []opened  `json:"opens"`
-	At      *place    `json:"at"`
+	Inside  *grantRef     `json:"inside,omitzero"`
+	Outside bool          `json:"outside,omitzero"`
+	Opens   []unaskedPath `json:"opens"`
+	At      *place        `json:"at"`
 }
 
-// opened is a rule's path that needs no question.
-type opened struct {
+// unaskedPath is a rule's path that needs no question.
+type unaskedPath struct {
 	Rule     string `json:"rule"`
 	Path     string `json:"path"`
 	Writable bool   `json:"writable,omitzero"`
 }
 
-func (g *gatherer) ask(watched *watchList) *askFacts {
+func (g *inputBuilder) ask(watched *watchList) *askFacts {
 	written := g.Policy.Ask
 	if !written.Block.On {
 		return nil
 	}
 	facts := &askFacts{
-		Within: each(g.AskRoots, func(root policy.ResolvedGrant) askRoot { return askRoot{root.Path, g.places.of(root.At)} }),
+		Within: lists.Map(g.AskRoots, func(root policy.ResolvedGrant) askRoot { return askRoot{root.Path, g.places.of(root.At)} }),
 		Dirs:   map[bool]string{true: "read", false: "ask"}[written.ListDirs.On], Popup: g.toggle(written.Popup.On, written.Popup),
 		Hosts: g.Policy.AsksForHosts(), Path: []askPath{}, At: g.places.of(written.Block.At),
 	}
@@ -56,7 +57,7 @@ func (g *gatherer) ask(watched *watchList) *askFacts {
 	for i, rule := range g.AskRules {
 		block := askPath{
 			Match: rule.Match, OnlyDirs: rule.OnlyDirs, Read: rule.Read.String(), Write: rule.Write.String(),
-			Opens: append([]opened{}, opens[&g.AskRules[i]]...), At: g.places.of(rule.At),
+			Opens: append([]unaskedPath{}, opens[&g.AskRules[i]]...), At: g.places.of(rule.At),
 			Outside: !slices.ContainsFunc(g.AskRoots, func(root policy.ResolvedGrant) bool {
 				return strings.HasPrefix(rule.Prefix, root.Path) || strings.HasPrefix(root.Path, rule.Prefix)
 			}),
@@ -73,8 +74,8 @@ func (g *gatherer) ask(watched *watchList) *askFacts {
 }
 
 // opens returns, for each path block, the rules' paths that it allows, as files or for what is in them.
-func (g *gatherer) opens(watched *watchList) map[*policy.AskRule][]opened {
-	found, supervised := map[*policy.AskRule][]opened{}, g.Supervised()
+func (g *inputBuilder) opens(watched *watchList) map[*policy.AskRule][]unaskedPath {
+	found, supervised := map[*policy.AskRule][]unaskedPath{}, g.Supervised()
 	for _, w := range watched.fixed {
 		for _, file := range []string{w.spelled, path.Join(w.spelled, "file")} {
 			view := supervised.Look(file)
@@ -82,7 +83,7 @@ func (g *gatherer) opens(watched *watchList) map[*policy.AskRule][]opened {
 				if !view.Asks() {
 					break
 				}
-				item := opened{w.rule, w.written, access == policy.CanWrite}
+				item := unaskedPath{w.rule, w.written, access == policy.CanWrite}
 				if verdict, by := g.AskVerdict(view, access, false); verdict == policy.Allow && !slices.Contains(found[by], item) {
 					found[by] = append(found[by], item)
 				}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/elixirlist"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/elixirrule"
@@ -46,7 +47,7 @@ type rate struct {
 	Per   int64 `json:"per"`
 }
 
-func (g *gatherer) code() (facts codeFacts) {
+func (g *inputBuilder) code() (facts codeFacts) {
 	if code := g.Policy.Code.Elixir; code.Block.Set {
 		facts.Elixir = g.elixir(code)
 	}
@@ -55,8 +56,8 @@ func (g *gatherer) code() (facts codeFacts) {
 		return facts
 	}
 	facts.JavaScript = &javaScriptFacts{
-		Modules: each(code.Modules, g.name), Quota: int64(code.Allowance()), Teaching: code.Teaching.On, At: g.places.of(code.Block.At),
-		Rates: each(code.Rates, func(r policy.Rate) rate {
+		Modules: lists.Map(code.Modules, g.name), Quota: int64(code.Allowance()), Teaching: code.Teaching.On, At: g.places.of(code.Block.At),
+		Rates: lists.Map(code.Rates, func(r policy.Rate) rate {
 			return rate{name{r.Module, g.places.of(r.At)}, int64(r.Count), r.Per.Nanoseconds()}
 		}),
 	}
@@ -66,13 +67,13 @@ func (g *gatherer) code() (facts codeFacts) {
 	return facts
 }
 
-func (g *gatherer) elixir(code policy.ElixirCode) *elixirFacts {
+func (g *inputBuilder) elixir(code policy.ElixirCode) *elixirFacts {
 	named := func(f elixirrule.Functions) name { return name{f.String(), g.places.of(f.At)} }
 	list := code.Allowlist()
 	facts := &elixirFacts{
-		Sets: each(code.Sets, g.name), Except: each(code.Except, named), At: g.places.of(code.Block.At),
-		Helpers: each(code.Helpers, func(p policy.Path) name { return name{p.String(), g.places.of(p.At)} }),
-		Allow: each(code.Listed(), func(f elixirrule.Functions) functions {
+		Sets: lists.Map(code.Sets, g.name), Except: lists.Map(code.Except, named), At: g.places.of(code.Block.At),
+		Helpers: lists.Map(code.Helpers, func(p policy.Path) name { return name{p.String(), g.places.of(p.At)} }),
+		Allow: lists.Map(code.Listed(), func(f elixirrule.Functions) functions {
 			entry := functions{name: named(f), Module: f.Module, Taint: list.Reach(f.Call).String()}
 			rest := elixirlist.LocalCall(f.Module, "")
 			if whole := list.Decide(rest); entry.Taint == "" {

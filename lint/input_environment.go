@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -21,7 +22,7 @@ type passed struct {
 	SetBy    *name `json:"set_by,omitzero"`
 }
 
-func (g *gatherer) addEnvironment(facts *input) {
+func (g *inputBuilder) addEnvironment(facts *input) {
 	// Patterns are filed under the text before their first "*", so that a name meets few of them.
 	byPrefix := map[string][]diag.Name{}
 	for _, pattern := range g.Policy.UnsetEnv {
@@ -40,7 +41,7 @@ func (g *gatherer) addEnvironment(facts *input) {
 	}
 
 	set := map[string]*name{}
-	facts.Env = each(g.Policy.Env, func(v policy.EnvVar) variable {
+	facts.Env = lists.Map(g.Policy.Env, func(v policy.EnvVar) variable {
 		set[v.Name] = &name{v.Name, g.places.of(v.At)}
 		// A sandbox could have planted a rule, which could spell a secret so that no mask finds it in the message.
 		if v.At.File != nil {
@@ -48,7 +49,7 @@ func (g *gatherer) addEnvironment(facts *input) {
 		}
 		return variable{name: *set[v.Name], Value: v.Value, UnsetBy: unsetBy(v.Name)}
 	})
-	facts.PassEnv = each(g.Policy.PassEnv, func(n diag.Name) passed {
+	facts.PassEnv = lists.Map(g.Policy.PassEnv, func(n diag.Name) passed {
 		return passed{name: g.name(n), Wildcard: strings.Contains(n.Text, "*"), UnsetBy: unsetBy(n.Text), SetBy: set[n.Text]}
 	})
 }

@@ -26,14 +26,14 @@ type grantRef struct {
 
 type grant struct {
 	grantRef
-	Access     string      `json:"access"`
-	Optional   bool        `json:"optional,omitzero"`
-	EnsureDir  bool        `json:"ensure_dir,omitzero"`
-	OnHost     onHost      `json:"on_host"`
-	Rivals     []rival     `json:"rivals,omitzero"`
-	Above      *enclosing  `json:"above,omitzero"`
-	DeniedBy   *patternRef `json:"denied_by,omitzero"`
-	ReadOnlyBy *patternRef `json:"write_denied_by,omitzero"`
+	Access     string           `json:"access"`
+	Optional   bool             `json:"optional,omitzero"`
+	EnsureDir  bool             `json:"ensure_dir,omitzero"`
+	OnHost     onHost           `json:"on_host"`
+	Rivals     []duplicateGrant `json:"rivals,omitzero"`
+	Above      *enclosing       `json:"above,omitzero"`
+	DeniedBy   *patternRef      `json:"denied_by,omitzero"`
+	ReadOnlyBy *patternRef      `json:"write_denied_by,omitzero"`
 }
 
 // onHost is what the machine that runs lint has at a path.
@@ -43,8 +43,8 @@ type onHost struct {
 	Linked bool `json:"linked,omitzero"`
 }
 
-// rival is another grant of the same path.
-type rival struct {
+// duplicateGrant is another grant of the same path.
+type duplicateGrant struct {
 	grantRef
 	Earlier bool `json:"earlier"`
 }
@@ -75,7 +75,7 @@ func isLiteral(text string, at diag.Range) bool {
 	return source == strconv.Quote(text)
 }
 
-func (g *gatherer) ref(m *policy.ResolvedGrant) grantRef {
+func (g *inputBuilder) ref(m *policy.ResolvedGrant) grantRef {
 	if body := m.Entry.Body; body != "" && g.bodies[body] == 0 {
 		g.bodies[body] = len(g.bodies) + 1
 	}
@@ -99,7 +99,7 @@ type rivalKey struct {
 	body policy.BodyID
 }
 
-func (g *gatherer) addGrants(facts *input) {
+func (g *inputBuilder) addGrants(facts *input) {
 	first, count := map[rivalKey]int{}, map[string]int{}
 	for i, m := range slices.Backward(g.Entries) {
 		if m.Origin != policy.FromBaseline {
@@ -132,7 +132,7 @@ func (g *gatherer) addGrants(facts *input) {
 	}
 }
 
-func (g *gatherer) rivals(index int, first map[rivalKey]int) (rivals []rival) {
+func (g *inputBuilder) rivals(index int, first map[rivalKey]int) (rivals []duplicateGrant) {
 	m := &g.Entries[index]
 	var others []int
 	for kind := policy.ReadOnly; kind <= policy.Device; kind++ {
@@ -147,12 +147,12 @@ func (g *gatherer) rivals(index int, first map[rivalKey]int) (rivals []rival) {
 		}
 	}
 	for _, other := range others {
-		rivals = append(rivals, rival{g.ref(&g.Entries[other]), other < index})
+		rivals = append(rivals, duplicateGrant{g.ref(&g.Entries[other]), other < index})
 	}
 	return rivals
 }
 
-func (g *gatherer) grant(m *policy.ResolvedGrant) grant {
+func (g *inputBuilder) grant(m *policy.ResolvedGrant) grant {
 	view := g.Look(m.Path)
 	entry := grant{
 		grantRef: g.ref(m), Access: view.Access.String(), Optional: m.Optional, EnsureDir: m.Ensure,
@@ -172,7 +172,7 @@ func (g *gatherer) grant(m *policy.ResolvedGrant) grant {
 	return entry
 }
 
-func (g *gatherer) workingDir() *workingDir {
+func (g *inputBuilder) workingDir() *workingDir {
 	written := g.Policy.WorkingDir
 	if written.Text == "" {
 		return nil

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -26,22 +27,22 @@ type port struct {
 	DeniedBy *name  `json:"denied_by,omitzero"`
 }
 
-func (g *gatherer) addNetwork(facts *input) {
+func (g *inputBuilder) addNetwork(facts *input) {
 	n := &g.Network
-	facts.DenyHosts, facts.ListenPorts = each(n.Deny.List, g.hostEntry), each(n.ListenPorts, g.port)
-	facts.AllowHosts = each(n.Allow.List, func(rule *hostmatch.Rule) hostEntry {
+	facts.DenyHosts, facts.ListenPorts = lists.Map(n.Deny.List, g.hostEntry), lists.Map(n.ListenPorts, g.port)
+	facts.AllowHosts = lists.Map(n.Allow.List, func(rule *hostmatch.Rule) hostEntry {
 		entry := g.hostEntry(rule)
 		entry.DeniedBy = g.deniedBy(rule.Pattern)
 		return entry
 	})
-	facts.LoopbackPorts = each(n.LoopbackPorts, func(p policy.Port) port {
+	facts.LoopbackPorts = lists.Map(n.LoopbackPorts, func(p policy.Port) port {
 		entry := g.port(p)
 		entry.DeniedBy = g.deniedBy(hostmatch.Localhost(p.Number))
 		return entry
 	})
 }
 
-func (g *gatherer) hostEntry(rule *hostmatch.Rule) hostEntry {
+func (g *inputBuilder) hostEntry(rule *hostmatch.Rule) hostEntry {
 	entry := hostEntry{
 		name: g.name(rule.Entry), Host: rule.Hosts.String(), Port: int(rule.Port),
 		Loopback: rule.IsLoopback(), PublicSuffix: rule.Below && isPublicSuffix(rule.Name),
@@ -59,9 +60,11 @@ func isPublicSuffix(name string) bool {
 	return len(suffix) >= len(name) && (icann || strings.Contains(suffix, "."))
 }
 
-func (g *gatherer) port(p policy.Port) port { return port{Port: int(p.Number), At: g.places.of(p.At)} }
+func (g *inputBuilder) port(p policy.Port) port {
+	return port{Port: int(p.Number), At: g.places.of(p.At)}
+}
 
-func (g *gatherer) deniedBy(pattern hostmatch.Pattern) *name {
+func (g *inputBuilder) deniedBy(pattern hostmatch.Pattern) *name {
 	if rule := g.Network.Deny.Denying(pattern); rule != nil {
 		return new(g.name(rule.Entry))
 	}

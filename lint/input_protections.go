@@ -32,14 +32,14 @@ func describeFile(kind host.Kind) onHost {
 	return onHost{Exists: kind != host.Missing && kind != host.Assumed, IsFile: kind == host.File}
 }
 
-func (g *gatherer) patternRef(rule *policy.Rule) *patternRef {
+func (g *inputBuilder) patternRef(rule *policy.Rule) *patternRef {
 	return &patternRef{
 		Kind: rule.Effect.String(), Path: rule.String(), Written: rule.Entry.Text, Wildcard: !rule.IsLiteral(),
 		HasExceptions: rule.Effect == policy.EffectDeny && g.excepting[rule.Group], At: g.places.of(rule.Entry.At),
 	}
 }
 
-// groupDir is a directory as the denies of one body see it.
+// groupDir is a map key: a directory, and the group of denies that is asked about it.
 type groupDir struct {
 	group int
 	dir   string
@@ -51,7 +51,7 @@ type denyIndex struct {
 	below, spreading map[groupDir]*policy.Rule
 }
 
-func (g *gatherer) indexDenies() denyIndex {
+func (g *inputBuilder) indexDenies() denyIndex {
 	index := denyIndex{map[groupDir]*policy.Rule{}, map[groupDir]*policy.Rule{}}
 	for _, rule := range g.Rules {
 		if rule.Effect != policy.EffectDeny || !g.excepting[rule.Group] {
@@ -69,9 +69,9 @@ func (g *gatherer) indexDenies() denyIndex {
 }
 
 // anchorOf returns the directory outside which a rule matches nothing.
-func (g *gatherer) anchorOf(rule *policy.Rule) string { return path.Join("/", g.Fold(rule.Anchor)) }
+func (g *inputBuilder) anchorOf(rule *policy.Rule) string { return path.Join("/", g.Fold(rule.Anchor)) }
 
-func (g *gatherer) overlapped(exception *policy.Rule, index denyIndex) *policy.Rule {
+func (g *inputBuilder) overlapped(exception *policy.Rule, index denyIndex) *policy.Rule {
 	anchor := g.anchorOf(exception)
 	for _, rule := range g.RulesAt(anchor) {
 		if rule.Effect == policy.EffectDeny && rule.Group == exception.Group {
@@ -90,7 +90,7 @@ func (g *gatherer) overlapped(exception *policy.Rule, index denyIndex) *policy.R
 	return nil
 }
 
-func (g *gatherer) addProtections(facts *input) {
+func (g *inputBuilder) addProtections(facts *input) {
 	facts.Deny, facts.DenyExcept, facts.DenyWrite = []protection{}, []protection{}, []protection{}
 	lists := [...]*[]protection{policy.EffectDeny: &facts.Deny, policy.EffectExcept: &facts.DenyExcept, policy.EffectDenyWrite: &facts.DenyWrite}
 	index := g.indexDenies()
@@ -111,7 +111,7 @@ func (g *gatherer) addProtections(facts *input) {
 }
 
 // addWider finds the entries that hold wherever a rule does.
-func (g *gatherer) addWider(entry *protection, rule *policy.Rule) {
+func (g *inputBuilder) addWider(entry *protection, rule *policy.Rule) {
 	for _, other := range g.RulesAt(rule.Anchor) {
 		switch {
 		case other == rule || other.Cause != policy.Written:

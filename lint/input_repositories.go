@@ -30,7 +30,7 @@ type deniedFile struct {
 // maxDeniedFiles bounds the files that are listed for one deny.
 const maxDeniedFiles = 4
 
-func (g *gatherer) repositories() []repository {
+func (g *inputBuilder) repositories() []repository {
 	all := []repository{}
 	for i := range g.Grants {
 		m := &g.Grants[i]
@@ -58,16 +58,16 @@ func (g *gatherer) repositories() []repository {
 	return all
 }
 
-func (g *gatherer) readable(hostPath string) bool {
+func (g *inputBuilder) readable(hostPath string) bool {
 	return slices.ContainsFunc(g.Names(hostPath), func(name string) bool { return g.Look(name).Access > policy.NoAccess })
 }
 
-func (g *gatherer) writable(hostPath string) bool {
+func (g *inputBuilder) writable(hostPath string) bool {
 	return slices.ContainsFunc(g.Names(hostPath), func(name string) bool { return g.Look(name).Access == policy.CanWrite })
 }
 
 // mayHideIn spares most runs the reading of the index.
-func (g *gatherer) mayHideIn(m *policy.ResolvedGrant) bool {
+func (g *inputBuilder) mayHideIn(m *policy.ResolvedGrant) bool {
 	if g.Search == policy.SearchNothing {
 		return slices.ContainsFunc(g.Rules, func(rule *policy.Rule) bool { return rule.Effect == policy.EffectDeny })
 	}
@@ -76,7 +76,7 @@ func (g *gatherer) mayHideIn(m *policy.ResolvedGrant) bool {
 	})
 }
 
-func (g *gatherer) deniedFiles(found gitinfo.Repository, m *policy.ResolvedGrant) (denied []deniedFile) {
+func (g *inputBuilder) deniedFiles(found gitinfo.Repository, m *policy.ResolvedGrant) (denied []deniedFile) {
 	listed := map[*policy.Rule]int{}
 	for name := range found.Tracked() {
 		view := g.Look(path.Join(m.Path, string(name)))

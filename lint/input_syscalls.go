@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
@@ -35,7 +36,7 @@ type argTest struct {
 	Mask      sysrule.Value `json:"mask,omitzero"`
 }
 
-func (g *gatherer) syscallRule(rule sysrule.Rule) syscallRule {
+func (g *inputBuilder) syscallRule(rule sysrule.Rule) syscallRule {
 	entry := syscallRule{Name: rule.Name, Action: rule.Action.String(), Errno: string(rule.Errno), At: g.places.of(rule.At)}
 	for _, exception := range rule.Except {
 		entry.Except = append(entry.Except, g.name(exception))
@@ -46,13 +47,13 @@ func (g *gatherer) syscallRule(rule sysrule.Rule) syscallRule {
 	return entry
 }
 
-func (g *gatherer) syscalls() *syscallFacts {
+func (g *inputBuilder) syscalls() *syscallFacts {
 	written := g.Policy.Syscalls
 	if written.IsZero() {
 		return nil
 	}
 	facts := &syscallFacts{
-		Allow: []syscallRule{}, Deny: []syscallRule{}, Call: []syscallRule{}, Profile: each(written.Profiles, g.name),
+		Allow: []syscallRule{}, Deny: []syscallRule{}, Call: []syscallRule{}, Profile: lists.Map(written.Profiles, g.name),
 		Permitted: map[string]*place{}, Blocked: map[string]*place{},
 	}
 	if written.Default.Action != 0 {

@@ -122,7 +122,7 @@ func (w *watcher) locate(r *policy.Resolved) *watchList {
 }
 
 // reach returns, for each rule, the grants that show some of its paths.
-func (g *gatherer) reach(list *watchList) map[string][]reach {
+func (g *inputBuilder) reach(list *watchList) map[string][]reach {
 	found := map[string][]reach{}
 	for i := range g.Grants {
 		m := &g.Grants[i]
@@ -152,7 +152,7 @@ func (g *gatherer) reach(list *watchList) map[string][]reach {
 }
 
 // watchedIn yields each watched path that a grant's source overlaps, with the way to it from there.
-func (g *gatherer) watchedIn(m *policy.ResolvedGrant, list *watchList) iter.Seq2[watch, string] {
+func (g *inputBuilder) watchedIn(m *policy.ResolvedGrant, list *watchList) iter.Seq2[watch, string] {
 	source := g.Fold(m.Source)
 	return func(yield func(watch, string) bool) {
 		first, _ := slices.BinarySearchFunc(list.fixed, source, func(w watch, at string) int { return paths.Compare(w.at, at) })
@@ -182,7 +182,7 @@ func (g *gatherer) watchedIn(m *policy.ResolvedGrant, list *watchList) iter.Seq2
 
 // seek finds a relative path such as ".git/hooks" in a grant of it, of a directory on its
 // way, or of something in it. Failing that, the grant must hold its first name on this host.
-func (g *gatherer) seek(relative string, m *policy.ResolvedGrant) (at string, shown bool) {
+func (g *inputBuilder) seek(relative string, m *policy.ResolvedGrant) (at string, shown bool) {
 	if before, _, inside := strings.Cut(m.Source, "/"+relative+"/"); inside {
 		return before + "/" + relative, true
 	}

@@ -53,7 +53,7 @@ func (l programLookup) visible(path string) bool {
 func (l programLookup) warnIfHidden(warn func(diag.Diagnostic)) {
 	programs := l.candidates(l.spec.Dir)
 	chosen := slices.IndexFunc(programs, l.visible)
-	if chosen <= 0 || realPath(programs[0]) == realPath(programs[chosen]) {
+	if chosen <= 0 || paths.Real(programs[0]) == paths.Real(programs[chosen]) {
 		return
 	}
 	warn(l.withRemedy(diag.Warningf(diag.Range{}, "running %s, because the policy hides %s", programs[chosen], programs[0]), programs[0]))
@@ -71,7 +71,7 @@ func (l programLookup) execError(program string, errno syscall.Errno) *ExecError
 		dir = l.spec.Dir
 	}
 	if programs := l.candidates(dir); len(programs) > 0 && !slices.ContainsFunc(programs, l.visible) {
-		return &ExecError{StatusCannotExec, l.withRemedy(cannot("the policy hides %s", realPath(programs[0])), programs[0])}
+		return &ExecError{StatusCannotExec, l.withRemedy(cannot("the policy hides %s", paths.Real(programs[0])), programs[0])}
 	}
 	if program == "" {
 		return &ExecError{StatusNotFound, cannot("command not found")}
@@ -94,8 +94,8 @@ func (l programLookup) execError(program string, errno syscall.Errno) *ExecError
 // withRemedy points at the line that hides a program, or gives the grant that it lacks.
 func (l programLookup) withRemedy(d diag.Diagnostic, program string) diag.Diagnostic {
 	var grants []string
-	for _, file := range []string{program, realPath(program)} {
-		file = filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file))
+	for _, file := range []string{program, paths.Real(program)} {
+		file = filepath.Join(paths.Real(filepath.Dir(file)), filepath.Base(file))
 		switch view := l.policy.Look(file); {
 		case view.Rule != nil && view.Access == policy.NoAccess:
 			d.At = view.Rule.Entry.At
@@ -111,11 +111,4 @@ func (l programLookup) withRemedy(d diag.Diagnostic, program string) diag.Diagno
 		grants = []string{strconv.Quote(program)} // a link on the way is hidden
 	}
 	return d.WithHint("add read_only = [%s]", strings.Join(slices.Compact(grants), ", "))
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

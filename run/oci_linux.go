@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/compile/oci"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 )
@@ -83,7 +84,7 @@ func (b *ociBackend) launcher(s *session) (*exec.Cmd, error) {
 func makeBundleDir(s *session) (string, error) {
 	places := []string{os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm", os.TempDir()}
 	for _, place := range places {
-		if place = realPath(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && !canWrite(s.Policy, filepath.Join(place, s.name)) {
+		if place = paths.Real(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && !canWrite(s.Policy, filepath.Join(place, s.name)) {
 			return s.temporaryDir(place)
 		}
 	}

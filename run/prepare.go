@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -68,7 +69,7 @@ func checkFresh(r *policy.Resolved) error {
 		return setupError("resolve the policy again", "%s has changed since the policy was resolved", path)
 	}
 	for _, grant := range r.Grants {
-		if grant.Source != "" && grant.Origin != policy.FromBaseline && realPath(grant.Source) != grant.Source {
+		if grant.Source != "" && grant.Origin != policy.FromBaseline && paths.Real(grant.Source) != grant.Source {
 			return stale(grant.Source)
 		}
 	}

@@ -60,7 +60,7 @@ func (b *seatbeltBackend) launcher(s *session) (*exec.Cmd, error) {
 
 // makeScratch makes what stands in for the private /tmp and home, and names it in the environment.
 func makeScratch(s *session) (string, error) {
-	scratch, err := s.temporaryDir(realPath(os.TempDir()))
+	scratch, err := s.temporaryDir(paths.Real(os.TempDir()))
 	if err != nil {
 		return "", err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -28,7 +29,7 @@ func findTool(r *policy.Resolved, remedy string, names ...string) (string, error
 			if _, err := exec.LookPath(candidate); err != nil || !filepath.IsAbs(candidate) {
 				continue
 			}
-			if !canPlant(r, realPath(candidate)) && !canPlant(r, filepath.Join(realPath(filepath.Dir(candidate)), name)) {
+			if !canPlant(r, paths.Real(candidate)) && !canPlant(r, filepath.Join(paths.Real(filepath.Dir(candidate)), name)) {
 				return candidate, nil
 			}
 			writable = cmp.Or(writable, candidate)

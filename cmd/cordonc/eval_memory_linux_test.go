@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/internal/testenv"
-	"github.com/cordonc/cordonc/lang"
 )
 
 // Root has a cgroup here, and an unprivileged user as a rule has none. Both must get the same answers.
@@ -32,7 +32,7 @@ code "elixir" {
 }
 `
 	if prefix := filepath.Dir(filepath.Dir(testenv.Tool(t, "elixir"))); prefix != "/usr" && prefix != "/" {
-		policy += "read_only = [" + lang.Quote(prefix) + "]"
+		policy += "read_only = [" + policyfile.Quote(prefix) + "]"
 	}
 	write("policy.hcl", []byte(policy))
 	write("small.hcl", []byte(`limits { memory = "200MiB" }`))

@@ -13,8 +13,8 @@ import (
 	"github.com/cordonc/cordonc/internal/guard"
 	"github.com/cordonc/cordonc/internal/guard/elixir"
 	"github.com/cordonc/cordonc/internal/guard/javascript"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/internal/testenv"
-	"github.com/cordonc/cordonc/lang"
 )
 
 var (
@@ -45,7 +45,7 @@ func tryOpen(t *testing.T, language guard.Language, policy string, files ...stri
 	if language.Name() == inElixir.Name() {
 		// An Elixir that is not the system's lies outside the baseline.
 		if prefix := filepath.Dir(filepath.Dir(testenv.Tool(t, "elixir"))); prefix != "/usr" && prefix != "/" {
-			policy += "\ngroup { read_only = [" + lang.Quote(prefix) + "] }"
+			policy += "\ngroup { read_only = [" + policyfile.Quote(prefix) + "] }"
 		}
 	}
 	for i := 0; i < len(files); i += 2 {

@@ -16,3 +16,12 @@ func DistinctBy[T any, K comparable](list []T, key func(T) K) []T {
 		return repeated
 	}))
 }
+
+// Map converts each item. It never returns nil, so that a list is a list in JSON too.
+func Map[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
+}

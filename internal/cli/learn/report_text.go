@@ -10,8 +10,8 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/internal/remedy"
-	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -57,7 +57,7 @@ func isSpellable(name string) bool {
 
 func (r *Report) quoted(names []string) (list []string) {
 	for _, name := range names {
-		list = append(list, lang.Quote(r.fromHome(name)))
+		list = append(list, policyfile.Quote(r.fromHome(name)))
 	}
 	return list
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -40,8 +41,8 @@ func (t *Trace) treeUse() treeUse {
 // protectUnused takes back what the granted directories give for no reason, and
 // names what it cannot. base has the presets and nothing else.
 func (d *draft) protectUnused(base *policy.Resolved) {
-	tree, writable := d.treeUse(), each(d.readWrite, d.locate)
-	dirs := slices.Concat(writable, each(d.readOnly, d.locate))
+	tree, writable := d.treeUse(), lists.Map(d.readWrite, d.locate)
+	dirs := slices.Concat(writable, lists.Map(d.readOnly, d.locate))
 	if slices.ContainsFunc(d.presets, preset.isGit) && base.Look(d.policy.WorkingDir).Source != "" {
 		dirs = append(dirs, d.policy.WorkingDir)
 	}
@@ -155,7 +156,7 @@ func (d *draft) review(dir, what string, entries []string) {
 		return strings.Count(name, "/")
 	}
 	slices.SortFunc(entries, func(a, b string) int { return cmp.Or(rank(a)-rank(b), paths.Compare(a, b)) })
-	names := strings.Join(each(entries[:min(len(entries), mostNamed)], func(name string) string { return strings.TrimPrefix(name, dir+"/") }), ", ")
+	names := strings.Join(lists.Map(entries[:min(len(entries), mostNamed)], func(name string) string { return strings.TrimPrefix(name, dir+"/") }), ", ")
 	if len(entries) > mostNamed {
 		names += fmt.Sprintf(" and %d more", len(entries)-mostNamed)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
@@ -115,29 +116,22 @@ func (d *draft) text() []byte {
 			out = fmt.Appendf(out, "\n%s = [\n%s,\n]\n", name, strings.Join(entries, ",\n"))
 		}
 	}
-	list("read_only", each(d.readOnly, d.spell))
-	list("read_write", each(d.readWrite, d.spell))
-	list("tmpfs", each(d.scratch, d.spell))
+	list("read_only", lists.Map(d.readOnly, d.spell))
+	list("read_write", lists.Map(d.readWrite, d.spell))
+	list("tmpfs", lists.Map(d.scratch, d.spell))
 	if d.setsWorkingDir {
 		out = fmt.Appendf(out, "\n# It sees only its grants here. What it writes beside them is discarded.\nworking_dir = %s\n", d.spell(d.policy.WorkingDir))
 	}
-	list("sockets", each(d.sockets, d.spell))
-	list("deny", each(d.deny, d.spell))
-	list("deny_write", each(d.denyWrite, d.spell))
+	list("sockets", lists.Map(d.sockets, d.spell))
+	list("deny", lists.Map(d.deny, d.spell))
+	list("deny_write", lists.Map(d.denyWrite, d.spell))
 	if d.direct != "" {
 		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so no list of hosts can hold it.\nallow_network = true\n", d.direct)
 	}
-	list("allow_hosts", each(slices.Sorted(maps.Keys(d.hosts)), lang.Quote))
+	list("allow_hosts", lists.Map(slices.Sorted(maps.Keys(d.hosts)), policyfile.Quote))
 	ports := slices.DeleteFunc(slices.Sorted(maps.Keys(d.ports)), func(port uint16) bool { return !isServed(port) })
-	list("loopback_ports", each(ports, func(port uint16) string { return strconv.Itoa(int(port)) }))
+	list("loopback_ports", lists.Map(ports, func(port uint16) string { return strconv.Itoa(int(port)) }))
 	return out
-}
-
-func each[T any](items []T, spell func(T) string) (entries []string) {
-	for _, item := range items {
-		entries = append(entries, spell(item))
-	}
-	return entries
 }
 
 // spell returns a path as HCL, from the policy's directory or the home if it lies in one.
@@ -147,7 +141,7 @@ func (d *draft) spell(name string) string {
 		text = paths.Rebase(name, dir, ".")
 	}
 	if slices.Contains(d.ensured, name) {
-		return "ensure_dir(" + lang.Quote(text) + ")"
+		return "ensure_dir(" + policyfile.Quote(text) + ")"
 	}
-	return lang.Quote(text)
+	return policyfile.Quote(text)
 }

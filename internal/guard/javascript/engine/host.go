@@ -42,7 +42,7 @@ func (r *realm) host() goja.Value {
 		return nothing
 	})
 	offer("exit", func(call goja.FunctionCall) goja.Value {
-		r.stop(&ending{kind: wire.Exited, status: int(call.Argument(0).ToInteger())})
+		r.stop(&scriptExit{kind: wire.Exited, status: int(call.Argument(0).ToInteger())})
 		return nothing
 	})
 	offer("argv", func(goja.FunctionCall) goja.Value { return r.toScript(append([]string{"cordonc", r.main}, r.Argv...)) })

@@ -42,7 +42,7 @@ type realm struct {
 	timers           timers
 	// rejected holds the promises that have failed and have no handler.
 	rejected []*goja.Promise
-	stopped  *ending
+	stopped  *scriptExit
 	// wrapped holds the files whose first line starts with [syntax.ModuleHeader].
 	wrapped map[string]bool
 }
@@ -100,7 +100,7 @@ func (r *realm) own(name string) goja.Value {
 }
 
 // stop ends the script from inside a host function, in a way that it cannot catch.
-func (r *realm) stop(end *ending) {
+func (r *realm) stop(end *scriptExit) {
 	if r.stopped == nil {
 		r.stopped = end
 	}
@@ -128,14 +128,14 @@ func (r *realm) locate(stack []goja.StackFrame) syntax.Problem {
 }
 
 // protect runs a request, and says how it ended if it gave no value.
-func (r *realm) protect(request func()) *ending {
+func (r *realm) protect(request func()) *scriptExit {
 	r.stopped, r.rejected, r.timers = nil, nil, timers{last: r.timers.last}
 	r.vm.ClearInterrupt()
 	err := r.attempt(request)
 	if r.stopped != nil || err == nil {
 		return r.stopped
 	}
-	end := &ending{kind: wire.Raised, problem: syntax.Problem{File: r.main, Message: err.Error()}}
+	end := &scriptExit{kind: wire.Raised, problem: syntax.Problem{File: r.main, Message: err.Error()}}
 	if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
 		end.problem = r.locate(overflow.Stack())
 		end.problem.Message = "RangeError: Maximum call stack size exceeded"
@@ -158,7 +158,7 @@ func (r *realm) attempt(request func()) (err error) {
 	if exception == nil || r.stopped != nil {
 		return nil
 	}
-	end := &ending{kind: wire.Raised, problem: r.locate(exception.Stack())}
+	end := &scriptExit{kind: wire.Raised, problem: r.locate(exception.Stack())}
 	end.problem.Message = "Uncaught exception"
 	// Describing it runs the script's own code, which can throw again.
 	_ = r.vm.Try(func() { end.problem.Message = r.format("describe", exception.Value()) })

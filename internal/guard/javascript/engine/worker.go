@@ -90,18 +90,20 @@ func (w *worker) ask(name, argument string) string {
 	return frame.Fields[0]
 }
 
-// ending is how a script stops without a value. The script cannot catch it.
-type ending struct {
+// scriptExit is how a script stops without a value. The script cannot catch it.
+type scriptExit struct {
 	kind    wire.Kind
 	problem syntax.Problem
 	status  int
 }
 
-func (e *ending) Error() string { return e.problem.Message }
+func (e *scriptExit) Error() string { return e.problem.Message }
 
-func refusal(problem *syntax.Problem) *ending { return &ending{kind: wire.Refused, problem: *problem} }
+func refusal(problem *syntax.Problem) *scriptExit {
+	return &scriptExit{kind: wire.Refused, problem: *problem}
+}
 
-func (w *worker) conclude(value string, end *ending) {
+func (w *worker) conclude(value string, end *scriptExit) {
 	switch {
 	case end == nil:
 		w.send(wire.Value, value)
@@ -113,7 +115,7 @@ func (w *worker) conclude(value string, end *ending) {
 	}
 }
 
-func (w *worker) eval(s script, call, arguments, session string, wanted bool) (string, *ending) {
+func (w *worker) eval(s script, call, arguments, session string, wanted bool) (string, *scriptExit) {
 	r, loaded := w.sessions[session], false
 	if session == "" && call != "" {
 		r, loaded = w.scripts[s]
