@@ -1,52 +1,106 @@
 package cordonc_test
 
 import (
+	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 const module = "github.com/cordonc/cordonc"
 
-// TestImportDirection holds the layers of docs/architecture.md.
+// layers has every package, lowest first, as docs/architecture.md does.
+// A package may import those of its own layer and of the layers that it uses.
+var layers = []struct{ name, uses, packages string }{
+	{"base", "", `diag host internal/base/atomicfile internal/base/interrupt internal/base/jsonfmt internal/base/lists
+		internal/base/memo internal/base/nofollow internal/base/parallel internal/base/paths internal/base/progress
+		internal/base/reexec internal/base/spelling internal/git/gitrev internal/git/remote internal/syscalls
+		internal/hostfacts/credential internal/hostfacts/shebang`},
+	{"policy", "base", `policy policy/elixirrule policy/sysrule internal/policy/elixirlist internal/policy/gapname
+		internal/policy/hostmatch internal/policy/systable`},
+	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy
+		internal/hostfacts/gitinfo internal/hostfacts/toolconfig`},
+	{"emitters", "base policy analysis", `compile/bwrap compile/oci compile/sbpl compile/seccomp compile/targets`},
+	{"sandbox", "base policy analysis emitters", `run internal/probe internal/sandbox/ask internal/sandbox/cgroup
+		internal/sandbox/inner internal/sandbox/janitor internal/sandbox/proxy internal/sandbox/readonly
+		internal/sandbox/supervise internal/sandbox/terminal`},
+	{"files", "base", `internal/policyfile internal/git/lockfile`},
+	{"language", "base policy analysis files", `lang`},
+	{"lint", "base policy analysis emitters files language", `lint internal/config`},
+	{"pipeline", "base policy analysis emitters sandbox files language lint", `. golden`},
+	{"workers", "base", `internal/guard/wire internal/guard/javascript/engine internal/guard/javascript/service
+		internal/guard/javascript/syntax`},
+	{"guards", "base policy analysis sandbox files pipeline workers", `internal/guard internal/guard/elixir
+		internal/guard/javascript internal/guard/javascript/pin internal/guard/serve`},
+	{"command", "base policy analysis emitters sandbox files language lint pipeline guards", `cmd/cordonc examples/library
+		internal/cli/doctor internal/cli/learn internal/cli/render internal/cli/starter`},
+	{"tests", "base policy language", `bench internal/syscalls/generate internal/testenv internal/testenv/compat
+		internal/testenv/conformance internal/testenv/seatbelt internal/testenv/seccomptest`},
+}
+
+// libraries has the large dependencies, and the only layers that may import each.
+var libraries = map[string][]string{
+	"github.com/hashicorp/hcl":         {"files", "language", "lint", "command"},
+	"github.com/open-policy-agent/opa": {"lint"},
+	"github.com/dop251/goja":           {"workers"},
+}
+
+// impure are the standard packages, and those below them, through which an emitter could look at the machine or be random.
+var impure = []string{"os", "net", "syscall", "runtime", "math/rand", "crypto/rand", "path/filepath", "golang.org/x/sys"}
+
 func TestImportDirection(t *testing.T) {
-	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	dependencies := map[string][]string{}
-	for line := range strings.Lines(strings.ReplaceAll(string(listing), module, "")) {
-		if fields := strings.Split(strings.TrimSuffix(line, "\n"), " "); fields[0] != "" {
-			dependencies[fields[0]] = fields[1:]
+	layerOf, mayUse := map[string]string{}, map[string][]string{}
+	for _, layer := range layers {
+		mayUse[layer.name] = append(strings.Fields(layer.uses), layer.name)
+		for name := range strings.FieldsSeq(layer.packages) {
+			layerOf[path.Join(module, name)] = layer.name
 		}
 	}
-
-	const hcl, opa, goja = "github.com/hashicorp/hcl", "github.com/open-policy-agent/opa", "github.com/dop251/goja"
-	frontEnd := []string{"/lang", "/lint", hcl, opa, goja}
-	emitter := append([]string{"/run"}, frontEnd...)
-	for name, forbidden := range map[string][]string{
-		"/diag":                             {"/"},
-		"/host":                             {"/"},
-		"/internal/syscalls":                {"/policy", "/diag", "/compile"},
-		"/policy":                           append([]string{"/compile"}, emitter...),
-		"/lang":                             {"/lint", "/compile", "/run", opa},
-		"/lint":                             {"/compile/", "/run"},
-		"/compile":                          append([]string{"/compile/"}, emitter...),
-		"/compile/bwrap":                    emitter,
-		"/compile/oci":                      emitter,
-		"/compile/sbpl":                     emitter,
-		"/compile/seccomp":                  emitter,
-		"/internal/guard/javascript/engine": {"/policy", "/run", "/internal/sandbox/proxy", hcl, opa},
-		"/run":                              frontEnd,
-	} {
-		if _, exists := dependencies[name]; !exists {
+	imports := importsOnEverySystem(t)
+	for name := range layerOf {
+		if _, exists := imports[name]; !exists {
 			t.Errorf("there is no package %s", name)
 		}
-		for _, dependency := range dependencies[name] {
-			if slices.ContainsFunc(forbidden, func(prefix string) bool { return strings.HasPrefix(dependency, prefix) }) {
-				t.Errorf("%s depends on %s", name, dependency)
+	}
+	for name, imported := range imports {
+		layer, known := layerOf[name]
+		if !known {
+			t.Errorf("%s is in no layer: add it to layers, and to docs/architecture.md", name)
+			continue
+		}
+		for _, other := range imported {
+			if used, own := layerOf[other]; own && !slices.Contains(mayUse[layer], used) {
+				t.Errorf("%s (%s) imports %s (%s)", name, layer, other, used)
+			}
+			for library, allowed := range libraries {
+				if paths.Within(other, library) && !slices.Contains(allowed, layer) {
+					t.Errorf("%s (%s) imports %s", name, layer, other)
+				}
+			}
+			if layer == "emitters" && slices.ContainsFunc(impure, func(root string) bool { return paths.Within(other, root) }) {
+				t.Errorf("%s must be pure, and imports %s", name, other)
 			}
 		}
 	}
+}
+
+func importsOnEverySystem(t *testing.T) map[string][]string {
+	imports := map[string][]string{}
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		list := exec.Command("go", "list", "-e", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
+		list.Env = append(os.Environ(), "GOOS="+system)
+		listing, err := list.Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(listing)) {
+			names := strings.Fields(line)
+			imports[names[0]] = slices.Compact(slices.Sorted(slices.Values(append(imports[names[0]], names[1:]...))))
+		}
+	}
+	return imports
 }
