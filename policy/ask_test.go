@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -73,4 +74,21 @@ func TestDiffMissesNoWideningOfAsk(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestDiffReportsHostsThatCanBeAskedFor(t *testing.T) {
+	asking := policy.New()
+	asking.Ask.Block = policy.Switch{Set: true, On: true}
+	listed := asking.WithAllowHosts("example.org")
+	for want, pair := range map[string][2]policy.Policy{
+		"any host":        {policy.New().WithAllowHosts("example.org"), listed},
+		"bad.example.org": {listed.WithDenyHosts("bad.example.org"), listed},
+	} {
+		changes := policy.Diff(forDiff(t, pair[0]), forDiff(t, pair[1]))
+		if !slices.ContainsFunc(changes, func(c policy.Change) bool {
+			return c.Direction == policy.Wider && strings.HasSuffix(c.Message, "ask to connect to "+want)
+		}) {
+			t.Errorf("asking for %s is not reported as wider: %v", want, changes)
+		}
+	}
 }
