@@ -99,7 +99,8 @@ const manyPrograms = 16
 func (l *Loaded) checkPrograms(others ...*Loaded) error {
 	programs := l.Policy.Programs()
 	for _, other := range others {
-		programs = append(programs, slices.DeleteFunc(other.Policy.Programs(), l.hasProgram())...)
+		own := l.byProgram().branches
+		programs = append(programs, slices.DeleteFunc(other.Policy.Programs(), func(program diag.Name) bool { return own[program.Text] != nil })...)
 	}
 	if len(programs) <= fewPrograms {
 		return nil
@@ -125,11 +126,6 @@ func (l *Loaded) checkBuildsForPrograms() error {
 		cost += branchEntryCost * (1 + branch.Body.Entries())
 	}
 	return limitPrograms(programs, cost)
-}
-
-func (l *Loaded) hasProgram() func(diag.Name) bool {
-	own := l.byProgram().branches
-	return func(program diag.Name) bool { return own[program.Text] != nil }
 }
 
 // sharedCost returns the cost of what applies to every program, on the platform where that is higher, and its problems on this one.

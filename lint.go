@@ -56,7 +56,10 @@ func (l *linters) of(source Source, disk host.FS) (*lint.Linter, error) {
 
 // subject returns one resolution of the policy as lint takes it.
 func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
-	subject := lint.Subject{Resolved: resolved, CopiedEnv: l.envCopies(), Partial: len(l.loader.Conditions()) > 0}
+	subject := lint.Subject{Resolved: resolved, Partial: len(l.loader.Conditions()) > 0}
+	for _, copied := range l.loader.EnvCopies() {
+		subject.CopiedEnv = append(subject.CopiedEnv, diag.Name{Text: copied.Name, At: copied.Read})
+	}
 	for _, file := range l.loader.Files() {
 		if slices.Contains(l.source.Files, file.Name) {
 			subject.Files = append(subject.Files, file)
@@ -126,12 +129,4 @@ func (l *Loaded) withholdDenied(err error) error {
 		}
 		return fmt.Sprintf("the settings lead to it, and %s denies it", rule.Entry.At)
 	})}
-}
-
-// envCopies returns, as lint takes them, the variables of the caller's that may become part of the policy.
-func (l *Loaded) envCopies() (names []diag.Name) {
-	for _, copied := range l.loader.EnvCopies() {
-		names = append(names, diag.Name{Text: copied.Name, At: copied.Read})
-	}
-	return names
 }

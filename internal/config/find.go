@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/cordonc/cordonc/host"
@@ -21,7 +20,7 @@ func searchPath(dir string) (places []string, err error) {
 		return nil, err
 	}
 	if !filepath.IsAbs(start) {
-		start = filepath.Join(realCwd(), start)
+		start = filepath.Join(paths.RealAbs("."), start)
 	}
 	for at, below := start, ""; at != below; at, below = filepath.Dir(at), at {
 		places = append(places, filepath.Join(at, FileName))
@@ -53,16 +52,11 @@ func findAbove(files host.FS, dir string) (names []string, err error) {
 			continue
 		}
 		if !filepath.IsAbs(dir) {
-			if relative, err := filepath.Rel(realCwd(), name); err == nil {
+			if relative, err := filepath.Rel(paths.RealAbs("."), name); err == nil {
 				name = relative
 			}
 		}
 		names = append(names, name)
 	}
 	return names, err
-}
-
-func realCwd() string {
-	cwd, _ := os.Getwd()
-	return paths.RealAbs(cwd)
 }
