@@ -110,8 +110,12 @@ func anyPolicy(t *rapid.T) policy.Policy {
 		func() policy.Policy {
 			return p.WithPassEnv(word.Draw(t, "name"), "AWS_*").WithMachServices("com.apple.secd")
 		},
-		func() policy.Policy { return p.WithAllowSyscalls(call.Draw(t, "call")).WithDenySyscalls(call.Draw(t, "call")) },
-		func() policy.Policy { return policy.Combine(p, policy.New().WithAllowNetwork(rapid.Bool().Draw(t, "on"))) },
+		func() policy.Policy {
+			return p.WithAllowSyscalls(call.Draw(t, "call")).WithDenySyscalls(call.Draw(t, "call"))
+		},
+		func() policy.Policy {
+			return policy.Combine(p, policy.New().WithAllowNetwork(rapid.Bool().Draw(t, "on")))
+		},
 		func() policy.Policy {
 			return p.WithNewSession(false).WithAllowHosts("*.org", "localhost", "0.0.0.0/0").WithDenyHosts("localhost:1").
 				WithLoopbackPorts(1).WithListenPorts(80).
