@@ -30,7 +30,7 @@ func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, 
 	}
 	for _, name := range l.names {
 		rule := l.rules[name]
-		if l.Level(rule) == Off || !chosen(rule) || !rule.applies(input.Value) {
+		if l.Level(rule) == levelOff || !chosen(rule) || !rule.applies(input.Value) {
 			continue
 		}
 		for _, set := range rule.Sets {

@@ -87,7 +87,7 @@ func (l *Linter) silence(findings diag.List, subject Subject) (kept diag.List, c
 			if rule == nil || comment.reason == "" || l.Requires(comment.rule) {
 				continue
 			}
-			comment.judged = named && !subject.Partial && l.Level(rule) != Off
+			comment.judged = named && !subject.Partial && l.Level(rule) != levelOff
 			// A finding about the whole file has line 0.
 			excuses[target{file.Name, comment.rule, comment.line}], excuses[target{file.Name, comment.rule, 0}] = comment, comment
 		}

@@ -22,8 +22,8 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Off is the level of a rule that does not run.
-const Off diag.Level = 0
+// levelOff is the level of a rule that does not run.
+const levelOff diag.Level = 0
 
 // Options are the choices of [New]. The zero value gives the built-in rules at their own levels.
 type Options struct {
@@ -62,7 +62,7 @@ func (o Options) Ceilings() (all []diag.Name) {
 	return all
 }
 
-// Setting gives every finding of a rule one level, which may be [Off].
+// Setting gives every finding of a rule one level, which may be 0 for off.
 type Setting struct {
 	Rule  diag.Name
 	Level diag.Level
@@ -154,7 +154,7 @@ func New(options Options) (*Linter, error) {
 		if floor := floors[setting.Rule.Text]; setting.Level < floor.Level {
 			problems.Add(diag.Errorf(setting.Rule.At, "%s is required further up, so its level cannot be below %s", setting.Rule.Text, floor.Level).
 				WithRelated(floor.Rule.At, "required here"))
-		} else if setting.Level == Off && l.Requires(setting.Rule.Text) {
+		} else if setting.Level == levelOff && l.Requires(setting.Rule.Text) {
 			problems.Add(diag.Errorf(setting.Rule.At, "%s is required, so it cannot be off", setting.Rule.Text))
 		}
 	}

@@ -81,7 +81,7 @@ type program struct {
 	files    map[string]*diag.File
 }
 
-// levelOf returns the level of a set with one of conftest's names, and Off for any other.
+// levelOf returns the level of a set with one of conftest's names, and levelOff for any other.
 func levelOf(set string) diag.Level {
 	switch kind, _, _ := strings.Cut(set, "_"); kind {
 	case "deny", "violation":
@@ -91,7 +91,7 @@ func levelOf(set string) diag.Level {
 	case "note":
 		return diag.Note
 	}
-	return Off
+	return levelOff
 }
 
 func (r *Rule) level() (highest diag.Level) {

@@ -165,7 +165,7 @@ func (r *Rule) describe(module *ast.Module) error {
 	}
 	r.Name = cmp.Or(r.Name, strings.ReplaceAll(strings.Join(r.Package, "-"), "_", "-"))
 	for _, rule := range module.Rules {
-		if set := rule.Head.Ref()[0].String(); levelOf(set) != Off && len(rule.Head.Args) == 0 && !slices.Contains(r.Sets, set) {
+		if set := rule.Head.Ref()[0].String(); levelOf(set) != levelOff && len(rule.Head.Args) == 0 && !slices.Contains(r.Sets, set) {
 			// A helper may be called deny_list, but what is called deny must be findings.
 			if rule.Head.RuleKind() == ast.MultiValue || !strings.Contains(set, "_") || !rule.Head.Ref().IsGround() {
 				r.Sets = append(r.Sets, set)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/base/interrupt"
 	"github.com/cordonc/cordonc/internal/base/progress"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // noRedirects keeps a server from sending git, with the user's credentials, to a repository that nobody allowed.
@@ -87,7 +88,7 @@ func (c *clone) file(commit, name string) ([]byte, error) {
 	if err != nil || len(fields) < 4 || !strings.HasPrefix(fields[0], "100") {
 		return nil, err
 	}
-	if size, err := strconv.Atoi(fields[3]); err != nil || size > maxFile {
+	if size, err := strconv.Atoi(fields[3]); err != nil || size > policyfile.MaxBytes {
 		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", name)
 	}
 	data, err := c.git("cat-file", "blob", fields[2])

@@ -21,10 +21,7 @@ import (
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
-const (
-	lockVersion = 1
-	maxFile     = 1 << 20
-)
+const lockVersion = 1
 
 // Lock is the lock file of one directory, and the changes to it that are not yet saved.
 type Lock struct {
@@ -97,7 +94,7 @@ func (r *repository) isDamaged(isPinnable func(name string) bool) bool {
 func (l *Lock) encode() ([]byte, error) {
 	slices.SortFunc(l.Repositories, func(a, b *repository) int { return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.Ref, b.Ref)) })
 	data, err := jsonfmt.Indented(l)
-	if len(data) > maxFile {
+	if len(data) > policyfile.MaxBytes {
 		return nil, fmt.Errorf("%s would be larger than the limit of 1 MiB", remote.LockFile)
 	}
 	return data, err

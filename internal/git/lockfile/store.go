@@ -8,13 +8,14 @@ import (
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
 	"github.com/cordonc/cordonc/internal/base/nofollow"
 	"github.com/cordonc/cordonc/internal/git/remote"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // readIn reads a file under a directory whose path has no links. A sandbox may have
 // written there, so it follows no link, which could lead to a file that was hidden.
 func readIn(dir, name string) ([]byte, error) {
-	data, err := nofollow.Read(filepath.Join(dir, name), maxFile+1)
-	if len(data) > maxFile {
+	data, err := nofollow.Read(filepath.Join(dir, name), policyfile.MaxBytes+1)
+	if len(data) > policyfile.MaxBytes {
 		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", name)
 	}
 	return data, err
