@@ -23,7 +23,9 @@ type Descriptor struct {
 	System host.OS
 	// Formats has the default first.
 	Formats []Format
-	Domain  explain.Domain
+	// Readable is the default format as goldens keep it: one thing a line, with no source positions.
+	Readable emitter
+	Domain   explain.Domain
 	// Search is how much it needs to know of the host's files.
 	Search policy.Search
 	// Gaps are all that its formats can report.

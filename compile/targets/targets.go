@@ -28,6 +28,7 @@ var all = []Descriptor{
 			{Name: "script", Emit: fromBwrap(bwrap.Invocation.Script), Executable: true},
 			{Name: "json", Emit: fromBwrap(bwrap.Invocation.JSON)},
 		},
+		Readable: fromBwrap(bwrap.Invocation.Readable),
 		Gaps: []enforce.Gap{
 			enforce.DeniedPathCreation, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.SyscallFilter,
 			enforce.WallTimeLimit, enforce.OutputLimit, enforce.MemoryLimit, enforce.ProcessLimit, enforce.ResourceLimits,
