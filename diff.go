@@ -10,6 +10,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/progress"
+	"github.com/cordonc/cordonc/internal/base/redact"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
@@ -205,7 +206,7 @@ func (s *changeSet) add(change policy.Change, when policy.Condition) {
 }
 
 // masked returns the change without the secrets of a policy.
-func (c Change) masked(mask *diag.Mask) Change {
+func (c Change) masked(mask *redact.Mask) Change {
 	c.Message, c.Capability, c.Witness.Subject.Text = mask.Apply(c.Message), mask.Apply(c.Capability), mask.Apply(c.Witness.Subject.Text)
 	return c
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/base/reexec"
 	"github.com/cordonc/cordonc/internal/probe"
@@ -246,7 +247,7 @@ func planExperiment(r *policy.Resolved, o Outcome) (e experiment, skipped string
 		e.inconclusive = "only connecting would tell"
 	}
 	for {
-		if _, err := os.Lstat(file); !host.IsMissing(err) {
+		if _, err := os.Lstat(file); !paths.IsMissing(err) {
 			break
 		}
 		if o.Action != policy.Writing {

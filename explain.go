@@ -8,6 +8,7 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/redact"
 	"github.com/cordonc/cordonc/internal/explain"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -130,7 +131,7 @@ func (l *Loaded) answer(r *policy.Resolved, q policy.Question) (Answer, diag.Lis
 }
 
 // masked returns the answer without the secrets of its policy.
-func (answer Answer) masked(mask *diag.Mask) Answer {
+func (answer Answer) masked(mask *redact.Mask) Answer {
 	answer.Subject.Text, answer.Reason, answer.Hint = mask.Apply(answer.Subject.Text), mask.Apply(answer.Reason), mask.Apply(answer.Hint)
 	answer.Names = slices.Clone(answer.Names)
 	for i, name := range answer.Names {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/internal/base/redact"
 	"github.com/cordonc/cordonc/internal/base/spelling"
 )
 
@@ -128,4 +129,22 @@ func (l List) Sorted() List {
 // Error returns the list as plain text.
 func (l List) Error() string {
 	return strings.TrimSuffix(l.Text(Plain), "\n")
+}
+
+// masked returns d without the secrets of the files that it points to.
+func (d Diagnostic) masked() Diagnostic {
+	var applied []*redact.Mask
+	for _, place := range append([]Related{{At: d.At}}, d.Related...) {
+		if place.At.File == nil || place.At.File.Mask == nil || slices.Contains(applied, place.At.File.Mask) {
+			continue
+		}
+		mask := place.At.File.Mask
+		applied = append(applied, mask)
+		d.Message, d.Detail, d.Hint = mask.Apply(d.Message), mask.Apply(d.Detail), mask.Apply(d.Hint)
+		d.Related = slices.Clone(d.Related)
+		for i := range d.Related {
+			d.Related[i].Message = mask.Apply(d.Related[i].Message)
+		}
+	}
+	return d
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/cordonc/cordonc/internal/base/escape"
 )
 
 // GitHub renders the list as workflow commands, which GitHub Actions shows as annotations.
@@ -17,7 +19,7 @@ func (l List) GitHub() []byte {
 		out = fmt.Appendf(out, "::%s ", [...]string{Note: "notice", Warning: "warning", Error: "error"}[d.Level])
 		at := d.At
 		if at.File != nil {
-			out = fmt.Appendf(out, "file=%s,", property.Replace(Printable(filepath.ToSlash(filepath.Clean(at.File.Name)))))
+			out = fmt.Appendf(out, "file=%s,", property.Replace(escape.Printable(filepath.ToSlash(filepath.Clean(at.File.Name)))))
 		}
 		if at.Start.Line > 0 {
 			out = fmt.Appendf(out, "line=%d,endLine=%d,", at.Start.Line, max(at.Start.Line, at.End.Line))
@@ -28,9 +30,9 @@ func (l List) GitHub() []byte {
 		}
 		text := d.paragraph()
 		for _, related := range d.Related {
-			text += fmt.Sprintf("\n%s: %s", related.At, Printable(related.Message))
+			text += fmt.Sprintf("\n%s: %s", related.At, escape.Printable(related.Message))
 		}
-		out = fmt.Appendf(out, "title=%s::%s\n", property.Replace(Printable(cmp.Or(d.Code, invalidPolicy))), data.Replace(text))
+		out = fmt.Appendf(out, "title=%s::%s\n", property.Replace(escape.Printable(cmp.Or(d.Code, invalidPolicy))), data.Replace(text))
 	}
 	return out
 }

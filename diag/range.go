@@ -13,6 +13,9 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/base/redact"
 )
 
 // File is a source that ranges point into.
@@ -23,7 +26,7 @@ type File struct {
 	// Text is the content as UTF-8 with LF line ends. It may be empty.
 	Text []byte
 	// Mask, if set, is applied to every message that points into the file. It must be set before the file is shared.
-	Mask *Mask
+	Mask *redact.Mask
 	// UsedAt is the first place that names a preset.
 	UsedAt Range
 
@@ -124,7 +127,7 @@ func (r Range) InPreset() bool { return r.File != nil && strings.HasPrefix(r.Fil
 
 // String returns "file:line:column", less the parts that are not known.
 func (r Range) String() string {
-	name := Printable(r.Filename())
+	name := escape.Printable(r.Filename())
 	switch {
 	case r.Start.Line == 0 || r.File != nil && r.File.isLabel:
 		return name
@@ -142,7 +145,7 @@ func (r Range) Brief() string {
 		return ""
 	}
 	if r.File.isLabel || r.InPreset() {
-		return Printable(r.File.Name)
+		return escape.Printable(r.File.Name)
 	}
 	return Range{File: &File{Name: filepath.Base(r.File.Name)}, Start: Pos{Line: r.Start.Line}}.String()
 }
@@ -154,4 +157,10 @@ func (r Range) Compare(other Range) int {
 		cmp.Compare(r.Start.Line, other.Start.Line),
 		cmp.Compare(r.Start.Column, other.Start.Column),
 	)
+}
+
+// Name is a plain word of a policy, such as the name of a variable or a gap, and where it is written.
+type Name struct {
+	Text string
+	At   Range
 }

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+
+	"github.com/cordonc/cordonc/internal/base/escape"
 )
 
 // Tool is what a SARIF log says of the run that made it.
@@ -97,7 +99,7 @@ func (l List) SARIF(tool Tool) []byte {
 				location.ID, location.Message = i+1, sarifMessage(related.Message)
 				result.Related = append(result.Related, location)
 			} else if related.At.File != nil {
-				text += "\n" + related.At.String() + ": " + Printable(related.Message)
+				text += "\n" + related.At.String() + ": " + escape.Printable(related.Message)
 			}
 		}
 		result.Message = sarifMessage(text)
@@ -126,12 +128,12 @@ func (r Range) sarifLocation() (location sarifLocation) {
 
 // paragraph returns the message and its advice, for reports that have one text for both.
 func (d Diagnostic) paragraph() string {
-	text := Printable(d.Message)
+	text := escape.Printable(d.Message)
 	if d.Detail != "" {
-		text += "\nnote: " + Printable(d.Detail)
+		text += "\nnote: " + escape.Printable(d.Detail)
 	}
 	if d.Hint != "" {
-		text += "\nhint: " + Printable(d.Hint)
+		text += "\nhint: " + escape.Printable(d.Hint)
 	}
 	return text
 }

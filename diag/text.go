@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cordonc/cordonc/internal/base/escape"
 )
 
 // Style says whether text may carry terminal colours.
@@ -36,21 +38,21 @@ func (l List) Text(style Style) string {
 		if d.At.File != nil {
 			fmt.Fprintf(&out, "%s: ", d.At)
 		}
-		fmt.Fprintf(&out, "%s: %s", style.Paint(d.Level, d.Level.String()), Printable(d.Message))
+		fmt.Fprintf(&out, "%s: %s", style.Paint(d.Level, d.Level.String()), escape.Printable(d.Message))
 		if d.Code != "" {
-			fmt.Fprintf(&out, " [%s]", Printable(d.Code))
+			fmt.Fprintf(&out, " [%s]", escape.Printable(d.Code))
 		}
 		out.WriteByte('\n')
 		writeExcerpt(&out, d.At, d.Level, style)
 		for _, related := range d.Related {
-			fmt.Fprintf(&out, "  %s: %s\n", related.At, Printable(related.Message))
+			fmt.Fprintf(&out, "  %s: %s\n", related.At, escape.Printable(related.Message))
 			writeExcerpt(&out, related.At, Note, style)
 		}
 		if d.Detail != "" {
-			fmt.Fprintf(&out, "  note: %s\n", Printable(d.Detail))
+			fmt.Fprintf(&out, "  note: %s\n", escape.Printable(d.Detail))
 		}
 		if d.Hint != "" {
-			fmt.Fprintf(&out, "  hint: %s\n", Printable(d.Hint))
+			fmt.Fprintf(&out, "  hint: %s\n", escape.Printable(d.Hint))
 		}
 	}
 	return out.String()
@@ -75,7 +77,7 @@ func writeExcerpt(out *strings.Builder, at Range, level Level, style Style) {
 	from, to := runeStart(line, start-excerptMargin), runeStart(line, start+excerptMargin)
 	end := min(max(at.End.Byte-lineStart, start), to)
 
-	show := func(part []byte) string { return Printable(strings.ReplaceAll(string(part), "\t", "  ")) }
+	show := func(part []byte) string { return escape.Printable(strings.ReplaceAll(string(part), "\t", "  ")) }
 	before, marked, after := show(line[from:start]), show(line[start:end]), show(line[end:to])
 	if from > 0 {
 		before = "..." + before
@@ -110,20 +112,4 @@ func columns(text string) (cells int) {
 		}
 	}
 	return cells
-}
-
-// Printable escapes what a terminal or a one-line comment would act on:
-// control characters, direction overrides and bytes that are not UTF-8.
-func Printable(text string) string {
-	var out strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
-			out.WriteString(text[:size])
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteToASCII(text[:size]), `"`))
-		}
-		text = text[size:]
-	}
-	return out.String()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 )
 
 // programMark separates a policy's name from a program's in the name of a golden.
@@ -59,9 +60,9 @@ func gapReport(problems diag.List) ([]byte, error) {
 	var report bytes.Buffer
 	for _, gap := range problems {
 		if gap.Gap {
-			fmt.Fprintf(&report, "gap %s\n  %s: %s\n", gap.Code, gap.At.Brief(), diag.Printable(gap.Message))
+			fmt.Fprintf(&report, "gap %s\n  %s: %s\n", gap.Code, gap.At.Brief(), escape.Printable(gap.Message))
 			for _, related := range gap.Related {
-				fmt.Fprintf(&report, "  %s: %s\n", related.At.Brief(), diag.Printable(related.Message))
+				fmt.Fprintf(&report, "  %s: %s\n", related.At.Brief(), escape.Printable(related.Message))
 			}
 		}
 	}

@@ -15,7 +15,9 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/parallel"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
@@ -92,10 +94,10 @@ func (d *goldenDir) expect(policyFile string, goldens map[string]string) error {
 func (d *goldenDir) compare() (files []File, err error) {
 	// A sandboxed command could have made a link, to have a secret shown as a difference, or overwritten.
 	if kind, _ := host.Disk().Kind(d.path); kind != host.Dir && kind != host.Missing {
-		return nil, fmt.Errorf("%s is a %s, not a directory", diag.Printable(d.path), kind)
+		return nil, fmt.Errorf("%s is a %s, not a directory", escape.Printable(d.path), kind)
 	}
 	entries, err := os.ReadDir(d.path)
-	if err != nil && !host.IsMissing(err) {
+	if err != nil && !paths.IsMissing(err) {
 		return nil, err
 	}
 	names := slices.Collect(maps.Keys(d.wanted))
@@ -110,7 +112,7 @@ func (d *goldenDir) compare() (files []File, err error) {
 		file := File{Path: filepath.Join(d.path, name), Status: Changed, Built: text}
 		stored, err := host.Disk().ReadFile(file.Path, maxGoldenBytes)
 		switch file.Stored = unixLines(string(stored)); {
-		case host.IsMissing(err) && wanted:
+		case paths.IsMissing(err) && wanted:
 			file.Status = Missing
 		case err != nil:
 			return files, err
@@ -139,7 +141,7 @@ func (d *goldenDir) isOrphan(name string) bool {
 	}
 	return !slices.ContainsFunc(append(policyfile.Formats, ""), func(extension policyfile.Format) bool {
 		_, err := os.Lstat(filepath.Join(d.path, "..", owner+string(extension)))
-		return !host.IsMissing(err)
+		return !paths.IsMissing(err)
 	})
 }
 

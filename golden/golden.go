@@ -13,8 +13,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/escape"
 )
 
 // dirName is the name of the directory, beside a policy, that holds its goldens.
@@ -47,7 +47,7 @@ func (f File) Diff() string {
 	if f.Status != Changed {
 		return ""
 	}
-	name := diag.Printable(filepath.ToSlash(f.Path))
+	name := escape.Printable(filepath.ToSlash(f.Path))
 	return udiff.Unified(name, name, f.Stored, f.Built)
 }
 

@@ -1,12 +1,13 @@
 package host
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Kind is the type of a file, as far as sandboxes tell types apart.
@@ -53,11 +54,6 @@ type FS interface {
 	Complete() bool
 }
 
-// IsMissing reports whether err says that a path, or a directory above it, does not exist.
-func IsMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
 // Disk returns this machine's file system.
 func Disk() FS { return disk{} }
 
@@ -68,7 +64,7 @@ func (disk) Kind(path string) (Kind, error) {
 	switch {
 	case err == nil:
 		return kindOf(info.Mode()), nil
-	case IsMissing(err):
+	case paths.IsMissing(err):
 		return Missing, nil
 	}
 	return Missing, err

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/testenv"
 )
 
@@ -43,7 +44,7 @@ func TestListingAgreesWithLookingUp(t *testing.T) {
 			t.Errorf("%q is listed as %s, and is %s (%v)", entry.Name, entry.Kind, kind, err)
 		}
 	}
-	if _, err := local.Files.ReadDir(filepath.Join(dir, "socket", "x")); !host.IsMissing(err) {
+	if _, err := local.Files.ReadDir(filepath.Join(dir, "socket", "x")); !paths.IsMissing(err) {
 		t.Errorf("a path under a socket gave %v", err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/redact"
 )
 
 // EnvCopy is a way for the value of one of the caller's variables, which may be a secret, to become part of a policy.
@@ -39,7 +40,7 @@ type envTrace struct {
 	values []*envValue
 	// flagFiles are the texts of --var that were evaluated.
 	flagFiles []*diag.File
-	mask      *diag.Mask
+	mask      *redact.Mask
 }
 
 // envValue is the value of an attribute, or of one entry of it, that may hold the results of env().
@@ -150,7 +151,7 @@ func (l *Loader) EnvCopies() (copies []EnvCopy) {
 
 // Mask hides the values of the caller's variables, and the words that the policy makes of them.
 // It is nil until [Loader.Finish], and if there are none.
-func (l *Loader) Mask() *diag.Mask { return l.trace.mask }
+func (l *Loader) Mask() *redact.Mask { return l.trace.mask }
 
 // maskSecrets makes every message about the loader's files show "${NAME}" for the value of a variable.
 func (l *Loader) maskSecrets() {
@@ -191,7 +192,7 @@ func (l *Loader) maskSecrets() {
 			delete(secrets, word)
 		}
 	}
-	l.trace.mask = diag.NewMask(secrets)
+	l.trace.mask = redact.NewMask(secrets)
 	for _, src := range l.sources {
 		src.Mask = l.trace.mask
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -136,7 +137,7 @@ func (s *scope) iniPattern(key iniText) string {
 			s.report(diag.Errorf(s.span(key), "$%s is not set, or is not text", name).WithHint("set it, or write the path out"))
 		}
 		s.spend(s.span(key), len(value))
-		return policy.MatchExactly(strings.TrimRight(value, "/"))
+		return escape.Regexp(strings.TrimRight(value, "/"))
 	})
 	if strings.Contains(text, "$") {
 		s.track(value{Value: cty.StringVal(pattern), at: s.span(key)}, []envCall{{at: s.span(key)}}).usedAs(asPath)
@@ -195,7 +196,7 @@ func appendINI(text []byte, blocks []policy.AskPath, program string) []byte {
 			current = name
 		}
 	}
-	if program != strings.TrimSpace(diag.Printable(program)) || program == "" || strings.ContainsAny(program, "#*") {
+	if program != strings.TrimSpace(escape.Printable(program)) || program == "" || strings.ContainsAny(program, "#*") {
 		program = "*"
 	}
 	if current != program && len(blocks) > 0 {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -111,7 +112,7 @@ func TestMalformedSectionIsOneError(t *testing.T) {
 
 func TestWithAnswers(t *testing.T) {
 	const odd = "/odd #$HOME=e\u0301\n${x} "
-	answers := policy.New().WithAskPath("~"+policy.MatchExactly(odd), policy.Allow, policy.Ask)
+	answers := policy.New().WithAskPath("~"+escape.Regexp(odd), policy.Allow, policy.Ask)
 	for _, c := range [][2]string{
 		{"p.ini", "# kept\n[emacs]\n/a = deny"},
 		{"p.hcl", "# kept\nask {\n  within = [\"~\"] # too\n}\n"},

@@ -20,6 +20,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -103,7 +104,7 @@ func (l *Loader) File(path string) (policy.Policy, error) {
 	src, err := l.open(path, locate(spelled), l.Indirect)
 	if err != nil {
 		l.unread = true
-		return policy.Policy{}, fmt.Errorf("cannot read %s: %w", diag.Printable(path), policyfile.Cause(err))
+		return policy.Policy{}, fmt.Errorf("cannot read %s: %w", escape.Printable(path), policyfile.Cause(err))
 	}
 	return l.load(src.dir, func(ld *load) policy.Policy {
 		ld.noteLinks(spelled, src.File)

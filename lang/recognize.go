@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/base/spelling"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -49,7 +50,7 @@ func CheckLink(file *diag.File) error {
 	src := &source{File: file}
 	src.body, _ = policyfile.Parse(file)
 	if target := paths.Real(file.Name); !policyfile.FormatOf(file.Name).IsExtensionOf(target) || !sharedLanguage().looksLikePolicy(src) {
-		return fmt.Errorf("%s is a link to %s, which does not look like a policy", diag.Printable(file.Name), diag.Printable(target))
+		return fmt.Errorf("%s is a link to %s, which does not look like a policy", escape.Printable(file.Name), escape.Printable(target))
 	}
 	return nil
 }

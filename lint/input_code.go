@@ -3,8 +3,8 @@ package lint
 import (
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/elixirlist"
+	"github.com/cordonc/cordonc/internal/policy/elixirrule"
 	"github.com/cordonc/cordonc/policy"
-	"github.com/cordonc/cordonc/policy/elixirrule"
 )
 
 type codeFacts struct {

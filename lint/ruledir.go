@@ -18,6 +18,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
@@ -43,7 +44,7 @@ func (o Options) loadRules() ([]*Rule, error) {
 	if setup, placed := errors.AsType[*SetupError](err); placed {
 		setup.Problems = setup.Problems.Withhold(o.withheldHint)
 	} else if err == nil && len(rules) == 0 {
-		err = fmt.Errorf("no package in %s has a set named deny, warn or note", diag.Printable(strings.Join(o.RuleDirs, " or ")))
+		err = fmt.Errorf("no package in %s has a set named deny, warn or note", escape.Printable(strings.Join(o.RuleDirs, " or ")))
 	}
 	return rules, err
 }
@@ -70,7 +71,7 @@ func readRuleDirs(dirs []string) (map[string]*diag.File, error) {
 		// With the separator, a directory that is named through a link is walked too.
 		err := filepath.WalkDir(dir+string(os.PathSeparator), func(name string, entry fs.DirEntry, err error) error {
 			if entries++; entries > maxRuleDirEntries {
-				return fmt.Errorf("%s holds more than the limit of %d files; keep the rules in a directory of their own", diag.Printable(dir), maxRuleDirEntries)
+				return fmt.Errorf("%s holds more than the limit of %d files; keep the rules in a directory of their own", escape.Printable(dir), maxRuleDirEntries)
 			} else if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".rego") || strings.HasSuffix(name, "_test.rego") {
 				return err
 			}
@@ -83,14 +84,14 @@ func readRuleDirs(dirs []string) (map[string]*diag.File, error) {
 			if files[name], err = policyfile.ReadDecoded(name, policyfile.ReadRegular); err != nil {
 				return err
 			} else if size += len(files[name].Text); size > maxRuleBytes {
-				return fmt.Errorf("with %s they pass the limit of %d MiB", diag.Printable(name), maxRuleBytes>>20)
+				return fmt.Errorf("with %s they pass the limit of %d MiB", escape.Printable(name), maxRuleBytes>>20)
 			}
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		} else if count == 0 {
-			return nil, fmt.Errorf("there are no .rego files in %s", diag.Printable(dir))
+			return nil, fmt.Errorf("there are no .rego files in %s", escape.Printable(dir))
 		}
 	}
 	return files, nil

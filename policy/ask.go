@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/lists"
@@ -40,7 +37,7 @@ type AskPath struct {
 }
 
 // For returns the block's verdict on one kind of access.
-func (p AskPath) For(access Access) Verdict { return either(access == CanWrite, p.Write, p.Read) }
+func (p AskPath) For(access Access) Verdict { return lists.Either(access == CanWrite, p.Write, p.Read) }
 
 // AsksForHosts reports whether the policy's own body puts hosts that it does not list to the
 // user. An ask block does, unless the network is open or has been closed in so many words.
@@ -110,19 +107,4 @@ func checkMatch(match string) error {
 		return cmp.Or(err, fmt.Errorf("it takes more than the limit of %d steps", mostSteps))
 	}
 	return nil
-}
-
-// MatchExactly returns a pattern for one path, which must be UTF-8. It is safe in HCL and in INI files.
-func MatchExactly(path string) string {
-	var pattern strings.Builder
-	// HCL would compose the accents.
-	plainOnly := !norm.NFC.IsNormalString(path)
-	for i, r := range path {
-		if strings.ContainsRune("$#=", r) || r == ' ' && i == len(path)-1 || diag.Printable(string(r)) != string(r) || r < ' ' || r > '~' && plainOnly {
-			fmt.Fprintf(&pattern, `\x{%x}`, r)
-		} else {
-			pattern.WriteString(regexp.QuoteMeta(string(r)))
-		}
-	}
-	return pattern.String()
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // compareAskedFiles reports the files that can newly be asked for.
@@ -56,7 +57,7 @@ func compareAnswers(c *comparison) {
 		for _, access := range []Access{CanRead, CanWrite} {
 			if verdict := block.For(access); verdict > before.For(access) {
 				c.gain(before.At, block.At, "%s%s what matches %s%s",
-					either(verdict == Ask, "ask to ", ""), access, block.Match, either(verdict == Allow, " without a question", ""))
+					lists.Either(verdict == Ask, "ask to ", ""), access, block.Match, lists.Either(verdict == Allow, " without a question", ""))
 			}
 		}
 	}

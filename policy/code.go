@@ -8,7 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/lists"
-	"github.com/cordonc/cordonc/policy/elixirrule"
+	"github.com/cordonc/cordonc/internal/policy/elixirrule"
 )
 
 // Language is one that cordonc has a guard for.

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/elixirlist"
-	"github.com/cordonc/cordonc/policy/elixirrule"
+	"github.com/cordonc/cordonc/internal/policy/elixirrule"
 )
 
 // ElixirCode is what a script in Elixir may call.
@@ -84,5 +85,5 @@ type Call elixirrule.Call
 
 func (c Call) decide(r *Resolved) Decision {
 	d := r.Policy.Code.Elixir.Allowlist().Decide(elixirrule.Call(c))
-	return citing(either(d.Allowed, Allow, Deny), d.Reason, d.At)
+	return citing(lists.Either(d.Allowed, Allow, Deny), d.Reason, d.At)
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // Verdict is the answer to a question about access.
@@ -106,13 +107,6 @@ func citing(verdict Verdict, reason string, at diag.Range) Decision {
 	return decision
 }
 
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}
-
 // Syscall asks whether the command may make a system call. Args are its first
 // arguments, and the answer is Allow if any values of the others are allowed.
 type Syscall struct {
@@ -122,5 +116,5 @@ type Syscall struct {
 
 func (q Syscall) decide(r *Resolved) Decision {
 	d := r.Syscalls.Decide(q.Name, q.Args...)
-	return Decision{Verdict: either(d.Action.Blocks(), Deny, Allow), Reason: d.Reason, By: d.By}
+	return Decision{Verdict: lists.Either(d.Action.Blocks(), Deny, Allow), Reason: d.Reason, By: d.By}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 )
@@ -110,9 +111,9 @@ type comparison struct {
 // gain records something that to lets the command do and from does not, with the line of each.
 // The result is valid until the next change is recorded.
 func (c *comparison) gain(fromAt, toAt diag.Range, format string, args ...any) *Change {
-	what := either(c.asking, "ask to ", "") + fmt.Sprintf(format, args...)
+	what := lists.Either(c.asking, "ask to ", "") + fmt.Sprintf(format, args...)
 	change := c.note(fromAt, toAt, "can now ", "can no longer ", what)
-	change.Direction, change.Capability = either(c.reversed, Narrower, Wider), "can "+what
+	change.Direction, change.Capability = lists.Either(c.reversed, Narrower, Wider), "can "+what
 	return change
 }
 

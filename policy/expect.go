@@ -39,10 +39,12 @@ type Expectation struct {
 }
 
 // Attribute returns the name of the list that holds the entry, such as cannot_read.
-func (e Expectation) Attribute() string { return either(e.Can, "can_", "cannot_") + string(e.Action) }
+func (e Expectation) Attribute() string {
+	return lists.Either(e.Can, "can_", "cannot_") + string(e.Action)
+}
 
 func (e Expectation) String() string {
-	return e.Attribute() + " " + either(e.IsPath(), e.Subject.String(), e.Subject.Text)
+	return e.Attribute() + " " + lists.Either(e.IsPath(), e.Subject.String(), e.Subject.Text)
 }
 
 // MetBy reports whether a verdict is the expected one. Ask is neither a yes nor a no.

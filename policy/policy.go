@@ -13,6 +13,7 @@ import (
 	"cmp"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
@@ -111,7 +112,7 @@ type Grant struct {
 func (g Grant) IsMount() bool { return g.From.Text != "" }
 
 // onHost returns the path that must exist on the host.
-func (g Grant) onHost() Path { return either(g.IsMount(), g.From, g.Path) }
+func (g Grant) onHost() Path { return lists.Either(g.IsMount(), g.From, g.Path) }
 
 // Denial is the deny and deny_except lists of one body. Exceptions never reach another Denial.
 type Denial struct {

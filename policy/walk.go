@@ -115,7 +115,7 @@ func (w *walker) search(dir string, s state, sockets bool) {
 	sockets = sockets && visible && w.Host.Files.Complete() && !slices.Contains(staticTrees, dir)
 	live := s.live()
 	entries, err := w.candidates(dir, live, sockets)
-	if err != nil && !host.IsMissing(err) && len(live) > 0 && visible {
+	if err != nil && !paths.IsMissing(err) && len(live) > 0 && visible {
 		w.record(func() { w.unlistable = append(w.unlistable, stop{path: dir, after: s}) })
 	}
 	for _, entry := range entries {

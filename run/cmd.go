@@ -66,7 +66,7 @@ type Cmd struct {
 	KeepsHosts bool
 	// Observe, if set, is told of what the command attempts, one call at a time, on Linux.
 	// The command waits meanwhile. It gets a proxy unless it has the host's network.
-	Observe func(Attempt)
+	Observe func(supervise.Attempt)
 	// Trusted is for observing a command that needs no confining. It can reach
 	// every socket that its grants show, and gets a proxy even on the host's network.
 	Trusted bool
@@ -74,9 +74,6 @@ type Cmd struct {
 	ctx     context.Context
 	session *session
 }
-
-// Attempt is something that an observed command tries.
-type Attempt = supervise.Attempt
 
 // Command returns a command to run under the policy.
 func Command(r *policy.Resolved, name string, args ...string) *Cmd {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 )
 
@@ -45,7 +45,7 @@ func diagnose(output string, setting func(path string) (string, bool)) (cause, r
 
 	switch _, option, unknown := strings.Cut(output, "Unknown option "); {
 	case unknown:
-		return "this version of bubblewrap has no " + diag.Printable(option) + " option", "install a newer bubblewrap"
+		return "this version of bubblewrap has no " + escape.Printable(option) + " option", "install a newer bubblewrap"
 	case says(`mounting "tmpfs"`, `mounting "proc"`, "mount `tmpfs`", "mount `proc`") && says("invalid argument"):
 		// The spec has an option there that is meant to stop such a runtime.
 		return "this OCI runtime is too old to make mounts read-only", "install runc 1.1 or crun 1.16, or use the bwrap backend"

@@ -4,7 +4,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -21,7 +20,7 @@ func newMountCheck(plan *enforce.Plan) mountCheck {
 			return false
 		}
 		_, err := os.Lstat(step.Source)
-		return host.IsMissing(err) || os.IsPermission(err)
+		return paths.IsMissing(err) || os.IsPermission(err)
 	})
 	return mountCheck{plan}
 }

@@ -6,11 +6,11 @@ import (
 	"os"
 	"slices"
 
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/terminal"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -30,7 +30,7 @@ func (n *namespaced) prepare(s *session) diag.List {
 	}
 	plan, problems := newPlan(s.Policy)
 	problems = planSupervision(s, plan, problems)
-	problems.Add(seccomp.Exec.Check(plan.Syscalls)...)
+	problems.Add(systable.ExecLauncher.Check(plan.Syscalls)...)
 	s.spec.OpenAbstractSockets = s.gaps.leavesOpen(enforce.AbstractSockets)
 	if !landlock.RestrictsAbstractSockets() && !s.Trusted {
 		problems.Add(enforce.OpenAbstractSockets(s.Policy, landlock.Lack("6.12"))...)

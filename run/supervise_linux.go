@@ -79,13 +79,13 @@ func (v *supervisor) attach(s *session) error {
 		CallerIsRootInside: s.backend.mapsToRoot && s.Policy.Host.UID != 0,
 	}
 	if s.Observe != nil {
-		config.Observe = func(attempt Attempt) {
+		config.Observe = func(attempt supervise.Attempt) {
 			v.observing.Lock()
 			defer v.observing.Unlock()
 			s.Observe(attempt)
 		}
 		s.network.observe = func(outcome proxy.Outcome) {
-			config.Observe(Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
+			config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
 		}
 	} else if !v.guardsNames {
 		return nil
@@ -108,7 +108,7 @@ func (v *supervisor) detach(s *session) error {
 	kept, declined := v.answers.Results()
 	for _, q := range declined {
 		if s.Observe != nil && q.Needs != ask.Connect {
-			s.Observe(Attempt{Op: map[bool]supervise.Op{true: supervise.Read, false: supervise.Create}[q.Needs == ask.Read], Path: q.Subject, Refused: true})
+			s.Observe(supervise.Attempt{Op: map[bool]supervise.Op{true: supervise.Read, false: supervise.Create}[q.Needs == ask.Read], Path: q.Subject, Refused: true})
 		}
 	}
 	if len(kept) > 0 {

@@ -19,6 +19,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard"
 	"github.com/cordonc/cordonc/internal/guard/elixir"
@@ -240,7 +241,7 @@ func (e *evaluation) serveBots() error {
 		return err
 	}
 	for _, name := range names {
-		fmt.Fprintf(os.Stderr, "serving http://%s/%s\n", listener.Addr(), diag.Printable(name))
+		fmt.Fprintf(os.Stderr, "serving http://%s/%s\n", listener.Addr(), escape.Printable(name))
 	}
 	return (&http.Server{Handler: bots, ReadTimeout: time.Minute}).Serve(listener)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
@@ -41,7 +42,7 @@ Files in other formats are left alone.`,
 			} else if err != nil {
 				failures = append(failures, err)
 			} else if changed {
-				failures = append(failures, printResult(diag.Printable(name)+"\n"))
+				failures = append(failures, printResult(escape.Printable(name)+"\n"))
 				refused = refused || *check
 			}
 		}
@@ -59,7 +60,7 @@ func formatFile(name string, checkOnly bool) (changed bool, err error) {
 	}
 	saved, err := policyfile.Read(name)
 	if err != nil {
-		return false, fmt.Errorf("cannot read %s: %w", diag.Printable(name), errors.Unwrap(err))
+		return false, fmt.Errorf("cannot read %s: %w", escape.Printable(name), errors.Unwrap(err))
 	}
 	file, problems := policyfile.Decode(name, saved)
 	if problems != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/golden"
+	"github.com/cordonc/cordonc/internal/base/escape"
 )
 
 func goldenCommand() *cobra.Command {
@@ -41,11 +42,11 @@ A directory is searched as by lint. The default is the current one.`,
 			var err error
 			if *update {
 				if err = file.Update(); err == nil {
-					fmt.Fprintf(os.Stderr, "%s %s\n", updateVerbs[file.Status], diag.Printable(file.Path))
+					fmt.Fprintf(os.Stderr, "%s %s\n", updateVerbs[file.Status], escape.Printable(file.Path))
 				}
 			} else {
 				stale, err = true, printResult(file.Diff())
-				fmt.Fprintf(os.Stderr, "%s is %s\n", diag.Printable(file.Path), file.Status)
+				fmt.Fprintf(os.Stderr, "%s is %s\n", escape.Printable(file.Path), file.Status)
 			}
 			if err != nil {
 				result.Failures = append(result.Failures, err)

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc"
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/interrupt"
 	"github.com/cordonc/cordonc/internal/cli/starter"
 )
@@ -66,7 +66,7 @@ func initProject(ctx context.Context, dir string) error {
 	if filepath.ToSlash(absolute) != h.Cwd {
 		where = ", from that directory"
 	}
-	return printResult(fmt.Sprintf(initDone, diag.Printable(name), strings.Join(first.Presets, ", "), where, first.Command, buildFlags(h)))
+	return printResult(fmt.Sprintf(initDone, escape.Printable(name), strings.Join(first.Presets, ", "), where, first.Command, buildFlags(h)))
 }
 
 const initDone = `Wrote %s, with the presets %s. Try it%s:

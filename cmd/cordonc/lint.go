@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
 )
@@ -69,7 +70,7 @@ To silence one finding, write above its line:
 			var fixed diag.List
 			result, fixed = cordonc.FixFiles(cmd.Context(), source)
 			for _, finding := range fixed {
-				fmt.Fprintf(os.Stderr, "%s: fixed: %s [%s]\n", finding.At, diag.Printable(finding.Message), diag.Printable(finding.Code))
+				fmt.Fprintf(os.Stderr, "%s: fixed: %s [%s]\n", finding.At, escape.Printable(finding.Message), escape.Printable(finding.Code))
 			}
 		} else {
 			result = cordonc.CheckFiles(cmd.Context(), source)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/spelling"
 	"github.com/cordonc/cordonc/lint"
 )
@@ -31,7 +32,7 @@ func listRules(source cordonc.Source) error {
 	var out bytes.Buffer
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, rule := range linter.Rules() {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", diag.Printable(rule.Name), levelName(linter.Level(rule)), diag.Printable(rule.Summary))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", escape.Printable(rule.Name), levelName(linter.Level(rule)), escape.Printable(rule.Summary))
 	}
 	return cmp.Or(table.Flush(), printResult(out.Bytes()))
 }
@@ -50,7 +51,7 @@ func explainRule(source cordonc.Source, name string) error {
 		if err != nil {
 			return err
 		}
-		out := fmt.Appendf(nil, "%s (%s)\n", diag.Printable(name), levelName(linter.Level(rule)))
+		out := fmt.Appendf(nil, "%s (%s)\n", escape.Printable(name), levelName(linter.Level(rule)))
 		for _, section := range [][2]string{
 			{"Finds", rule.Summary}, {"Why it matters", rule.Why}, {"What to do", rule.Hint},
 			{"Paths", strings.Join(rule.Paths, "\n")}, {"Flagged", example.Flagged}, {"Better", example.Better},
@@ -59,7 +60,7 @@ func explainRule(source cordonc.Source, name string) error {
 				out = fmt.Appendf(out, "\n%s:\n", section[0])
 			}
 			for line := range strings.Lines(section[1]) {
-				out = fmt.Appendf(out, "  %s\n", diag.Printable(strings.TrimSuffix(line, "\n")))
+				out = fmt.Appendf(out, "  %s\n", escape.Printable(strings.TrimSuffix(line, "\n")))
 			}
 		}
 		return printResult(out)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/lint"
 )
@@ -49,7 +50,7 @@ func reportFailure(err error) {
 	}
 	for line := range strings.Lines(err.Error()) {
 		if line = strings.TrimSpace(line); line != "" {
-			fmt.Fprintf(os.Stderr, "cordonc: %s\n", diag.Printable(line))
+			fmt.Fprintf(os.Stderr, "cordonc: %s\n", escape.Printable(line))
 		}
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
@@ -35,7 +35,7 @@ func keepAnswers(cmd *run.Cmd, files []string) {
 			if err != nil {
 				return fmt.Errorf("cannot save your answers in %s: %w", name, err)
 			}
-			fmt.Fprintf(os.Stderr, "cordonc: saved your answers in %s\n", diag.Printable(name))
+			fmt.Fprintf(os.Stderr, "cordonc: saved your answers in %s\n", escape.Printable(name))
 			return nil
 		}
 		return

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -50,7 +50,7 @@ or confirm on the terminal.`,
 				return err
 			}
 			for _, file := range pinned {
-				if err := printResult(fmt.Sprintf("%.12s %s\n", file.Commit, diag.Printable(file.String()))); err != nil {
+				if err := printResult(fmt.Sprintf("%.12s %s\n", file.Commit, escape.Printable(file.String()))); err != nil {
 					return err
 				}
 			}
@@ -75,7 +75,7 @@ func (r *repositories) confirm(ctx context.Context, wanted pin.Request) bool {
 	}
 	// In ASCII, so that no letter passes for another.
 	fmt.Fprintf(os.Stderr, "%s requires %+q.\nFetch from %+q with your credentials, for the script to read? [y/N] ",
-		diag.Printable(wanted.By), wanted.Path, wanted.Repository)
+		escape.Printable(wanted.By), wanted.Path, wanted.Repository)
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')

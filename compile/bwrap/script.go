@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -82,7 +83,7 @@ func (i Invocation) Script(command []string) ([]byte, diag.List) {
 	}
 	s.line("  --chdir %s \\", chdir)
 	s.line(`  -- "$@"`)
-	return []byte(s.String()), slices.Concat(warnings, filterProblems, seccomp.Bwrap.Check(plan.Syscalls), i.cgroupGaps(), plan.UnwatchedLimits(), i.checkRoom(3*len(plan.Environment.Set)+len(command)))
+	return []byte(s.String()), slices.Concat(warnings, filterProblems, systable.BwrapLauncher.Check(plan.Syscalls), i.cgroupGaps(), plan.UnwatchedLimits(), i.checkRoom(3*len(plan.Environment.Set)+len(command)))
 }
 
 // hostPaths creates what ensure_dir() asks for, and checks what bwrap would create if it were missing.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 )
 
 // shell builds the text of a POSIX sh script.
@@ -13,7 +13,7 @@ type shell struct{ strings.Builder }
 func (s *shell) line(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
 
 // section starts a paragraph with a comment.
-func (s *shell) section(comment string) { s.line("\n# %s", diag.Printable(comment)) }
+func (s *shell) section(comment string) { s.line("\n# %s", escape.Printable(comment)) }
 
 func isAlphanumeric(r rune) bool {
 	return r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'

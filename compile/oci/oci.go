@@ -16,6 +16,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -35,7 +36,7 @@ func Compile(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 	filter, filterProblems := seccomp.Spec(plan.Syscalls)
 	spec.Process.Env, spec.Process.Rlimits = env, rlimits(plan.Limits)
 	spec.Linux.Seccomp, spec.Linux.Resources = filter, resources(plan.Limits)
-	return spec, slices.Concat(envGaps, filterProblems, problems, seccomp.Runc.Check(plan.Syscalls), plan.UnwatchedLimits(), plan.EnvNotUnicode())
+	return spec, slices.Concat(envGaps, filterProblems, problems, systable.RuncLauncher.Check(plan.Syscalls), plan.UnwatchedLimits(), plan.EnvNotUnicode())
 }
 
 // Container returns the spec's namespaces and mounts alone, for a command that

@@ -163,10 +163,10 @@ func TestStackedNotification(t *testing.T) {
 
 func TestLauncherNamesWhatItNeeds(t *testing.T) {
 	table := tableOf(t, policy.New().WithDenySyscalls("wait4"), host.AMD64)
-	if got := seccomp.Bwrap.Check(table).Error(); !strings.Contains(got, "bpf_test.go") || !strings.Contains(got, "blocks wait4") {
+	if got := systable.BwrapLauncher.Check(table).Error(); !strings.Contains(got, "bpf_test.go") || !strings.Contains(got, "blocks wait4") {
 		t.Errorf("bwrap: %q", got)
 	}
-	if problems := seccomp.Runc.Check(table); problems != nil {
+	if problems := systable.RuncLauncher.Check(table); problems != nil {
 		t.Errorf("runc: %v", problems)
 	}
 }

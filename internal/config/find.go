@@ -37,7 +37,7 @@ func Find(files host.FS, named string, policies []string) ([]string, error) {
 		return nil, nil
 	}
 	names, err := findAbove(files, filepath.Dir(policies[0]))
-	if err != nil && !host.IsMissing(err) {
+	if err != nil && !paths.IsMissing(err) {
 		return nil, fmt.Errorf("cannot look for %s: %w", FileName, err)
 	}
 	return names, nil

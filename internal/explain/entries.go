@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
@@ -84,7 +85,7 @@ func grantEffect(r *policy.Resolved, grant policy.ResolvedGrant, shorten func(st
 func hostEntries(r *policy.Resolved) []Entry {
 	entries := nameEntries(r.Policy.AllowHosts, "allowed")
 	if r.Network.AnyHost {
-		entries = append(entries, Entry{Subject: either(r.Network.Shared(), "any host", "any host not denied"), Effect: "allowed", At: r.Policy.AllowNetwork.At})
+		entries = append(entries, Entry{Subject: lists.Either(r.Network.Shared(), "any host", "any host not denied"), Effect: "allowed", At: r.Policy.AllowNetwork.At})
 	}
 	return entries
 }
@@ -103,17 +104,10 @@ func deniedHostEntries(r *policy.Resolved) []Entry {
 	p := r.Policy
 	entries := nameEntries(p.DenyHosts, "denied")
 	if !r.Network.AnyHost {
-		subject := either(len(p.AllowHosts)+len(p.DenyHosts)+len(p.LoopbackPorts) == 0, "any host", "any other host")
+		subject := lists.Either(len(p.AllowHosts)+len(p.DenyHosts)+len(p.LoopbackPorts) == 0, "any host", "any other host")
 		entries = append(entries, Entry{Subject: subject, Effect: "denied", At: p.AllowNetwork.At})
 	}
 	return entries
-}
-
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }
 
 func nameEntries(names []diag.Name, effect string) (entries []Entry) {
@@ -135,7 +129,7 @@ func environmentEntries(r *policy.Resolved) []Entry {
 func processEntries(r *policy.Resolved) []Entry {
 	return []Entry{
 		{Subject: "working directory", Effect: r.Shortener()(r.WorkingDir), At: r.Policy.WorkingDir.At},
-		{Subject: "terminal session", Effect: either(r.NewSession, "its own", "the caller's"), At: r.Policy.NewSession.At},
+		{Subject: "terminal session", Effect: lists.Either(r.NewSession, "its own", "the caller's"), At: r.Policy.NewSession.At},
 	}
 }
 
@@ -148,7 +142,7 @@ func syscallEntries(r *policy.Resolved) (entries []Entry) {
 		if rule.FromProfile {
 			continue
 		}
-		entry := Entry{Subject: rule.Name, Effect: rule.Action.String() + either(len(rule.Args) > 0, ", for some arguments", ""), At: rule.At}
+		entry := Entry{Subject: rule.Name, Effect: rule.Action.String() + lists.Either(len(rule.Args) > 0, ", for some arguments", ""), At: rule.At}
 		var excepted []string
 		for _, exception := range rule.Except {
 			excepted = append(excepted, exception.Text)
@@ -180,7 +174,7 @@ func expectEntries(r *policy.Resolved) (entries []Entry) {
 
 func askEntries(r *policy.Resolved) (entries []Entry) {
 	ask, shorten := r.Policy.Ask, r.Shortener()
-	put := either(ask.Popup.On, "put to the user in a popup", "put to the user")
+	put := lists.Either(ask.Popup.On, "put to the user in a popup", "put to the user")
 	for _, root := range r.AskRoots {
 		entries = append(entries, Entry{Subject: shorten(root.Path), Effect: put + ", unless granted", At: root.At})
 	}
@@ -188,7 +182,7 @@ func askEntries(r *policy.Resolved) (entries []Entry) {
 		entries = append(entries, Entry{Subject: "listing directories", Effect: "allowed", Depth: 1, At: ask.ListDirs.At})
 	}
 	for _, block := range ask.Paths {
-		effect := fmt.Sprintf("read: %s, write: %s%s", block.Read, block.Write, either(block.OnlyDirs, ", for directories", ""))
+		effect := fmt.Sprintf("read: %s, write: %s%s", block.Read, block.Write, lists.Either(block.OnlyDirs, ", for directories", ""))
 		entries = append(entries, Entry{Subject: block.Match, Effect: effect, Depth: 1, At: block.At})
 	}
 	if r.Policy.AsksForHosts() {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 )
 
 // IsPolicyName reports whether a search of a directory takes a file of this base name to be a policy.
@@ -32,7 +32,7 @@ func FindVisiting(paths []string, visit func(dir string)) (files []string, failu
 		paths = []string{"."}
 	}
 	fail := func(name string, err error) {
-		failures = append(failures, &FileError{name, fmt.Errorf("cannot read %s: %w", diag.Printable(name), Cause(err))})
+		failures = append(failures, &FileError{name, fmt.Errorf("cannot read %s: %w", escape.Printable(name), Cause(err))})
 	}
 	for _, root := range paths {
 		switch info, err := os.Stat(root); {

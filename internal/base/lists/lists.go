@@ -1,4 +1,4 @@
-// Package lists has what package slices lacks.
+// Package lists has what packages slices and cmp lack.
 package lists
 
 import "slices"
@@ -24,4 +24,12 @@ func Map[From, To any](list []From, convert func(From) To) []To {
 		converted[i] = convert(item)
 	}
 	return converted
+}
+
+// Either returns yes if the condition is true, and otherwise no.
+func Either[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
 }

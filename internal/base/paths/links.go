@@ -1,8 +1,11 @@
 package paths
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // IsLink reports whether a file on this machine is a symbolic link.
@@ -23,4 +26,9 @@ func Real(name string) string {
 func RealAbs(name string) string {
 	name, _ = filepath.Abs(name)
 	return Real(name)
+}
+
+// IsMissing reports whether err says that a path, or a directory above it, does not exist.
+func IsMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc"
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
@@ -176,7 +176,7 @@ func (r Report) Text() string {
 		fmt.Fprintf(&out, "  %-12s %s\n", check.Status, check.Name)
 		for _, line := range [][2]string{{"cause", check.Cause}, {"note", check.Detail}, {"remedy", check.Remedy}} {
 			if line[1] != "" {
-				fmt.Fprintf(&out, "  %-12s %s: %s\n", "", line[0], diag.Printable(line[1]))
+				fmt.Fprintf(&out, "  %-12s %s: %s\n", "", line[0], escape.Printable(line[1]))
 			}
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -85,7 +85,7 @@ func (r *Report) Text() string {
 		if first.Reason != "" {
 			text += " (" + first.Reason + ")"
 		}
-		fmt.Fprintf(&out, "  %-8s %s\n", first.Access, diag.Printable(text))
+		fmt.Fprintf(&out, "  %-8s %s\n", first.Access, escape.Printable(text))
 		refusals = refusals[count:]
 	}
 	if r.omitted > 0 {

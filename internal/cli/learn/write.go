@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -81,7 +82,7 @@ func withFindings(text []byte, findings diag.List) (commented []byte) {
 	return commented
 }
 
-func oneLine(text string) string { return strings.ReplaceAll(diag.Printable(text), "\n", " ") }
+func oneLine(text string) string { return strings.ReplaceAll(escape.Printable(text), "\n", " ") }
 
 // text has one entry on each line, so that a comment can go with it.
 func (d *draft) text() []byte {

@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -57,9 +58,9 @@ func DiffText(comparisons []cordonc.Comparison, style diag.Style) string {
 			continue
 		}
 		var out strings.Builder
-		fmt.Fprintf(&out, "%s: %s\n", diag.Printable(c.File), summary(c))
+		fmt.Fprintf(&out, "%s: %s\n", escape.Printable(c.File), summary(c))
 		for _, change := range c.Changes {
-			fmt.Fprintf(&out, "%s: %s\n", style.Paint(levels[change.Direction], string(change.Direction)), diag.Printable(change.String()))
+			fmt.Fprintf(&out, "%s: %s\n", style.Paint(levels[change.Direction], string(change.Direction)), escape.Printable(change.String()))
 			for _, place := range lines(change) {
 				fmt.Fprintf(&out, "  %s %s\n", place.Message, place.At)
 				if change.Direction == policy.Wider {
@@ -105,7 +106,7 @@ func DiffMarkdown(comparisons []cordonc.Comparison) string {
 
 // code returns a code span, inside which Markdown takes nothing as markup, a link or a mention.
 func code(text string) string {
-	text = diag.Printable(text)
+	text = escape.Printable(text)
 	if !strings.Contains(text, "`") {
 		return "`" + text + "`"
 	}

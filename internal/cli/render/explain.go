@@ -12,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/explain"
 	"github.com/cordonc/cordonc/policy"
@@ -26,21 +27,21 @@ func ExplanationText(e cordonc.Explanation, style diag.Style) string {
 			level = diag.Note
 		}
 		verdict := [...]string{policy.Deny: "denied", policy.Ask: "put to the user", policy.Allow: "allowed"}[r.Verdict]
-		fmt.Fprintf(&out, "%s: %s %s\n  because %s\n", style.Paint(level, verdict), r.Action, diag.Printable(r.Subject.Text), diag.Printable(r.Reason))
+		fmt.Fprintf(&out, "%s: %s %s\n  because %s\n", style.Paint(level, verdict), r.Action, escape.Printable(r.Subject.Text), escape.Printable(r.Reason))
 		for _, at := range r.By {
 			fmt.Fprintf(&out, "  %s:\n%s", at, at.Excerpt(style))
 			// No excerpt, as the rest of the line may hand the module a secret.
 			for _, use := range r.Through[at] {
-				fmt.Fprintf(&out, "    through %s at %s\n", diag.Printable(string(use.File.Text[use.Start.Byte:use.End.Byte])), use)
+				fmt.Fprintf(&out, "    through %s at %s\n", escape.Printable(string(use.File.Text[use.Start.Byte:use.End.Byte])), use)
 			}
 		}
 		if r.Hint != "" {
-			fmt.Fprintf(&out, "  hint: %s\n", diag.Printable(r.Hint))
+			fmt.Fprintf(&out, "  hint: %s\n", escape.Printable(r.Hint))
 		}
 	}
 	writeEntries(&out, e.Entries)
 	if len(e.Programs) > 0 {
-		fmt.Fprintf(&out, "Left out: the program blocks for %s. To include one, end with -- PROGRAM.\n", diag.Printable(strings.Join(e.Programs, ", ")))
+		fmt.Fprintf(&out, "Left out: the program blocks for %s. To include one, end with -- PROGRAM.\n", escape.Printable(strings.Join(e.Programs, ", ")))
 	}
 	return out.String()
 }
@@ -66,7 +67,7 @@ func writeEntries(out *strings.Builder, entries []explain.Entry) {
 			cells = append(cells, first.At.String())
 		}
 		for i := range cells {
-			cells[i] = diag.Printable(cells[i])
+			cells[i] = escape.Printable(cells[i])
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 		entries = entries[count:]

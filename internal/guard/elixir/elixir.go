@@ -14,8 +14,8 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/guard"
 	"github.com/cordonc/cordonc/internal/policy/elixirlist"
+	"github.com/cordonc/cordonc/internal/policy/elixirrule"
 	"github.com/cordonc/cordonc/policy"
-	"github.com/cordonc/cordonc/policy/elixirrule"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/policy/elixirrule"
+	"github.com/cordonc/cordonc/internal/policy/elixirrule"
 )
 
 // Allowlist is a block for Elixir with its sets written out, by module.

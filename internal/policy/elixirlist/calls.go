@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cordonc/cordonc/policy/elixirrule"
+	"github.com/cordonc/cordonc/internal/policy/elixirrule"
 )
 
 // LocalCall reads "name" or "name/arity". Validation judges the result.

@@ -3,7 +3,7 @@ package elixirlist
 import (
 	"strings"
 
-	"github.com/cordonc/cordonc/policy/elixirrule"
+	"github.com/cordonc/cordonc/internal/policy/elixirrule"
 )
 
 // taints rates one module: the functions that are listed, and the rest.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/syscalls"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
@@ -237,7 +238,7 @@ func (t Table) Decide(name string, args ...uint64) Decision {
 	if len(t.Calls) == 0 {
 		return Decision{Action: sysrule.Allow, Reason: "system calls are not filtered"}
 	} else if !exists {
-		return Decision{Action: sysrule.Deny, Reason: fmt.Sprintf("%s has no system call %s", t.Arch, diag.Printable(name))}
+		return Decision{Action: sysrule.Deny, Reason: fmt.Sprintf("%s has no system call %s", t.Arch, escape.Printable(name))}
 	}
 	var given ArgRanges
 	for index, value := range args {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/policy"
@@ -18,9 +19,9 @@ func AsPolicy(r *policy.Resolved, questions []Question) (entries policy.Policy) 
 			entries = remedy.WithConnection(entries, to)
 			continue
 		}
-		match := policy.MatchExactly(q.Subject)
+		match := escape.Regexp(q.Subject)
 		if home != "/" && paths.Within(q.Subject, home) {
-			match = "~" + policy.MatchExactly(strings.TrimPrefix(q.Subject, home))
+			match = "~" + escape.Regexp(strings.TrimPrefix(q.Subject, home))
 		}
 		paths := &entries.Ask.Paths
 		i := slices.IndexFunc(*paths, func(block policy.AskPath) bool { return block.Match == match })

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/policy"
@@ -72,7 +72,7 @@ type Outcome struct {
 type Refusal struct{ Outcome }
 
 func (r *Refusal) Error() string {
-	return diag.Printable(fmt.Sprintf("refused a connection to %s: %s", r.To, r.Reason))
+	return escape.Printable(fmt.Sprintf("refused a connection to %s: %s", r.To, r.Reason))
 }
 
 // DialContext is like [net.Dialer.DialContext], for TCP. The error is a [*Refusal] if the policy is the cause.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -122,7 +122,7 @@ func parseAuthority(text string) (policy.Connect, error) {
 }
 
 func fail(out http.ResponseWriter, err error) {
-	status, text := http.StatusBadGateway, "cordonc: "+diag.Printable(err.Error())
+	status, text := http.StatusBadGateway, "cordonc: "+escape.Printable(err.Error())
 	if _, ok := errors.AsType[malformed](err); ok {
 		status = http.StatusBadRequest
 	} else if refusal, ok := errors.AsType[*Refusal](err); ok {

@@ -1,4 +1,5 @@
-package diag
+// Package redact replaces secrets in text.
+package redact
 
 import (
 	"cmp"
@@ -26,22 +27,4 @@ func (m *Mask) Apply(text string) string {
 		return text
 	}
 	return m.replacer.Replace(text)
-}
-
-// masked returns d without the secrets of the files that it points to.
-func (d Diagnostic) masked() Diagnostic {
-	var applied []*Mask
-	for _, place := range append([]Related{{At: d.At}}, d.Related...) {
-		if place.At.File == nil || place.At.File.Mask == nil || slices.Contains(applied, place.At.File.Mask) {
-			continue
-		}
-		mask := place.At.File.Mask
-		applied = append(applied, mask)
-		d.Message, d.Detail, d.Hint = mask.Apply(d.Message), mask.Apply(d.Detail), mask.Apply(d.Hint)
-		d.Related = slices.Clone(d.Related)
-		for i := range d.Related {
-			d.Related[i].Message = mask.Apply(d.Related[i].Message)
-		}
-	}
-	return d
 }
