@@ -18,9 +18,8 @@ type span struct{ start, end int }
 func spanOf(r hcl.Range) span { return span{r.Start.Byte, r.End.Byte} }
 
 // Fix returns a file's text, formatted, without what its removable findings point
-// at, and those findings. It removes only an entry of a literal read_write list, a
-// local, or an ignore comment. Every other comment stays. So does a nested read_only:
-// it protects its path as soon as another file or a flag makes a parent writable.
+// at, and those findings. It removes only an entry of a grant's literal list, a
+// local, or an ignore comment. Every other comment stays.
 func Fix(file *diag.File, findings diag.List) (text []byte, fixed diag.List, err error) {
 	body, _ := policyfile.Parse(file)
 	if body == nil {
@@ -59,7 +58,7 @@ type editor struct {
 func (e *editor) survey(body *hclsyntax.Body) {
 	for name, attribute := range body.Attributes {
 		list, isList := attribute.Expr.(*hclsyntax.TupleConsExpr)
-		if !isList || name != "read_write" {
+		if !isList || name != "read_only" && name != "read_write" {
 			continue
 		}
 		for _, item := range list.Exprs {

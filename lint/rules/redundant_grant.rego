@@ -16,7 +16,7 @@ warn contains {
 	"msg": sprintf("%q is already %s", [grant.written, kind]),
 	"at": grant.at,
 	"related": [{"msg": "granted here", "at": above.at}],
-	"remove": removable(grant),
+	"remove": removable(kind, grant),
 } if {
 	some kind in ["read_only", "read_write"]
 	some grant in input[kind]
@@ -34,7 +34,11 @@ warn contains {
 	not grant.on_host.linked
 }
 
-removable(grant) if {
+removable(kind, grant) if {
 	grant.literal
 	grant.above.literal
+	not protects_under_flags(kind, grant)
 } else := false
+
+# After --rw on the project or in the home, this entry is all that keeps its path read-only.
+protects_under_flags("read_only", grant) if not startswith(grant.written, "/")
