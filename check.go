@@ -222,7 +222,7 @@ func possibleRunGaps(r *policy.Resolved) (gaps diag.List) {
 		_, gaps = enforce.NewPlan(r.Supervised())
 		gaps.Add(enforce.OpenAbstractSockets(r, "the kernel may be old")...)
 	}
-	if len(r.Policy.Code.Languages()) > 0 {
+	if len(enforce.Languages(r.Policy.Code)) > 0 {
 		gaps.Add(enforce.MemoryLimit.At(diag.Range{}, "eval limits memory by default"))
 	}
 	return slices.Concat(gaps,

@@ -132,7 +132,8 @@ func (l *Loaded) resolveSelected(selected policy.Policy, program string, search 
 	options := policy.ResolveOptions{Selected: true, Program: program, Search: search, Form: l.source.form()}
 	var baselineErr error
 	if selected.Baseline.Or(true) {
-		options.Baseline, baselineErr = l.baseline(selected.ReachesHosts())
+		needsCertificates := selected.AllowNetwork.Or(false) || len(selected.AllowHosts) > 0 || selected.AsksForHosts()
+		options.Baseline, baselineErr = l.baseline(needsCertificates)
 	}
 	resolved, problems := policy.Resolve(selected, l.Host, options)
 	if baselineErr != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/base/reexec"
@@ -43,7 +44,7 @@ type Outcome struct {
 
 // Passed reports whether the policy, and any real sandbox, did as expected.
 func (o Outcome) Passed() bool {
-	return o.MetBy(o.Answer.Verdict) && (o.Live == nil || o.Live.Skipped != "" || o.Live.Reached == o.Can)
+	return o.isMet() && (o.Live == nil || o.Live.Skipped != "" || o.Live.Reached == o.Can)
 }
 
 // failure describes an outcome that has not passed.
@@ -56,7 +57,7 @@ func (o Outcome) failure() diag.Diagnostic {
 	d := diag.Errorf(o.Subject.At, "%s: the command %s %s %s%s",
 		o.Label, actual, verb, o.Subject.Text, where(o.When.Platform, o.When.Program))
 	d.Code, d.Detail, d.Hint = "expect", o.Answer.Reason, o.Answer.Hint
-	if o.MetBy(o.Answer.Verdict) {
+	if o.isMet() {
 		d.Detail, d.Hint = "that is what the real sandbox did, though the policy says otherwise: "+d.Detail, "run cordonc doctor"
 	}
 	for _, at := range o.Answer.By {
@@ -315,4 +316,9 @@ func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.
 		return nil, fmt.Errorf("cannot try the expectations in a sandbox: %w\n%s", cmp.Or(err, errors.New("the reply is cut short")), &complaints)
 	}
 	return results, nil
+}
+
+// isMet reports whether the verdict is the expected one. Ask is neither a yes nor a no.
+func (o Outcome) isMet() bool {
+	return o.Answer.Verdict == lists.Either(o.Can, policy.Allow, policy.Deny)
 }

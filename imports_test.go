@@ -22,7 +22,7 @@ var layers = []struct{ name, uses, packages string }{
 		internal/git/gitrev internal/git/remote internal/syscalls
 		internal/hostfacts/credential internal/hostfacts/shebang`},
 	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/gapname
-		internal/policy/hostmatch internal/policy/systable`},
+		internal/policy/hostmatch internal/policy/jsmodule internal/policy/systable`},
 	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy
 		internal/hostfacts/gitinfo internal/hostfacts/toolconfig`},
 	{"emitters", "base policy analysis", `compile/bwrap compile/oci compile/sbpl compile/seccomp compile/targets`},
@@ -38,7 +38,7 @@ var layers = []struct{ name, uses, packages string }{
 	{"guards", "base policy analysis sandbox files pipeline workers", `internal/guard internal/guard/elixir
 		internal/guard/javascript internal/guard/javascript/pin internal/guard/serve`},
 	{"command", "base policy analysis emitters sandbox files language lint pipeline guards", `cmd/cordonc examples/library
-		internal/cli/doctor internal/cli/learn internal/cli/render internal/cli/starter`},
+		internal/cli/annotate internal/cli/doctor internal/cli/learn internal/cli/render internal/cli/starter`},
 	{"tests", "base policy language", `bench internal/syscalls/generate internal/testenv internal/testenv/compat
 		internal/testenv/conformance internal/testenv/seatbelt internal/testenv/seccomptest`},
 }

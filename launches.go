@@ -11,6 +11,7 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -33,7 +34,7 @@ func (l *Loaded) hasScriptRoot() bool {
 // resolveStatic resolves the launch for lint and diff, with what eval would grant, and looks at no files.
 func (l launch) resolveStatic() (*policy.Resolved, diag.List) {
 	if slices.Contains(l.command, evalProgram) {
-		l.Policy = l.Policy.Select(policy.Condition{Platform: l.Host.OS, Program: evalProgram}).WithScriptRoot("")
+		l.Policy = enforce.WithScriptRoot(l.Policy.Select(policy.Condition{Platform: l.Host.OS, Program: evalProgram}), "")
 	}
 	return l.Resolve(l.command, policy.SearchNothing)
 }

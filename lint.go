@@ -122,7 +122,7 @@ func (l *Loaded) withholdDenied(err error) error {
 		return err
 	}
 	resolved, _ := l.Resolve(nil, policy.SearchNothing)
-	return &lint.SetupError{Problems: setup.Problems.Withhold(func(name string) string {
+	return &lint.SetupError{Problems: policyfile.Withhold(setup.Problems, func(name string) string {
 		rule := resolved.HostCursor(filepath.ToSlash(paths.RealAbs(name))).Protection(false)
 		if name == "" || name == l.source.Config || filepath.Base(name) == config.FileName || rule == nil || rule.Effect != policy.EffectDeny {
 			return ""

@@ -120,7 +120,7 @@ func (l List) Sorted() List {
 	}
 	sorted := slices.Clone(l)
 	for i := range sorted {
-		sorted[i] = sorted[i].masked()
+		sorted[i] = sorted[i].Masked()
 	}
 	slices.SortStableFunc(sorted, compare)
 	return slices.CompactFunc(sorted, func(a, b Diagnostic) bool { return compare(a, b) == 0 })
@@ -131,8 +131,8 @@ func (l List) Error() string {
 	return strings.TrimSuffix(l.Text(Plain), "\n")
 }
 
-// masked returns d without the secrets of the files that it points to.
-func (d Diagnostic) masked() Diagnostic {
+// Masked returns d without the secrets of the files that it points to.
+func (d Diagnostic) Masked() Diagnostic {
 	var applied []*redact.Mask
 	for _, place := range append([]Related{{At: d.At}}, d.Related...) {
 		if place.At.File == nil || place.At.File.Mask == nil || slices.Contains(applied, place.At.File.Mask) {

@@ -52,7 +52,7 @@ func (r *Range) UnmarshalJSON(data []byte) error {
 func (l List) JSON() []byte {
 	findings := make([]jsonFinding, len(l))
 	for i, d := range l {
-		d = d.masked()
+		d = d.Masked()
 		findings[i] = jsonFinding{
 			Level: d.Level.String(), Rule: d.Code, Message: d.Message, jsonPlace: d.At.jsonPlace(),
 			Why: d.Detail, Hint: d.Hint, Fixable: d.Removable,
@@ -61,10 +61,6 @@ func (l List) JSON() []byte {
 			findings[i].Related = append(findings[i].Related, jsonRelated{related.Message, related.At.jsonPlace()})
 		}
 	}
-	return encode(findings)
-}
-
-func encode[Report []jsonFinding | sarifLog](report Report) []byte {
-	text, _ := jsonfmt.Indented(report) // Text, numbers and booleans always encode.
+	text, _ := jsonfmt.Indented(findings) // Text, numbers and booleans always encode.
 	return text
 }

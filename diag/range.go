@@ -164,3 +164,8 @@ type Name struct {
 	Text string
 	At   Range
 }
+
+// IsFile reports whether the range is in a file that the user has, as opposed to a preset or a flag.
+func (r Range) IsFile() bool {
+	return r.Filename() != "" && !r.File.isLabel && !r.InPreset()
+}

@@ -34,7 +34,7 @@ func (s Style) Paint(level Level, text string) string {
 func (l List) Text(style Style) string {
 	var out strings.Builder
 	for _, d := range l {
-		d = d.masked()
+		d = d.Masked()
 		if d.At.File != nil {
 			fmt.Fprintf(&out, "%s: ", d.At)
 		}

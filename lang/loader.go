@@ -235,7 +235,7 @@ func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy
 		if thrown := recover(); thrown != nil && thrown != (abortLoad{}) {
 			panic(thrown)
 		}
-		if err = ld.problems.Withhold(l.withheldHint).Err(); err != nil {
+		if err = policyfile.Withhold(ld.problems, l.withheldHint).Err(); err != nil {
 			loaded = policy.Policy{}
 		}
 	}()

@@ -42,7 +42,7 @@ func (o Options) loadRules() ([]*Rule, error) {
 	}
 	rules, err := compileWithinBudget(files)
 	if setup, placed := errors.AsType[*SetupError](err); placed {
-		setup.Problems = setup.Problems.Withhold(o.withheldHint)
+		setup.Problems = policyfile.Withhold(setup.Problems, o.withheldHint)
 	} else if err == nil && len(rules) == 0 {
 		err = fmt.Errorf("no package in %s has a set named deny, warn or note", escape.Printable(strings.Join(o.RuleDirs, " or ")))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/elixirrule"
+	"github.com/cordonc/cordonc/internal/policy/jsmodule"
 )
 
 // Language is one that cordonc has a guard for.
@@ -46,17 +47,8 @@ type Rate struct {
 	At     diag.Range
 }
 
-// The modules that reach beyond the script, and so can have a [Rate].
-const (
-	FSModule      = "fs"
-	RequestModule = "request"
-)
-
 // defaultQuota bounds the files under a root, unless the policy sets a quota.
 const defaultQuota Bytes = 64 << 20
-
-// JavaScriptModules returns the modules that a policy can allow.
-func JavaScriptModules() []string { return []string{"assert", FSModule, "path", RequestModule, "util"} }
 
 // Block returns the switch that is set if there is a block for the language.
 func (c Code) Block(language Language) Switch {
@@ -67,11 +59,6 @@ func (c Code) Block(language Language) Switch {
 		return c.JavaScript.Block
 	}
 	return Switch{}
-}
-
-// Languages returns those that have a block.
-func (c Code) Languages() []Language {
-	return slices.DeleteFunc([]Language{Elixir, JavaScript}, func(l Language) bool { return !c.Block(l).Set })
 }
 
 // entries counts what the blocks list.
@@ -98,20 +85,6 @@ func (r *Resolved) ScriptRoot() string {
 		return ""
 	}
 	return r.Locator()(r.Follow(root.String()).Path)
-}
-
-// WithScriptRoot returns what eval makes of a policy whose branches have been chosen: the root of
-// JavaScript is writable, unless the policy has a grant of that very path. A bot, if one is named,
-// gets only the directory of its name there.
-func (p Policy) WithScriptRoot(bot string) Policy {
-	root := p.Code.JavaScript.Root()
-	if root.Text == "" || slices.ContainsFunc(p.Grants, func(g Grant) bool { return g.Path.String() == root.String() }) {
-		return p
-	}
-	if bot != "" {
-		root.Text, root.Ensure = root.Text+"/"+bot, true
-	}
-	return Combine(p, Policy{Grants: []Grant{{Kind: ReadWrite, Path: root}}})
 }
 
 // Require asks whether a script in JavaScript can load a built-in module.
@@ -163,8 +136,8 @@ func (v *validator) code(c Code) {
 	v.elixir(c.Elixir)
 	j := c.JavaScript
 	for _, module := range j.Modules {
-		if !slices.Contains(JavaScriptModules(), module.Text) {
-			v.Add(diag.Errorf(module.At, "there is no module %q", module.Text).Suggesting(module.Text, JavaScriptModules()))
+		if !slices.Contains(jsmodule.All(), module.Text) {
+			v.Add(diag.Errorf(module.At, "there is no module %q", module.Text).Suggesting(module.Text, jsmodule.All()))
 		}
 	}
 	for _, root := range j.Roots {
@@ -174,7 +147,7 @@ func (v *validator) code(c Code) {
 		}
 	}
 	for _, rate := range j.Rates {
-		if rated := []string{FSModule, RequestModule}; !slices.Contains(rated, rate.Module) {
+		if rated := []string{jsmodule.FS, jsmodule.Request}; !slices.Contains(rated, rate.Module) {
 			v.Add(diag.Errorf(rate.At, "%q cannot have a rate", rate.Module).Suggesting(rate.Module, rated))
 		} else if rate.Count <= 0 || rate.Per <= 0 {
 			v.Add(diag.Errorf(rate.At, "a rate needs a count and a period").WithHint(`write count = 600 and per = "1m"`))

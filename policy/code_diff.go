@@ -8,6 +8,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/elixirlist"
+	"github.com/cordonc/cordonc/internal/policy/jsmodule"
 )
 
 // enables reports whether the language can be run in the second policy, and records it if that is new.
@@ -67,7 +68,7 @@ func compareJavaScript(c *comparison) {
 	if root := c.to.ScriptRoot(); root != "" && (from.Roots == nil || !paths.Within(root, c.from.ScriptRoot())) {
 		c.gain(from.Root().At, to.Root().At, "use %s as a script's root", c.shorten(root))
 	}
-	if was, is := from.Allowance(), to.Allowance(); had[FSModule] && has[FSModule] && is > was {
+	if was, is := from.Allowance(), to.Allowance(); had[jsmodule.FS] && has[jsmodule.FS] && is > was {
 		c.gain(from.Quota.At, to.Quota.At, "store more than %s under a script's root", humanize.IBytes(uint64(was)))
 	}
 	if from.Teaching.On && !to.Teaching.On {

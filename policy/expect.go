@@ -47,9 +47,6 @@ func (e Expectation) String() string {
 	return e.Attribute() + " " + lists.Either(e.IsPath(), e.Subject.String(), e.Subject.Text)
 }
 
-// MetBy reports whether a verdict is the expected one. Ask is neither a yes nor a no.
-func (e Expectation) MetBy(v Verdict) bool { return e.Can && v == Allow || !e.Can && v == Deny }
-
 // IsPath reports whether the subject is a path. That of a socket starts with "/", "." or "~".
 func (q Question) IsPath() bool {
 	if q.Action == Connecting {

@@ -18,11 +18,6 @@ type Port struct {
 	At     diag.Range
 }
 
-// ReachesHosts reports whether the policy's own body allows any host, and so needs certificates.
-func (p Policy) ReachesHosts() bool {
-	return p.AllowNetwork.Or(false) || len(p.AllowHosts) > 0 || p.AsksForHosts()
-}
-
 func (v *validator) network(p Policy) {
 	for _, entry := range slices.Concat(p.AllowHosts, p.DenyHosts) {
 		if _, err := hostmatch.Parse(entry.Text); err != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard"
 	"github.com/cordonc/cordonc/internal/guard/elixir"
@@ -162,7 +163,7 @@ func (e *evaluation) start(script scriptFile, bot string) (*guard.Guard, error) 
 		}
 		dir := filepath.Dir(script.path)
 		options.Protect = []string{script.path, filepath.Join(dir, remote.LockFile), filepath.Join(dir, remote.ModulesDir)}
-	} else if blocks := e.loaded.Policy.Select(policy.Condition{Platform: e.loaded.Host.OS}).Code.Languages(); len(blocks) == 1 {
+	} else if blocks := enforce.Languages(e.loaded.Policy.Select(policy.Condition{Platform: e.loaded.Host.OS}).Code); len(blocks) == 1 {
 		language = cmp.Or(language, blocks[0])
 	}
 	switch {

@@ -12,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/cli/annotate"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
 )
@@ -94,9 +95,9 @@ func conclude(result cordonc.Report, format reportFormat, threshold diag.Level) 
 	case jsonReport:
 		text = result.All().JSON()
 	case sarifReport:
-		text = result.InFiles().SARIF(diag.Tool{Version: version(), Summaries: result.Summaries, Failed: len(result.Failures) > 0})
+		text = annotate.SARIF(result.InFiles(), annotate.Tool{Version: version(), Summaries: result.Summaries, Failed: len(result.Failures) > 0})
 	case githubReport:
-		text = result.InFiles().GitHub()
+		text = annotate.GitHub(result.InFiles())
 	}
 	switch err := printResult(text); {
 	case err != nil:

@@ -37,7 +37,7 @@ func Read(names ...string) (config Config, err error) {
 	for i, name := range names {
 		one, err := readConfig(name)
 		if setup, placed := errors.AsType[*lint.SetupError](err); placed && filepath.Base(name) == FileName && paths.IsLink(name) {
-			setup.Problems = setup.Problems.Withhold(func(string) string {
+			setup.Problems = policyfile.Withhold(setup.Problems, func(string) string {
 				return fmt.Sprintf("it is a link; if you made it, pass --config %s to see what is wrong", paths.RealAbs(name))
 			})
 		}

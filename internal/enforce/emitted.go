@@ -128,13 +128,3 @@ func Unasked(r *policy.Resolved, why string) diag.List {
 	return diag.List{diag.Warningf(r.Policy.Ask.Block.At, "%s, so all that the ask block covers is refused", why).
 		WithHint("use cordonc run on Linux 5.19 or later, or grant what the command needs")}
 }
-
-// UnenforcedCode returns a warning for each block, for a command other than eval.
-func UnenforcedCode(c policy.Code) (warnings diag.List) {
-	for _, language := range c.Languages() {
-		warning := diag.Warningf(c.Block(language).At, "only cordonc eval enforces a code block")
-		warning.Detail = "here, " + string(language) + " code can do all that the rest of the policy allows"
-		warnings.Add(warning.WithHint("to run a script under the guard: cordonc eval POLICY SCRIPT"))
-	}
-	return warnings
-}

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/cordonc/cordonc/internal/base/reexec"
+	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/jsmodule"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/git/remote"
@@ -39,7 +41,7 @@ type Language struct {
 func (Language) Name() policy.Language { return policy.JavaScript }
 
 // Complete makes the root writable.
-func (l Language) Complete(p policy.Policy) policy.Policy { return p.WithScriptRoot(l.Bot) }
+func (l Language) Complete(p policy.Policy) policy.Policy { return enforce.WithScriptRoot(p, l.Bot) }
 
 func executable() (string, error) {
 	self, err := os.Executable()
@@ -54,7 +56,7 @@ func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	code := r.Policy.Code.JavaScript
 	h := &host{policy: r, rates: newRates(code.Rates, time.Now), transport: proxy.NewTransport(&proxy.Dialer{Policy: r})}
 	setup := service.Setup{Quota: int64(code.Allowance()), Teaching: code.Teaching.On, Argv: l.Argv}
-	setup.Modules = slices.DeleteFunc(policy.JavaScriptModules(), func(module string) bool { return !h.allows(module) })
+	setup.Modules = slices.DeleteFunc(jsmodule.All(), func(module string) bool { return !h.allows(module) })
 	if root := code.Root(); root.Text != "" {
 		setup.Root = r.Follow(root.String() + "/" + l.Bot).Path
 		if l.Bot != "" {
@@ -66,7 +68,7 @@ func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	grant := policy.Grant{Kind: policy.ReadOnly, Origin: policy.FromPreset, Path: policy.Path{Text: self, At: diag.Label("cordonc eval", "the JavaScript worker")}}
 	return guard.Launch{
 		Command: []string{self, string(reexec.JavaScriptWorker)}, Grants: []policy.Grant{grant}, Setup: []string{string(text)},
-		Serve: h.serve, ReadOnly: true, WriteHelper: setup.Root != "" && h.allows(policy.FSModule),
+		Serve: h.serve, ReadOnly: true, WriteHelper: setup.Root != "" && h.allows(jsmodule.FS),
 	}, errors.Join(err, encodeErr)
 }
 
@@ -86,11 +88,11 @@ func (h *host) serve(ctx context.Context, script guard.Script, name, argument st
 	var wanted remote.File
 	answer := service.Answer{Error: &service.Error{Code: "EINVAL", Message: "the request is malformed or not allowed"}}
 	switch {
-	case name == service.Files && h.allows(policy.FSModule):
-		if answer.Error = h.rates.take(policy.FSModule); answer.Error == nil {
+	case name == service.Files && h.allows(jsmodule.FS):
+		if answer.Error = h.rates.take(jsmodule.FS); answer.Error == nil {
 			return "", true
 		}
-	case name == service.Fetch && h.allows(policy.RequestModule) && json.Unmarshal([]byte(argument), &request) == nil:
+	case name == service.Fetch && h.allows(jsmodule.Request) && json.Unmarshal([]byte(argument), &request) == nil:
 		answer.Response, answer.Error = h.fetch(ctx, request)
 	case name == service.Vendored && json.Unmarshal([]byte(argument), &wanted) == nil:
 		answer = vendored(script, wanted)

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
+	"github.com/cordonc/cordonc/internal/policy/jsmodule"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
-	"github.com/cordonc/cordonc/policy"
 )
 
 const (
@@ -21,12 +21,12 @@ const (
 
 // fetch makes a request. Each redirect is judged, and counted, as a request of its own.
 func (h *host) fetch(ctx context.Context, r service.HTTPRequest) (*service.HTTPResponse, *service.Error) {
-	over := h.rates.take(policy.RequestModule)
+	over := h.rates.take(jsmodule.Request)
 	if over != nil {
 		return nil, over
 	}
 	client := http.Client{Transport: h.transport, CheckRedirect: func(_ *http.Request, before []*http.Request) error {
-		if over = h.rates.take(policy.RequestModule); over != nil || len(before) > maxRedirects {
+		if over = h.rates.take(jsmodule.Request); over != nil || len(before) > maxRedirects {
 			return fmt.Errorf("more than %d redirects", maxRedirects)
 		}
 		return nil

@@ -1,4 +1,5 @@
-package diag
+// Package annotate writes diagnostics in the formats that code hosts show beside the code.
+package annotate
 
 import (
 	"cmp"
@@ -7,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
+
+	"github.com/cordonc/cordonc/diag"
 )
 
 // Tool is what a SARIF log says of the run that made it.
@@ -75,27 +79,27 @@ type (
 )
 
 // SARIF renders the list as a SARIF 2.1.0 log. GitHub rejects one in which
-// a result has no location, so pass each diagnostic through [Diagnostic.InFile].
-func (l List) SARIF(tool Tool) []byte {
+// a result has no location, so pass what Report.InFiles returns.
+func SARIF(l diag.List, tool Tool) []byte {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Invocations[0].Successful = !tool.Failed
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version, driver.Rules = "cordonc", tool.Version, []sarifRule{}
 	indexOf := map[string]int{}
 	for _, d := range l {
-		d = d.masked()
+		d = d.Masked()
 		id := cmp.Or(d.Code, invalidPolicy)
 		if _, listed := indexOf[id]; !listed {
 			indexOf[id] = len(driver.Rules)
 			driver.Rules = append(driver.Rules, sarifRule{id, sarifMessage(cmp.Or(tool.Summaries[id], id))})
 		}
-		result, text := sarifResult{RuleID: id, RuleIndex: indexOf[id], Level: d.Level.String()}, d.paragraph()
+		result, text := sarifResult{RuleID: id, RuleIndex: indexOf[id], Level: d.Level.String()}, paragraph(d)
 		if d.At.File != nil {
-			result.Locations = []sarifLocation{d.At.sarifLocation()}
+			result.Locations = []sarifLocation{locationOf(d.At)}
 		}
 		for i, related := range d.Related {
-			if related.At.isFile() {
-				location := related.At.sarifLocation()
+			if related.At.IsFile() {
+				location := locationOf(related.At)
 				location.ID, location.Message = i+1, sarifMessage(related.Message)
 				result.Related = append(result.Related, location)
 			} else if related.At.File != nil {
@@ -105,7 +109,8 @@ func (l List) SARIF(tool Tool) []byte {
 		result.Message = sarifMessage(text)
 		run.Results = append(run.Results, result)
 	}
-	return encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", [1]sarifRun{run}})
+	text, _ := jsonfmt.Indented(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", [1]sarifRun{run}}) // It always encodes.
+	return text
 }
 
 // sarifMessage keeps a user's "[text](url)" from being read as a link, and "{0}" as a placeholder.
@@ -116,7 +121,7 @@ func sarifMessage(text string) sarifText {
 	return sarifText{strings.ReplaceAll(strings.ReplaceAll(text, "{", "{{"), "}", "}}")}
 }
 
-func (r Range) sarifLocation() (location sarifLocation) {
+func locationOf(r diag.Range) (location sarifLocation) {
 	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(r.File.Name))}
 	if filepath.IsAbs(r.File.Name) {
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
@@ -127,7 +132,7 @@ func (r Range) sarifLocation() (location sarifLocation) {
 }
 
 // paragraph returns the message and its advice, for reports that have one text for both.
-func (d Diagnostic) paragraph() string {
+func paragraph(d diag.Diagnostic) string {
 	text := escape.Printable(d.Message)
 	if d.Detail != "" {
 		text += "\nnote: " + escape.Printable(d.Detail)

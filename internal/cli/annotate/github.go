@@ -1,4 +1,4 @@
-package diag
+package annotate
 
 import (
 	"cmp"
@@ -7,16 +7,18 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/internal/base/escape"
+
+	"github.com/cordonc/cordonc/diag"
 )
 
 // GitHub renders the list as workflow commands, which GitHub Actions shows as annotations.
-func (l List) GitHub() []byte {
+func GitHub(l diag.List) []byte {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	var out []byte
 	for _, d := range l {
-		d = d.masked()
-		out = fmt.Appendf(out, "::%s ", [...]string{Note: "notice", Warning: "warning", Error: "error"}[d.Level])
+		d = d.Masked()
+		out = fmt.Appendf(out, "::%s ", [...]string{diag.Note: "notice", diag.Warning: "warning", diag.Error: "error"}[d.Level])
 		at := d.At
 		if at.File != nil {
 			out = fmt.Appendf(out, "file=%s,", property.Replace(escape.Printable(filepath.ToSlash(filepath.Clean(at.File.Name)))))
@@ -28,7 +30,7 @@ func (l List) GitHub() []byte {
 		if at.Start.Column > 0 && at.End.Line == at.Start.Line {
 			out = fmt.Appendf(out, "col=%d,endColumn=%d,", at.Start.Column, at.End.Column)
 		}
-		text := d.paragraph()
+		text := paragraph(d)
 		for _, related := range d.Related {
 			text += fmt.Sprintf("\n%s: %s", related.At, escape.Printable(related.Message))
 		}
