@@ -49,6 +49,8 @@ type Loaded struct {
 	Policy   policy.Policy
 	Host     host.Host
 	Warnings diag.List
+	// Form decides how messages say to accept a gap.
+	Form gapname.Form
 
 	source   Source
 	loader   *lang.Loader
@@ -116,7 +118,7 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, source: source, loader: loader, baseline: loader.Baseline}, nil
+	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, Form: source.form(), source: source, loader: loader, baseline: loader.Baseline}, nil
 }
 
 // Resolve ties the policy to its host, for a command that may be empty. It does not lint.
@@ -129,7 +131,7 @@ func (l *Loaded) Resolve(command []string, search policy.Search) (*policy.Resolv
 }
 
 func (l *Loaded) resolveSelected(selected policy.Policy, program string, search policy.Search) (*policy.Resolved, diag.List) {
-	options := policy.ResolveOptions{Selected: true, Program: program, Search: search, Form: l.source.form()}
+	options := policy.ResolveOptions{Selected: true, Program: program, Search: search, Form: l.Form}
 	var baselineErr error
 	if selected.Baseline.Or(true) {
 		needsCertificates := selected.AllowNetwork.Or(false) || len(selected.AllowHosts) > 0 || selected.AsksForHosts()

@@ -48,7 +48,7 @@ type Diagnostic struct {
 	Detail string
 	// Hint says what to do next.
 	Hint string
-	// Removable says that deleting what is at At mends the problem and changes no decision.
+	// Removable says that deleting what is at At fixes the problem and changes no decision.
 	Removable bool
 }
 

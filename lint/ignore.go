@@ -68,7 +68,7 @@ func ignoresIn(file *diag.File) (found []*ignore) {
 	return found
 }
 
-// silence drops the findings that comments excuse. It returns the comments of every file that it looked at.
+// silence drops the findings that comments suppress. It returns the comments of every file that it looked at.
 func (l *Linter) silence(findings diag.List, subject Subject) (kept diag.List, comments []*ignore) {
 	type target struct {
 		file, rule string

@@ -16,7 +16,7 @@ import (
 var InputSchema string
 
 // input is what rules see: the policy under the language's own names, and general
-// facts about it. input.schema.json describes every field, and a test holds the two together.
+// facts about it. input.schema.json describes every field, and a test keeps the two in step.
 type input struct {
 	Host hostFacts `json:"host"`
 

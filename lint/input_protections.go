@@ -110,7 +110,7 @@ func (g *inputBuilder) addProtections(facts *input) {
 	}
 }
 
-// addWider finds the entries that hold wherever a rule does.
+// addWider finds the entries that apply wherever a rule does.
 func (g *inputBuilder) addWider(entry *protection, rule *policy.Rule) {
 	for _, other := range g.RulesAt(rule.Anchor) {
 		switch {

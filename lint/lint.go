@@ -18,6 +18,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -202,11 +203,7 @@ func (e *SetupError) Error() string { return e.Problems.Error() }
 
 // Rules returns the rules, sorted by name.
 func (l *Linter) Rules() []*Rule {
-	rules := make([]*Rule, len(l.names))
-	for i, name := range l.names {
-		rules[i] = l.rules[name]
-	}
-	return rules
+	return lists.Map(l.names, func(name string) *Rule { return l.rules[name] })
 }
 
 // Level returns the level that the options give a rule, or else the highest that it reports at.

@@ -40,7 +40,7 @@ type AskPath struct {
 func (p AskPath) For(access Access) Verdict { return lists.Either(access == CanWrite, p.Write, p.Read) }
 
 // AsksForHosts reports whether the policy's own body puts hosts that it does not list to the
-// user. An ask block does, unless the network is open or has been closed in so many words.
+// user. An ask block does, unless the network is open or allow_network is set to false.
 func (p Policy) AsksForHosts() bool {
 	return p.Ask.Block.On && !p.AllowNetwork.On && (!p.AllowNetwork.Set || len(p.AllowHosts) > 0)
 }

@@ -92,3 +92,15 @@ func TestDiffReportsHostsThatCanBeAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestWorkerKeepsItsLimitsWhenSupervised(t *testing.T) {
+	limits := policy.Limits{Memory: policy.Limit[policy.Bytes]{Value: 1 << 20}}
+	r := resolveAsking(t, policy.New().WithAskWithin("~").ReadWrite("~/a").StartIn("~/a"))
+	worker := r.ForWorker(limits, false).Supervised()
+	if worker.Limits != limits || worker.WorkingDir != "/" || !worker.Look("/h/b").Asks() {
+		t.Errorf("the worker has %v in %s, and asks: %v", worker.Limits, worker.WorkingDir, worker.Look("/h/b").Asks())
+	}
+	if original := r.Supervised(); original.Limits == limits || original.WorkingDir != "/h/a" {
+		t.Error("the original was changed")
+	}
+}

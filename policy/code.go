@@ -155,7 +155,7 @@ func (v *validator) code(c Code) {
 	}
 }
 
-// check reports what is wrong only once every file has had its say.
+// check reports what is wrong only once every file has been merged.
 func (c Code) check() diag.List {
 	problems := c.Elixir.unknownSets()
 	if roots := c.JavaScript.Roots; len(roots) > 1 {

@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
@@ -45,9 +46,30 @@ func (r *Resolved) LocateScript(name string) (string, error) {
 		return path, err
 	}
 	for _, link := range links {
-		if endsInLink || slices.ContainsFunc(exposed, func(dir string) bool { return paths.Within(link, dir) }) {
+		if endsInLink || paths.WithinAny(link, exposed) {
 			return "", fmt.Errorf("a link leads to %s, which the policy does not grant; a sandboxed command could have made the link, so name that file itself if you mean it", path)
 		}
 	}
 	return path, nil
+}
+
+// ForWorker returns the policy under which eval starts a worker: with other limits, and in "/", because
+// a runtime may load code from where it starts. With readOnly, the worker can change no file of the host:
+// writable grants are read-only, and what would be asked about is refused. Private scratch space stays.
+func (r *Resolved) ForWorker(limits Limits, readOnly bool) *Resolved {
+	worker := *r
+	worker.Limits, worker.WorkingDir = limits, "/"
+	if readOnly {
+		grants := slices.Clone(r.Grants)
+		for i := range grants {
+			if grants[i].Kind == ReadWrite {
+				grants[i].Kind = ReadOnly
+			}
+		}
+		worker.AskRoots, worker.AskRules, worker.supervised = nil, nil, nil
+		worker.setGrants(grants)
+	} else if r.supervised != nil {
+		worker.supervised = sync.OnceValue(func() *Resolved { return r.supervised().ForWorker(limits, false) })
+	}
+	return &worker
 }

@@ -33,7 +33,7 @@ type Change struct {
 	Field     Field
 	// Message has the command as its subject: "can now write ~/.ssh/config".
 	Message string
-	// Capability says what holds of the more permissive policy, without the tense of a change: "can write ~/.ssh/config".
+	// Capability says what is true of the more permissive policy, without the tense of a change: "can write ~/.ssh/config".
 	Capability string
 	// Witness, if it has an Action, is a question that the two policies answer differently.
 	Witness Question
@@ -117,7 +117,7 @@ func (c *comparison) gain(fromAt, toAt diag.Range, format string, args ...any) *
 	return change
 }
 
-// differ records a neutral fact that holds of to and not of from.
+// differ records a neutral fact that is true of c.to and not of c.from.
 func (c *comparison) differ(fromAt, toAt diag.Range, format string, args ...any) {
 	c.note(fromAt, toAt, "now ", "no longer ", fmt.Sprintf(format, args...))
 }

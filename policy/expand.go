@@ -127,7 +127,9 @@ func (r *Resolved) HostEndpoints() (sockets, pipes []string) {
 func (r *Resolved) PipesUnder(dirs []string) []string {
 	var roots []walkRoot
 	for _, dir := range dirs {
-		roots = append(roots, walkRoot{path: dir, sockets: !isStatic(dir)})
+		if !isStatic(dir) {
+			roots = append(roots, walkRoot{path: dir, sockets: true})
+		}
 	}
-	return r.walk(slices.DeleteFunc(roots, func(root walkRoot) bool { return !root.sockets })).pipes
+	return r.walk(roots).pipes
 }

@@ -184,10 +184,11 @@ func (r *resolver) reportUnplaced(p Path, why string) {
 	if !r.Host.Local {
 		problem = problem.WithHint(`for another system, "~" needs --home DIR and relative paths need --root DIR; --portable gives both a fixed place`)
 	}
-	if i := slices.IndexFunc(r.diags, func(d diag.Diagnostic) bool { return d.Hint == problem.Hint }); i < 0 {
+	if r.unplaced == nil {
+		r.unplaced = new(len(r.diags))
 		r.diags.Add(problem)
-	} else if r.diags[i].At.InPreset() && !p.At.InPreset() {
-		r.diags[i] = problem
+	} else if r.diags[*r.unplaced].At.InPreset() && !p.At.InPreset() {
+		r.diags[*r.unplaced] = problem
 	}
 }
 

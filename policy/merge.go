@@ -68,7 +68,7 @@ func sharedOptOuts(left, right []Branch) (shared []Branch) {
 }
 
 // Combine joins the parts of one policy, such as its modules, body and blocks,
-// in order. A part that leaves an attribute unset has no say in it.
+// in order. A part that leaves an attribute unset does not affect it.
 func Combine(parts ...Policy) Policy {
 	count := len(parts)
 	for i := range parts {

@@ -91,20 +91,6 @@ func (r *resolver) index(entries []ResolvedGrant) {
 	r.setGrants(grants)
 }
 
-// ReadOnly returns the policy with no way to change a file of the host: its writable grants
-// are read-only, and what it would ask about is refused. Private scratch space stays.
-func (r *Resolved) ReadOnly() *Resolved {
-	narrowed, grants := *r, slices.Clone(r.Grants)
-	for i := range grants {
-		if grants[i].Kind == ReadWrite {
-			grants[i].Kind = ReadOnly
-		}
-	}
-	narrowed.AskRoots, narrowed.AskRules, narrowed.supervised = nil, nil, nil
-	narrowed.setGrants(grants)
-	return &narrowed
-}
-
 func (r *Resolved) setGrants(grants []ResolvedGrant) {
 	r.Grants, r.grantAt, r.mountsOf = grants, make(map[string]*ResolvedGrant, len(grants)), map[string][]*ResolvedGrant{}
 	for i := range grants {

@@ -37,7 +37,8 @@ type ResolveOptions struct {
 }
 
 // Resolved is a policy tied to a host: its branches chosen, its paths absolute
-// and free of links. It is safe for concurrent use, and must not be changed.
+// and free of links. It is safe for concurrent use, and must not be changed: a copy with
+// other fields would disagree with its indexes. [Resolved.Supervised] and [Resolved.ForWorker] derive new ones.
 type Resolved struct {
 	Host   host.Host
 	Search Search
@@ -48,7 +49,7 @@ type Resolved struct {
 
 	// Grants are those in effect, one for each path, in the order of [paths.Compare].
 	Grants []ResolvedGrant
-	// Entries are all that were written and not overridden by a flag, in their order, rivals and absent ones included.
+	// Entries are all that were written and not overridden by a flag, in their order, with those that lost to another of the same path or are absent.
 	Entries []ResolvedGrant
 	// Rules are the protections, on paths of the host.
 	Rules []*Rule
@@ -97,6 +98,8 @@ type resolver struct {
 	known map[ruleKey]bool
 	// askSize is the size of all the patterns of ask.
 	askSize int
+	// unplaced is the index in diags of what reportUnplaced has reported, if anything.
+	unplaced *int
 }
 
 // Resolve ties a policy to a host. If the list holds an error, the result is

@@ -119,7 +119,7 @@ func (r *resolver) resolveRules() {
 		return
 	}
 
-	// What is said of a mount's own name holds for its source. All are gathered
+	// A rule on a mount's own name also applies to its source. All are gathered
 	// first, so that one mount's source is never taken for another's name.
 	var carried []func()
 	for _, mount := range r.Grants {

@@ -17,7 +17,7 @@ var staticTrees = []string{
 }
 
 func isStatic(path string) bool {
-	return slices.ContainsFunc(staticTrees, func(tree string) bool { return paths.Within(path, tree) })
+	return paths.WithinAny(path, staticTrees)
 }
 
 // walker searches the granted trees in parallel. It lists a directory only if

@@ -4,6 +4,7 @@ package run
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/internal/base/escape"
@@ -28,12 +29,7 @@ func diagnose(output string, setting func(path string) (string, bool)) (cause, r
 	// runc logs its message as a quoted string.
 	plain := strings.ToLower(strings.ReplaceAll(output, `\"`, `"`))
 	says := func(phrases ...string) bool {
-		for _, phrase := range phrases {
-			if strings.Contains(plain, phrase) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(plain, phrase) })
 	}
 	is := func(sysctl, want string) bool {
 		value, _ := setting("/proc/sys/" + sysctl)

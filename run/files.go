@@ -3,11 +3,9 @@
 package run
 
 import (
-	"fmt"
 	"os"
-	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/cordonc/cordonc/internal/base/socketpair"
 )
 
 // launcherFiles are the descriptors that the launcher inherits, and passes to the inner stage.
@@ -18,16 +16,11 @@ type launcherFiles struct {
 
 // socketTo returns a socket whose other end the stage has as descriptor fd.
 func (f *launcherFiles) socketTo(fd int, name string) (*os.File, error) {
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
-	if err != nil {
-		return nil, fmt.Errorf("cannot make the %s: %w", name, err)
+	ours, theirs, err := socketpair.New(name)
+	if err == nil {
+		f.handOver(fd, theirs)
 	}
-	unix.CloseOnExec(ends[0])
-	unix.CloseOnExec(ends[1])
-	f.handOver(fd, os.NewFile(uintptr(ends[1]), name))
-	return os.NewFile(uintptr(ends[0]), name), nil
+	return ours, err
 }
 
 // share gives the launcher a file as descriptor fd.

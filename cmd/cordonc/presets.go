@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/lang"
 )
 
@@ -36,11 +37,8 @@ use "NAME" {} in a policy. What is printed can be saved, changed and used as a m
 	}
 }
 
-func presetNames() (names []string) {
-	for _, preset := range lang.Presets() {
-		names = append(names, preset.Name)
-	}
-	return names
+func presetNames() []string {
+	return lists.Map(lang.Presets(), func(preset lang.Preset) string { return preset.Name })
 }
 
 func completePreset(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

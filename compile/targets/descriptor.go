@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/explain"
 	"github.com/cordonc/cordonc/policy"
@@ -44,11 +45,8 @@ type Format struct {
 type emitter func(r *policy.Resolved, command []string) ([]byte, diag.List)
 
 // Names returns the name of every target.
-func Names[Name ~string]() (names []Name) {
-	for _, target := range all {
-		names = append(names, Name(target.Name))
-	}
-	return names
+func Names[Name ~string]() []Name {
+	return lists.Map(all, func(target Descriptor) Name { return Name(target.Name) })
 }
 
 // Find returns a target and one of its formats. An empty format means the default.

@@ -53,7 +53,7 @@ func howToAccept(gap gapname.Name, enforcer gapname.Enforcer, r *policy.Resolved
 	}
 	switch r.Form {
 	case gapname.GivenInGo:
-		return fmt.Sprintf("accept the gap with the policy's Accept(%q)", entry)
+		return fmt.Sprintf("accept the gap with the policy's WithAcceptGaps(%q)", entry)
 	case gapname.GivenInHCL:
 		// A body cannot set the attribute twice.
 		if i := slices.IndexFunc(r.AcceptGaps, func(n diag.Name) bool { return n.At.Filename() != acceptFlag }); i >= 0 {

@@ -9,7 +9,7 @@ import (
 )
 
 // pin keeps path, and each directory between it and a writable mount, from being
-// renamed. A protection follows its path, so a rename above it would shed it.
+// renamed. A protection follows its path, so a rename above it would leave the file unprotected.
 func (m *mountPoint) pin(path string) {
 	if !m.Writable || m.Op == BindDevice {
 		return

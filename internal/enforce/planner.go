@@ -232,7 +232,7 @@ func (p *planner) add(step Step, above *mountPoint) {
 func (p *planner) lateSteps() (steps []Step) {
 	for _, entry := range p.Entries {
 		// An emitted file may be used when the path has appeared, if nothing under it could need hiding.
-		if entry.Absent() && entry.Origin != policy.FromBaseline && entry.Source != "" && p.standsAlone(entry) {
+		if entry.Absent() && entry.Origin != policy.FromBaseline && entry.Source != "" && p.isIndependent(entry) {
 			op := Bind
 			if entry.Kind == policy.Device {
 				op = BindDevice
@@ -271,8 +271,8 @@ func (p *planner) unexpandedSteps() (steps []Step) {
 	return steps
 }
 
-// standsAlone reports whether an absent grant touches no other grant or rule.
-func (p *planner) standsAlone(entry policy.ResolvedGrant) bool {
+// isIndependent reports whether an absent grant touches no other grant or rule.
+func (p *planner) isIndependent(entry policy.ResolvedGrant) bool {
 	above := p.covering(entry.Path)
 	next, _ := slices.BinarySearchFunc(p.mounts, entry.Path, func(m *mountPoint, path string) int { return paths.Compare(m.Path, path) })
 	return !entry.Renames() && !p.Protected(entry.Source) && len(p.Names(entry.Source)) == 0 && above.shown(entry.Path) == "" &&

@@ -110,11 +110,8 @@ func deniedHostEntries(r *policy.Resolved) []Entry {
 	return entries
 }
 
-func nameEntries(names []diag.Name, effect string) (entries []Entry) {
-	for _, name := range names {
-		entries = append(entries, Entry{Subject: name.Text, Effect: effect, At: name.At})
-	}
-	return entries
+func nameEntries(names []diag.Name, effect string) []Entry {
+	return lists.Map(names, func(name diag.Name) Entry { return Entry{Subject: name.Text, Effect: effect, At: name.At} })
 }
 
 // environmentEntries shows no value, which may be a secret.

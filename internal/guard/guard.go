@@ -1,7 +1,7 @@
 // Package guard runs untrusted scripts in a worker inside a policy's sandbox.
 //
 // The sandbox is the boundary. A [Language] adds finer rules inside it, and this
-// package holds what a worker that has been taken over must not be able to shed:
+// package holds what a worker that has been taken over must not be able to bypass:
 // the clock, the count of output, and the rates. A worker that dies or is killed
 // is replaced at the next request, and its sessions and cached scripts are lost.
 //

@@ -8,32 +8,24 @@ import (
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/socketpair"
 	"github.com/cordonc/cordonc/internal/guard/wire"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
 
-// sandbox resolves the policy anew, since the files that its patterns match may have changed.
-func (g *Guard) sandbox() (*policy.Resolved, error) {
-	resolved, problems := g.loaded.Resolve([]string{string(g.language.Name())}, policy.SearchPatterns)
-	if err := problems.Err(); err != nil {
-		return nil, err
-	}
-	sandbox := *resolved
-	// Time and output are counted for each request, and not over the worker's life.
-	sandbox.Limits.WallTime.Value, sandbox.Limits.OutputSize.Value = 0, 0
-	// A runtime may load code from where it starts, which must not be somewhere that a script can write.
-	sandbox.WorkingDir = "/"
-	sandbox.Limits.Memory.Value = cmp.Or(sandbox.Limits.Memory.Value, DefaultMemory)
-	return &sandbox, nil
-}
-
 func (g *Guard) start() error {
 	g.starts++
-	sandbox, err := g.sandbox()
-	if err != nil {
+	// The policy is resolved anew, since the files that its patterns match may have changed.
+	resolved, problems := g.loaded.Resolve([]string{string(g.language.Name())}, policy.SearchPatterns)
+	if err := problems.Err(); err != nil {
 		return err
 	}
+	// Time and output are counted for each request, and not over the worker's life.
+	limits := resolved.Limits
+	limits.WallTime.Value, limits.OutputSize.Value = 0, 0
+	limits.Memory.Value = cmp.Or(limits.Memory.Value, DefaultMemory)
+
 	// One context ends both, so that the worker's clock also bounds what it asks of its write helper.
 	ctx, kill := context.WithCancelCause(context.Background())
 	w, warn := &worker{Guard: g, ctx: ctx, kill: kill}, g.warn
@@ -42,13 +34,9 @@ func (g *Guard) start() error {
 	if g.launch.WriteHelper {
 		// Its sandbox has all the warnings that the worker's would.
 		w.writeHelper, warn = &worker{Guard: g, ctx: ctx, kill: kill}, nil
-		starting.Go(func() { writeHelperErr = w.writeHelper.start(sandbox, g.warn) })
+		starting.Go(func() { writeHelperErr = w.writeHelper.start(resolved.ForWorker(limits, false), g.warn) })
 	}
-	if g.launch.ReadOnly {
-		err = w.start(sandbox.ReadOnly(), warn)
-	} else {
-		err = w.start(sandbox, warn)
-	}
+	err := w.start(resolved.ForWorker(limits, g.launch.ReadOnly), warn)
 	starting.Wait()
 	if err := cmp.Or(writeHelperErr, err); err != nil {
 		w.close()
@@ -61,12 +49,13 @@ func (g *Guard) start() error {
 // start returns once the worker is ready. Whether it fails or not, the worker must be closed.
 func (w *worker) start(sandbox *policy.Resolved, warn func(diag.Diagnostic)) error {
 	w.clock = time.AfterFunc(startTime, func() { w.kill(errOutOfTime) })
-	ours, theirs, err := socketPair()
+	// Unlike a pipe, a socket cannot be opened again through /dev/stdout by a script that may write files.
+	ours, theirs, err := socketpair.New("worker's socket")
 	if err != nil {
 		return err
 	}
 	cmd := run.CommandContext(w.ctx, sandbox, w.launch.Command[0], w.launch.Command[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, theirs, &w.lastWords
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, theirs, &w.stderrHead
 	cmd.Backend, cmd.AcceptGaps, cmd.Warn, cmd.Approve = w.options.Backend, w.options.AcceptGaps, warn, w.approve
 	cmd.MeasureMemory = true
 	err = cmd.Start()

@@ -37,8 +37,8 @@ type worker struct {
 	ctx    context.Context
 	kill   context.CancelCauseFunc
 	clock  *time.Timer
-	// lastWords is the start of what the runtime itself wrote.
-	lastWords prefix
+	// stderrHead is the start of what the runtime itself wrote.
+	stderrHead prefix
 	// busy is the time spent on requests, which bounds what they took of cpu_time.
 	busy  time.Duration
 	spent bool
@@ -180,6 +180,6 @@ func (w *worker) explain(err error) Result {
 		ended = errors.New("exit status 0")
 	}
 	d := diag.Errorf(diag.Range{}, "the worker ended without an answer: %v", ended)
-	d.Detail, _, _ = strings.Cut(strings.TrimSpace(string(w.lastWords)), "\n")
+	d.Detail, _, _ = strings.Cut(strings.TrimSpace(string(w.stderrHead)), "\n")
 	return w.abandon(Crashed, run.Status(ended), d)
 }

@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // IsPolicyName reports whether a search of a directory takes a file of this base name to be a policy.
@@ -61,10 +61,5 @@ func FindVisiting(paths []string, visit func(dir string)) (files []string, failu
 			})
 		}
 	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(files, func(name string) bool {
-		repeated := seen[filepath.Clean(name)]
-		seen[filepath.Clean(name)] = true
-		return repeated
-	}), failures
+	return lists.DistinctBy(files, filepath.Clean), failures
 }

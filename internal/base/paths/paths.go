@@ -19,6 +19,11 @@ func Within(path, dir string) bool {
 	return found && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
+// WithinAny reports whether path is [Within] one of dirs.
+func WithinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
+}
+
 // Rebase returns the name that path, which is within from, has once from is called to.
 func Rebase(path, from, to string) string {
 	rest := strings.TrimPrefix(path[len(from):], "/")

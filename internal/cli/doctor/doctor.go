@@ -61,7 +61,7 @@ func Examine(ctx context.Context) (Report, error) {
 	backends := run.Backends(c.host.OS)
 	report := Report{Healthy: len(backends) > 0}
 	for i, backend := range backends {
-		for _, check := range (examination{ctx, c, backend}).checks(i == 0) {
+		for _, check := range (backendChecker{ctx, c, backend}).checks(i == 0) {
 			check.Backend = backend
 			report.Checks = append(report.Checks, check)
 			report.Healthy = report.Healthy && check.Status != Failed
@@ -70,14 +70,14 @@ func Examine(ctx context.Context) (Report, error) {
 	return report, nil
 }
 
-type examination struct {
+type backendChecker struct {
 	ctx context.Context
 	*canaries
 	backend run.Backend
 }
 
-func (e examination) checks(isDefault bool) []Check {
-	inside, err := e.output(e.policy, e.probe()...)
+func (b backendChecker) checks(isDefault bool) []Check {
+	inside, err := b.output(b.policy, b.probe()...)
 	if err != nil {
 		check := fromError("starts a sandbox", err)
 		if check.Status = Failed; !isDefault {
@@ -87,36 +87,36 @@ func (e examination) checks(isDefault bool) []Check {
 	}
 	checks := []Check{{Name: "starts a sandbox", Status: OK}}
 	for _, a := range attempts() {
-		checks = append(checks, a.judge(e.outside, inside))
+		checks = append(checks, a.judge(b.outside, inside))
 	}
 	if runtime.GOOS == "linux" {
-		checks = append(checks, e.supervision(), e.abstractSockets())
+		checks = append(checks, b.supervision(), b.abstractSockets())
 	}
 	return append(checks,
-		e.limit("limits memory", run.Memory, policy.Limits{Memory: policy.Limit[policy.Bytes]{Value: ballast / 2}}, e.binary, fillMemory),
-		e.limit("limits processes", run.Processes, policy.Limits{Processes: policy.Limit[policy.Count]{Value: 1}}, "/bin/sh", "-c", ": & wait"))
+		b.limit("limits memory", run.Memory, policy.Limits{Memory: policy.Limit[policy.Bytes]{Value: ballast / 2}}, b.binary, fillMemory),
+		b.limit("limits processes", run.Processes, policy.Limits{Processes: policy.Limit[policy.Count]{Value: 1}}, "/bin/sh", "-c", ": & wait"))
 }
 
 // supervision tries to make a name that only the supervisor can keep the command from making.
-func (e examination) supervision() Check {
-	made := e.path(writableFile) + "-" + string(e.backend)
-	return e.restriction("keeps a denied name from being made", e.policy, e.policy.Deny(made), e.binary, makeFile, made)
+func (b backendChecker) supervision() Check {
+	made := b.path(writableFile) + "-" + string(b.backend)
+	return b.restriction("keeps a denied name from being made", b.policy, b.policy.Deny(made), b.binary, makeFile, made)
 }
 
-func (e examination) abstractSockets() Check {
-	shared := e.policy.WithAllowNetwork(true)
+func (b backendChecker) abstractSockets() Check {
+	shared := b.policy.WithAllowNetwork(true)
 	open := shared.WithAcceptGaps(gapname.Acceptance{Enforcer: gapname.Run, Gap: enforce.AbstractSockets.Name}.String())
-	return e.restriction("closes the host's abstract sockets", open, shared, e.binary, connectTo, e.abstract.Addr().String())
+	return b.restriction("closes the host's abstract sockets", open, shared, b.binary, connectTo, b.abstract.Addr().String())
 }
 
 // restriction runs a probe that should be refused under the closed policy, and then succeed under the open one.
-func (e examination) restriction(name string, open, closed policy.Policy, probe ...string) Check {
-	_, err := e.output(closed, probe...)
+func (b backendChecker) restriction(name string, open, closed policy.Policy, probe ...string) Check {
+	_, err := b.output(closed, probe...)
 	if err == nil {
 		return Check{Name: name, Status: Failed, Cause: "the probe reached the canary from inside the sandbox", Remedy: reportBug}
 	}
 	if exit, ok := errors.AsType[*run.ExitError](err); ok && exit.Status == statusRefused {
-		if _, err = e.output(open, probe...); err == nil {
+		if _, err = b.output(open, probe...); err == nil {
 			return Check{Name: name, Status: OK}
 		}
 	}
@@ -124,33 +124,33 @@ func (e examination) restriction(name string, open, closed policy.Policy, probe 
 }
 
 // limit runs a command that should succeed without the limits, and fail because of them.
-func (e examination) limit(name string, want run.Limit, limits policy.Limits, command ...string) Check {
-	_, err := e.output(e.policy.WithLimits(limits), command...)
+func (b backendChecker) limit(name string, want run.Limit, limits policy.Limits, command ...string) Check {
+	_, err := b.output(b.policy.WithLimits(limits), command...)
 	if err == nil {
 		return Check{Name: name, Status: Failed, Cause: "the command went over the limit unhindered", Remedy: reportBug}
 	}
 	if exit, ok := errors.AsType[*run.ExitError](err); ok && exit.Limit == want {
-		if _, err = e.output(e.policy, command...); err == nil {
+		if _, err = b.output(b.policy, command...); err == nil {
 			return Check{Name: name, Status: OK}
 		}
 	}
 	return fromError(name, err)
 }
 
-func (e examination) output(p policy.Policy, command ...string) (string, error) {
-	// The doctor's policies are its own, and a user's lint rules have no say in them.
-	loaded, err := cordonc.Load(cordonc.Source{Policies: []policy.Policy{p}}, e.host)
+func (b backendChecker) output(p policy.Policy, command ...string) (string, error) {
+	// The doctor's policies are its own, and a user's lint rules do not apply to them.
+	loaded, err := cordonc.Load(cordonc.Source{Policies: []policy.Policy{p}}, b.host)
 	if err != nil {
 		return "", err
 	}
+	// Its remedies are for the policy that the user will write.
+	loaded.Form = gapname.GivenInHCL
 	resolved, problems := loaded.Resolve(command, policy.SearchPatterns)
 	if err := problems.Err(); err != nil {
 		return "", err
 	}
-	// Its remedies are for the policy that the user will write.
-	resolved.Form = gapname.GivenInHCL
-	cmd := run.CommandContext(e.ctx, resolved, command[0], command[1:]...)
-	cmd.Backend = e.backend
+	cmd := run.CommandContext(b.ctx, resolved, command[0], command[1:]...)
+	cmd.Backend = b.backend
 	output, err := cmd.Output()
 	return string(output), err
 }

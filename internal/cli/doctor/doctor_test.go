@@ -22,7 +22,7 @@ func TestEveryCanaryNoticesALeak(t *testing.T) {
 	defer c.remove()
 	open := policy.New().ReadOnly(c.binary).ReadWrite(c.dir).Sockets(filepath.Join(c.dir, socketFile)).
 		WithAllowNetwork(true).WithAcceptGaps("abstract-sockets").WithPassEnv(canaryVariable).WithEnv(string(reexec.DoctorProbe), "1")
-	inside, err := examination{t.Context(), c, run.Bwrap}.output(open, c.probe()...)
+	inside, err := backendChecker{t.Context(), c, run.Bwrap}.output(open, c.probe()...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -83,7 +83,7 @@ func (d *draft) addGrants(base *policy.Resolved) {
 	}
 
 	d.readWrite = outermost(d.spellable(d.readWrite))
-	d.readOnly = slices.DeleteFunc(d.spellable(d.readOnly), func(name string) bool { return under(name, d.readWrite) })
+	d.readOnly = slices.DeleteFunc(d.spellable(d.readOnly), func(name string) bool { return paths.WithinAny(name, d.readWrite) })
 	// The project and its neighbours are given whole only to save a long list.
 	gathered := gather(d.readOnly, func(dir string) bool { return d.isBroad(dir) || paths.Within(d.policy.WorkingDir, dir) })
 	if len(gathered) > fewLines {
@@ -161,7 +161,7 @@ func (d *draft) addLinks(r *policy.Resolved) {
 				link = dir
 			}
 		}
-		if isSpellable(link) && !under(link, d.readWrite) {
+		if isSpellable(link) && !paths.WithinAny(link, d.readWrite) {
 			links = append(links, link)
 		}
 	}

@@ -20,14 +20,7 @@ const noise = `/proc /sys/fs/cgroup /sys/fs/selinux /sys/kernel/mm /sys/devices/
 const broadDirs = `/etc /etc/ssl /var /var/lib /var/log /var/cache /var/tmp /tmp /opt /srv /run /mnt /media /dev /dev/shm /sys /usr /usr/local
 	~/.config ~/.cache ~/.local ~/.local/share ~/.local/state ~/.ssh ~/.gnupg ~/.aws ~/.kube ~/.docker`
 
-func isNoise(name string) bool {
-	for dir := range strings.FieldsSeq(noise) {
-		if paths.Within(name, dir) {
-			return true
-		}
-	}
-	return false
-}
+func isNoise(name string) bool { return paths.WithinAny(name, strings.Fields(noise)) }
 
 // places knows the host's directories.
 type places struct {
@@ -80,16 +73,16 @@ func gather(list []string, tooBroad func(dir string) bool) []string {
 	}
 }
 
-func writes(deed supervise.Op) bool { return supervise.Write <= deed && deed <= supervise.Replace }
+func writes(op supervise.Op) bool { return supervise.Write <= op && op <= supervise.Replace }
 
-// changesName reports whether a deed needs the file's directory to be writable.
-func changesName(deed supervise.Op, exists bool) bool {
-	return writes(deed) && deed != supervise.Write && (deed != supervise.Create || !exists)
+// changesName reports whether an operation needs the file's directory to be writable.
+func changesName(op supervise.Op, exists bool) bool {
+	return writes(op) && op != supervise.Write && (op != supervise.Create || !exists)
 }
 
-// pointless reports whether a deed fails, or changes nothing, outside a sandbox too.
-func pointless(deed supervise.Op, exists, dirExists bool) bool {
-	switch deed {
+// pointless reports whether an operation fails, or changes nothing, outside a sandbox too.
+func pointless(op supervise.Op, exists, dirExists bool) bool {
+	switch op {
 	case supervise.Add:
 		return exists || !dirExists
 	case supervise.Create, supervise.Replace:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -41,7 +42,7 @@ func (t *Trace) fittingPresets() (fitting []preset) {
 }
 
 func (t *Trace) isReplaced(file string, used []preset) bool {
-	return slices.ContainsFunc(used, func(p preset) bool { return under(t.fromHome(file), strings.Fields(p.replaced)) })
+	return slices.ContainsFunc(used, func(p preset) bool { return paths.WithinAny(t.fromHome(file), strings.Fields(p.replaced)) })
 }
 
 // obstructs reports whether a rule of the policy stands in the way of something that the command did.

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 
@@ -155,10 +156,7 @@ func (r *Report) isRefused(a supervise.Attempt, view policy.View) bool {
 
 // Refusals returns what was refused, sorted.
 func (r *Report) Refusals() []Refusal {
-	all, order := []Refusal{}, policy.Actions()
-	for refusal := range r.refusals {
-		all = append(all, refusal)
-	}
+	all, order := slices.AppendSeq([]Refusal{}, maps.Keys(r.refusals)), policy.Actions()
 	slices.SortFunc(all, func(a, b Refusal) int {
 		return cmp.Or(slices.Index(order, a.Access)-slices.Index(order, b.Access), paths.Compare(a.Subject, b.Subject), cmp.Compare(a.entry, b.entry))
 	})

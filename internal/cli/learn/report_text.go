@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/internal/remedy"
@@ -35,7 +36,7 @@ func (r *Report) Lines() []string {
 		case policy.ReadWrite.String():
 			list = r.quoted(writable)
 		case policy.ReadOnly.String():
-			list = r.quoted(slices.DeleteFunc(gather(list, r.isBroad), func(name string) bool { return under(name, writable) }))
+			list = r.quoted(slices.DeleteFunc(gather(list, r.isBroad), func(name string) bool { return paths.WithinAny(name, writable) }))
 		case policy.Socket.String(), policy.Device.String(), remedy.Syscalls:
 			list = r.quoted(list)
 		}
@@ -46,20 +47,13 @@ func (r *Report) Lines() []string {
 	return lines
 }
 
-func under(name string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return paths.Within(name, dir) })
-}
-
 // isSpellable reports whether a grant can name the path.
 func isSpellable(name string) bool {
 	return utf8.ValidString(name) && policy.New().ReadOnly(name).Validate() == nil
 }
 
-func (r *Report) quoted(names []string) (list []string) {
-	for _, name := range names {
-		list = append(list, policyfile.Quote(r.fromHome(name)))
-	}
-	return list
+func (r *Report) quoted(names []string) []string {
+	return lists.Map(names, func(name string) string { return policyfile.Quote(r.fromHome(name)) })
 }
 
 // Text returns the report for people.

@@ -149,7 +149,7 @@ var namesFile = []string{
 
 // take notes one setting. What is passed on wins over every file, so it yields here to a later file that git sees.
 func (u *userReader) take(src source, s setting) {
-	// Whether the file applies has no say in grants, as a command can switch branches.
+	// Whether the file applies does not affect grants, as a command can switch branches.
 	if !src.ofRepository && slices.Contains(namesFile, s.key) {
 		// A relative path starts in the work tree.
 		if paths := u.named(src.file, ".", s.value); paths != nil && path.IsAbs(paths[0]) && u.exists(paths[0]) && u.grant(paths[0]) && u.missesHome(s) {

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // Name names one way in which an enforcer falls short of a policy. Package compile lists them.
 type Name string
 
-// Enforcer is what holds a policy: the file emitted for one target, or [Run].
+// Enforcer is what enforces a policy: the file emitted for one target, or [Run].
 type Enforcer string
 
 // Run is package run with any backend, and so the commands run, eval, learn and test --live.
@@ -48,11 +49,8 @@ func (a Acceptance) Covers(enforcer Enforcer, gap Name) bool {
 type Acceptances []Acceptance
 
 // ParseAll parses the entries of accept_gaps.
-func ParseAll(entries []diag.Name) (all Acceptances) {
-	for _, entry := range entries {
-		all = append(all, Parse(entry.Text))
-	}
-	return all
+func ParseAll(entries []diag.Name) Acceptances {
+	return lists.Map(entries, func(entry diag.Name) Acceptance { return Parse(entry.Text) })
 }
 
 // Cover reports whether some entry lets the enforcer go on with the gap.

@@ -10,7 +10,7 @@ import (
 )
 
 // baselineDenied is what Docker's stock profile refuses to a process without
-// capabilities. A test holds the two together when new calls arrive.
+// capabilities. A test keeps the two in step when new calls arrive.
 const baselineDenied = `
 	@keyring @module @mount @obsolete @raw-io @reboot @swap
 	acct bpf clock_settime fanotify_init get_mempolicy io_uring_enter io_uring_register io_uring_setup kcmp

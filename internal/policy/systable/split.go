@@ -23,7 +23,7 @@ const (
 	written layer = iota
 	// lifting is the rules that allow the call by its own name.
 	lifting
-	// guarding is the denials that hold unless they are lifted.
+	// guarding is the denials that apply unless they are lifted.
 	guarding
 	layers
 )

@@ -72,7 +72,7 @@ func (j *Janitor) Add(task Task) error {
 }
 
 func (j *Janitor) start() (err error) {
-	// This name holds even if the file has been replaced or removed.
+	// This name works even if the file has been replaced or removed.
 	binary := "/proc/self/exe"
 	if runtime.GOOS != "linux" {
 		if binary, err = os.Executable(); err != nil {

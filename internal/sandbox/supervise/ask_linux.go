@@ -38,12 +38,7 @@ func (s *Supervisor) carriedTo(p place, c *call, from operand) *policy.Rule {
 // grantedToLandlock reports whether a grant can have a Landlock rule. Its rights would
 // flow down into an ask block's directory, where nothing could take them back.
 func grantedToLandlock(r *policy.Resolved, grant *policy.ResolvedGrant) bool {
-	for _, root := range r.AskRoots {
-		if paths.Within(root.Path, grant.Path) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(r.AskRoots, func(root policy.ResolvedGrant) bool { return paths.Within(root.Path, grant.Path) })
 }
 
 // lacksLandlockRule reports whether the command may have a place although no Landlock rule covers

@@ -9,7 +9,7 @@ import (
 // Op is what an [Attempt] tries.
 type Op uint8
 
-// The deeds.
+// The operations.
 const (
 	// Probe only looks at a name, as stat does.
 	Probe Op = iota + 1

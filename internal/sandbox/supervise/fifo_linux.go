@@ -1,7 +1,6 @@
 package supervise
 
 import (
-	"strconv"
 	"sync"
 	"time"
 
@@ -13,8 +12,6 @@ type fifos struct {
 	mutex   sync.Mutex
 	waiting map[int]bool
 }
-
-func pathOf(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
 // open answers the call when it can, and closes the O_PATH descriptor fifo.
 func (f *fifos) open(l listener, id uint64, fifo, flags int) {
@@ -32,7 +29,7 @@ func (f *fifos) open(l listener, id uint64, fifo, flags int) {
 	onUnprivilegedThread(func(err error) {
 		var fd int
 		if err == nil {
-			fd, err = unix.Open(pathOf(fifo), flags&^(unix.O_NOFOLLOW|unix.O_CREAT)|unix.O_CLOEXEC, 0)
+			fd, err = unix.Open(pathFD(fifo).link(), flags&^(unix.O_NOFOLLOW|unix.O_CREAT)|unix.O_CLOEXEC, 0)
 		}
 		if err == nil {
 			err = l.give(id, fd, flags)
@@ -52,7 +49,7 @@ func (f *fifos) release() bool {
 		f.mutex.Lock()
 		left := len(f.waiting)
 		for fifo := range f.waiting {
-			if fd, err := unix.Open(pathOf(fifo), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err == nil {
+			if fd, err := unix.Open(pathFD(fifo).link(), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0); err == nil {
 				_ = unix.Close(fd)
 			}
 		}

@@ -40,7 +40,7 @@ type Request struct {
 type Options struct {
 	// Update moves what is pinned to the commit that its branch or tag now names.
 	Update bool
-	// Allow is asked before each fetch. Scripts and the lock file have no say, as a sandbox may have written them.
+	// Allow is asked before each fetch. Scripts and the lock file cannot allow one, as a sandbox may have written them.
 	Allow func(context.Context, Request) bool
 }
 
