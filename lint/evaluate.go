@@ -83,7 +83,7 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries
 			return nil
 		})
 	}
-	if r.Builtin() {
+	if r.isBuiltin() {
 		err = run()
 	} else {
 		// There are no data documents, but a rule may look for one.

@@ -19,7 +19,6 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
-	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -44,21 +43,13 @@ type Options struct {
 	ForeignDirs []string
 }
 
-// AddRuleDirs adds directories that the user has named.
-func (o *Options) AddRuleDirs(dirs ...string) {
-	o.RuleDirs = append(o.RuleDirs, dirs...)
-	for _, dir := range dirs {
-		o.ForeignDirs = slices.DeleteFunc(o.ForeignDirs, func(foreign string) bool { return foreign == paths.RealAbs(dir) })
-	}
-}
-
-// Ceilings returns every ceiling that binds.
-func (o Options) Ceilings() (all []diag.Name) {
+// ceilings returns every ceiling that binds.
+func (o Options) ceilings() (all []diag.Name) {
 	if o.Ceiling.Text != "" {
 		all = append(all, o.Ceiling)
 	}
 	for _, outer := range o.Outer {
-		all = append(all, outer.Ceilings()...)
+		all = append(all, outer.ceilings()...)
 	}
 	return all
 }
@@ -108,7 +99,7 @@ const (
 
 // Linter holds a set of rules. It is safe for concurrent use.
 type Linter struct {
-	// Ceilings is what [Options.Ceilings] returns.
+	// Ceilings are those of the options and of every enclosing project.
 	Ceilings []diag.Name
 
 	rules    map[string]*Rule
@@ -124,7 +115,7 @@ func New(options Options) (*Linter, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Linter{Ceilings: options.Ceilings(), rules: map[string]*Rule{}, levels: map[string]diag.Level{}, required: map[string]diag.Range{}}
+	l := &Linter{Ceilings: options.ceilings(), rules: map[string]*Rule{}, levels: map[string]diag.Level{}, required: map[string]diag.Range{}}
 	var problems diag.List
 	for _, rule := range slices.Concat(builtinRules(), own) {
 		if l.rules[rule.Name] != nil {

@@ -46,7 +46,7 @@ type Rule struct {
 	compiled func() (*program, error)
 }
 
-// Example is a policy that a rule flags, and the same policy mended.
+// Example is a policy that a rule flags, and the same policy fixed.
 type Example struct {
 	Flagged, Better string
 	// Given lists the files that must lie beside the policy, as NAME or NAME=CONTENT. ".git/index" tracks those before it.
@@ -55,7 +55,7 @@ type Example struct {
 
 // Example returns the example in the rule's metadata, which may be empty.
 func (r *Rule) Example() (Example, error) {
-	if !r.Builtin() {
+	if !r.isBuiltin() {
 		return r.example, nil
 	}
 	file, err := r.source()
@@ -101,12 +101,12 @@ func (r *Rule) level() (highest diag.Level) {
 	return highest
 }
 
-// Builtin reports whether the rule comes with cordonc.
-func (r *Rule) Builtin() bool { return r.at.File == nil }
+// isBuiltin reports whether the rule comes with cordonc.
+func (r *Rule) isBuiltin() bool { return r.at.File == nil }
 
 // judgesComments reports whether the rule runs after the others, once it is known what each ignore comment silenced.
 func (r *Rule) judgesComments() bool {
-	return r.Builtin() && slices.ContainsFunc(r.Needs, func(need string) bool { return strings.HasPrefix(need, "ignores") })
+	return r.isBuiltin() && slices.ContainsFunc(r.Needs, func(need string) bool { return strings.HasPrefix(need, "ignores") })
 }
 
 // applies reports whether the input has anything that the rule could object to.

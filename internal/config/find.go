@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
@@ -59,4 +60,12 @@ func findAbove(files host.FS, dir string) (names []string, err error) {
 		names = append(names, name)
 	}
 	return names, err
+}
+
+// AddRuleDirs adds directories that the user has named.
+func (c *Config) AddRuleDirs(dirs ...string) {
+	c.RuleDirs = append(c.RuleDirs, dirs...)
+	for _, dir := range dirs {
+		c.ForeignDirs = slices.DeleteFunc(c.ForeignDirs, func(foreign string) bool { return foreign == paths.RealAbs(dir) })
+	}
 }

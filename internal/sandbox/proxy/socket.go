@@ -26,7 +26,7 @@ func unwrap[T net.Conn](conn net.Conn) (found T, ok bool) {
 	}
 }
 
-func control(conn *net.TCPConn, use func(fd uintptr)) {
+func control(conn syscall.Conn, use func(fd uintptr)) {
 	if socket, err := conn.SyscallConn(); err == nil {
 		_ = socket.Control(use)
 	}
