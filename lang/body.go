@@ -28,6 +28,9 @@ func (s *scope) newBody(offset int) *body {
 }
 
 func (s *scope) decodeBody(syntax *hclsyntax.Body) policy.Policy {
+	if s.assumed != nil {
+		syntax = s.specialized(syntax)
+	}
 	b := s.newBody(syntax.SrcRange.Start.Byte)
 	for _, attr := range inOrder(syntax.Attributes) {
 		s.spend(s.src.at(attr.NameRange), callSteps+(attr.SrcRange.End.Byte-attr.SrcRange.Start.Byte)/bytesPerStep)

@@ -13,6 +13,8 @@ const (
 	maxUseChain = 32
 	// maxSteps bounds time and memory. Counting steps, not seconds, gives the same answer on every machine.
 	maxSteps = 2_000_000
+	// extraAssumedSteps pays for looking at each expression again under [Loader.Assuming].
+	extraAssumedSteps = 2 * maxSteps
 	// A number's text is slow to make in proportion to its exponent.
 	maxBinaryExponent = 512
 )

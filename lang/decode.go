@@ -119,6 +119,9 @@ func (b *body) branch(when policy.Condition, block *hclsyntax.Block) {
 	if !b.src.preset {
 		b.conditions = append(b.conditions, when)
 	}
+	if b.assumed != nil {
+		defer b.assumed.narrow(when)()
+	}
 	b.within = append(b.within, when)
 	b.blocks = append(b.blocks, b.part(at, policy.When(when, at, b.part(at, b.decodeBody(block.Body)))))
 	b.within = b.within[:len(b.within)-1]

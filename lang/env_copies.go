@@ -69,7 +69,10 @@ func (v value) usedAs(use valueUse) value {
 // readVariable returns a variable of the caller's, and records where it is read.
 func (s *scope) readVariable(name string, at diag.Range) string {
 	text, trace := s.Host.Env[name], &s.trace
-	if s.src.preset {
+	if s.assumed != nil {
+		s.readsVariable = s.readsVariable || len(name) > 1 || strings.ContainsFunc(name, unicode.IsLetter)
+		return ""
+	} else if s.src.preset {
 		return text
 	}
 	if trace.reads == nil {

@@ -23,26 +23,28 @@ type builtin struct {
 	// own takes the place of library, with between least and most arguments.
 	own         func(s *scope, args []value) cty.Value
 	least, most int
+	// readsLaunch is true if the result depends on more than the arguments.
+	readsLaunch bool
 }
 
 const manyArguments = 1000
 
 func newBuiltins() map[string]builtin {
 	return map[string]builtin{
-		"env":        {own: callerVariable, least: 1, most: 2},
+		"env":        {own: callerVariable, least: 1, most: 2, readsLaunch: true},
 		"optional":   {own: marking(optionalMark), least: 1, most: 1},
 		"ensure_dir": {own: marking(ensureMark), least: 1, most: 1},
 		"basename":   {own: ofPath(path.Base), least: 1, most: 1},
 		"dirname":    {own: ofPath(path.Dir), least: 1, most: 1},
 
-		"cache_dir":           {own: cacheDir},
-		"git_repositories":    {own: gitRepositories, least: 1, most: 1},
-		"git_user":            {own: gitUser},
-		"go_proxy":            {own: goProxy},
-		"installed":           {own: installed, least: 3, most: 3},
-		"tool_config":         {own: toolConfig, least: 1, most: 1},
-		"without_credentials": {own: withoutCredentials, least: 2, most: 2},
-		"tool_dir":            {own: toolDir, least: 2, most: 2},
+		"cache_dir":           {own: cacheDir, readsLaunch: true},
+		"git_repositories":    {own: gitRepositories, least: 1, most: 1, readsLaunch: true},
+		"git_user":            {own: gitUser, readsLaunch: true},
+		"go_proxy":            {own: goProxy, readsLaunch: true},
+		"installed":           {own: installed, least: 3, most: 3, readsLaunch: true},
+		"tool_config":         {own: toolConfig, least: 1, most: 1, readsLaunch: true},
+		"without_credentials": {own: withoutCredentials, least: 2, most: 2, readsLaunch: true},
+		"tool_dir":            {own: toolDir, least: 2, most: 2, readsLaunch: true},
 
 		// go-cty's versions of these take quadratic time, or fail on null or on some kinds of collection.
 		"coalesce": {own: coalesce, least: 1, most: manyArguments},

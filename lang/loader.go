@@ -85,6 +85,10 @@ type Loader struct {
 	copies map[instance]*source
 	uses   map[*diag.File][]use
 	routes map[route][]diag.Range
+	// repeats has the calls of File and Preset so far, to be made again on another loader.
+	repeats []func(*Loader) (policy.Policy, error)
+	// assumed is nil unless the loader comes from [Loader.Assuming].
+	assumed *assumed
 }
 
 var sharedLanguage = sync.OnceValue(newLanguage)
@@ -100,6 +104,7 @@ func NewLoader(options Options) *Loader {
 // File loads a command-line policy: Cordon JSON if its name ends in ".json", mayi's
 // format if in ".ini", and otherwise HCL. If the policy is invalid, the error is a [diag.List].
 func (l *Loader) File(path string) (policy.Policy, error) {
+	l.repeats = append(l.repeats, func(other *Loader) (policy.Policy, error) { return other.File(path) })
 	spelled := joinAsSpelled(l.workingDir(), path)
 	src, err := l.open(path, locate(spelled), l.Indirect)
 	if err != nil {
@@ -114,6 +119,7 @@ func (l *Loader) File(path string) (policy.Policy, error) {
 
 // Preset loads a preset that the command line names at the given place.
 func (l *Loader) Preset(name string, at diag.Range) (policy.Policy, error) {
+	l.repeats = append(l.repeats, func(other *Loader) (policy.Policy, error) { return other.Preset(name, at) })
 	return l.load(l.Host.Cwd, func(ld *load) policy.Policy {
 		return ld.instantiate(ld.preset(name, at), call{at: at, commandLine: true})
 	})
@@ -230,8 +236,12 @@ func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy
 		Loader: l, root: root, presetOrigin: policy.FromPreset,
 		instances: map[instance]policy.Policy{}, reported: map[problemKey]bool{},
 	}
+	if l.assumed != nil {
+		ld.steps = -extraAssumedSteps
+	}
+	start := ld.steps
 	defer func() {
-		l.totalSteps += ld.steps
+		l.totalSteps += ld.steps - start
 		if thrown := recover(); thrown != nil && thrown != (abortLoad{}) {
 			panic(thrown)
 		}

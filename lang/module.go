@@ -31,6 +31,8 @@ type argument struct {
 	value
 	nameAt   diag.Range
 	envCalls []envCall
+	// term is the value under assumptions.
+	term *term
 }
 
 // instance is a file with one set of arguments. The id alone would not do: on
@@ -63,6 +65,10 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 		return policy.Policy{}
 	}
 	id := c.id(src)
+	if ld.assumed != nil {
+		// What is left open is recorded with its condition, so each condition needs an evaluation.
+		id += policy.BodyID(fmt.Sprint(ld.assumed.launch))
+	}
 	own := ld.traced(instance{src, id})
 	if ld.TraceUses {
 		ld.uses[own.File] = append(ld.uses[own.File], use{c.at, c.within})
@@ -75,6 +81,10 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 	s := &scope{load: ld, src: own, call: c, id: id, dir: src.dir}
 	var loaded policy.Policy
 	switch {
+	case ld.assumed != nil && src.cordon != nil:
+		loaded = s.assumedJSON(src.cordon)
+	case ld.assumed != nil && src.ini:
+		loaded = s.assumedINI()
 	case src.cordon != nil:
 		s.dir = ld.Host.Cwd
 		s.declare(&hclsyntax.Body{})
@@ -117,9 +127,13 @@ func (ld *load) mayEnter(src *source, at diag.Range) bool {
 func decodeUse(b *body, block *hclsyntax.Block) {
 	name := block.Labels[0]
 	c := call{at: b.src.at(block.LabelRanges[0]), within: slices.Clone(b.within), arguments: map[string]argument{}}
-	for _, attr := range inOrder(block.Body.Attributes) {
-		c.arguments[attr.Name] = argument{b.untracked(attr.Expr), b.src.at(attr.NameRange), b.envCallsIn(attr.Expr)}
-		b.spendOnSize(c.at, c.arguments[attr.Name].Value, 0)
+	if b.assumed != nil {
+		b.assumedCall(block, c)
+	} else {
+		for _, attr := range inOrder(block.Body.Attributes) {
+			c.arguments[attr.Name] = argument{value: b.untracked(attr.Expr), nameAt: b.src.at(attr.NameRange), envCalls: b.envCallsIn(attr.Expr)}
+			b.spendOnSize(c.at, c.arguments[attr.Name].Value, 0)
+		}
 	}
 	b.refuseBlocks(block)
 	var used *source

@@ -33,6 +33,8 @@ type scope struct {
 	envCalls  map[hclsyntax.Expression][]envCall
 	following map[hclsyntax.Expression]bool
 	cycles    int
+	// readsVariable records that a file of mayi's has read one of the caller's.
+	readsVariable bool
 }
 
 // The words that a reference starts with.
@@ -58,6 +60,8 @@ type binding struct {
 	// expr is where the value comes from. If that is outside the file, given holds its calls of env().
 	expr  hclsyntax.Expression
 	given []envCall
+	// term is the value under assumptions.
+	term *term
 }
 
 // declarations lists what a body declares. Names belong to the whole file, whichever block holds them.
@@ -94,6 +98,9 @@ func (s *scope) declare(body *hclsyntax.Body) {
 		if s.names[rootVar][name] == nil {
 			s.suggest(diag.Errorf(s.call.arguments[name].nameAt, "%s has no variable %q", s.src.Name, name), name, s.declared(rootVar))
 		}
+	}
+	if s.assumed != nil {
+		return
 	}
 	for _, d := range declared {
 		s.valueOfBinding(s.names[d.root][d.name], s.src.at(d.at))

@@ -70,19 +70,25 @@ func (s *scope) typeOf(attr attribute) cty.Type {
 	return wanted
 }
 
-// fromFlag reads a --var: as text, unless the variable's type or default is something else.
-func (s *scope) fromFlag(b *binding, flag Var, wanted cty.Type, fallback attribute) cty.Value {
-	if wanted == cty.DynamicPseudoType && fallback.expr != nil {
-		// The default is only looked at for its type, so its errors, such as an unset env(), do not count.
-		switch example := s.quietly(fallback).Type(); {
-		case example.IsTupleType():
-			wanted = cty.List(cty.DynamicPseudoType)
-		case example.IsObjectType():
-			wanted = cty.Map(cty.DynamicPseudoType)
-		default:
-			wanted = example
-		}
+// flagType returns what a --var is read as: text, unless the variable's type or default is something else.
+func (s *scope) flagType(wanted cty.Type, fallback attribute) cty.Type {
+	if wanted != cty.DynamicPseudoType || fallback.expr == nil {
+		return wanted
 	}
+	// The default is only looked at for its type, so its errors, such as an unset env(), do not count.
+	switch example := s.quietly(fallback).Type(); {
+	case example.IsTupleType():
+		return cty.List(cty.DynamicPseudoType)
+	case example.IsObjectType():
+		return cty.Map(cty.DynamicPseudoType)
+	default:
+		return example
+	}
+}
+
+// fromFlag reads a --var.
+func (s *scope) fromFlag(b *binding, flag Var, wanted cty.Type, fallback attribute) cty.Value {
+	wanted = s.flagType(wanted, fallback)
 	given := value{Value: cty.StringVal(flag.Value), name: flag.Name, at: flag.At}
 	if wanted.IsCollectionType() {
 		file := &diag.File{Name: "--var " + flag.Name, Text: []byte(flag.Value)}
