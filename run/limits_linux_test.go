@@ -75,7 +75,7 @@ func eachSandboxWithCgroups(t *testing.T, test func(t *testing.T, s *sandbox)) {
 		if _, err := cgroup.Locate(cgroup.Memory, "test"); err != nil || s.user.UID != os.Geteuid() {
 			s.limit(func(l *policy.Limits) { l.Memory.Value = 1 << 30 })
 			s.Policy = s.Policy.WithAcceptGaps("bwrap:memory-limit", "oci:memory-limit")
-			s.expect(s.sh("echo ran"), 125, `^[^\n]*error: .*cgroup.*Accept\("memory-limit"\)`)
+			s.expect(s.sh("echo ran"), 125, `^[^\n]*error: .*cgroup.*WithAcceptGaps\("memory-limit"\)`)
 			s.Policy = s.Policy.WithAcceptGaps("memory-limit")
 			s.expect(s.sh("echo ran"), 0, "^ran\n$")
 			return

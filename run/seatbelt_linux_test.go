@@ -60,7 +60,7 @@ func TestSeatbeltFailures(t *testing.T) {
 	s.limit(func(l *policy.Limits) { l.WallTime.Value = 100 * time.Millisecond })
 	s.expect(s.sh("sleep 600 & wait"), 124, "wall_time")
 	s.limit(func(l *policy.Limits) { l.Memory.Value = 1 << 30 })
-	s.expect(s.sh("echo ran"), 125, `Accept\("memory-limit"\)`)
+	s.expect(s.sh("echo ran"), 125, `WithAcceptGaps\("memory-limit"\)`)
 }
 
 func TestSeatbeltTerminal(t *testing.T) {
