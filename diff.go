@@ -12,7 +12,6 @@ import (
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/base/redact"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
-	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -22,6 +21,8 @@ type Change struct {
 	// Platform is set if the change applies on only one, and Programs if it applies only for some.
 	Platform host.OS
 	Programs []string
+	// Launch says in which launches it applies, if not in all: "CI is unset".
+	Launch string
 }
 
 // String returns the message, with how much it stands for and where it applies.
@@ -32,6 +33,9 @@ func (c Change) qualified(text string) string {
 		text += fmt.Sprintf(", and %d more like it", c.More)
 	}
 	text += where(c.Platform, c.Programs...)
+	if c.Launch != "" {
+		text += " when " + c.Launch
+	}
 	if c.Undecided {
 		text += "; this cannot be decided, so it counts as wider"
 	}
@@ -62,7 +66,8 @@ func (c Changes) Wider() bool {
 }
 
 // Diff compares what two policies mean, as [policy.Diff] does, on each platform and for
-// each program that either has a block for. It follows this machine's links, and no path has to exist.
+// each program that either has a block for, in every launch: whatever the environment, the current directory
+// and the variables that are not given. It follows this machine's links, and no path has to exist.
 func Diff(before, after Source) (Changes, error) {
 	defer progress.Start("comparing", 1).Done()
 	b, err := newBatch(before.Vars, after.Vars)
@@ -123,9 +128,10 @@ func (p programs) forComparing(when policy.Condition, budget *launchBudget) (*po
 	return resolved, append(problems, budget.spend(resolved, here.Policy.Branches)...).Err()
 }
 
-// compare covers the given launches, or all if there are none.
+// compare covers the given launches, as they are here and now, or every launch if there are none.
 func compare(before, after *Loaded, launches []policy.Condition) (Changes, error) {
-	if launches == nil {
+	everyLaunch := launches == nil
+	if everyLaunch {
 		if err := cmp.Or(after.checkPrograms(before), before.checkPrograms(after)); err != nil {
 			return nil, err
 		}
@@ -134,7 +140,6 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 	set := changeSet{index: map[changeKey]int{}, several: launches[0].Platform != launches[len(launches)-1].Platform}
 	old, current := before.byProgram(), after.byProgram()
 	var budgets [2]launchBudget
-	reads := newEnvReads(old, current)
 	for _, when := range launches {
 		from, err := old.forComparing(when, &budgets[0])
 		if err != nil {
@@ -144,9 +149,13 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range slices.Concat(policy.Diff(from, to), reads.changes(from, when)) {
+		for _, change := range policy.Diff(from, to) {
 			set.add(change, when)
 		}
+	}
+	if everyLaunch {
+		analysis := caseAnalysis{before: before, after: after, conditions: launches, againstCeiling: before.loader.Indirect}
+		set.addOtherLaunches(analysis.changes())
 	}
 	for i, change := range set.changes {
 		set.changes[i] = change.masked(before.loader.Mask()).masked(after.loader.Mask())
@@ -208,76 +217,6 @@ func (s *changeSet) add(change policy.Change, when policy.Condition) {
 // masked returns the change without the secrets of a policy.
 func (c Change) masked(mask *redact.Mask) Change {
 	c.Message, c.Capability, c.Witness.Subject.Text = mask.Apply(c.Message), mask.Apply(c.Capability), mask.Apply(c.Witness.Subject.Text)
+	c.Launch = mask.Apply(c.Launch)
 	return c
-}
-
-// reloadSteps bounds the evaluation that one comparison spends on trying other values of variables.
-const reloadSteps = 10_000_000
-
-// envReads compares what two policies make of the caller's variables.
-type envReads struct {
-	before, after programs
-	// names are those that the new policy reads, sorted.
-	names []string
-	// reloaded holds a policy as it loads with another value of a variable. It has no Loaded if it does not load.
-	reloaded map[reload]programs
-	steps    int
-}
-
-type reload struct {
-	of   *Loaded
-	name string
-}
-
-func newEnvReads(before, after programs) *envReads {
-	return &envReads{before: before, after: after, names: slices.Sorted(maps.Keys(after.loader.EnvReads())), reloaded: map[reload]programs{}}
-}
-
-// changes returns the calls of env() that could hand the command a secret, or grant any path, on another machine.
-func (e *envReads) changes(from *policy.Resolved, when policy.Condition) (changes []policy.Change) {
-	if len(e.names) == 0 {
-		return nil
-	}
-	passes := from.Environment.Passing()
-	for _, name := range e.names {
-		at := e.after.loader.EnvReads()[name]
-		switch _, known := e.before.loader.EnvReads()[name]; {
-		case name == "HOME" || passes(name):
-		case !known:
-			changes = append(changes, undecided("environment", at, "now ", "depends on the caller's variable "+name))
-		case !e.reload(e.after, name) || !e.reload(e.before, name):
-			changes = append(changes, undecided("environment", at, "", "may have a variable set from the caller's "+name+": the policy reads too many to try each"))
-		case e.setsFrom(e.after, name, when) && !e.setsFrom(e.before, name, when):
-			changes = append(changes, undecided("environment", at, "now ", "has a variable set from the caller's "+name))
-		}
-	}
-	return changes
-}
-
-// reload loads a policy with another value of a variable, once. It reports whether the limit allows that.
-func (e *envReads) reload(p programs, name string) bool {
-	if _, done := e.reloaded[reload{p.Loaded, name}]; done {
-		return true
-	} else if e.steps > reloadSteps {
-		return false
-	}
-	options := p.loader.Options
-	options.Host.Env = map[string]string{}
-	maps.Copy(options.Host.Env, p.Host.Env)
-	// As a path, which is what most policies want of a variable.
-	options.Host.Env[name] = "/other" + p.Host.Env[name]
-	loader := lang.NewLoader(options)
-	var other programs
-	if loaded, err := load(p.source, loader); err == nil {
-		other = loaded.byProgram()
-	}
-	e.reloaded[reload{p.Loaded, name}], e.steps = other, e.steps+loader.Steps()
-	return true
-}
-
-// setsFrom reports whether env may depend on a variable for which the policy has been reloaded.
-func (e *envReads) setsFrom(p programs, name string, when policy.Condition) bool {
-	other := e.reloaded[reload{p.Loaded, name}]
-	return other.Loaded == nil || !slices.EqualFunc(p.launch(when.Program).Policy.Select(when).Env, other.launch(when.Program).Policy.Select(when).Env,
-		func(a, b policy.EnvVar) bool { return a.Name == b.Name && a.Value == b.Value })
 }

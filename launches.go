@@ -131,13 +131,13 @@ func (l *Loaded) checkBuildsForPrograms() error {
 
 // sharedCost returns the cost of what applies to every program, on the platform where that is higher, and its problems on this one.
 func (l *Loaded) sharedCost() (int, diag.List) {
-	// For each program, lint also looks at what is unused or copied from the environment, and diff at each variable that is read.
-	const findingCost, readCost = 1024, 64
+	// For each program, lint also looks at what is unused or copied from the environment.
+	const findingCost = 1024
 	here := l.byProgram().launch("")
 	resolved, problems := here.resolveStatic()
 	other, _ := here.onReferenceHost(otherSystem(here.Host.OS)).resolveStatic()
 	subject := l.subject(resolved)
-	return max(resolved.Cost(), other.Cost()) + findingCost*(len(subject.Unused)+len(subject.CopiedEnv)) + readCost*len(l.loader.EnvReads()), problems
+	return max(resolved.Cost(), other.Cost()) + findingCost*(len(subject.Unused)+len(subject.CopiedEnv)), problems
 }
 
 func limitPrograms(programs []diag.Name, cost int) error {

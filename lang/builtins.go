@@ -71,8 +71,6 @@ func callerVariable(s *scope, args []value) cty.Value {
 	name, ok := s.text(args[0])
 	if !ok {
 		return cty.DynamicVal
-	} else if !s.src.preset {
-		s.envReads[name] = args[0].at
 	}
 	switch text := s.readVariable(name, args[0].at); {
 	case text != "":

@@ -31,7 +31,7 @@ type Case struct {
 type Assumptions struct {
 	// Cases narrows some inputs. The others may be anything.
 	Cases map[Input]Case
-	// FixedVars leaves variables as [Options.Vars] and their defaults set them.
+	// FixedVars leaves variables as [Options.Vars] and their defaults set them, as the check against a ceiling does.
 	FixedVars bool
 }
 
@@ -212,7 +212,7 @@ func (s *scope) variableTerm(b *binding) *term {
 	} else if hasDefault {
 		fallback = s.converted(s.termOf(written.Expr), wanted, b.at)
 		if set && !given.term.isConstant() {
-			return called("unless_null", s.converted(given.term, wanted, b.at), fallback)
+			return conditional(called("is_null", given.term), fallback, s.converted(given.term, wanted, b.at))
 		}
 	}
 	if !s.call.commandLine {

@@ -105,9 +105,9 @@ func (s *scope) list(line string) {
 	s.assumed.lines[line] = true
 }
 
-// startingDir says where the file's relative paths start, unless that is path.root.
+// startingDir says where the file's relative paths start, unless that is path.root. A ceiling's count as the policy's.
 func (s *scope) startingDir() string {
-	if relative, err := filepath.Rel(s.root, s.dir); err == nil && relative != "." {
+	if relative, err := filepath.Rel(s.root, s.dir); err == nil && relative != "." && !s.assumed.FixedVars {
 		return " from " + policyfile.Quote(filepath.ToSlash(relative))
 	}
 	return ""
@@ -247,12 +247,10 @@ func (s *scope) standIn(t *term) string {
 		start = t.args[0]
 	}
 	if text, _ := start.literal(); !s.src.preset && start.input != cwdInput && start.input != homeInput && !path.IsAbs(text) && !strings.HasPrefix(text, "~/") {
-		if identity += s.startingDir(); !s.assumed.FixedVars {
-			identity += s.root
-		}
+		identity += s.startingDir()
 	}
 	standIn := path.Join(UnknownDir, digest(identity))
-	s.assumed.Paths[standIn] = "${" + t.String() + "}"
+	s.assumed.Paths[standIn] = "${" + identity + "}"
 	return standIn + rest
 }
 

@@ -78,7 +78,6 @@ type Loader struct {
 	// incomplete records that some entry was left out, under AllowUnsetVars.
 	incomplete bool
 	conditions []policy.Condition
-	envReads   map[string]diag.Range
 	totalSteps int
 	trace      envTrace
 	// copies and uses are filled under TraceUses.
@@ -97,7 +96,7 @@ var sharedLanguage = sync.OnceValue(newLanguage)
 func NewLoader(options Options) *Loader {
 	return &Loader{
 		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, withheld: map[string]string{},
-		envReads: map[string]diag.Range{}, copies: map[instance]*source{}, uses: map[*diag.File][]use{}, routes: map[route][]diag.Range{},
+		copies: map[instance]*source{}, uses: map[*diag.File][]use{}, routes: map[route][]diag.Range{},
 	}
 }
 
@@ -189,9 +188,6 @@ func (l *Loader) Declarations() (all []Declaration) {
 	}
 	return all
 }
-
-// EnvReads returns the variables that [Loader.Files] read with env(), and a place for each.
-func (l *Loader) EnvReads() map[string]diag.Range { return l.envReads }
 
 // Declares reports whether an entry of Vars with this name would be used.
 func (l *Loader) Declares(name string) bool { return l.settable[name] }
