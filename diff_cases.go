@@ -309,25 +309,21 @@ func spellCase(c lang.Case) string {
 // addOtherLaunches adds the changes that this launch does not show, and says of those that it does when they hold.
 func (s *changeSet) addOtherLaunches(changes []caseChange) {
 	type cause struct {
-		direction     policy.Direction
-		field         policy.Field
-		before, after diag.Range
+		direction policy.Direction
+		field     policy.Field
+		at        diag.Range
 	}
 	causeOf := func(c policy.Change) cause {
-		// All of a preset is one cause, and where the new policy has a line, it is the one to blame.
-		at := cmp.Or(c.After, c.Before)
-		if c.Direction == policy.Narrower {
-			at = cmp.Or(c.Before, c.After)
-		}
-		if at.File != nil && at.File.UsedAt.File != nil {
-			for at.File.UsedAt.File != nil {
-				at = at.File.UsedAt
+		// All of a preset is one cause.
+		for _, at := range []diag.Range{c.After, c.Before} {
+			if inPreset(at) {
+				for inPreset(at) {
+					at = at.File.UsedAt
+				}
+				return cause{direction: c.Direction, at: at}
 			}
-			return cause{direction: c.Direction, after: at}
-		} else if c.Direction == policy.Wider && c.Before.File != nil {
-			return cause{direction: c.Direction, field: c.Field, before: c.Before}
 		}
-		return cause{direction: c.Direction, field: c.Field, after: at}
+		return cause{c.Direction, c.Field, cmp.Or(c.Before, c.After)}
 	}
 	shown, here := map[cause]bool{}, map[string]int{}
 	for i, change := range s.changes {
@@ -335,6 +331,10 @@ func (s *changeSet) addOtherLaunches(changes []caseChange) {
 	}
 	added := map[string]bool{}
 	for _, change := range changes {
+		// A narrowing in every launch shows in this one too, if perhaps in other words.
+		if change.Direction == policy.Narrower && change.when == "" && shown[causeOf(change.Change)] && !added[change.Message] {
+			continue
+		}
 		if i, known := here[change.Message]; known && !change.byCause {
 			s.changes[i].Launch = cmp.Or(s.changes[i].Launch, change.when)
 		} else if !known && (added[change.Message] || !change.byCause || !shown[causeOf(change.Change)]) {
@@ -346,3 +346,5 @@ func (s *changeSet) addOtherLaunches(changes []caseChange) {
 		}
 	}
 }
+
+func inPreset(at diag.Range) bool { return at.File != nil && at.File.UsedAt.File != nil }

@@ -119,7 +119,6 @@ func (p *openPair) record(change policy.Change, when string, byCause bool) {
 	if strings.Contains(change.Message, lang.UnknownDir) {
 		change.Message, change.Capability, change.Witness = spell(change.Message), spell(change.Capability), policy.Question{}
 	}
-	inPreset := func(at diag.Range) bool { return at.File != nil && at.File.UsedAt.File != nil }
 	p.found = append(p.found, caseChange{Change: change, when: spell(when), byCause: byCause || inPreset(change.After) || inPreset(change.Before)})
 }
 
