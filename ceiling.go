@@ -6,13 +6,66 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
+
+// bounds holds a policy's settings and ceilings, each read once for both protecting and judging.
+type bounds struct {
+	reader   config.Reader
+	settings func() (config.Config, error)
+	// roots are what path.root stands for in a ceiling.
+	roots    []string
+	ceilings memo.Map[string, *ceiling]
+}
+
+func newBounds(source Source, loader *lang.Loader) *bounds {
+	b := &bounds{roots: loader.RootsInUse()}
+	b.settings = sync.OnceValues(func() (config.Config, error) { return source.settings(&b.reader) })
+	if len(b.roots) == 0 && len(source.Files) == 0 {
+		b.roots = []string{loader.Host.Cwd}
+	}
+	return b
+}
+
+// ceiling is the outcome of loading one. Valid or not, it may have read a secret from the caller's environment.
+type ceiling struct {
+	loaded      *Loaded
+	err         error
+	readsSecret bool
+	// inUse guards its loader.
+	inUse sync.Mutex
+}
+
+func (c *ceiling) compare(judged *Loaded, launches []policy.Condition) (Changes, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	c.inUse.Lock()
+	defer c.inUse.Unlock()
+	return compare(c.loaded, judged, launches)
+}
+
+func (l *Loaded) protectSettings() {
+	// Read first, so that messages name the files as the user would. Lint reports any error.
+	_, _ = l.bounds.settings()
+	protected := l.bounds.reader.Protection(l.loader, l.source.Files, l.source.Config, func(name diag.Name) []policy.Path {
+		if ceiling := l.ceiling(name); ceiling.err == nil {
+			return ceiling.loaded.Policy.Sources
+		}
+		return nil
+	})
+	l.Policy.Sources = slices.Concat(l.Policy.Sources, protected.Sources)
+	l.Policy.Reserved = slices.Concat(l.Policy.Reserved, protected.Reserved)
+}
 
 // overCeiling returns an error for each thing that the policy allows and a ceiling does not, in
 // the given launches or else in all. It is no lint rule, so no setting or comment can silence it.
@@ -27,24 +80,59 @@ func (l *Loaded) overCeiling(names []diag.Name, launches []policy.Condition) (ex
 	return excess, nil
 }
 
-// ceiling loads a ceiling for the policy's host. Valid or not, it may have read a secret from the caller's environment.
-func (l *Loaded) ceiling(name diag.Name) (ceiling *Loaded, readsSecret bool, err error) {
-	h := l.Host
-	if !h.Local && h.Root != "" && len(l.source.Files) > 0 {
-		relative, _ := filepath.Rel(paths.RealAbs(filepath.Dir(l.source.Files[0])), paths.RealAbs(filepath.Dir(name.Text)))
-		h.Root = path.Join(h.Root, filepath.ToSlash(relative))
+// ceiling returns a ceiling as it loads for the policy: on its host, and with its path.root.
+func (l *Loaded) ceiling(name diag.Name) *ceiling {
+	c, _ := l.bounds.ceilings.Get(name.Text, func() (*ceiling, error) {
+		h := l.Host
+		if !h.Local && h.Root != "" {
+			h.Root = l.dirOnHost(name.Text)
+		}
+		loader := lang.NewLoader(lang.Options{Host: h, Indirect: true, Roots: l.bounds.roots})
+		loaded, err := load(Source{Files: []string{name.Text}}, loader)
+		return &ceiling{loaded: loaded, err: err, readsSecret: loader.Mask() != nil}, nil
+	})
+	return c
+}
+
+// dirOnHost returns where the directory of one of this machine's files lies on another host.
+func (l *Loaded) dirOnHost(file string) string {
+	first := "."
+	if len(l.source.Files) > 0 {
+		first = filepath.Dir(l.source.Files[0])
 	}
-	loader := lang.NewLoader(lang.Options{Host: h, Indirect: true})
-	ceiling, err = load(Source{Files: []string{name.Text}}, loader)
-	return ceiling, loader.Mask() != nil, err
+	relative, _ := filepath.Rel(paths.RealAbs(first), paths.RealAbs(filepath.Dir(file)))
+	return path.Join(l.Host.Root, filepath.ToSlash(relative))
+}
+
+// judgedBy returns the policy as a ceiling must see it. The reference host has only the
+// project, so a ceiling from outside it judges the policy where it really lies, as under lint.
+func (l *Loaded) judgedBy(name diag.Name) (*Loaded, error) {
+	if l.Host.Local || !paths.Within(l.Host.Root, host.ReferenceRoot) || paths.Within(l.dirOnHost(name.Text), host.ReferenceRoot) {
+		return l, nil
+	}
+	b, err := newBatch()
+	if err != nil {
+		return nil, err
+	}
+	return b.load(l.source, false)
+}
+
+// outsidePresets returns the place, or for one in a preset the use block or flag that brings it in.
+func outsidePresets(at diag.Range) diag.Range {
+	for at.InPreset() {
+		at = at.File.UsedAt
+	}
+	return at
 }
 
 func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess diag.List, err error) {
-	var changes Changes
-	ceiling, readsSecret, err := l.ceiling(name)
-	if err == nil {
-		changes, err = compare(ceiling, l, launches)
+	judged, err := l.judgedBy(name)
+	if err != nil {
+		return nil, err
 	}
+	ceiling := judged.ceiling(name)
+	changes, err := ceiling.compare(judged, launches)
+	readsSecret := ceiling.readsSecret
 	// A sandbox could have planted the ceiling, and no mask finds a secret that was taken apart.
 	const whyWithheld = "the ceiling reads a variable of the caller's, which may be a secret, so nothing that it computes is shown"
 	if err != nil && readsSecret {
@@ -66,7 +154,7 @@ func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess
 			continue
 		}
 		if readsSecret {
-			finding := diag.Errorf(cmp.Or(change.After, whole), "over the ceiling").
+			finding := diag.Errorf(cmp.Or(outsidePresets(change.After), whole), "over the ceiling").
 				WithHint("narrow the policy; if you wrote %s, cordonc diff shows what the policy adds to it", name.Text)
 			finding.Code, finding.Detail = "ceiling", whyWithheld
 			if !slices.ContainsFunc(excess, func(d diag.Diagnostic) bool { return d.At == finding.At }) {
@@ -77,10 +165,13 @@ func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess
 		if len(launches) == 1 {
 			change.Programs = nil
 		}
-		finding := diag.Errorf(cmp.Or(change.After, whole), "over the ceiling: the command %s", change.qualified(change.Capability)).
+		finding := diag.Errorf(cmp.Or(outsidePresets(change.After), whole), "over the ceiling: the command %s", change.qualified(change.Capability)).
 			WithHint("narrow the policy, or have %s raised", name.Text)
-		if finding.Code = "ceiling"; change.Before.File != nil {
-			finding = finding.WithRelated(change.Before, "the ceiling says otherwise here")
+		if finding.Code = "ceiling"; change.After.InPreset() {
+			finding = finding.WithRelated(change.After, "it comes from here")
+		}
+		if change.Before.File != nil {
+			finding = finding.WithRelated(cmp.Or(outsidePresets(change.Before), change.Before), "the ceiling says otherwise here")
 		}
 		excess.Add(finding)
 	}

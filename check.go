@@ -87,7 +87,7 @@ func (c *checker) check(ctx context.Context, source Source) (v checkResult) {
 	} else if err != nil {
 		return checkResult{err: err}
 	}
-	if v.linter, v.err = c.linters.of(source, c.local.Files); v.err != nil {
+	if v.linter, v.err = c.linters.of(loaded, c.local.Files); v.err != nil {
 		v.err = loaded.withholdDenied(v.err)
 		return v
 	}

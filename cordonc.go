@@ -17,7 +17,6 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -36,12 +35,15 @@ type Source struct {
 	// Flags wins over the rest, as [policy.Policy.Override] describes.
 	Flags policy.Policy
 	Vars  []lang.Var
-	// Config names the file of settings. Without it, each .cordonc.hcl above the first file applies.
+	// Config names a file of settings, in place of the nearest above the first file. It lifts no ceiling or required rule.
 	Config string
 	// RuleDirs hold lint rules, besides those that the settings name.
 	RuleDirs []string
 	// ReadFile returns the content of the file at an absolute path. Nil means the disk.
 	ReadFile func(path string) ([]byte, error)
+
+	// evalSymlinks, if set, follows the links among the files of ReadFile.
+	evalSymlinks func(dir string) (string, error)
 }
 
 // Loaded is a merged policy, with the host that it was loaded for.
@@ -57,6 +59,7 @@ type Loaded struct {
 	baseline func(network bool) (policy.Policy, error)
 	// linters is nil unless the policy shares them with others.
 	linters *linters
+	bounds  *bounds
 }
 
 // Load reads and merges a policy for a host, such as [host.Local] or one from [HostFor].
@@ -71,17 +74,6 @@ func loadToEnforce(source Source, options lang.Options) (*Loaded, error) {
 		loaded.protectSettings()
 	}
 	return loaded, err
-}
-
-func (l *Loaded) protectSettings() {
-	protected := config.Protection(l.loader, l.source.Files, l.source.Config, func(name diag.Name) []policy.Path {
-		if ceiling, _, err := l.ceiling(name); err == nil {
-			return ceiling.Policy.Sources
-		}
-		return nil
-	})
-	l.Policy.Sources = slices.Concat(l.Policy.Sources, protected.Sources)
-	l.Policy.Reserved = slices.Concat(l.Policy.Reserved, protected.Reserved)
 }
 
 func load(source Source, loader *lang.Loader) (*Loaded, error) {
@@ -118,7 +110,7 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, Form: source.form(), source: source, loader: loader, baseline: loader.Baseline}, nil
+	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, Form: source.form(), source: source, loader: loader, baseline: loader.Baseline, bounds: newBounds(source, loader)}, nil
 }
 
 // Resolve ties the policy to its host, for a command that may be empty. It does not lint.

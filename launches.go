@@ -207,7 +207,7 @@ func (b *batch) load(source Source, partly bool) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, AllowUnknownVars: true, AllowUnsetVars: partly, TraceUses: b.traceUses})
+	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, EvalSymlinks: source.evalSymlinks, AllowUnknownVars: true, AllowUnsetVars: partly, TraceUses: b.traceUses})
 	loaded, err := load(source, loader)
 	b.undeclared = slices.DeleteFunc(b.undeclared, func(v lang.Var) bool { return err != nil || loader.Declares(v.Name) })
 	return loaded, err

@@ -19,19 +19,23 @@ import (
 )
 
 // Settings returns the configuration that applies to the source.
-func (s Source) Settings() (config.Config, error) {
-	names, err := config.Find(host.Disk(), s.Config, s.Files)
+func (s Source) Settings() (config.Config, error) { return s.settings(new(config.Reader)) }
+
+func (s Source) settings(reader *config.Reader) (config.Config, error) {
+	found, err := config.Find(host.Disk(), s.Config, s.Files)
 	if err != nil {
 		return config.Config{}, err
 	}
-	settings, err := config.Read(names...)
+	settings, err := reader.Read(found)
+	settings.RuleDirs, settings.ForeignDirs = slices.Clone(settings.RuleDirs), slices.Clone(settings.ForeignDirs)
 	settings.AddRuleDirs(s.RuleDirs...)
 	return settings, err
 }
 
 // Linter returns the linter that judges the source.
-func (s Source) Linter() (*lint.Linter, error) {
-	settings, err := s.Settings()
+func (s Source) Linter() (*lint.Linter, error) { return newLinter(s.Settings()) }
+
+func newLinter(settings config.Config, err error) (*lint.Linter, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -43,15 +47,16 @@ type linters struct {
 	bySettings memo.Map[string, *lint.Linter]
 }
 
-func (l *linters) of(source Source, disk host.FS) (*lint.Linter, error) {
+func (l *linters) of(loaded *Loaded, disk host.FS) (*lint.Linter, error) {
+	compile := func() (*lint.Linter, error) { return newLinter(loaded.bounds.settings()) }
 	if l == nil {
-		return source.Linter()
+		return compile()
 	}
-	names, err := config.Find(disk, source.Config, source.Files)
+	found, err := config.Find(disk, loaded.source.Config, loaded.source.Files)
 	if err != nil {
 		return nil, err
 	}
-	return l.bySettings.Get(fmt.Sprintf("%q", [][]string{names, source.RuleDirs}), source.Linter)
+	return l.bySettings.Get(fmt.Sprintf("%q %q", found, loaded.source.RuleDirs), compile)
 }
 
 // subject returns one resolution of the policy as lint takes it.
@@ -79,7 +84,7 @@ func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
 
 // lint judges one resolution of the policy.
 func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List, error) {
-	linter, err := l.linters.of(l.source, host.Disk())
+	linter, err := l.linters.of(l, host.Disk())
 	if err != nil {
 		return nil, l.withholdDenied(err)
 	}
@@ -108,7 +113,7 @@ func (l *Loaded) suppressionHint(finding diag.Diagnostic) string {
 
 // LintInput returns, as JSON, what the policy's rules see of one resolution of it.
 func (l *Loaded) LintInput(resolved *policy.Resolved) ([]byte, error) {
-	linter, err := l.source.Linter()
+	linter, err := l.linters.of(l, host.Disk())
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +129,7 @@ func (l *Loaded) withholdDenied(err error) error {
 	resolved, _ := l.Resolve(nil, policy.SearchNothing)
 	return &lint.SetupError{Problems: policyfile.Withhold(setup.Problems, func(name string) string {
 		rule := resolved.HostCursor(filepath.ToSlash(paths.RealAbs(name))).Protection(false)
-		if name == "" || name == l.source.Config || filepath.Base(name) == config.FileName || rule == nil || rule.Effect != policy.EffectDeny {
+		if name == "" || name == l.source.Config || config.IsSearchedFor(name) || rule == nil || rule.Effect != policy.EffectDeny {
 			return ""
 		}
 		return fmt.Sprintf("the settings lead to it, and %s denies it", rule.Entry.At)

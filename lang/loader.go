@@ -40,6 +40,10 @@ type Options struct {
 	AllowUnknownVars bool
 	// Indirect says that a setting named the files, and not the user. They are then read as warily as modules.
 	Indirect bool
+	// Roots, if set, stand for path.root in place of a file's own directory: the file is loaded for each, and merged.
+	Roots []string
+	// EvalSymlinks resolves the links in a directory of files that ReadFile reads. Nil means those on the disk.
+	EvalSymlinks func(dir string) (string, error)
 	// TraceUses records what [Loader.UsesLeadingTo] needs.
 	TraceUses bool
 }
@@ -70,9 +74,10 @@ type Loader struct {
 	// withheld has the real name of each file whose errors must not be shown, by the name that messages use.
 	withheld map[string]string
 	// firstDir is the directory of the first command-line policy, on this machine.
-	firstDir string
-	settable map[string]bool
-	warnings diag.List
+	firstDir   string
+	rootsInUse map[string]bool
+	settable   map[string]bool
+	warnings   diag.List
 	// unread records that some file's variables are not known.
 	unread bool
 	// incomplete records that some entry was left out, under AllowUnsetVars.
@@ -97,6 +102,7 @@ func NewLoader(options Options) *Loader {
 	return &Loader{
 		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, withheld: map[string]string{},
 		copies: map[instance]*source{}, uses: map[*diag.File][]use{}, routes: map[route][]diag.Range{},
+		rootsInUse: map[string]bool{},
 	}
 }
 
@@ -105,16 +111,29 @@ func NewLoader(options Options) *Loader {
 func (l *Loader) File(path string) (policy.Policy, error) {
 	l.repeats = append(l.repeats, func(other *Loader) (policy.Policy, error) { return other.File(path) })
 	spelled := joinAsSpelled(l.workingDir(), path)
-	src, err := l.open(path, locate(spelled), l.Indirect)
+	src, err := l.open(path, l.locate(spelled), l.Indirect)
 	if err != nil {
 		l.unread = true
 		return policy.Policy{}, fmt.Errorf("cannot read %s: %w", escape.Printable(path), policyfile.Cause(err))
 	}
-	return l.load(src.dir, func(ld *load) policy.Policy {
+	instantiate := func(ld *load) policy.Policy {
 		ld.noteLinks(spelled, src.File)
 		return ld.instantiate(src, call{commandLine: true})
-	})
+	}
+	if len(l.Roots) == 0 {
+		return l.load(src.dir, instantiate)
+	}
+	each := make([]policy.Policy, len(l.Roots))
+	for i, root := range l.Roots {
+		if each[i], err = l.load(root, instantiate); err != nil {
+			return policy.Policy{}, err
+		}
+	}
+	return policy.Merge(each...), nil
 }
+
+// RootsInUse returns, sorted, path.root of each command-line policy and preset that is not empty.
+func (l *Loader) RootsInUse() []string { return slices.Sorted(maps.Keys(l.rootsInUse)) }
 
 // Preset loads a preset that the command line names at the given place.
 func (l *Loader) Preset(name string, at diag.Range) (policy.Policy, error) {
@@ -162,7 +181,7 @@ func (l *Loader) Source(name string) []policy.Path {
 
 // sourceEntry keeps the links in a path, as a command that replaced one would choose the file.
 func (l *Loader) sourceEntry(spelled string, file *diag.File) []policy.Path {
-	located := locate(spelled)
+	located := l.locate(spelled)
 	dir := l.onHost(filepath.Dir(located))
 	if dir == "" || !l.filesAreOnHost() || isDescriptorDir(filepath.Dir(located)) {
 		return nil
@@ -176,7 +195,7 @@ func (l *Loader) sourceEntry(spelled string, file *diag.File) []policy.Path {
 
 // noteLinks protects the way to a file, if that leads through a link to a directory.
 func (ld *load) noteLinks(spelled string, file *diag.File) {
-	if ld.Host.Local && filepath.Clean(spelled) != locate(spelled) {
+	if ld.Host.Local && filepath.Clean(spelled) != ld.locate(spelled) {
 		ld.linked = append(ld.linked, ld.sourceEntry(spelled, file)...)
 	}
 }
@@ -246,6 +265,9 @@ func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy
 		}
 	}()
 	loaded = run(ld)
+	if ld.presetOrigin != policy.FromBaseline && loaded.Entries()+len(loaded.Branches) > len(loaded.Sources) {
+		l.rootsInUse[root] = true
+	}
 	loaded.Sources = slices.Concat(loaded.Sources, ld.linked)
 	if ld.partial {
 		l.incomplete = true

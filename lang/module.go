@@ -192,5 +192,5 @@ func (s *scope) findFile(name string) (shown, located string, err error) {
 	}
 	spelled := joinAsSpelled(s.src.localDir, path)
 	s.noteLinks(spelled, &diag.File{Name: shown})
-	return shown, locate(spelled), nil
+	return shown, s.locate(spelled), nil
 }

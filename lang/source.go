@@ -100,9 +100,13 @@ func joinAsSpelled(dir, name string) string {
 }
 
 // locate resolves the links in the directory of an absolute path.
-func locate(name string) string {
+func (l *Loader) locate(name string) string {
+	evalSymlinks := l.EvalSymlinks
+	if evalSymlinks == nil {
+		evalSymlinks = filepath.EvalSymlinks
+	}
 	parent, base := filepath.Split(name)
-	if resolved, err := filepath.EvalSymlinks(parent); err == nil {
+	if resolved, err := evalSymlinks(parent); err == nil {
 		return filepath.Join(resolved, base)
 	}
 	return filepath.Clean(name)

@@ -68,6 +68,11 @@ func ignoresIn(file *diag.File) (found []*ignore) {
 	return found
 }
 
+// Ignores returns the rule that each ignore comment of a file names, at the comment.
+func Ignores(file *diag.File) []diag.Name {
+	return lists.Map(ignoresIn(file), func(c *ignore) diag.Name { return diag.Name{Text: c.rule, At: c.at} })
+}
+
 // silence drops the findings that comments suppress. It returns the comments of every file that it looked at.
 func (l *Linter) silence(findings diag.List, subject Subject) (kept diag.List, comments []*ignore) {
 	type target struct {

@@ -13,12 +13,14 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -38,6 +40,9 @@ type Options struct {
 	// Outer holds the options of enclosing projects, the nearest first. Their ceilings
 	// and required rules bind as well, and nothing else of them applies.
 	Outer []Options
+	// Others bind as Outer does, but enclose neither this project nor each other.
+	// Where one requires a rule, a lower level from elsewhere has no effect.
+	Others []Options
 
 	// ForeignDirs are the real names of the RuleDirs that settings name outside their own project.
 	ForeignDirs []string
@@ -48,10 +53,17 @@ func (o Options) ceilings() (all []diag.Name) {
 	if o.Ceiling.Text != "" {
 		all = append(all, o.Ceiling)
 	}
-	for _, outer := range o.Outer {
+	for _, outer := range slices.Concat(o.Outer, o.Others) {
 		all = append(all, outer.ceilings()...)
 	}
-	return all
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(name diag.Name) bool {
+		// A relative path in a ceiling starts where it is named, even if it is a link.
+		file := filepath.Join(paths.RealAbs(filepath.Dir(name.Text)), filepath.Base(name.Text))
+		repeated := seen[file]
+		seen[file] = true
+		return repeated
+	})
 }
 
 // Setting gives every finding of a rule one level, which may be 0 for off.
@@ -129,7 +141,6 @@ func New(options Options) (*Linter, error) {
 		return nil, err
 	}
 	l.names = slices.Sorted(maps.Keys(l.rules))
-	l.watcher.rules, l.watcher.latest = l.Rules(), map[host.OS]*watchList{}
 
 	check := func(name diag.Name) {
 		if l.rules[name.Text] == nil {
@@ -153,6 +164,13 @@ func New(options Options) (*Linter, error) {
 	if len(problems) > 0 {
 		return nil, &SetupError{problems.Sorted()}
 	}
+	for _, other := range options.Others {
+		if err := l.adopt(other); err != nil {
+			return nil, err
+		}
+	}
+	l.names = slices.Sorted(maps.Keys(l.rules))
+	l.watcher.rules, l.watcher.latest = l.Rules(), map[host.OS]*watchList{}
 	return l, nil
 }
 

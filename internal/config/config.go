@@ -15,6 +15,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
@@ -28,19 +29,39 @@ type Config struct {
 	lint.Options
 	// GoldenTargets is every target, unless the file names some.
 	GoldenTargets []compile.Target
+
+	// targetsAt is where the file names them.
+	targetsAt diag.Range
 }
 
-// Read reads files of settings, the nearest to the policy first. No name gives the defaults.
-// If a file is not valid, the error is a [lint.SetupError].
-func Read(names ...string) (config Config, err error) {
-	config.GoldenTargets = targets.Names[compile.Target]()
-	for i, name := range names {
-		one, err := readConfig(name)
-		if setup, placed := errors.AsType[*lint.SetupError](err); placed && filepath.Base(name) == FileName && paths.IsLink(name) {
-			setup.Problems = policyfile.Withhold(setup.Problems, func(string) string {
-				return fmt.Sprintf("it is a link; if you made it, pass --config %s to see what is wrong", paths.RealAbs(name))
-			})
+// Reader reads each file of settings once. Its zero value is ready, and safe for concurrent use.
+type Reader struct {
+	files memo.Map[string, Config]
+}
+
+// Read combines the settings that were found. If a file is not valid, the error is a [lint.SetupError].
+func (r *Reader) Read(found Found) (Config, error) {
+	config, err := r.nested(found.Own)
+	if err != nil {
+		return Config{}, err
+	}
+	for _, names := range found.Others {
+		other, err := r.nested(names)
+		if err != nil {
+			return Config{}, err
 		}
+		config.Others = append(config.Others, other.Options)
+	}
+	return config, nil
+}
+
+func defaults() Config { return Config{GoldenTargets: targets.Names[compile.Target]()} }
+
+// nested reads files that each lie above the one before. No name gives the defaults.
+func (r *Reader) nested(names []string) (Config, error) {
+	config := defaults()
+	for i, name := range names {
+		one, err := r.file(name)
 		if err != nil {
 			return Config{}, err
 		}
@@ -53,13 +74,35 @@ func Read(names ...string) (config Config, err error) {
 	return config, nil
 }
 
-func readConfig(name string) (_ Config, err error) {
-	r := configReader{Config: Config{GoldenTargets: targets.Names[compile.Target]()}}
-	// Only the user names a file anything else, and may then mean a pipe.
-	read := policyfile.Read
-	if filepath.Base(name) == FileName {
-		read = policyfile.ReadRegular
+// file returns one file's settings, under the name by which it was first asked for.
+func (r *Reader) file(name string) (Config, error) {
+	return r.files.Get(locate(name), func() (Config, error) {
+		// Only the user names any other file, and may then mean a pipe.
+		if !IsSearchedFor(name) {
+			return readConfig(name, policyfile.Read, isDir)
+		}
+		config, err := readConfig(name, policyfile.ReadRegular, isDir)
+		return config, withholdLinked(name, err)
+	})
+}
+
+// withholdLinked keeps an error from quoting whatever file a planted link leads to.
+func withholdLinked(name string, err error) error {
+	if setup, placed := errors.AsType[*lint.SetupError](err); placed && paths.IsLink(name) {
+		setup.Problems = policyfile.Withhold(setup.Problems, func(string) string {
+			return fmt.Sprintf("it is a link; if you made it, pass --config %s to see what is wrong", paths.RealAbs(name))
+		})
 	}
+	return err
+}
+
+func isDir(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func readConfig(name string, read func(string) ([]byte, error), isDir func(string) bool) (_ Config, err error) {
+	r := configReader{Config: defaults(), isDir: isDir}
 	if r.file, err = policyfile.ReadDecoded(name, read); err != nil {
 		if problems, refused := errors.AsType[diag.List](err); refused {
 			return Config{}, &lint.SetupError{Problems: problems}
@@ -83,6 +126,7 @@ type configReader struct {
 	Config
 	file     *diag.File
 	problems diag.List
+	isDir    func(string) bool
 }
 
 func (r *configReader) read(body *hclsyntax.Body) {
@@ -180,7 +224,7 @@ func (r *configReader) readCeiling(e hcl.Expression) {
 func (r *configReader) readRuleDirs(e hcl.Expression) {
 	for _, word := range r.words(e) {
 		dir := r.path(word)
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		if !r.isDir(dir) {
 			r.problems.Add(diag.Errorf(word.At, "there is no directory %s", dir).WithHint("a relative path starts at the directory of %s", r.file.Name))
 		}
 		r.RuleDirs = append(r.RuleDirs, dir)
@@ -191,7 +235,7 @@ func (r *configReader) readRuleDirs(e hcl.Expression) {
 }
 
 func (r *configReader) readTargets(e hcl.Expression) {
-	r.GoldenTargets = nil
+	r.GoldenTargets, r.targetsAt = nil, r.at(e.Range())
 	for _, word := range r.words(e) {
 		if target := compile.Target(word.Text); !slices.Contains(targets.Names[compile.Target](), target) {
 			r.problems.Add(diag.Errorf(word.At, "unknown target %q", word.Text).

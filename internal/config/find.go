@@ -12,6 +12,12 @@ import (
 // FileName is the file that holds a project's settings.
 const FileName = ".cordonc.hcl"
 
+// SystemFile holds the settings that bind every policy on a machine.
+const SystemFile = "/etc/cordonc/settings.hcl"
+
+// IsSearchedFor reports whether a file is read as settings without being named.
+func IsSearchedFor(name string) bool { return filepath.Base(name) == FileName || name == SystemFile }
+
 // searchPath returns each path at which settings for dir could lie, the nearest first. They reach
 // the root and do not stop at a repository, since whoever can add settings can add a .git too.
 func searchPath(dir string) (places []string, err error) {
@@ -29,19 +35,57 @@ func searchPath(dir string) (places []string, err error) {
 	return places, nil
 }
 
-// Find returns the files of settings that apply to policies, the nearest first: the one
-// that is named, or else those above the first policy. If its path is relative, so are they.
-func Find(files host.FS, named string, policies []string) ([]string, error) {
+// Found names the files of settings that apply to a policy. Each list has the nearest first.
+type Found struct {
+	// Own are those whose first gives the levels, the rules and the golden targets.
+	Own []string
+	// Others bind only with their ceilings and required rules.
+	Others [][]string
+}
+
+// Find returns the settings above each policy and the current directory, and the machine's. The
+// policies' own are the file that is named, or else those above the first. A relative path gives relative names.
+func Find(files host.FS, named string, policies []string) (found Found, err error) {
+	var all [][]string
+	for _, policy := range append(slices.Clip(policies), FileName) {
+		names, err := findAbove(files, filepath.Dir(policy))
+		if err != nil && !paths.IsMissing(err) {
+			return Found{}, fmt.Errorf("cannot look for %s: %w", FileName, err)
+		}
+		all = append(all, names)
+	}
 	if named != "" {
-		return []string{named}, nil
-	} else if len(policies) == 0 {
-		return nil, nil
+		found.Own = []string{named}
+	} else if len(policies) > 0 {
+		found.Own = all[0]
 	}
-	names, err := findAbove(files, filepath.Dir(policies[0]))
-	if err != nil && !paths.IsMissing(err) {
-		return nil, fmt.Errorf("cannot look for %s: %w", FileName, err)
+	// A list that starts within another is the rest of that one.
+	covered := map[string]bool{}
+	cover := func(names []string) {
+		for _, name := range names {
+			covered[locate(name)] = true
+		}
 	}
-	return names, nil
+	if named == "" {
+		cover(found.Own)
+	}
+	for _, names := range all {
+		if len(names) > 0 && !covered[locate(names[0])] {
+			found.Others = append(found.Others, names)
+			cover(names)
+		}
+	}
+	if kind, err := files.Kind(SystemFile); err != nil && !paths.IsMissing(err) {
+		return Found{}, fmt.Errorf("cannot look for %s: %w", SystemFile, err)
+	} else if err == nil && kind != host.Missing {
+		found.Others = append(found.Others, []string{SystemFile})
+	}
+	return found, nil
+}
+
+// locate returns the absolute name of a file, without links in its directories.
+func locate(name string) string {
+	return filepath.Join(paths.RealAbs(filepath.Dir(name)), filepath.Base(name))
 }
 
 func findAbove(files host.FS, dir string) (names []string, err error) {

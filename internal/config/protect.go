@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -13,9 +14,9 @@ import (
 )
 
 // Protection returns the entries that keep the command from changing what a later run would find: the settings above each
-// policy and the current directory, their rules, and their ceilings. Broken settings are for lint to report.
+// policy and the current directory, the machine's, their rules, and their ceilings. Broken settings are for lint to report.
 // named is the file given by --config, if any, and ceilingSources returns the files that a ceiling is read from.
-func Protection(loader *lang.Loader, policies []string, named string, ceilingSources func(diag.Name) []policy.Path) (protected policy.Policy) {
+func (r *Reader) Protection(loader *lang.Loader, policies []string, named string, ceilingSources func(diag.Name) []policy.Path) (protected policy.Policy) {
 	reserve := func(dir, pattern string) {
 		for _, onHost := range loader.Source(filepath.Join(dir, FileName)) {
 			onHost.Dir, onHost.Text = filepath.ToSlash(filepath.Dir(onHost.Text)), pattern
@@ -25,7 +26,13 @@ func Protection(loader *lang.Loader, policies []string, named string, ceilingSou
 	protect := func(name string) { protected.Sources = append(protected.Sources, loader.Source(name)...) }
 
 	names := settingsPlaces(loader.Host, policies)
-	// A pipe can be read only once.
+	// Output for another machine must not depend on this one's files.
+	if _, err := os.Lstat(SystemFile); loader.Host.Local && err == nil {
+		names = append(names, SystemFile)
+	} else if loader.Host.Local {
+		reserve("/etc", strings.TrimPrefix(SystemFile, "/etc/"))
+	}
+	// A pipe is no file to protect.
 	if info, err := os.Stat(named); err == nil && info.Mode().IsRegular() {
 		names = append(names, named)
 	}
@@ -36,8 +43,8 @@ func Protection(loader *lang.Loader, policies []string, named string, ceilingSou
 			}
 			continue
 		}
-		config, _ := Read(name)
-		if name == named || config.Ceiling.Text != "" || len(config.Required) > 0 {
+		config, _ := r.file(name)
+		if name == named || name == SystemFile || config.Ceiling.Text != "" || len(config.Required) > 0 {
 			protect(name)
 		} else {
 			reserve(filepath.Dir(name), FileName)
