@@ -117,14 +117,6 @@ func (l *Loaded) judgedBy(name diag.Name) (*Loaded, error) {
 	return b.load(l.source, false)
 }
 
-// outsidePresets returns the place, or for one in a preset the use block or flag that brings it in.
-func outsidePresets(at diag.Range) diag.Range {
-	for at.InPreset() {
-		at = at.File.UsedAt
-	}
-	return at
-}
-
 func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess diag.List, err error) {
 	judged, err := l.judgedBy(name)
 	if err != nil {
@@ -154,7 +146,7 @@ func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess
 			continue
 		}
 		if readsSecret {
-			finding := diag.Errorf(cmp.Or(outsidePresets(change.After), whole), "over the ceiling").
+			finding := diag.Errorf(cmp.Or(change.After.OutsidePresets(), whole), "over the ceiling").
 				WithHint("narrow the policy; if you wrote %s, cordonc diff shows what the policy adds to it", name.Text)
 			finding.Code, finding.Detail = "ceiling", whyWithheld
 			if !slices.ContainsFunc(excess, func(d diag.Diagnostic) bool { return d.At == finding.At }) {
@@ -165,13 +157,13 @@ func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess
 		if len(launches) == 1 {
 			change.Programs = nil
 		}
-		finding := diag.Errorf(cmp.Or(outsidePresets(change.After), whole), "over the ceiling: the command %s", change.qualified(change.Capability)).
+		finding := diag.Errorf(cmp.Or(change.After.OutsidePresets(), whole), "over the ceiling: the command %s", change.qualified(change.Capability)).
 			WithHint("narrow the policy, or have %s raised", name.Text)
 		if finding.Code = "ceiling"; change.After.InPreset() {
 			finding = finding.WithRelated(change.After, "it comes from here")
 		}
 		if change.Before.File != nil {
-			finding = finding.WithRelated(cmp.Or(outsidePresets(change.Before), change.Before), "the ceiling says otherwise here")
+			finding = finding.WithRelated(cmp.Or(change.Before.OutsidePresets(), change.Before), "the ceiling says otherwise here")
 		}
 		excess.Add(finding)
 	}

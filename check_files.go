@@ -81,10 +81,7 @@ func inFile(d diag.Diagnostic, fallback diag.Range) diag.Diagnostic {
 	if !d.At.IsFile() && d.At.File != nil {
 		d.Related = slices.Insert(slices.Clip(d.Related), 0, diag.Related{Message: "it comes from here", At: d.At})
 	}
-	for d.At.InPreset() {
-		d.At = d.At.File.UsedAt
-	}
-	if !d.At.IsFile() {
+	if d.At = d.At.OutsidePresets(); !d.At.IsFile() {
 		d.At = fallback
 	}
 	return d

@@ -2,6 +2,7 @@ package cordonc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,12 +15,14 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/base/progress"
+	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/internal/git/gitrev"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
 )
 
-// FileStatus says what has become of a policy file.
+// FileStatus says what has become of a file.
 type FileStatus string
 
 // The statuses. An added policy is compared with the empty one, and a removed one with nothing.
@@ -27,17 +30,20 @@ const (
 	Kept    FileStatus = "kept"
 	Added   FileStatus = "added"
 	Removed FileStatus = "removed"
+	Renamed FileStatus = "renamed"
 )
 
-// Comparison is how one policy has changed.
+// Comparison is how one policy, ceiling or file of settings has changed.
 type Comparison struct {
-	File    string
+	File string
+	// Former is the name of the old policy, if that is another.
+	Former  string
 	Status  FileStatus
 	Changes Changes
 }
 
-// DiffBase compares each policy at or under paths with itself at a revision of its git
-// repository, where it has the modules of that revision. No path means the current directory.
+// DiffBase compares each policy at or under paths with itself at a revision of its git repository, where it
+// has the modules of that revision, and then their settings and ceilings. No path means the current directory.
 func DiffBase(ctx context.Context, revision string, paths []string, vars []lang.Var) ([]Comparison, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
@@ -51,29 +57,27 @@ func DiffBase(ctx context.Context, revision string, paths []string, vars []lang.
 		return nil, err
 	}
 	defer base.Close()
-	files, err := policiesOf(base, paths)
-	if err != nil {
+	d := &baseDiff{batch: b, vars: vars, past: policyfile.Past{Revision: base}, used: map[string]bool{}, reported: map[string]bool{}}
+	d.then.Past = &d.past
+	if d.survey, err = d.past.Survey(paths); err != nil {
 		return nil, err
 	}
-
-	task := progress.Start("comparing", len(files))
-	defer task.Done()
-	var comparisons []Comparison
-	var problems diag.List
-	for _, file := range files {
-		comparison, err := b.sinceBase(base, Source{Files: []string{file}, Vars: vars})
-		if list, refused := errors.AsType[diag.List](err); refused {
-			problems.Add(list...)
-		} else if err != nil {
-			return nil, err
-		}
-		comparisons = append(comparisons, comparison)
-		task.Step()
-	}
-	if err := errors.Join(problems.Err(), b.finish()); err != nil {
+	if err := errors.Join(d.policies(), b.finish()); err != nil {
 		return nil, err
 	}
-	return comparisons, nil
+	for _, dir := range d.survey.Unreadable {
+		d.report(dir, doubt("the submodule has changed and is not checked out, so its policies cannot be read"))
+	}
+	if err := d.allSettings(); err != nil {
+		return nil, err
+	}
+	if len(d.comparisons) == 0 && len(d.now.Above(nearestDir(paths[0]))) == 0 {
+		return nil, errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to compare")
+	}
+	for _, c := range d.comparisons {
+		slices.SortStableFunc(c.Changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
+	}
+	return d.comparisons, nil
 }
 
 // nearestDir returns the path if it is a directory, or else the nearest one above it.
@@ -86,95 +90,282 @@ func nearestDir(path string) string {
 	}
 }
 
-// located returns the absolute path of a file that may be gone, without links in its directories.
-func located(path string) string {
-	dir := nearestDir(path)
-	rest, _ := filepath.Rel(dir, path)
-	return filepath.Join(paths.RealAbs(dir), rest)
+// baseDiff is the state of one [DiffBase].
+type baseDiff struct {
+	*batch
+	vars        []lang.Var
+	past        policyfile.Past
+	survey      *policyfile.Survey
+	then, now   config.Tree
+	comparisons []Comparison
+	// used holds the real names of the files that today's policies read.
+	used map[string]bool
+	// reported keeps a change of settings from being given for each directory.
+	reported map[string]bool
 }
 
-// policiesOf returns, sorted, the policies at or under paths that exist now or did at the revision.
-func policiesOf(base *gitrev.Revision, paths []string) ([]string, error) {
-	files := map[string]bool{}
-	for _, path := range paths {
-		root := located(path)
-		former, err := base.Files(root)
+func doubt(message string) Change {
+	return Change{Change: policy.Change{Direction: policy.Wider, Field: "policy", Message: message, Capability: message, Undecided: true}}
+}
+
+// recorded is a source that keeps the text of what it has read.
+type recorded struct {
+	Source
+	texts map[string][]byte
+}
+
+func (r recorded) equal(other recorded) bool {
+	return maps.EqualFunc(r.texts, other.texts, bytes.Equal)
+}
+
+// sources returns a file at the revision, and one in the work tree.
+func (d *baseDiff) sources(oldFile, newFile string, vars []lang.Var) (before, after recorded) {
+	record := func(file string, read func(string) ([]byte, error)) recorded {
+		texts := map[string][]byte{}
+		return recorded{Source{Files: []string{file}, Vars: vars, ReadFile: func(path string) (text []byte, err error) {
+			texts[path], err = read(path)
+			return texts[path], err
+		}}, texts}
+	}
+	before = record(oldFile, d.past.ReadFile)
+	before.evalSymlinks = d.past.EvalSymlinks
+	return before, record(newFile, policyfile.ReadRegular)
+}
+
+func (d *baseDiff) policies() error {
+	all := d.survey.Policies
+	task := progress.Start("comparing", len(all))
+	defer task.Done()
+	d.comparisons = make([]Comparison, len(all))
+	var problems diag.List
+	// The removed ones come last, when it is known which files are in use as modules.
+	for _, removed := range []bool{false, true} {
+		for i := range all {
+			if removed != (all[i].New == "") {
+				continue
+			} else if removed {
+				for _, ceiling := range d.now.Above(nearestDir(all[i].Old)).Ceilings() {
+					d.used[paths.RealAbs(ceiling.Text)] = true
+				}
+				all[i].New = d.survey.Successor(all[i].Old, d.isUnusedPolicy)
+				all[i].Lost = all[i].New != ""
+			}
+			var err error
+			d.comparisons[i], err = d.policy(all[i])
+			if list, refused := errors.AsType[diag.List](err); refused {
+				problems.Add(list...)
+			} else if err != nil {
+				return err
+			}
+			task.Step()
+		}
+	}
+	return problems.Err()
+}
+
+// isUnusedPolicy reports whether a file is a policy that says something, and that no other reads.
+func (d *baseDiff) isUnusedPolicy(name string) bool {
+	source := Source{Files: []string{name}, ReadFile: policyfile.ReadRegular}
+	h, err := analysisHost(d.local, source)
+	if err != nil || d.used[paths.RealAbs(name)] {
+		return false
+	}
+	loaded, err := load(source, lang.NewLoader(lang.Options{Host: h, Indirect: true, AllowUnsetVars: true}))
+	if err != nil {
+		return false
+	}
+	changes, err := compareWithEmpty(loaded)
+	return err != nil || len(changes) > 0 || loaded.loader.Incomplete()
+}
+
+func compareWithEmpty(after *Loaded) (Changes, error) {
+	empty, err := load(Source{}, lang.NewLoader(lang.Options{Host: after.Host}))
+	if err != nil {
+		return nil, err
+	}
+	return compare(empty, after, nil)
+}
+
+func (d *baseDiff) policy(v policyfile.Versions) (c Comparison, err error) {
+	c = Comparison{File: cmp.Or(v.New, v.Old), Status: Kept}
+	switch {
+	case v.New == "":
+		c.Status = Removed
+		return c, nil
+	case v.Old == "":
+		c.Status = Added
+	case v.Old != v.New:
+		c.Status, c.Former = Renamed, v.Old
+	}
+	if !v.Lost {
+		c.Changes, err = d.changes(v)
+		return c, err
+	}
+	reason := fmt.Sprintf("%s is gone, and a search for policies does not find %s, so lint, golden and diff pass it by", v.Old, v.New)
+	if v.Old == v.New {
+		reason = "a link keeps a search for policies from finding it, so lint, golden and diff pass it by"
+	}
+	changes, _ := d.changes(v) // It is wider already, and may be any file.
+	c.Changes = append(Changes{{Change: policy.Change{Direction: policy.Wider, Field: "policy", Message: reason}}}, changes...)
+	return c, nil
+}
+
+func (d *baseDiff) changes(v policyfile.Versions) (changes Changes, err error) {
+	former, present := d.sources(v.Old, v.New, d.vars)
+	after, err := d.load(present.Source, true)
+	if err != nil {
+		return nil, err
+	}
+	for path := range present.texts {
+		d.used[paths.RealAbs(path)] = true
+	}
+	var before *Loaded
+	if v.Old != "" {
+		before, err = d.load(former.Source, true)
+	}
+	switch problems, refused := errors.AsType[diag.List](err); {
+	case refused:
+		changes = Changes{doubt(fmt.Sprintf("is compared with the empty policy, because the old one is not valid: %s: %s", problems[0].At, problems[0].Message))}
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, gitrev.ErrSubmodule):
+		changes = Changes{doubt(fmt.Sprintf("is compared with the empty policy, because at the revision cordonc %v", err))}
+	case err != nil:
+		return nil, err
+	case former.equal(present):
+		return nil, nil
+	}
+	if after.loader.Incomplete() || before != nil && before.loader.Incomplete() {
+		changes = append(changes, doubt("is compared only in part, because a variable has no value: pass --var"))
+	}
+	if before == nil {
+		more, err := compareWithEmpty(after)
+		return append(changes, more...), err
+	}
+	for _, ignore := range config.NewIgnores(before.loader.Files(), after.loader.Files()) {
+		changes = append(changes, Change{Change: ignore})
+	}
+	more, err := compare(before, after, nil)
+	return append(more, changes...), err
+}
+
+// report adds a change to the comparison of a file, unless it is there.
+func (d *baseDiff) report(file string, change Change) {
+	key := fmt.Sprintf("%q", []string{file, change.String(), change.Before.String(), change.After.String()})
+	if d.reported[key] {
+		return
+	}
+	d.reported[key] = true
+	i := slices.IndexFunc(d.comparisons, func(c Comparison) bool { return c.File == file })
+	if i < 0 {
+		i, d.comparisons = len(d.comparisons), append(d.comparisons, Comparison{File: file, Status: Kept})
+		if _, err := os.Lstat(file); err != nil {
+			d.comparisons[i].Status = Removed
+		} else if _, err := d.past.ReadFile(file); errors.Is(err, fs.ErrNotExist) {
+			d.comparisons[i].Status = Added
+		}
+	}
+	d.comparisons[i].Changes = append(d.comparisons[i].Changes, change)
+}
+
+// allSettings compares the settings of each policy, and of each directory that has or had its own.
+func (d *baseDiff) allSettings() error {
+	dirs := map[string]bool{".": true}
+	for _, dir := range d.survey.Dirs {
+		name := filepath.Join(dir, config.FileName)
+		_, gone := os.Lstat(name)
+		if _, never := d.past.ReadFile(name); gone == nil || never == nil {
+			dirs[dir] = true
+		}
+	}
+	var errs []error
+	for _, v := range d.survey.Policies {
+		if from, to := filepath.Dir(cmp.Or(v.Old, v.New)), filepath.Dir(v.New); from == to {
+			dirs[to] = true
+		} else if v.New != "" {
+			errs = append(errs, d.settings(from, to, v.New))
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		errs = append(errs, d.settings(dir, dir, ""))
+	}
+	return errors.Join(errs...)
+}
+
+// settings compares what binds a policy in two directories. A change is
+// reported for the policy that has moved, if one has, and else for the file that causes it.
+func (d *baseDiff) settings(from, to, moved string) error {
+	before, after := d.then.Above(from), d.now.Above(to)
+	report := func(change Change, file string) {
+		d.report(cmp.Or(moved, file, change.After.Filename(), change.Before.Filename()), change)
+	}
+	changes, valid := config.Diff(before, after)
+	for _, change := range changes {
+		report(Change{Change: change}, "")
+	}
+	if !valid {
+		return nil
+	}
+	for _, old := range before.Ceilings() {
+		// The one of the same name first, as the one to report if no other keeps the old bounds.
+		candidates := after.Ceilings()
+		if i := slices.IndexFunc(candidates, func(c diag.Name) bool { return c.Text == old.Text }); i > 0 {
+			candidates[0], candidates[i] = candidates[i], candidates[0]
+		}
+		file, changes := "", Changes{{Change: policy.Change{
+			Direction: policy.Wider, Field: config.Field, Message: fmt.Sprintf("the ceiling %s no longer binds", old.Text), Before: old.At,
+		}}}
+		for i, candidate := range candidates {
+			more, err := d.ceilingChanges(old.Text, candidate.Text, to)
+			if err != nil {
+				return err
+			} else if i == 0 && candidate.Text == old.Text || !more.Wider() {
+				file, changes = candidate.Text, more
+			}
+			if !more.Wider() {
+				break
+			}
+		}
+		for _, change := range changes {
+			report(change, file)
+		}
+	}
+	return nil
+}
+
+// ceilingChanges compares two ceilings as they load for a policy in dir. Settings
+// may have been planted, so it quotes no error, and nothing that comes of a secret.
+func (d *baseDiff) ceilingChanges(oldFile, newFile, dir string) (Changes, error) {
+	former, present := d.sources(oldFile, newFile, nil)
+	var loaded [2]*Loaded
+	readsSecret := false
+	for i, source := range []Source{former.Source, present.Source} {
+		h, err := analysisHost(d.local, source)
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range former {
-			if rest, _ := filepath.Rel(root, file); rest == "." || policyfile.IsPolicyName(filepath.Base(file)) {
-				files[filepath.Join(path, rest)] = true
-			}
-		}
-		if _, err := os.Lstat(path); err != nil && len(former) > 0 {
-			continue
-		}
-		present, failures := policyfile.Find([]string{path})
-		if len(failures) > 0 {
-			return nil, errors.Join(failures...)
-		}
-		for _, file := range present {
-			files[filepath.Clean(file)] = true
-		}
+		loader := lang.NewLoader(lang.Options{
+			Host: h, Indirect: true, ReadFile: source.ReadFile, EvalSymlinks: source.evalSymlinks, Roots: []string{filepath.ToSlash(paths.RealAbs(dir))},
+		})
+		loaded[i], _ = load(source, loader)
+		readsSecret = readsSecret || loader.Mask() != nil
 	}
-	if len(files) == 0 {
-		return nil, errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to compare")
+	if former.equal(present) {
+		return nil, nil
 	}
-	return slices.Sorted(maps.Keys(files)), nil
-}
-
-// recording returns a reader that keeps what it has read.
-func recording(read func(string) ([]byte, error)) (func(string) ([]byte, error), map[string][]byte) {
-	texts := map[string][]byte{}
-	return func(path string) (text []byte, err error) {
-		texts[path], err = read(path)
-		return texts[path], err
-	}, texts
-}
-
-func (b *batch) sinceBase(base *gitrev.Revision, source Source) (Comparison, error) {
-	c := Comparison{File: source.Files[0], Status: Kept}
-	if _, err := os.Lstat(c.File); errors.Is(err, fs.ErrNotExist) {
-		c.Status = Removed
-		return c, nil
+	invalid := Changes{doubt("the old or the new ceiling is not valid")}
+	if loaded[0] == nil || loaded[1] == nil {
+		return invalid, nil
 	}
-	var nowTexts, thenTexts map[string][]byte
-	former := source
-	source.ReadFile, nowTexts = recording(policyfile.ReadRegular)
-	former.ReadFile, thenTexts = recording(func(path string) ([]byte, error) {
-		if base.Holds(path) {
-			return base.ReadFile(path)
-		}
-		return policyfile.ReadRegular(path)
-	})
-	after, err := b.load(source, true)
-	if err != nil {
-		return c, err
-	}
-
-	var doubt string
-	before, err := b.load(former, true)
-	switch problems, refused := errors.AsType[diag.List](err); {
-	case refused:
-		doubt = fmt.Sprintf("is compared with the empty policy, because the old one is not valid: %s: %s", problems[0].At, problems[0].Message)
-	case errors.Is(err, fs.ErrNotExist):
-		c.Status = Added
+	changes, err := compare(loaded[0], loaded[1], nil)
+	switch {
 	case err != nil:
-		return c, err
-	case maps.EqualFunc(nowTexts, thenTexts, bytes.Equal):
-		return c, nil
+		return invalid, nil
+	case readsSecret && changes.Wider():
+		return Changes{doubt("the ceiling is raised, and reads a variable that may be secret: give both versions to cordonc diff")}, nil
+	case readsSecret:
+		return nil, nil
 	}
-	if before == nil {
-		if before, err = Load(Source{}, after.Host); err != nil {
-			return c, err
-		}
+	for i, change := range changes {
+		changes[i].Message = "under the ceiling, the command " + change.Message
 	}
-	if after.loader.Incomplete() || before.loader.Incomplete() {
-		doubt = "is compared only in part, because a variable has no value: pass --var"
-	}
-	if c.Changes, err = compare(before, after, nil); doubt != "" {
-		c.Changes = slices.Insert(c.Changes, 0, Change{Change: undecided("policy", diag.Range{}, "", doubt)})
-	}
-	return c, err
+	return changes, nil
 }

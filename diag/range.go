@@ -125,6 +125,14 @@ func (r Range) Filename() string {
 // InPreset reports whether the range is in a built-in module, which the user cannot edit.
 func (r Range) InPreset() bool { return r.File != nil && strings.HasPrefix(r.File.Name, "preset:") }
 
+// OutsidePresets returns the range, or for one in a preset the use block or flag that brings it in.
+func (r Range) OutsidePresets() Range {
+	for r.InPreset() {
+		r = r.File.UsedAt
+	}
+	return r
+}
+
 // String returns "file:line:column", less the parts that are not known.
 func (r Range) String() string {
 	name := escape.Printable(r.Filename())

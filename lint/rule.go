@@ -10,6 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 //go:generate env UPDATE_GOLDEN=1 go test -run TestCatalog
@@ -99,6 +100,16 @@ func (r *Rule) level() (highest diag.Level) {
 		highest = max(highest, levelOf(set))
 	}
 	return highest
+}
+
+// OwnLevels returns the range of levels that a rule reports at if no setting names it. That of a team's rule may be any.
+func OwnLevels(name string) (lowest, highest diag.Level) {
+	for _, rule := range builtinRules() {
+		if rule.Name == name {
+			return slices.Min(lists.Map(rule.Sets, levelOf)), rule.level()
+		}
+	}
+	return diag.Note, diag.Error
 }
 
 // isBuiltin reports whether the rule comes with cordonc.

@@ -20,9 +20,11 @@ func Wider(comparisons []cordonc.Comparison) bool {
 }
 
 // summary says in a few words what has happened to a policy, and is empty if nothing has.
-func summary(c cordonc.Comparison) string {
+func summary(c cordonc.Comparison, quote func(string) string) string {
 	var parts []string
-	if c.Status != cordonc.Kept {
+	if c.Status == cordonc.Renamed {
+		parts = append(parts, "renamed from "+quote(c.Former))
+	} else if c.Status != cordonc.Kept {
 		parts = append(parts, string(c.Status))
 	}
 	counts := map[policy.Direction]int{}
@@ -47,20 +49,21 @@ func lines(change cordonc.Change) (places []diag.Related) {
 	return places
 }
 
+var directionLevels = map[policy.Direction]diag.Level{policy.Wider: diag.Error, policy.Narrower: diag.Note, policy.Neutral: diag.Warning}
+
 const noChange = "no change in meaning\n"
 
 // DiffText gives each change with the lines that are responsible.
 func DiffText(comparisons []cordonc.Comparison, style diag.Style) string {
-	levels := map[policy.Direction]diag.Level{policy.Wider: diag.Error, policy.Narrower: diag.Note, policy.Neutral: diag.Warning}
 	var parts []string
 	for _, c := range comparisons {
-		if summary(c) == "" {
+		if summary(c, escape.Printable) == "" {
 			continue
 		}
 		var out strings.Builder
-		fmt.Fprintf(&out, "%s: %s\n", escape.Printable(c.File), summary(c))
+		fmt.Fprintf(&out, "%s: %s\n", escape.Printable(c.File), summary(c, escape.Printable))
 		for _, change := range c.Changes {
-			fmt.Fprintf(&out, "%s: %s\n", style.Paint(levels[change.Direction], string(change.Direction)), escape.Printable(change.String()))
+			fmt.Fprintf(&out, "%s: %s\n", style.Paint(directionLevels[change.Direction], string(change.Direction)), escape.Printable(change.String()))
 			for _, place := range lines(change) {
 				fmt.Fprintf(&out, "  %s %s\n", place.Message, place.At)
 				if change.Direction == policy.Wider {
@@ -82,10 +85,10 @@ func DiffMarkdown(comparisons []cordonc.Comparison) string {
 		out.WriteString("### Sandbox policies: nothing new is allowed\n")
 	}
 	for _, c := range comparisons {
-		if summary(c) == "" {
+		if summary(c, code) == "" {
 			continue
 		}
-		fmt.Fprintf(&out, "\n%s: %s\n", code(c.File), summary(c))
+		fmt.Fprintf(&out, "\n%s: %s\n", code(c.File), summary(c, code))
 		if len(c.Changes) > 0 {
 			out.WriteByte('\n')
 		}
@@ -137,6 +140,7 @@ type witness struct {
 
 type comparison struct {
 	File    string             `json:"file"`
+	Former  string             `json:"former,omitzero"`
 	Status  cordonc.FileStatus `json:"fate"`
 	Wider   bool               `json:"wider"`
 	Changes []change           `json:"changes"`
@@ -146,7 +150,7 @@ type comparison struct {
 func DiffJSON(comparisons []cordonc.Comparison) ([]byte, error) {
 	policies := make([]comparison, len(comparisons))
 	for i, compared := range comparisons {
-		policies[i] = comparison{compared.File, compared.Status, compared.Changes.Wider(), make([]change, len(compared.Changes))}
+		policies[i] = comparison{compared.File, compared.Former, compared.Status, compared.Changes.Wider(), make([]change, len(compared.Changes))}
 		for j, c := range compared.Changes {
 			policies[i].Changes[j] = change{
 				c.Direction, string(c.Field), c.Message, witness{c.Witness.Action, c.Witness.Subject.Text},
