@@ -15,7 +15,7 @@
   files: &policies (^|/)(policy|cordon|\.cordonc|[^/]*\.cordon)\.hcl$
 - id: cordonc-golden
   name: cordonc golden
-  description: Check that the goldens match what the policies compile to.
+  description: Check that the goldens match what the policies mean and compile to.
   entry: cordonc golden
   language: golang
   always_run: true
@@ -37,7 +37,7 @@
   files: *policies
 - id: cordonc-golden-system
   name: cordonc golden
-  description: Check that the goldens match what the policies compile to.
+  description: Check that the goldens match what the policies mean and compile to.
   entry: cordonc golden
   language: system
   always_run: true

@@ -25,8 +25,6 @@ type BuildOptions struct {
 	Format compile.Format
 	// Command selects program blocks, and is the process of an OCI spec.
 	Command []string
-	// AnyProgram lets a policy with program blocks be built without a Command, as for a program that none of them names.
-	AnyProgram bool
 	// AcceptGaps names gaps of the target to accept, as if the policy did. A ceiling judges them too.
 	AcceptGaps []string
 	Host       HostOptions
@@ -40,8 +38,6 @@ type Output struct {
 	Warnings   diag.List
 	// Sources are the files that the policy was read from, as messages name them.
 	Sources []string
-	// Programs are those that the policy has blocks for on the target's system.
-	Programs []string
 }
 
 // Build lints a policy and compiles it for a target. A lint error, or a gap that
@@ -69,9 +65,6 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		return Output{}, err
 	}
 	loaded, err := Load(source, h)
-	if err == nil && options.AnyProgram && len(options.Command) == 0 {
-		err = loaded.checkBuildsForPrograms()
-	}
 	if err == nil {
 		err = loaded.CheckWritable()
 	}
@@ -84,11 +77,8 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		built.Sources = append(built.Sources, file.Name)
 	}
 	for _, branch := range loaded.Policy.Branches {
-		if when := branch.When; when.Program != "" && (when.Platform == "" || when.Platform == h.OS) {
-			if len(options.Command) == 0 && !options.AnyProgram {
-				return built, fmt.Errorf("%s: the policy has a program block, so name the command: -- CMD", branch.At)
-			}
-			built.Programs = append(built.Programs, when.Program)
+		if when := branch.When; when.Program != "" && (when.Platform == "" || when.Platform == h.OS) && len(options.Command) == 0 {
+			return built, fmt.Errorf("%s: the policy has a program block, so name the command: -- CMD", branch.At)
 		}
 	}
 

@@ -126,8 +126,7 @@ func (l *Loaded) resolveSelected(selected policy.Policy, program string, search 
 	options := policy.ResolveOptions{Selected: true, Program: program, Search: search, Form: l.Form}
 	var baselineErr error
 	if selected.Baseline.Or(true) {
-		needsCertificates := selected.AllowNetwork.Or(false) || len(selected.AllowHosts) > 0 || selected.AsksForHosts()
-		options.Baseline, baselineErr = l.baseline(needsCertificates)
+		options.Baseline, baselineErr = l.baseline(enforce.NeedsCertificates(selected))
 	}
 	resolved, problems := policy.Resolve(selected, l.Host, options)
 	if baselineErr != nil {

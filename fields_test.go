@@ -3,6 +3,7 @@ package cordonc_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/policy/facts"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -33,6 +35,7 @@ func TestEveryField(t *testing.T) {
 			}
 			checkFrontEnd(t, name, s)
 			checkEnforcement(t, name, s)
+			checkGolden(t, s)
 		})
 	}
 }
@@ -136,5 +139,24 @@ func checkFrontEnd(t *testing.T, field string, s sample) {
 	changes, err := cordonc.Diff(sampleSource(s.with()), sampleSource(s.without()))
 	if err != nil || len(changes) == 0 {
 		t.Errorf("diff misses its removal: add a row to comparisons in policy/diff.go (error: %v)", err)
+	}
+}
+
+// checkGolden requires that a policy's golden shows the field, and that the policy can be read back from it.
+func checkGolden(t *testing.T, s sample) {
+	with := loadSample(t, s.with())
+	written := facts.Of(with.Policy, with.Host)
+	if maps.Equal(written, facts.Of(loadSample(t, s.without()).Policy, with.Host)) {
+		t.Fatal("goldens drop it: add a row to kinds in internal/policy/facts")
+	}
+	bodies, err := written.Bodies(with.Host)
+	if err != nil {
+		t.Fatal(err)
+	}
+	original, _ := with.Resolve(sampleCommand, policy.SearchNothing)
+	with.Policy = policy.Combine(bodies[""], bodies[sampleCommand[0]])
+	read, _ := with.Resolve(sampleCommand, policy.SearchNothing)
+	if changes := policy.Diff(original, read); len(changes) > 0 {
+		t.Errorf("read back from its golden, the policy %s", changes[0].Message)
 	}
 }

@@ -21,7 +21,7 @@ var layers = []struct{ name, uses, packages string }{
 		internal/base/escape internal/base/redact internal/base/reexec internal/base/socketpair internal/base/spelling
 		internal/git/gitrev internal/git/remote internal/syscalls
 		internal/hostfacts/credential internal/hostfacts/shebang`},
-	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/gapname
+	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/facts internal/policy/gapname
 		internal/policy/hostmatch internal/policy/jsmodule internal/policy/systable`},
 	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy
 		internal/hostfacts/gitinfo internal/hostfacts/toolconfig`},

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
@@ -109,22 +108,6 @@ func (l *Loaded) checkPrograms(others ...*Loaded) error {
 	cost, problems := l.sharedCost()
 	if err := problems.Err(); err != nil && len(programs) > manyPrograms {
 		return err // Every program would find it again, at a cost that is not known.
-	}
-	return limitPrograms(programs, cost)
-}
-
-// checkBuildsForPrograms is checkPrograms for goldens, which load the whole policy for each program and target.
-func (l *Loaded) checkBuildsForPrograms() error {
-	// What loading and emitting cost for each entry, and for each block, in comparisons.
-	const branchEntryCost = 512
-	programs := l.Policy.Programs()
-	if len(programs) <= fewPrograms {
-		return nil
-	}
-	cost, _ := l.sharedCost() // The build reports the problems.
-	cost *= len(targets.All())
-	for _, branch := range l.Policy.Branches {
-		cost += branchEntryCost * (1 + branch.Body.Entries())
 	}
 	return limitPrograms(programs, cost)
 }

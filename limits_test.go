@@ -40,7 +40,7 @@ func overLimit(err error) bool {
 
 func TestProgramsTimesEntriesIsBounded(t *testing.T) {
 	ctx := context.Background()
-	golden := cordonc.BuildOptions{Target: compile.Seccomp, AnyProgram: true, Host: cordonc.HostOptions{Portable: true}}
+	portable := cordonc.HostOptions{Portable: true}
 	for _, c := range []struct {
 		programs, denies int
 		refused          bool
@@ -53,13 +53,13 @@ func TestProgramsTimesEntriesIsBounded(t *testing.T) {
 		}
 		_, addErr := cordonc.Diff(inMemory(t, ""), source)
 		_, removeErr := cordonc.Diff(source, inMemory(t, ""))
-		_, goldenErr := cordonc.Build(ctx, source, golden)
+		_, goldenErr := new(cordonc.Builder).LoadPortable(ctx, source, host.Linux, true)
 		for command, err := range map[string]error{"lint": findings.Err(), "test": report.Problems.Err(), "diff": addErr, "diff back": removeErr, "golden": goldenErr} {
 			if overLimit(err) != c.refused || !c.refused && err != nil {
 				t.Errorf("%s of %d programs and %d denies: %v", command, c.programs, c.denies, err)
 			}
 		}
-		if _, err := cordonc.Build(ctx, source, cordonc.BuildOptions{Target: compile.Seccomp, Command: []string{"p1"}, Host: golden.Host}); err != nil {
+		if _, err := cordonc.Build(ctx, source, cordonc.BuildOptions{Target: compile.Seccomp, Command: []string{"p1"}, Host: portable}); err != nil {
 			t.Errorf("one program of %d cannot be built: %v", c.programs, err)
 		}
 	}

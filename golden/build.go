@@ -1,70 +1,137 @@
 package golden
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/url"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/base/memo"
+	"github.com/cordonc/cordonc/internal/policy/facts"
+	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/policy"
 )
 
-// programMark separates a policy's name from a program's in the name of a golden.
-const programMark = "@"
+// builder builds the goldens of many policies. It is safe for concurrent use.
+type builder struct {
+	cordonc.Builder
+	renderer
+	// presets holds their facts, by root and name.
+	presets memo.Map[[2]string, facts.Set]
+}
 
-// build returns the text of each golden, by its file name.
-func build(ctx context.Context, builder *cordonc.Builder, policyFile, config string) (map[string]string, error) {
-	if strings.Contains(nameOf(policyFile), programMark) {
-		return nil, fmt.Errorf("%s cannot have goldens: in their names, %q stands before a program", policyFile, programMark)
+// built is one policy's goldens.
+type built struct {
+	policyFile string
+	meaning    meaning
+	targets    []targets.Descriptor
+	// files has the text of each golden by its name, the shared ones too.
+	files map[string]string
+}
+
+func (b *builder) build(ctx context.Context, policyFile, config string) (built, error) {
+	name := nameOf(policyFile)
+	if name == "" || strings.Contains(name, sharedMark) {
+		return built{}, fmt.Errorf("%s cannot have goldens: it needs a name without %q, which marks the shared ones", policyFile, sharedMark)
 	}
 	source := cordonc.Source{Files: []string{policyFile}, Config: config}
 	settings, err := source.Settings()
 	if err != nil {
-		return nil, err
+		return built{}, err
 	}
-	built := map[string]string{}
-	for _, target := range settings.GoldenTargets {
-		options := cordonc.BuildOptions{Target: target, AnyProgram: true, Host: cordonc.HostOptions{Portable: true}}
-		launches := []string{""}
-		for i := 0; i < len(launches); i++ {
-			name := nameOf(policyFile)
-			if program := launches[i]; program != "" {
-				options.Command, name = []string{program}, name+programMark+url.QueryEscape(program)
+	baseline, err := baselineFacts()
+	if err != nil {
+		return built{}, err
+	}
+	result := built{policyFile: policyFile, meaning: meaning{name: name, parts: map[string]facts.Set{baselineName: baseline}}}
+	result.targets = slices.DeleteFunc(targets.All(), func(t targets.Descriptor) bool { return !slices.Contains(settings.GoldenTargets, t.Name) })
+
+	all, available := facts.Set{}, map[string]facts.Set{}
+	loaded := map[host.OS]cordonc.Portable{}
+	for _, system := range facts.Systems {
+		isTarget := slices.ContainsFunc(result.targets, func(t targets.Descriptor) bool { return t.System == system })
+		portable, err := b.LoadPortable(ctx, source, system, isTarget || len(result.targets) == 0)
+		if err != nil {
+			return built{}, err
+		}
+		loaded[system], result.meaning.root = portable, portable.Host.Root
+		maps.Copy(all, facts.Of(portable.Policy, portable.Host))
+		for _, line := range portable.Dependences {
+			all[facts.Fact{When: policy.Condition{Platform: system}, Text: dependsWord + " " + escape.Printable(line)}] = true
+		}
+		for _, preset := range portable.Presets {
+			available[preset] = b.presetFacts(preset, portable.Host.Root)
+		}
+	}
+	result.meaning.share(all, available)
+	if result.files, err = b.render(result.meaning, result.targets); err != nil {
+		return built{}, placed(err, loaded, result.targets)
+	}
+	return result, nil
+}
+
+// placed finds an emitter's error again in the policy as it was written, because facts have no places.
+func placed(err error, loaded map[host.OS]cordonc.Portable, chosen []targets.Descriptor) error {
+	for _, target := range chosen {
+		portable := loaded[target.System]
+		for _, program := range append([]diag.Name{{}}, portable.Policy.Programs()...) {
+			resolved, _ := portable.Resolve([]string{program.Text}, target.Search)
+			_, problems := target.Readable(resolved, nil)
+			if refusal := slices.DeleteFunc(problems, func(d diag.Diagnostic) bool { return d.Gap }).Err(); refusal != nil {
+				return refusal
 			}
-			output, err := builder.Build(ctx, source, options)
-			if problems, refused := errors.AsType[diag.List](err); refused {
-				output.Bytes, err = gapReport(problems)
-			}
+		}
+	}
+	return err
+}
+
+// presetFacts returns what a preset says with its default arguments. If it needs others, nothing of it is shared.
+func (b *builder) presetFacts(name, root string) facts.Set {
+	set, _ := b.presets.Get([2]string{root, name}, func() (facts.Set, error) {
+		set := facts.Set{}
+		for _, system := range facts.Systems {
+			h := referenceHost(system, host.AMD64, root)
+			preset, err := lang.NewLoader(lang.Options{Host: h}).Preset(name, diag.Range{})
 			if err != nil {
 				return nil, err
 			}
-			if i == 0 {
-				launches = append(launches, output.Programs...)
-			}
-			built[name+"."+string(target)] = string(output.Bytes)
+			maps.Copy(set, facts.Of(policy.Combine(preset), h))
 		}
-	}
-	return built, nil
+		return set, nil
+	})
+	return set
 }
 
-// gapReport returns the text that stands in for an output with gaps, or else the errors that are not gaps.
-func gapReport(problems diag.List) ([]byte, error) {
-	if err := slices.DeleteFunc(slices.Clone(problems), func(d diag.Diagnostic) bool { return d.Gap }).Err(); err != nil {
-		return nil, err
-	}
-	var report bytes.Buffer
-	for _, gap := range problems {
-		if gap.Gap {
-			fmt.Fprintf(&report, "gap %s\n  %s: %s\n", gap.Code, gap.At.Brief(), escape.Printable(gap.Message))
-			for _, related := range gap.Related {
-				fmt.Fprintf(&report, "  %s: %s\n", related.At.Brief(), escape.Printable(related.Message))
+// baselineFacts returns what holds for a policy that says nothing.
+var baselineFacts = sync.OnceValues(func() (facts.Set, error) {
+	all := facts.Set{}
+	for _, system := range facts.Systems {
+		h := host.Reference(system, host.AMD64)
+		loader := lang.NewLoader(lang.Options{Host: h})
+		plain, plainErr := loader.Baseline(false)
+		network, networkErr := loader.Baseline(true)
+		empty, problems := policy.Resolve(policy.Policy{}, h, policy.ResolveOptions{Search: policy.SearchNothing})
+		if err := cmp.Or(plainErr, networkErr, problems.Err()); err != nil {
+			return nil, err
+		}
+		grants := facts.Of(policy.Combine(plain), h)
+		builtin := facts.Of(policy.Policy{PassEnv: empty.Environment.Pass, Env: empty.Environment.Set}, h)
+		if system == host.Linux {
+			filter, _ := seccomp.Readable(empty.Syscalls)
+			for line := range strings.Lines(filter) {
+				builtin[facts.Fact{When: policy.Condition{Platform: system}, Text: "filter " + strings.TrimSpace(line)}] = true
 			}
 		}
+		all = facts.Union(all, grants, facts.Of(policy.Combine(network), h).Minus(grants).Marked(networkWord), builtin.Marked(builtinWord))
 	}
-	return report.Bytes(), nil
-}
+	return all, nil
+})

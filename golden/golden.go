@@ -1,10 +1,9 @@
-// Package golden keeps each target's output beside its policy, so that a change
-// of policy, module or compiler shows up in review as a change of text.
+// Package golden keeps what a policy means, and each target's output, beside the policy,
+// so that a change of policy, module or compiler shows up in review as a change of text.
 //
-// The goldens of DIR/NAME.hcl are DIR/golden/NAME.TARGET, with NAME@PROGRAM.TARGET
-// for each program block. They are built on the reference host, so their bytes do not
-// depend on the machine, the user or the checkout. A target that has a gap which the
-// policy does not accept gets the report of that gap in place of its output.
+// The goldens of DIR/NAME.hcl are DIR/golden/NAME.policy and DIR/golden/NAME.TARGET. What
+// policies share is kept once, with @baseline or @PRESET for NAME. They are built on the
+// reference host, so their bytes do not depend on the machine, the user or the checkout.
 package golden
 
 import (
@@ -20,6 +19,19 @@ import (
 // dirName is the name of the directory, beside a policy, that holds its goldens.
 const dirName = "golden"
 
+// policyExtension is that of the golden which has a policy's facts.
+const policyExtension = ".policy"
+
+// sharedMark starts the NAME of shared goldens. In format 1 it stood between a policy's name and a program's.
+const sharedMark = "@"
+
+// The first line of a golden names its format. Format 1 had no such line.
+const (
+	formatPrefix = "# cordonc golden, format "
+	format       = "2"
+	header       = formatPrefix + format
+)
+
 // Status says how a stored golden compares with what its policy now compiles to.
 type Status uint8
 
@@ -30,9 +42,13 @@ const (
 	Missing
 	// Orphaned is a golden that no policy or target calls for.
 	Orphaned
+	// Outdated is a golden of a policy whose goldens have an older format, and so cannot be compared.
+	Outdated
 )
 
-func (s Status) String() string { return [...]string{"current", "changed", "missing", "orphaned"}[s] }
+func (s Status) String() string {
+	return [...]string{"current", "changed", "missing", "orphaned", "outdated"}[s]
+}
 
 // File is one golden.
 type File struct {
@@ -40,6 +56,8 @@ type File struct {
 	Status Status
 	// Stored is what is on disk, with LF line ends. Built is what the policy compiles to.
 	Stored, Built string
+	// Wider is true unless the difference is known to allow nothing new.
+	Wider bool
 }
 
 // Diff returns the unified diff from the stored golden to the built one. It is empty if either is absent.
@@ -53,10 +71,10 @@ func (f File) Diff() string {
 
 // Update makes the file on disk current.
 func (f File) Update() error {
-	switch f.Status {
-	case Current:
+	switch {
+	case f.Status == Current:
 		return nil
-	case Orphaned:
+	case f.Built == "":
 		return os.Remove(f.Path)
 	}
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o777); err != nil {

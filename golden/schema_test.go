@@ -1,13 +1,19 @@
 package golden_test
 
 import (
-	"os"
+	"bytes"
+	"errors"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/compile"
+	"github.com/cordonc/cordonc/diag"
 )
 
 func TestSpecsMatchTheRuntimeSchema(t *testing.T) {
@@ -29,17 +35,18 @@ func TestSpecsMatchTheRuntimeSchema(t *testing.T) {
 	if schema.Validate(map[string]any{"ociVersion": 1}) == nil {
 		t.Fatal("the schema accepts a wrong spec")
 	}
-	specs, _ := filepath.Glob("cases/golden/*.oci")
+	policies, _ := filepath.Glob("cases/*.cordon.*")
 	checked := 0
-	for _, path := range specs {
-		text, err := os.ReadFile(path)
-		if err != nil {
+	var builder cordonc.Builder
+	for _, path := range policies {
+		output, err := builder.Build(t.Context(), cordonc.Source{Files: []string{path}},
+			cordonc.BuildOptions{Target: compile.OCI, Command: []string{"emacs"}, Host: cordonc.HostOptions{Portable: true}})
+		if problems, _ := errors.AsType[diag.List](err); slices.ContainsFunc(problems, func(d diag.Diagnostic) bool { return d.Gap }) {
+			continue
+		} else if err != nil {
 			t.Fatal(err)
 		}
-		if strings.HasPrefix(string(text), "gap ") {
-			continue
-		}
-		spec, err := jsonschema.UnmarshalJSON(strings.NewReader(string(text)))
+		spec, err := jsonschema.UnmarshalJSON(bytes.NewReader(output.Bytes))
 		if err == nil {
 			err = schema.Validate(spec)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,9 +17,9 @@ func goldenCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "golden [PATH...]",
 		Short: "Compare what policies compile to with the files kept beside them",
-		Long: `Golden builds each policy for every target on the reference host, and compares
-the output, or the report of its gaps, with golden/NAME.TARGET beside the policy.
-It prints a unified diff, and names each golden that is missing or orphaned.
+		Long: `Golden compares each policy with the files in golden/ beside it: NAME.policy has all
+that run would enforce, and NAME.TARGET a target's output, made for reading.
+It prints a unified diff, and says of each difference whether it is wider.
 
 A directory is searched as by lint. The default is the current one.`,
 		Example: `  cordonc golden
@@ -34,7 +35,7 @@ A directory is searched as by lint. The default is the current one.`,
 			return errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files")
 		}
 		report(result.Problems)
-		stale := false
+		stale, outdated := false, false
 		for _, file := range result.Files {
 			if file.Status == golden.Current {
 				continue
@@ -44,15 +45,27 @@ A directory is searched as by lint. The default is the current one.`,
 				if err = file.Update(); err == nil {
 					fmt.Fprintf(os.Stderr, "%s %s\n", updateVerbs[file.Status], escape.Printable(file.Path))
 				}
+			} else if file.Status == golden.Outdated {
+				outdated = true
 			} else {
 				stale, err = true, printResult(file.Diff())
-				fmt.Fprintf(os.Stderr, "%s is %s\n", escape.Printable(file.Path), file.Status)
+				fmt.Fprintf(os.Stderr, "%s is %s: %s\n", escape.Printable(file.Path), file.Status, widerWords[file.Wider])
 			}
 			if err != nil {
 				result.Failures = append(result.Failures, err)
 			}
 		}
-		if stale {
+		for _, change := range result.Changes {
+			const shown = 3
+			who := strings.Join(change.Policies[:min(shown, len(change.Policies))], ", ")
+			if more := len(change.Policies) - shown; more > 0 {
+				who += fmt.Sprintf(" and %d more", more)
+			}
+			fmt.Fprintf(os.Stderr, "%-8s  %s: %s\n", change.Direction, escape.Printable(who), escape.Printable(change.String()))
+		}
+		if outdated {
+			fmt.Fprintln(os.Stderr, "some goldens have an older format, and cannot be compared; in a commit that changes no policy, run: cordonc golden --update")
+		} else if stale {
 			fmt.Fprintln(os.Stderr, "if that is intended, run: cordonc golden --update")
 		}
 		switch {
@@ -61,7 +74,7 @@ A directory is searched as by lint. The default is the current one.`,
 				reportFailure(failure)
 			}
 			return failed
-		case stale || result.Problems.Reaches(diag.Error):
+		case stale || outdated || result.Problems.Reaches(diag.Error):
 			return answerIsNo
 		}
 		return nil
@@ -69,4 +82,6 @@ A directory is searched as by lint. The default is the current one.`,
 	return cmd
 }
 
-var updateVerbs = [...]string{golden.Changed: "updated", golden.Missing: "created", golden.Orphaned: "removed"}
+var updateVerbs = [...]string{golden.Changed: "updated", golden.Missing: "created", golden.Orphaned: "removed", golden.Outdated: "migrated"}
+
+var widerWords = map[bool]string{true: "wider", false: "not wider"}

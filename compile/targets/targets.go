@@ -36,9 +36,10 @@ var all = []Descriptor{
 	},
 	{
 		Name: compile.SBPL, System: host.Darwin, Search: policy.SearchAll,
-		Summary: "a profile for sandbox-exec -f",
-		Formats: []Format{{Name: "profile", Emit: sbplProfile}},
-		Gaps:    []enforce.Gap{enforce.DeniedPathCreation, enforce.TmpfsOnHost, enforce.ListenBeyondLoopback, enforce.MountRename},
+		Summary:  "a profile for sandbox-exec -f",
+		Formats:  []Format{{Name: "profile", Emit: fromProfile(sbpl.Profile.String)}},
+		Readable: fromProfile(sbpl.Profile.Readable),
+		Gaps:     []enforce.Gap{enforce.DeniedPathCreation, enforce.TmpfsOnHost, enforce.ListenBeyondLoopback, enforce.MountRename},
 		Domain: explain.Domain{
 			Files: explain.Enforced, Ports: explain.Enforced, DeniedHosts: explain.Enforced, MachServices: explain.Enforced,
 			Hosts: explain.OnlyUnderRun, Ask: explain.OnlyUnderRun,
@@ -53,12 +54,14 @@ var all = []Descriptor{
 			{Name: "bpf", Emit: fromSyscalls(seccomp.BPF)},
 			{Name: "asm", Emit: fromSyscalls(seccomp.Asm)},
 		},
-		Gaps: []enforce.Gap{enforce.RecentSyscall},
+		Readable: fromSyscalls(seccomp.Readable),
+		Gaps:     []enforce.Gap{enforce.RecentSyscall},
 	},
 	{
 		Name: compile.OCI, System: host.Linux, Search: policy.SearchAll, Domain: linuxSandbox,
-		Summary: "a config.json that runs CMD beside an empty rootfs directory",
-		Formats: []Format{{Name: "json", Emit: fromPlan(oci.JSON)}},
+		Summary:  "a config.json that runs CMD beside an empty rootfs directory",
+		Formats:  []Format{{Name: "json", Emit: fromPlan(oci.JSON)}},
+		Readable: fromPlan(oci.Readable),
 		Gaps: []enforce.Gap{
 			enforce.DeniedPathCreation, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.RecentSyscall,
 			enforce.WallTimeLimit, enforce.OutputLimit,
@@ -96,7 +99,9 @@ func fromSyscalls[Text string | []byte](write func(systable.Table) (Text, diag.L
 	}
 }
 
-func sbplProfile(r *policy.Resolved, _ []string) ([]byte, diag.List) {
-	profile, problems := sbpl.Compile(r)
-	return []byte(profile.String()), append(problems, enforce.Unproxied(r)...)
+func fromProfile(write func(sbpl.Profile) string) emitter {
+	return func(r *policy.Resolved, _ []string) ([]byte, diag.List) {
+		profile, problems := sbpl.Compile(r)
+		return []byte(write(profile)), append(problems, enforce.Unproxied(r)...)
+	}
 }

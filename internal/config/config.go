@@ -27,7 +27,7 @@ const maxConfigBytes = 64 << 10
 // Config is a project's settings.
 type Config struct {
 	lint.Options
-	// GoldenTargets is every target, unless the file names some.
+	// GoldenTargets is the default four, unless the file names some.
 	GoldenTargets []compile.Target
 
 	// targetsAt is where the file names them.
@@ -55,7 +55,10 @@ func (r *Reader) Read(found Found) (Config, error) {
 	return config, nil
 }
 
-func defaults() Config { return Config{GoldenTargets: targets.Names[compile.Target]()} }
+// defaults has a list of targets that does not grow with new ones, or an upgrade would fail every project's CI.
+func defaults() Config {
+	return Config{GoldenTargets: []compile.Target{compile.Bwrap, compile.SBPL, compile.Seccomp, compile.OCI}}
+}
 
 // nested reads files that each lie above the one before. No name gives the defaults.
 func (r *Reader) nested(names []string) (Config, error) {

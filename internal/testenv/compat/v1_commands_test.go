@@ -39,9 +39,9 @@ func TestV1Commands(t *testing.T) {
 	t.Run("goldens", func(t *testing.T) {
 		enter(t, "v1/goldens")
 		stored := goldens(t)
-		// What a policy compiles to may have changed, but its goldens must not be taken for missing or foreign.
+		// Their format is older, which is said once.
 		status, output := try("golden")
-		if status != 0 && (status != 1 || !strings.Contains(output, "--update")) || strings.Contains(output, "is missing") {
+		if status != 1 || !strings.Contains(output, "--update") || strings.Count(output, "\n") != 1 {
 			t.Errorf("status %d\n%s", status, output)
 		}
 		succeed(t, "golden", "--update")

@@ -1,0 +1,138 @@
+package golden
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/facts"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// evalProgram is the program for which eval grants the root of a JavaScript block.
+const evalProgram = string(policy.JavaScript)
+
+func undecided(message string) cordonc.Change {
+	return cordonc.Change{Change: policy.Change{Direction: policy.Wider, Message: message, Undecided: true}}
+}
+
+// judgement is how a policy's goldens differ from the stored ones.
+type judgement struct {
+	changes cordonc.Changes
+	// unexplained has the goldens whose stored text is not what their stored policy compiles to.
+	unexplained map[string]bool
+}
+
+// judge compares the meaning of a policy with the stored one. That accounts for a difference in a
+// target's golden only if the stored meaning still compiles to the stored text.
+func (b *builder) judge(now built, stored map[string]string) judgement {
+	before, err := readMeaning(now.meaning.name, now.meaning.root, stored)
+	var changes cordonc.Changes
+	var again map[string]string
+	if err == nil {
+		changes, err = compareMeanings(before, now.meaning)
+	}
+	if err == nil {
+		again, err = b.render(before, now.targets)
+	}
+	if err != nil {
+		return judgement{changes: cordonc.Changes{undecided("has no stored meaning to compare with: " + err.Error())}}
+	}
+	j := judgement{changes, map[string]bool{}}
+	for name, text := range now.files {
+		j.unexplained[name] = filepath.Ext(name) != policyExtension && unixLines(text) != stored[name] && unixLines(again[name]) != stored[name]
+	}
+	return j
+}
+
+// comparisonHosts differ in all that could make two entries the same on one of them only.
+func comparisonHosts(root string) []host.Host {
+	other := referenceHost(host.Linux, host.ARM64, "/other"+root)
+	other.Home = "/other" + other.Home
+	return []host.Host{referenceHost(host.Linux, host.AMD64, root), referenceHost(host.Darwin, host.AMD64, root), other}
+}
+
+// compareMeanings is [policy.Diff] on each platform, for each program.
+func compareMeanings(before, after meaning) (changes cordonc.Changes, err error) {
+	for _, opaque := range []struct{ part, word, message string }{
+		{after.name, dependsWord, "depends on its launch in another way"},
+		{baselineName, builtinWord, "has other rules built into cordonc"},
+	} {
+		from, _ := before.parts[opaque.part].Cut(opaque.word)
+		to, _ := after.parts[opaque.part].Cut(opaque.word)
+		if !maps.Equal(from, to) {
+			changes = append(changes, undecided(opaque.message))
+		}
+	}
+	entries := [2]facts.Set{before.entries(), after.entries()}
+	// Diff leaves out the protection of the policy's own files.
+	for _, word := range []string{facts.PolicyFile, facts.Reserved} {
+		lost, _ := entries[0].Minus(entries[1]).Cut(word)
+		for _, line := range lost.Lines() {
+			changes = append(changes, undecided("no longer keeps read-only: "+line))
+		}
+	}
+	hosts, cost := comparisonHosts(after.root), 0
+	position := map[string]int{}
+	for _, h := range hosts {
+		from, fromErr := before.on(h, entries[0])
+		to, toErr := after.on(h, entries[1])
+		if err := errors.Join(fromErr, toErr); err != nil {
+			return nil, err
+		}
+		programs := slices.Concat(slices.Collect(maps.Keys(from.bodies)), slices.Collect(maps.Keys(to.bodies)))
+		if from.selected(evalProgram).Code.JavaScript.Roots != nil || to.selected(evalProgram).Code.JavaScript.Roots != nil {
+			programs = append(programs, evalProgram)
+		}
+		slices.Sort(programs)
+		// What the other Linux host spells differently is news only if nothing is wider so far.
+		onlyWider := h.Arch == host.ARM64
+		if onlyWider && changes.Wider() {
+			break
+		}
+		for _, program := range slices.Compact(programs) {
+			var resolved [2]*policy.Resolved
+			for i, side := range []onHost{from, to} {
+				selected := side.selected(program)
+				if program == evalProgram {
+					selected = enforce.WithScriptRoot(selected, "")
+				}
+				if resolved[i], err = side.resolve(selected, program, policy.SearchNothing); err != nil {
+					return nil, err
+				}
+				if cost += resolved[i].Cost(); cost > 8*len(hosts)*policy.MaxComparisons {
+					return nil, errors.New("it is too large")
+				}
+			}
+			for _, change := range policy.Diff(resolved[0], resolved[1]) {
+				if onlyWider && change.Direction != policy.Wider {
+					continue
+				}
+				i, known := position[change.Message]
+				if !known {
+					i, position[change.Message] = len(changes), len(changes)
+					changes = append(changes, cordonc.Change{Change: change, Platform: h.OS, Programs: []string{}})
+				}
+				widenScope(&changes[i], policy.Condition{Platform: h.OS, Program: program})
+			}
+		}
+	}
+	slices.SortStableFunc(changes, func(a, b cordonc.Change) int { return a.Direction.Compare(b.Direction) })
+	return changes, nil
+}
+
+// widenScope records another launch that has a change. Nil Programs mean all.
+func widenScope(change *cordonc.Change, when policy.Condition) {
+	if change.Platform != when.Platform {
+		change.Platform = ""
+	}
+	if when.Program == "" {
+		change.Programs = nil
+	} else if change.Programs != nil && !slices.Contains(change.Programs, when.Program) {
+		change.Programs = append(change.Programs, when.Program)
+	}
+}

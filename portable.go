@@ -1,0 +1,56 @@
+package cordonc
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Portable is a policy as it loads on a system's reference host, which is what goldens record.
+type Portable struct {
+	*Loaded
+	// Presets are those that it uses, directly or not.
+	Presets []string
+	// Dependences are lines that say how it depends on its launch, including the branches not taken here.
+	Dependences []string
+}
+
+// LoadPortable loads a policy for a system's reference host. With lint, it refuses what [Build] would for any program.
+func (b *Builder) LoadPortable(ctx context.Context, source Source, system host.OS, lint bool) (Portable, error) {
+	h, err := HostFor(system, source, HostOptions{Portable: true})
+	if err != nil {
+		return Portable{}, err
+	}
+	loaded, err := Load(source, h)
+	if err == nil {
+		err = loaded.checkPrograms()
+	}
+	if err == nil {
+		err = loaded.CheckWritable()
+	}
+	if err != nil {
+		return Portable{}, err
+	}
+	loaded.linters = &b.linters
+	portable := Portable{Loaded: loaded, Presets: loaded.loader.PresetsUsed()}
+	if !lint {
+		return portable, nil
+	}
+	var budget launchBudget
+	byProgram := loaded.byProgram()
+	for _, program := range slices.Sorted(maps.Keys(byProgram.branches)) {
+		here := byProgram.launch(program)
+		pending, err := here.begin(ctx, here.command, policy.SearchAll)
+		if err == nil {
+			pending.problems.Add(budget.spend(pending.Resolved, here.Policy.Branches)...)
+			_, _, err = pending.Wait()
+		}
+		if err != nil {
+			return Portable{}, err
+		}
+	}
+	return portable, nil
+}
