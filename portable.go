@@ -36,8 +36,8 @@ func (b *Builder) LoadPortable(ctx context.Context, source Source, system host.O
 	}
 	loaded.linters = &b.linters
 	portable := Portable{Loaded: loaded, Presets: loaded.loader.PresetsUsed()}
-	if !lint {
-		return portable, nil
+	if portable.Dependences, err = loaded.loader.Dependences(); err != nil || !lint {
+		return portable, err
 	}
 	var budget launchBudget
 	byProgram := loaded.byProgram()

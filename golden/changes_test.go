@@ -76,25 +76,26 @@ func TestOneLineOfPolicyIsFewLinesOfGolden(t *testing.T) {
 		p.write("policy.hcl", base)
 		p.update(p.compare())
 		for line, wider := range map[string]bool{
-			`allow_hosts = ["example.org"]`:                    true,
-			`allow_network = true`:                             true,
-			`listen_ports = [3000]`:                            true,
-			`read_only = ["/srv/data"]`:                        true,
-			`platform "linux" { read_write = ["/srv/prod"] }`:  true,
-			`platform "darwin" { read_write = ["/srv/prod"] }`: true,
-			`program "vi" { read_only = ["~/.vimrc"] }`:        true,
-			`program "curl" { allow_hosts = ["example.org"] }`: true,
-			`pass_env = ["EDITOR"]`:                            true,
-			`pass_env = ["MYAPP_*"]`:                           true,
-			`syscalls { allow = ["perf_event_open"] }`:         true,
-			`accept_gaps = ["pass-env"]`:                       true,
-			`ask { within = ["/srv"] }`:                        true,
-			`deny = ["private"]`:                               false,
-			`deny = ["**/*.key"]`:                              false,
-			`deny_write = ["scripts"]`:                         false,
-			`syscalls { deny = ["ptrace"] }`:                   false,
-			`limits { memory = "1GiB" }`:                       false,
-			`limits { open_files = 256 }`:                      false,
+			`allow_hosts = ["example.org"]`:                       true,
+			`allow_network = true`:                                true,
+			`listen_ports = [3000]`:                               true,
+			`read_only = ["/srv/data"]`:                           true,
+			`platform "linux" { read_write = ["/srv/prod"] }`:     true,
+			`platform "darwin" { read_write = ["/srv/prod"] }`:    true,
+			`program "vi" { read_only = ["~/.vimrc"] }`:           true,
+			`program "curl" { allow_hosts = ["example.org"] }`:    true,
+			`pass_env = ["EDITOR"]`:                               true,
+			`pass_env = ["MYAPP_*"]`:                              true,
+			`syscalls { allow = ["perf_event_open"] }`:            true,
+			`accept_gaps = ["pass-env"]`:                          true,
+			`ask { within = ["/srv"] }`:                           true,
+			`read_only = env("CI", "") == "true" ? ["/srv"] : []`: true,
+			`deny = ["private"]`:                                  false,
+			`deny = ["**/*.key"]`:                                 false,
+			`deny_write = ["scripts"]`:                            false,
+			`syscalls { deny = ["ptrace"] }`:                      false,
+			`limits { memory = "1GiB" }`:                          false,
+			`limits { open_files = 256 }`:                         false,
 		} {
 			p.write("policy.hcl", base+line)
 			report := p.compare()
@@ -109,10 +110,10 @@ func TestOneLineOfPolicyIsFewLinesOfGolden(t *testing.T) {
 
 // TestSharedChangesShowOnce stores the goldens of a cordonc whose baseline or preset lacked a path.
 func TestSharedChangesShowOnce(t *testing.T) {
-	for _, path := range []string{"/etc/alternatives", ".volta"} {
+	for _, path := range []string{"/etc/alternatives", ".volta", ".pyenv"} {
 		p := newProject(t)
 		for i := range 3 {
-			p.write(fmt.Sprintf("p%d.cordon.hcl", i), fmt.Sprintf("use \"node\" {}\nread_write = [\".\"]\nread_only = [\"/srv/%d\"]", i))
+			p.write(fmt.Sprintf("p%d.cordon.hcl", i), fmt.Sprintf("use \"git\" {}\nuse \"node\" {}\nuse \"python\" {}\nread_write = [\".\"]\nread_only = [\"/srv/%d\"]", i))
 		}
 		report := p.compare()
 		for i, file := range report.Files {
@@ -139,6 +140,7 @@ var pieces = []string{
 	`loopback_ports = [|5432|6379|]`, `pass_env = [|"A"|"B_*"|]`, `unset_env = [|"B_1"|"TZ"|]`, `env = { C = "a b" }`, `limits { memory = "1GiB" }`,
 	`limits { memory = "1500MB" }`, `limits { wall_time = "90s" }`, `syscalls { deny = [|"ptrace"|"@chown"|] }`, `syscalls { allow = [|"perf_event_open"|] }`,
 	`accept_gaps = [|"pass-env"|"run:host-sockets"|]`, `ask { within = [|"/opt/a"|"/opt/b"|] }`, `mach_services = [|"org.example"|]`,
+	`read_write = env("CI", "") == "true" ? [|"/srv/ci"|"/srv/ci2"|] : []`,
 }
 
 var blocks = []string{"group", "group", "group", `platform "linux"`, `platform "darwin"`, `program "vi"`}
@@ -182,8 +184,7 @@ func TestGoldensFollowMeaning(t *testing.T) {
 			t.Fatal(err)
 		}
 		report := p.compare()
-		decided := slices.DeleteFunc(slices.Clone(changes), func(c cordonc.Change) bool { return c.Undecided })
-		if len(decided) > 0 && len(report.Files) == 0 || decided.Wider() && !isWider(report) {
+		if len(changes) > 0 && len(report.Files) == 0 || changes.Wider() && !isWider(report) {
 			t.Fatalf("diff finds %v, and golden %v\nbefore:\n%s\nafter:\n%s", changes, report.Changes, before, text)
 		}
 		seen[isWider(report)]++

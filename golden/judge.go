@@ -30,6 +30,9 @@ type judgement struct {
 // judge compares the meaning of a policy with the stored one. That accounts for a difference in a
 // target's golden only if the stored meaning still compiles to the stored text.
 func (b *builder) judge(now built, stored map[string]string) judgement {
+	if _, exists := stored[now.meaning.name+policyExtension]; !exists {
+		return judgement{changes: cordonc.Changes{{Change: policy.Change{Direction: policy.Wider, Message: "is new, with no golden to compare with"}}}}
+	}
 	before, err := readMeaning(now.meaning.name, now.meaning.root, stored)
 	var changes cordonc.Changes
 	var again map[string]string

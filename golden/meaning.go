@@ -57,18 +57,14 @@ func (m meaning) share(all facts.Set, available map[string]facts.Set) {
 	own := maps.Clone(all)
 	for _, name := range names {
 		for when := range conditions {
-			brought, found := available[name].Under(when), 0
-			for fact := range brought {
-				if own[fact] {
-					found++
-				}
-			}
-			if 2*found <= len(brought) {
+			brought := available[name].Under(when)
+			lacking := brought.Minus(all)
+			if 2*len(lacking) >= len(brought) || len(brought.Minus(own)) == len(brought) {
 				continue
 			}
 			m.parts[sharedMark+name] = available[name]
 			own[facts.Fact{When: when, Text: useWord + " " + name}] = true
-			maps.Copy(own, brought.Minus(all).Marked(withoutWord))
+			maps.Copy(own, lacking.Marked(withoutWord))
 			for fact := range brought {
 				delete(own, fact)
 			}
