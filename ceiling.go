@@ -3,6 +3,7 @@ package cordonc
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -117,6 +118,39 @@ func (l *Loaded) judgedBy(name diag.Name) (*Loaded, error) {
 	return b.load(l.source, false)
 }
 
+// borrowedExcess returns the grants of each file that a ceiling allows only with the path.root
+// of another file or of a flag. Otherwise naming any file of a parent directory would raise it.
+func (l *Loaded) borrowedExcess(name diag.Name, launches []policy.Condition) (excess Changes, err error) {
+	for _, file := range l.source.Files {
+		source := l.source
+		source.Files, source.Policies, source.Presets, source.Flags = []string{file}, nil, nil, policy.Policy{}
+		if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+			continue // A pipe cannot be read again.
+		}
+		options := l.loader.Options
+		if options.AllowUnknownVars = true; !l.Host.Local && l.Host.Root != "" {
+			options.Host.Root = l.dirOnHost(file)
+		}
+		alone, err := load(source, lang.NewLoader(options))
+		if err != nil {
+			continue // It is valid only when merged, and has been judged so.
+		}
+		own, err := alone.ceiling(name).compare(alone, launches)
+		if err != nil {
+			return nil, err
+		}
+		// What exceeds both may be mended by the other files, and is judged with them.
+		shared, err := l.ceiling(name).compare(alone, launches)
+		if err != nil {
+			return nil, err
+		}
+		excess = append(excess, slices.DeleteFunc(own, func(c Change) bool {
+			return c.Field != policy.FilesField || slices.ContainsFunc(shared, func(other Change) bool { return other.Message == c.Message })
+		})...)
+	}
+	return excess, nil
+}
+
 func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess diag.List, err error) {
 	judged, err := l.judgedBy(name)
 	if err != nil {
@@ -124,6 +158,11 @@ func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess
 	}
 	ceiling := judged.ceiling(name)
 	changes, err := ceiling.compare(judged, launches)
+	if err == nil && len(judged.bounds.roots) > 1 {
+		var more Changes
+		more, err = judged.borrowedExcess(name, launches)
+		changes = append(changes, more...)
+	}
 	readsSecret := ceiling.readsSecret
 	// A sandbox could have planted the ceiling, and no mask finds a secret that was taken apart.
 	const whyWithheld = "the ceiling reads a variable of the caller's, which may be a secret, so nothing that it computes is shown"

@@ -45,7 +45,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 }
 
 func addConfigFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE` rather than from any .cordonc.hcl")
+	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE`; all ceilings and required rules still bind")
 }
 
 // flagPlace returns the place of a flag, for messages.
