@@ -18,7 +18,7 @@ import (
 
 // Two policies are compared for every launch by a case analysis. Each input, such as a variable, is
 // unset, or one of the literals that it is compared with, or anything else. For each combination the
-// policies are evaluated partially, and diff_open.go judges what is then still open. That is
+// policies are evaluated partially, and [openPair] judges what is then still open. That is
 // sound with any inputs left out of the analysis, so its limits only cost precision.
 
 const (
@@ -83,7 +83,7 @@ func (a *caseAnalysis) changes() []caseChange {
 	}
 	sameText := func(a, b *diag.File) bool { return string(a.Text) == string(b.Text) }
 	if old, current := a.before.loader.Files(), a.after.loader.Files(); len(current) > 0 && slices.EqualFunc(old, current, sameText) &&
-		paths.RealAbs(path.Dir(old[0].Name)) == paths.RealAbs(path.Dir(current[0].Name)) {
+		(a.againstCeiling || paths.RealAbs(path.Dir(old[0].Name)) == paths.RealAbs(path.Dir(current[0].Name))) {
 		return nil
 	}
 	var at diag.Range

@@ -173,3 +173,20 @@ func TestDiffIsSoundForEveryLaunch(t *testing.T) {
 		}
 	})
 }
+
+// A branch that is not taken can be of any size, so its evaluation has a limit too.
+func TestDiffBoundsOtherLaunches(t *testing.T) {
+	t.Setenv("CI", "")
+	for name, step := range map[string]string{
+		"text":         `"${local.lN}${local.lN}"`,
+		"conditionals": `upper(env("X", "")) == "" ? local.lN : local.lN`,
+	} {
+		text := "read_only = local.l60 == null ? [] : [local.l60]\nlocals {\nl0 = env(\"CI\", \"/usr\")\n"
+		for i := range 60 {
+			text += fmt.Sprintf("l%d = env(\"CI\", \"\") == \"\" ? \"/usr\" : (%s)\n", i+1, strings.ReplaceAll(step, "lN", fmt.Sprint("l", i)))
+		}
+		if changes, err := cordonc.Diff(withModule(""), withModule(text+"}")); err != nil || !changes.Wider() {
+			t.Errorf("%s: got %v, %v; want a widening", name, changes, err)
+		}
+	}
+}

@@ -232,7 +232,7 @@ func (s *scope) standIn(t *term) string {
 		last := len(t.args) - 1
 		end, _ := t.args[last].literal()
 		if before, after, found := strings.Cut(end, "/"); found && !slices.Contains(strings.Split(after, "/"), "..") {
-			t, rest = unconverted(templateOf(append(slices.Clone(t.args[:last]), constant(cty.StringVal(before))))), "/"+after
+			t, rest = unconverted(s.templateOf(append(slices.Clone(t.args[:last]), constant(cty.StringVal(before))))), "/"+after
 		}
 	}
 	switch {
@@ -394,7 +394,7 @@ func (s *scope) assumedJSON(root hcl.Expression) policy.Policy {
 				dir = s.standIn(cwd)
 			}
 			loaded.Grants[i].Path.Dir = dir
-			s.list(grant.Kind.String() + " " + templateOf([]*term{cwd, constant(cty.StringVal("/" + path.Clean(grant.Path.Text)))}).String())
+			s.list(grant.Kind.String() + " " + s.templateOf([]*term{cwd, constant(cty.StringVal("/" + path.Clean(grant.Path.Text)))}).String())
 		}
 	}
 	return loaded

@@ -24,7 +24,9 @@ type term struct {
 	input Input
 	// isText is true of what is always a string, and isSet of an input that equals none of its [Case.Except].
 	isText, isSet bool
-	traits        termTraits
+	// branchesNeverNull is kept, as conditionals can share their branches.
+	branchesNeverNull bool
+	traits            termTraits
 }
 
 type termKind uint8
@@ -72,7 +74,7 @@ func (t *term) literal() (string, bool) {
 
 func (t *term) neverNull() bool {
 	return t.isText || t.kind == tupleTerm || t.kind == objectTerm || t.kind == loopTerm || t.kind == inputTerm && t.isSet ||
-		t.isConstant() && !t.value.IsNull() || t.kind == conditionalTerm && t.args[1].neverNull() && t.args[2].neverNull() ||
+		t.isConstant() && !t.value.IsNull() || t.branchesNeverNull ||
 		t.isCall("concat", "compact", "flatten", "formatlist", "split", "installed", "merge")
 }
 
@@ -145,6 +147,7 @@ func objectOf(pairs ...*term) *term {
 func conditional(condition, then, otherwise *term) *term {
 	t := compound(conditionalTerm, fmt.Sprintf("(%s ? %s : %s)", condition, then, otherwise), condition, then, otherwise)
 	t.traits, t.isText = t.traits&^fails|condition.traits, then.isText && otherwise.isText
+	t.branchesNeverNull = then.neverNull() && otherwise.neverNull()
 	return t
 }
 
@@ -159,7 +162,7 @@ func loopOf(head string, collection, condition, element *term) *term {
 }
 
 // templateOf joins text. It inlines templates and joins neighbouring literals, so that locals leave no trace.
-func templateOf(parts []*term) *term {
+func (s *scope) templateOf(parts []*term) *term {
 	var joined []*term
 	for _, part := range parts {
 		inner := []*term{part}
@@ -168,8 +171,11 @@ func templateOf(parts []*term) *term {
 		}
 		for _, next := range inner {
 			text, isLiteral := next.literal()
+			s.spend(s.src.Span(0, 0), 1+(len(text)+len(next.text))/bytesPerStep)
 			if last := len(joined) - 1; isLiteral && last >= 0 && joined[last].isConstant() && joined[last].isText {
-				joined[last] = constant(cty.StringVal(joined[last].value.AsString() + text))
+				text = joined[last].value.AsString() + text
+				s.spend(s.src.Span(0, 0), len(text)/bytesPerStep)
+				joined[last] = constant(cty.StringVal(text))
 			} else if !isLiteral || text != "" {
 				joined = append(joined, next)
 			}

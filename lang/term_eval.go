@@ -148,7 +148,7 @@ func (s *scope) reduceParts(expr hclsyntax.Expression, names loopNames) *term {
 		for i, part := range parts {
 			parts[i] = s.converted(part, cty.String, at)
 		}
-		return templateOf(parts)
+		return s.templateOf(parts)
 	case *hclsyntax.TemplateJoinExpr:
 		return s.foldedCall("join", []*term{constant(cty.StringVal("")), s.reduce(e.Tuple, names)}, at)
 	case *hclsyntax.ConditionalExpr:
@@ -231,7 +231,8 @@ func (s *scope) converted(t *term, wanted cty.Type, at hcl.Range) *term {
 	case wanted == cty.DynamicPseudoType, wanted == cty.String && t.isText, wanted == cty.Bool && t.kind == otherTerm && t.name == "bool":
 		return t
 	}
-	conversion := compound(conversionTerm, strings.ReplaceAll(wanted.FriendlyName(), " ", "_")+"("+t.String()+")", t)
+	name := strings.ReplaceAll(strings.TrimSuffix(wanted.FriendlyName(), " of dynamic"), " ", "_")
+	conversion := compound(conversionTerm, name+"("+t.String()+")", t)
 	conversion.isText = wanted == cty.String && t.neverNull()
 	return conversion
 }
