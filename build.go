@@ -60,6 +60,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 	if source, err = source.Accepting(options.Target.Enforcer(), options.AcceptGaps); err != nil {
 		return Output{}, err
 	}
+	options.Host.forScript = format.Executable
 	h, err := HostFor(target.System, source, options.Host)
 	if err != nil {
 		return Output{}, err

@@ -20,6 +20,11 @@ type HostOptions struct {
 	Arch host.Arch
 	// Home is the home directory, and Root the directory of the first policy file, on the other machine.
 	Home, Root string
+	// ScriptDir is the directory of this machine in which a portable bwrap script is saved. Outside the project, or empty, it means the first policy's.
+	ScriptDir string
+
+	// forScript is true if the output finds its own directories when it starts.
+	forScript bool
 }
 
 // projectMarkers are the names that make a directory the top of a project.
@@ -46,8 +51,16 @@ func HostFor(system host.OS, source Source, options HostOptions) (host.Host, err
 	switch {
 	case options.Portable:
 		h = host.Reference(system, host.AMD64)
-		h.Root = cmp.Or(options.Root, path.Join(host.ReferenceRoot, withinProject(paths.RealAbs(policyDir))))
-		h.Cwd = h.Root
+		if options.forScript {
+			h = host.Portable(host.AMD64)
+		}
+		h.Root = cmp.Or(options.Root, path.Join(h.Project(), withinProject(paths.RealAbs(policyDir))))
+		h.Cwd, h.ScriptDir = h.Root, h.Root
+		if relative, err := filepath.Rel(paths.RealAbs(policyDir), paths.RealAbs(options.ScriptDir)); err == nil && options.ScriptDir != "" {
+			if dir := path.Join(h.Root, filepath.ToSlash(relative)); paths.Within(dir, h.Project()) {
+				h.ScriptDir = dir
+			}
+		}
 	case system != local.OS:
 		h = host.Reference(system, local.Arch)
 		h.Env, h.Home, h.Cwd, h.Root = local.Env, "", "", ""

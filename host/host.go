@@ -47,6 +47,10 @@ type Host struct {
 	Files FS
 	// Local is true if this is the machine that holds the policy files.
 	Local bool
+	// ScriptDir is where a script built for a [Portable] host will lie.
+	ScriptDir string
+	// PlainRepositories are the work trees that presets took for ordinary git checkouts, because Files cannot tell.
+	PlainRepositories []string
 }
 
 // Local returns this machine.

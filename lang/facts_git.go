@@ -32,8 +32,11 @@ func gitRepositories(s *scope, args []value) cty.Value {
 	s.spend(at, 8*factSteps)
 	if !s.Host.Files.Complete() {
 		// Nothing can be read on a sketch, so its repository is a plain one.
-		if paths.Within(dir, host.ReferenceRoot) {
-			dir = host.ReferenceRoot
+		if paths.Within(dir, s.Host.Project()) {
+			dir = s.Host.Project()
+		}
+		if !slices.Contains(s.Host.PlainRepositories, dir) {
+			s.Host.PlainRepositories = append(slices.Clip(s.Host.PlainRepositories), dir)
 		}
 		return cty.TupleVal([]cty.Value{s.describeRepository(gitinfo.Plain(s.Host, dir), true, true, at)})
 	}

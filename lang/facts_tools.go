@@ -155,6 +155,10 @@ func cacheDir(s *scope, _ []value) cty.Value {
 	if home == "" {
 		home = "~" // Resolving it says how to name the home directory.
 	}
+	if s.Host.Project() == host.PortableProject {
+		// No POSIX tool has a digest that is safe, so the whole path is the name.
+		return cty.StringVal(path.Join(home, ".cache/cordonc/scripts", root, "@cordonc-cache"))
+	}
 	label := strings.Map(func(r rune) rune {
 		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' {
 			return r

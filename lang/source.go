@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
@@ -114,7 +113,7 @@ func (l *Loader) locate(name string) string {
 
 // filesAreOnHost reports whether the files that are read are also on the host: this machine, or the reference host.
 func (l *Loader) filesAreOnHost() bool {
-	return l.Host.Local || paths.Within(l.Host.Root, host.ReferenceRoot)
+	return l.Host.Local || paths.Within(l.Host.Root, l.Host.Project())
 }
 
 // onHost returns where a directory of this machine lies on the host, or "" if that is not known.

@@ -16,6 +16,9 @@ var staticTrees = []string{
 	"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/usr/include", "/usr/share", "/nix/store", "/sys",
 }
 
+// StaticTrees returns the trees that are not searched for sockets and pipes.
+func StaticTrees() []string { return slices.Clone(staticTrees) }
+
 func isStatic(path string) bool {
 	return paths.WithinAny(path, staticTrees)
 }

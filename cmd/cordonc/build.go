@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -42,6 +43,9 @@ written if lint finds an error, or the target has a gap that is not accepted.
 			return errors.New("name a target: --target " + english.WordSeries(targets.Names[string](), "or"))
 		case options.Format == cordonc.BPF && toStdout && isTerminal(os.Stdout):
 			return errors.New("the bpf format is binary; pass -o FILE, or use --format asm")
+		}
+		if !toStdout {
+			options.Host.ScriptDir = filepath.Dir(*destination)
 		}
 		var files []string
 		files, options.Command = splitCommand(cmd, args)

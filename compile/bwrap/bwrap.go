@@ -29,6 +29,8 @@ type Invocation struct {
 	// Options set up the namespaces and the files. The filter, session, directory and environment
 	// are left to each user of the invocation, who has a way of their own to set them.
 	Options []Option
+	// firstMount is where the options for files start.
+	firstMount int
 }
 
 // Compile returns the invocation that carries out a plan.
@@ -44,6 +46,7 @@ func Compile(plan *enforce.Plan) (Invocation, diag.List) {
 	// Without this, root keeps its capabilities and can undo every mount.
 	add("", "--cap-drop", "ALL")
 
+	i.firstMount = len(i.Options)
 	for _, step := range plan.Steps {
 		add(step.Why, stepArgs(step, plan)...)
 	}

@@ -14,7 +14,7 @@ import (
 func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 	plan := i.Plan
 	env, problems := plan.FixedEnv()
-	problems = slices.Concat(problems, plan.NotUnicode(command), plan.EnvNotUnicode(), i.cgroupGaps(), plan.UnwatchedLimits(),
+	problems = slices.Concat(plan.UnknownMatches(), problems, plan.NotUnicode(command), plan.EnvNotUnicode(), i.cgroupGaps(), plan.UnwatchedLimits(),
 		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.CPUTime),
 		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.OpenFiles),
 		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.FileSize))

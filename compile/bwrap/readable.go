@@ -2,9 +2,12 @@ package bwrap
 
 import (
 	"bytes"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // Readable returns the script in the form that goldens keep, with the problems of [Invocation.Script].
@@ -14,15 +17,35 @@ import (
 //   - one entry of a policy adds a few lines, about five at most
 //   - shell code that only some policies need is here for all of them, or for none
 //   - there are no source positions, and nothing depends on the order of a policy's entries
-//   - the filter is left out, because the seccomp target shows it
+//   - the filter is left out, because the seccomp target shows it, and so is the code that plans the mounts
 func (i Invocation) Readable(command []string) ([]byte, diag.List) {
-	script, problems := i.Script(command)
+	_, problems := i.Script(command)
+	all := entries(i.Plan)
+	// A group's number depends on those before it, so its first deny names it.
+	first := map[string]string{}
+	for _, e := range all {
+		if name := path.Join(e.path, e.more); e.kind == policy.EffectDeny.String() && e.detail != "0" && (first[e.detail] == "" || name < first[e.detail]) {
+			first[e.detail] = name
+		}
+	}
+	var lines []string
+	for _, e := range all {
+		if name, grouped := first[e.detail]; grouped {
+			e.detail = quote("with " + name)
+		}
+		lines = append(lines, strings.TrimSuffix(e.String(), " ''"))
+	}
+	slices.Sort(lines)
+
+	var s shell
+	for _, line := range slices.Concat(hostChecks(i.Plan), slices.Compact(lines)) {
+		s.line("%s", line)
+	}
+	s.defaultCommand(command)
+	s.launch(i)
 	var out bytes.Buffer
-	for line := range strings.Lines(string(script)) {
-		text := strings.TrimSpace(line)
-		isFilter := strings.HasPrefix(text, `printf '\`)
-		repeatsMount := strings.HasPrefix(text, "cordonc_need") || strings.HasSuffix(text, "*) cordonc_dir=$PWD ;;") || strings.HasSuffix(text, "/*) ;;")
-		if text != "" && !strings.HasPrefix(text, "#") && !isFilter && !repeatsMount {
+	for line := range strings.Lines(s.String()) {
+		if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "#") && !strings.HasPrefix(text, `printf '\`) {
 			out.WriteString(line)
 		}
 	}

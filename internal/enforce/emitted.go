@@ -66,6 +66,17 @@ func (p *Plan) EnvNotUnicode() (problems diag.List) {
 // Nothing can exist under /dev/null, so the enforcer refuses to start.
 func UnexpandedSource(step Step) string { return "/dev/null/unexpanded-" + step.Source }
 
+// UnknownMatches warns that a file which lists its mounts has [Unexpanded] steps.
+func (p *Plan) UnknownMatches() diag.List {
+	for _, rule := range p.Rules {
+		if !rule.IsLiteral() && !p.Host.Files.Complete() {
+			return diag.List{diag.Warningf(rule.Entry.At, "the matches of patterns are not known, so the output lists each pattern and refuses to start").
+				WithHint("build on the machine that runs the sandbox, or use the bwrap script")}
+		}
+	}
+	return nil
+}
+
 // UncreatedDirs warns of the directories that ensure_dir() asks for, in a file that cannot create them.
 func (p *Plan) UncreatedDirs() (warnings diag.List) {
 	for _, grant := range p.Grants {

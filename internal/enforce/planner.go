@@ -252,21 +252,12 @@ func (p *planner) lateSteps() (steps []Step) {
 	return steps
 }
 
-// unexpandedSteps lists the patterns of a host that cannot be searched, with one warning for all.
+// unexpandedSteps lists the patterns of a host that cannot be searched.
 func (p *planner) unexpandedSteps() (steps []Step) {
-	var first diag.Range
 	for _, rule := range p.Rules {
-		if rule.IsLiteral() {
-			continue
+		if !rule.IsLiteral() {
+			steps = append(steps, Step{Op: Unexpanded, Source: rule.Effect.String(), Path: rule.String(), Why: ruleReason(rule)})
 		}
-		if len(steps) == 0 {
-			first = rule.Entry.At
-		}
-		steps = append(steps, Step{Op: Unexpanded, Source: rule.Effect.String(), Path: rule.String(), Why: ruleReason(rule)})
-	}
-	if len(steps) > 0 {
-		p.diags.Add(diag.Warningf(first, "the matches of patterns are not known, so the output lists each pattern and refuses to start").
-			WithHint("build on the machine that runs the sandbox"))
 	}
 	return steps
 }

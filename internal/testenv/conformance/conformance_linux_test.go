@@ -34,6 +34,9 @@ func (r rig) newBatch(first, end int, tally map[string]int) *batch {
 	if first/batchSize%4 < 2 {
 		r = r.withoutPrivateTmp()
 	}
+	if r.target == compile.Bwrap && !r.supervised {
+		r.scriptKind = scriptKind(first/batchSize) % scriptKinds
+	}
 	b := &batch{rig: r, root: r.newDir(), tally: tally}
 	for seed := first; seed < end; seed++ {
 		s := generate(seed, b.root, traits{links: true, mounts: true}, func(s *scenario) bool {
@@ -233,7 +236,8 @@ func TestProofFailsOnABrokenPlan(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, compile.Bwrap, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+			// The bwrap script plans its mounts itself.
+			r := newRig(t, compile.OCI, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
 			r.tamper = c.tamper
 			for first := 0; first < 10*batchSize; first += batchSize {
 				b := r.newBatch(first, first+batchSize, map[string]int{})

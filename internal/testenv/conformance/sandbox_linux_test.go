@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/compile"
-	"github.com/cordonc/cordonc/compile/bwrap"
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -33,6 +32,7 @@ type rig struct {
 	baseline policy.Policy
 	// supervised is true to start the sandbox as run does, and not from an emitted file.
 	supervised bool
+	scriptKind scriptKind
 	// tamper changes each plan before it is emitted.
 	tamper func(*enforce.Plan)
 }
@@ -88,8 +88,8 @@ func (r rig) plan(p policy.Policy) (*enforce.Plan, diag.List, error) {
 
 func (r rig) accepts(p policy.Policy, files host.FS) bool {
 	r.host.Files = files
-	_, _, err := r.plan(p)
-	return err == nil
+	planned, _, err := r.plan(p)
+	return err == nil && (r.scriptKind != portableScript || !grantsCrossLinks(planned.Resolved))
 }
 
 // run starts the emitted file as a user would, and has the probe make the attempts in it.
@@ -101,9 +101,7 @@ func (r rig) run(planned *enforce.Plan, attempts []attempt) (outcomes []outcome,
 	if r.supervised {
 		cmd = r.runner(planned, dir)
 	} else if r.target == compile.Bwrap {
-		invocation, problems := bwrap.Compile(planned)
-		script, more := invocation.Script(command)
-		r.check(errors.Join(append(problems, more...).Err(), os.WriteFile(dir+"/sandbox.sh", script, 0o644)))
+		r.check(os.WriteFile(dir+"/sandbox.sh", r.script(planned, command), 0o644))
 		cmd = r.user.Command("sh", "sandbox.sh")
 	} else {
 		spec, problems := oci.JSON(planned, command)
