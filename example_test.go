@@ -51,11 +51,11 @@ func ExampleBuild() {
 		log.Fatal(err)
 	}
 	for line := range strings.Lines(string(output.Bytes)) {
-		if strings.Contains(line, "bind /srv") {
+		if strings.Contains(line, " /srv") {
 			fmt.Print(strings.TrimLeft(line, " "))
 		}
 	}
 	// Output:
-	// --ro-bind /srv/site /srv/site \
-	// --bind /srv/site/uploads /srv/site/uploads \
+	// read_only:searched /srv/site '' \
+	// read_write:searched /srv/site/uploads '' \
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,6 +70,28 @@ func TestPresetsAndExamplesAreClean(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllStringSubmatch(p.read("docs/presets.md"), -1) {
 		p.adopt("policy.hcl", block[1])
 		p.inside("policy.hcl", "true")
+	}
+}
+
+// A target that an example's comment leaves out must refuse it, or warn that it cannot do all of the job.
+func TestExamplesBuildForTheTargetsThatTheyName(t *testing.T) {
+	p := callersProject(t, "git")
+	p.repository()
+	examples, _ := filepath.Glob("../../examples/*/policy.hcl")
+	for _, example := range examples {
+		text := p.read(strings.TrimPrefix(example, "../../"))
+		named := regexp.MustCompile(`(?m)^# Builds for: ([a-z, ]+)\.`).FindStringSubmatch(text)
+		if named == nil {
+			t.Fatalf("%s does not say which targets it builds for", example)
+		}
+		p.files("policy.hcl", text, "shop.ex", p.read("examples/elixir/shop.ex"))
+		for _, target := range targets.Names[string]() {
+			messages, err := p.start(p.path("cordonc"), "build", "policy.hcl", "--portable", "-o", "../built", "--target", target).CombinedOutput()
+			serves := err == nil && !regexp.MustCompile("cannot hold a proxy|only cordonc eval").Match(messages)
+			if listed := slices.Contains(strings.Split(named[1], ", "), target); serves != listed {
+				t.Errorf("%s: its comment names %s: %t, but: %v\n%s", example, target, listed, err, messages)
+			}
+		}
 	}
 }
 

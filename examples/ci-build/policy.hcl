@@ -3,6 +3,8 @@
 #
 #   go mod download
 #   cordonc run /etc/ci/policy.hcl -- sh -c 'go test ./... && go build -o dist/ ./...'
+#
+# Builds for: bwrap, sbpl, seccomp, oci. With those, the CI system must limit time and output.
 
 use "go" {}
 
@@ -17,6 +19,8 @@ limits {
   wall_time   = "20m"
   output_size = "50MB"
 }
+
+accept_gaps = ["bwrap:wall-time-limit", "bwrap:output-limit", "oci:wall-time-limit", "oci:output-limit"]
 
 expect "only dist is written" {
   can_write    = ["${path.cwd}/dist/app"]

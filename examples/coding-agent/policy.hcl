@@ -2,6 +2,8 @@
 # Copy this file to the top of the project:
 #
 #   cordonc run policy.hcl -- my-agent
+#
+# Builds for: seccomp. The other targets have no proxy, so the agent could not reach its model.
 
 variable "api" { default = "api.example.com:443" }
 

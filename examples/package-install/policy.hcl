@@ -2,6 +2,8 @@
 # Copy this file beside package.json:
 #
 #   cordonc run policy.hcl -- npm install --no-save
+#
+# Builds for: seccomp. The other targets have no proxy, so npm could not reach the registry.
 
 variable "registry" { default = "registry.example.org:443" }
 

@@ -2,6 +2,8 @@
 # Copy this file beside the code:
 #
 #   cordonc run policy.hcl -- python3 server.py
+#
+# Builds for: sbpl, seccomp. Under bwrap or oci, nothing could reach the port.
 
 variable "port" { default = 8080 }
 
@@ -13,6 +15,9 @@ working_dir = "."
 
 listen_ports = [var.port]
 env          = { PORT = var.port }
+
+# A profile cannot keep other machines from the port, so have the service listen on 127.0.0.1.
+accept_gaps = ["sbpl:listen-beyond-loopback"]
 
 limits {
   open_files = 1024

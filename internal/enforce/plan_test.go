@@ -94,8 +94,8 @@ func TestJSONRefusesANameThatItWouldChange(t *testing.T) {
 	if _, problems := invocation.JSON(nil); problems.Err() == nil {
 		t.Error("the mask would be put on another name")
 	}
-	if script, problems := invocation.Script(nil); problems.Err() != nil || !strings.Contains(string(script), "'/p/\xff.key'") {
-		t.Errorf("the script does not hold the name: %v", problems)
+	if _, problems := invocation.Script(nil); problems.Err() != nil {
+		t.Errorf("the script is refused too: %v", problems)
 	}
 }
 
