@@ -113,6 +113,10 @@ func (w *walker) enter(dir string, s state, sockets bool) {
 
 func (w *walker) search(dir string, s state, sockets bool) {
 	w.task.Step()
+	if !w.Host.Files.Complete() {
+		// Where every path exists, "**/a/a" would lead down for ever.
+		s.loops = nil
+	}
 	// In a hidden directory only links matter: their targets keep the protection of their names.
 	visible := !s.sealed()
 	sockets = sockets && visible && w.Host.Files.Complete() && !slices.Contains(staticTrees, dir)
