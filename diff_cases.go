@@ -114,7 +114,7 @@ func (a *caseAnalysis) analyze() ([]caseChange, error) {
 	// With no case analysis most edits are already known to be harmless.
 	a.cases = lang.Cases(old.Residue, current.Residue)
 	found, err := a.compareAll([]combination{nil}, homes, old, current)
-	if len(a.cases) == 0 || err == nil && len(found) == 0 && sameOpenParts(old, current) {
+	if len(a.cases) == 0 || err == nil && len(found) == 0 && sameOpenParts(old, current) && !a.after.loader.ComputesProfile() {
 		return found, err
 	}
 	combinations := a.combinations(old, current)

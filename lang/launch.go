@@ -128,6 +128,9 @@ func (l *Loader) Dependences() ([]string, error) {
 	return slices.Sorted(maps.Keys(other.assumed.lines)), nil
 }
 
+// ComputesProfile reports whether another launch may read a seccomp profile that this one has not.
+func (l *Loader) ComputesProfile() bool { return l.computesProfile }
+
 // read records that an input is read, and returns what is assumed of it.
 func (a *assumed) read(input Input, takesText bool) (c Case, narrowed bool) {
 	if a.compared[input] == nil {

@@ -91,6 +91,8 @@ type Loader struct {
 	routes map[route][]diag.Range
 	// repeats has the calls of File and Preset so far, to be made again on another loader.
 	repeats []func(*Loader) (policy.Policy, error)
+	// computesProfile records that the name of a seccomp profile is not a literal.
+	computesProfile bool
 	// assumed is nil unless the loader comes from [Loader.Assuming].
 	assumed *assumed
 }

@@ -94,6 +94,10 @@ func (attrs syscallAttributes) number(name string) sysrule.Value {
 func decodeSyscalls(b *body, block *hclsyntax.Block) {
 	b.refuseBlocks(block, "call")
 	attrs := syscallAttributes(b.attributesOf(block, "profile", "default", "errno", "allow", "except", "deny"))
+	if profile, set := block.Body.Attributes["profile"]; set {
+		_, isLiteral := literalText(profile.Expr)
+		b.computesProfile = b.computesProfile || !isLiteral
+	}
 	errno, exceptions := attrs.number("errno"), attrs.names("except")
 	withErrno := func(rule sysrule.Rule) sysrule.Rule {
 		if rule.Action == sysrule.Deny && rule.Errno == "" {

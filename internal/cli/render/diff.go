@@ -131,6 +131,7 @@ type change struct {
 	Undecided bool             `json:"undecided,omitzero"`
 	Platform  host.OS          `json:"platform,omitzero"`
 	Programs  []string         `json:"programs,omitzero"`
+	Launch    string           `json:"launch,omitzero"`
 }
 
 type witness struct {
@@ -154,7 +155,7 @@ func DiffJSON(comparisons []cordonc.Comparison) ([]byte, error) {
 		for j, c := range compared.Changes {
 			policies[i].Changes[j] = change{
 				c.Direction, string(c.Field), c.Message, witness{c.Witness.Action, c.Witness.Subject.Text},
-				c.Before, c.After, c.More, c.Undecided, c.Platform, c.Programs,
+				c.Before, c.After, c.More, c.Undecided, c.Platform, c.Programs, c.Launch,
 			}
 		}
 	}
