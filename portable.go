@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -53,4 +54,15 @@ func (b *Builder) LoadPortable(ctx context.Context, source Source, system host.O
 		}
 	}
 	return portable, nil
+}
+
+// InEveryLaunch returns the entries that do not depend on the launch, with stand-ins for the paths that do.
+func (p Portable) InEveryLaunch() (policy.Policy, error) {
+	fixed, err := p.assuming(lang.Assumptions{})
+	if err != nil {
+		return policy.Policy{}, err
+	}
+	entries := fixed.Policy
+	entries.Sources, entries.Reserved = p.Policy.Sources, p.Policy.Reserved
+	return entries, nil
 }

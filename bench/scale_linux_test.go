@@ -90,7 +90,7 @@ func BenchmarkScale(b *testing.B) {
 				"build --target seccomp policy.hcl -- true", "build --target sbpl --portable policy.hcl -- true",
 				"run policy.hcl -- true", "lint", "merge policy.hcl", "fmt --check", "explain policy.hcl", "test", "diff old.hcl policy.hcl", "golden",
 			} {
-				// Each program block has goldens of its own.
+				// Each program block is compiled for every target.
 				if command != "golden" || kind.name != "programs" {
 					commandGrowth(b, dirs, command)
 				}

@@ -14,7 +14,6 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/policy/facts"
 	"github.com/cordonc/cordonc/lang"
@@ -64,13 +63,15 @@ func (b *builder) build(ctx context.Context, policyFile, config string) (built, 
 			return built{}, err
 		}
 		loaded[system], result.meaning.root = portable, portable.Host.Root
-		maps.Copy(all, facts.Of(portable.Policy, portable.Host))
-		for _, line := range portable.Dependences {
-			all[facts.Fact{When: policy.Condition{Platform: system}, Text: dependsWord + " " + escape.Printable(line)}] = true
-		}
 		for _, preset := range portable.Presets {
 			available[preset] = b.presetFacts(preset, portable.Host.Root)
 		}
+		entries := facts.Of(portable.Policy, portable.Host)
+		depends, err := dependences(portable, entries, available)
+		if err != nil {
+			return built{}, err
+		}
+		all = facts.Union(all, entries, depends)
 	}
 	result.meaning.share(all, available)
 	if result.files, err = b.render(result.meaning, result.targets); err != nil {

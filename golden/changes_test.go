@@ -71,6 +71,7 @@ func changedLines(report golden.Report) (lines []string) {
 }
 
 func TestOneLineOfPolicyIsFewLinesOfGolden(t *testing.T) {
+	t.Parallel()
 	for _, base := range []string{"read_write = [\".\"]\n", "read_write = [\".\"]\nuse \"git\" {}\nuse \"node\" {}\nuse \"secrets\" {}\n"} {
 		p := newProject(t)
 		p.write("policy.hcl", base)
@@ -132,6 +133,22 @@ func TestSharedChangesShowOnce(t *testing.T) {
 	}
 }
 
+func TestWiderOnlyInAnotherLaunch(t *testing.T) {
+	const inCI = `env("CI", "") == "true"`
+	for kept, removed := range map[string]string{
+		"read_write = " + inCI + ` ? ["/srv"] : []`:                         `deny = ["/srv/keys"]`,
+		"read_write = [\"/srv\"]\ndeny = " + inCI + ` ? [] : ["/srv/keys"]`: `deny = ["/srv/keys"]`,
+	} {
+		p := newProject(t)
+		p.write("policy.hcl", kept+"\ngroup { "+removed+" }")
+		p.update(p.compare())
+		p.write("policy.hcl", kept)
+		if report := p.compare(); !isWider(report) {
+			t.Errorf("%s: without %s, the changes are %v", kept, removed, report.Changes)
+		}
+	}
+}
+
 // pieces can each be in a policy or not, in any order. A list's elements are between bars.
 var pieces = []string{
 	`read_write = [|"."|"/srv/out"|]`, `read_only = [|"/srv/a"|"/srv/b/c"|"~/notes"|]`, `read_write = [|"/srv/b"|]`, `read_write = [|"/project"|]`,
@@ -163,6 +180,7 @@ func spell(random *rand.Rand, chosen []choice) (text string) {
 }
 
 func TestGoldensFollowMeaning(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func() choice { return choice{pieces[random.IntN(len(pieces))], blocks[random.IntN(len(blocks))]} }
 	p := newProject(t)

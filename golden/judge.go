@@ -124,6 +124,9 @@ func compareMeanings(before, after meaning) (changes cordonc.Changes, err error)
 			}
 		}
 	}
+	if !changes.Wider() && mayWidenElsewhere(after, entries[0], entries[1]) {
+		changes = append(changes, undecided("may allow more in another launch, for which diff can tell"))
+	}
 	slices.SortStableFunc(changes, func(a, b cordonc.Change) int { return a.Direction.Compare(b.Direction) })
 	return changes, nil
 }

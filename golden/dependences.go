@@ -1,0 +1,63 @@
+package golden
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/policy/facts"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// hereWord follows dependsWord for a fact that holds on the reference host only through a dependence.
+// Without it, an entry could be added or removed unseen where a dependence gives the same one there.
+const hereWord = "here"
+
+// plainPreset matches the dependence that says only that a preset is used.
+var plainPreset = regexp.MustCompile(`^(\w+ "[^"]*": )*use "\w+"$`)
+
+func isOwnDependence(line string) bool { return !plainPreset.MatchString(line) }
+
+// dependences returns the depends lines of a policy that has the given entries and presets.
+func dependences(p cordonc.Portable, entries facts.Set, presets map[string]facts.Set) (facts.Set, error) {
+	set := facts.Set{}
+	for _, line := range p.Dependences {
+		set[facts.Fact{When: policy.Condition{Platform: p.Host.OS}, Text: escape.Printable(line)}] = true
+	}
+	if slices.ContainsFunc(p.Dependences, isOwnDependence) {
+		fixed, err := p.InEveryLaunch()
+		if err != nil {
+			return nil, err
+		}
+		varying := entries.Minus(facts.Of(fixed, p.Host))
+		for _, preset := range presets {
+			varying = varying.Minus(preset)
+		}
+		maps.Copy(set, varying.Marked(hereWord))
+	}
+	return set.Marked(dependsWord), nil
+}
+
+// Adding or removing a fact that starts with one of these allows nothing new, whatever else the policy says.
+var (
+	safeToAdd    = []string{"deny", "deny_write", "deny_hosts", "unset_env", "expect", facts.PolicyFile, facts.Reserved}
+	safeToRemove = []string{"loopback_ports", "listen_ports", "pass_env", "mach_services", "accept_gaps", "expect"}
+)
+
+// mayWidenElsewhere reports whether a change could be wider in a launch that has other entries than the reference host's.
+func mayWidenElsewhere(m meaning, before, after facts.Set) bool {
+	depends, _ := m.parts[m.name].Cut(dependsWord)
+	has := func(set facts.Set, match func(string) bool) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(set)), func(f facts.Fact) bool { return match(f.Text) })
+	}
+	notIn := func(safe []string) func(string) bool {
+		return func(text string) bool {
+			first, _, _ := strings.Cut(text, " ")
+			return !slices.Contains(safe, first)
+		}
+	}
+	return has(depends, isOwnDependence) && (has(after.Minus(before), notIn(safeToAdd)) || has(before.Minus(after), notIn(safeToRemove)))
+}
