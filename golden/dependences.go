@@ -33,6 +33,9 @@ func dependences(p cordonc.Portable, entries facts.Set, presets map[string]facts
 			return nil, err
 		}
 		varying := entries.Minus(facts.Of(fixed, p.Host))
+		// Neither allows anything, and InEveryLaunch leaves them out.
+		_, varying = varying.Cut("expect")
+		_, varying = varying.Cut("working_dir")
 		for _, preset := range presets {
 			varying = varying.Minus(preset)
 		}
