@@ -75,8 +75,11 @@ func (v *supervisor) attach(s *session) error {
 		}
 	}
 	config := supervise.Config{
-		Policy: s.Policy, GuardsNames: v.guardsNames, Answers: &v.answers, Failed: v.abortFunc(s),
+		Policy: s.Policy, Answers: &v.answers, Failed: v.abortFunc(s),
 		CallerIsRootInside: s.backend.mapsToRoot && s.Policy.Host.UID != 0,
+	}
+	if v.guardsNames {
+		config.Judges = supervise.Writes
 	}
 	if s.Observe != nil {
 		config.Observe = func(attempt supervise.Attempt) {

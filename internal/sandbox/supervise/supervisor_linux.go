@@ -23,8 +23,8 @@ import (
 type Config struct {
 	// Policy is as the sandbox is mounted: the result of [policy.Resolved.Supervised].
 	Policy *policy.Resolved
-	// GuardsNames keeps the command from making denied names. Asking about files implies it.
-	GuardsNames bool
+	// Judges says which calls are judged. Asking about files implies [Opens].
+	Judges Scope
 	// Answers is needed if the policy asks about files.
 	Answers *ask.Memory
 	// Observe, if set, is told of each attempt before it is made, on one goroutine.
@@ -41,7 +41,7 @@ type Supervisor struct {
 	// Filter is the policy's syscall filter, less what the supervisor has taken over.
 	Filter systable.Table
 
-	asks, protectsLinks bool
+	GuardsNames, asks, protectsLinks bool
 	// forms and refusals are by the numbers of the calls.
 	forms    map[uint32]form
 	refusals map[uint32]systable.Entry
@@ -77,7 +77,7 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 		forms: map[uint32]form{}, refusals: map[uint32]systable.Entry{},
 		callers: callers{}, ownLinks: map[int]int{}, umask: -1, buffer: make([]byte, unix.PathMax),
 	}
-	s.GuardsNames = s.GuardsNames || s.asks
+	s.GuardsNames = s.Judges > Nothing || s.asks
 	s.protectsLinks = s.GuardsNames && protectsLinks(s.Policy)
 	if err := s.configureStage(spec); err != nil {
 		return nil, nil, err

@@ -1,0 +1,13 @@
+package supervise
+
+// Scope says which calls a supervisor judges by the names of their files. Each includes the ones before it.
+type Scope uint8
+
+const (
+	// Nothing leaves files to the mounts. Such a supervisor only observes.
+	Nothing Scope = iota
+	// Writes are the calls that write, make, remove or rename a file, or change its attributes.
+	Writes
+	// Opens adds every open, and so holds a deny inside a grant.
+	Opens
+)
