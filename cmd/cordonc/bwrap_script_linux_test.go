@@ -26,10 +26,12 @@ func TestScriptHidesWhatIsMadeAfterTheBuild(t *testing.T) {
 			p.files("odd/"+odd+".key", "secret\n")
 		}
 		p.files("public.key", "shown\n", "target", "secret\n", "closed/a.key", "secret\n")
+		p.outside(`mkdir ../tools; for tool in awk find grep readlink; do ln -s "$(command -v busybox)" ../tools/$tool; done
+			sed "s|^cordonc_tools=|&${PWD%/*}/tools:|" bin/local.sh >bin/busybox.sh; ! cmp -s bin/local.sh bin/busybox.sh`)
 		p.outside("rm gone; ln -s target link.key; chmod 0 closed")
 		defer p.outside("chmod 700 closed")
 		for _, shell := range []string{"sh", "bash", "busybox sh"} {
-			for _, script := range []string{"bin/local.sh", "bin/portable.sh"} {
+			for _, script := range []string{"bin/local.sh", "bin/portable.sh", "bin/busybox.sh"} {
 				got := p.outside(shell + " " + script + ` sh -c 'exec 2>/dev/null; chmod 700 closed; find odd closed ! -type d -exec cat {} +
 					cat target public.key; mv odd/sub moved && echo moved; mv bin moved && echo moved; (echo >>` + script + `) && echo changed; true'`)
 				if p.outside("chmod 0 closed"); got != "shown" {

@@ -26,12 +26,13 @@ function levels(dir,   rule, node, i, r, most, rest, list) {
   }
   return most + 0
 }
-# findIn returns a find command that stays out of what has a search of its own, or cannot be seen.
-function findIn(dir, limit,   stop, i, pruned) {
+# pruning returns the tests that keep find out of what has a search of its own, cannot be seen, or lies too deep.
+function pruning(dir, limit,   stop, i, tests, tooDeep) {
   for (stop in stops) if (stop != dir && within(stop, dir) && (stops[stop] != "static" || !levels(stop)))
-    pruned = pruned " -o -path " quote(escape(stop, "\\[*?"))
-  if (limit < unlimited) { for (i = depth(dir) + limit; i > 0; i--) stop = (i == depth(dir) + limit ? "" : stop) "/?*"; pruned = pruned " -o -path " quote(stop) }
-  return "find " quote(dir) (pruned == "" ? "" : " \\( ! -type d -o ! \\(" substr(pruned, 4) " \\) -o -prune \\)")
+    tests = tests " -path " quote(escape(stop, "\\[*?")) " -prune -o"
+  if (limit == unlimited) return tests
+  for (i = depth(dir) + limit; i; i--) tooDeep = tooDeep "/?*"
+  return tests " -path " quote(tooDeep) " -prune -o"
 }
 # A record starts with "//", which no path contains, so a name may have newlines. Those names, sockets and pipes go around grep.
 function collect(finds, closedFinds,   command, line, count, record, done, i, path) {
@@ -48,7 +49,7 @@ function collect(finds, closedFinds,   command, line, count, record, done, i, pa
     else { candidates[path]; want(path) }
   }
 }
-function search(first,   path, r, roots, limit, finds, closedFinds, command, list, tries, rule, node, i, hidden) {
+function search(first,   path, r, roots, limit, finds, closedFinds, command, pruned, list, tries, rule, node, i, hidden) {
   for (path in grants) if (sources[path] != "" && kind(sources[path]) == "dir") roots[sources[path]] = roots[sources[path]] || first == 1 && is(path, "searched")
   for (r = first; r <= rules; r++) if (patterns[r] != "" && files[r] == "dir" && namesOf(anchors[r], list)) {
     path = nearest(anchors[r], stops)
@@ -56,9 +57,12 @@ function search(first,   path, r, roots, limit, finds, closedFinds, command, lis
   }
   for (path in roots) {
     if (first > 1 && !touched(path, first) || !(limit = roots[path] ? unlimited : levels(path))) continue
-    command = findIn(path, limit)
-    finds = finds command " \\( \\( -type s -o -type p -o -path \047*\n*\047 \\) -exec sh -c \047printf \"//path%s\\n\" \"$@\" >&3\047 sh {} + -o -print \\) || echo //fail >&3;"
-    closedFinds = closedFinds command " -type d -exec sh -c \047for d; do [ -r \"$d\" ] && [ -x \"$d\" ] && [ ${#d} -lt 3800 ] || printf \"//shut%s\\n\" \"$d\"; done\047 sh {} +;"
+    # The find of BusyBox loses the last files of "-exec {} +" in an expression with parentheses.
+    command = "find " quote(path); pruned = " ! -type d -o" pruning(path, limit)
+    finds = finds command " \\(" pruned " -type d \\) \\( \\( -type s -o -type p -o -path \047*\n*\047 \\)" \
+      " -exec sh -c \047printf \"//path%s\\n\" \"$1\" >&3\047 sh {} \\; -o -print \\) || echo //fail >&3;"
+    closedFinds = closedFinds command pruned " -exec sh -c \047for d; do" \
+      " [ -r \"$d\" ] && [ -x \"$d\" ] && [ ${#d} -lt 3800 ] || printf \"//shut%s\\n\" \"$d\"; done\047 sh {} +;"
   }
   # find also fails if a file goes while it looks.
   for (tries = 0; finds != ""; tries++) {
