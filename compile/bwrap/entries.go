@@ -9,10 +9,12 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -60,6 +62,9 @@ func entries(plan *enforce.Plan) []entry {
 		for _, path := range slices.Concat(sockets, pipes) {
 			all = append(all, entry{kind: "endpoint", path: path})
 		}
+	}
+	if gapname.ParseAll(plan.AcceptGaps).Cover(compile.Bwrap.Enforcer(), enforce.DeniedPathCreation.Name) {
+		all = append(all, entry{kind: "accept_creation"})
 	}
 	if dir := plan.Policy.WorkingDir; dir.Text != "" {
 		all = append(all, entry{kind: "working_dir", path: absolute(plan, dir)})

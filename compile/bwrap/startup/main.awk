@@ -5,6 +5,7 @@ BEGIN {
     split(ARGV[a], word, ":"); entry[++entries] = word[1]; detail[entries] = word[2]; one[entries] = ARGV[a + 1] ""; two[entries] = ARGV[a + 2] ""
     if (word[1] == "accent") { composed[++accents] = one[entries]; decomposed[accents] = two[entries] }
     else if (word[1] == "tmpfs_size") tmpfsSize = one[entries]
+    else if (word[1] == "accept_creation") creationAccepted = 1
     else if (word[1] == "link") links[one[entries]] = two[entries]
     else if (word[1] == "installed") stops[one[entries]] = "static"
     else if (word[1] != "proc" && word[1] != "dev") want(one[entries])
@@ -31,6 +32,7 @@ BEGIN {
     if (++rounds > 40) fail("the links among the protected files lead on too far")
     a = searched + 1; searched = rules; search(a)
   } while (searched < rules)
+  if (!creationAccepted) refuseCreatable()
   gatherPoints(); emitMounts()
   exit
 }

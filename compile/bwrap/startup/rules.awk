@@ -140,3 +140,17 @@ function carryOverLink(path,   rule, node, i, r, list) {
   for (i = split(substr(matched[path], length(matched[parent(path)]) + 1), list, " "); i; i--)
     if (effects[list[i]] != "deny_except" && !excepted(path, groups[list[i]])) carry(list[i], path, "")
 }
+# No mount keeps a name from being made. The build found no such name, but the host may have changed since.
+function refuseCreatable(   r, i, list) {
+  for (r = 1; r <= rules; r++) {
+    if (anchors[r] == "" || effects[r] == "deny_except" || groups[r] == "policy") continue
+    if (files[r] != "missing" && files[r] != "link" && (patterns[r] == "" || files[r] != "dir")) continue
+    reach(anchors[r])
+    if (files[r] != "link" && excepted(anchors[r], groups[r])) continue
+    for (i = namesOf(files[r] == "dir" ? anchors[r] : parent(anchors[r]), list); i; i--) {
+      look(list[i])
+      if (access == 2) fail("the command could create " anchors[r] (patterns[r] == "" ? ", which is missing or a link" : "/" patterns[r]) \
+        "; restore it, or accept the gap bwrap:denied-path-creation and build again")
+    }
+  }
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/compile/bwrap"
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
@@ -35,7 +36,10 @@ func (r rig) script(planned *enforce.Plan, command []string) []byte {
 		// A mount point may be missing as yet.
 		planned, _ = enforce.NewPlan(resolved)
 	}
-	invocation, problems := bwrap.Compile(planned)
+	// The judge makes allowance for this gap wherever the plan reports it.
+	accepting := *planned.Resolved
+	accepting.AcceptGaps = []diag.Name{{Text: string(enforce.DeniedPathCreation.Name)}}
+	invocation, problems := bwrap.Compile(&enforce.Plan{Resolved: &accepting, Steps: planned.Steps})
 	script, more := invocation.Script(command)
 	r.check(append(problems, more...).Err())
 	return script
