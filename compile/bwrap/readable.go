@@ -42,7 +42,7 @@ func (i Invocation) Readable(command []string) ([]byte, diag.List) {
 		s.line("%s", line)
 	}
 	s.defaultCommand(command)
-	s.launch(i)
+	_ = s.launch(i) // Script has reported these problems.
 	var out bytes.Buffer
 	for line := range strings.Lines(s.String()) {
 		if text := strings.TrimSpace(line); text != "" && !strings.HasPrefix(text, "#") && !strings.HasPrefix(text, `printf '\`) {
