@@ -51,11 +51,11 @@ func ExampleBuild() {
 		log.Fatal(err)
 	}
 	for line := range strings.Lines(string(output.Bytes)) {
-		if strings.Contains(line, " /srv") {
+		if strings.Contains(line, "bind /srv") {
 			fmt.Print(strings.TrimLeft(line, " "))
 		}
 	}
 	// Output:
-	// read_only:searched /srv/site '' \
-	// read_write:searched /srv/site/uploads '' \
+	// --ro-bind /srv/site /srv/site \
+	// --bind /srv/site/uploads /srv/site/uploads \
 }

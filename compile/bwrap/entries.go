@@ -26,7 +26,13 @@ type entry struct {
 	path, more string
 }
 
+// bindOptions are the kinds of entry that are spelled as bwrap's options, which reviewers know.
+var bindOptions = map[string]string{policy.ReadOnly.String(): "--ro-bind", policy.ReadWrite.String(): "--bind"}
+
 func (e entry) String() string {
+	if option, binds := bindOptions[e.kind]; binds {
+		e.kind, e.path, e.more = option, cmp.Or(e.more, e.path), e.path
+	}
 	return strings.TrimSuffix(e.kind+":"+e.detail, ":") + " " + placed(e.path) + " " + placed(e.more)
 }
 
@@ -122,12 +128,12 @@ func grantEntries(plan *enforce.Plan, searches bool) (list []entry) {
 		baseline := grant.Origin == policy.FromBaseline
 		static := slices.ContainsFunc(policy.StaticTrees(), func(tree string) bool { return paths.Within(grant.Source, tree) })
 		traits := map[string]bool{
-			"baseline": baseline,
-			"home":     baseline && grant.Entry.Path.InHome(),
-			"own":      grant.Kind == policy.Tmpfs && grant.Origin.Own(),
-			"ensure":   grant.Ensure && slices.Contains(created, cmp.Or(grant.Source, grant.Path)),
-			"optional": grant.Optional && !grant.Ensure,
-			"searched": searches && grant.Source != "" && !static && (!baseline || len(plan.Names(grant.Source)) > 1),
+			"baseline":   baseline,
+			"home":       baseline && grant.Entry.Path.InHome(),
+			"own":        grant.Kind == policy.Tmpfs && grant.Origin.Own(),
+			"ensure":     grant.Ensure && slices.Contains(created, cmp.Or(grant.Source, grant.Path)),
+			"optional":   grant.Optional && !grant.Ensure,
+			"unsearched": grant.Source != "" && (!searches || static || baseline && len(plan.Names(grant.Source)) < 2),
 		}
 		maps.DeleteFunc(traits, func(_ string, has bool) bool { return !has })
 		e := entry{kind: grant.Kind.String(), detail: strings.Join(slices.Sorted(maps.Keys(traits)), ",")}

@@ -3,6 +3,10 @@ BEGIN {
   script = ARGV[1]; callersDir = ARGV[2]; kinds["/"] = "dir"; nodes = 2; loops[2]; unlimited = 9999; at[0] = "/"
   for (a = 3; a < ARGC; a += 3) {
     split(ARGV[a], word, ":"); entry[++entries] = word[1]; detail[entries] = word[2]; one[entries] = ARGV[a + 1] ""; two[entries] = ARGV[a + 2] ""
+    if (word[1] ~ /bind$/) {
+      entry[entries] = word[1] == "--bind" ? "read_write" : "read_only"
+      one[entries] = ARGV[a + 2] ""; two[entries] = ARGV[a + 1] "" == one[entries] ? "" : ARGV[a + 1] ""
+    }
     if (word[1] == "accent") { composed[++accents] = one[entries]; decomposed[accents] = two[entries] }
     else if (word[1] == "tmpfs_size") tmpfsSize = one[entries]
     else if (word[1] == "accept_creation") creationAccepted = 1

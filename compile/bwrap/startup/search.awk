@@ -50,7 +50,7 @@ function collect(finds, closedFinds,   command, line, count, record, done, i, pa
   }
 }
 function search(first,   path, r, roots, limit, finds, closedFinds, command, pruned, list, tries, rule, node, i, hidden) {
-  for (path in grants) if (sources[path] != "" && kind(sources[path]) == "dir") roots[sources[path]] = roots[sources[path]] || first == 1 && is(path, "searched")
+  for (path in grants) if (sources[path] != "" && kind(sources[path]) == "dir") roots[sources[path]] = roots[sources[path]] || first == 1 && !is(path, "unsearched")
   for (r = first; r <= rules; r++) if (patterns[r] != "" && files[r] == "dir" && namesOf(anchors[r], list)) {
     path = nearest(anchors[r], stops)
     if (!(path in roots && roots[path])) roots[anchors[r]] += 0
