@@ -230,7 +230,7 @@ func (d *baseDiff) changes(v policyfile.Versions) (changes Changes, err error) {
 		changes = Changes{doubt(fmt.Sprintf("is compared with the empty policy, because at the revision cordonc %v", err))}
 	case err != nil:
 		return nil, err
-	case former.equal(present) && !after.loader.ComputesProfile():
+	case before != nil && d.unchanged(before, after, former.equal(present)):
 		return nil, nil
 	}
 	if after.loader.Incomplete() || before != nil && before.loader.Incomplete() {
@@ -348,11 +348,11 @@ func (d *baseDiff) ceilingChanges(oldFile, newFile, dir string) (Changes, error)
 		loaded[i], _ = load(source, loader)
 		readsSecret = readsSecret || loader.Mask() != nil
 	}
-	if former.equal(present) && (loaded[1] == nil || !loaded[1].loader.ComputesProfile()) {
-		return nil, nil
-	}
 	invalid := Changes{doubt("the old or the new ceiling is not valid")}
-	if loaded[0] == nil || loaded[1] == nil {
+	switch valid := loaded[0] != nil && loaded[1] != nil; {
+	case !valid && former.equal(present), valid && d.unchanged(loaded[0], loaded[1], former.equal(present)):
+		return nil, nil
+	case !valid:
 		return invalid, nil
 	}
 	changes, err := compare(loaded[0], loaded[1], nil)

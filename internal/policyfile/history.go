@@ -54,6 +54,8 @@ type Survey struct {
 	Dirs []string
 	// Unreadable are the submodules that have changed and are not checked out.
 	Unreadable []string
+	// ChangedLinks are those of the whole repository, as [gitrev.Revision.ChangedLinks] gives them.
+	ChangedLinks map[string]string
 
 	past Past
 	// others are the files of the work tree that are not among the policies.
@@ -67,6 +69,9 @@ func (p Past) Survey(roots []string) (*Survey, error) {
 		return nil, err
 	}
 	s := &Survey{past: p}
+	if s.ChangedLinks, err = p.ChangedLinks(files); err != nil {
+		return nil, err
+	}
 	former, present := map[string]bool{}, map[string]bool{}
 	for _, root := range roots {
 		located, err := p.Locate(root)

@@ -1,0 +1,52 @@
+package cordonc
+
+import (
+	"path"
+	"sync/atomic"
+
+	"github.com/cordonc/cordonc/host"
+)
+
+// formerLinks is this machine's files, with the links of a repository as they were at a revision.
+type formerLinks struct {
+	host.FS
+	// targets has each link that has changed, with no target if it is new.
+	targets map[string]string
+	// met is set once a lookup has come across one.
+	met atomic.Bool
+}
+
+func (f *formerLinks) Kind(name string) (host.Kind, error) {
+	for at := name; at != path.Dir(at); at = path.Dir(at) {
+		target, changed := f.targets[at]
+		if !changed {
+			continue
+		}
+		if f.met.Store(true); at == name && target != "" {
+			return host.Link, nil
+		}
+		return host.Assumed, nil // The disk would answer for the new link's target.
+	}
+	return f.FS.Kind(name)
+}
+
+func (f *formerLinks) ReadLink(name string) (string, error) {
+	if target := f.targets[name]; target != "" {
+		return target, nil
+	}
+	return f.FS.ReadLink(name)
+}
+
+// unchanged gives the old version of a policy the links that it had, and
+// reports whether the new one has the same text and reaches no link that has changed.
+func (d *baseDiff) unchanged(before, after *Loaded, sameText bool) bool {
+	sameText = sameText && !after.loader.ComputesProfile()
+	if len(d.survey.ChangedLinks) == 0 || !before.Host.Local {
+		return sameText
+	}
+	links := &formerLinks{FS: before.Host.Files, targets: d.survey.ChangedLinks}
+	if before.Host.Files = links; sameText {
+		_, _ = compare(before, after, nil) // Only the lookups count.
+	}
+	return sameText && !links.met.Load()
+}
