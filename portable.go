@@ -27,7 +27,7 @@ func (b *Builder) LoadPortable(ctx context.Context, source Source, system host.O
 	}
 	loaded, err := Load(source, h)
 	if err == nil {
-		err = loaded.checkPrograms()
+		err = loaded.checkProgramsForGoldens()
 	}
 	if err == nil {
 		err = loaded.CheckWritable()
@@ -54,6 +54,24 @@ func (b *Builder) LoadPortable(ctx context.Context, source Source, system host.O
 		}
 	}
 	return portable, nil
+}
+
+// checkProgramsForGoldens leaves room for fewer programs than lint does, since each is compiled for every target.
+func (l *Loaded) checkProgramsForGoldens() error {
+	const targets, mostPrograms = 4, 250
+	programs := l.Policy.Programs()
+	if err := l.checkPrograms(); err != nil || len(programs) <= fewPrograms {
+		return err
+	}
+	cost, _ := l.sharedCost()
+	return limitPrograms(programs, max(targets*cost, policy.MaxComparisons/mostPrograms))
+}
+
+// MovedTo returns the policy as it loads if its directory is another.
+func (p Portable) MovedTo(root string) (*Loaded, error) {
+	options := p.loader.Options
+	options.Host.Root, options.Host.Cwd = root, root
+	return load(p.source, lang.NewLoader(options))
 }
 
 // InEveryLaunch returns the entries that do not depend on the launch, with stand-ins for the paths that do.

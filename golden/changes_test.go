@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/golden"
 	"github.com/cordonc/cordonc/policy"
@@ -146,6 +148,55 @@ func TestWiderOnlyInAnotherLaunch(t *testing.T) {
 		if report := p.compare(); !isWider(report) {
 			t.Errorf("%s: without %s, the changes are %v", kept, removed, report.Changes)
 		}
+	}
+}
+
+func TestReferenceRootIsNotTheProject(t *testing.T) {
+	const grant = "read_write = [\".\"]\n"
+	for before, after := range map[string]string{
+		grant + `deny = ["${path.root}/s"]`:               grant + `deny = ["/project/s"]`,
+		grant + `deny = ["${path.root}/s", "/project/s"]`: grant + `deny = ["/project/s"]`,
+		`read_only = [path.root]`:                         `read_only = ["/project"]`,
+		grant:                                             `read_write = ["../project"]`,
+	} {
+		p := newProject(t)
+		p.write("policy.hcl", before)
+		p.update(p.compare())
+		p.write("policy.hcl", after)
+		if report := p.compare(); !isWider(report) {
+			t.Errorf("from %s to %s, the changes are %v", before, after, report.Changes)
+		}
+	}
+}
+
+func TestGoldensAsEditorsSaveThem(t *testing.T) {
+	p := newProject(t)
+	p.write("policy.hcl", `read_write = ["."]`)
+	fresh := p.compare()
+	p.update(fresh)
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	for name, save := range map[string]func(string) string{
+		"BOM and CRLF":     func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
+		"no last line end": func(text string) string { return strings.TrimSuffix(text, "\n") },
+		"UTF-16":           func(text string) string { saved, _ := utf16.String(text); return saved },
+	} {
+		for _, file := range fresh.Files {
+			p.write("golden/"+filepath.Base(file.Path), save(file.Built))
+		}
+		if report := p.compare(); len(report.Files) > 0 {
+			t.Errorf("%s: %s is %s", name, report.Files[0].Path, report.Files[0].Status)
+		}
+	}
+}
+
+func TestTooManyProgramsAreRefused(t *testing.T) {
+	p, text := newProject(t), ""
+	for i := range 251 {
+		text += fmt.Sprintf("program \"p%d\" { pass_env = [\"A\"] }\n", i)
+	}
+	p.write("policy.hcl", text)
+	if report := golden.Compare(t.Context(), []string{p.dir}, ""); len(report.Problems) != 1 || !strings.Contains(report.Problems[0].Message, "limit of 250") {
+		t.Errorf("the problems are %v", report.Problems)
 	}
 }
 

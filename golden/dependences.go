@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/policy/facts"
 	"github.com/cordonc/cordonc/policy"
@@ -41,8 +42,44 @@ func dependences(p cordonc.Portable, entries facts.Set, presets map[string]facts
 		}
 		maps.Copy(set, varying.Marked(hereWord))
 	}
-	return set.Marked(dependsWord), nil
+	absolute, err := absoluteInProject(p, entries)
+	return facts.Union(set, absolute.Marked(absoluteWord)).Marked(dependsWord), err
 }
+
+// absoluteWord follows dependsWord for a path that is spelled out, and lies in the project on the reference host only.
+const absoluteWord = "absolute"
+
+// otherProject is a second place for the project, which no policy is expected to name.
+const otherProject = "/other/@project"
+
+func inOtherProject(root string) string {
+	return otherProject + strings.TrimPrefix(root, host.ReferenceRoot)
+}
+
+// absoluteInProject returns the entries that spell out /project, which path.root also gives
+// on the reference host. With them come those that give the same path by path.root.
+func absoluteInProject(p cordonc.Portable, entries facts.Set) (facts.Set, error) {
+	inProject := func(f facts.Fact) bool { return projectPath.MatchString(f.Text) }
+	_, entries = entries.Cut(facts.PolicyFile)
+	_, entries = entries.Cut(facts.Reserved)
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(entries)), inProject) {
+		return nil, nil
+	}
+	loaded, err := p.MovedTo(inOtherProject(p.Host.Root))
+	if err != nil {
+		return nil, err
+	}
+	moved, found := facts.Of(loaded.Policy, loaded.Host), facts.Set{}
+	for fact := range moved {
+		here := facts.Fact{When: fact.When, Text: strings.ReplaceAll(fact.Text, otherProject, host.ReferenceRoot)}
+		if moved[here] && inProject(here) {
+			found[fact] = true
+		}
+	}
+	return found, nil
+}
+
+var projectPath = regexp.MustCompile(` "?` + host.ReferenceRoot + `(/| |$)`)
 
 // Adding or removing a fact that starts with one of these allows nothing new, whatever else the policy says.
 var (

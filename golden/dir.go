@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/escape"
@@ -73,7 +76,9 @@ func (d *goldenDir) read() error {
 		if err != nil && byName {
 			return err
 		}
-		text := unixLines(strings.TrimPrefix(string(content), "\ufeff"))
+		// An editor may have added a byte-order mark, or dropped the last line end.
+		content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+		text := strings.TrimRight(unixLines(string(content)), "\n") + "\n"
 		first, _, _ := strings.Cut(text, "\n")
 		version, marked := strings.CutPrefix(first, formatPrefix)
 		if marked && version != format {

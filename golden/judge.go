@@ -54,7 +54,7 @@ func (b *builder) judge(now built, stored map[string]string) judgement {
 
 // comparisonHosts differ in all that could make two entries the same on one of them only.
 func comparisonHosts(root string) []host.Host {
-	other := referenceHost(host.Linux, host.ARM64, "/other"+root)
+	other := referenceHost(host.Linux, host.ARM64, inOtherProject(root))
 	other.Home = "/other" + other.Home
 	return []host.Host{referenceHost(host.Linux, host.AMD64, root), referenceHost(host.Darwin, host.AMD64, root), other}
 }
