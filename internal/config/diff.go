@@ -100,10 +100,19 @@ func (d *differences) levels(before, after map[string]lint.Setting, cause diag.R
 	}
 }
 
-// rules compares a team's rules by their text, wherever it lies.
+// rules compares a team's rules by their content, wherever it lies.
 func (d *differences) rules(before, after []*diag.File, cause diag.Range) {
+	content := map[*diag.File]string{}
 	has := func(files []*diag.File, file *diag.File) bool {
-		return slices.ContainsFunc(files, func(other *diag.File) bool { return bytes.Equal(other.Text, file.Text) })
+		return slices.ContainsFunc(files, func(other *diag.File) bool { return bytes.Equal(other.Text, file.Text) }) ||
+			slices.ContainsFunc(files, func(other *diag.File) bool {
+				for _, f := range []*diag.File{file, other} {
+					if _, known := content[f]; !known {
+						content[f] = withoutLayout(f)
+					}
+				}
+				return content[file] == content[other]
+			})
 	}
 	// A place without the text, as a rule may be a link to any file.
 	whole := func(file *diag.File) diag.Range { return diag.Range{File: &diag.File{Name: file.Name}} }
@@ -127,6 +136,15 @@ func (d *differences) rules(before, after []*diag.File, cause diag.Range) {
 			d.add(policy.Narrower, diag.Range{}, whole(file), "the rules in %s now apply", file.Name)
 		}
 	}
+}
+
+// withoutLayout returns a file of Rego with no comments but its metadata, which rules can read.
+func withoutLayout(file *diag.File) string {
+	module, err := ast.ParseModuleWithOpts(file.Name, string(file.Text), ast.ParserOptions{ProcessAnnotation: true})
+	if err != nil || module == nil {
+		return string(file.Text)
+	}
+	return module.String()
 }
 
 // mayAffect reports whether a new file of Rego adds to an old one's package, or defines what that one refers to.
