@@ -12,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/base/redact"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -153,15 +154,20 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 			set.add(change, when)
 		}
 	}
+	analysis := caseAnalysis{before: before, after: after, conditions: launches, againstCeiling: before.loader.Indirect}
 	if everyLaunch {
-		analysis := caseAnalysis{before: before, after: after, conditions: launches, againstCeiling: before.loader.Indirect}
 		set.addOtherLaunches(analysis.changes())
+	} else if slices.ContainsFunc(after.loader.EnvCopies(), func(c lang.EnvCopy) bool { return c.Contains && !c.Read.InPreset() }) {
+		// A resolved policy no longer shows that a value in env is the caller's.
+		set.addOtherLaunches(slices.DeleteFunc(analysis.changes(), func(c caseChange) bool {
+			return !c.Undecided || c.Field != "environment" || c.After.File == nil
+		}))
 	}
 	for i, change := range set.changes {
 		set.changes[i] = change.masked(before.loader.Mask()).masked(after.loader.Mask())
 	}
 	slices.SortStableFunc(set.changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
-	return set.changes, nil
+	return set.changes.folded(), nil
 }
 
 // undecided returns a change that counts as wider. Its message is the capability after a prefix for the tense.
