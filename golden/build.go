@@ -71,7 +71,7 @@ func (b *builder) build(ctx context.Context, policyFile, config string) (built, 
 		if err != nil {
 			return built{}, err
 		}
-		all = facts.Union(all, entries, depends)
+		all = facts.Union(all, entries, depends, digestFacts(portable.Presets))
 	}
 	result.meaning.share(all, available)
 	if result.files, err = b.render(result.meaning, result.targets); err != nil {
@@ -101,11 +101,13 @@ func (b *builder) presetFacts(name, root string) facts.Set {
 		set := facts.Set{}
 		for _, system := range facts.Systems {
 			h := referenceHost(system, host.AMD64, root)
-			preset, err := lang.NewLoader(lang.Options{Host: h}).Preset(name, diag.Range{})
+			loader := lang.NewLoader(lang.Options{Host: h})
+			preset, err := loader.Preset(name, diag.Range{})
 			if err != nil {
 				return nil, err
 			}
 			maps.Copy(set, facts.Of(policy.Combine(preset), h))
+			maps.Copy(set, digestFacts(loader.PresetsUsed()))
 		}
 		return set, nil
 	})

@@ -135,6 +135,22 @@ func TestSharedChangesShowOnce(t *testing.T) {
 	}
 }
 
+// TestPresetChangedForOtherHosts stores the goldens of a cordonc whose preset was the same on the reference host only.
+func TestPresetChangedForOtherHosts(t *testing.T) {
+	p := newProject(t)
+	p.write("a.cordon.hcl", `use "node" {}`)
+	p.write("b.cordon.hcl", "program \"npm\" {\nuse \"node\" {}\n}")
+	report := p.compare()
+	for i, file := range report.Files {
+		report.Files[i].Built = strings.Replace(file.Built, "preset_digest node ", "preset_digest node 0", 1)
+	}
+	p.update(report)
+	report = p.compare()
+	if len(report.Files) != 1 || filepath.Base(report.Files[0].Path) != "@node.policy" || !isWider(report) || len(report.Changes) != 1 {
+		t.Errorf("the changes are %v, in %v", report.Changes, changedLines(report))
+	}
+}
+
 func TestWiderOnlyInAnotherLaunch(t *testing.T) {
 	const inCI = `env("CI", "") == "true"`
 	for kept, removed := range map[string]string{

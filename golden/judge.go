@@ -71,6 +71,9 @@ func compareMeanings(before, after meaning) (changes cordonc.Changes, err error)
 			changes = append(changes, undecided(opaque.message))
 		}
 	}
+	for _, name := range rewrittenPresets(before, after) {
+		changes = append(changes, undecided("has another version of the preset "+name+", which may allow more on other machines"))
+	}
 	entries := [2]facts.Set{before.entries(), after.entries()}
 	// Diff leaves out the protection of the policy's own files.
 	for _, word := range []string{facts.PolicyFile, facts.Reserved} {

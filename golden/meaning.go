@@ -56,8 +56,9 @@ func (m meaning) share(all facts.Set, available map[string]facts.Set) {
 	slices.SortStableFunc(names, func(a, b string) int { return len(available[b]) - len(available[a]) })
 	own := maps.Clone(all)
 	for _, name := range names {
+		digests, entries := available[name].Cut(digestWord)
 		for when := range conditions {
-			brought := available[name].Under(when)
+			brought := entries.Under(when)
 			lacking := brought.Minus(all)
 			if 2*len(lacking) >= len(brought) || len(brought.Minus(own)) == len(brought) {
 				continue
@@ -65,7 +66,7 @@ func (m meaning) share(all facts.Set, available map[string]facts.Set) {
 			m.parts[sharedMark+name] = available[name]
 			own[facts.Fact{When: when, Text: useWord + " " + name}] = true
 			maps.Copy(own, lacking.Marked(withoutWord))
-			for fact := range brought {
+			for fact := range facts.Union(brought, digests.Marked(digestWord)) {
 				delete(own, fact)
 			}
 		}
@@ -81,6 +82,7 @@ func (m meaning) entries() facts.Set {
 	for use := range uses {
 		maps.Copy(own, m.parts[sharedMark+use.Text].Under(use.When).Minus(without))
 	}
+	_, own = own.Cut(digestWord)
 	return own
 }
 

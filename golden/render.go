@@ -130,7 +130,8 @@ func (r *renderer) sharedSections(m meaning, own onHost, target targets.Descript
 	withHosts := minus(network, baseline)
 	sections = []section{{alwaysTitle, always, always}, {baselineName, minus(baseline, always), baseline}, {networkTitle, withHosts, slices.Concat(baseline, withHosts)}}
 	for _, name := range presets(m.parts[m.name]) {
-		lines := minus(minus(compile(append(m.parts[name].Lines(), project)...), compile(project)), withHosts)
+		_, preset := m.parts[name].Cut(digestWord)
+		lines := minus(minus(compile(append(preset.Lines(), project)...), compile(project)), withHosts)
 		sections = append(sections, section{name, lines, lines})
 	}
 	return sections, err

@@ -1,10 +1,13 @@
 package lang
 
 import (
+	"crypto/sha256"
 	"embed"
 	"errors"
+	"fmt"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
@@ -35,6 +38,18 @@ func Presets() (presets []Preset) {
 		presets = append(presets, Preset{Name: strings.TrimSuffix(entry.Name(), ".hcl"), Summary: strings.TrimPrefix(first, "# "), Text: text})
 	}
 	return presets
+}
+
+// Digest changes with the preset's text, apart from its comments and layout.
+func (p Preset) Digest() string {
+	hash := sha256.New()
+	tokens, _ := hclsyntax.LexConfig(p.Text, p.Name, hcl.InitialPos)
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
+			fmt.Fprintf(hash, "%q", token.Bytes)
+		}
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }
 
 // preset parses the named preset, once, or reports that there is none.
