@@ -229,6 +229,7 @@ func (p *openPair) compareOpenEntries(from *policy.Resolved) {
 		case slices.Contains(allowing, e.Name) && !was[[2]string{e.Name, e.Text}] && !p.allowedAnyway(e, from):
 			report(e, "now ", "has "+e.Name+" from "+e.Text)
 		case !strings.HasPrefix(e.Name, "env") || e.Preset || !e.FromHost || was[[2]string{"", e.Text}] || was[[2]string{e.Name, e.Text}]:
+		case e.IsPublic() && p.old.loader.Indirect: // A ceiling need not list what is no secret.
 		case e.Variable == "":
 			report(e, "now ", "has a variable set from the caller's environment or files")
 		case !passes(e.Variable):

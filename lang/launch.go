@@ -66,6 +66,9 @@ type OpenEntry struct {
 	Variable string
 }
 
+// IsPublic reports whether the entry holds only a variable that says who or where the caller is.
+func (e OpenEntry) IsPublic() bool { return slices.Contains(publicVariables, e.Variable) }
+
 // Cases divides the values of each input that any of the policies read into cases that they cannot tell apart by comparing.
 func Cases(residues ...*Residue) map[Input][]Case {
 	all := map[Input][]Case{}
