@@ -1,7 +1,8 @@
 # Debian's and Ubuntu's names for what running and testing need.
 RUN_PACKAGES  = bubblewrap
 TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit vim curl strace
-TEST_PACKAGES += git-lfs python3-venv ruby ruby-bundler systemd tmux util-linux 'npm?' 'cargo?' 'elixir?'
+TEST_PACKAGES += gdb openssh-client git-lfs python3-venv ruby ruby-bundler systemd tmux util-linux 'npm?' 'cargo?' 'elixir?'
+SUITE_PACKAGES = $(RUN_PACKAGES) python3 libpython$(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_python_version())')-testsuite
 
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -10,7 +11,7 @@ export CGO_ENABLED = 0
 # Releases need this, and with it everywhere each package is compiled once.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build example packages test lint cross dist check-install bench golden
+.PHONY: build example packages test test-suites lint cross dist check-install bench golden
 
 build:
 	go build -o bin/cordonc ./cmd/cordonc
@@ -24,6 +25,11 @@ packages:
 
 test: packages
 	go test ./...
+
+# Python's and Go's own tests must end the same with and without the supervisor. Most of the time is spent asleep.
+test-suites:
+	@sh scripts/install-packages.sh $(SUITE_PACKAGES)
+	go test ./cmd/cordonc -v -timeout 60m -parallel 4 -run '^TestSuiteOf' -suites
 
 lint:
 	go vet ./...

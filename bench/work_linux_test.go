@@ -1,0 +1,106 @@
+package bench
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cordonc/cordonc/internal/testenv"
+)
+
+// raceWork times a script under the policy that init writes for a directory, and with no sandbox.
+// The setup runs first, outside. Both have a home directory of their own, so neither finds a cache of the user's.
+func raceWork(b *testing.B, dir, setup, script string) {
+	b.Helper()
+	// Rustup finds its toolchains by the real home.
+	const enter = `export RUSTUP_HOME="${RUSTUP_HOME:-$HOME/.rustup}" HOME="$0"; unset XDG_CACHE_HOME; exec "$@"`
+	inHome := []string{"sh", "-c", enter, testenv.Dir(b)}
+	prepare := exec.Command("sh", append(inHome[1:], "sh", "-ec", setup+"\n"+`git init -q; "$0" init`, binary(b))...)
+	prepare.Dir = dir
+	if output, err := prepare.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
+	command := []string{"sh", "-ec", script}
+	inside, native := sandboxed(b, "cordonc", "policy.hcl", command...), contender{name: "native", args: command}
+	inside.args, native.args = slices.Concat(inHome, inside.args), slices.Concat(inHome, native.args)
+	race(b, dir, inside, native)
+}
+
+// numbered repeats a text, with each # replaced by the count so far.
+func numbered(text string, count int) string {
+	var out strings.Builder
+	for i := range count {
+		out.WriteString(strings.ReplaceAll(text, "#", fmt.Sprint(i)))
+	}
+	return out.String()
+}
+
+func BenchmarkWorkRipgrep(b *testing.B) {
+	testenv.Tool(b, "rg")
+	raceWork(b, testenv.Dir(b), "cp -r "+fileTree(b, supervisedFiles)+"/. .", "rg -c text .")
+}
+
+// BenchmarkWorkNpmCI installs 100 packages of 30 files, which is about what packages hold on average.
+// Each run first removes what the last one installed, as npm ci does.
+func BenchmarkWorkNpmCI(b *testing.B) {
+	testenv.Tool(b, "npm")
+	dir, sources := testenv.Dir(b), testenv.Dir(b)
+	var dependencies []string
+	for i := range 100 {
+		name := fmt.Sprint("package", i)
+		dependencies = append(dependencies, fmt.Sprintf(`%q: "file:tarballs/%s.tgz"`, name, name))
+		writeTo(b, sources, name+"/package.json", fmt.Sprintf(`{"name": %q, "version": "1.0.0"}`, name))
+		for file := range 29 {
+			writeTo(b, sources, fmt.Sprintf("%s/lib/part%d/file%d.js", name, file/10, file), numbered("exports.f# = (x) => x + #;\n", 150))
+		}
+	}
+	writeTo(b, dir, "package.json", `{"dependencies": {`+strings.Join(dependencies, ", ")+`}}`)
+	const offline = " --offline --no-audit --no-fund --no-update-notifier"
+	raceWork(b, dir, `mkdir tarballs; for name in $(ls `+sources+`); do tar -czf tarballs/$name.tgz -C `+sources+` $name; done
+		npm install --package-lock-only`+offline, "npm ci"+offline+"; test -e node_modules/package99/lib/part2/file28.js")
+}
+
+// BenchmarkWorkGoBuild starts from an empty cache, so it compiles the runtime too.
+func BenchmarkWorkGoBuild(b *testing.B) {
+	testenv.Tool(b, "go")
+	dir := testenv.Dir(b)
+	const packages = 20
+	writeTo(b, dir, "go.mod", "module example.org/app\n\ngo 1.21\n")
+	writeTo(b, dir, "main.go", "package main\n"+numbered("import \"example.org/app/part#\"\n", packages)+"func main() {\n"+numbered("println(part#.F0(1))\n", packages)+"}\n")
+	for i := range packages {
+		writeTo(b, dir, fmt.Sprintf("part%d/part.go", i), fmt.Sprintf("package part%d\n", i)+numbered("func F#(x int) int { return x*x + # }\n", 100))
+	}
+	raceWork(b, dir, "", `rm -rf app cache; GOCACHE="$PWD/cache" GOFLAGS= CGO_ENABLED=0 GOTOOLCHAIN=local go build -o app`)
+}
+
+func BenchmarkWorkCargoBuild(b *testing.B) {
+	testenv.Tool(b, "cargo")
+	dir := testenv.Dir(b)
+	const crates, manifest = 12, "[package]\nname = %q\nversion = \"0.1.0\"\nedition = \"2021\"\n[dependencies]\n"
+	writeTo(b, dir, "Cargo.toml", fmt.Sprintf(manifest, "app")+numbered("part# = { path = \"part#\" }\n", crates))
+	writeTo(b, dir, "src/main.rs", "fn main() {\n"+numbered("println!(\"{}\", part#::f0(1));\n", crates)+"}\n")
+	for i := range crates {
+		name := fmt.Sprint("part", i)
+		writeTo(b, dir, name+"/Cargo.toml", fmt.Sprintf(manifest, name))
+		writeTo(b, dir, name+"/src/lib.rs", numbered("pub fn f#(x: u32) -> String { format!(\"{}\", x + #) }\n", 100))
+	}
+	raceWork(b, dir, "", "rm -rf target; cargo build --offline --quiet")
+}
+
+// BenchmarkWorkPytest runs 1,000 tests in 50 files. One in ten writes a temporary file.
+func BenchmarkWorkPytest(b *testing.B) {
+	testenv.Tool(b, "pytest-3")
+	dir := testenv.Dir(b)
+	writeTo(b, dir, "pyproject.toml", "[tool.pytest.ini_options]\npythonpath = [\".\"]\n")
+	for i := range 50 {
+		writeTo(b, dir, fmt.Sprintf("app/part%d.py", i), numbered("def f#(x):\n    return x + #\n", 18))
+		writeTo(b, dir, fmt.Sprintf("tests/test_part%d.py", i), fmt.Sprintf("from app import part%d as part\n", i)+
+			numbered("def test_f#():\n    assert part.f#(1) == 1 + #\n", 18)+
+			numbered("def test_file#(tmp_path):\n    (tmp_path / 'a').write_text('#')\n    assert (tmp_path / 'a').read_text() == '#'\n", 2))
+	}
+	// The first run compiles the sources for both.
+	const pytest = "pytest-3 -q --basetemp=.pytest_tmp"
+	raceWork(b, dir, pytest, pytest)
+}
