@@ -27,15 +27,13 @@ type backendInfo struct {
 	os   host.OS
 	// ownNetwork is true if the sandbox has a network namespace, unless the policy shares the host's.
 	ownNetwork bool
-	// mapsToRoot is true if an unprivileged caller is user 0 in the sandbox.
-	mapsToRoot bool
 	new        func() backend
 }
 
 // backends is the only list of them. The first for a system is its default.
 var backends = []backendInfo{
 	{name: Bwrap, os: host.Linux, ownNetwork: true, new: func() backend { return new(bwrapBackend) }},
-	{name: OCI, os: host.Linux, ownNetwork: true, mapsToRoot: true, new: func() backend { return new(ociBackend) }},
+	{name: OCI, os: host.Linux, ownNetwork: true, new: func() backend { return new(ociBackend) }},
 	{name: Seatbelt, os: host.Darwin, new: func() backend { return new(seatbeltBackend) }},
 }
 

@@ -76,7 +76,6 @@ func (v *supervisor) attach(s *session) error {
 	}
 	config := supervise.Config{
 		Policy: s.Policy, Answers: &v.answers, Failed: v.abortFunc(s),
-		CallerIsRootInside: s.backend.mapsToRoot && s.Policy.Host.UID != 0,
 	}
 	if v.guardsNames {
 		config.Judges = supervise.Writes

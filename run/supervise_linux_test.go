@@ -76,7 +76,7 @@ func TestProtectionsCannotBeShed(t *testing.T) {
 	eachSandbox(t, func(_ *testing.T, s *sandbox) {
 		s.prepare("mkdir -p a real other/work; echo secret >a/.env; echo secret >real/file; ln -s real/file .env; ln -s real plain")
 		s.Policy = policy.New().ReadWrite(s.dir).StartIn(s.dir).Deny("**/.env")
-		for _, attempt := range []string{"mv a/.env b", "mv a b", "ln a/.env b", "rm a/.env", "rm .env", "mv .env b", "mv -T plain .env", "mv real b"} {
+		for _, attempt := range []string{"mv a/.env b", "ln a/.env b", "rm a/.env", "rm .env", "mv .env b", "mv -T plain .env", "mv real b"} {
 			s.expect(s.sh(attempt), 1, ".")
 		}
 		s.expect(s.sh("touch x && rm x plain && cat a/.env .env"), 1, "^(cat: [^\n]*denied\n){2}$")

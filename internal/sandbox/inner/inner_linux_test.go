@@ -19,7 +19,7 @@ func TestSpecCrossesTheSocketUnchanged(t *testing.T) {
 		Filter:   []byte{0, 1, 0, 2},
 
 		NotifyFilter: []byte{3},
-		Granted:      []string{"/usr"},
+		Unguarded:    []string{"/usr"},
 	}
 	var socket bytes.Buffer
 	if err := sent.Send(&socket); err != nil {

@@ -11,6 +11,9 @@ func (l Landlock) RestrictsFiles() bool { return l >= 2 }
 // Landlock, and on a seccomp flag of the same release.
 func (l Landlock) SupportsSupervisor() bool { return l >= 2 }
 
+// RestrictsTruncation reports whether truncating is a right of its own (Linux 6.2).
+func (l Landlock) RestrictsTruncation() bool { return l >= 3 }
+
 // RestrictsAbstractSockets reports whether the host's abstract sockets can be closed (Linux 6.12).
 func (l Landlock) RestrictsAbstractSockets() bool { return l >= 6 }
 

@@ -3,7 +3,6 @@ package inner
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -40,18 +39,16 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 			rules[socket] |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 		}
 	}
-	if spec.SuperviseNames {
-		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
-			unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+	if spec.SuperviseWrites {
+		attr.Handled_access_fs |= l.writing() | naming
+		for _, path := range spec.Unguarded {
+			rules[path] |= l.writing() | naming
+		}
 	}
-	if spec.SuperviseUnlink {
-		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REMOVE_FILE
-	}
-	if spec.SuperviseOpens {
-		attr.Handled_access_fs |= opening
-		rules["/"] &^= opening
-		for _, path := range spec.Granted {
-			rules[path] |= opening
+	if spec.RestrictExecution {
+		rules["/"] &^= unix.LANDLOCK_ACCESS_FS_EXECUTE
+		for _, path := range spec.Executable {
+			rules[path] |= unix.LANDLOCK_ACCESS_FS_EXECUTE
 		}
 	}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
@@ -64,37 +61,32 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 			return 0, err
 		}
 	}
-	if spec.SuperviseOpens {
-		allowStreams(ruleset)
-		allowTrees(ruleset, spec.Readable, unix.LANDLOCK_ACCESS_FS_READ_FILE)
-		allowTrees(ruleset, spec.Listable, unix.LANDLOCK_ACCESS_FS_READ_DIR)
+	if spec.SuperviseWrites {
+		allowStreams(ruleset, l.writing())
 	}
 	return int(ruleset), nil
 }
 
-const opening = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR | unix.LANDLOCK_ACCESS_FS_WRITE_FILE
+// naming is the rights to make and remove names.
+const naming = unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
+	unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK |
+	unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR
 
-// allowStreams keeps /dev/stdout and the like working. A pipe needs no rule, and takes none.
-func allowStreams(ruleset uintptr) {
-	for _, fd := range []int{StdinFD, StdoutFD, StderrFD} {
-		flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-		const read, write = unix.LANDLOCK_ACCESS_FS_READ_FILE, unix.LANDLOCK_ACCESS_FS_WRITE_FILE
-		_ = allowOpen(ruleset, fd, [...]uint64{unix.O_RDONLY: read, unix.O_WRONLY: write, unix.O_RDWR: read | write, 3: 0}[flags&unix.O_ACCMODE])
+// writing returns the rights to change what a file holds.
+func (l Landlock) writing() uint64 {
+	if l.RestrictsTruncation() {
+		return unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
+	return unix.LANDLOCK_ACCESS_FS_WRITE_FILE
 }
 
-// allowTrees passes over a directory that is out of the command's reach, or has just gone.
-func allowTrees(ruleset uintptr, paths []string, access uint64) {
-	for _, path := range paths {
-		if fd, err := PinDirectory(path); err == nil {
-			_, _ = allowOpen(ruleset, fd, access), unix.Close(fd)
+// allowStreams keeps /dev/stdout and the like writable, which lead outside the sandbox's root. A pipe needs no rule, and takes none.
+func allowStreams(ruleset uintptr, access uint64) {
+	for _, fd := range []int{StdinFD, StdoutFD, StderrFD} {
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err == nil && flags&unix.O_ACCMODE != unix.O_RDONLY {
+			_ = allowOpen(ruleset, fd, access)
 		}
 	}
-}
-
-// PinDirectory returns an O_PATH descriptor for a directory whose path has no links.
-func PinDirectory(path string) (int, error) {
-	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
 
 func allow(ruleset uintptr, path string, access uint64) error {
@@ -103,10 +95,6 @@ func allow(ruleset uintptr, path string, access uint64) error {
 		return err
 	}
 	defer unix.Close(fd)
-	var info unix.Stat_t
-	if unix.Fstat(fd, &info) == nil && info.Mode&unix.S_IFMT != unix.S_IFDIR {
-		access &^= unix.LANDLOCK_ACCESS_FS_READ_DIR
-	}
 	return allowOpen(ruleset, fd, access)
 }
 
@@ -127,13 +115,7 @@ func writeRuleset(mounts []string) (int, error) {
 	if errno != 0 {
 		return 0, errno
 	}
-	// /dev/stdout and the like lead outside the sandbox's root.
-	for _, fd := range []int{StdinFD, StdoutFD, StderrFD} {
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err == nil && flags&unix.O_ACCMODE != unix.O_RDONLY {
-			// An unnamed pipe needs no rule, and takes none.
-			_ = allow(ruleset, "/proc/self/fd/"+strconv.Itoa(fd), unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
-		}
-	}
+	allowStreams(ruleset, unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
 	for _, path := range mounts {
 		err := allow(ruleset, path, unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
 		// What the stage cannot reach, the command cannot either.

@@ -2,67 +2,88 @@ package inner
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// StageClient is the supervisor's end of [SupervisorFD]. Over it the stage makes the calls that
-// only work from inside: the kernel protects a mount point only from callers in its
-// namespace, and a socket remembers the very text of the path that it was bound to.
-// It is for one goroutine.
-type StageClient int
+// StageClient is the supervisor's end of [SupervisorFD]. Over it the stage makes the calls that only work from
+// inside: some opens depend on the opener's namespaces, and a socket remembers the very text of the path that it was bound to.
+type StageClient struct {
+	socket int
+	// mutex is held from a request to its answer.
+	mutex sync.Mutex
+}
+
+// NewStageClient takes over a socket whose other end is to be the stage's.
+func NewStageClient(socket int) *StageClient { return &StageClient{socket: socket} }
 
 type requestKind uint32
 
 const (
-	renameRequest requestKind = iota + 1
-	unlinkRequest
+	openRequest requestKind = iota + 1
 	bindRequest
 )
 
-// stageRequest is one call for the stage to make. Two descriptors come with it, by SCM_RIGHTS.
-type stageRequest struct {
-	kind  requestKind
-	flags int
-	names [2]string
-}
-
 // Listener waits for the command's process to install the notifying filter,
 // and returns its listener and the sandbox's root directory.
-func (c StageClient) Listener() (listener, root int, err error) {
-	_, fds, err := ReceiveFiles(int(c), make([]byte, 1), 2)
+func (c *StageClient) Listener() (listener, root int, err error) {
+	_, fds, err := ReceiveFiles(c.socket, make([]byte, 1), 2)
 	if err != nil {
 		return -1, -1, err
 	}
 	return fds[0], fds[1], nil
 }
 
-// Rename is renameat2.
-func (c StageClient) Rename(fromDir int, from string, toDir int, to string, flags int) error {
-	return c.send(stageRequest{renameRequest, flags, [2]string{from, to}}, fromDir, toDir)
-}
-
-// Unlink is unlinkat.
-func (c StageClient) Unlink(dir int, name string, flags int) error {
-	return c.send(stageRequest{unlinkRequest, flags, [2]string{name}}, dir, dir)
+// Open opens an existing file by a path without links, and gives no more of the stage's own
+// entries in /proc than the command gets. With O_PATH it follows a link at the end.
+func (c *StageClient) Open(path string, flags int) (int, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if err := c.send(openRequest, flags, path, nil); err != nil {
+		return -1, err
+	}
+	// The result comes second, when the stage has closed its copy.
+	_, fds, dropped := ReceiveFiles(c.socket, make([]byte, 1), 1)
+	if err := cmp.Or(c.result(), dropped); err != nil {
+		for _, fd := range fds {
+			_ = unix.Close(fd)
+		}
+		return -1, err
+	}
+	return fds[0], nil
 }
 
 // Bind binds a socket to a raw address, with dir as the current directory.
-func (c StageClient) Bind(socket, dir int, address string, umask int) error {
-	return c.send(stageRequest{bindRequest, umask, [2]string{address}}, socket, dir)
-}
-
-func (c StageClient) send(request stageRequest, fds ...int) error {
-	data := appendNumber(appendNumber(nil, uint64(request.kind)), uint64(request.flags))
-	data = appendText(appendText(data, request.names[0]), request.names[1])
-	if err := unix.Sendmsg(int(c), data, unix.UnixRights(fds...), nil, unix.MSG_NOSIGNAL); err != nil {
+func (c *StageClient) Bind(socket, dir int, address []byte, umask int) error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if err := c.send(bindRequest, umask, string(address), unix.UnixRights(socket, dir)); err != nil {
 		return err
 	}
-	answer, _, err := ReceiveFiles(int(c), make([]byte, 8), 0)
+	return c.result()
+}
+
+// Shutdown makes all calls fail, including those that wait.
+func (c *StageClient) Shutdown() { _ = unix.Shutdown(c.socket, unix.SHUT_RDWR) }
+
+// Close must come after all calls have returned.
+func (c *StageClient) Close() { _ = unix.Close(c.socket) }
+
+func (c *StageClient) send(kind requestKind, number int, text string, rights []byte) error {
+	if len(text) >= unix.PathMax {
+		return unix.ENAMETOOLONG
+	}
+	return unix.Sendmsg(c.socket, appendText(appendNumber(appendNumber(nil, uint64(kind)), uint64(number)), text), rights, nil, unix.MSG_NOSIGNAL)
+}
+
+func (c *StageClient) result() error {
+	answer, _, err := ReceiveFiles(c.socket, make([]byte, 8), 0)
 	if err != nil {
 		return err
 	}
@@ -97,58 +118,52 @@ func ReceiveFiles(socket int, buffer []byte, count int) (data []byte, fds []int,
 // serveSupervisor serves the supervisor until it goes.
 func serveSupervisor() {
 	defer unix.Close(SupervisorFD)
-	for buffer := make([]byte, 3*unix.PathMax); ; {
+	for buffer := make([]byte, 2*unix.PathMax); ; {
+		// Only a bind comes with descriptors.
 		data, fds, err := ReceiveFiles(SupervisorFD, buffer, 2)
-		if err != nil {
+		if data == nil {
 			return
 		}
 		d := decoder{r: bytes.NewReader(data)}
-		request := stageRequest{requestKind(d.number()), int(d.number()), [2]string{d.text(), d.text()}}
+		switch kind, number, text := requestKind(d.number()), int(d.number()), d.text(); {
+		case kind == openRequest:
+			var rights []byte
+			var fd int
+			if fd, err = openForCommand(text, number); err == nil {
+				fds, rights = []int{fd}, unix.UnixRights(fd)
+			}
+			if unix.Sendmsg(SupervisorFD, []byte{0}, rights, nil, unix.MSG_NOSIGNAL) != nil {
+				return
+			}
+		case err == nil:
+			err = bindForCommand(fds[0], fds[1], []byte(text), number)
+		}
+		for _, fd := range fds {
+			_ = unix.Close(fd)
+		}
 		var errno unix.Errno
-		errors.As(request.run(fds[0], fds[1]), &errno)
-		_, _ = unix.Close(fds[0]), unix.Close(fds[1])
+		errors.As(err, &errno)
 		_ = unix.Send(SupervisorFD, appendNumber(nil, uint64(errno)), unix.MSG_NOSIGNAL)
 	}
-}
-
-func (request stageRequest) run(first, second int) error {
-	switch request.kind {
-	case renameRequest:
-		return unix.Renameat2(first, request.names[0], second, request.names[1], uint(request.flags))
-	case unlinkRequest:
-		return unix.Unlinkat(first, request.names[0], request.flags)
-	}
-	// Only an address that is a relative path needs the directory, which may be closed to the caller.
-	if err := unix.Fchdir(second); err != nil {
-		_ = unix.Chdir("/")
-		if path := SocketPath(request.names[0]); path != "" && path[0] != '/' {
-			return err
-		}
-	}
-	unix.Umask(request.flags)
-	address := append([]byte(request.names[0]), 0)
-	if _, _, errno := unix.Syscall(unix.SYS_BIND, uintptr(first), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address)-1)); errno != 0 {
-		return errno
-	}
-	return nil
-}
-
-// SocketPath returns the path in a raw socket address, or "" if it has none.
-func SocketPath(address string) string {
-	raw := []byte(address)
-	if len(raw) < 2 || binary.NativeEndian.Uint16(raw) != unix.AF_UNIX {
-		return ""
-	}
-	return unix.ByteSliceToString(raw[2:])
 }
 
 // ListenerFlags install the notifying filter. Without the second, a signal would restart a call that the supervisor has already made.
 const ListenerFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 
+// restartFlag returns the flag with which a signal restarts a call that the supervisor has yet to
+// receive, or 0 if the kernel lacks it. The kernel checks the flags before it reads the program.
+func restartFlag() uintptr {
+	const restartBeforeRecv = 1 << 6
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, ListenerFlags|restartBeforeRecv, 0); errno == unix.EFAULT {
+		return restartBeforeRecv
+	}
+	return 0
+}
+
 // notify adds the steps that install the notifying filter and send its listener, and the root, to the supervisor.
 func (c *child) notify(filter []byte, root int) {
 	rights := unix.UnixRights(0, root)
-	c.add("install the supervisor's filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, ListenerFlags, c.program(filter))
+	c.add("install the supervisor's filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, ListenerFlags|restartFlag(), c.program(filter))
 	c.steps[len(c.steps)-1].result = (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)]))
 
 	message := &unix.Msghdr{Iov: &unix.Iovec{Base: new(byte), Len: 1}, Iovlen: 1, Control: &rights[0]}

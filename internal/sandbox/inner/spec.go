@@ -51,10 +51,10 @@ type Spec struct {
 	Filter []byte
 	// NotifyFilter is a second program, which sends calls to the supervisor. It may be empty.
 	NotifyFilter []byte
-	// Granted is where Landlock lets the command open and execute files, if SuperviseOpens is set.
-	Granted []string
-	// Readable are directories where it then also lets files be read, and Listable those of them where it lets directories be.
-	Readable, Listable []string
+	// Unguarded is where Landlock lets the command write by itself, if SuperviseWrites is set.
+	Unguarded []string
+	// Executable is where it lets the command execute files, if RestrictExecution is set.
+	Executable []string
 }
 
 // Mount is a file of the host that the sandbox has to have mounted at Path.
@@ -79,9 +79,10 @@ type Settings struct {
 	RestrictSockets bool
 	// OpenAbstractSockets is true if Landlock is not to close the host's abstract sockets.
 	OpenAbstractSockets bool
-	// These have Landlock take from the command what the supervisor does for it:
-	// making names, removing files, and opening files outside the policy's grants.
-	SuperviseNames, SuperviseUnlink, SuperviseOpens bool
+	// SuperviseWrites has Landlock take from the command every right to change files, which the supervisor does for it.
+	SuperviseWrites bool
+	// RestrictExecution is true if the mounts show files that the command must not execute.
+	RestrictExecution bool
 	// ServeSockets is true if the runner uses the sandbox's network. The command waits for [Network.Ready].
 	ServeSockets bool
 	// Terminal is true if there is a [TerminalFD], and Foreground if the command starts as its owner.
@@ -102,7 +103,7 @@ func (s *Spec) Send(w io.Writer) error {
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
 	data = appendText(data, string(s.NotifyFilter))
-	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Tmpfs, s.Granted, s.Readable, s.Listable} {
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Tmpfs, s.Unguarded, s.Executable} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
 			data = appendText(data, text)
@@ -122,7 +123,7 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
 	s.NotifyFilter = []byte(d.text())
-	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Tmpfs, &s.Granted, &s.Readable, &s.Listable} {
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Tmpfs, &s.Unguarded, &s.Executable} {
 		for range d.number() {
 			*list = append(*list, d.text())
 		}

@@ -44,7 +44,7 @@ func spawnRestricted(spec *Spec, program string, args []string) (int, *Message) 
 	}
 
 	c.add("set no_new_privs", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
-	if landlock := KernelLandlock(); landlock.RestrictsFiles() || spec.RestrictSockets || spec.SuperviseNames {
+	if landlock := KernelLandlock(); landlock.RestrictsFiles() || spec.RestrictSockets || spec.SuperviseWrites {
 		ruleset, err := landlock.ruleset(spec)
 		if err != nil {
 			return 0, setupFailed("make the Landlock rules", err)
@@ -53,7 +53,7 @@ func spawnRestricted(spec *Spec, program string, args []string) (int, *Message) 
 		c.add("apply the Landlock rules", unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(ruleset))
 	}
 
-	if len(spec.WritableMounts) > 0 {
+	if len(spec.WritableMounts) > 0 && !spec.SuperviseWrites {
 		ruleset, err := writeRuleset(spec.WritableMounts)
 		if err != nil {
 			return 0, setupFailed("make the Landlock rules", err)

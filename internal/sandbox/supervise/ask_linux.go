@@ -1,11 +1,11 @@
 package supervise
 
 import (
-	"errors"
 	"io/fs"
 	"path"
 	"slices"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -14,49 +14,40 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// errParked is the result of a call that is to be served again once the user has answered.
-var errParked = errors.New("a question is open")
+// question is the result of a call that needs the user's answer.
+type question struct{ ask.Question }
 
-// asked reports whether only an ask block shows the place.
-func (s *Supervisor) asked(p place) bool { return s.asks && s.Policy.Look(p.path).Asks() }
+func (q *question) Error() string { return q.String() }
 
-// look returns what the policy says of the place, by the way that it was reached.
-func (s *Supervisor) look(p place) policy.View { return s.Policy.Look(p.path).Carrying(p.carried) }
-
-// carriedTo returns the rule that the links on a path bring to the place where it ends, or nil.
-func (s *Supervisor) carriedTo(p place, c *call, from operand) *policy.Rule {
-	spelled, err := s.absolute(c, from)
-	if err != nil {
-		return nil
+// await asks the user, unless the caller has gone by its turn. The call is then served afresh. An
+// answer is about a path without links, so it does not help a call that has come to mean another file.
+func (w *worker) await(q *question) error {
+	put := func() {
+		w.asking.Lock()
+		defer w.asking.Unlock()
+		if w.listener.waiting(w.call.id) {
+			// A popup must not inherit this thread's umask.
+			var asked sync.WaitGroup
+			asked.Go(func() { w.Answers.Ask(w.ctx, q.Question) })
+			asked.Wait()
+		}
 	}
-	if view := s.Policy.Follow(spelled); view.Path == p.path {
-		return view.Rule
+	if !w.standAside(put) {
+		put()
 	}
-	return nil
-}
-
-// grantedToLandlock reports whether a grant can have a Landlock rule. Its rights would
-// flow down into an ask block's directory, where nothing could take them back.
-func grantedToLandlock(r *policy.Resolved, grant *policy.ResolvedGrant) bool {
-	return !slices.ContainsFunc(r.AskRoots, func(root policy.ResolvedGrant) bool { return paths.Within(root.Path, grant.Path) })
-}
-
-// lacksLandlockRule reports whether the command may have a place although no Landlock rule covers
-// it: scratch space around an ask block's directory, or an empty directory on the way to a mount.
-func (s *Supervisor) lacksLandlockRule(view policy.View, p place) bool {
-	if view.Grant == nil {
-		return sameMount(p.dir, s.sandboxRoot)
+	if w.ctx.Err() != nil {
+		return unix.EACCES
 	}
-	return view.Private() && view.Access > policy.NoAccess && !grantedToLandlock(s.Policy, view.Grant)
+	return errRetry
 }
 
 // approve returns nil if the policy or the user allows access to a path that an ask block shows.
-func (s *Supervisor) approve(c *call, action string, view policy.View, needs ask.Needs, isDir bool) error {
+func (w *worker) approve(action string, view policy.View, needs ask.Needs, isDir bool) error {
 	for need, access := range [...]policy.Access{ask.Read: policy.CanRead, ask.Write: policy.CanWrite} {
 		if needs&ask.Needs(need) == 0 {
 			continue
 		}
-		switch verdict, _ := s.Policy.AskVerdict(view, access, isDir); verdict {
+		switch verdict, _ := w.Policy.AskVerdict(view, access, isDir); verdict {
 		case policy.Deny:
 			return unix.EACCES
 		case policy.Allow:
@@ -66,212 +57,99 @@ func (s *Supervisor) approve(c *call, action string, view policy.View, needs ask
 	if needs == 0 {
 		return nil
 	}
-	switch open, refused := s.Answers.Recall(view.Path, needs); {
+	open, refused := w.Answers.Recall(view.Path, needs)
+	switch {
 	case refused:
 		return unix.EACCES
 	case open == 0:
 		return nil
-	case !s.questionOpen:
-		q := ask.Question{Action: action, Subject: view.Path, Needs: open, Dir: view.Path}
-		if !isDir && view.Path != view.Grant.Path {
-			q.Dir = path.Dir(view.Path)
-		}
-		q.Program, _ = s.readLink(c.caller.proc, "exe")
-		s.askInBackground(q)
 	}
-	return errParked
+	q := ask.Question{Program: w.caller.program(), Action: action, Subject: view.Path, Needs: open, Dir: view.Path}
+	if !isDir && view.Path != view.Grant.Path {
+		q.Dir = path.Dir(view.Path)
+	}
+	return &question{q}
 }
 
-// askInBackground asks the user, and wakes the serving thread with the answer.
-func (s *Supervisor) askInBackground(q ask.Question) {
-	s.questionOpen = true
-	s.background.Go(func() {
-		s.Answers.Ask(s.ctx, q)
-		signal(s.answered)
-	})
+// allowReadingBack spares the user a question about a new file, which holds nothing but what the command puts there.
+func (w *worker) allowReadingBack(p *place) {
+	view := w.look(p)
+	if verdict, _ := w.Policy.AskVerdict(view, policy.CanRead, false); view.Asks() && verdict == policy.Ask {
+		w.Answers.Allow(p.path, ask.Read)
+	}
 }
 
-// approveExisting is approve for a change to an existing file. If an ask block shows
-// the place, it is moved from the read-only mount to the host's own.
-func (s *Supervisor) approveExisting(p *place, c *call, action string, needs ask.Needs) error {
-	if !s.asked(*p) {
-		return nil
-	}
-	kind := p.kind()
-	if kind == 0 {
-		return unix.ENOENT
-	}
-	if err := s.approve(c, action, s.look(*p), needs, kind == unix.S_IFDIR); err != nil {
-		return err
-	}
-	return p.moveToHost()
-}
-
-// approveNew is approveExisting for a name to be made.
-func (s *Supervisor) approveNew(p *place, c *call, isLink bool) error {
-	switch {
-	case !s.asked(*p):
-		return nil
-	case p.kind() != 0:
-		return unix.EEXIST
-	case isLink && leadsToGrant(s.Policy, p.path):
-		return unix.EACCES
-	}
-	action := map[operation]string{opOpen: "create", opMkdir: "make the directory", opMknod: "create", opSymlink: "make the link", opLink: "make the link"}[c.op]
-	if err := s.approve(c, action, s.look(*p), ask.Write, false); err != nil {
-		return err
-	}
-	return p.moveToHost()
-}
-
-// moveToHost swaps the place's descriptor for the same file on the host's own mount, which
+// moveToHost swaps the place's file, or else its directory, for the same on the host's own mount, which
 // is writable. Such a directory must never reach the command: ".." would lead it anywhere.
-func (p *place) moveToHost() error {
-	name := p.path
-	if p.name != "" && p.name != "." {
-		name = path.Dir(name)
+func (w *worker) moveToHost(p *place) error {
+	held, name := &p.file, p.path
+	if p.file < 0 {
+		held, name = &p.dir, path.Dir(name)
 	}
-	fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	fd, err := w.hold(w.openPath(unix.AT_FDCWD, name, unix.O_NOFOLLOW, 0))
 	if err != nil {
 		return err
 	}
-	// The top of the ask block's tree is the host's, but the directory that holds it may not be.
-	if !sameFile(p.dir, fd, "") && !sameFile(p.dir, fd, p.name) {
-		_ = unix.Close(fd)
+	inside, _ := w.stat(*held, "")
+	if outside, _ := w.stat(fd, ""); !inside.sameFile(outside) {
 		return unix.ESTALE
 	}
-	p.close()
-	p.dir = fd
+	*held = fd
 	return nil
 }
 
-// sameFile reports whether a name means one file in two directories.
-func sameFile(a, b int, name string) bool {
-	const flags = unix.AT_EMPTY_PATH | unix.AT_SYMLINK_NOFOLLOW
-	var first, second unix.Stat_t
-	return unix.Fstatat(a, name, &first, flags) == nil && unix.Fstatat(b, name, &second, flags) == nil && first.Dev == second.Dev && first.Ino == second.Ino
-}
-
-// openNeeds returns what an open asks for, and the word for that.
-func openNeeds(flags int, isDir bool) (ask.Needs, string) {
-	switch mode := flags & unix.O_ACCMODE; {
-	case mode == unix.O_WRONLY:
-		return ask.Write, "write"
-	case mode != unix.O_RDONLY || flags&unix.O_TRUNC != 0:
-		return ask.Read | ask.Write, "read and write"
-	case isDir:
-		return ask.Read, "list"
+// approveRename returns nil if a rename inside an ask block may be made, and gets the places ready for that.
+func (w *worker) approveRename(from, to *place) error {
+	if leadsToGrant(w.Policy, from.path) || leadsToGrant(w.Policy, to.path) && (to.exists() || from.kind != unix.S_IFREG) {
+		// From the host's side, nothing protects the sandbox's mount points.
+		return unix.EBUSY
 	}
-	return ask.Read, "read"
-}
-
-func (s *Supervisor) openAsked(c *call, p place, view policy.View) error {
-	kind, creates := p.kind(), c.flags&unix.O_CREAT != 0
-	p.seen = kind
-	needs, action := openNeeds(c.flags, kind == unix.S_IFDIR)
-	switch {
-	case kind == 0 && !creates:
-		return errContinue
-	case c.flags&unix.O_TMPFILE == unix.O_TMPFILE:
-		return unix.EOPNOTSUPP // a file with no name cannot be asked about, and programs have a way without
-	case kind != 0 && creates && c.flags&unix.O_EXCL != 0:
-		return unix.EEXIST
-	case kind == unix.S_IFDIR && (creates || needs != ask.Read):
-		return unix.EISDIR
-	case kind != 0 && kind != unix.S_IFDIR && (c.flags&unix.O_DIRECTORY != 0 || p.slash != ""):
-		return unix.ENOTDIR
-	case kind != 0 && kind != unix.S_IFREG && kind != unix.S_IFDIR && kind != unix.S_IFIFO:
-		return errContinue
-	case c.onlyReads() && view.Rule == nil && s.inTree(p.path, kind == unix.S_IFDIR):
-		return errContinue
-	case kind == unix.S_IFIFO || kind != 0 && needs == ask.Read:
-		// The read-only mount will do.
-		if err := s.approve(c, action, view, needs, kind == unix.S_IFDIR); err != nil {
-			return err
+	err := w.approveMove(from.dir, from.name, from.path, to.path, from.isDir())
+	if err == nil && w.call.has(unix.RENAME_EXCHANGE) {
+		err = w.approveMove(to.dir, to.name, to.path, from.path, to.isDir())
+	}
+	for _, p := range []*place{from, to} {
+		if err == nil {
+			err = w.moveToHost(p)
 		}
-		c.flags &^= unix.O_CREAT
-		return s.openExisting(c, p)
-	}
-
-	var err error
-	if p.dir, err = duplicate(p.dir); err != nil {
-		return err
-	}
-	defer func() { p.close() }()
-	if kind != 0 {
-		if err := s.approveExisting(&p, c, action, needs); err != nil {
-			return err
-		}
-		c.flags &^= unix.O_CREAT
-		return s.openWritable(c, p)
-	}
-	if err := s.approveNew(&p, c, false); err != nil {
-		return err
-	}
-	if err := s.adoptUmask(c); err != nil {
-		return err
-	}
-	err = s.openFor(c, p, unix.O_EXCL)
-	if verdict, _ := s.Policy.AskVerdict(view, policy.CanRead, false); errors.Is(err, errAnswered) && verdict == policy.Ask {
-		// It holds nothing but what the command puts there.
-		s.Answers.Allow(p.path, ask.Read)
 	}
 	return err
 }
 
-// openWritable makes sure of a regular file, which the host may have swapped since it was judged.
-func (s *Supervisor) openWritable(c *call, p place) error {
-	file, err := p.pin()
+// access answers whether a file can be written. The read-only mount would say no,
+// and an editor would then never try.
+func (w *worker) access() error {
+	c := &w.call
+	if c.mode&unix.W_OK == 0 {
+		return errContinue
+	}
+	p, err := w.findOperand(!c.has(unix.AT_SYMLINK_NOFOLLOW))
 	if err != nil {
 		return err
 	}
-	defer unix.Close(file)
-	if (place{dir: file}).kind() != unix.S_IFREG {
-		return unix.ESTALE
+	view := w.look(&p)
+	if !view.Asks() {
+		return errContinue
 	}
-	fd, err := unix.Openat(s.ownFiles, strconv.Itoa(file), c.flags&^unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if err != nil {
+	if verdict, _ := w.Policy.AskVerdict(view, policy.CanWrite, p.isDir()); verdict == policy.Deny {
+		return unix.EACCES
+	}
+	if err := w.moveToHost(&p); err != nil {
 		return err
 	}
-	return s.listener.give(c.id, fd, c.flags)
-}
-
-func (s *Supervisor) renameAsked(c *call, from, to *place) error {
-	replaces := to.kind() != 0
-	switch {
-	case replaces && c.flags&unix.RENAME_NOREPLACE != 0:
-		return unix.EEXIST
-	case leadsToGrant(s.Policy, from.path) || leadsToGrant(s.Policy, to.path) && (replaces || from.kind() != unix.S_IFREG):
-		// From the host's side, nothing protects the sandbox's mount points.
-		return unix.EBUSY
-	case s.containsTree(from.path) || c.flags&unix.RENAME_EXCHANGE != 0 && s.containsTree(to.path):
-		return unix.EXDEV // mv then copies it, which leaves the rule behind
-	}
-	err := s.approveMove(c, from.dir, from.name, from.path, to.path, from.kind() == unix.S_IFDIR)
-	if err == nil && replaces && c.flags&unix.RENAME_EXCHANGE != 0 {
-		err = s.approveMove(c, to.dir, to.name, to.path, from.path, to.kind() == unix.S_IFDIR)
-	}
-	for _, p := range []*place{from, to} {
-		if err == nil {
-			err = p.moveToHost()
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return unix.Renameat2(from.dir, from.spelled(), to.dir, to.spelled(), uint(c.flags))
+	return unix.Faccessat2(p.file, "", c.mode, unix.AT_EACCESS|unix.AT_EMPTY_PATH)
 }
 
 // approveMove covers all that a directory holds. Moving a file needs leave to read it, which its new name may give.
-func (s *Supervisor) approveMove(c *call, parent int, name, from, to string, isDir bool) error {
-	if err := s.approve(c, "rename", s.Policy.Look(from), ask.Read|ask.Write, isDir); err != nil {
+func (w *worker) approveMove(parent int, name, from, to string, isDir bool) error {
+	if err := w.approve("rename", w.Policy.Look(from), ask.Read|ask.Write, isDir); err != nil {
 		return err
 	}
-	if err := s.approve(c, "rename "+strconv.Quote(from)+" to", s.Policy.Look(to), ask.Write, false); err != nil || !isDir {
+	if err := w.approve("rename "+strconv.Quote(from)+" to", w.Policy.Look(to), ask.Write, false); err != nil || !isDir {
 		return err
 	}
 	return eachEntry(parent, name, func(dir int, entry fs.DirEntry) error {
-		return s.approveMove(c, dir, entry.Name(), path.Join(from, entry.Name()), path.Join(to, entry.Name()), entry.IsDir())
+		return w.approveMove(dir, entry.Name(), path.Join(from, entry.Name()), path.Join(to, entry.Name()), entry.IsDir())
 	})
 }
 

@@ -2,134 +2,235 @@ package supervise
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"os"
 	"strconv"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// caller is a thread of the command. Its descriptors keep naming that thread when its id is used again.
+// caller is a thread of the command, and the only way to its memory, descriptors and state.
 type caller struct {
 	id int
-	// proc is its directory in the host's /proc, and status the file in it.
-	proc, status, pidfd int
+	// proc is its directory in the host's /proc, and statusFile the file in it. Each is -1 until it is needed.
+	// They fail once their thread has ended, and are then opened again, since the id may be a new thread's.
+	proc, statusFile, pidfd int
 	// shared is true if pidfd is another thread's, of the same process.
 	shared bool
-	// link is the entry in /proc of the descriptor linked, held open as in [Supervisor.nameOf].
-	link, linked int
+	// users and groups are nil until they are needed.
+	users, groups idMap
 }
+
+func newCaller(thread int) *caller { return &caller{id: thread, proc: -1, statusFile: -1, pidfd: -1} }
 
 // callers remembers the threads that called lately.
-type callers map[uint32]*caller
+type callers map[int]*caller
 
-func (cs callers) get(thread uint32) (*caller, error) {
-	const remembered = 32
-	if c := cs[thread]; c != nil && c.alive() {
-		return c, nil
-	} else if c != nil || len(cs) >= remembered {
-		cs.forget()
+func (cs callers) get(thread int) *caller {
+	const remembered = 8
+	if cs[thread] == nil {
+		for id, other := range cs {
+			if len(cs) < remembered {
+				break
+			}
+			other.close()
+			delete(cs, id)
+		}
+		cs[thread] = newCaller(thread)
 	}
-	c := &caller{id: int(thread), proc: -1, status: -1, pidfd: -1, link: -1}
-	if err := c.open(); err != nil {
-		c.close()
-		return nil, err
-	}
-	cs[thread] = c
-	return c, nil
-}
-
-// guess is get without the check that a remembered thread is still the one with that id.
-func (cs callers) guess(thread uint32) (*caller, error) {
-	if c := cs[thread]; c != nil {
-		return c, nil
-	}
-	return cs.get(thread)
+	return cs[thread]
 }
 
 func (cs callers) forget() {
 	for _, c := range cs {
 		c.close()
 	}
-	clear(cs)
-}
-
-func (c *caller) open() (err error) {
-	if c.proc, err = unix.Open("/proc/"+strconv.Itoa(c.id), unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
-		return err
-	}
-	if c.status, err = unix.Openat(c.proc, "status", unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
-		return err
-	}
-	const pidfdThread = unix.O_EXCL
-	if c.pidfd, err = unix.PidfdOpen(c.id, pidfdThread); err == nil {
-		return nil
-	}
-	// Before Linux 6.9 only a whole process has one.
-	process, err := c.statusField("\nTgid:\t", 10)
-	if err == nil {
-		c.shared = process != c.id
-		c.pidfd, err = unix.PidfdOpen(process, 0)
-	}
-	return err
 }
 
 func (c *caller) close() {
-	for _, fd := range []int{c.proc, c.status, c.pidfd, c.link} {
+	for _, fd := range [...]int{c.proc, c.statusFile, c.pidfd} {
 		if fd >= 0 {
 			_ = unix.Close(fd)
 		}
 	}
+	*c = *newCaller(c.id)
 }
 
-func (c *caller) alive() bool {
-	if c.shared {
-		return unix.Faccessat2(c.proc, "status", unix.F_OK, unix.AT_EACCESS) == nil
+// open opens an entry of the caller's directory in /proc.
+func (c *caller) open(name string, flags int) (fd int, err error) {
+	if c.proc >= 0 {
+		if fd, err = unix.Openat(c.proc, name, flags|unix.O_CLOEXEC, 0); err == nil {
+			return fd, nil
+		}
+		c.close()
 	}
-	return unix.PidfdSendSignal(c.pidfd, 0, nil, 0) == nil
-}
-
-// statusField reads a number near the top of the status file. The kernel escapes the name above it.
-func (c *caller) statusField(label string, base int) (int, error) {
-	var buffer [256]byte
-	n, err := unix.Pread(c.status, buffer[:], 0)
-	if err != nil {
-		return 0, err
+	if c.proc, err = unix.Open("/proc/"+strconv.Itoa(c.id), unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
+		return -1, err
 	}
-	_, rest, _ := bytes.Cut(buffer[:n], []byte(label))
-	digits, _, _ := bytes.Cut(rest, []byte("\n"))
-	value, err := strconv.ParseInt(string(digits), base, 32)
-	return int(value), err
+	return unix.Openat(c.proc, name, flags|unix.O_CLOEXEC, 0)
 }
 
-func (c *caller) umask() (int, error) { return c.statusField("\nUmask:\t", 8) }
+func (c *caller) path(name string) string { return "/proc/" + strconv.Itoa(c.id) + "/" + name }
+
+func (c *caller) root() (int, error) { return c.open("root", unix.O_PATH) }
+
+func (c *caller) program() string {
+	name, _ := os.Readlink(c.path("exe"))
+	return name
+}
 
 // file returns a copy of one of the caller's descriptors, or its current directory.
 func (c *caller) file(fd int) (int, error) {
 	if fd == unix.AT_FDCWD {
-		return unix.Openat(c.proc, "cwd", unix.O_PATH|unix.O_CLOEXEC, 0)
+		return c.open("cwd", unix.O_PATH)
+	}
+	if c.pidfd >= 0 && (!c.shared || unix.Faccessat2(c.proc, "status", unix.F_OK, unix.AT_EACCESS) == nil) {
+		if copied, err := unix.PidfdGetfd(c.pidfd, fd, 0); !errors.Is(err, unix.ESRCH) {
+			return copied, err
+		}
+	}
+	if c.pidfd >= 0 {
+		c.close()
+	}
+	if err := c.openPidfd(); err != nil {
+		return -1, err
 	}
 	return unix.PidfdGetfd(c.pidfd, fd, 0)
 }
 
-// linkTo returns the link in /proc for what [caller.file] would copy, or -1. It stays the caller's to close.
-func (c *caller) linkTo(fd int) int {
-	if c.link >= 0 && c.linked == fd {
-		return c.link
+func (c *caller) openPidfd() error {
+	const pidfdThread = unix.O_EXCL
+	pidfd, err := unix.PidfdOpen(c.id, pidfdThread)
+	if err != nil {
+		// Before Linux 6.9 only a whole process has one.
+		state, statusErr := c.status(make([]byte, statusSize))
+		if statusErr != nil {
+			return statusErr
+		}
+		process := int(state.number("Tgid", 0, 10))
+		if pidfd, err = unix.PidfdOpen(process, 0); err != nil {
+			return err
+		}
+		c.shared = process != c.id
 	}
-	if c.link >= 0 {
-		_ = unix.Close(c.link)
-	}
-	name := "cwd"
-	if fd != unix.AT_FDCWD {
-		name = "fd/" + strconv.Itoa(fd)
-	}
-	c.link, _ = unix.Openat(c.proc, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	c.linked = fd
-	return c.link
+	c.pidfd = pidfd
+	return nil
 }
 
-func (c *caller) root() (int, error) {
-	return unix.Openat(c.proc, "root", unix.O_PATH|unix.O_CLOEXEC, 0)
+// status is the text of /proc/PID/status. The kernel escapes the name on its first line.
+type status []byte
+
+// statusSize leaves room for a thousand groups.
+const statusSize = 16 << 10
+
+// number returns one of the numbers on a line, or 0.
+func (s status) number(label string, column, base int) uint64 {
+	_, rest, _ := bytes.Cut(s, []byte("\n"+label+":\t"))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	for range column {
+		_, line, _ = bytes.Cut(line, []byte("\t"))
+	}
+	digits, _, _ := bytes.Cut(line, []byte("\t"))
+	value, _ := strconv.ParseUint(string(digits), base, 64)
+	return value
+}
+
+// inSandbox is the column of NSpid and its like that is about the sandbox's PID namespace.
+const inSandbox = 1
+
+func (c *caller) status(buffer []byte) (status, error) {
+	if c.statusFile >= 0 {
+		if n, err := unix.Pread(c.statusFile, buffer, 0); err == nil {
+			return buffer[:n], nil
+		}
+		c.close()
+	}
+	file, err := c.open("status", unix.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	c.statusFile = file
+	n, err := unix.Pread(file, buffer, 0)
+	return buffer[:max(n, 0)], err
+}
+
+// pendingSignals reports whether a signal that it does not block waits for this thread, or for any of its process.
+func (c *caller) pendingSignals() (own, shared bool) {
+	state, _ := c.status(make([]byte, statusSize))
+	blocked := state.number("SigBlk", 0, 16)
+	shared = state.number("ShdPnd", 0, 16)&^blocked != 0
+	return state.number("SigPnd", 0, 16)&^blocked != 0 || shared && state.number("Threads", 0, 10) == 1, shared
+}
+
+// terminal returns the device number of the controlling terminal, or 0.
+func (c *caller) terminal() uint64 {
+	const column = 4 // after the name
+	text, _ := os.ReadFile(c.path("stat"))
+	fields := bytes.Fields(text[bytes.LastIndexByte(text, ')')+1:])
+	if len(fields) <= column {
+		return 0
+	}
+	device, _ := strconv.ParseUint(string(fields[column]), 10, 32)
+	return device
+}
+
+func (c *caller) limit(resource int) uint64 {
+	limit := unix.Rlimit{Cur: unix.RLIM_INFINITY}
+	_ = unix.Prlimit(c.id, resource, nil, &limit)
+	return limit.Cur
+}
+
+// hasFreeDescriptor reports whether the caller is below its limit of open files.
+func (c *caller) hasFreeDescriptor(state status) bool {
+	limit := c.limit(unix.RLIMIT_NOFILE)
+	if state.number("FDSize", 0, 10) < limit {
+		return true
+	}
+	for fd := int(limit) - 1; fd >= 0; fd-- {
+		copied, err := c.file(fd)
+		if err != nil {
+			return true
+		}
+		_ = unix.Close(copied)
+	}
+	return false
+}
+
+// idMap is the ranges of a user namespace's ids, as its uid_map or gid_map has them.
+type idMap []struct{ inside, outside, count uint32 }
+
+// hostID translates a user id, or a group's. As in the kernel, one that the caller's namespace lacks is invalid.
+func (c *caller) hostID(id uint32, isGroup bool) (uint32, error) {
+	known, file := &c.users, "uid_map"
+	if isGroup {
+		known, file = &c.groups, "gid_map"
+	}
+	if outside, found := known.translate(id); found {
+		return outside, nil
+	}
+	text, _ := os.ReadFile(c.path(file))
+	*known = nil
+	for line := range bytes.Lines(text) {
+		next := make(idMap, 1)
+		if _, err := fmt.Sscan(string(line), &next[0].inside, &next[0].outside, &next[0].count); err == nil {
+			*known = append(*known, next...)
+		}
+	}
+	if outside, found := known.translate(id); found {
+		return outside, nil
+	}
+	return 0, unix.EINVAL
+}
+
+func (m idMap) translate(id uint32) (uint32, bool) {
+	for _, span := range m {
+		if id-span.inside < span.count {
+			return span.outside + id - span.inside, true
+		}
+	}
+	return 0, false
 }
 
 // read fills buffer from the caller's memory.
@@ -137,12 +238,15 @@ func (c *caller) read(address uint64, buffer []byte) error {
 	if len(buffer) == 0 {
 		return nil
 	}
-	local := []unix.Iovec{{Base: &buffer[0], Len: uint64(len(buffer))}}
-	n, err := unix.ProcessVMReadv(c.id, local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0)
-	if err == nil && n < len(buffer) {
+	local, remote := unix.Iovec{Base: &buffer[0], Len: uint64(len(buffer))}, unix.RemoteIovec{Base: uintptr(address), Len: len(buffer)}
+	n, _, errno := unix.Syscall6(unix.SYS_PROCESS_VM_READV, uintptr(c.id), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
+	if errno != 0 {
+		return errno
+	}
+	if int(n) < len(buffer) {
 		return unix.EFAULT
 	}
-	return err
+	return nil
 }
 
 // text copies a path from the caller's memory into buffer, which has room for the longest.

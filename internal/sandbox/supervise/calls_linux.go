@@ -1,14 +1,12 @@
 package supervise
 
 import (
+	"bytes"
 	"encoding/binary"
-	"strconv"
-	"strings"
+	"errors"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // operation is what a family of system calls does.
@@ -27,11 +25,15 @@ const (
 	opChmod
 	opChown
 	opTimes
-	opXattr
+	opSetXattr
+	opRemoveXattr
+	opFileAttr
+	opIoctl
 	opAccess
+	opExec
+	opChroot
 	// The rest are only ever observed.
 	opStat
-	opExec
 	opConnect
 )
 
@@ -42,10 +44,16 @@ type form struct {
 	// layout has a letter for each argument:
 	//
 	//	d, p   a directory and a path      D, P   a second pair
+	//	o      an open file                q      a path, or null for the open file d
 	//	f, m   flags and a mode            n, N   other numbers
-	//	t      a link's target             h      a struct open_how, and then its size
-	//	q      a path that may be null     u      two timespecs, or null
-	//	a      a socket address, and then its length
+	//	t      a link's target             x      the name of an extended attribute
+	//	u      two timespecs, or null      U, V   the same as a struct utimbuf, and as timevals
+	//	i      the argument of ioctl n     -      one that is not needed, or is a size
+	//
+	// These are followed by their size:
+	//
+	//	h      a struct open_how           a      a socket address
+	//	v      bytes                       X      a struct xattr_args
 	layout string
 	// flags are those that the call implies.
 	flags int
@@ -73,20 +81,28 @@ var forms = [...]form{
 	{"rmdir", opRemove, "p", unix.AT_REMOVEDIR},
 	{"truncate", opTruncate, "pn", 0},
 	{"chmod", opChmod, "pm", 0},
-	{"fchmod", opChmod, "dm", unix.AT_EMPTY_PATH},
+	{"fchmod", opChmod, "om", 0},
 	{"fchmodat", opChmod, "dpm", 0},
 	{"fchmodat2", opChmod, "dpmf", 0},
 	{"chown", opChown, "pnN", 0},
 	{"lchown", opChown, "pnN", unix.AT_SYMLINK_NOFOLLOW},
-	{"fchown", opChown, "dnN", unix.AT_EMPTY_PATH},
+	{"fchown", opChown, "onN", 0},
 	{"fchownat", opChown, "dpnNf", 0},
 	{"utimensat", opTimes, "dquf", 0},
-	{"setxattr", opXattr, "p", 0},
-	{"lsetxattr", opXattr, "p", unix.AT_SYMLINK_NOFOLLOW},
-	{"fsetxattr", opXattr, "d", unix.AT_EMPTY_PATH},
-	{"removexattr", opXattr, "p", 0},
-	{"lremovexattr", opXattr, "p", unix.AT_SYMLINK_NOFOLLOW},
-	{"fremovexattr", opXattr, "d", unix.AT_EMPTY_PATH},
+	{"utime", opTimes, "pU", 0},
+	{"utimes", opTimes, "pV", 0},
+	{"futimesat", opTimes, "dqV", 0},
+	{"setxattr", opSetXattr, "pxv-n", 0},
+	{"lsetxattr", opSetXattr, "pxv-n", unix.AT_SYMLINK_NOFOLLOW},
+	{"fsetxattr", opSetXattr, "oxv-n", 0},
+	{"setxattrat", opSetXattr, "dqfxX", 0},
+	{"removexattr", opRemoveXattr, "px", 0},
+	{"lremovexattr", opRemoveXattr, "px", unix.AT_SYMLINK_NOFOLLOW},
+	{"fremovexattr", opRemoveXattr, "ox", 0},
+	{"removexattrat", opRemoveXattr, "dqfx", 0},
+	{"file_setattr", opFileAttr, "dqv-f", 0},
+	{"ioctl", opIoctl, "oni", 0},
+	{"chroot", opChroot, "", 0},
 	{"access", opAccess, "pm", 0},
 	{"faccessat", opAccess, "dpm", 0},
 	{"faccessat2", opAccess, "dpmf", 0},
@@ -102,30 +118,6 @@ var forms = [...]form{
 	{"connect", opConnect, "da", 0},
 }
 
-// trap returns the rule that sends the call to the supervisor, and false if it need not go there.
-func (s *Supervisor) trap(f form) (sysrule.Rule, bool) {
-	rule := sysrule.Rule{Name: f.name, Action: sysrule.Notify}
-	onlyWith := func(letter byte, bit int) {
-		if index := strings.IndexByte(f.layout, letter); index >= 0 {
-			rule.Args = []sysrule.ArgCondition{{Index: index, Mask: sysrule.Value(strconv.Itoa(bit)), NotEquals: "0"}}
-		}
-	}
-	switch {
-	case s.Observe != nil:
-		return rule, true
-	case f.op == opAccess:
-		onlyWith('m', unix.W_OK)
-	case f.op == opOpen && !s.asks:
-		onlyWith('f', unix.O_CREAT)
-	}
-	return rule, s.serves(f.op)
-}
-
-// serves reports whether the supervisor may have to make calls of a family.
-func (s *Supervisor) serves(op operation) bool {
-	return s.GuardsNames && (op < opRemove || op == opRemove && s.protectsLinks) || s.asks && op <= opAccess
-}
-
 // operand is a path as a call gives it.
 type operand struct {
 	dir  int
@@ -135,35 +127,46 @@ type operand struct {
 // call is a waiting system call, with its arguments copied.
 type call struct {
 	id     uint64
-	caller *caller
+	thread int
 	op     operation
 	// at is the file that the call is about, and to the new name in a link or a rename.
 	at, to operand
-	flags  int
-	mode   uint32
-	// resolve holds openat2's limits on the lookup.
-	resolve uint64
-	numbers [2]uint64
+	// onOpenFile is true if the call has no path, and at.dir is its file.
+	onOpenFile bool
+	flags      int
+	// flagsInMemory is true for openat2, whose flags can change while it waits. resolve holds its limits on the lookup.
+	flagsInMemory bool
+	resolve       uint64
+	mode          uint32
+	numbers       [2]uint64
 	// times is nil for the present.
 	times *[2]unix.Timespec
-	// text is a link's target or a socket's address.
+	// text is a link's target or an attribute's name, and data an attribute's value or a socket's address.
 	text string
+	data []byte
 }
 
 // decode copies the arguments of a call. Nothing reads them a second time.
-func (f form) decode(n *notification, from *caller, buffer []byte) (c call, err error) {
-	c = call{id: n.id, caller: from, op: f.op, flags: f.flags, at: operand{dir: unix.AT_FDCWD}, to: operand{dir: unix.AT_FDCWD}}
+func (w *worker) decode(f *form, n *notification) (err error) {
+	c, from, buffer := &w.call, w.caller, w.buffer[:unix.PathMax]
+	*c = call{id: n.id, thread: int(n.thread), op: f.op, flags: f.flags, at: operand{dir: unix.AT_FDCWD}, to: operand{dir: unix.AT_FDCWD}}
 	for i := 0; i < len(f.layout) && err == nil; i++ {
 		switch arg := n.args[i]; f.layout[i] {
 		case 'd':
 			c.at.dir = int(int32(arg))
 		case 'D':
 			c.to.dir = int(int32(arg))
+		case 'o':
+			c.at.dir, c.onOpenFile = int(int32(arg)), true
 		case 'p':
 			c.at.path, err = from.text(arg, buffer)
 		case 'P':
 			c.to.path, err = from.text(arg, buffer)
-		case 't':
+		case 'q':
+			if c.onOpenFile = arg == 0; !c.onOpenFile {
+				c.at.path, err = from.text(arg, buffer)
+			}
+		case 't', 'x':
 			c.text, err = from.text(arg, buffer)
 		case 'f':
 			c.flags |= int(uint32(arg))
@@ -173,49 +176,97 @@ func (f form) decode(n *notification, from *caller, buffer []byte) (c call, err 
 			c.numbers[0] = arg
 		case 'N':
 			c.numbers[1] = arg
-		case 'q':
-			if arg == 0 {
-				c.flags |= unix.AT_EMPTY_PATH
-			} else {
-				c.at.path, err = from.text(arg, buffer)
-			}
-		case 'u':
-			if arg != 0 {
-				c.times = new([2]unix.Timespec)
-				err = from.read(arg, unsafe.Slice((*byte)(unsafe.Pointer(c.times)), unsafe.Sizeof(*c.times)))
-			}
+		case 'u', 'U', 'V':
+			err = c.decodeTimes(from, arg, f.layout[i])
+		case 'i':
+			err = c.decodeData(from, arg, ioctlSize(uint32(c.numbers[0])))
 		case 'h':
-			err = c.decodeHow(arg, n.args[i+1], buffer)
+			err = c.decodeHow(from, arg, n.args[i+1])
 		case 'a':
-			err = c.decodeAddress(arg, uint32(n.args[i+1]), buffer)
+			err = c.decodeAddress(from, arg, uint32(n.args[i+1]))
+		case 'v':
+			err = c.decodeData(from, arg, n.args[i+1])
+		case 'X':
+			err = c.decodeXattrArgs(from, arg, n.args[i+1])
 		}
 	}
-	return c, err
+	return err
 }
 
-// decodeHow leaves to the kernel what it does not understand, which the kernel then refuses.
-func (c *call) decodeHow(address, size uint64, buffer []byte) error {
-	if size < unix.SizeofOpenHow || size > uint64(len(buffer)) {
-		return errContinue
+func (c *call) decodeData(from *caller, address, size uint64) error {
+	const xattrSizeMax = 1 << 16
+	if size > xattrSizeMax {
+		return unix.E2BIG
 	}
-	how := buffer[:size]
-	if err := c.caller.read(address, how); err != nil {
+	c.data = make([]byte, size)
+	return from.read(address, c.data)
+}
+
+// decodeStruct copies a struct that newer kernels may extend, of which the first known bytes are understood.
+func (c *call) decodeStruct(from *caller, address, size uint64, known int) error {
+	if size < uint64(known) {
+		return unix.EINVAL
+	}
+	if err := c.decodeData(from, address, size); err != nil {
 		return err
 	}
-	flags, mode := binary.NativeEndian.Uint64(how), binary.NativeEndian.Uint64(how[8:])
-	c.flags, c.mode, c.resolve = int(flags), uint32(mode), binary.NativeEndian.Uint64(how[16:])
-	if flags>>32 != 0 || mode&^0o7777 != 0 || c.resolve&^knownResolveFlags != 0 || strings.Trim(string(how[unix.SizeofOpenHow:]), "\x00") != "" {
-		return errContinue
+	if len(bytes.TrimRight(c.data, "\x00")) > known {
+		return unix.E2BIG
 	}
 	return nil
 }
 
-func (c *call) decodeAddress(address uint64, length uint32, buffer []byte) error {
+func (c *call) decodeHow(from *caller, address, size uint64) error {
+	if err := c.decodeStruct(from, address, size, unix.SizeofOpenHow); err != nil {
+		return err
+	}
+	how := unix.OpenHow{Flags: binary.NativeEndian.Uint64(c.data), Mode: binary.NativeEndian.Uint64(c.data[8:]), Resolve: binary.NativeEndian.Uint64(c.data[16:])}
+	c.flags, c.mode, c.resolve, c.flagsInMemory = int(how.Flags), uint32(how.Mode), how.Resolve, true
+	// The kernel checks the combination before it looks at the path.
+	if _, err := unix.Openat2(-1, "", &how); errors.Is(err, unix.EINVAL) || how.Flags>>32 != 0 || c.resolve&^(knownResolveFlags|resolveCached) != 0 {
+		return unix.EINVAL
+	}
+	if c.resolve&resolveCached != 0 {
+		return unix.EAGAIN // which tells the program to try without
+	}
+	return nil
+}
+
+func (c *call) decodeXattrArgs(from *caller, address, size uint64) error {
+	if err := c.decodeStruct(from, address, size, 16); err != nil {
+		return err
+	}
+	c.numbers[0] = uint64(binary.NativeEndian.Uint32(c.data[12:]))
+	return c.decodeData(from, binary.NativeEndian.Uint64(c.data), uint64(binary.NativeEndian.Uint32(c.data[8:])))
+}
+
+func (c *call) decodeAddress(from *caller, address uint64, length uint32) error {
 	const sizeofSockaddrStorage = 128
 	if length > sizeofSockaddrStorage {
 		return unix.EINVAL
 	}
-	err := c.caller.read(address, buffer[:length])
-	c.text = string(buffer[:length])
-	return err
+	return c.decodeData(from, address, uint64(length))
+}
+
+func (c *call) decodeTimes(from *caller, address uint64, letter byte) error {
+	if address == 0 {
+		return nil
+	}
+	c.times = new([2]unix.Timespec)
+	raw := unsafe.Slice((*byte)(unsafe.Pointer(c.times)), unsafe.Sizeof(*c.times))
+	if letter == 'U' {
+		err := from.read(address, raw[:len(raw)/2])
+		*c.times = [2]unix.Timespec{{Sec: c.times[0].Sec}, {Sec: c.times[0].Nsec}}
+		return err
+	}
+	if err := from.read(address, raw); err != nil || letter == 'u' {
+		return err
+	}
+	for i := range c.times {
+		if micros := c.times[i].Nsec; micros < 0 || micros >= 1e6 {
+			return unix.EINVAL
+		}
+		c.times[i].Nsec *= 1000
+	}
+	return nil
 }

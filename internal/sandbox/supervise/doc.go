@@ -1,18 +1,25 @@
-// Package supervise enforces, on Linux, the parts of a policy that mounts cannot:
-// names that the command must not create, access that is put to the user, and
-// protected files that the host replaces during a run. It also observes runs.
+// Package supervise enforces, on Linux, the protections inside a grant by the names that files have when
+// a call is made, which mounts cannot. It also puts access to the user, and observes runs.
 //
-// A [Supervisor] is told of system calls through seccomp. The arguments of a
-// waiting call can still change, so a call is let continue only where mounts and
-// Landlock decide it rightly whatever they become. For that, Landlock takes from
-// the command every right that the supervisor judges. A call that needs such a
-// right is made for it: its arguments are copied once, resolved in the command's
-// own view to a directory that is held open, judged by that directory's name,
-// and carried out with the command's umask and no capabilities.
+// A [Supervisor] is told of system calls through seccomp. The arguments of a waiting call can still
+// change, so a call is let continue only where Landlock decides it rightly whatever they become.
+// Landlock leaves the command the right to write only where nothing is protected. It cannot do
+// that for reading, which executing needs, nor for attributes. The supervisor makes all other
+// calls itself, in four steps:
 //
-// One thread makes all those calls, so no name changes between a judgement and
-// its call. If that thread ends, every supervised call fails.
+//  1. It copies the arguments, once.
+//  2. It looks the path up in the command's own mounts, and holds the file or its directory open.
+//  3. It has the kernel name what it holds, and judges that name with [policy.Resolved.Look].
+//  4. It makes the call on what it holds, with the command's umask and no capabilities.
 //
-// What is made for the command is not subject to a Landlock domain that the
-// command adds itself, and its kernel memory counts against the runner's cgroup.
+// No rename may take a file out of a protection or into one. So an existing file needs no lock
+// between steps 3 and 4, and a new name only has to keep renames out.
+//
+// The kernel judges an open under /proc, and of most devices, by who makes it. Those are left to the
+// inner stage, which has the command's namespaces and credentials.
+//
+// If the supervisor ends, every supervised call fails. The kernel memory of what it
+// makes counts against the runner's cgroup.
+//
+// A [Watcher] is for runs in which mounts still hold protections.
 package supervise

@@ -8,241 +8,232 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/internal/base/paths"
-	"github.com/cordonc/cordonc/policy"
 )
 
 const (
-	knownResolveFlags = unix.RESOLVE_NO_XDEV | unix.RESOLVE_NO_MAGICLINKS | unix.RESOLVE_NO_SYMLINKS | unix.RESOLVE_BENEATH | unix.RESOLVE_IN_ROOT
+	knownResolveFlags = unix.RESOLVE_NO_XDEV | unix.RESOLVE_NO_MAGICLINKS | unix.RESOLVE_NO_SYMLINKS | resolveScoped
+	resolveScoped     = unix.RESOLVE_BENEATH | unix.RESOLVE_IN_ROOT
+	resolveCached     = 0x20
 	// maxLinks is the kernel's MAXSYMLINKS.
 	maxLinks = 40
 )
 
-// place is a name in a directory that is held open, so that it stays the name that was judged.
-type place struct {
-	dir int
-	// name is "." for the directory itself, and "" if dir is a file that only a descriptor led to.
-	name string
-	// slash is "/" if the path ended in one, and so has to be a directory.
-	slash string
-	// path is clean, absolute and without links, in the command's view.
-	path string
-	// seen is the kind of the file, if locating it has shown that.
-	seen uint32
-	// carried is the rule on the name of a link that led here, if an ask block shows both.
-	carried *policy.Rule
-}
+// followedLink is a link on the way to a place, and what was left of the path there.
+type followedLink struct{ path, rest string }
 
-func (p place) close() { _ = unix.Close(p.dir) }
-
-// spelled is the name to give the kernel.
-func (p place) spelled() string { return p.name + p.slash }
-
-// kind returns the S_IFMT bits of the file, or 0 if there is none.
-func (p place) kind() uint32 {
-	if p.seen != 0 {
-		return p.seen
-	}
-	var info unix.Stat_t
-	if unix.Fstatat(p.dir, p.name, &info, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH) != nil {
-		return 0
-	}
-	return info.Mode & unix.S_IFMT
-}
-
-// pin returns an O_PATH descriptor for the file, or for the link if it is one.
-func (p place) pin() (int, error) {
-	if p.name == "" {
-		return duplicate(p.dir)
-	}
-	if p.slash != "" && p.kind() != unix.S_IFDIR {
-		return -1, unix.ENOTDIR
-	}
-	return unix.Openat(p.dir, p.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-}
-
-// lookup resolves one path as the caller would. The kernel is never left to follow a
-// link: it would take "/" and /proc/self to be the supervisor's.
+// lookup resolves one path as the caller would.
 type lookup struct {
-	*Supervisor
-	call *call
+	*worker
 	from operand
-	// at is the directory reached so far.
+	// at is the directory reached so far, and owned is true if the lookup has to close it.
 	at    int
-	links int
-	// inOwnProc is true while at lies in the host's /proc, under the caller's directory.
-	inOwnProc bool
-	// asStage is true to start from the sandbox's root, whichever the caller has taken.
-	asStage bool
+	owned bool
+	// crossed counts all links, and links has those that a rule could be about.
+	crossed  int
+	links    []followedLink
+	unsteady bool
 }
 
-// locate resolves all of a path but its last name, and that too if it is a link to follow.
-func (s *Supervisor) locate(c *call, from operand, follow bool) (_ place, err error) {
+// locate resolves all of a path but its last name, and that too if it is a link to follow. The name need not exist.
+func (w *worker) locate(from operand, follow bool) (p place, err error) {
 	if from.path == "" {
 		return place{}, unix.ENOENT
 	}
-	l := lookup{Supervisor: s, call: c, from: from, at: -1}
+	start := w.sandboxRoot
 	if from.path[0] != '/' {
-		if l.at, err = c.caller.file(from.dir); err != nil {
+		if start, err = w.hold(w.caller.file(from.dir)); err != nil {
 			return place{}, err
 		}
 	}
-	p, err := l.finish(from.path, follow)
-	if err == nil && l.links > 0 && s.asked(p) {
-		p.carried = s.carriedTo(p, c, from)
-	}
+	l := lookup{worker: w, from: from, at: start}
+	defer l.close()
+	p, err = l.walk(from.path, follow)
+	p.start, p.links, p.unsteady = start, l.links, l.unsteady
 	return p, err
 }
 
-func (l *lookup) finish(text string, follow bool) (place, error) {
-	found, err := l.resolve(text, follow)
-	if err != nil {
-		_ = l.move(-1, nil)
-		return place{}, err
+func (l *lookup) close() {
+	if l.owned {
+		_ = unix.Close(l.at)
+		l.owned = false
 	}
-	return l.named(found)
-}
-
-func duplicate(fd int) (int, error) { return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0) }
-
-// locateFile is locate for calls that take a descriptor in place of an empty path.
-func (s *Supervisor) locateFile(c *call, follow bool) (place, error) {
-	if c.at.path != "" || c.flags&unix.AT_EMPTY_PATH == 0 {
-		return s.locate(c, c.at, follow)
-	}
-	fd, err := c.caller.file(c.at.dir)
-	if err != nil {
-		return place{}, err
-	}
-	return s.named(place{dir: fd})
-}
-
-// named gives a place its path. /proc is left to the kernel, because it looks different to each reader.
-func (s *Supervisor) named(p place) (place, error) {
-	dir, err := s.nameOf(p.dir)
-	if p.path = path.Join(dir, p.name); err == nil && (!path.IsAbs(dir) || paths.Within(dir, "/proc")) {
-		err = errContinue
-	}
-	if err != nil {
-		p.close()
-		return place{}, err
-	}
-	return p, nil
 }
 
 func (l *lookup) move(fd int, err error) error {
 	if err == nil {
-		if l.at >= 0 {
-			_ = unix.Close(l.at)
-		}
-		l.at = fd
+		l.close()
+		l.at, l.owned = fd, true
 	}
 	return err
 }
 
-func (l *lookup) resolve(text string, follow bool) (place, error) {
-	trimmed := strings.TrimRight(text, "/")
-	dirs, name := path.Split(trimmed)
-	if name == "" || name == "." || name == ".." {
-		dirs, name = text, "."
+// keep returns the present directory, which then stays open until the end of the call.
+func (l *lookup) keep() int {
+	if l.owned {
+		l.held, l.owned = append(l.held, l.at), false
 	}
-	if err := l.enterAll(dirs); err != nil {
-		return place{}, err
-	}
-	here := place{dir: l.at, name: name}
-	if len(trimmed) < len(text) {
-		here.slash = "/"
-	}
-	if follow {
-		here.seen = here.kind()
-	}
-	if here.seen != unix.S_IFLNK {
-		return here, nil
-	}
-	target, err := l.cross(name)
-	if err != nil || target == "" {
-		return place{dir: l.at}, err
-	}
-	return l.resolve(target+here.slash, true)
-}
-
-// enterAll moves through a path of directories.
-func (l *lookup) enterAll(dirs string) error {
-	if strings.HasPrefix(dirs, "/") {
-		if err := l.move(l.root()); err != nil {
-			return err
-		}
-		dirs, l.inOwnProc = strings.TrimLeft(dirs, "/"), false
-	}
-	if dirs == "" {
-		return nil
-	}
-	err := l.enter(dirs, unix.RESOLVE_BENEATH)
-	if !errors.Is(err, unix.ELOOP) && !errors.Is(err, unix.EXDEV) && !errors.Is(err, unix.EAGAIN) {
-		return err
-	}
-	for name := range strings.SplitSeq(dirs, "/") {
-		if err := l.step(name); err != nil {
-			return err
-		}
-	}
-	return nil
+	return l.at
 }
 
 func (l *lookup) enter(dirs string, resolve uint64) error {
-	resolve |= unix.RESOLVE_NO_SYMLINKS | l.call.resolve&unix.RESOLVE_NO_XDEV
-	return l.move(unix.Openat2(l.at, dirs, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: resolve}))
+	return l.move(l.openPath(l.at, dirs, unix.O_DIRECTORY, resolve|l.call.resolve&unix.RESOLVE_NO_XDEV))
 }
 
-func (l *lookup) step(name string) error {
-	switch name {
-	case "":
-		return nil
-	case "..":
-		return l.ascend()
+// walk follows what is left of the path, with each link's target put in front.
+func (l *lookup) walk(text string, follow bool) (_ place, err error) {
+	for fresh := true; ; {
+		if fresh {
+			if text, err = l.leap(text); err != nil {
+				return place{}, err
+			}
+		}
+		name, rest, slashed := strings.Cut(text, "/")
+		rest = strings.TrimLeft(rest, "/")
+		last := rest == ""
+		switch {
+		case name == "..":
+			if err = l.ascend(); err == nil && last {
+				return l.arrive("..", false, fileInfo{})
+			}
+		case last && (name == "" || name == "."):
+			return l.arrive(".", false, fileInfo{})
+		case last:
+			var entry fileInfo
+			if entry, err = l.stat(l.at, name); entry.isLink() && follow {
+				err = unix.ELOOP
+			} else if err == nil || errors.Is(err, unix.ENOENT) {
+				return l.arrive(name, slashed, entry)
+			}
+		default:
+			err = l.enter(name, 0)
+		}
+		if text, fresh = rest, false; err == nil {
+			continue
+		}
+		// A process that is not dumpable has its descriptors in a directory that only it can search.
+		if name == ".." || !errors.Is(err, unix.ELOOP) && (!errors.Is(err, unix.EACCES) || last && !follow) {
+			return place{}, err
+		}
+		target, err := l.cross(name, rest, err)
+		switch {
+		case err != nil:
+			return place{}, err
+		case target == "" && !slashed:
+			return l.describe(l.keep())
+		case target == "":
+			target = "."
+		}
+		if text, fresh = target, true; slashed {
+			text += "/" + rest
+		}
 	}
-	if err := l.enter(name, 0); !errors.Is(err, unix.ELOOP) {
-		return err
-	}
-	target, err := l.cross(name)
-	if err != nil {
-		return err
-	}
-	return l.enterAll(target)
 }
 
-// top returns the directory that ".." does not leave.
+// leap goes to the root for an absolute path, and through all its directories at once if no link is among them. It returns the rest.
+func (l *lookup) leap(text string) (string, error) {
+	if text[0] == '/' {
+		if err := l.enterRoot(); err != nil {
+			return "", err
+		}
+		text = strings.TrimLeft(text, "/")
+	}
+	dirs, _ := path.Split(strings.TrimRight(text, "/"))
+	if dirs == "" || len(dirs) >= unix.PathMax || strings.Contains(dirs, "..") {
+		return text, nil
+	}
+	switch err := l.enter(dirs, 0); {
+	case err == nil:
+		return text[len(dirs):], nil
+	case errors.Is(err, unix.ENOENT):
+		return "", err
+	}
+	return text, nil
+}
+
+// here returns the place of the present directory.
+func (l *lookup) here() (p place, err error) {
+	p = place{dir: l.at, name: ".", file: -1}
+	if p.fileInfo, err = l.stat(l.at, ""); err != nil {
+		return p, err
+	}
+	if !p.isDir() {
+		return p, unix.ENOTDIR
+	}
+	name, err := l.nameOfDir(l.at)
+	if err == nil {
+		l.setPath(&p, name, l.at, p.fileInfo)
+	}
+	return p, err
+}
+
+// arrive returns the place of a name in the present directory.
+func (l *lookup) arrive(name string, slashed bool, entry fileInfo) (place, error) {
+	l.keep()
+	p, err := l.here()
+	if p.name = name; err != nil {
+		return p, err
+	}
+	if !p.isEntry() {
+		if p.file, err = l.hold(l.openPath(p.dir, ".", 0, 0)); err != nil {
+			return p, err
+		}
+		return p, nil
+	}
+	if slashed {
+		p.slash = "/"
+	}
+	p.path, p.fileInfo = paths.Child(p.path, name), entry
+	if entry.isMountPoint() && p.mount != nil {
+		file, err := l.hold(l.openPath(p.dir, name, unix.O_NOFOLLOW, 0))
+		if err != nil {
+			return p, err
+		}
+		l.setPath(&p, paths.Rebase(p.path, p.mount.view.Path, p.mount.at), file, entry)
+	}
+	return p, nil
+}
+
+// enterRoot moves to the directory that ".." does not leave.
+func (l *lookup) enterRoot() error {
+	if l.call.resolve&unix.RESOLVE_BENEATH != 0 {
+		return unix.EXDEV
+	}
+	top, err := l.top()
+	if err == nil {
+		l.close()
+		l.at = top
+	}
+	return err
+}
+
 func (l *lookup) top() (int, error) {
 	switch {
-	case l.call.resolve&(unix.RESOLVE_BENEATH|unix.RESOLVE_IN_ROOT) != 0:
-		return l.call.caller.file(l.from.dir)
-	case l.asStage:
-		return duplicate(l.sandboxRoot)
+	case l.call.resolve&resolveScoped != 0:
+		return l.hold(l.caller.file(l.from.dir))
+	case l.chrooted.Load():
+		l.unsteady = true
+		return l.hold(l.caller.root())
 	}
-	return l.call.caller.root()
-}
-
-func (l *lookup) root() (int, error) {
-	if l.call.resolve&unix.RESOLVE_BENEATH != 0 {
-		return -1, unix.EXDEV
-	}
-	return l.top()
+	return l.sandboxRoot, nil
 }
 
 func (l *lookup) ascend() error {
-	if l.inOwnProc {
-		return errContinue
+	here, err := l.here()
+	if err != nil {
+		return err
 	}
+	held := len(l.held)
 	top, err := l.top()
 	if err != nil {
 		return err
 	}
-	defer unix.Close(top)
-	limit, limitErr := l.nameOf(top)
-	here, err := l.nameOf(l.at)
+	limit, err := l.stat(top, "")
+	l.releaseFrom(held)
+	l.unsteady = l.unsteady || l.isUnguarded(&here)
 	switch {
-	case err != nil || limitErr != nil:
-		return errors.Join(err, limitErr)
-	case here != limit:
+	case err != nil:
+		return err
+	case !here.sameFile(limit) || here.mountID != limit.mountID:
 		return l.enter("..", 0)
 	case l.call.resolve&unix.RESOLVE_BENEATH != 0:
 		return unix.EXDEV
@@ -251,25 +242,31 @@ func (l *lookup) ascend() error {
 }
 
 // cross returns a link's target, or "" if the link is one of /proc's and has been followed.
-// Of those, only the caller's own are: the supervisor may look into processes that the caller may not.
-func (l *lookup) cross(link string) (string, error) {
-	if l.links++; l.links > maxLinks || l.call.resolve&unix.RESOLVE_NO_SYMLINKS != 0 {
-		return "", unix.ELOOP
-	}
-	var system unix.Statfs_t
-	if err := unix.Fstatfs(l.at, &system); err != nil {
+// cause is the error that made the name look like a link.
+func (l *lookup) cross(link, rest string, cause error) (string, error) {
+	here, err := l.here()
+	if err != nil {
 		return "", err
 	}
-	switch {
-	case system.Type != unix.PROC_SUPER_MAGIC:
-		return l.readLink(l.at, link)
-	case l.call.resolve != 0 || l.asStage:
-	case l.inOwnProc:
-		l.inOwnProc = false
-		return "", l.move(unix.Openat(l.at, link, unix.O_PATH|unix.O_CLOEXEC, 0))
-	case link == "self" || link == "thread-self":
-		l.inOwnProc = true
-		return "", l.move(duplicate(l.call.caller.proc))
+	inProc := here.mount != nil && here.mount.system == unix.PROC_SUPER_MAGIC
+	if !inProc && !errors.Is(cause, unix.ELOOP) {
+		return "", cause
 	}
-	return "", errContinue
+	if l.crossed++; l.crossed > maxLinks || l.call.resolve&unix.RESOLVE_NO_SYMLINKS != 0 {
+		return "", unix.ELOOP
+	}
+	l.unsteady = l.unsteady || inProc || l.isUnguarded(&here)
+	name := paths.Child(here.path, link)
+	if inProc {
+		return l.crossInProc(name, cause)
+	}
+	if here.mount == nil {
+		return "", unix.EACCES
+	}
+	l.links = append(l.links, followedLink{name, rest})
+	target, err := l.readLink(l.at, link)
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOENT) || err == nil && target == "" {
+		return link, nil // it is a link no longer
+	}
+	return target, err
 }

@@ -23,11 +23,8 @@ type notification struct {
 	args   systable.Args
 }
 
-// The results of a call, beside nil for success and an errno.
-var (
-	errContinue = errors.New("the kernel decides")
-	errAnswered = errors.New("the answer is sent separately")
-)
+// errContinue is the result of a call that the kernel is to make, with its arguments as they then are.
+var errContinue = errors.New("the kernel decides")
 
 func (l listener) ioctl(request uintptr, argument unsafe.Pointer) error {
 	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l), request, uintptr(argument)); errno != 0 {
@@ -51,8 +48,18 @@ func (l listener) waiting(id uint64) bool {
 	return l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&id)) == nil
 }
 
-// answer ends a call. It can fail only if the caller is gone.
-func (l listener) answer(id uint64, result error) {
+// deserted reports whether no process is left that could call.
+func (l listener) deserted() bool {
+	wait := []unix.PollFd{{Fd: int32(l)}}
+	_, _ = unix.Poll(wait, 0)
+	return wait[0].Revents&unix.POLLHUP != 0
+}
+
+// replaceWith closes the listener but keeps its number taken, so that workers which still use it fail.
+func (l listener) replaceWith(fd int) { _ = unix.Dup3(fd, int(l), unix.O_CLOEXEC) }
+
+// answer ends a call, which returns value if result is nil. It can fail only if the caller is gone.
+func (l listener) answer(id uint64, value int, result error) {
 	response := struct {
 		id    uint64
 		value int64
@@ -61,8 +68,7 @@ func (l listener) answer(id uint64, result error) {
 	}{id: id}
 	switch {
 	case result == nil:
-	case errors.Is(result, errAnswered):
-		return
+		response.value = int64(value)
 	case errors.Is(result, errContinue):
 		response.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 	default:
@@ -75,15 +81,15 @@ func (l listener) answer(id uint64, result error) {
 	_ = l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response))
 }
 
-// give ends an open with a copy of fd, and closes fd. It returns the call's result.
-func (l listener) give(id uint64, fd, openFlags int) error {
-	defer unix.Close(fd)
+// install gives the caller a copy of fd, and returns its number there. The call still has to be answered.
+func (l listener) install(id uint64, fd, openFlags int) (int, error) {
 	request := struct {
-		id                         uint64
-		flags, source, _, newFlags uint32
-	}{id: id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, source: uint32(fd), newFlags: uint32(openFlags & unix.O_CLOEXEC)}
-	if err := l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request)); err != nil {
-		return err
+		id                     uint64
+		_, source, _, newFlags uint32
+	}{id: id, source: uint32(fd), newFlags: uint32(openFlags & unix.O_CLOEXEC)}
+	number, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(l), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&request)))
+	if errno != 0 {
+		return -1, errno
 	}
-	return errAnswered
+	return int(number), nil
 }

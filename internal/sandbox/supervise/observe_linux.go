@@ -2,7 +2,6 @@ package supervise
 
 import (
 	"encoding/binary"
-	"errors"
 	"net/netip"
 	"path"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -69,7 +69,8 @@ func (s *Supervisor) refuse(n *notification) error {
 	return unix.Errno(outcome.Errno)
 }
 
-func (s *Supervisor) observe(c *call) {
+func (w *worker) observe() {
+	c := &w.call
 	follows := c.flags&unix.AT_SYMLINK_NOFOLLOW == 0
 	switch c.op {
 	case opOpen:
@@ -84,59 +85,72 @@ func (s *Supervisor) observe(c *call) {
 		case needs&ask.Write != 0:
 			deed = Write
 		}
-		s.observeFile(c, c.at, deed, c.followsLast())
+		w.observeFile(c.at, deed, c.followsLast())
 	case opMkdir, opMknod, opSymlink:
-		s.observeFile(c, c.at, Add, false)
+		w.observeFile(c.at, Add, false)
 	case opLink:
-		s.observeFile(c, c.at, Read, false)
-		s.observeFile(c, c.to, Add, false)
+		w.observeFile(c.at, Read, false)
+		w.observeFile(c.to, Add, false)
 	case opRename:
-		s.observeFile(c, c.at, Remove, false)
-		s.observeFile(c, c.to, Replace, false)
+		w.observeFile(c.at, Remove, false)
+		w.observeFile(c.to, Replace, false)
 	case opRemove:
-		s.observeFile(c, c.at, Remove, false)
+		w.observeFile(c.at, Remove, false)
 	case opTruncate, opChmod, opChown, opTimes:
-		s.observeFile(c, c.at, Write, follows)
+		w.observeFile(c.at, Write, follows)
 	case opAccess, opStat:
-		s.observeFile(c, c.at, Probe, follows)
+		w.observeFile(c.at, Probe, follows)
 	case opExec:
-		s.observeFile(c, c.at, Execute, true)
+		w.observeFile(c.at, Execute, true)
 	case opBind:
-		s.observeFile(c, operand{unix.AT_FDCWD, inner.SocketPath(c.text)}, Bind, false)
+		w.observeFile(operand{unix.AT_FDCWD, inner.SocketPath(c.data)}, Bind, false)
 	case opConnect:
-		s.observeConnect(c)
+		w.observeConnect()
 	}
 }
 
-func (s *Supervisor) observeFile(c *call, from operand, deed Op, follows bool) {
+func (w *worker) observeFile(from operand, deed Op, follows bool) {
 	if from.path == "" {
 		return
 	}
-	spelled, err := s.absolute(c, from)
-	if err != nil {
+	spelled, err := w.absolute(from)
+	if err != nil || !path.IsAbs(spelled) || paths.Within(spelled, procDir) {
 		return
 	}
 	attempt := Attempt{Op: deed, Path: spelled, Follows: follows}
-	if from == c.to {
-		attempt.From, _ = s.absolute(c, c.at)
+	if from == w.call.to {
+		attempt.From, _ = w.absolute(w.call.at)
 	}
-	p, err := s.locate(c, from, follows)
-	if err == nil {
-		attempt.Found, attempt.DirFound = p.kind() != 0, true
-		p.close()
+	if p, err := w.locate(from, follows); err == nil {
+		if p.name == "" || paths.Within(p.path, procDir) {
+			return
+		}
+		attempt.Found, attempt.DirFound = p.exists(), true
 	}
-	if path.IsAbs(attempt.Path) && p.name != "" || err != nil && !errors.Is(err, errContinue) {
-		s.Observe(attempt)
-	}
+	w.Observe(attempt)
 }
 
-func (s *Supervisor) observeConnect(c *call) {
-	if name := inner.SocketPath(c.text); name != "" {
-		s.observeFile(c, operand{unix.AT_FDCWD, name}, Dial, true)
+// absolute returns a path as the call spells it, after the name of the directory that it starts from.
+func (w *worker) absolute(from operand) (string, error) {
+	if path.IsAbs(from.path) {
+		return from.path, nil
+	}
+	dir, err := w.hold(w.caller.file(from.dir))
+	if err != nil {
+		return "", err
+	}
+	start, err := w.nameOf(dir)
+	return start + "/" + from.path, err
+}
+
+func (w *worker) observeConnect() {
+	c := &w.call
+	if name := inner.SocketPath(c.data); name != "" {
+		w.observeFile(operand{unix.AT_FDCWD, name}, Dial, true)
 		return
 	}
 	var address netip.Addr
-	switch raw := []byte(c.text); {
+	switch raw := c.data; {
 	case len(raw) >= unix.SizeofSockaddrInet4 && binary.NativeEndian.Uint16(raw) == unix.AF_INET:
 		address = netip.AddrFrom4([4]byte(raw[4:8]))
 	case len(raw) >= 24 && binary.NativeEndian.Uint16(raw) == unix.AF_INET6:
@@ -144,13 +158,12 @@ func (s *Supervisor) observeConnect(c *call) {
 	default:
 		return
 	}
-	socket, err := unix.PidfdGetfd(c.caller.pidfd, c.at.dir, 0)
+	socket, err := w.hold(w.caller.file(c.at.dir))
 	if err != nil {
 		return
 	}
-	defer unix.Close(socket)
 	// Resolvers connect datagram sockets just to learn of routes.
 	if kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_STREAM {
-		s.Observe(Attempt{Op: Connect, Address: netip.AddrPortFrom(address, binary.BigEndian.Uint16([]byte(c.text[2:4])))})
+		w.Observe(Attempt{Op: Connect, Address: netip.AddrPortFrom(address, binary.BigEndian.Uint16(c.data[2:4]))})
 	}
 }

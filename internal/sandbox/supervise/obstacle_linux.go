@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -19,7 +18,7 @@ func FindObstacle() *Obstacle {
 		return &Obstacle{landlock.Lack("5.19"), "use Linux 5.19 or later with Landlock enabled"}
 	}
 	// Lower levels let the owner of a user namespace read the processes in it.
-	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); strings.TrimSpace(string(scope)) == "3" {
+	if yamaScope() == "3" {
 		return &Obstacle{
 			"kernel.yama.ptrace_scope is 3, which keeps the supervisor from reading the command's calls",
 			"set it to 2 or less, which takes a reboot",

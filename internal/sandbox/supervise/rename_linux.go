@@ -3,72 +3,86 @@ package supervise
 import (
 	"io/fs"
 	"os"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
-func (s *Supervisor) rename(c *call) error {
-	from, err := s.locate(c, c.at, false)
+func (w *worker) rename() error {
+	c := &w.call
+	w.lock(&w.names)
+	from, err := w.locate(c.at, false)
 	if err != nil {
 		return err
 	}
-	defer func() { from.close() }()
-	to, err := s.locate(c, c.to, false)
-	if err != nil {
+	to, err := w.locate(c.to, false)
+	switch {
+	case err != nil:
 		return err
+	case w.isUnguarded(&from) && w.isUnguarded(&to):
+		return errContinue
+	case from.mount == nil || to.mount == nil:
+		return unix.EACCES
 	}
-	defer func() { to.close() }()
-	if s.asked(from) != s.asked(to) {
-		if containsGrant(s.Policy, from.path) {
-			return unix.EBUSY // after EXDEV, mv would copy it and empty it
-		}
+	before, after := w.look(&from), w.look(&to)
+	fromDir, _ := w.stat(from.dir, "")
+	toDir, _ := w.stat(to.dir, "")
+	switch {
+	case before.Asks() != after.Asks() && len(grantsUnder(w.Policy, from.path)) > 0:
+		return unix.EBUSY // after EXDEV, mv would copy it and empty it
+	case before.Asks() != after.Asks(), !before.Asks() && fromDir.mountID != toDir.mountID:
+		// The kernel says this first, and mv then copies what it may.
 		return unix.EXDEV
+	case !from.exists(), !to.exists() && c.has(unix.RENAME_EXCHANGE):
+		return unix.ENOENT
+	case to.exists() && c.has(unix.RENAME_NOREPLACE):
+		return unix.EEXIST
+	case !from.isEntry() || !to.isEntry() || from.isMountPoint() || to.isMountPoint():
+		return unix.EBUSY
 	}
-	if err := s.mayMove(from, to); err != nil {
+	if err := w.mayMove(&from, &to, before, after); err != nil {
 		return err
 	}
-	if c.flags&unix.RENAME_EXCHANGE != 0 {
-		err = s.mayMove(to, from)
-	} else if to.kind() == unix.S_IFLNK && s.protected(to, true) {
+	if c.has(unix.RENAME_EXCHANGE) {
+		err = w.mayMove(&to, &from, after, before)
+	} else if to.isLink() && w.guardsLink(&to) {
 		err = unix.EACCES
 	}
+	if err == nil && before.Asks() {
+		err = w.approveRename(&from, &to)
+	}
 	if err != nil {
 		return err
 	}
-	if s.asked(from) {
-		return s.renameAsked(c, &from, &to)
-	}
-	return s.stage.Rename(from.dir, from.spelled(), to.dir, to.spelled(), c.flags)
+	return unix.Renameat2(from.dir, from.spelled(), to.dir, to.spelled(), uint(c.flags))
 }
 
 // mayMove judges a rename for all that it moves, under the old names and the new.
-func (s *Supervisor) mayMove(from, to place) error {
-	kind := from.kind()
+func (w *worker) mayMove(from, to *place, before, after policy.View) error {
 	switch {
-	case kind == 0:
-		return unix.ENOENT
-	case from.carried != nil || to.carried != nil:
+	case before.Rule != nil && len(from.links) > 0, after.Rule != nil && before.Rule == nil:
 		return unix.EACCES
-	case containsGrant(s.Policy, from.path) && s.Policy.Look(from.path).Private():
-		// Scratch space has no pins, and a grant that moved would be judged under the wrong name.
+	case before.Rule != nil:
+		return unix.EBUSY // as for a mount point
+	case before.Asks():
+	case before.Access < policy.CanWrite:
+		return refusal(before)
+	case after.Access < policy.CanWrite:
+		return refusal(after)
+	case w.holdsGrant(from) || w.holdsGrant(to):
 		return unix.EBUSY
 	}
-	refusal := move{s.Policy.Cursor(from.path), s.Policy.Cursor(to.path)}.judge(from.dir, from.name, kind == unix.S_IFDIR, kind == unix.S_IFLNK)
-	if refusal != nil && !sameMount(from.dir, to.dir) {
-		// The kernel says this first, and mv then copies what it may.
-		return unix.EXDEV
+	judge := func(r *policy.Resolved) error {
+		return move{r.Cursor(from.path), r.Cursor(to.path)}.judge(from.dir, from.name, from.isDir(), from.isLink())
 	}
-	return refusal
-}
-
-func sameMount(a, b int) bool {
-	var first, second unix.Statx_t
-	return unix.Statx(a, "", unix.AT_EMPTY_PATH, unix.STATX_MNT_ID, &first) == nil &&
-		unix.Statx(b, "", unix.AT_EMPTY_PATH, unix.STATX_MNT_ID, &second) == nil && first.Mnt_id == second.Mnt_id
+	if err := judge(w.Policy); err != nil {
+		return err
+	}
+	if err := judge(w.caseless()); err != nil && (w.ignoresCase(from) || w.ignoresCase(to)) {
+		return err
+	}
+	return nil
 }
 
 // move is where a file stands before a rename and after it.
@@ -77,7 +91,7 @@ type move struct{ before, after policy.RuleCursor }
 func (m move) judge(parent int, name string, isDir, isLink bool) error {
 	switch {
 	case m.before.Protection(isLink) != nil:
-		// As for the mount point that a protected file usually is.
+		// As for a mount point.
 		return unix.EBUSY
 	case m.after.Protection(isLink) != nil:
 		return unix.EACCES
@@ -103,10 +117,4 @@ func eachEntry(parent int, name string, visit func(dir int, entry fs.DirEntry) e
 		err = visit(fd, entries[i])
 	}
 	return err
-}
-
-// containsGrant reports whether a grant lies at or under a path in the command's view.
-func containsGrant(r *policy.Resolved, path string) bool {
-	next, _ := slices.BinarySearchFunc(r.Grants, path, func(m policy.ResolvedGrant, path string) int { return paths.Compare(m.Path, path) })
-	return next < len(r.Grants) && paths.Within(r.Grants[next].Path, path)
 }

@@ -2,141 +2,186 @@ package supervise
 
 import (
 	"errors"
-	"io"
 	"runtime"
-	"time"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-func (s *Supervisor) serve() error {
-	fd, root, err := s.stage.Listener()
-	if errors.Is(err, io.EOF) {
-		return nil // the sandbox did not start, and the runner says why
-	} else if err != nil {
+// errRetry is the result of a call that has to be served afresh, because a file changed under it.
+var errRetry = errors.New("a file has changed")
+
+// worker is a thread that serves one call at a time.
+type worker struct {
+	*Supervisor
+	// ownFiles is /proc/thread-self/fd, and ownLinks holds entries of it open, by number.
+	ownFiles int
+	ownLinks map[int]int
+	callers  callers
+	mounts   map[uint64]*mount
+	umask    int
+	opening  interruptibleOpen
+	// buffer takes what the kernel returns, and text the path of a system call.
+	buffer [statusSize]byte
+	text   [unix.PathMax + 1]byte
+
+	// The rest is about the present call. value is what it returns if it succeeds.
+	call   call
+	caller *caller
+	value  int
+	// held are the descriptors to close, and locked the lock to release, before the caller runs again.
+	held   []int
+	locked sync.Locker
+}
+
+// work serves calls on this thread until the sandbox or the supervisor ends.
+func (s *Supervisor) work() (err error) {
+	w := &worker{Supervisor: s, ownLinks: map[int]int{}, callers: callers{}, mounts: map[uint64]*mount{}, umask: -1}
+	if w.ownFiles, err = unix.Open("/proc/thread-self/fd", unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
 		return err
 	}
-	s.listener, s.sandboxRoot = listener(fd), root
-	defer func() {
-		s.callers.forget()
-		// A thread that still waits for a FIFO must not find another file under the listener's number.
-		if _ = unix.Close(root); s.fifos.release() {
-			_ = unix.Close(fd)
-		}
-	}()
-	s.listener.wakeInPlace()
-	if s.ownFiles, err = unix.Open("/proc/thread-self/fd", unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
-		return err
+	defer unix.Close(w.ownFiles)
+	defer w.closeCaches()
+	w.opening.worker = unix.Gettid()
+	s.pool.add(w)
+	defer s.pool.remove(w)
+	if <-s.connected; s.listener < 0 {
+		return nil
 	}
-	defer unix.Close(s.ownFiles)
-	defer s.closeOwnLinks()
 
 	var n notification
-	var turns int
-	waits := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(s.stage)}, {Fd: int32(s.answered), Events: unix.POLLIN}}
-	for calls, stage, answers := &waits[0], &waits[1], &waits[2]; ; {
+	for turn := 1; ; turn++ {
 		// A goroutine that goes 10 ms without yielding sets Go's monitor thread polling every 20 µs.
-		if turns++; turns%128 == 0 {
+		if turn%128 == 0 {
 			runtime.Gosched()
 		}
-		_, err := unix.Poll(waits, -1)
+		s.pool.listening.Add(1)
+		err := s.listener.receive(&n)
+		s.pool.listening.Add(-1)
 		switch {
-		case err != nil:
-		case stage.Revents != 0 || calls.Revents&unix.POLLHUP != 0:
+		case err == nil:
+			s.noteCall(n.thread)
+			w.respond(&n)
+		case !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ENOENT): // ENOENT is a call that a signal has taken back
+			return err
+		case s.listener.deserted():
+			s.cancel()
 			return nil
-		case answers.Revents != 0:
-			_, err = unix.Read(s.answered, s.buffer[:8])
-			if err := s.resume(); err != nil {
-				return err
+		}
+		if s.pool.dismisses() {
+			w.closeCaches()
+			select {
+			case <-s.pool.spare:
+			case <-s.ctx.Done():
+				return nil
 			}
-		case calls.Revents&unix.POLLIN != 0:
-			if err = s.listener.receive(&n); err == nil {
-				err = s.respond(&n, s.Observe != nil)
-			}
-		}
-		// ENOENT is a call that a signal has taken back.
-		if err != nil && !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ENOENT) {
-			return err
 		}
 	}
 }
 
-// resume serves the parked calls afresh. An answer is about a path without links,
-// so it does not help a call whose arguments have come to mean another.
-func (s *Supervisor) resume() error {
-	parked := s.parked
-	s.parked, s.questionOpen = nil, false
-	for i := range parked {
-		if err := s.respond(&parked[i], false); err != nil {
-			return err
-		}
-	}
-	return nil
+func (w *worker) closeCaches() {
+	w.closeOwnLinks()
+	w.callers.forget()
 }
 
-func (s *Supervisor) respond(n *notification, observe bool) error {
-	if err := s.checkTrees(); err != nil {
-		return err
+// hold keeps the result of an open until the end of the call.
+func (w *worker) hold(fd int, err error) (int, error) {
+	if err != nil {
+		return -1, err
 	}
-	if result := s.handle(n, observe); errors.Is(result, errParked) {
-		s.parked = append(s.parked, *n)
-	} else {
-		s.listener.answer(n.id, result)
-	}
-	return nil
+	w.held = append(w.held, fd)
+	return fd, nil
 }
 
-// handle returns the result of a call.
-func (s *Supervisor) handle(n *notification, observe bool) error {
-	if err := s.refuse(n); err != nil {
-		return err
+func (w *worker) lock(l sync.Locker) {
+	l.Lock()
+	w.locked = l
+}
+
+func (w *worker) unlock() {
+	if w.locked != nil {
+		w.locked.Unlock()
+		w.locked = nil
 	}
-	f, known := s.forms[n.number]
-	if !known {
-		return errContinue
+}
+
+// release comes before the answer. A copy that outlived the caller's own
+// descriptor would keep its locks, and keep a program from being executed.
+func (w *worker) release() {
+	w.unlock()
+	w.releaseFrom(0)
+}
+
+// releaseFrom closes all held descriptors but the first few.
+func (w *worker) releaseFrom(first int) {
+	for _, fd := range w.held[first:] {
+		_ = unix.Close(fd)
 	}
-	from, err := s.callers.guess(n.thread)
-	var c call
-	if err == nil {
-		c, err = f.decode(n, from, s.buffer)
-	}
-	if err == nil {
-		if !observe && s.isPlainRead(&c) {
-			return errContinue
+	w.held = w.held[:first]
+}
+
+func (w *worker) respond(n *notification) {
+	w.value = 0
+	result := w.accept(n)
+	for again := result == nil; again; {
+		result = w.serve()
+		w.release()
+		if q, open := result.(*question); open { //nolint:errorlint // never wrapped
+			result = w.await(q)
 		}
-		c.caller, err = s.callers.get(n.thread)
+		again = result == errRetry && w.listener.waiting(n.id) //nolint:errorlint // never wrapped
 	}
-	switch {
-	case err != nil && !s.serves(f.op):
-		return errContinue
-	case err != nil:
+	w.listener.answer(n.id, w.value, result)
+}
+
+// accept copies the arguments of a call. It returns nil if that has to be served, and otherwise its result.
+func (w *worker) accept(n *notification) error {
+	if err := w.refuse(n); err != nil {
 		return err
-	case !s.listener.waiting(n.id):
-		return errAnswered
-	case observe:
-		s.observe(&c)
 	}
-	if !s.serves(c.op) {
+	f := w.forms[n.number]
+	if f == nil {
 		return errContinue
 	}
-	if c.op == opRename || c.op == opRemove {
-		s.treesChecked = time.Time{}
+	if f.op == opChroot {
+		w.chrooted.Store(true)
+		return errContinue
 	}
-	switch c.op {
+	w.caller = w.callers.get(int(n.thread))
+	err := w.decode(f, n)
+	// The memory was another process's if the caller has gone. A plain read then fails when its file is handed over.
+	if err == nil && (f.op != opOpen || !w.call.onlyReads() || w.Observe != nil) && !w.listener.waiting(n.id) {
+		return unix.ESRCH
+	}
+	if err == nil && w.Observe != nil {
+		w.observe()
+		w.release()
+	}
+	if !w.judges(f.op) {
+		return errContinue
+	}
+	return err
+}
+
+// serve judges the call, and returns its result.
+func (w *worker) serve() error {
+	switch w.call.op {
 	case opOpen:
-		return s.open(&c)
+		return w.open()
+	case opExec:
+		return w.execute()
 	case opMkdir, opMknod, opSymlink:
-		return s.create(&c)
+		return w.create()
 	case opLink:
-		return s.link(&c)
+		return w.link()
 	case opRename:
-		return s.rename(&c)
+		return w.rename()
 	case opBind:
-		return s.bind(&c)
+		return w.bind()
 	case opRemove:
-		return s.remove(&c)
+		return w.remove()
 	case opAccess:
-		return s.access(&c)
+		return w.access()
 	}
-	return s.changeAttributes(&c)
+	return w.changeAttributes()
 }

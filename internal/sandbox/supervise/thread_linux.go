@@ -39,11 +39,5 @@ func dropPrivileges() error {
 	if err := unix.Capset(&header, &kept[0]); err != nil {
 		return fmt.Errorf("cannot drop its capabilities: %w", err)
 	}
-	// Some kernels lose the answer to a call if a signal arrives while a descriptor is handed over.
-	var blocked unix.Sigset_t
-	blocked.Val[0] = 1<<31 - 1
-	for _, fault := range []unix.Signal{unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL} {
-		blocked.Val[0] &^= 1 << (fault - 1)
-	}
-	return unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, nil)
+	return nil
 }
