@@ -3,6 +3,7 @@ RUN_PACKAGES  = bubblewrap
 TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit vim curl strace
 TEST_PACKAGES += gdb openssh-client git-lfs python3-venv ruby ruby-bundler systemd tmux util-linux 'npm?' 'cargo?' 'elixir?'
 SUITE_PACKAGES = $(RUN_PACKAGES) python3 libpython$(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_python_version())')-testsuite
+VM_PACKAGES   = qemu-system-x86 qemu-system-arm mmdebstrap debian-archive-keyring e2fsprogs kmod git
 
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -11,7 +12,7 @@ export CGO_ENABLED = 0
 # Releases need this, and with it everywhere each package is compiled once.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build example packages test test-suites lint cross dist check-install bench golden
+.PHONY: build example packages test test-suites test-vm lint cross dist check-install bench golden
 
 build:
 	go build -o bin/cordonc ./cmd/cordonc
@@ -30,6 +31,12 @@ test: packages
 test-suites:
 	@sh scripts/install-packages.sh $(SUITE_PACKAGES)
 	go test ./cmd/cordonc -v -timeout 60m -parallel 4 -run '^TestSuiteOf' -suites
+
+# Real kernels, under QEMU. CONTRIBUTING.md explains the variables, which go as typed.
+test-vm:
+	@sh scripts/install-packages.sh $(VM_PACKAGES)
+	@go test ./internal/testenv/vm -v -count 1 -timeout 0 -run '^TestGuest$$/^$(or $(GUEST),.*)$$' \
+		-vm -place '$(PLACE)' -package '$(PKG)' -tests '$(value RUN)' -script '$(abspath $(SCRIPT))'
 
 lint:
 	go vet ./...

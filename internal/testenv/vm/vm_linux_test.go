@@ -1,0 +1,155 @@
+package vm
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+var (
+	enabled = flag.Bool("vm", false, "boot the guests")
+	places  = flag.String("place", "", "run only in these places, with commas between")
+	only    = flag.String("tests", "", "run the tests that match this, in place of the usual ones")
+	pkg     = flag.String("package", "", "run only the tests of the package in this directory")
+	script  = flag.String("script", "", "run this shell script, in place of the tests")
+)
+
+// patience is how long one guest may run.
+const patience = 30 * time.Minute
+
+const (
+	runner      = "run"
+	conformance = "internal/testenv/conformance"
+	command     = "cmd/cordonc"
+)
+
+func tests(place, pkg, pattern string, flags ...string) step {
+	return step{place: place, pkg: pkg, flags: append(flags, "-test.run="+pattern)}
+}
+
+var everySteps = []step{
+	tests("root", runner, "."),
+	tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10"),
+	tests("user", command, "^Test(Readme|RunningPage)$"),
+	tests("user", runner, "Limit|Cgroup"),
+}
+
+var guests = []guest{
+	{"5.10", "bullseye", "amd64", everySteps},
+	{"6.1", "bookworm", "amd64", everySteps},
+	{"6.12", "trixie", "amd64", everySteps},
+	{"arm64", "bookworm", "arm64", []step{
+		tests("root", runner, "."),
+		tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10"),
+		tests("root", command, "^TestReadme$"),
+	}},
+}
+
+// chosenSteps applies the flags to a guest's usual steps.
+func (g guest) chosenSteps() (steps []step) {
+	chosenPlaces := strings.Split(cmp.Or(*places, "root"), ",")
+	if *script == "" && *only == "" {
+		return slices.DeleteFunc(slices.Clone(g.steps), func(s step) bool {
+			return *places != "" && !slices.Contains(chosenPlaces, s.place) || *pkg != "" && s.pkg != filepath.Clean(*pkg)
+		})
+	}
+	for _, place := range chosenPlaces {
+		switch {
+		case *script != "":
+			steps = append(steps, step{place: place, script: *script})
+		case *pkg != "":
+			steps = append(steps, tests(place, filepath.Clean(*pkg), *only))
+		default:
+			steps = append(steps, tests(place, runner, *only), tests(place, conformance, *only, "-cases=10"), tests(place, command, *only))
+		}
+	}
+	return steps
+}
+
+// results has a line for each guest, which comes last of all.
+var results []string
+
+func TestMain(m *testing.M) {
+	m.Run()
+	for _, line := range results {
+		fmt.Println(line)
+	}
+}
+
+func TestGuest(t *testing.T) {
+	if !*enabled {
+		t.Skip("make test-vm runs this")
+	}
+	jobs := t.TempDir()
+	for _, g := range guests {
+		t.Run(g.name, func(t *testing.T) {
+			var count tally
+			defer func(start time.Time) {
+				verdict := map[bool]string{false: "ok", true: "FAIL"}[t.Failed()]
+				results = append(results, fmt.Sprintf("%-4s  guest %-5s  %d passed, %d failed, %d skipped in %s",
+					verdict, g.name, count["PASS"], count["FAIL"], count["SKIP"], time.Since(start).Round(time.Second)))
+			}(time.Now())
+			count = tally{}
+			steps := g.chosenSteps()
+			if len(steps) == 0 {
+				t.Skip("none of its steps was chosen")
+			}
+			image, job := g.image(t), packJob(t, filepath.Join(jobs, g.arch), g.arch, steps)
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			defer cancel()
+			console := g.boot(ctx, t, image, job)
+			for _, s := range steps {
+				follow(t, s, console, count)
+			}
+			if count["PASS"]+count["FAIL"]+count["SKIP"] == 0 {
+				t.Error("no test ran")
+			}
+		})
+	}
+	if len(results) == 0 {
+		t.Error("no guest has that name")
+	}
+}
+
+// tally counts tests by their verdict.
+type tally map[string]int
+
+var (
+	verdictLine  = regexp.MustCompile(`^--- (PASS|FAIL|SKIP): `)
+	progressLine = regexp.MustCompile(`^(=== |\s*--- (PASS|SKIP): |PASS$|$)`)
+)
+
+// follow shows what a step prints, but for the names of the tests that go well, until it ends.
+func follow(t *testing.T, s step, console *bufio.Scanner, count tally) {
+	start := time.Now()
+	for console.Scan() {
+		line := strings.TrimRight(console.Text(), "\r")
+		if status, ended := strings.CutPrefix(line, endOfStep); ended {
+			verdict := "PASS"
+			if status != "0" {
+				verdict = "FAIL"
+				t.Fail()
+			}
+			if s.pkg == "" {
+				count[verdict]++
+			}
+			fmt.Fprintf(t.Output(), "%s %s (%s)\n", verdict, s.name(), time.Since(start).Round(time.Second))
+			return
+		}
+		if verdict := verdictLine.FindStringSubmatch(line); verdict != nil && s.pkg != "" {
+			count[verdict[1]]++
+		}
+		if s.pkg == "" || !progressLine.MatchString(line) {
+			fmt.Fprintln(t.Output(), "  ", line)
+		}
+	}
+	t.Fatalf("the guest stopped during %s", s.name())
+}
