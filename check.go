@@ -220,6 +220,7 @@ func possibleRunGaps(r *policy.Resolved) (gaps diag.List) {
 		_, gaps = sbpl.Compile(r)
 	} else {
 		_, gaps = enforce.NewPlan(r.Supervised())
+		gaps.Add(enforce.LateMatches(r)...)
 		gaps.Add(enforce.OpenAbstractSockets(r, "the kernel may be old")...)
 	}
 	if len(enforce.Languages(r.Policy.Code)) > 0 {

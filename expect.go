@@ -137,7 +137,7 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 			continue
 		}
 		here.Host.Files = listingFS{here.Host.Files, &budget.listed}
-		resolved, problems := here.Resolve(here.command, policy.SearchPatterns)
+		resolved, problems := here.Resolve(here.command, policy.SearchShallow)
 		if problems.Add(budget.spend(resolved, here.Policy.Branches)...); problems.Reaches(diag.Error) {
 			return problems
 		}
@@ -293,7 +293,7 @@ func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.
 	if kind, _ := r.Host.Files.Kind(r.Look(r.WorkingDir).Source); kind == host.Missing {
 		l.Policy.WorkingDir = policy.Path{}
 	}
-	sandbox, problems := l.Resolve(l.command, policy.SearchPatterns)
+	sandbox, problems := l.Resolve(l.command, policy.SearchShallow)
 	if problems.Reaches(diag.Error) {
 		return nil, problems
 	}

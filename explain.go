@@ -8,6 +8,7 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/redact"
 	"github.com/cordonc/cordonc/internal/explain"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
@@ -55,7 +56,7 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 	if err != nil {
 		return Explanation{}, err
 	}
-	r, problems := here.Resolve(options.Command, policy.SearchAll)
+	r, problems := here.Resolve(options.Command, lists.Either(options.Target == "", policy.SearchShallow, policy.SearchAll))
 	e := Explanation{Target: options.Target}
 	for _, program := range here.Policy.Programs() {
 		if program.Text != r.Program {

@@ -129,6 +129,7 @@ func emitSample(t *testing.T, text string, target compile.Target, format compile
 		t.Fatalf("%s as %s: %v", target, format, err)
 	}
 	e.code = comment.ReplaceAllString(string(output.Bytes), "")
+	e.hasGap = e.hasGap || slices.ContainsFunc(output.Warnings, func(d diag.Diagnostic) bool { return d.Gap && d.At.Filename() == "sample.hcl" })
 	// A warning with a code is a lint rule's or an accepted gap's.
 	e.warns = slices.ContainsFunc(output.Warnings, func(d diag.Diagnostic) bool { return d.Code == "" && d.At.Filename() == "sample.hcl" })
 	return e

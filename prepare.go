@@ -52,7 +52,7 @@ func Begin(ctx context.Context, source Source, command []string) (*Pending, erro
 
 // Begin is the rest of [Begin], for a policy that has been loaded for this machine.
 func (l *Loaded) Begin(ctx context.Context, command []string) (*Pending, error) {
-	return l.begin(ctx, command, policy.SearchPatterns)
+	return l.begin(ctx, command, policy.SearchShallow)
 }
 
 func (l *Loaded) begin(ctx context.Context, command []string, search policy.Search) (*Pending, error) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
 	"github.com/cordonc/cordonc/policy"
@@ -29,6 +30,9 @@ type deniedFile struct {
 
 // maxDeniedFiles bounds the files that are listed for one deny.
 const maxDeniedFiles = 4
+
+// maxIndexAtStart is the largest index that a run looks through, about a thousand files. Others are left to lint and build.
+const maxIndexAtStart = 96 << 10
 
 func (g *inputBuilder) repositories() []repository {
 	all := []repository{}
@@ -68,7 +72,7 @@ func (g *inputBuilder) writable(hostPath string) bool {
 
 // mayHideIn spares most runs the reading of the index.
 func (g *inputBuilder) mayHideIn(m *policy.ResolvedGrant) bool {
-	if g.Search == policy.SearchNothing {
+	if g.Search == policy.SearchNothing || g.Search == policy.SearchShallow {
 		return slices.ContainsFunc(g.Rules, func(rule *policy.Rule) bool { return rule.Effect == policy.EffectDeny })
 	}
 	return slices.ContainsFunc(g.Matches, func(match policy.Match) bool {
@@ -78,7 +82,8 @@ func (g *inputBuilder) mayHideIn(m *policy.ResolvedGrant) bool {
 
 func (g *inputBuilder) deniedFiles(found gitinfo.Repository, m *policy.ResolvedGrant) (denied []deniedFile) {
 	listed := map[*policy.Rule]int{}
-	for name := range found.Tracked() {
+	limit := lists.Either[int64](g.Search == policy.SearchShallow, maxIndexAtStart, gitinfo.MaxIndex)
+	for name := range found.Tracked(limit) {
 		view := g.Look(path.Join(m.Path, string(name)))
 		if view.Access == policy.NoAccess && view.Rule != nil && listed[view.Rule] < maxDeniedFiles {
 			listed[view.Rule]++

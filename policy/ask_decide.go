@@ -3,43 +3,10 @@ package policy
 import (
 	"slices"
 	"strings"
-
-	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
 // Asks reports whether only an ask block shows the path. Views of [Resolved.Supervised] can.
 func (v View) Asks() bool { return v.Grant != nil && v.Grant.Asks }
-
-// ruleThrough returns the rule that covers a path as it is spelled through a link. An ask block's
-// trees are too large to search for links, so their rules are carried over when one is followed.
-func (r *Resolved) ruleThrough(link string, rest []string) *Rule {
-	for _, name := range rest {
-		if name == ".." {
-			break
-		}
-		link = paths.Child(link, name)
-	}
-	return r.Look(link).Rule
-}
-
-// Carrying returns the view of a path that was reached through a link with a rule on its name.
-// It changes only a view that [View.Asks].
-func (v View) Carrying(rule *Rule) View {
-	if rule != nil && v.Asks() {
-		if v.Rule = stricter(v.Rule, rule); v.Rule.Effect == EffectDeny {
-			v.Access = NoAccess
-		}
-	}
-	return v
-}
-
-// stricter takes a deny over a deny_write, and either over nil.
-func stricter(a, b *Rule) *Rule {
-	if a == nil || b != nil && a.Effect != EffectDeny && b.Effect == EffectDeny {
-		return b
-	}
-	return a
-}
 
 // AskVerdict is the verdict on a view that [View.Asks], with the path block that gave it, if any.
 // It does not touch the host.

@@ -44,7 +44,7 @@ func (r *Resolved) Creatable() []*Rule {
 		}
 		eachPendingRule(unseen, func(rule *Rule, _ []string) {
 			// Rules anchored further down were judged above.
-			reaches := rule.Floats || !rule.IsLiteral() && paths.Within(r.Fold(grant.hostPath()), r.Fold(rule.Anchor))
+			reaches := r.spreadsInto(rule, grant.hostPath())
 			exposed[rule] = exposed[rule] || rule.Effect != EffectExcept && !rule.Reserved && reaches && s.exception(rule.Group) == nil
 		})
 		for _, n := range unseen {

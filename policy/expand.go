@@ -19,8 +19,12 @@ type Match struct {
 // target, which may call for another walk, but only from there.
 func (r *resolver) expand() {
 	roots := r.grantedTrees(r.Search == SearchAll && r.Host.OS == host.Linux)
+	var tops map[string]bool
+	if r.Search == SearchShallow {
+		roots, tops = r.shallowRoots(roots)
+	}
 	for len(roots) > 0 {
-		found, known := r.walk(roots), len(r.Rules)
+		found, known := r.walk(roots, tops), len(r.Rules)
 		r.Matches = append(r.Matches, found.matches...)
 		r.sockets, r.pipes = append(r.sockets, found.sockets...), append(r.pipes, found.pipes...)
 		byPath := func(a, b stop) int { return paths.Compare(a.path, b.path) }
@@ -50,6 +54,23 @@ func (r *resolver) expand() {
 	}
 	slices.SortStableFunc(r.Matches, func(a, b Match) int { return paths.Compare(a.Path, b.Path) })
 	r.Matches = slices.CompactFunc(r.Matches, func(a, b Match) bool { return a.Path == b.Path })
+}
+
+// shallowRoots adds the directories of the policy's files to the granted ones, and returns the set of them all.
+func (r *resolver) shallowRoots(roots []walkRoot) (_ []walkRoot, tops map[string]bool) {
+	tops = map[string]bool{}
+	for _, root := range roots {
+		tops[root.path] = true
+	}
+	for _, rule := range r.Rules {
+		if rule.Cause != PolicyFile || rule.Reserved {
+			continue
+		}
+		if dir := paths.Parent(rule.Anchor); !tops[dir] && r.showsHost(dir) {
+			roots, tops[dir] = append(roots, walkRoot{path: dir}), true
+		}
+	}
+	return roots, tops
 }
 
 // carryOver gives a link's target the protection that rules give the link's name.
@@ -110,7 +131,7 @@ func (r *resolver) treesUnder(rules []*Rule) (roots []walkRoot) {
 func (r *Resolved) HostEndpoints() (sockets, pipes []string) {
 	sockets, pipes = slices.Clone(r.sockets), slices.Clone(r.pipes)
 	if r.Search != SearchAll {
-		found := r.walk(r.grantedTrees(true))
+		found := r.walk(r.grantedTrees(true), nil)
 		sockets, pipes = found.sockets, found.pipes
 	}
 	for _, grant := range r.Grants {
@@ -131,5 +152,5 @@ func (r *Resolved) PipesUnder(dirs []string) []string {
 			roots = append(roots, walkRoot{path: dir, sockets: true})
 		}
 	}
-	return r.walk(roots).pipes
+	return r.walk(roots, nil).pipes
 }

@@ -15,13 +15,17 @@ func (r *resolver) reserve() {
 	}
 	// Seatbelt judges every name, and so does the supervisor that these rules call for.
 	supervised := r.Host.OS == host.Linux && (len(r.AskRoots) > 0 || len(r.Creatable()) > 0)
-	// Without such a pattern, nothing else would pay for a search of the grants.
-	searched := supervised && slices.ContainsFunc(r.Rules, func(rule *Rule) bool { return rule.Floats && rule.Effect != EffectExcept })
+	if r.Search == SearchShallow && r.Host.OS == host.Linux && !supervised {
+		supervised = r.Withheld() != NoAccess
+	}
+	// Where mounts hold the patterns, settings alone are not worth a search of the grants.
+	everywhere := supervised && (r.hasFloatingProtection() || r.Search == SearchShallow && !r.mountsHoldPatterns())
 	for _, entry := range r.Policy.Reserved {
 		rule := Rule{Effect: EffectDenyWrite, Cause: PolicyFile, Reserved: true, Entry: entry}
 		if entry.Floats() {
-			if searched {
+			if everywhere {
 				r.addWritten(rule, []Path{entry})
+				r.floatRules()
 			}
 			continue
 		}
@@ -32,6 +36,10 @@ func (r *resolver) reserve() {
 			r.anchor(rule, start, rest)
 		}
 	}
+}
+
+func (r *Resolved) hasFloatingProtection() bool {
+	return slices.ContainsFunc(r.Rules, func(rule *Rule) bool { return rule.Floats && rule.Effect != EffectExcept && !rule.Reserved })
 }
 
 // CheckOutput returns an error if a command under this policy could have chosen where a write to an

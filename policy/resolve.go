@@ -1,6 +1,9 @@
 package policy
 
 import (
+	"maps"
+	"sync"
+
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
@@ -22,6 +25,10 @@ const (
 	// SearchNothing lists no directory, and takes optional grants to exist. The
 	// result serves to judge or compare policies, but not to build a sandbox.
 	SearchNothing
+	// SearchShallow is for package run, which judges names as they are used, and takes the same time in a tree of any
+	// size. It follows a "**" only into the top of a grant and the policy's directory. A link that a pattern matches further
+	// down protects its target only for paths through that link. Where mounts must hold the patterns, it is SearchPatterns.
+	SearchShallow
 )
 
 // ResolveOptions are the choices of [Resolve].
@@ -38,7 +45,7 @@ type ResolveOptions struct {
 
 // Resolved is a policy tied to a host: its branches chosen, its paths absolute
 // and free of links. It is safe for concurrent use, and must not be changed: a copy with
-// other fields would disagree with its indexes. [Resolved.Supervised] and [Resolved.ForWorker] derive new ones.
+// other fields would disagree with its indexes. [Resolved.Supervised], [Resolved.Searched] and [Resolved.ForWorker] derive new ones.
 type Resolved struct {
 	Host   host.Host
 	Search Search
@@ -113,11 +120,8 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 		Host: h, Search: options.Search, Program: options.Program, Form: options.Form, Policy: p, WorkingDir: "/",
 		NewSession: p.NewSession.Or(true), Baseline: p.Baseline.Or(true),
 		Limits: p.Limits, MachServices: p.MachServices, AcceptGaps: p.AcceptGaps,
-		rules: newMatcher(norm.NFC.String),
+		rules: matcherFor(h.OS),
 	}}
-	if h.OS == host.Darwin {
-		r.rules = newMatcher(foldCase)
-	}
 	if r.diags.Reaches(diag.Error) || !r.chargeAskPatterns() || !r.chargeVariables() {
 		return r.Resolved, r.diags
 	}
@@ -133,6 +137,9 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	if r.resolveRules(); r.overLimit() {
 		return r.Resolved, r.diags
 	}
+	if r.Search == SearchShallow && r.mountsHoldPatterns() {
+		r.Search = SearchPatterns
+	}
 	if options.Search != SearchNothing {
 		r.expand()
 	}
@@ -145,6 +152,44 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	var problems diag.List
 	r.Syscalls, problems = systable.Resolve(p.Syscalls, h.Arch, r.Baseline)
 	return r.Resolved, append(r.diags, problems...)
+}
+
+// mountsHoldPatterns reports whether the system or the policy rules out a supervisor for some pattern.
+func (r *Resolved) mountsHoldPatterns() bool {
+	accepted := gapname.ParseAll(r.AcceptGaps)
+	return r.Host.OS != host.Linux || accepted.LeaveOpen(gapname.DeniedPathCreation) ||
+		accepted.LeaveOpen(gapname.LateMatch) && r.Withheld() == CanRead
+}
+
+// Searched returns the policy with all that its patterns match, if it was resolved with [SearchShallow].
+func (r *Resolved) Searched() (*Resolved, diag.List) {
+	if r.Search != SearchShallow {
+		return r, nil
+	}
+	searched := *r
+	searched.Search, searched.Rules, searched.Matches, searched.rules = SearchPatterns, nil, nil, matcherFor(r.Host.OS)
+	searched.linkAt = maps.Clone(r.linkAt)
+	again := resolver{Resolved: &searched, kinds: map[string]host.Kind{}, known: map[ruleKey]bool{}}
+	floats := r.hasFloatingProtection()
+	for _, rule := range r.Rules {
+		if floats || !rule.Floats || !rule.Reserved {
+			again.add(*rule)
+		}
+	}
+	again.floatRules()
+	again.expand()
+	again.dropProtectedLinks()
+	if r.supervised != nil {
+		searched.supervised = sync.OnceValue(func() *Resolved { return searched.withAskRoots(ReadOnly) })
+	}
+	return &searched, again.diags
+}
+
+func matcherFor(system host.OS) matcher {
+	if system == host.Darwin {
+		return newMatcher(foldCase)
+	}
+	return newMatcher(norm.NFC.String)
 }
 
 // foldCase gives equal text for names that macOS takes to be the same.

@@ -67,7 +67,7 @@ func (s RuleCursor) Alike(other RuleCursor) bool {
 
 // exceptionsAhead returns the nodes under which an exception could match. It matters once its deny does too.
 func (s state) exceptionsAhead() []*node {
-	return slices.DeleteFunc(slices.Concat(s.loops, s.active), func(n *node) bool { return n.excepts == 0 || len(n.literal)+len(n.wild) == 0 })
+	return slices.DeleteFunc(slices.Concat(s.loops, s.active), func(n *node) bool { return n.excepts == 0 || !n.leadsOn() })
 }
 
 // RulesAt returns the rules that match a path of the host or a directory above it, whatever is granted.

@@ -109,12 +109,7 @@ func (r *resolver) resolveRules() {
 			r.anchor(Rule{Effect: EffectDenyWrite, Cause: PolicyFile, Entry: source}, names, nil)
 		}
 	}
-	if r.rules.floating.protects|r.rules.floating.excepts != 0 {
-		for _, root := range r.FloatingRoots() {
-			r.rules.float(root.hostPath(), root.File != host.Missing && !root.File.IsDir())
-		}
-	}
-
+	r.floatRules()
 	if !r.chargeLookups() {
 		return
 	}
@@ -144,6 +139,15 @@ func (r *resolver) resolveRules() {
 		r.chargeLookups()
 	}
 	r.reserve()
+}
+
+// floatRules makes the patterns that start with "**/" apply under their roots.
+func (r *resolver) floatRules() {
+	if r.rules.floating.protects|r.rules.floating.excepts != 0 {
+		for _, root := range r.FloatingRoots() {
+			r.rules.float(root.hostPath(), root.File != host.Missing && !root.File.IsDir())
+		}
+	}
 }
 
 func (r *resolver) addWritten(rule Rule, entries []Path) {

@@ -96,7 +96,9 @@ func (r *Resolved) Follow(path string) View {
 		names = append(paths.Split(r.Host.Cwd), names...)
 	}
 	var hiddenLink *View
-	var carried *Rule
+	// Trees that are not searched for links have their rules carried over when one is followed.
+	var asked *Rule
+	var carried []*Rule
 	end, err := trace(names, func(path string, rest []string) hop {
 		view := r.Look(path)
 		if view.Source == "" {
@@ -117,7 +119,10 @@ func (r *Resolved) Follow(path string) View {
 			return hop{path: path}
 		}
 		if view.Asks() {
-			carried = stricter(carried, r.ruleThrough(path, rest))
+			asked = stricter(asked, r.Look(spelledThrough(path, rest)).Rule)
+		}
+		if r.Search == SearchShallow {
+			carried = append(carried, r.rulesThrough(view.Source, rest)...)
 		}
 		target, _ := r.Host.Files.ReadLink(view.Source)
 		return hop{path, target}
@@ -128,5 +133,14 @@ func (r *Resolved) Follow(path string) View {
 	if err != nil {
 		return View{Path: end}
 	}
-	return r.Look(end).Carrying(carried)
+	view := r.Look(end)
+	if view.Asks() {
+		view = view.Carrying(asked)
+	}
+	for _, rule := range carried {
+		if view.Source != "" && r.rules.at(view.Source).exception(rule.Group) == nil {
+			view = view.Carrying(rule)
+		}
+	}
+	return view
 }

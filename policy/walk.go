@@ -29,6 +29,8 @@ type walker struct {
 	*Resolved
 	// stops are directories that have a walk of their own, or that the command cannot see.
 	stops map[string]bool
+	// tops, unless nil, are the only directories in which a "**" matches. Such a walk is for links alone.
+	tops  map[string]bool
 	spare chan struct{}
 	wait  sync.WaitGroup
 	task  *progress.Task
@@ -76,8 +78,8 @@ func (r *Resolved) grantedTrees(sockets bool) (roots []walkRoot) {
 	return roots
 }
 
-func (r *Resolved) walk(roots []walkRoot) findings {
-	w := walker{Resolved: r, stops: map[string]bool{}, spare: make(chan struct{}, runtime.GOMAXPROCS(0))}
+func (r *Resolved) walk(roots []walkRoot, tops map[string]bool) findings {
+	w := walker{Resolved: r, tops: tops, stops: map[string]bool{}, spare: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	w.task = progress.Start("searching directories", 0)
 	defer w.task.Done()
 	for _, grant := range r.Grants {
@@ -117,8 +119,11 @@ func (w *walker) search(dir string, s state, sockets bool) {
 		// Where every path exists, "**/a/a" would lead down for ever.
 		s.loops = nil
 	}
+	if w.tops != nil && !w.tops[dir] {
+		s.loops = nil
+	}
 	// In a hidden directory only links matter: their targets keep the protection of their names.
-	visible := !s.sealed()
+	visible := !s.sealed() && w.tops == nil
 	sockets = sockets && visible && w.Host.Files.Complete() && !slices.Contains(staticTrees, dir)
 	live := s.live()
 	entries, err := w.candidates(dir, live, sockets)
@@ -126,6 +131,9 @@ func (w *walker) search(dir string, s state, sockets bool) {
 		w.record(func() { w.unlistable = append(w.unlistable, stop{path: dir, after: s}) })
 	}
 	for _, entry := range entries {
+		if w.tops != nil && entry.Kind == host.File {
+			continue
+		}
 		next := w.rules.step(s, entry.Name)
 		matched := len(next.matched) > len(s.matched)
 		if !matched && (entry.Kind == host.File || entry.Kind == host.Device) {
@@ -142,7 +150,8 @@ func (w *walker) search(dir string, s state, sockets bool) {
 			w.record(func() { w.findings.pipes = append(w.findings.pipes, path) })
 		case entry.Kind == host.Link && (matched || len(next.active) > 0):
 			w.record(func() { w.links = append(w.links, stop{path, s, next}) })
-		case entry.Kind.IsDir() && !w.stops[path]:
+		case w.tops != nil && !slices.ContainsFunc(next.active, (*node).leadsOn):
+		case entry.Kind.IsDir() && !w.stops[path] && !w.tops[path]:
 			w.enter(path, next, sockets)
 		}
 	}
@@ -183,6 +192,9 @@ func (w *walker) candidates(dir string, live []*node, sockets bool) (entries []h
 	return entries, nil
 }
 
+// leadsOn reports whether some name has an edge from the node.
+func (n *node) leadsOn() bool { return len(n.literal)+len(n.wild) > 0 }
+
 // live returns the nodes under which access could still change.
 func (s state) live() (live []*node) {
 	var hidden, excepted groupSet
@@ -196,8 +208,7 @@ func (s state) live() (live []*node) {
 	}
 	for _, nodes := range [...][]*node{s.loops, s.active} {
 		for _, n := range nodes {
-			leadsOn := len(n.literal)+len(n.wild) > 0
-			if leadsOn && (n.protects|n.excepts&hidden)&^excepted != 0 {
+			if n.leadsOn() && (n.protects|n.excepts&hidden)&^excepted != 0 {
 				live = append(live, n)
 			}
 		}

@@ -29,8 +29,8 @@ import (
 // Cmd is a command to run in a sandbox. It can be run once.
 type Cmd struct {
 	// Policy must have been resolved against this machine. It gives the
-	// command's environment and working directory. Its patterns hide the files
-	// that they matched when it was resolved, so resolve it anew for each run.
+	// command's environment and working directory. Resolve it anew for each run,
+	// best with [policy.SearchShallow].
 	Policy *policy.Resolved
 	// Args is the command and its arguments. A name without a slash is looked
 	// up inside the sandbox, in the PATH that the command gets.

@@ -80,7 +80,7 @@ func serveRequest(text string) error {
 }
 
 func resolve(p policy.Policy, machine host.Host) (*policy.Resolved, error) {
-	resolved, problems := policy.Resolve(p, machine, policy.ResolveOptions{Baseline: baseline(), Search: policy.SearchPatterns})
+	resolved, problems := policy.Resolve(p, machine, policy.ResolveOptions{Baseline: baseline(), Search: policy.SearchShallow})
 	return resolved, problems.Err()
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -24,12 +25,18 @@ func (n *namespaced) prepare(s *session) diag.List {
 	landlock := inner.KernelLandlock()
 	s.spec.PID1, s.spec.Restrict = true, true
 	s.spec.RestrictSockets = landlock.RestrictsSockets() && !s.gaps.leavesOpen(enforce.HostSockets) && !s.Trusted
-	newPlan := enforce.NewPlan
+	judged, warnings := chooseSupervision(s)
+	newPlan := judged.Plan
 	if s.spec.RestrictSockets || s.Trusted {
-		newPlan = enforce.NewLandlockedPlan
+		newPlan = judged.LandlockedPlan
 	}
 	plan, problems := newPlan(s.Policy)
-	problems = planSupervision(s, plan, problems)
+	if problems.Add(warnings...); !judged.Writes {
+		problems = withUnsupervisedGaps(s, problems)
+	}
+	if watch := supervise.NewWatcher(plan); watch != nil {
+		s.lateAttachments = append(s.lateAttachments, &watcher{Watcher: watch})
+	}
 	problems.Add(systable.ExecLauncher.Check(plan.Syscalls)...)
 	s.spec.OpenAbstractSockets = s.gaps.leavesOpen(enforce.AbstractSockets)
 	if !landlock.RestrictsAbstractSockets() && !s.Trusted {

@@ -22,11 +22,11 @@ func (s *session) prepare() (_ backend, err error) {
 	if s.backend, err = findBackend(s.Backend, s.Policy.Host.OS); err != nil {
 		return nil, err
 	}
-	if err := checkFresh(s.Policy); err != nil {
-		return nil, err
-	}
 	builder := s.backend.new()
 	problems := builder.prepare(s)
+	if err := checkFresh(s.Policy, !s.judgesWrites); err != nil {
+		return nil, err
+	}
 	if s.Policy.Policy.Ask.Block.On && s.noSupervisor() != nil {
 		for _, warning := range enforce.Unasked(s.Policy, s.noSupervisor().Cause) {
 			problems.Add(warning.WithHint("%s, or grant what the command needs", s.noSupervisor().Remedy))
@@ -63,8 +63,8 @@ func (s *session) createDirs() error {
 }
 
 // checkFresh refuses a policy whose paths have changed since it was resolved. A
-// grant that became a link would be followed, and a match that has gone could be created.
-func checkFresh(r *policy.Resolved) error {
+// grant that became a link would be followed, and without a supervisor a match that has gone could be created.
+func checkFresh(r *policy.Resolved, unsupervised bool) error {
 	stale := func(path string) error {
 		return setupError("resolve the policy again", "%s has changed since the policy was resolved", path)
 	}
@@ -74,7 +74,7 @@ func checkFresh(r *policy.Resolved) error {
 		}
 	}
 	for _, match := range r.Matches {
-		if match.File == host.Assumed || match.File == host.Missing {
+		if !unsupervised || match.File == host.Assumed || match.File == host.Missing {
 			continue
 		}
 		if kind, err := r.Host.Files.Kind(match.Path); err == nil && kind != match.File {

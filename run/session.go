@@ -55,6 +55,8 @@ type session struct {
 	// supervisor is nil unless the policy needs one. kept has the user's answers of "always", if there were any.
 	supervisor attachment
 	kept       *policy.Policy
+	// judgesWrites is true if the supervisor keeps the command from making protected names.
+	judgesWrites bool
 	// lateAttachments look at the host's files, so they are attached last, just before the launch.
 	attachments, lateAttachments []attachment
 

@@ -16,24 +16,37 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// planSupervision chooses what has to serve the sandbox, and returns the problems that are left with that.
-func planSupervision(s *session, plan *enforce.Plan, problems diag.List) diag.List {
-	gap := enforce.DeniedPathCreation
-	creatable := slices.ContainsFunc(problems, gap.Matches)
-	guards := creatable && !s.gaps.leavesOpen(gap) || len(plan.AskRoots) > 0
-	if guards || s.Observe != nil || plan.Policy.Ask.Block.On {
-		if obstacle := s.noSupervisor(); obstacle != nil {
-			explainGap(problems, gap, obstacle.Cause, obstacle.Remedy)
+// chooseSupervision decides what the supervisor judges. What it does not is left to mounts, for which the grants are searched.
+//
+//	the policy has, inside a grant    the supervisor judges
+//	no protection                     nothing, or writes if that spares a long search for pipes
+//	only write protections            writes
+//	a deny                            writes and reads, unless late-match is left open
+func chooseSupervision(s *session) (judged enforce.ByName, warnings diag.List) {
+	withheld, asksAboutFiles := s.Policy.Withheld(), len(s.Policy.AskRoots) > 0
+	judged.Writes = asksAboutFiles ||
+		!s.gaps.leavesOpen(enforce.DeniedPathCreation) && (withheld != policy.NoAccess || enforce.PipeSearchIsLong(s.Policy))
+	judged.Reads = asksAboutFiles || withheld == policy.CanRead && !s.gaps.leavesOpen(enforce.LateMatch)
+	if judged.Writes || s.Observe != nil || s.Policy.Policy.Ask.Block.On {
+		if s.noSupervisor() == nil {
+			s.supervisor, s.judgesWrites = &supervisor{judged: judged}, judged.Writes
 		} else {
-			s.supervisor = &supervisor{guardsNames: guards}
-			if guards {
-				problems, creatable = slices.DeleteFunc(problems, gap.Matches), false
-			}
+			judged = enforce.ByName{}
 		}
 	}
-	// Where the command can make denied names, a new one says nothing about the host.
-	if watch := supervise.NewWatcher(plan, !creatable); watch != nil {
-		s.lateAttachments = append(s.lateAttachments, &watcher{Watcher: watch})
+	if !judged.Reads && withheld == policy.CanRead || !judged.Writes && withheld == policy.CanWrite {
+		s.Policy, warnings = s.Policy.Searched()
+	}
+	return judged, warnings
+}
+
+// withUnsupervisedGaps completes the problems of a plan that has no supervisor, and makes them say what this host lacks.
+func withUnsupervisedGaps(s *session, problems diag.List) diag.List {
+	problems = enforce.WithLateMatches(problems, s.Policy, diag.Error)
+	for _, gap := range []enforce.Gap{enforce.DeniedPathCreation, enforce.LateMatch} {
+		if slices.ContainsFunc(problems, gap.Matches) && s.noSupervisor() != nil {
+			explainGap(problems, gap, s.noSupervisor().Cause, s.noSupervisor().Remedy)
+		}
 	}
 	return problems
 }
@@ -60,7 +73,7 @@ func (a *aborter) conclude(s *session) {
 // supervisor attaches a [supervise.Supervisor], and joins the proxy to the same questions and observer.
 type supervisor struct {
 	aborter
-	guardsNames bool
+	judged enforce.ByName
 
 	answers   ask.Memory
 	observing sync.Mutex
@@ -77,7 +90,9 @@ func (v *supervisor) attach(s *session) error {
 	config := supervise.Config{
 		Policy: s.Policy, Answers: &v.answers, Failed: v.abortFunc(s),
 	}
-	if v.guardsNames {
+	if v.judged.Reads {
+		config.Judges = supervise.Opens
+	} else if v.judged.Writes {
 		config.Judges = supervise.Writes
 	}
 	if s.Observe != nil {
@@ -89,7 +104,7 @@ func (v *supervisor) attach(s *session) error {
 		s.network.observe = func(outcome proxy.Outcome) {
 			config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
 		}
-	} else if !v.guardsNames {
+	} else if !v.judged.Writes {
 		return nil
 	}
 

@@ -87,33 +87,32 @@ func TestProtectionsCannotBeShed(t *testing.T) {
 	})
 }
 
-func TestHostChangesEndTheRun(t *testing.T) {
+func TestHostChangesEndOnlyARunThatRestsOnMounts(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ change, want string }{
-		"replaced":          {"echo new >tmp; mv tmp a/.env", "a/.env was removed, renamed or replaced outside"},
-		"renamed":           {"mv a/.env a/.env~", "the command could have read it"},
-		"parent renamed":    {"mv a b", "/a was removed"},
-		"carve-out removed": {"rm frozen", "the command could have changed it"},
-		"new match":         {"echo new >old/.env", "old/.env was made outside the sandbox, and deny covers it"},
-		"in a new tree":     {"mkdir -p x/y; echo new >x/y/.env", "x/y/.env was made outside"},
-		"harmless":          {"echo more >>a/.env; touch a/b old/.envy; mv old older", ""},
+	const replace, writable = "echo new >tmp; mv tmp a/.env", "rm frozen; touch frozen"
+	for name, c := range map[string]struct{ gap, change, want string }{
+		"supervised":            {"", replace + "; mv a b; mkdir a; echo new >a/.env; " + writable, ""},
+		"replaced":              {"late-match", replace, "a/.env was removed, renamed or replaced outside"},
+		"renamed":               {"late-match", "mv a/.env a/.env~", "the command could have read it"},
+		"parent renamed":        {"late-match", "mv a b", "/a was removed"},
+		"writes stay judged":    {"late-match", writable, ""},
+		"harmless":              {"late-match", "echo more >>a/.env; touch a/b old/.env; mv old older", ""},
+		"unsupervised":          {"denied-path-creation", replace, "a/.env was removed"},
+		"unsupervised, written": {"denied-path-creation", writable, "the command could have changed it"},
+		"scratch space":         {"", "rmdir scratch", "scratch was removed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			testenv.Tool(t, "bwrap")
-			s := newSandbox(t, run.Bwrap, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
-			s.prepare("mkdir a old; touch a/.env frozen")
-			s.Policy = s.Policy.ReadOnly(s.dir + "/frozen")
-			if name != "carve-out removed" {
-				s.Policy = s.Policy.Deny("**/.env")
-			}
-			cmd := s.sh("echo ready; read line; echo survived")
+			s := callersSandbox(t)
+			s.prepare("mkdir a old scratch; touch a/.env frozen")
+			s.Policy, s.AcceptGaps = s.Policy.ReadOnly(s.dir+"/frozen").Tmpfs(s.dir+"/scratch").Deny("**/.env"), strings.Fields(c.gap)
+			cmd := s.sh("echo ready; read line; cat a/.env || echo >frozen || touch .env || echo protected")
 			output, input := s.start(cmd)
 			output.await("ready")
 			s.prepare(c.change)
 			status := run.StatusFailure
 			if c.want == "" {
 				must(io.WriteString(input, "go\n"))
-				c.want, status = "survived", 0
+				c.want, status = "protected", 0
 			}
 			output.await(c.want)
 			if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != status {
@@ -123,17 +122,13 @@ func TestHostChangesEndTheRun(t *testing.T) {
 	}
 }
 
-func TestRenamesAreNotTakenForTheHosts(t *testing.T) {
-	t.Parallel()
-	testenv.Tool(t, "bwrap")
-	s := newSandbox(t, run.Bwrap, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
-	s.prepare("mkdir -p real/hidden real/plain; touch real/hidden/.env")
-	s.Policy = s.Policy.Deny("**/.env")
-	output, _ := s.start(s.command(append([]string{"sh", "-c", `"$@"; read line`, "sh"}, s.python("stale")...)...))
-	output.await("ok\n")
-	// The directories that the links led to are still watched, under their own names.
-	s.prepare("touch real/plain/.env")
-	output.await("real/plain/.env was made outside")
+func TestDeniedDirectoryKeepsItsMount(t *testing.T) {
+	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+		s.prepare("mkdir keys; touch keys/id")
+		s.expect(s.sh("test -e keys/id"), 0, "^$")
+		s.Policy = s.Policy.Deny(s.dir + "/keys")
+		s.expect(s.sh("test -e keys/id"), 1, "^$")
+	})
 }
 
 func TestSupervisedCallsHaveTheCommandsGroups(t *testing.T) {
@@ -146,5 +141,22 @@ func TestSupervisedCallsHaveTheCommandsGroups(t *testing.T) {
 		cmd := s.outside(testenv.Tool(t, "setpriv"), "--regid", "4320", "--groups", "4321", runnerBinary,
 			"sh", "-c", "touch ours/made && test $(id -g) = $(stat -c %g ours/made) && ls ours")
 		s.expect(cmd, 0, "^made\n$")
+	})
+}
+
+// A small tree is searched for pipes, and a large one has the supervisor.
+func TestReadOnlyPipeUnderScratchSpace(t *testing.T) {
+	eachSandbox(t, func(t *testing.T, s *sandbox) {
+		const write, filters = "echo x 1<>pipe", "grep Seccomp_filters /proc/self/status"
+		s.prepare("mkfifo pipe")
+		s.expect(s.sh(write), 0, "^$")
+		plain := string(must(s.sh(filters).Output()))
+		s.Policy = policy.New().ReadOnly(s.dir).StartIn(s.dir)
+		s.expect(s.sh(filters+"; "+write), 2, "^"+plain+".*pipe")
+		s.prepare("mkdir $(seq 100)")
+		s.expect(s.sh(write), 2, "pipe")
+		if string(must(s.sh(filters).Output())) == plain {
+			t.Error("the large tree has no supervisor")
+		}
 	})
 }

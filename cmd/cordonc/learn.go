@@ -120,7 +120,7 @@ func (j draftJudge) resolve(source cordonc.Source) (*policy.Resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	resolved, problems := loaded.Resolve(j.command, policy.SearchPatterns)
+	resolved, problems := loaded.Resolve(j.command, policy.SearchShallow)
 	return resolved, problems.Err()
 }
 

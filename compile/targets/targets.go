@@ -30,7 +30,7 @@ var all = []Descriptor{
 		},
 		Readable: fromBwrap(bwrap.Invocation.Readable),
 		Gaps: []enforce.Gap{
-			enforce.DeniedPathCreation, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.SyscallFilter,
+			enforce.DeniedPathCreation, enforce.LateMatch, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.SyscallFilter,
 			enforce.WallTimeLimit, enforce.OutputLimit, enforce.MemoryLimit, enforce.ProcessLimit, enforce.ResourceLimits,
 		},
 	},
@@ -63,7 +63,7 @@ var all = []Descriptor{
 		Formats:  []Format{{Name: "json", Emit: fromPlan(oci.JSON)}},
 		Readable: fromPlan(oci.Readable),
 		Gaps: []enforce.Gap{
-			enforce.DeniedPathCreation, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.RecentSyscall,
+			enforce.DeniedPathCreation, enforce.LateMatch, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.RecentSyscall,
 			enforce.WallTimeLimit, enforce.OutputLimit,
 		},
 	},
@@ -79,6 +79,8 @@ var linuxSandbox = explain.Domain{
 func fromPlan(write func(*enforce.Plan, []string) ([]byte, diag.List)) emitter {
 	return func(r *policy.Resolved, command []string) ([]byte, diag.List) {
 		plan, planProblems := enforce.NewPlan(r)
+		// Only the host can cause a late match, so it does not stop a build.
+		planProblems = enforce.WithLateMatches(planProblems, r, diag.Warning)
 		text, problems := write(plan, command)
 		return text, slices.Concat(planProblems, problems, enforce.Unproxied(r), enforce.OpenAbstractSockets(r, "this output cannot apply Landlock"))
 	}

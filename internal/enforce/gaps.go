@@ -9,10 +9,16 @@ import (
 // The gaps. docs/targets.md is generated from this table, in this order.
 var (
 	DeniedPathCreation = define(Gap{
-		Name: "denied-path-creation", UnderRun: true,
-		When:   "a deny or deny_write covers a name that the command could create: a missing path, a link, or a new match of a pattern, in a writable grant; under run on Linux, only where the supervisor cannot work; on macOS, only a pattern with ** that holds in part of what is writable",
+		Name: gapname.DeniedPathCreation, UnderRun: true,
+		When:   "a deny or deny_write covers a name that the command could create: a missing path, a link, or a new match of a pattern, in a writable grant; under run on Linux, only where the supervisor cannot work; on macOS, only a pattern with ** that holds in part of what is writable. Accepting it accepts late-match too, and run:denied-path-creation runs on mounts alone",
 		Risk:   "mounts hide what exists now, but the command can create such a name, and read and write what it created",
 		Remedy: "use cordonc run on Linux, name files that exist",
+	})
+	LateMatch = define(Gap{
+		Name: gapname.LateMatch, UnderRun: true,
+		When:   "a deny lies inside a grant, or a deny_write there has a wildcard or a missing path. In an emitted file it is a warning; under run, only where the supervisor cannot work, or if it is left open for reads at the kernel's speed",
+		Risk:   "mounts cover the files that are there at the start, so one that the host makes or replaces later is open to the command",
+		Remedy: "use cordonc run on Linux 5.19 or later",
 	})
 	HostSockets = define(Gap{
 		Name: "host-sockets", UnderRun: true,

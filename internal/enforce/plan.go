@@ -65,19 +65,24 @@ type Plan struct {
 	*policy.Resolved
 	// Steps are in the order in which they must be taken, parents first.
 	Steps []Step
+	// ByName is what the steps leave to a supervisor.
+	ByName ByName
 }
 
 // NewPlan plans a sandbox. Sockets that the policy does not name and pipes that it
 // makes read-only are hidden, as far as they exist.
-func NewPlan(r *policy.Resolved) (*Plan, diag.List) {
+func NewPlan(r *policy.Resolved) (*Plan, diag.List) { return ByName{}.Plan(r) }
+
+// Plan is [NewPlan] for a sandbox that has a supervisor.
+func (b ByName) Plan(r *policy.Resolved) (*Plan, diag.List) {
 	sockets, pipes := r.HostEndpoints()
-	plan, problems := newPlan(r, sockets, pipes)
+	plan, problems := b.plan(r, sockets, pipes)
 	return plan, append(problems, socketGaps(r)...)
 }
 
-// NewLandlockedPlan plans a sandbox in which Landlock keeps the command from the host's
+// LandlockedPlan plans a sandbox in which Landlock keeps the command from the host's
 // sockets, and from writing outside the writable mounts.
-func NewLandlockedPlan(r *policy.Resolved) (*Plan, diag.List) {
+func (b ByName) LandlockedPlan(r *policy.Resolved) (*Plan, diag.List) {
 	// Landlock opens a named socket under every name that it has.
 	var named []string
 	for _, grant := range r.Grants {
@@ -85,17 +90,20 @@ func NewLandlockedPlan(r *policy.Resolved) (*Plan, diag.List) {
 			named = append(named, grant.Source)
 		}
 	}
-	return newPlan(r, named, pipesBeyondLandlock(r))
+	if b.Writes {
+		return b.plan(r, named, nil)
+	}
+	return b.plan(r, named, pipesBeyondLandlock(r))
 }
 
-func newPlan(r *policy.Resolved, sockets, pipes []string) (*Plan, diag.List) {
+func (b ByName) plan(r *policy.Resolved, sockets, pipes []string) (*Plan, diag.List) {
 	switch {
 	case r.Host.OS != host.Linux:
 		return &Plan{Resolved: r}, diag.List{diag.Errorf(diag.Range{}, "this target needs a policy resolved for Linux, not %s", r.Host.OS)}
-	case r.Search == policy.SearchNothing:
+	case r.Search == policy.SearchNothing, r.Search == policy.SearchShallow && !b.Writes && len(r.RulesInGrants()) > 0:
 		return &Plan{Resolved: r}, diag.List{diag.Errorf(diag.Range{}, "the policy was resolved without a search for denied files")}
 	}
-	p := planner{Resolved: r, at: map[string]*mountPoint{}, created: map[string]bool{}}
+	p := planner{Resolved: r, byName: b, at: map[string]*mountPoint{}, created: map[string]bool{}}
 	for _, dir := range DirsToCreate(r) {
 		for created := range paths.Upward(dir) {
 			p.created[created] = true
@@ -107,10 +115,18 @@ func newPlan(r *policy.Resolved, sockets, pipes []string) (*Plan, diag.List) {
 	p.pinSources()
 	steps := append(p.steps(), p.lateSteps()...)
 
-	for _, rule := range r.Creatable() {
-		p.diags.Add(DeniedPathCreation.At(rule.Entry.At, "%s", creatable(rule)))
+	if !b.Writes {
+		p.diags.Add(creatableNames(r)...)
 	}
-	return &Plan{Resolved: r, Steps: steps}, p.diags
+	return &Plan{Resolved: r, Steps: steps, ByName: b}, p.diags
+}
+
+// creatableNames reports the entries that cover a name which only a supervisor can keep the command from making.
+func creatableNames(r *policy.Resolved) (gaps diag.List) {
+	for _, rule := range r.Creatable() {
+		gaps.Add(DeniedPathCreation.At(rule.Entry.At, "%s", creatable(rule)))
+	}
+	return gaps
 }
 
 func creatable(rule *policy.Rule) string {

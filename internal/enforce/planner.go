@@ -14,6 +14,7 @@ import (
 // planner compares, at each point, what the policy says with what the mounts so far would show.
 type planner struct {
 	*policy.Resolved
+	byName ByName
 	mounts []*mountPoint
 	at     map[string]*mountPoint
 	// created holds the directories that exist by the time the sandbox starts, thanks to ensure_dir().
@@ -59,8 +60,10 @@ func (m *mountPoint) shown(path string) string {
 }
 
 func (p *planner) consider(at point) {
-	view, above := p.Look(at.path), p.covering(at.path)
+	view, needed := p.look(at)
+	above := p.covering(at.path)
 	switch {
+	case !needed:
 	case at.file == host.Link:
 		p.link(at, view, above)
 	case view.Access == policy.NoAccess:
@@ -218,7 +221,7 @@ func (p *planner) add(step Step, above *mountPoint) {
 		step.Covers = above.shown(step.Path)
 	}
 	// In scratch space only a protection is worth a pin: nothing else there is lost by a rename.
-	if protects := step.Op == HideFile || step.Op == Tmpfs && !step.Writable; above.Op == Bind || protects {
+	if protects := step.Op == HideFile || step.Op == Tmpfs && !step.Writable; (above.Op == Bind || protects) && !p.judgedByName(step) {
 		above.pin(path.Dir(step.Path))
 	}
 	mount := &mountPoint{Step: step}

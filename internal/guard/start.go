@@ -17,7 +17,7 @@ import (
 func (g *Guard) start() error {
 	g.starts++
 	// The policy is resolved anew, since the files that its patterns match may have changed.
-	resolved, problems := g.loaded.Resolve([]string{string(g.language.Name())}, policy.SearchPatterns)
+	resolved, problems := g.loaded.Resolve([]string{string(g.language.Name())}, policy.SearchShallow)
 	if err := problems.Err(); err != nil {
 		return err
 	}

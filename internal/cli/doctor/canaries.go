@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/cordonc/cordonc/internal/base/reexec"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/policy"
@@ -54,6 +55,8 @@ func newCanaries() (*canaries, error) {
 		ReadOnly(c.binary, filepath.Dir(c.path(readableFile))).
 		ReadWrite(filepath.Dir(c.path(writableFile))).
 		Deny(c.path(deniedFile)).
+		// The supervisor has a check of its own, and the others must work without one.
+		WithAcceptGaps(string(gapname.LateMatch)).
 		WithDenySyscalls(deniedSyscall).
 		WithEnv(string(reexec.DoctorProbe), "1")
 	return c, nil

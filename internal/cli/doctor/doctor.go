@@ -145,7 +145,7 @@ func (b backendChecker) output(p policy.Policy, command ...string) (string, erro
 	}
 	// Its remedies are for the policy that the user will write.
 	loaded.Form = gapname.GivenInHCL
-	resolved, problems := loaded.Resolve(command, policy.SearchPatterns)
+	resolved, problems := loaded.Resolve(command, policy.SearchShallow)
 	if err := problems.Err(); err != nil {
 		return "", err
 	}

@@ -80,7 +80,7 @@ func TestTrackedIsWhatGitLists(t *testing.T) {
 				touch a ab abcdefgh 'with space' $long/deep/x $long/y z; git add .; git update-index --index-version %d
 				[ %[2]d = 2 ] || git update-index --skip-worktree ab; git ls-files`, format, version))
 			got := ""
-			for name := range find(t, dir).Tracked() {
+			for name := range find(t, dir).Tracked(MaxIndex) {
 				got += string(name) + "\n"
 			}
 			if diff := cmp.Diff(want, got); diff != "" {

@@ -9,7 +9,8 @@ import (
 
 // A sandbox can write the index, and version 4 can spell a long name in a few bytes.
 const (
-	maxIndex = 128 << 20
+	// MaxIndex is the size of the largest index that is worth reading.
+	MaxIndex = 128 << 20
 	// maxIndexNames is in bytes. A directory counts as dirCost more, since callers judge each.
 	maxIndexNames = 128 << 20
 	dirCost       = 16
@@ -25,9 +26,10 @@ const (
 
 // Tracked yields the names in the index, relative to the work tree. A name is valid until the
 // next. It ends early at damage or a limit, and of a split index it has only what changed since the split.
-func (r Repository) Tracked() iter.Seq[[]byte] {
+// It yields nothing from an index of more than limit bytes.
+func (r Repository) Tracked(limit int64) iter.Seq[[]byte] {
 	// A new repository has none. A link could lead to the index of one that is hidden.
-	index, _ := r.host.Files.ReadFile(r.GitDir+"/index", maxIndex)
+	index, _ := r.host.Files.ReadFile(r.GitDir+"/index", limit)
 	hashBytes := sha1Bytes
 	if readConfig(r.host, r.CommonDir+"/config").last("extensions.objectformat") == "sha256" {
 		hashBytes = sha256.Size

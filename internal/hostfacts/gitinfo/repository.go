@@ -75,7 +75,7 @@ func (r Repository) Doubt(dir string) string {
 	}
 	// Otherwise removing a project's own .git would give it the repository above.
 	inside := paths.Rebase(dir, r.WorkTree, "/")[1:] + "/"
-	for name := range r.Tracked() {
+	for name := range r.Tracked(MaxIndex) {
 		if strings.HasPrefix(string(name), inside) {
 			return ""
 		}

@@ -13,10 +13,10 @@ import (
 	"github.com/cordonc/cordonc/internal/hostfacts/credential"
 )
 
-// How far Harmless searches. Every run pays for it, and what it misses only stays hidden.
+// How far Harmless searches below the directories that it is given. Every run pays for it, and what it misses only stays hidden.
 const (
-	maxSearchedDirs    = 1000
-	maxSearchedEntries = 100_000
+	maxSearchedDirs    = 48
+	maxSearchedEntries = 1000
 	maxSearchedBytes   = 1 << 20
 	maxSearchedFiles   = 500
 )
@@ -42,7 +42,7 @@ func Harmless(h host.Host, dirs, patterns, skipped []string) (files []string) {
 			}
 		}
 	}
-	for i, listed, read := 0, 0, 0; i < len(queue) && listed < maxSearchedEntries; i++ {
+	for i, given, listed, read := 0, len(queue), 0, 0; i < given || i < len(queue) && listed < maxSearchedEntries; i++ {
 		entries, _ := h.Files.ReadDir(queue[i]) // What cannot be listed stays hidden.
 		listed += len(entries)
 		for _, entry := range nameable(entries, func(entry host.Entry) bool {

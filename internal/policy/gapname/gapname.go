@@ -42,7 +42,7 @@ func (a Acceptance) String() string {
 
 // Covers reports whether the enforcer may go on if it cannot close the gap.
 func (a Acceptance) Covers(enforcer Enforcer, gap Name) bool {
-	return a.Gap == gap && (a.Enforcer == "" || a.Enforcer == enforcer)
+	return (a.Gap == gap || a.Gap == DeniedPathCreation && gap == LateMatch) && (a.Enforcer == "" || a.Enforcer == enforcer)
 }
 
 // Acceptances is a policy's accept_gaps, parsed.
@@ -59,7 +59,9 @@ func (all Acceptances) Cover(enforcer Enforcer, gap Name) bool {
 }
 
 // LeaveOpen reports whether some entry tells [Run] not to close the gap.
-func (all Acceptances) LeaveOpen(gap Name) bool { return slices.Contains(all, Acceptance{Run, gap}) }
+func (all Acceptances) LeaveOpen(gap Name) bool {
+	return slices.ContainsFunc(all, func(a Acceptance) bool { return a.Enforcer == Run && a.Covers(Run, gap) })
+}
 
 // Form is how a policy was given, which decides how its author can accept a gap.
 type Form uint8
@@ -74,6 +76,13 @@ const (
 	GivenInCordonJSON
 	// GivenByFlags is any other: flags, presets, and files in formats that cannot accept a gap.
 	GivenByFlags
+)
+
+// These decide whether a run has to search for the matches of patterns. The first includes
+// the second: who lets the command make a protected name has no reason to stop at the host doing so.
+const (
+	DeniedPathCreation Name = "denied-path-creation"
+	LateMatch          Name = "late-match"
 )
 
 // TmpfsOnHost is the one gap that changes what a policy grants, so that a diff has to know it.

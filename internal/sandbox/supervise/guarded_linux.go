@@ -38,6 +38,7 @@ func identify(hostPath string) identity {
 }
 
 // guardedFiles returns, by their paths on the host, the files whose loss would leave the command with more than the plan gives.
+// What the supervisor judges by name does not depend on a mount.
 func guardedFiles(plan *enforce.Plan) map[string]*guarded {
 	files, mounts := map[string]*guarded{}, map[string]enforce.Step{}
 	for _, step := range plan.Steps {
@@ -57,6 +58,9 @@ func guardedFiles(plan *enforce.Plan) map[string]*guarded {
 		covered := paths.Rebase(step.Path, above.Path, above.Source)
 		view := plan.Look(step.Path)
 		at, protects := protection(view, covered, above.Writable)
+		if view.Source == covered && (plan.ByName.Reads || plan.ByName.Writes && view.Access > policy.NoAccess) {
+			continue
+		}
 		for file := covered; protects && file != above.Source && files[file] == nil; file = path.Dir(file) {
 			files[file] = &guarded{mountReason: mountReason{at, view.Source == covered && view.Access == policy.CanRead}}
 		}
@@ -79,22 +83,12 @@ func protection(view policy.View, covered string, aboveIsWritable bool) (diag.Ra
 
 // replaced says why the run ends when a guarded file has lost its name.
 func (p mountReason) replaced(hostPath string) error {
-	return p.undone(hostPath+" was removed, renamed or replaced outside the sandbox",
-		"; most editors save by replacing a file, as does git config, so make such changes between runs, or write to the file in place")
-}
-
-// appeared says why the run ends when there is a new file for a rule.
-func appeared(hostPath string, rule *policy.Rule) error {
-	return mountReason{rule.Entry.At, rule.Effect == policy.EffectDenyWrite}.undone(hostPath+" was made outside the sandbox, and "+rule.Effect.String()+" covers it",
-		", and it will be protected too")
-}
-
-func (p mountReason) undone(event, advice string) error {
-	problem := diag.Errorf(p.at, "the run was ended, because %s", event).WithHint("start the command again%s", advice)
+	problem := diag.Errorf(p.at, "the run was ended, because %s was removed, renamed or replaced outside the sandbox", hostPath).
+		WithHint("start the command again; most editors save by replacing a file, so make such changes between runs, or write to the file in place")
 	exposure := "read"
 	if p.readable {
 		exposure = "changed"
 	}
-	problem.Detail = "only files that were there at the start can be protected, so from then on the command could have " + exposure + " it"
+	problem.Detail = "only a mount protected it, so from then on the command could have " + exposure + " it"
 	return diag.List{problem}
 }

@@ -38,9 +38,4 @@ func openPathFD(hostPath string) (pathFD, error) {
 // link leads to the file wherever it has gone since.
 func (s pathFD) link() string { return "/proc/self/fd/" + strconv.Itoa(int(s)) }
 
-func (s pathFD) isLink() bool {
-	var info unix.Stat_t
-	return unix.Fstat(int(s), &info) == nil && info.Mode&unix.S_IFMT == unix.S_IFLNK
-}
-
 func (s pathFD) close() { _ = unix.Close(int(s)) }
