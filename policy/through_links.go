@@ -3,8 +3,27 @@ package policy
 import (
 	"slices"
 
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
+
+// Through returns what is left of the view at the end of a path that led through a link, with the names of rest still to come.
+// A search does not find every link, so the rules on its name are carried over when it is followed. It does not touch the host.
+func (r *Resolved) Through(end View, link string, rest []string) View {
+	at := r.Look(link)
+	if at.Source == "" || end.Source == "" || r.Host.OS != host.Linux {
+		return end
+	}
+	if at.Asks() && end.Asks() {
+		end = end.carrying(r.Look(spelledThrough(link, rest)).Rule)
+	}
+	for _, rule := range r.rulesThrough(at.Source, rest) {
+		if r.rules.at(end.Source).exception(rule.Group) == nil {
+			end = end.carrying(rule)
+		}
+	}
+	return end
+}
 
 // spelledThrough returns a path as it is spelled through a link, as far as it stays under the link.
 func spelledThrough(link string, rest []string) string {
@@ -34,8 +53,8 @@ func (r *Resolved) rulesThrough(link string, rest []string) []*Rule {
 	})
 }
 
-// Carrying returns the view of a path that was reached through a link with a rule on its name.
-func (v View) Carrying(rule *Rule) View {
+// carrying returns the view of a path that was reached through a link with a rule on its name.
+func (v View) carrying(rule *Rule) View {
 	if rule == nil {
 		return v
 	}

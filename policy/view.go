@@ -96,9 +96,7 @@ func (r *Resolved) Follow(path string) View {
 		names = append(paths.Split(r.Host.Cwd), names...)
 	}
 	var hiddenLink *View
-	// Trees that are not searched for links have their rules carried over when one is followed.
-	var asked *Rule
-	var carried []*Rule
+	var crossed []crossing
 	end, err := trace(names, func(path string, rest []string) hop {
 		view := r.Look(path)
 		if view.Source == "" {
@@ -118,12 +116,7 @@ func (r *Resolved) Follow(path string) View {
 			hiddenLink = &view
 			return hop{path: path}
 		}
-		if view.Asks() {
-			asked = stricter(asked, r.Look(spelledThrough(path, rest)).Rule)
-		}
-		if r.Search == SearchShallow {
-			carried = append(carried, r.rulesThrough(view.Source, rest)...)
-		}
+		crossed = append(crossed, crossing{Link{Path: path}, rest})
 		target, _ := r.Host.Files.ReadLink(view.Source)
 		return hop{path, target}
 	})
@@ -134,13 +127,8 @@ func (r *Resolved) Follow(path string) View {
 		return View{Path: end}
 	}
 	view := r.Look(end)
-	if view.Asks() {
-		view = view.Carrying(asked)
-	}
-	for _, rule := range carried {
-		if view.Source != "" && r.rules.at(view.Source).exception(rule.Group) == nil {
-			view = view.Carrying(rule)
-		}
+	for _, link := range crossed {
+		view = r.Through(view, link.Path, link.rest)
 	}
 	return view
 }

@@ -99,13 +99,14 @@ func TestHostChangesEndOnlyARunThatRestsOnMounts(t *testing.T) {
 		"harmless":              {"late-match", "echo more >>a/.env; touch a/b old/.env; mv old older", ""},
 		"unsupervised":          {"denied-path-creation", replace, "a/.env was removed"},
 		"unsupervised, written": {"denied-path-creation", writable, "the command could have changed it"},
-		"scratch space":         {"", "rmdir scratch", "scratch was removed"},
+		"scratch space":         {"late-match", "rmdir scratch", "scratch was removed"},
+		"scratch space, judged": {"", "rmdir scratch; mkdir scratch; echo new >scratch/file", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := callersSandbox(t)
 			s.prepare("mkdir a old scratch; touch a/.env frozen")
 			s.Policy, s.AcceptGaps = s.Policy.ReadOnly(s.dir+"/frozen").Tmpfs(s.dir+"/scratch").Deny("**/.env"), strings.Fields(c.gap)
-			cmd := s.sh("echo ready; read line; cat a/.env || echo >frozen || touch .env || echo protected")
+			cmd := s.sh("echo ready; read line; cat a/.env || cat scratch/file || echo >frozen || touch .env || echo protected")
 			output, input := s.start(cmd)
 			output.await("ready")
 			s.prepare(c.change)

@@ -58,7 +58,9 @@ func guardedFiles(plan *enforce.Plan) map[string]*guarded {
 		covered := paths.Rebase(step.Path, above.Path, above.Source)
 		view := plan.Look(step.Path)
 		at, protects := protection(view, covered, above.Writable)
-		if view.Source == covered && (plan.ByName.Reads || plan.ByName.Writes && view.Access > policy.NoAccess) {
+		// Should a tmpfs or a mount fall off, only a supervisor that judges reads keeps the command from what it covered.
+		readsJudged := plan.ByName.Reads && protects && view.Grant.Origin != policy.FromBaseline
+		if readsJudged || view.Source == covered && (plan.ByName.Reads || plan.ByName.Writes && view.Access > policy.NoAccess) {
 			continue
 		}
 		for file := covered; protects && file != above.Source && files[file] == nil; file = path.Dir(file) {

@@ -1,9 +1,7 @@
 package supervise
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -35,10 +33,7 @@ func lookIn(r *policy.Resolved, p *place) policy.View {
 		view = narrowed(view, withMounts(r.Look(alias)))
 	}
 	for _, link := range p.links {
-		rest, _, _ := strings.Cut("/"+link.rest+"/", "/../")
-		if through := r.Look(path.Clean(link.path + rest)); through.Rule != nil && through.Source != "" {
-			view = narrowed(view, through)
-		}
+		view = r.Through(view, link.path, paths.Split(link.rest))
 	}
 	return view
 }
