@@ -157,6 +157,10 @@ func within(name, dir string) bool {
 }
 
 func readModule(top, name string) (string, error) {
+	// Opening a pipe would wait for a writer.
+	if info, err := os.Stat(path.Join(top, name)); err == nil && info.Mode().Type() == os.ModeNamedPipe {
+		return "", errors.New("it is a named pipe")
+	}
 	file, err := os.OpenInRoot(top, name)
 	if err != nil {
 		return "", err
