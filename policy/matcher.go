@@ -33,6 +33,8 @@ type node struct {
 	// deep is the child for "**". Such a node loops: it has an edge to itself for every name.
 	deep  *node
 	loops bool
+	// holdsRules marks the "**" of a directory of lint rules. Every run reads all of it, so a shallow search does too.
+	holdsRules bool
 	// floats marks a directory that the user granted, and floatsHere a file.
 	floats, floatsHere bool
 	// irregular is true if some literal edge may be spelled otherwise on disk.
@@ -82,6 +84,7 @@ func (m matcher) add(rule *Rule) {
 	}
 	for _, name := range rule.Pattern {
 		at = at.patternChild(m.fold(name))
+		at.holdsRules = at.holdsRules || at.loops && rule.Reserved && !rule.Floats
 		note(at)
 	}
 	at.rules = append(at.rules, rule)

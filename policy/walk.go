@@ -119,11 +119,12 @@ func (w *walker) search(dir string, s state, sockets bool) {
 		// Where every path exists, "**/a/a" would lead down for ever.
 		s.loops = nil
 	}
-	if w.tops != nil && !w.tops[dir] {
+	linksOnly := w.isShallow(s)
+	if linksOnly && !w.tops[dir] {
 		s.loops = nil
 	}
 	// In a hidden directory only links matter: their targets keep the protection of their names.
-	visible := !s.sealed() && w.tops == nil
+	visible := !s.sealed() && !linksOnly
 	sockets = sockets && visible && w.Host.Files.Complete() && !slices.Contains(staticTrees, dir)
 	live := s.live()
 	entries, err := w.candidates(dir, live, sockets)
@@ -131,7 +132,7 @@ func (w *walker) search(dir string, s state, sockets bool) {
 		w.record(func() { w.unlistable = append(w.unlistable, stop{path: dir, after: s}) })
 	}
 	for _, entry := range entries {
-		if w.tops != nil && entry.Kind == host.File {
+		if linksOnly && entry.Kind == host.File {
 			continue
 		}
 		next := w.rules.step(s, entry.Name)
@@ -150,11 +151,15 @@ func (w *walker) search(dir string, s state, sockets bool) {
 			w.record(func() { w.findings.pipes = append(w.findings.pipes, path) })
 		case entry.Kind == host.Link && (matched || len(next.active) > 0):
 			w.record(func() { w.links = append(w.links, stop{path, s, next}) })
-		case w.tops != nil && !slices.ContainsFunc(next.active, (*node).leadsOn):
+		case w.isShallow(next) && !slices.ContainsFunc(next.active, (*node).leadsOn):
 		case entry.Kind.IsDir() && !w.stops[path] && !w.tops[path]:
 			w.enter(path, next, sockets)
 		}
 	}
+}
+
+func (w *walker) isShallow(s state) bool {
+	return w.tops != nil && !slices.ContainsFunc(s.loops, func(n *node) bool { return n.holdsRules })
 }
 
 func (w *walker) record(add func()) {
