@@ -2,6 +2,7 @@ package run
 
 import (
 	"os/exec"
+	"slices"
 
 	"github.com/cordonc/cordonc/compile/bwrap"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -29,6 +30,9 @@ func (b *bwrapBackend) launcher(s *session) (*exec.Cmd, error) {
 		// of the runner ends, and if it fires during start-up, strands bwrap's child.
 		if option.Args[0] != "--die-with-parent" {
 			launcher.Args = append(launcher.Args, option.Args...)
+		}
+		if b.mountsQueues && slices.Equal(option.Args, []string{"--dev", "/dev"}) {
+			launcher.Args = append(launcher.Args, "--mqueue", inner.QueueDir)
 		}
 	}
 	launcher.Args = append(launcher.Args, "--as-pid-1", "--", stage)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
@@ -19,7 +20,11 @@ import (
 )
 
 // namespaced is the common part of the backends that mount a [enforce.Plan] in new namespaces.
-type namespaced struct{ plan *enforce.Plan }
+type namespaced struct {
+	plan *enforce.Plan
+	// mountsQueues is true if the launcher is to mount [inner.QueueDir].
+	mountsQueues bool
+}
 
 func (n *namespaced) prepare(s *session) diag.List {
 	landlock := inner.KernelLandlock()
@@ -59,6 +64,9 @@ func (n *namespaced) finishPlan(s *session) (stage string, err error) {
 	s.lateAttachments = append(s.lateAttachments, newMountCheck(n.plan))
 	if landlock.RestrictsFiles() {
 		s.spec.WritableMounts = writableMounts(n.plan)
+		if n.mountsQueues = hasStep(n.plan, enforce.Dev, "/dev") && hasQueues(n.plan); n.mountsQueues {
+			s.spec.WritableMounts, s.spec.Unguarded = append(s.spec.WritableMounts, inner.QueueDir), append(s.spec.Unguarded, inner.QueueDir)
+		}
 	}
 	return provideStage(n.plan, landlock, &s.files)
 }
@@ -74,6 +82,13 @@ func explainGap(problems diag.List, gap enforce.Gap, cause, remedy string) {
 
 func hasStep(plan *enforce.Plan, op enforce.Op, path string) bool {
 	return slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == op && step.Path == path })
+}
+
+// hasQueues reports whether the kernel has message queues, and the policy says nothing of their directory.
+func hasQueues(plan *enforce.Plan) bool {
+	view := plan.Look(inner.QueueDir)
+	return view.Rule == nil && view.Grant.Kind == policy.FreshDev && unix.Access("/proc/sys/fs/mqueue", unix.F_OK) == nil &&
+		!slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return paths.Within(step.Path, inner.QueueDir) })
 }
 
 // nameTerminal gives the command's terminal a name in the sandbox, where ttyname looks for one.

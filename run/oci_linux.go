@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/opencontainers/runtime-spec/specs-go"
+
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/systable"
@@ -32,6 +34,9 @@ func (b *ociBackend) launcher(s *session) (*exec.Cmd, error) {
 	// The runtime makes the namespaces and mounts. The rest is the stage's, as under bwrap.
 	spec, problems := oci.Container(b.plan, []string{stage})
 	spec.Process.Env = inner.Environment()
+	if b.mountsQueues {
+		spec.Mounts = append(spec.Mounts, specs.Mount{Destination: inner.QueueDir, Type: "mqueue", Source: "mqueue", Options: []string{"nosuid", "noexec", "nodev"}})
+	}
 	// A filter with no rules still stops the calls of other architectures.
 	spec.Linux.Seccomp, _ = seccomp.Spec(systable.Table{})
 	if s.Policy.Host.UID == 0 {

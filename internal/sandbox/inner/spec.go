@@ -29,6 +29,10 @@ const (
 // BinaryPath is where a sandbox with a /proc finds [BinaryFD].
 const BinaryPath = "/proc/self/fd/4"
 
+// QueueDir is where the runner mounts the sandbox's POSIX message queues. Landlock refuses
+// to open one for writing without a rule on their directory, which only a mount can name.
+const QueueDir = "/dev/mqueue"
+
 // Environment returns the environment that makes a program become the stage.
 func Environment() []string {
 	return []string{reexec.InnerStage.Env(), "GOMAXPROCS=1"}

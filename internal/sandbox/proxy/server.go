@@ -28,6 +28,7 @@ const (
 type Server struct {
 	requestTimeout time.Duration
 	maxClients     int
+	budget         budget
 
 	listeners []*net.TCPListener
 	// closing ends when Close starts, and ctx when it stops waiting.
@@ -43,7 +44,7 @@ type Server struct {
 
 // NewServer returns a server with no listeners.
 func NewServer() *Server {
-	s := &Server{requestTimeout: requestTimeout, maxClients: maxClients, largeHeads: make(chan struct{}, maxLargeHeads)}
+	s := &Server{requestTimeout: requestTimeout, maxClients: maxClients, budget: newBudget(descriptorLimit()), largeHeads: make(chan struct{}, maxLargeHeads)}
 	s.ctx, s.abandon = context.WithCancel(context.Background())
 	s.closing, s.startClose = context.WithCancel(s.ctx)
 	return s
@@ -135,6 +136,16 @@ func (s *Server) backlogs() (count int) {
 	return count
 }
 
+// take waits for a slot, and reports false if the server is closed first.
+func (s *Server) take(slots chan<- struct{}) bool {
+	select {
+	case slots <- struct{}{}:
+		return true
+	case <-s.ctx.Done():
+		return false
+	}
+}
+
 // accept calls serve for each client, which it has to close.
 func (s *Server) accept(listener *net.TCPListener, serve func(*client)) {
 	const backlogWait, retryDelay = time.Millisecond, 50 * time.Millisecond
@@ -152,10 +163,9 @@ func (s *Server) accept(listener *net.TCPListener, serve func(*client)) {
 			switch {
 			case err == nil:
 				resetOnClose(conn, true)
-				select {
-				case slots <- struct{}{}:
-					go serve(s.newClient(conn, func() { <-slots }))
-				case <-s.ctx.Done():
+				if s.take(slots) && s.take(s.budget.clients) {
+					go serve(s.newClient(conn, func() { _, _ = <-slots, <-s.budget.clients }))
+				} else {
 					_ = conn.Close()
 				}
 			case closing:

@@ -10,7 +10,10 @@ import (
 
 // tunnel relays two connections so that each peer sees what it would if they were one:
 // all that the other sent, and then a clean end if that one's was clean, or else a reset.
-type tunnel struct{ inside, outside tunnelEnd }
+type tunnel struct {
+	inside, outside tunnelEnd
+	budget          budget
+}
 
 type tunnelEnd struct {
 	net.Conn
@@ -22,7 +25,7 @@ type tunnelEnd struct {
 // join relays both ways until both are done, and closes both connections.
 // It calls delivered when all that the inside had to send is with the kernel.
 func (s *Server) join(inside, outside net.Conn, delivered func()) {
-	t := &tunnel{tunnelEnd{Conn: inside, stopped: make(chan struct{})}, tunnelEnd{Conn: outside, stopped: make(chan struct{})}}
+	t := &tunnel{tunnelEnd{Conn: inside, stopped: make(chan struct{})}, tunnelEnd{Conn: outside, stopped: make(chan struct{})}, s.budget}
 	ends := []net.Conn{inside, outside}
 	for _, end := range ends {
 		resetOnClose(end, true)
@@ -54,7 +57,7 @@ func (s *Server) join(inside, outside net.Conn, delivered func()) {
 
 // relay copies one direction, and reports whether it ended cleanly and that end was passed on.
 func (t *tunnel) relay(to, from *tunnelEnd) bool {
-	from.err = copyStream(to.Conn, from.Conn)
+	from.err = t.budget.copyStream(to.Conn, from.Conn)
 	close(from.stopped)
 	switch {
 	case from.err != nil && isDisconnected(to.Conn):
@@ -96,12 +99,19 @@ func (t *tunnel) close() {
 }
 
 // copyStream is io.Copy. On Linux that splices, through a large pipe that counts against the user's
-// quota even while idle. So a stream gets one only when it has shown itself to be a bulk transfer.
-func copyStream(to, from net.Conn) error {
+// quota even while idle. So a stream gets one only when it has shown itself to be a bulk transfer, and the budget has one.
+func (b budget) copyStream(to, from net.Conn) error {
 	const bufferSize, bulk = 8 << 10, 256 << 10
 	copied, err := io.CopyBuffer(struct{ io.Writer }{to}, io.LimitReader(from, bulk), make([]byte, bufferSize))
-	if err == nil && copied == bulk {
+	if err != nil || copied < bulk {
+		return err
+	}
+	select {
+	case b.pipes <- struct{}{}:
+		defer func() { <-b.pipes }()
 		_, err = io.Copy(bare(to), bare(from))
+	default:
+		_, err = io.Copy(struct{ io.Writer }{to}, struct{ io.Reader }{from})
 	}
 	return err
 }

@@ -1,0 +1,17 @@
+package proxy
+
+// budget bounds the descriptors that a server holds. It shares their limit with
+// the supervisor, without which the sandbox could not open a file.
+type budget struct {
+	// clients has an element for each connection that is being served, and pipes for each stream that is being spliced.
+	clients, pipes chan struct{}
+}
+
+// newBudget leaves a quarter of the limit to the supervisor, and some to the rest of the runner.
+func newBudget(limit int) budget {
+	const runner = 64
+	pipes := limit / 64
+	// A client takes two sockets, and more while its host is looked up and dialled.
+	clients := max((limit*3/4-runner-2*pipes)*2/5, 1)
+	return budget{clients: make(chan struct{}, clients), pipes: make(chan struct{}, pipes)}
+}
