@@ -47,8 +47,8 @@ func TestProtectionsOutliveTheirMounts(t *testing.T) {
 			s.prepare("mkdir vendor scratch; for f in secret frozen moved free target; do echo old >$f; done")
 			s.Policy = policy.New().ReadWrite(s.dir).StartIn(s.dir).ReadOnly(s.dir+"/vendor").WithDenyWrite(s.dir+"/frozen", s.dir+"/secret", "**/*.lock")
 			if mode == "hidden" {
-				s.Policy = s.Policy.Deny("**/.env", s.dir+"/secret", s.dir+"/mov*", s.dir+"/keys").Tmpfs(s.dir + "/scratch")
-				s.Policy.Denials[0].Except = []policy.Path{{Text: s.dir + "/keys/public"}}
+				s.Policy = s.Policy.Deny("**/.env", s.dir+"/secret", s.dir+"/mov*").Tmpfs(s.dir+"/scratch").
+					DenyExcept([]string{s.dir + "/keys"}, []string{s.dir + "/keys/public"})
 			} else {
 				s.Policy = s.Policy.ReadOnly(s.dir + "/scratch")
 			}

@@ -15,15 +15,32 @@ func (w *worker) look(p *place) policy.View {
 	if p.mount == nil {
 		return policy.View{Path: p.path}
 	}
-	view := lookIn(w.Policy, p)
-	if caseless := lookIn(w.caseless(), p); isStricter(caseless, view) && w.ignoresCase(p) {
+	dir := w.directory(paths.Parent(p.path))
+	view := lookIn(w.Policy, dir.exact, p)
+	if caseless := lookIn(w.caseless(), dir.caseless, p); isStricter(caseless, view) && w.ignoresCase(p) {
 		view = narrowed(view, caseless)
 	}
 	return view
 }
 
-func lookIn(r *policy.Resolved, p *place) policy.View {
-	view := withMounts(r.Look(p.path))
+// directory is where the policy stands at a directory. It rests on no file, so it is never out of date.
+type directory struct{ exact, caseless policy.Directory }
+
+func (w *worker) directory(path string) *directory {
+	const remembered = 256
+	dir := w.directories[path]
+	if dir == nil {
+		if len(w.directories) == remembered {
+			clear(w.directories)
+		}
+		dir = &directory{w.Policy.Directory(path), w.caseless().Directory(path)}
+		w.directories[path] = dir
+	}
+	return dir
+}
+
+func lookIn(r *policy.Resolved, dir policy.Directory, p *place) policy.View {
+	view := withMounts(dir.Look(p.path))
 	// If the host removes a mount point and makes it again, the file under the mount shows.
 	if m := p.mount.view; m.Source != "" && view.Grant != nil && view.Grant.Origin != policy.FromBaseline && view.Grant.Path != m.Path &&
 		r.Fold(view.Source) != r.Fold(paths.Rebase(p.path, m.Path, m.Source)) {

@@ -15,12 +15,13 @@ var errRetry = errors.New("a file has changed")
 type worker struct {
 	*Supervisor
 	// ownFiles is /proc/thread-self/fd, and ownLinks holds entries of it open, by number.
-	ownFiles int
-	ownLinks map[int]int
-	callers  callers
-	mounts   map[uint64]*mount
-	umask    int
-	opening  interruptibleOpen
+	ownFiles    int
+	ownLinks    map[int]int
+	callers     callers
+	mounts      map[uint64]*mount
+	directories map[string]*directory
+	umask       int
+	opening     interruptibleOpen
 	// buffer takes what the kernel returns, and text the path of a system call.
 	buffer [statusSize]byte
 	text   [unix.PathMax + 1]byte
@@ -36,7 +37,7 @@ type worker struct {
 
 // work serves calls on this thread until the sandbox or the supervisor ends.
 func (s *Supervisor) work() (err error) {
-	w := &worker{Supervisor: s, ownLinks: map[int]int{}, callers: callers{}, mounts: map[uint64]*mount{}, umask: -1}
+	w := &worker{Supervisor: s, ownLinks: map[int]int{}, callers: callers{}, mounts: map[uint64]*mount{}, directories: map[string]*directory{}, umask: -1}
 	if w.ownFiles, err = unix.Open("/proc/thread-self/fd", unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
 		return err
 	}
