@@ -139,6 +139,8 @@ type call struct {
 	resolve       uint64
 	mode          uint32
 	numbers       [2]uint64
+	// takesTerminal is true once an open has turned out to give its caller a controlling terminal.
+	takesTerminal bool
 	// times is nil for the present.
 	times *[2]unix.Timespec
 	// text is a link's target or an attribute's name, and data an attribute's value or a socket's address.

@@ -15,6 +15,7 @@ const (
 
 // openDevice opens a device. Many remember the namespaces of their opener, so the stage opens all but the plainest.
 func (w *worker) openDevice(p *place) (int, error) {
+	w.call.takesTerminal = w.takesTerminal(p)
 	switch {
 	case p.kind == unix.S_IFCHR && p.device == unix.Mkdev(terminalMajor, 0):
 		return w.openControllingTerminal()

@@ -132,7 +132,12 @@ func (w *worker) respond(n *notification) {
 		}
 		again = result == errRetry && w.listener.waiting(n.id) //nolint:errorlint // never wrapped
 	}
-	w.listener.answer(n.id, w.value, result)
+	if result != nil || !w.call.takesTerminal {
+		w.listener.answer(n.id, w.value, result)
+		return
+	}
+	id := n.id
+	w.caller.takeTerminal(w.value, func() bool { return w.listener.waiting(id) }, func() { w.listener.answer(id, w.value, nil) })
 }
 
 // accept copies the arguments of a call. It returns nil if that has to be served, and otherwise its result.
