@@ -15,8 +15,6 @@ func (r *Resolved) IgnoringCase() *Resolved {
 	for _, rule := range r.Rules {
 		folded.rules.add(rule)
 	}
-	for _, root := range r.FloatingRoots() {
-		folded.rules.float(root.hostPath(), root.File != host.Missing && !root.File.IsDir())
-	}
+	(&resolver{Resolved: &folded}).floatRules()
 	return &folded
 }

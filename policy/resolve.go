@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/cases"
@@ -193,7 +194,12 @@ func matcherFor(system host.OS) matcher {
 }
 
 // foldCase gives equal text for names that macOS takes to be the same.
-func foldCase(name string) string { return norm.NFC.String(cases.Fold().String(name)) }
+func foldCase(name string) string {
+	if isASCII(name) {
+		return strings.ToLower(name)
+	}
+	return norm.NFC.String(cases.Fold().String(name))
+}
 
 // Fold gives equal text for paths that name the same file on the host.
 func (r *Resolved) Fold(path string) string {

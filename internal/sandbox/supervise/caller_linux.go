@@ -164,6 +164,18 @@ func (c *caller) pendingSignals() (own, shared bool) {
 	return state.number("SigPnd", 0, 16)&^blocked != 0 || shared && state.number("Threads", 0, 10) == 1, shared
 }
 
+// openThreadName opens the comm file of the thread in the caller's process that has an id in the sandbox.
+func (c *caller) openThreadName(id string, flags int) (int, error) {
+	threads, _ := os.ReadDir(c.path("task"))
+	for _, thread := range threads {
+		dir := c.path("task/" + thread.Name())
+		if state, _ := os.ReadFile(dir + "/status"); strconv.FormatUint(status(state).number("NSpid", inSandbox, 10), 10) == id {
+			return unix.Open(dir+"/comm", flags|unix.O_CLOEXEC, 0)
+		}
+	}
+	return -1, unix.ENOENT
+}
+
 // terminal returns the device number of the controlling terminal, or 0.
 func (c *caller) terminal() uint64 {
 	const column = 4 // after the name

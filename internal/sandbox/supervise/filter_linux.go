@@ -109,8 +109,7 @@ func closedRoutes() (rules []sysrule.Rule) {
 // Landlock's rights pass down to all mounts below, so those count too.
 func unguardedDirs(r *policy.Resolved) (dirs []string) {
 	guarded := func(g policy.ResolvedGrant) bool {
-		return g.Kind != policy.FreshProc && g.Kind != policy.FreshDev &&
-			(g.Kind != policy.Tmpfs || g.Origin.Own() || r.Look(g.Path).Access < policy.CanWrite)
+		return g.Kind != policy.FreshDev && (g.Kind != policy.Tmpfs || g.Origin.Own() || r.Look(g.Path).Access < policy.CanWrite)
 	}
 	for _, grant := range r.Grants {
 		if !slices.ContainsFunc(grantsUnder(r, grant.Path), guarded) {

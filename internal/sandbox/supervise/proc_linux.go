@@ -73,9 +73,12 @@ func (w *worker) openInProc(p *place) (int, error) {
 		return -1, unix.EACCES // a process of the host
 	case entry == "mem" && !isOwn && restrictsTracing() && !w.mayTrace(id):
 		return -1, unix.EACCES
+	case entry == "comm" && isOwn && !w.call.onlyReads():
+		// The sandbox's /proc is read-only, but this is how threads get their names.
+		return w.hold(w.caller.openThreadName(path.Base(path.Dir(p.path)), flags&unix.O_ACCMODE))
 	}
 	fd, err := w.hold(w.stage.Open(p.path, flags))
-	if errors.Is(err, unix.EACCES) && isOwn && (w.call.onlyReads() || entry == "mem") {
+	if errors.Is(err, unix.EACCES) && isOwn && w.call.onlyReads() {
 		// A process may look into itself even if it is not dumpable. The stage may not, but the supervisor may.
 		return w.reopen(p.file, flags)
 	}

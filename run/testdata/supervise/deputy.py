@@ -5,7 +5,7 @@ for first in ["1"] + os.listdir("/proc/1/task") + ["1/task/1"]:
     assert "Name:" in read("/proc/%s/status" % first)
     for entry in "environ", "mem", "maps", "auxv", "exe", "fd/3", "fdinfo/3", "root/usr/bin/sh", "cwd/file", "ns/net":
         fails(EACCES, os.open, "/proc/%s/%s" % (first, entry), os.O_RDONLY)
-    fails(EACCES, os.open, "mem", os.O_RDWR, dir_fd=os.open("/proc/" + first, os.O_PATH))
+    fails(EACCES, os.open, "mem", os.O_RDONLY, dir_fd=os.open("/proc/" + first, os.O_PATH))
     fails(EACCES, os.open, "/proc/self/fd/%d" % os.open("/proc/%s/maps" % first, os.O_PATH), os.O_RDONLY)
 
 # So does a process that is not dumpable, unlike one that is.
@@ -29,6 +29,7 @@ for attempt in write, lambda path: os.truncate(path, 0), lambda path: os.open(pa
             pass
 assert read("/dev/stdin") == "input\n"
 
+fails(EROFS, write, "/proc/1/comm")
 write("own")
 fails(EPERM, os.setxattr, "own", "trusted.a", b"")
 fails(ENOSYS, lambda: checked(libc.syscall(444, None, 0, 1)))

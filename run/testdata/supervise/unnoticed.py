@@ -32,8 +32,10 @@ queue = checked(libc.mq_open(b"/queue", os.O_CREAT | os.O_RDWR, 0o600, None))
 checked(libc.mq_send(queue, b"x", 1, 0))
 checked(libc.mq_unlink(b"/queue"))
 
-write("/proc/self/comm", "renamed")
-assert read("/proc/self/comm") == "renamed\n"
+if sys.argv[1] != "plain":  # whose /proc is read-only
+    for name, path in ("first", "/proc/self/comm"), ("second", "/proc/thread-self/comm"):
+        write(path, name)
+        assert read("/proc/self/comm") == name + "\n"
 seen = []
 thread = threading.Thread(target=lambda: seen.extend(int(read("/proc/%s/stat" % own).split()[0]) for own in ("self", "thread-self")))
 thread.start()
