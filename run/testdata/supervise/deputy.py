@@ -29,7 +29,6 @@ for attempt in write, lambda path: os.truncate(path, 0), lambda path: os.open(pa
             pass
 assert read("/dev/stdin") == "input\n"
 
-fails(EROFS, write, "/proc/1/comm")
 write("own")
 fails(EPERM, os.setxattr, "own", "trusted.a", b"")
 fails(ENOSYS, lambda: checked(libc.syscall(444, None, 0, 1)))

@@ -32,7 +32,7 @@ changes = [
     opened(lambda fd: os.setxattr(fd, "user.a", b"v")), opened(lambda fd: fcntl.ioctl(fd, 0x40086602, fcntl.ioctl(fd, 0x80086601, bytes(8)))),
     lambda p: raw(452, CWD, p.encode(), 0o600, 0),  # fchmodat2
     lambda p: raw(463, CWD, p.encode(), 0, b"user.b", struct.pack("QII", ctypes.addressof(value), 1, 0), ctypes.c_size_t(16)),  # setxattrat
-    lambda p: os.link(p, "linked"), lambda p: exchange("linked", p), lambda p: os.rename("linked", p), lambda p: (os.rename(p, "away"), write(p)), os.unlink,
+    lambda p: os.link(p, p + "-link"), lambda p: exchange("linked", p), lambda p: os.rename("linked", p), lambda p: (os.rename(p, "away"), write(p)), os.unlink,
 ]
 for change in changes:
     for name in "secret", "frozen", "vendor/file", "deep/later.lock", "via.lock":
