@@ -23,6 +23,8 @@ type Config struct {
 	Policy *policy.Resolved
 	// Judges says which calls are judged. Asking about files implies [Opens].
 	Judges Scope
+	// Sockets says which uses of sockets are judged.
+	Sockets Sockets
 	// Answers is needed if the policy asks about files.
 	Answers *ask.Memory
 	// Observe, if set, is told of each attempt before it is made. It must be safe for concurrent use.
