@@ -56,15 +56,22 @@ func pick[T any](s *scenario, choices ...T) T { return choices[s.IntN(len(choice
 
 func (s *scenario) oneIn(n int) bool { return s.IntN(n) == 0 }
 
+func newRandom(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 0)) }
+
+// newScenario returns a scenario under root that has its names, but no tree or policy yet.
+func newScenario(random *rand.Rand, seed int, root string) *scenario {
+	s := &scenario{Rand: random, seed: seed, top: fmt.Sprint(root, "/case", seed%10)}
+	odd := []string{"e\u0301te\u0301", "caf\u00e9", "a b", `q"'`, "$(x)", `b\n`, "-n", "漢字", "x+(y|z)^", "new\nline"}
+	for _, name := range []string{"a", "ab", ".env", pick(s, odd...), pick(s, odd[:3]...)} {
+		s.names = append(s.names, fmt.Sprint(name, seed%10))
+	}
+	return s
+}
+
 // generate makes the first scenario of a seed that the compiler accepts, under root.
 func generate(seed int, root string, has traits, accepts func(*scenario) bool) *scenario {
-	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	for {
-		s := &scenario{Rand: random, seed: seed, top: fmt.Sprint(root, "/case", seed%10)}
-		odd := []string{"e\u0301te\u0301", "caf\u00e9", "a b", `q"'`, "$(x)", `b\n`, "-n", "漢字", "x+(y|z)^", "new\nline"}
-		for _, name := range []string{"a", "ab", ".env", pick(s, odd...), pick(s, odd[:3]...)} {
-			s.names = append(s.names, fmt.Sprint(name, seed%10))
-		}
+	for random := newRandom(seed); ; {
+		s := newScenario(random, seed, root)
 		s.growTree(has)
 		s.writePolicy(has)
 		if accepts(s) {
@@ -140,6 +147,13 @@ func (s *scenario) pattern() string {
 	return s.top + pick(s, "/", "/", "/**/") + strings.Join(names, "/") + pick(s, "", "", "", "/*", "/**")
 }
 
+func (s *scenario) patterns(attribute string, count int) (list []policy.Path) {
+	for range count {
+		list = append(list, s.entry(attribute, s.pattern()))
+	}
+	return list
+}
+
 // entry composes accents, as loading a policy does, and gives the path a place of its own.
 func (s *scenario) entry(attribute, text string) policy.Path {
 	text = norm.NFC.String(text)
@@ -168,18 +182,12 @@ func (s *scenario) writePolicy(has traits) {
 			s.grant(policy.Grant{Kind: policy.Socket}, socket, "")
 		}
 	}
-	patterns := func(attribute string, count int) (list []policy.Path) {
-		for range count {
-			list = append(list, s.entry(attribute, s.pattern()))
-		}
-		return list
-	}
 	for body := range pick(s, 0, 1, 1, 1, 2) {
 		s.policy.Denials = append(s.policy.Denials, policy.Denial{
-			Paths: patterns(fmt.Sprint("deny#", body), 1+s.IntN(3)), Except: patterns(fmt.Sprint("deny_except#", body), s.IntN(3)),
+			Paths: s.patterns(fmt.Sprint("deny#", body), 1+s.IntN(3)), Except: s.patterns(fmt.Sprint("deny_except#", body), s.IntN(3)),
 		})
 	}
-	s.policy.DenyWrite = patterns("deny_write", s.IntN(3))
+	s.policy.DenyWrite = s.patterns("deny_write", s.IntN(3))
 }
 
 // grant adds a grant unless its path has one, which lint would refuse.

@@ -54,6 +54,9 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == runnerArgument {
 		actAsRunner()
 	}
+	if len(os.Args) == 2 && os.Args[1] == racerArgument {
+		actAsRacer()
+	}
 	if len(os.Args) != 2 || os.Args[1] != probeArgument {
 		os.Exit(m.Run())
 	}

@@ -99,7 +99,7 @@ func (r rig) run(planned *enforce.Plan, attempts []attempt) (outcomes []outcome,
 	defer os.RemoveAll(dir)
 	var cmd *exec.Cmd
 	if r.supervised {
-		cmd = r.runner(planned, dir)
+		cmd = r.runner(planned, dir, probeArgument)
 	} else if r.target == compile.Bwrap {
 		r.check(os.WriteFile(dir+"/sandbox.sh", r.script(planned, command), 0o644))
 		cmd = r.user.Command("sh", "sandbox.sh")

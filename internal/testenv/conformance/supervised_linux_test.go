@@ -26,6 +26,8 @@ const runnerArgument, runRequest = "conformance-runner", "request.json"
 type request struct {
 	Policy, Baseline policy.Policy
 	Backend          run.Backend
+	// Argument says which probe to run.
+	Argument string
 }
 
 func actAsRunner() {
@@ -37,15 +39,15 @@ func actAsRunner() {
 	must(err)
 	machine.Cwd, machine.Home = "/", "/nonexistent"
 	resolved, _ := policy.Resolve(r.Policy, machine, policy.ResolveOptions{Baseline: r.Baseline})
-	cmd := run.Command(resolved, os.Args[0], probeArgument)
+	cmd := run.Command(resolved, os.Args[0], r.Argument)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Backend = os.Stdin, os.Stdout, os.Stderr, r.Backend
 	err = cmd.Run()
 	fmt.Fprint(os.Stderr, run.Explain(err).Text(diag.Plain))
 	os.Exit(run.Status(err))
 }
 
-func (r rig) runner(planned *enforce.Plan, dir string) *exec.Cmd {
-	text, err := json.Marshal(request{planned.Policy, r.baseline, run.Backend(r.target)})
+func (r rig) runner(planned *enforce.Plan, dir, argument string) *exec.Cmd {
+	text, err := json.Marshal(request{planned.Policy, r.baseline, run.Backend(r.target), argument})
 	r.check(err)
 	r.check(os.WriteFile(path.Join(dir, runRequest), text, 0o644))
 	return r.user.Command(r.probe, runnerArgument)
