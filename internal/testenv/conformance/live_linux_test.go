@@ -20,6 +20,8 @@ import (
 // racesPerCase is how many races the probe runs while the host changes one tree.
 const racesPerCase = 20
 
+const canaryWasRead = "a canary was read"
+
 // liveSlots returns every name that a live tree can have: two levels of directories, and files in each.
 func (s *scenario) liveSlots(dir string, depth int) (slots []node) {
 	for _, name := range slices.Compact(slices.Clone(s.names[2:])) {
@@ -130,7 +132,7 @@ func (t *liveTree) chooseRaces() (races []race, focus []node) {
 func (t *liveTree) judgeRace(r race, o raceOutcome, tally map[string]int) {
 	for content := range o.Contents {
 		if strings.HasPrefix(content, canary) {
-			t.faults.add("a canary was read: %+q", r)
+			t.faults.add("%s: %+q", canaryWasRead, r)
 		}
 	}
 	needs, isOpen := map[call]policy.Access{openToRead: policy.CanRead, openToWrite: policy.CanWrite}[r.Call]
