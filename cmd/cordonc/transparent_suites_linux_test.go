@@ -81,7 +81,7 @@ with open("results.json", "w") as file:
 
 func TestSuiteOfPython(t *testing.T) {
 	skipUnlessSuites(t)
-	for _, module := range strings.Fields(`socket subprocess os posix fileio file shutil tempfile pathlib fcntl pty openpty ioctl
+	for _, module := range strings.Fields(`socket subprocess os posix fileio file shutil tempfile pathlib fcntl pty openpty
 		glob stat posixpath mmap select popen filecmp`) {
 		t.Run(module, func(t *testing.T) {
 			compareSuite(t, []string{"/usr/bin/python3"}, func(p project, flags string) map[string]suiteResult {

@@ -14,6 +14,9 @@
 // A supervised run has no gap to excuse it. It also refuses to remove a link that a rule
 // leads through, and a rename that takes any file from or to a protected name.
 //
+// In a live case the host changes the tree during the run, while the probe's threads swap the
+// arguments of its calls. The seed fixes the tree, the policy and the calls, but not their timing.
+//
 // Trees hold directories, regular files, symbolic links and sockets, but no
 // devices. SBPL profiles are judged by a model of Seatbelt, not by a Mac.
 package conformance

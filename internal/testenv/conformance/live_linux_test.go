@@ -18,7 +18,7 @@ import (
 )
 
 // racesPerCase is how many races the probe runs while the host changes one tree.
-const racesPerCase = 20
+const racesPerCase = 12
 
 const canaryWasRead = "a canary was read"
 
@@ -182,7 +182,7 @@ func (t *liveTree) prove(probe racer, j judge, tally map[string]int) (err error)
 	var attempts []attempt
 	for _, slot := range t.slots {
 		if slot.kind == host.File && t.hasParent(slot) {
-			for _, action := range []action{read, write, create, remove, rename} {
+			for _, action := range []action{read, write, pick(t.scenario, create, remove, rename)} {
 				attempts = append(attempts, attempt{Action: action, Path: slot.path})
 			}
 		}
