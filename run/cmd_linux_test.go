@@ -77,6 +77,8 @@ func TestStalePolicyIsRefused(t *testing.T) {
 		s := callersSandbox(t)
 		check(os.Mkdir(s.dir+"/docs", 0o755))
 		s.Policy = s.Policy.Deny(s.write("secret", "", 0o600)).ReadOnly(s.dir + "/docs")
+		// A supervisor would not mind that a denied file has gone.
+		s.Policy = s.Policy.WithAcceptGaps("run:denied-path-creation")
 		resolved := must(resolve(s.Policy, must(host.Local())))
 		check(run.Command(resolved, "true").Run())
 		change(s.dir)
