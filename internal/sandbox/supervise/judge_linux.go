@@ -55,6 +55,12 @@ func lookIn(r *policy.Resolved, dir policy.Directory, p *place) policy.View {
 	return view
 }
 
+// isDenied reports whether a deny covers a path of the host's files.
+func (w *worker) isDenied(path string) bool {
+	view := w.Policy.Look(path)
+	return view.Source != "" && view.Rule != nil && view.Access == policy.NoAccess
+}
+
 // withMounts leaves to the mounts what only the sandbox has: /proc, /dev and the directories on the way to grants.
 func withMounts(view policy.View) policy.View {
 	switch {

@@ -260,7 +260,7 @@ func (l *lookup) cross(link, rest string, cause error) (string, error) {
 	if inProc {
 		return l.crossInProc(name, cause)
 	}
-	if here.mount == nil {
+	if here.mount == nil || l.isDenied(here.path) && l.isDenied(name) { // a link is hidden with its directory
 		return "", unix.EACCES
 	}
 	l.links = append(l.links, followedLink{name, rest})

@@ -176,7 +176,11 @@ func (b *batch) checkHost(before judge) {
 	for path, file := range before.files {
 		access, rule := before.best(path)
 		replaceable := file.kind == host.Link && rule != nil && reported(before.problems, enforce.DeniedPathCreation, rule.Entry.At)
-		if access < policy.CanWrite && after[path] != file && !replaceable {
+		now := path
+		if moved := before.files.nameIn(after, path); b.supervised && rule != nil && before.HostCursor(moved).Protection(file.kind == host.Link) != nil {
+			now = moved
+		}
+		if access < policy.CanWrite && after[now] != file && !replaceable {
 			b.fault(path, "%+q was moved or changed, though Decide gives %s", path, access)
 		}
 	}

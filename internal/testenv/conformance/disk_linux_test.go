@@ -75,6 +75,17 @@ func (s snapshot) holds(dir fileID) bool {
 	return false
 }
 
+// nameIn returns the name that a file has in another snapshot, if it has stayed in its directory, which may have moved.
+func (s snapshot) nameIn(other snapshot, name string) string {
+	dir := s[path.Dir(name)]
+	for moved, file := range other {
+		if file.kind == host.Dir && file.id == dir.id {
+			return path.Join(moved, path.Base(name))
+		}
+	}
+	return name
+}
+
 func (s snapshot) inMemory() host.FS {
 	var lines []string
 	for name, file := range s {

@@ -12,7 +12,8 @@
 // be moved. Nothing else may differ unless the compiler reported it.
 //
 // A supervised run has no gap to excuse it. It also refuses to remove a link that a rule
-// leads through, and a rename that takes any file from or to a protected name.
+// leads through, and a rename that changes the protection of any file. It may move a directory
+// whose protected files are protected alike under their new names.
 //
 // In a live case the host changes the tree during the run, while the probe's threads swap the
 // arguments of its calls. The seed fixes the tree, the policy and the calls, but not their timing.

@@ -28,6 +28,9 @@ func (j judge) allows(query policy.Query) bool { return j.Decide(query).Verdict 
 // disagreement says how an outcome differs from what Decide calls for, if it does.
 func (j judge) disagreement(a attempt, o outcome) string {
 	succeeded := o.Errno == 0
+	if succeeded && j.enteredOverHiddenLink(a, o) {
+		return ""
+	}
 	switch a.Action {
 	case read:
 		var want string
@@ -87,7 +90,7 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 		switch {
 		case view.Access != policy.CanWrite && !excused:
 			return "Decide gives " + view.Access.String()
-		case a.Action == rename && view.Source != "" && j.supervisorRefuses(a, view.Source):
+		case a.Action == rename && view.Source != "" && j.supervised && j.changesProtection(view.Source):
 			// The probe renames it back, so the host would show this only for a moment.
 			return "it moved a file to or from a protected name"
 		case dir.Source != "" && o.Dir != j.files[dir.Source].id:

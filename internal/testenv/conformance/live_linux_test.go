@@ -199,6 +199,7 @@ func (t *liveTree) prove(probe racer, j judge, tally map[string]int) (err error)
 
 // proveLive runs some cases in one sandbox, and returns the first fault of each.
 func (r rig) proveLive(first, end int, denies bool, tally map[string]int) (found faults) {
+	r.supervised, r.search = true, policy.SearchShallow
 	root, staging, dir := r.newDir(), r.newDir(), r.newDir()
 	var trees []*liveTree
 	var policies []policy.Policy
@@ -246,7 +247,6 @@ func TestLiveTreesAgreeWithDecide(t *testing.T) {
 			for k, mode := range []string{"opens", "writes"} {
 				t.Run(string(target)+"/"+mode, func(t *testing.T) {
 					r, tally := newRig(t, target, user), map[string]int{}
-					r.supervised = true
 					for first, end := *firstSeed, *firstSeed+*caseCount; first < end; {
 						batch := first / batchSize
 						next := min((batch+1)*batchSize, end)

@@ -38,7 +38,7 @@ type outcome struct {
 	// Content is what was read. Every file holds the path at which it was made.
 	Content string
 	Names   []string
-	// Dir is the directory that was listed, or in which a name was changed.
+	// Dir is the directory that was listed, or that the probe entered to make the attempt.
 	Dir fileID
 }
 
@@ -94,7 +94,7 @@ func (a attempt) try() (o outcome) {
 	case dial:
 		// A socket's address is too short for a whole path.
 		if err = os.Chdir(path.Dir(a.Path)); err == nil {
-			err = connect(path.Base(a.Path))
+			o.Dir, err = identify("."), connect(path.Base(a.Path))
 		}
 	case create, remove, rename:
 		// The way to the directory may lead over the very name that is changed.

@@ -32,6 +32,8 @@ type rig struct {
 	baseline policy.Policy
 	// supervised is true to start the sandbox as run does, and not from an emitted file.
 	supervised bool
+	// search is how far a supervised run looks for matches at its start.
+	search     policy.Search
 	scriptKind scriptKind
 	// tamper changes each plan before it is emitted.
 	tamper func(*enforce.Plan)
@@ -83,12 +85,21 @@ func (r rig) plan(p policy.Policy) (*enforce.Plan, diag.List, error) {
 	if r.supervised {
 		problems = withoutExcuses(problems)
 	}
-	return planned, problems, slices.DeleteFunc(slices.Clone(problems), func(d diag.Diagnostic) bool { return d.Gap }).Err()
+	return planned, problems, errorsButGaps(problems)
+}
+
+func errorsButGaps(problems diag.List) error {
+	return slices.DeleteFunc(slices.Clone(problems), func(d diag.Diagnostic) bool { return d.Gap }).Err()
 }
 
 func (r rig) accepts(p policy.Policy, files host.FS) bool {
 	r.host.Files = files
 	planned, _, err := r.plan(p)
+	if err == nil && r.supervised {
+		// With no mount over a denied directory, a grant inside it needs a place to be mounted.
+		_, problems := enforce.ByName{Writes: true, Reads: true}.Plan(planned.Resolved)
+		err = errorsButGaps(problems)
+	}
 	return err == nil && (r.scriptKind != portableScript || !grantsCrossLinks(planned.Resolved))
 }
 

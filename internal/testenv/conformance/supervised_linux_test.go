@@ -26,6 +26,7 @@ const runnerArgument, runRequest = "conformance-runner", "request.json"
 type request struct {
 	Policy, Baseline policy.Policy
 	Backend          run.Backend
+	Search           policy.Search
 	// Argument says which probe to run.
 	Argument string
 }
@@ -38,7 +39,7 @@ func actAsRunner() {
 	machine, err := host.Local()
 	must(err)
 	machine.Cwd, machine.Home = "/", "/nonexistent"
-	resolved, _ := policy.Resolve(r.Policy, machine, policy.ResolveOptions{Baseline: r.Baseline})
+	resolved, _ := policy.Resolve(r.Policy, machine, policy.ResolveOptions{Baseline: r.Baseline, Search: r.Search})
 	cmd := run.Command(resolved, os.Args[0], r.Argument)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Backend = os.Stdin, os.Stdout, os.Stderr, r.Backend
 	err = cmd.Run()
@@ -47,7 +48,7 @@ func actAsRunner() {
 }
 
 func (r rig) runner(planned *enforce.Plan, dir, argument string) *exec.Cmd {
-	text, err := json.Marshal(request{planned.Policy, r.baseline, run.Backend(r.target), argument})
+	text, err := json.Marshal(request{planned.Policy, r.baseline, run.Backend(r.target), r.search, argument})
 	r.check(err)
 	r.check(os.WriteFile(path.Join(dir, runRequest), text, 0o644))
 	return r.user.Command(r.probe, runnerArgument)
@@ -67,10 +68,47 @@ func (j judge) supervisorRefuses(a attempt, hostPath string) bool {
 	})
 }
 
-// checkNewNames checks that moving directories about has put no file under a protected name.
+// enteredOverHiddenLink reports whether the probe changed directory over a link in a denied directory, which no
+// supervisor is asked about, and then did there what Decide allows under the directory's own name.
+func (j judge) enteredOverHiddenLink(a attempt, o outcome) bool {
+	if !j.supervised || a.Action == list || o.Dir == (fileID{}) || j.files[j.Follow(path.Dir(a.Path)).Source].kind != host.Link {
+		return false
+	}
+	for dir, file := range j.files {
+		if file.id == o.Dir {
+			access, _ := j.best(path.Join(dir, path.Base(a.Path)))
+			return access == policy.CanWrite
+		}
+	}
+	return true // scratch space
+}
+
+// changesProtection reports whether a rename moves a protected file itself, or changes the protection of one below it.
+func (j judge) changesProtection(hostPath string) bool {
+	effect := func(name string, isLink bool) policy.Effect {
+		if rule := j.HostCursor(name).Protection(isLink); rule != nil {
+			return rule.Effect
+		}
+		return policy.EffectExcept
+	}
+	for name, file := range j.files {
+		if paths.Within(name, hostPath) {
+			before, after := effect(name, file.kind == host.Link), effect(paths.Rebase(name, hostPath, hostPath+"~"), file.kind == host.Link)
+			if before != after || name == hostPath && before != policy.EffectExcept {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// checkNewNames checks that moving directories about has put no file under a protected name that did not have one.
 func (b *batch) checkNewNames(before judge) {
-	for name, file := range b.snapshot() {
-		if _, existed := before.files[name]; !existed && before.HostCursor(name).Protection(file.kind == host.Link) != nil {
+	after := b.snapshot()
+	for name, file := range after {
+		former := after.nameIn(before.files, name)
+		protected := func(name string) bool { return before.HostCursor(name).Protection(file.kind == host.Link) != nil }
+		if _, existed := before.files[former]; protected(name) && (!existed || !protected(former)) {
 			b.fault(name, "%+q was made, though a rule covers it", name)
 		}
 	}
