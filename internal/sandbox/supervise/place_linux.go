@@ -50,6 +50,7 @@ func (w *worker) setPath(p *place, name string, fd int, info fileInfo) {
 
 // find returns the existing file that a path leads to.
 func (w *worker) find(from operand, follow bool) (place, error) {
+	follow = follow || strings.HasSuffix(from.path, "/")
 	if p, done, err := w.findWithoutLinks(from, follow); done {
 		return p, err
 	}
