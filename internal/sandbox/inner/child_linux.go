@@ -25,6 +25,8 @@ type step struct {
 	args [4]uintptr
 	// result, if set, takes what the call returns.
 	result *int32
+	// thenClose, if set, holds a descriptor to close after the call.
+	thenClose *int32
 }
 
 // outcome lies in memory that both processes share, because a filter may forbid write.
@@ -100,6 +102,9 @@ func (c *child) fork(result *outcome) (uintptr, syscall.Errno) {
 		result.step, result.errno = i, errno
 		if s.result != nil {
 			*s.result = int32(value)
+		}
+		if s.thenClose != nil {
+			_, _, _ = syscall.RawSyscall6(unix.SYS_CLOSE, uintptr(*s.thenClose), 0, 0, 0, 0, 0)
 		}
 	}
 	_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, 1, 0, 0, 0, 0, 0)

@@ -164,9 +164,12 @@ func restartFlag() uintptr {
 func (c *child) notify(filter []byte, root int) {
 	rights := unix.UnixRights(0, root)
 	c.add("install the supervisor's filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, ListenerFlags|restartFlag(), c.program(filter))
-	c.steps[len(c.steps)-1].result = (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)]))
+	listener := (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)]))
+	c.steps[len(c.steps)-1].result = listener
 
 	message := &unix.Msghdr{Iov: &unix.Iovec{Base: new(byte), Len: 1}, Iovlen: 1, Control: &rights[0]}
 	message.SetControllen(len(rights))
 	c.add("reach the supervisor", unix.SYS_SENDMSG, SupervisorFD, pin(c, message), unix.MSG_NOSIGNAL)
+	// While this copy is open, an execve would wait for ever for a runner that has been killed.
+	c.steps[len(c.steps)-1].thenClose = listener
 }
