@@ -17,6 +17,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/internal/testenv/oldkernel"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -119,6 +120,7 @@ func newSandbox(t *testing.T, backend run.Backend, user testenv.User) *sandbox {
 	s := &sandbox{t: t, user: user, dir: testenv.Dir(t), temp: testenv.Dir(t)}
 	s.Backend, s.Policy = backend, policy.New().ReadWrite(s.dir).StartIn(s.dir)
 	s.env = []string{"PATH=/usr/bin:/bin:/usr/sbin", "TERM=xterm", "HOME=" + testenv.Dir(t), "TMPDIR=" + s.temp, "XDG_RUNTIME_DIR=" + s.temp}
+	s.env = append(s.env, oldkernel.Variable+"="+os.Getenv(oldkernel.Variable))
 	return s
 }
 
@@ -134,6 +136,20 @@ func eachSandbox(t *testing.T, test func(t *testing.T, s *sandbox)) {
 			})
 		})
 	}
+}
+
+// eachKernel runs the test under bwrap with each version of Landlock that matters, as root and unprivileged.
+func eachKernel(t *testing.T, test func(t *testing.T, s *sandbox)) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	oldkernel.Each(t, func(t *testing.T, env string) {
+		testenv.EachUser(t, func(t *testing.T, user testenv.User) {
+			t.Parallel()
+			s := newSandbox(t, run.Bwrap, user)
+			s.env = append(s.env, env)
+			test(t, s)
+		})
+	})
 }
 
 // outside returns a command outside any sandbox, to which $RUN is the runner.

@@ -1,7 +1,16 @@
 package inner
 
+import "math"
+
 // Landlock is a version of the kernel's Landlock interface. Zero is none.
 type Landlock int
+
+// landlockLimit is the newest version that is used. A [Spec] carries it to the stage.
+var landlockLimit Landlock = math.MaxInt32
+
+// LimitLandlock is for tests. It makes this process and its sandboxes act as on a
+// kernel with no newer version, so what that cannot hold is supervised or refused.
+func LimitLandlock(newest Landlock) { landlockLimit = newest }
 
 // RestrictsFiles reports whether the stage applies Landlock at all (Linux 5.19).
 // The first version would forbid every rename between directories.

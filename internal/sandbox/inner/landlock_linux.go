@@ -14,7 +14,7 @@ func KernelLandlock() Landlock {
 	if errno != 0 {
 		return 0
 	}
-	return Landlock(version)
+	return min(Landlock(version), landlockLimit)
 }
 
 // ruleset returns the rules for the command. Mounts decide access to files;

@@ -106,7 +106,7 @@ func (s *Spec) Send(w io.Writer) error {
 		return err
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
-	data = appendText(data, string(s.NotifyFilter))
+	data = appendNumber(appendText(data, string(s.NotifyFilter)), uint64(landlockLimit))
 	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Tmpfs, s.Unguarded, s.Executable} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
@@ -126,7 +126,7 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	var s Spec
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
-	s.NotifyFilter = []byte(d.text())
+	s.NotifyFilter, landlockLimit = []byte(d.text()), Landlock(d.number())
 	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Tmpfs, &s.Unguarded, &s.Executable} {
 		for range d.number() {
 			*list = append(*list, d.text())
