@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -112,6 +113,18 @@ func TestJobControlCannotTellTheSupervisor(t *testing.T) {
 			if len(left) > 0 || cmd.ProcessState.ExitCode() != 130 {
 				p.Errorf("%s: %v, with %q still to come, after:\n%s", s.name, err, left, &shown)
 			}
+		}
+	})
+}
+
+func TestMountPointStaysUnderAnotherName(t *testing.T) {
+	eachProject(t, nil, func(p project) {
+		p.files("dir/point", "covered", "../other", "mounted")
+		mounts := fmt.Sprintf("mount \"/alias\" {\nfrom = %q\nwritable = true\n}\nmount \"/alias/dir/point\" { from = %q }", p.path("project"), p.path("other"))
+		for _, s := range append(supervisions, unsupervised) {
+			flags := p.policyFor(s, mounts)
+			p.refuses(flags, "rm dir/point", "mv dir/point moved", "touch new; mv new dir/point")
+			p.want(p.inside(flags, "cat /alias/dir/point"), "mounted")
 		}
 	})
 }

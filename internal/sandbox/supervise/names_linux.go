@@ -109,8 +109,7 @@ func (w *worker) remove() error {
 	}
 	view := w.look(&p)
 	switch {
-	case p.isMountPoint(), view.Asks() && leadsToGrant(w.Policy, p.path):
-		// The kernel protects a mount point only from callers in its own namespace.
+	case w.isMountedOn(&p, view), view.Asks() && leadsToGrant(w.Policy, p.path):
 		return unix.EBUSY
 	case p.isLink() && w.guardsLink(&p):
 		return unix.EACCES

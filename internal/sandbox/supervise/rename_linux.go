@@ -38,7 +38,7 @@ func (w *worker) rename() error {
 		return unix.ENOENT
 	case to.exists() && c.has(unix.RENAME_NOREPLACE):
 		return unix.EEXIST
-	case !from.isEntry() || !to.isEntry() || from.isMountPoint() || to.isMountPoint():
+	case !from.isEntry() || !to.isEntry() || w.isMountedOn(&from, before) || w.isMountedOn(&to, after):
 		return unix.EBUSY
 	}
 	if err := w.mayMove(&from, &to, before, after); err != nil {

@@ -46,6 +46,8 @@ type Supervisor struct {
 	refusals map[uint32]systable.Entry
 	// unguarded are the directories in which Landlock lets the command write by itself.
 	unguarded []string
+	// covered has the names in the sandbox under which a file of the host may be a mount point.
+	covered map[string][]string
 	// caseless is Policy for directories that do not tell upper case from lower.
 	caseless func() *policy.Resolved
 
@@ -72,7 +74,7 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	s := &Supervisor{
 		Config: config, Filter: config.Policy.Syscalls, asks: len(config.Policy.AskRoots) > 0, landlock: inner.KernelLandlock(),
 		forms: map[uint32]*form{}, refusals: map[uint32]systable.Entry{}, caseless: sync.OnceValue(config.Policy.IgnoringCase),
-		connected: make(chan struct{}), listener: -1,
+		connected: make(chan struct{}), listener: -1, covered: coveredFiles(config.Policy),
 	}
 	if s.asks {
 		s.Judges = Opens
