@@ -37,16 +37,17 @@ func diagnose(output string, setting func(path string) (string, bool)) (cause, r
 	}
 	_, inDocker := setting("/.dockerenv")
 	_, inPodman := setting("/run/.containerenv")
-	const containerFlags = "start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+	containerFlags := "start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+	if inPodman {
+		containerFlags = "start the container with --security-opt unmask=ALL"
+	}
 
 	switch _, option, unknown := strings.Cut(output, "Unknown option "); {
 	case unknown:
 		return "this version of bubblewrap has no " + escape.Printable(option) + " option", "install a newer bubblewrap"
 	case says(`mounting "tmpfs"`, `mounting "proc"`, "mount `tmpfs`", "mount `proc`") && says("invalid argument"):
 		// The spec has an option there that is meant to stop such a runtime.
-		return "this OCI runtime is too old to make mounts read-only", "install runc 1.1 or crun 1.16, or use the bwrap backend"
-	case says("mounting", "mount_setattr") && says("function not implemented"):
-		return "an OCI runtime needs Linux 5.12 to make mounts read-only", "use the bwrap backend"
+		return "this OCI runtime is too old to make mounts read-only", "install runc 1.1 or crun 1.8, or use the bwrap backend"
 	case says("can't mount proc", `mounting "proc"`, "mount `proc`") && says("not permitted"):
 		return "a fresh /proc cannot be mounted, because parts of this one are covered, as they are in a container", containerFlags
 	case says("execvp "+inner.BinaryPath, "exec "+inner.BinaryPath, "error while loading shared libraries"):

@@ -18,7 +18,7 @@ func TestDiagnose(t *testing.T) {
 		{"bwrap: Creating new namespace failed: Operation not permitted", "/.dockerenv", "", "container", "seccomp=unconfined"},
 		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "", "", "fresh /proc", "systempaths=unconfined"},
 		{`level=error msg="mounting \"tmpfs\" to rootfs at \"/dev\" caused: mount through procfd: invalid argument"`, "", "", "too old", "runc 1.1"},
-		{`level=error msg="error mounting \"/usr\" to rootfs at \"/usr\": function not implemented"`, "", "", "Linux 5.12", "bwrap"},
+		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "/run/.containerenv", "", "fresh /proc", "unmask=ALL"},
 		{"bwrap: Unknown option --size", "", "", "no --size option", "newer bubblewrap"},
 		{"bwrap: Can't find source path /gone: No such file or directory", apparmor, "1", "/gone", ""},
 	} {

@@ -39,7 +39,7 @@ exec %s "$@"
 
 func TestARuntimeWithoutReadOnlyMountsDoesNotStart(t *testing.T) {
 	t.Parallel()
-	runc := testenv.Tool(t, "runc")
+	runc := testenv.OCIRuntime(t)
 	testenv.EachUser(t, func(t *testing.T, user testenv.User) {
 		s, bin := newSandbox(t, run.OCI, user), testenv.Dir(t)
 		s.expect(s.sh("echo ran"), 0, "^ran\n$")

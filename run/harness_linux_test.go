@@ -124,12 +124,20 @@ func newSandbox(t *testing.T, backend run.Backend, user testenv.User) *sandbox {
 	return s
 }
 
+// backendTool returns the path of the program that builds a backend's sandboxes.
+func backendTool(t *testing.T, backend run.Backend) string {
+	if backend == run.OCI {
+		return testenv.OCIRuntime(t)
+	}
+	return testenv.Tool(t, "bwrap")
+}
+
 // eachSandbox runs the test on each Linux backend, as root and unprivileged.
 func eachSandbox(t *testing.T, test func(t *testing.T, s *sandbox)) {
 	t.Parallel()
-	for backend, tool := range map[run.Backend]string{run.Bwrap: "bwrap", run.OCI: "runc"} {
+	for _, backend := range []run.Backend{run.Bwrap, run.OCI} {
 		t.Run(string(backend), func(t *testing.T) {
-			testenv.Tool(t, tool)
+			backendTool(t, backend)
 			testenv.EachUser(t, func(t *testing.T, user testenv.User) {
 				t.Parallel()
 				test(t, newSandbox(t, backend, user))

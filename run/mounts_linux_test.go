@@ -3,6 +3,7 @@ package run_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/cordonc/cordonc/internal/testenv"
@@ -12,8 +13,8 @@ import (
 
 // before puts a script ahead of the backend's program, so that it runs after all of the runner's checks.
 func (s *sandbox) before(script string) {
-	name, tools := map[run.Backend]string{run.Bwrap: "bwrap", run.OCI: "runc"}[s.Backend], testenv.Dir(s.t)
-	s.write(tools+"/"+name, fmt.Sprintf("#!/bin/sh\n(%s)\nexec %s \"$@\"", script, testenv.Tool(s.t, name)), 0o755)
+	tool, tools := backendTool(s.t, s.Backend), testenv.Dir(s.t)
+	s.write(tools+"/"+filepath.Base(tool), fmt.Sprintf("#!/bin/sh\n(%s)\nexec %s \"$@\"", script, tool), 0o755)
 	s.env = append(s.env, "PATH="+tools+":/usr/bin:/bin")
 }
 

@@ -1,20 +1,22 @@
 package run
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 
-	"github.com/cordonc/cordonc/compile/seccomp"
-
+	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
 	"github.com/cordonc/cordonc/compile/oci"
+	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -24,6 +26,9 @@ import (
 type ociBackend struct{ namespaced }
 
 func (b *ociBackend) launcher(s *session) (*exec.Cmd, error) {
+	if errors.Is(unix.MountSetattr(-1, "", 0, &unix.MountAttr{}), unix.ENOSYS) {
+		return nil, setupError("use the bwrap backend", "an OCI runtime needs Linux 5.12 to make mounts read-only")
+	}
 	stage, err := b.finishPlan(s)
 	if err != nil {
 		return nil, err
@@ -58,6 +63,9 @@ func (b *ociBackend) launcher(s *session) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
+	if filepath.Base(tool) == "crun" {
+		avoidRecursionOnFiles(spec.Mounts)
+	}
 	config, err := json.Marshal(spec)
 	if err != nil {
 		return nil, err
@@ -83,6 +91,31 @@ func (b *ociBackend) launcher(s *session) (*exec.Cmd, error) {
 		"run", "--bundle", bundle, "--preserve-fds", strconv.Itoa(len(s.files.extra)), s.name+"-oci")
 	launcher.Env = []string{}
 	return launcher, nil
+}
+
+// avoidRecursionOnFiles gives binds of files plain options, which mean the same there. Before 1.16, as in
+// Debian 12 and Ubuntu 24.04, crun can apply the recursive ones only to directories.
+func avoidRecursionOnFiles(mounts []specs.Mount) {
+	plain := map[string]string{"rro": "ro", "rnosuid": "nosuid", "rnodev": "nodev"}
+	for i := range mounts {
+		m := &mounts[i]
+		if m.Type != "bind" {
+			continue
+		}
+		var source unix.Statfs_t
+		if info, err := os.Stat(m.Source); err != nil || info.IsDir() || unix.Statfs(m.Source, &source) != nil {
+			continue
+		}
+		for j, option := range m.Options {
+			m.Options[j] = cmp.Or(plain[option], option)
+		}
+		// Plain options replace those of the host's mount, which must not be lifted.
+		for flag, option := range map[int64]string{unix.ST_RDONLY: "ro", unix.ST_NODEV: "nodev", unix.ST_NOEXEC: "noexec"} {
+			if int64(source.Flags)&flag != 0 {
+				m.Options = append(m.Options, option)
+			}
+		}
+	}
 }
 
 // makeBundleDir avoids any place that the command can write, because a runtime runs the hooks that it finds there.

@@ -42,7 +42,9 @@ type rig struct {
 func newRig(t *testing.T, target compile.Target, user testenv.User) rig {
 	t.Helper()
 	r := rig{T: t, user: user, target: target, probe: testenv.Dir(t) + "/probe", tamper: func(*enforce.Plan) {}}
-	r.enforcer = testenv.Tool(t, map[compile.Target]string{compile.Bwrap: "bwrap", compile.OCI: "runc"}[target])
+	if r.enforcer = testenv.Tool(t, "bwrap"); target == compile.OCI {
+		r.enforcer = testenv.OCIRuntime(t)
+	}
 	// Go builds the test where only its owner can reach it.
 	r.check(exec.Command("install", "-m", "755", os.Args[0], r.probe).Run())
 	var err error

@@ -19,23 +19,23 @@ import (
 //go:embed image.sh
 var imageScript string
 
-// guest is a release of Debian on a processor.
+// guest is a release of Debian, with the kernel of that or another release, on a processor.
 type guest struct {
-	name, suite, arch string
-	steps             []step
+	name, suite, kernelSuite, arch string
+	steps                          []step
 }
 
 // image returns the directory of the guest's kernel and root, and builds them unless they are cached.
 func (g guest) image(t *testing.T) string {
 	cache, err := os.UserCacheDir()
 	check(t, err)
-	dir := filepath.Join(cache, "cordonc-vm", fmt.Sprintf("%s-%s-%.4x", g.suite, g.arch, sha256.Sum256([]byte(imageScript))))
+	dir := filepath.Join(cache, "cordonc-vm", fmt.Sprintf("%s-%.4x", g.name, sha256.Sum256([]byte(imageScript))))
 	if _, err := os.Stat(dir); err == nil {
 		return dir
 	}
 	t.Logf("building %s", dir)
 	check(t, os.MkdirAll(filepath.Dir(dir), 0o755))
-	build := []string{"sh", "image.sh", g.suite, g.arch, dir}
+	build := []string{"sh", "image.sh", g.suite, g.kernelSuite, g.arch, dir}
 	if os.Geteuid() != 0 {
 		build = append([]string{"sudo", "--preserve-env=DEBIAN_MIRROR"}, build...)
 	}
@@ -69,8 +69,8 @@ func (g guest) boot(ctx context.Context, t *testing.T, image, job string) *bufio
 		"-drive", "if=virtio,"+drive(job), "-kernel", image+"/vmlinuz",
 		"-append", "console="+console+" root=/dev/nvme0n1 rootwait rw panic=-1 quiet loglevel=1 mitigations=off cryptomgr.notests"+
 			" systemd.getty_auto=no systemd.mask=serial-getty@"+console+".service systemd.show_status=no init=/bin/sh -- -c"+
-			` "/sbin/modprobe -a virtio_pci virtio_blk; mount -t devtmpfs dev /dev; mkdir -p /opt/job;`+
-			` mount -t ext4 /dev/vda /opt/job; exec sh /opt/job/boot.sh"`)
+			` "/sbin/modprobe -a virtio_pci virtio_blk; busybox mount -t devtmpfs dev /dev; mkdir -p /opt/job;`+
+			` busybox mount -t ext4 /dev/vda /opt/job; exec sh /opt/job/boot.sh"`)
 	qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	output, err := qemu.StdoutPipe()
 	check(t, err)

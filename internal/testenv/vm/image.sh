@@ -1,9 +1,9 @@
 #!/bin/sh
-# Usage: image.sh SUITE ARCH DIR
+# Usage: image.sh SUITE KERNEL_SUITE ARCH DIR
 # Builds a Debian system as DIR/root.img and DIR/vmlinuz, from the mirror that apt uses here. Needs root.
 # The image holds only packages: all else is sent at each boot, so it is seldom built again.
 set -eu
-suite=$1 arch=$2 dir=$3
+suite=$1 kernel_suite=$2 arch=$3 dir=$4
 
 # shellcheck disable=SC2016 # The field is apt's.
 mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)}
@@ -12,7 +12,7 @@ if [ -z "$mirror" ]; then
 	exit 1
 fi
 
-packages="linux-image-cloud-$arch bubblewrap runc crun busybox git python3 curl strace procps iproute2"
+packages="linux-image-cloud-$arch/$kernel_suite bubblewrap runc crun busybox git python3 curl strace procps iproute2"
 if [ "$arch" = "$(dpkg --print-architecture)" ]; then
 	variant=apt
 	packages="$packages systemd systemd-sysv dbus-user-session libpam-systemd udev kmod login apparmor"
@@ -24,6 +24,9 @@ else
 	packages="$packages ?essential mawk"
 fi
 
+set -- "deb $mirror $suite main"
+[ "$kernel_suite" = "$suite" ] || set -- "$@" "deb $mirror $kernel_suite main"
+
 work=$(mktemp -d "$dir.XXXXXX")
 trap 'rm -rf --one-file-system "$work"' EXIT
 chmod 755 "$work"
@@ -32,7 +35,7 @@ root=$work/root
 mmdebstrap --variant=$variant --architectures="$arch" --include="$(echo "$packages" | tr ' ' ,)" \
 	--dpkgopt='path-exclude=/etc/kernel/postinst.d/*' --dpkgopt='path-exclude=/usr/share/doc/*' \
 	--dpkgopt='path-exclude=/usr/share/locale/*' --dpkgopt=force-unsafe-io \
-	"$suite" "$root" "deb $mirror $suite main"
+	"$suite" "$root" "$@"
 depmod -b "$root" "$(ls "$root/lib/modules")"
 
 mkdir "$work/out"

@@ -1,13 +1,11 @@
 package vm
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -35,21 +33,42 @@ func tests(place, pkg, pattern string, flags ...string) step {
 	return step{place: place, pkg: pkg, flags: append(flags, "-test.run="+pattern)}
 }
 
-var everySteps = []step{
-	tests("root", runner, "."),
-	tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10"),
-	tests("user", command, "^Test(Readme|RunningPage)$"),
-	tests("user", runner, "Limit|Cgroup"),
+// hostRow checks the row of docs/running.md's table of hosts that starts with the label.
+func hostRow(place, label string) step { return tests(place, command, "CommonUses", "-host="+label) }
+
+func everything(label string, more ...step) []step {
+	return append([]step{
+		tests("root", runner, "."),
+		tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10"),
+		tests("user", conformance, "LiveTrees", "-cases=20"),
+		tests("user", runner, "Limit|Cgroup"),
+		hostRow("user", label),
+	}, more...)
 }
 
 var guests = []guest{
-	{"5.10", "bullseye", "amd64", everySteps},
-	{"6.1", "bookworm", "amd64", everySteps},
-	{"6.12", "trixie", "amd64", everySteps},
-	{"arm64", "bookworm", "arm64", []step{
-		tests("root", runner, "."),
+	// Debian 11's own bubblewrap and runc are too old. With Debian 12's, this is much like Ubuntu 22.04.
+	{"5.10", "bookworm", "bullseye", "amd64", everything("Linux 5.10")},
+	{"6.1", "bookworm", "bookworm", "amd64", everything("Linux 6.1",
+		tests("user", command, "^Test(Readme|RunningPage|AskPage)$"),
+		tests("crun", runner, "./oci"),
+		hostRow("docker", "Docker"),
+		hostRow("podman", "Podman"),
+	)},
+	{"6.12", "trixie", "trixie", "amd64", everything("Linux 6.12",
+		tests("user", command, "^Test(Readme|RunningPage|AskPage)$"),
+		tests("crun", runner, "./oci"),
+		tests("crun", conformance, "SandboxesAgree/oci", "-cases=10"),
+		hostRow("docker", "Docker"),
+		hostRow("podman", "Podman"),
+		hostRow("no-userns", "no user namespaces"),
+		hostRow("yama3", "Yama at 3"),
+	)},
+	{"arm64", "bookworm", "bookworm", "arm64", []step{
+		tests("root", runner, "./bwrap/unprivileged"),
 		tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10"),
 		tests("root", command, "^TestReadme$"),
+		hostRow("root", "Linux 6.1"),
 	}},
 }
 
@@ -91,13 +110,12 @@ func TestGuest(t *testing.T) {
 	jobs := t.TempDir()
 	for _, g := range guests {
 		t.Run(g.name, func(t *testing.T) {
-			var count tally
+			count := tally{}
 			defer func(start time.Time) {
 				verdict := map[bool]string{false: "ok", true: "FAIL"}[t.Failed()]
 				results = append(results, fmt.Sprintf("%-4s  guest %-5s  %d passed, %d failed, %d skipped in %s",
 					verdict, g.name, count["PASS"], count["FAIL"], count["SKIP"], time.Since(start).Round(time.Second)))
 			}(time.Now())
-			count = tally{}
 			steps := g.chosenSteps()
 			if len(steps) == 0 {
 				t.Skip("none of its steps was chosen")
@@ -117,39 +135,4 @@ func TestGuest(t *testing.T) {
 	if len(results) == 0 {
 		t.Error("no guest has that name")
 	}
-}
-
-// tally counts tests by their verdict.
-type tally map[string]int
-
-var (
-	verdictLine  = regexp.MustCompile(`^--- (PASS|FAIL|SKIP): `)
-	progressLine = regexp.MustCompile(`^(=== |\s*--- (PASS|SKIP): |PASS$|$)`)
-)
-
-// follow shows what a step prints, but for the names of the tests that go well, until it ends.
-func follow(t *testing.T, s step, console *bufio.Scanner, count tally) {
-	start := time.Now()
-	for console.Scan() {
-		line := strings.TrimRight(console.Text(), "\r")
-		if status, ended := strings.CutPrefix(line, endOfStep); ended {
-			verdict := "PASS"
-			if status != "0" {
-				verdict = "FAIL"
-				t.Fail()
-			}
-			if s.pkg == "" {
-				count[verdict]++
-			}
-			fmt.Fprintf(t.Output(), "%s %s (%s)\n", verdict, s.name(), time.Since(start).Round(time.Second))
-			return
-		}
-		if verdict := verdictLine.FindStringSubmatch(line); verdict != nil && s.pkg != "" {
-			count[verdict[1]]++
-		}
-		if s.pkg == "" || !progressLine.MatchString(line) {
-			fmt.Fprintln(t.Output(), "  ", line)
-		}
-	}
-	t.Fatalf("the guest stopped during %s", s.name())
 }

@@ -11,6 +11,7 @@ if [ ! -e /lib/systemd/systemd ]; then
 	cp /usr/share/base-passwd/passwd.master /etc/passwd
 	cp /usr/share/base-passwd/group.master /etc/group
 	ln -s mawk /usr/bin/awk
+	ln -s busybox /bin/mount
 	mkdir -p /dev/pts /dev/shm
 	mount -t proc proc /proc
 	mount -t sysfs sysfs /sys
