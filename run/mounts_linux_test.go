@@ -8,7 +8,6 @@ import (
 
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
-	"github.com/cordonc/cordonc/run"
 )
 
 // before puts a script ahead of the backend's program, so that it runs after all of the runner's checks.

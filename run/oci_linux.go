@@ -13,8 +13,6 @@ import (
 	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
 
-	"github.com/opencontainers/runtime-spec/specs-go"
-
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/internal/base/paths"

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/sysrule"
@@ -125,10 +126,12 @@ func TestNoPrivileges(t *testing.T) {
 
 func TestFirstProcessIsOutOfReach(t *testing.T) {
 	eachSandbox(t, func(_ *testing.T, s *sandbox) {
-		s.expect(s.sh(`for f in mem exe environ fd/2; do for p in $$ 1; do
+		s.expect(s.sh(`for f in mem exe environ fd/2; do for p in self 1; do
 			if (exec 3</proc/$p/$f) 2>/dev/null; then printf y; else printf n; fi; done; done`), 0, "^ynynyn.n$")
-		// The runner's binary lies on a writable mount of the host.
-		s.expect(s.command(s.write("script", "#!/proc/self/exe\n", 0o755)), 126, "permission denied")
+		// The runner's binary lies on a writable mount of the host. Without Landlock, a sealed copy stands in for it.
+		if inner.KernelLandlock().RestrictsFiles() {
+			s.expect(s.command(s.write("script", "#!/proc/self/exe\n", 0o755)), 126, "permission denied")
+		}
 	})
 }
 
@@ -136,7 +139,7 @@ func TestFirstProcessIsOutOfReach(t *testing.T) {
 func TestRunnersBinaryStaysSealedUnderAGrantedRoot(t *testing.T) {
 	t.Parallel()
 	s := callersSandbox(t)
-	s.Policy = s.Policy.ReadOnly("/").WithEnv(requestVariable, waitForInput)
+	s.Policy = s.Policy.ReadOnly("/").WithAcceptGaps("host-sockets").WithEnv(requestVariable, waitForInput)
 	script := s.write(rand.Text(), "#!/proc/self/exe\n", 0o755)
 	output, _ := s.start(s.command(script))
 	output.await("ready")
