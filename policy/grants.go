@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -84,6 +85,10 @@ func (r *resolver) resolveGrants(baseline, own []Grant) {
 
 func (r *resolver) locateGrant(grant Grant) (entry ResolvedGrant, source location, ok bool) {
 	at, ok := r.locateEntry(grant.Path)
+	// xcode-select links to a directory inside Xcode, whose tools load frameworks from the rest of it.
+	if r.Host.OS == host.Darwin && grant.Path.At.InPreset() && strings.HasSuffix(at.path, ".app/Contents/Developer") {
+		at.path = strings.TrimSuffix(at.path, "/Contents/Developer")
+	}
 	source = at
 	if ok && grant.IsMount() {
 		source, ok = r.locateEntry(grant.From)

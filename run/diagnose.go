@@ -42,6 +42,11 @@ func diagnose(output string, setting func(path string) (string, bool)) (cause, r
 		containerFlags = "start the container with --security-opt unmask=ALL"
 	}
 
+	unmaskProc := containerFlags
+	if inPodman {
+		unmaskProc = "start the container with --security-opt unmask=ALL"
+	}
+
 	switch _, option, unknown := strings.Cut(output, "Unknown option "); {
 	case unknown:
 		return "this version of bubblewrap has no " + escape.Printable(option) + " option", "install a newer bubblewrap"
@@ -49,7 +54,7 @@ func diagnose(output string, setting func(path string) (string, bool)) (cause, r
 		// The spec has an option there that is meant to stop such a runtime.
 		return "this OCI runtime is too old to make mounts read-only", "install runc 1.1 or crun 1.8, or use the bwrap backend"
 	case says("can't mount proc", `mounting "proc"`, "mount `proc`") && says("not permitted"):
-		return "a fresh /proc cannot be mounted, because parts of this one are covered, as they are in a container", containerFlags
+		return "a fresh /proc cannot be mounted, because parts of this one are covered, as they are in a container", unmaskProc
 	case says("execvp "+inner.BinaryPath, "exec "+inner.BinaryPath, "error while loading shared libraries"):
 		return "this program's own binary cannot start inside it", "build the program with CGO_ENABLED=0, or grant its libraries"
 	case !says("namespace", "uid map", "uid_map", "rtm_newaddr", "rtm_newlink", "failed to unshare", "make / slave"):

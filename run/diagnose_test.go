@@ -17,6 +17,7 @@ func TestDiagnose(t *testing.T) {
 		{"bwrap: No permissions to create new namespace", "/proc/sys/kernel/unprivileged_userns_clone", "0", "switched off", "unprivileged_userns_clone=1"},
 		{"bwrap: Creating new namespace failed: Operation not permitted", "/.dockerenv", "", "container", "seccomp=unconfined"},
 		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "", "", "fresh /proc", "systempaths=unconfined"},
+		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "/run/.containerenv", "", "fresh /proc", "with --security-opt unmask=ALL"},
 		{`level=error msg="mounting \"tmpfs\" to rootfs at \"/dev\" caused: mount through procfd: invalid argument"`, "", "", "too old", "runc 1.1"},
 		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "/run/.containerenv", "", "fresh /proc", "unmask=ALL"},
 		{"bwrap: Unknown option --size", "", "", "no --size option", "newer bubblewrap"},

@@ -37,6 +37,7 @@ func (b *seatbeltBackend) launcher(s *session) (*exec.Cmd, error) {
 		return nil, s.program.execError("", 0)
 	}
 
+	avoidHiddenFiles(s)
 	launch := sbpl.Launch{ProxyPort: s.network.proxyPort}
 	if s.job.relay != nil {
 		launch.Terminal = s.job.relay.Inner.Name()
@@ -45,6 +46,7 @@ func (b *seatbeltBackend) launcher(s *session) (*exec.Cmd, error) {
 		if launch.Scratch, err = makeScratch(s); err != nil {
 			return nil, fmt.Errorf("cannot make the command's temporary directory: %w", err)
 		}
+		redirectTemporaryFiles(s, launch.Scratch)
 	}
 	text, err := b.profile.For(launch)
 	if err != nil {
@@ -60,7 +62,7 @@ func (b *seatbeltBackend) launcher(s *session) (*exec.Cmd, error) {
 
 // makeScratch makes what stands in for the private /tmp and home, and names it in the environment.
 func makeScratch(s *session) (string, error) {
-	scratch, err := s.temporaryDir(paths.Real(os.TempDir()))
+	scratch, err := s.temporaryDir(shortTempDir())
 	if err != nil {
 		return "", err
 	}

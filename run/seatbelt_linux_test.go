@@ -80,3 +80,40 @@ func TestSeatbeltTerminal(t *testing.T) {
 		t.Errorf("the profile should name the command's terminal, and not the caller's:\n%s", profile)
 	}
 }
+
+func TestSeatbeltDropsHiddenDirectoriesFromPath(t *testing.T) {
+	s, record := macSandbox(t)
+	hidden, partly := testenv.Dir(t), testenv.Dir(t)
+	s.write(filepath.Join(hidden, "sh"), "", 0o755)
+	check(os.Symlink("/usr/bin", filepath.Join(hidden, "link")))
+	s.Policy = s.Policy.ReadOnly(s.write(filepath.Join(partly, "tool"), "", 0o755))
+	kept := partly + ":" + s.dir + "/later:bin:/usr/bin"
+	s.env = append(s.env, "PATH="+hidden+":"+hidden+"/link:"+kept+":"+filepath.Dir(record))
+	s.expect(s.command("/bin/sh", "-c", "echo $PATH"), 0, "^"+kept+"\n$")
+}
+
+func TestSeatbeltScratchLeavesRoomForSockets(t *testing.T) {
+	s, _ := macSandbox(t)
+	long := filepath.Join(s.temp, strings.Repeat("x", 30))
+	check(os.Mkdir(long, 0o700))
+	s.env = append(s.env, "TMPDIR="+long)
+	const script = `echo ${#TMPDIR}; touch "$TMPPREFIX" "$xcrun_db"; ls "$TMPDIR/.."`
+	s.expect(s.sh(script), 0, "^33\nhome\ntmp\nxcrun_db\nzsh\n$")
+}
+
+// strace refuses the file as Seatbelt would, to a git that has it as the system's configuration.
+func TestSeatbeltKeepsGitFromAHiddenSystemConfig(t *testing.T) {
+	s, record := macSandbox(t)
+	strace, git, prefix := testenv.Tool(t, "strace"), testenv.Tool(t, "git"), testenv.Dir(t)
+	check(os.Mkdir(prefix+"/bin", 0o755))
+	check(os.Mkdir(prefix+"/etc", 0o755))
+	config := s.write(prefix+"/etc/gitconfig", "[user]\nname = Ada\n", 0o644)
+	s.write(prefix+"/bin/git", "#!/bin/sh\nGIT_CONFIG_SYSTEM="+config+" exec "+git+` "$@"`, 0o755)
+	s.env = append(s.env, "PATH="+prefix+"/bin:/usr/bin:"+filepath.Dir(record))
+	s.Policy = s.Policy.ReadOnly(prefix + "/bin")
+	refused := strace + " -o /dev/null -P " + config + " -e inject=%file:error=EPERM git config --default nobody user.name"
+	s.expect(s.sh(refused), 0, "^nobody\n$")
+	s.expect(s.sh("unset GIT_CONFIG_NOSYSTEM; "+refused), 128, "Operation not permitted")
+	s.Policy = s.Policy.ReadOnly(config, "/etc")
+	s.expect(s.sh("git config user.name"), 0, "^Ada\n$")
+}

@@ -282,3 +282,23 @@ func TestPatternsTimesGrantsHasALimit(t *testing.T) {
 		t.Errorf("got %v, want the limit", problems)
 	}
 }
+
+func TestWhatStockProgramsNeed(t *testing.T) {
+	r, problems := policy.Resolve(policy.New(), mac(), policy.ResolveOptions{Baseline: policy.New().ReadOnly("/usr")})
+	if err := problems.Err(); err != nil {
+		t.Fatal(err)
+	}
+	profile, _ := sbpl.Compile(r)
+	model, err := seatbelt.Parse(profile.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := compiled{T: t, Profile: model, text: profile.String()}
+	c.expect(true, seatbelt.Request{Operation: "sysctl-read", Name: "kern.sysv.semmns"})
+	c.expect(false, seatbelt.Request{Operation: "sysctl-read", Name: "kern.procargs2"})
+	c.files(true, "file-map-executable", "/private/var/db/oah/1/ls.aot")
+	c.files(true, "file-read-metadata", "/dev/ttys004")
+	c.files(false, "file-read-data", "/private/var/db/oah/1/ls.aot", "/dev/ttys004")
+	// Shells outside keep their here-documents here, and run what they read back.
+	c.files(false, "file-write-data", "/private/var/tmp/sh-thd-1")
+}

@@ -22,6 +22,7 @@ const processes = `(allow process-fork)
   (sysctl-name-prefix "hw.")
   (sysctl-name-prefix "machdep.cpu.")
   (sysctl-name-prefix "kern.os")
+  (sysctl-name-prefix "kern.sysv.sem") ; Python's process pools
   (sysctl-name "kern.argmax")
   (sysctl-name "kern.hostname")
   (sysctl-name "kern.maxfilesperproc")
@@ -40,15 +41,17 @@ const devices = `(allow file-read* (literal "/") (literal "/dev/random") (litera
 (allow file-write-data (subpath "/dev/fd"))
 `
 
-// Other terminals take ioctls but cannot be opened, so only an inherited one is reached.
+// Other terminals take ioctls and stat but cannot be opened, so only an inherited one is reached.
 const terminals = `(allow pseudo-tty)
 (allow file-ioctl (literal "/dev/tty") (literal "/dev/ptmx") (regex "^/dev/ttys[0-9]+$"))
+(allow file-read-metadata (regex "^/dev/ttys[0-9]+$"))
 (allow file-read* file-write-data
   (require-all (regex "^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
 `
 
 const baseline = `(allow file-read-metadata
   (literal "/etc") (literal "/tmp") (literal "/var") (literal "/private") (literal "/private/var"))
+(allow file-map-executable (subpath "/private/var/db/oah")) ; Rosetta's translations
 (allow ipc-posix-sem (ipc-posix-name-prefix "/mp-")) ; Python's multiprocessing
 (allow mach-lookup
   (global-name "com.apple.system.opendirectoryd.libinfo") ; user names

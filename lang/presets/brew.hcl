@@ -1,4 +1,4 @@
-# Programs that Homebrew installed, and Apple's developer tools. Nothing can be installed.
+# Programs that Homebrew installed. Nothing can be installed.
 
 locals {
   # Not var, or all of etc, which hold the data and passwords of services.
@@ -13,8 +13,5 @@ platform "linux" {
 }
 
 platform "darwin" {
-  read_only = optional(concat(
-    formatlist("${tool_dir("HOMEBREW_PREFIX", "/opt/homebrew")}/%s", local.parts),
-    ["/Library/Developer/CommandLineTools", "/Applications/Xcode.app", "/private/var/db/xcode_select_link"],
-  ))
+  read_only = optional(formatlist("${tool_dir("HOMEBREW_PREFIX", "/opt/homebrew")}/%s", local.parts))
 }

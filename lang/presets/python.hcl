@@ -20,6 +20,9 @@ read_only = optional(concat(
 
 platform "darwin" {
   read_only = [optional("/Library/Frameworks/Python.framework")]
+
+  # It tells the network's settings. Many releases of uv crash without it, even offline.
+  mach_services = ["com.apple.SystemConfiguration.configd"]
 }
 
 env = merge(

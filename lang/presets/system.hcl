@@ -28,10 +28,21 @@ platform "darwin" {
   read_only = optional([
     "/usr", "/bin", "/sbin", "/System/Library", "/Library/Apple",
     "/System/Cryptexes/OS", "/System/Volumes/Preboot/Cryptexes/OS",
+    "/System/Cryptexes/App/usr/bin",
     "/private/var/select", "/private/var/db/timezone", "/private/etc/localtime",
     "/private/etc/passwd", "/private/etc/group", "/private/etc/hosts",
     "/private/etc/ssl/openssl.cnf",
   ])
+
+  # In /usr/bin, git, python3, make and cc only start those of the developer tools. The two
+  # links are where xcode-select keeps its choice; one that leads into an Xcode grants all of it.
+  group {
+    read_only = optional([
+      "/private/var/db/xcode_select_link", "/private/var/select/developer_dir",
+      "/Library/Developer/CommandLineTools", "/Applications/Xcode.app",
+      "/Library/Preferences/com.apple.dt.Xcode.plist",
+    ])
+  }
 
   group {
     read_only = !var.network ? [] : optional([

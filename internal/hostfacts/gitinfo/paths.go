@@ -75,11 +75,14 @@ func systemFiles(h host.Host, name string) (files []string) {
 	return files
 }
 
+// BuiltInConfigs returns where the git on PATH may look for the system's configuration, unless a variable names another file.
+func BuiltInConfigs(h host.Host) []string { return systemFiles(h, "gitconfig") }
+
 func systemConfigs(h host.Host) []string {
 	if named := h.Env["GIT_CONFIG_SYSTEM"]; path.IsAbs(named) {
 		return []string{named}
 	}
-	return systemFiles(h, "gitconfig")
+	return BuiltInConfigs(h)
 }
 
 func configHome(h host.Host) string {

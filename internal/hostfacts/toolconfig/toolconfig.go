@@ -56,6 +56,8 @@ type Tool struct {
 	passed string
 	// shown returns the files to grant whole, if they hold no credential and the tool will find them.
 	shown func(Machine) []shownFile
+	// adjust adds what the tool needs only in a sandbox.
+	adjust func(m Machine, env map[string]string)
 }
 
 type shownFile struct {
@@ -97,6 +99,9 @@ func (t Tool) Read(m Machine) Config {
 		default:
 			c.Env[name] = value
 		}
+	}
+	if t.adjust != nil {
+		t.adjust(m, c.Env)
 	}
 	return c
 }

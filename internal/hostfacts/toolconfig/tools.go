@@ -55,7 +55,7 @@ var Tools = map[string]Tool{
 			}
 			return append(files, m.Home+"/.pip/pip.conf", dir+"/pip/pip.conf", m.Home+"/Library/Application Support/pip/pip.conf")
 		},
-		parse: parsePipConf, prefix: "PIP_",
+		parse: parsePipConf, prefix: "PIP_", adjust: avoidTrustService,
 		passed: `INDEX_URL EXTRA_INDEX_URL NO_INDEX FIND_LINKS TRUSTED_HOST CONSTRAINT BUILD_CONSTRAINT REQUIRE_* ONLY_BINARY NO_BINARY PREFER_BINARY
 			PRE NO_DEPS NO_DEPENDENCIES NO_BUILD_ISOLATION NO_COMPILE COMPILE UPGRADE UPGRADE_STRATEGY UPLOADED_PRIOR_TO USE_* IGNORE_* CONFIG_SETTINGS`,
 	},

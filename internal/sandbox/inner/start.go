@@ -90,9 +90,15 @@ func Candidates(name string, env []string) []string {
 
 // closeListedOnExec marks every descriptor above 2 in a directory such as /dev/fd.
 func closeListedOnExec(listing string) error {
-	entries, err := os.ReadDir(listing)
-	for _, entry := range entries {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > 2 {
+	dir, err := os.Open(listing)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	// Not ReadDir, which on macOS would stat each entry, and fail at a kqueue.
+	names, err := dir.Readdirnames(-1)
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil && fd > 2 {
 			unix.CloseOnExec(fd)
 		}
 	}
