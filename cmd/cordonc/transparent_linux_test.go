@@ -62,6 +62,10 @@ func TestProgramsCannotTellTheSupervisor(t *testing.T) {
 				(rm note; cat /dev/stdin) <note; cat /proc/self/comm`,
 			want: "pipe\nfile\nfile\nout\nerror\nfile\nappended\nfile\nappended\ncat",
 		},
+		"a slash after a link": {
+			script: `mkdir -p dir; ln -sfn dir link; touch -h link/; ln -P link/ other 2>/dev/null || echo refused; link link/ other 2>/dev/null || echo refused`,
+			want:   "refused\nrefused",
+		},
 		"process substitution": {
 			tools: []string{"bash"},
 			script: `bash -ec 'paste <(echo a) <(echo b); echo c | tee >(tr c d) >/dev/null | cat; source <(echo echo e); cat /dev/stdin <<<f'
