@@ -16,6 +16,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/internal/testenv/oldkernel"
 	"github.com/cordonc/cordonc/policy"
@@ -186,7 +187,16 @@ func (s *sandbox) expect(cmd *exec.Cmd, status int, pattern string) {
 	s.t.Helper()
 	output, _ := cmd.CombinedOutput()
 	if got := cmd.ProcessState.ExitCode(); got != status || !regexp.MustCompile("(?s)"+pattern).Match(output) {
+		skipIfRefusedForLandlock(s.t, string(output))
 		s.t.Errorf("%q: got status %d and output %q, want %d and %q", cmd.Args[1:], got, output, status, pattern)
+	}
+}
+
+// skipIfRefusedForLandlock ends a test whose policy this kernel cannot hold, once the runner has said so.
+func skipIfRefusedForLandlock(t *testing.T, output string) {
+	t.Helper()
+	if landlock := inner.KernelLandlock(); !landlock.SupportsSupervisor() && strings.Contains(output, landlock.Lack("5.19")) {
+		testenv.Unavailable(t, "%s", landlock.Lack("5.19"))
 	}
 }
 
@@ -217,6 +227,8 @@ func (tr *transcript) await(text string) {
 		at := strings.Index(tr.String()[tr.read:], text)
 		if at >= 0 {
 			tr.read += at + len(text)
+		} else {
+			skipIfRefusedForLandlock(tr.t, tr.String())
 		}
 		return at >= 0
 	})

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -72,7 +73,11 @@ func callersSandbox(t *testing.T) *sandbox {
 // eachSandboxWithCgroups leaves out the users to whom this host delegates none.
 func eachSandboxWithCgroups(t *testing.T, test func(t *testing.T, s *sandbox)) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
-		if _, err := cgroup.Locate(cgroup.Memory, "test"); err != nil || s.user.UID != os.Geteuid() {
+		_, err := cgroup.Locate(cgroup.Memory, "test")
+		if session := testenv.LoginSession(); err != nil && session != nil {
+			s.env, err = append(s.env, session...), nil
+		}
+		if err != nil || s.user.UID != os.Geteuid() {
 			s.limit(func(l *policy.Limits) { l.Memory.Value = 1 << 30 })
 			s.Policy = s.Policy.WithAcceptGaps("bwrap:memory-limit", "oci:memory-limit")
 			s.expect(s.sh("echo ran"), 125, `^[^\n]*error: .*cgroup.*WithAcceptGaps\("memory-limit"\)`)
@@ -129,13 +134,19 @@ func TestLimitsThroughSystemd(t *testing.T) {
 }
 
 func TestMemoryLimitIsOnUse(t *testing.T) {
+	eachSandboxWithCgroups(t, func(_ *testing.T, s *sandbox) {
+		s.limit(func(l *policy.Limits) { l.Memory.Value = 16 << 20 })
+		s.expect(s.command("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=1"), 0, "records out")
+		s.expect(s.command("dd", "if=/dev/zero", "of=/dev/null", "bs=64M", "count=1"), 137, "memory limit of 16 MiB")
+	})
+}
+
+func TestMemoryLimitIsNotOnAddressSpace(t *testing.T) {
 	eachSandboxWithCgroups(t, func(t *testing.T, s *sandbox) {
 		node := must(filepath.EvalSymlinks(testenv.Tool(t, "node")))
 		s.Policy = s.Policy.ReadOnly(node)
 		s.limit(func(l *policy.Limits) { l.Memory.Value = 256 << 20 })
 		s.expect(s.command(node, "-p", "Buffer.alloc(32 << 20, 1).length"), 0, "^33554432\n$")
-		s.limit(func(l *policy.Limits) { l.Memory.Value = 16 << 20 })
-		s.expect(s.command("dd", "if=/dev/zero", "of=/dev/null", "bs=64M", "count=1"), 137, "memory limit of 16 MiB")
 	})
 }
 
@@ -153,25 +164,22 @@ func TestKilledRunnerLeavesNoCgroup(t *testing.T) {
 		cmd := s.sh("echo ready; sleep 600; : " + s.dir)
 		output, _ := s.start(cmd)
 		output.await("ready")
-		var name string
+		var groups []string
 		for _, process := range processesWith("sleep 600; : " + s.dir) {
-			name += regexp.MustCompile("cordonc-[A-Z0-9]+").FindString(string(must(os.ReadFile(process + "/cgroup"))))
-		}
-		name = name[:len("cordonc-")+16]
-		remaining := func() (count int) {
-			for _, controller := range []cgroup.Controller{cgroup.Memory, cgroup.Processes} {
-				if _, err := os.Stat(must(cgroup.Locate(controller, name)).Dir); err == nil {
-					count++
-				}
+			for _, match := range regexp.MustCompile(`:([a-z]*):(.*/cordonc-[A-Z0-9]{16}(\.scope)?)(/command)?\n`).FindAllStringSubmatch(string(must(os.ReadFile(process+"/cgroup"))), -1) {
+				groups = append(groups, filepath.Join("/sys/fs/cgroup", match[1], match[2]))
 			}
-			return count
 		}
-		if remaining() != 2 {
-			t.Fatalf("the run has no cgroups named %s", name)
+		exists := func(dir string) bool {
+			_, err := os.Stat(dir)
+			return err == nil
+		}
+		if !slices.ContainsFunc(groups, exists) {
+			t.Fatalf("the run has no cgroups: %q", groups)
 		}
 		check(cmd.Process.Kill())
-		if !eventually(func() bool { return remaining() == 0 }) {
-			t.Errorf("%s was left behind", name)
+		if !eventually(func() bool { return !slices.ContainsFunc(groups, exists) }) {
+			t.Errorf("one of %q was left behind", groups)
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -156,7 +157,7 @@ func TestReadOnlyPipeUnderScratchSpace(t *testing.T) {
 		s.expect(s.sh(filters+"; "+write), 2, "^"+plain+".*pipe")
 		s.prepare("mkdir $(seq 100)")
 		s.expect(s.sh(write), 2, "pipe")
-		if string(must(s.sh(filters).Output())) == plain {
+		if string(must(s.sh(filters).Output())) == plain && inner.KernelLandlock().SupportsSupervisor() {
 			t.Error("the large tree has no supervisor")
 		}
 	})

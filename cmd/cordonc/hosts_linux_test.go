@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cordonc/cordonc/internal/testenv"
 )
 
 var hostRow = flag.String("host", "", "the first cell of this machine's row in the table of hosts, which make test-vm gives")
@@ -93,6 +95,7 @@ func (u use) outcome(p project) string {
 	flags := u.flags(p)
 	try := func(flags string) (output string, refused bool) {
 		cmd := p.sandboxed(flags, u.script)
+		cmd.Env = slices.Concat(cmd.Env, testenv.LoginSession())
 		text, _ := cmd.CombinedOutput()
 		return string(text), cmd.ProcessState.ExitCode() == 125
 	}

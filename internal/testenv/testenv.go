@@ -50,6 +50,15 @@ func Dir(t testing.TB) string {
 	return resolved
 }
 
+// LoginSession returns the variables that lead to the caller's systemd user manager, or nil if there is none.
+func LoginSession() []string {
+	dir := os.Getenv("XDG_RUNTIME_DIR")
+	if _, err := os.Stat(dir + "/systemd/private"); dir == "" || err != nil {
+		return nil
+	}
+	return []string{"XDG_RUNTIME_DIR=" + dir}
+}
+
 // Nobody is the user and group id under which root runs a test a second time.
 const Nobody = 65534
 
