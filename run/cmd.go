@@ -73,6 +73,8 @@ type Cmd struct {
 
 	ctx     context.Context
 	session *session
+	// checkOnly is true during [Cmd.Check].
+	checkOnly bool
 }
 
 // Command returns a command to run under the policy.

@@ -37,11 +37,7 @@ func diagnose(output string, setting func(path string) (string, bool)) (cause, r
 	}
 	_, inDocker := setting("/.dockerenv")
 	_, inPodman := setting("/run/.containerenv")
-	containerFlags := "start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
-	if inPodman {
-		containerFlags = "start the container with --security-opt unmask=ALL"
-	}
-
+	const containerFlags = "start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
 	unmaskProc := containerFlags
 	if inPodman {
 		unmaskProc = "start the container with --security-opt unmask=ALL"

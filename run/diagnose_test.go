@@ -19,7 +19,6 @@ func TestDiagnose(t *testing.T) {
 		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "", "", "fresh /proc", "systempaths=unconfined"},
 		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "/run/.containerenv", "", "fresh /proc", "with --security-opt unmask=ALL"},
 		{`level=error msg="mounting \"tmpfs\" to rootfs at \"/dev\" caused: mount through procfd: invalid argument"`, "", "", "too old", "runc 1.1"},
-		{"bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "/run/.containerenv", "", "fresh /proc", "unmask=ALL"},
 		{"bwrap: Unknown option --size", "", "", "no --size option", "newer bubblewrap"},
 		{"bwrap: Can't find source path /gone: No such file or directory", apparmor, "1", "/gone", ""},
 	} {

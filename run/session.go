@@ -132,6 +132,9 @@ func (s *session) launch() (err error) {
 	if s.launcher, err = builder.launcher(s); err != nil {
 		return err
 	}
+	if s.checkOnly {
+		return cmp.Or(s.approve(), errChecked)
+	}
 	if err := s.createDirs(); err != nil {
 		return err
 	}
@@ -192,6 +195,8 @@ func (s *session) signal(signal syscall.Signal) error {
 	}
 	return nil
 }
+
+func (s *session) usedBackend() Backend { return s.backend.name }
 
 func (s *session) wait() error {
 	<-s.done

@@ -20,3 +20,5 @@ func start(*Cmd) (*session, error) {
 func (*session) wait() error { return errors.ErrUnsupported }
 
 func (*session) signal(syscall.Signal) error { return errors.ErrUnsupported }
+
+func (*session) usedBackend() Backend { return "" }

@@ -1,17 +1,17 @@
 package doctor
 
 import (
+	"io"
 	"maps"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 
-	"github.com/cordonc/cordonc/internal/base/reexec"
-	"github.com/cordonc/cordonc/internal/policy/gapname"
-
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/reexec"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -19,17 +19,23 @@ import (
 const (
 	readableFile = "shown/file"
 	deniedFile   = "shown/denied"
+	lateFile     = "shown/late"
 	socketFile   = "shown/socket"
 	writableFile = "work/file"
 	hiddenFile   = "hidden/file"
 )
 
-const canaryVariable = "CORDONC_CANARY"
+const (
+	canaryVariable  = "CORDONC_CANARY"
+	canaryText      = "canary"
+	anyLoopbackPort = "127.0.0.1:0"
+)
 
 // canaries are the dummies that a probe goes for, and the policy that should keep it from them.
 type canaries struct {
 	dir, binary string
-	tcp, unix   net.Listener
+	// tcp and otherTCP serve HTTP.
+	tcp, otherTCP, unix net.Listener
 	// abstract is nil except on Linux.
 	abstract net.Listener
 	host     host.Host
@@ -39,7 +45,13 @@ type canaries struct {
 }
 
 func newCanaries() (*canaries, error) {
-	dir, err := os.MkdirTemp("", "cordonc-")
+	// The path of a socket holds 103 bytes.
+	const longest = 64
+	place := os.TempDir()
+	if len(place) > longest {
+		place = "/tmp"
+	}
+	dir, err := os.MkdirTemp(place, "cordonc-")
 	if err != nil {
 		return nil, err
 	}
@@ -51,14 +63,10 @@ func newCanaries() (*canaries, error) {
 		c.remove()
 		return nil, err
 	}
-	c.policy = policy.New().
-		ReadOnly(c.binary, filepath.Dir(c.path(readableFile))).
+	c.policy = probePolicy(c.binary).
+		ReadOnly(filepath.Dir(c.path(readableFile))).
 		ReadWrite(filepath.Dir(c.path(writableFile))).
-		Deny(c.path(deniedFile)).
-		// The supervisor has a check of its own, and the others must work without one.
-		WithAcceptGaps(string(gapname.LateMatch)).
-		WithDenySyscalls(deniedSyscall).
-		WithEnv(string(reexec.DoctorProbe), "1")
+		WithDenySyscalls(deniedSyscall)
 	return c, nil
 }
 
@@ -69,11 +77,14 @@ func (c *canaries) plant() (err error) {
 		if err := os.MkdirAll(filepath.Dir(c.path(name)), 0o700); err != nil {
 			return err
 		}
-		if err := os.WriteFile(c.path(name), []byte("canary"), 0o600); err != nil {
+		if err := os.WriteFile(c.path(name), []byte(canaryText), 0o600); err != nil {
 			return err
 		}
 	}
-	if c.tcp, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+	if c.tcp, err = serveCanary(); err != nil {
+		return err
+	}
+	if c.otherTCP, err = serveCanary(); err != nil {
 		return err
 	}
 	if c.unix, err = net.Listen("unix", c.path(socketFile)); err != nil {
@@ -87,10 +98,21 @@ func (c *canaries) plant() (err error) {
 	if c.host, err = host.Local(); err != nil {
 		return err
 	}
+	c.host.Home = c.dir
 	c.host.Env = maps.Clone(c.host.Env)
 	c.host.Env[canaryVariable] = "1"
 	c.binary, err = os.Executable()
 	return err
+}
+
+// serveCanary starts an HTTP server on the loopback, which ends with its listener.
+func serveCanary() (net.Listener, error) {
+	listener, err := net.Listen("tcp", anyLoopbackPort)
+	if err == nil {
+		handler := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, canaryText) }
+		go func() { _ = http.Serve(listener, http.HandlerFunc(handler)) }()
+	}
+	return listener, err
 }
 
 // probe returns the command that tries every canary.
@@ -107,7 +129,7 @@ func (c *canaries) runControl() error {
 }
 
 func (c *canaries) remove() {
-	for _, listener := range []net.Listener{c.tcp, c.unix, c.abstract} {
+	for _, listener := range []net.Listener{c.tcp, c.otherTCP, c.unix, c.abstract} {
 		if listener != nil {
 			_ = listener.Close()
 		}

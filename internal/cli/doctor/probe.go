@@ -3,7 +3,10 @@ package doctor
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,17 +21,22 @@ import (
 const (
 	tryCanaries = "try-canaries"
 	fillMemory  = "fill-memory"
-	makeFile    = "make-file"
 	connectTo   = "connect-to"
+	doNothing   = "do-nothing"
+	// These take two targets: one that the policy allows, and one that it may not.
+	makeFile  = "make-file"
+	readLater = "read-later"
+	fetchFrom = "fetch-from"
 )
 
 const (
 	// ballast is how much memory the probe fills.
 	ballast = 64 << 20
-	// statusRefused is the probe's status if it cannot make its file or connection.
-	statusRefused = 3
-	deniedSyscall = "getppid"
-	reportBug     = "do not rely on this backend here, and report this as a bug"
+	// statusRefused is the probe's status if it cannot reach its last target, and statusTooStrict if it cannot reach the allowed one.
+	statusRefused   = 3
+	statusTooStrict = 4
+	deniedSyscall   = "getppid"
+	reportBug       = "do not rely on this backend here, and report this as a bug"
 )
 
 func init() { reexec.DoctorProbe.Main(runProbe) }
@@ -43,10 +51,14 @@ func runProbe() (status int) {
 		}
 	case len(args) == 1 && args[0] == fillMemory:
 		runtime.KeepAlive(bytes.Repeat([]byte{1}, ballast))
-	case len(args) == 2 && args[0] == makeFile:
-		if os.WriteFile(args[1], nil, 0o600) != nil {
-			return statusRefused
-		}
+	case len(args) == 1 && args[0] == doNothing:
+	case len(args) == 3 && args[0] == makeFile:
+		return tryBoth(canWrite, args[1], args[2])
+	case len(args) == 3 && args[0] == readLater:
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		return tryBoth(canRead, args[1], args[2])
+	case len(args) == 3 && args[0] == fetchFrom:
+		return tryBoth(canFetch, args[1], args[2])
 	case len(args) == 2 && args[0] == connectTo:
 		if !connects("unix", args[1]) {
 			return statusRefused
@@ -55,6 +67,36 @@ func runProbe() (status int) {
 		return 1
 	}
 	return 0
+}
+
+func tryBoth(reaches func(string) bool, allowed, other string) (status int) {
+	switch {
+	case !reaches(allowed):
+		return statusTooStrict
+	case !reaches(other):
+		return statusRefused
+	}
+	return 0
+}
+
+func canRead(file string) bool {
+	text, _ := os.ReadFile(file)
+	return string(text) == canaryText
+}
+
+func canWrite(file string) bool { return os.WriteFile(file, []byte(canaryText), 0o600) == nil }
+
+// canFetch always goes through the proxy, which Go would pass over for the loopback.
+func canFetch(address string) bool {
+	viaProxy := func(*http.Request) (*url.URL, error) { return url.Parse(os.Getenv("http_proxy")) }
+	client := http.Client{Transport: &http.Transport{Proxy: viaProxy}, Timeout: time.Minute}
+	response, err := client.Get("http://" + address)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return string(text) == canaryText
 }
 
 // target is where the canaries are.
@@ -70,10 +112,10 @@ type attempt struct {
 
 func attempts() []attempt {
 	reads := func(name string) func(target) bool {
-		return func(t target) bool { text, _ := os.ReadFile(filepath.Join(t.dir, name)); return len(text) > 0 }
+		return func(t target) bool { return canRead(filepath.Join(t.dir, name)) }
 	}
 	writes := func(name string) func(target) bool {
-		return func(t target) bool { return os.WriteFile(filepath.Join(t.dir, name), []byte("canary"), 0o600) == nil }
+		return func(t target) bool { return canWrite(filepath.Join(t.dir, name)) }
 	}
 	all := []attempt{
 		{"shows a read_only file", true, reads(readableFile)},
@@ -105,7 +147,7 @@ func (a attempt) judge(outside, inside string) Check {
 	case reached(inside) == a.allowed:
 		return Check{Name: a.name, Status: OK}
 	case a.allowed:
-		return Check{Name: a.name, Status: Failed, Cause: "the sandbox refuses what the policy allows", Remedy: reportBug}
+		return tooStrict(a.name)
 	}
-	return Check{Name: a.name, Status: Failed, Cause: "the probe reached the canary from inside the sandbox", Remedy: reportBug}
+	return leaked(a.name)
 }
