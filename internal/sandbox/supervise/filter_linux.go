@@ -34,6 +34,7 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 		rules = append(rules, closedRoutes()...)
 		s.unguarded = unguardedDirs(s.Policy)
 	}
+	rules = append(rules, noSecondListener)
 	table, problems := systable.Stacked(s.Policy.Host.Arch, rules...)
 	filter, more := seccomp.BPF(table)
 	spec.NotifyFilter = filter
@@ -88,6 +89,12 @@ func (s *Supervisor) traps(f *form) (rules []sysrule.Rule) {
 	}
 	return []sysrule.Rule{rule}
 }
+
+// noSecondListener keeps the command from answering its own calls. The kernel refuses it a listener only while
+// the supervisor's is open, and the command outlives a runner that is killed by a moment.
+var noSecondListener = sysrule.Rule{Name: "seccomp", Action: sysrule.Deny, Errno: "EBUSY", Args: []sysrule.ArgCondition{
+	{Index: 1, Mask: number(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER), NotEquals: "0"},
+}}
 
 // closedRoutes refuses the calls that would get round a judgement by name.
 func closedRoutes() (rules []sysrule.Rule) {

@@ -32,3 +32,8 @@ assert read("/dev/stdin") == "input\n"
 write("own")
 fails(EPERM, os.setxattr, "own", "trusted.a", b"")
 fails(ENOSYS, lambda: checked(libc.syscall(444, None, 0, 1)))
+
+# The kernel would say EFAULT for the missing program. So this refusal is the filter's, which outlasts the supervisor.
+seccomp = {"x86_64": 317, "aarch64": 277}[os.uname().machine]
+fails(EBUSY, lambda: checked(libc.syscall(seccomp, 1, 8, None)))  # SECCOMP_FILTER_FLAG_NEW_LISTENER
+fails(EFAULT, lambda: checked(libc.syscall(seccomp, 1, 0, None)))
