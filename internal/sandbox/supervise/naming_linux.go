@@ -169,10 +169,12 @@ func (w *worker) mountOf(fd int, info fileInfo, name string) *mount {
 		return nil
 	}
 	at := w.mountPoint(w.sandboxRoot, info.mountID, name)
-	if at == "" && !w.chrooted.Load() {
+	isCopy := at == ""
+	if isCopy && !w.chrooted.Load() {
 		// A mount namespace of the caller's own has copies. Landlock keeps it from changing them.
-		if root, err := w.hold(w.caller.root()); err == nil {
+		if root, err := w.caller.root(); err == nil {
 			at = w.mountPoint(root, info.mountID, name)
+			_ = unix.Close(root)
 		}
 	}
 	var system unix.Statfs_t
@@ -182,6 +184,9 @@ func (w *worker) mountOf(fd int, info fileInfo, name string) *mount {
 	m := &mount{at: at, view: w.Policy.Look(at), system: system.Type}
 	if m.view.Source == "" {
 		m.view = w.Policy.Follow(at)
+	}
+	if isCopy {
+		return m // Its id passes to another mount, perhaps a /proc, when its namespace ends.
 	}
 	const remembered = 1024
 	if len(w.mounts) == remembered {

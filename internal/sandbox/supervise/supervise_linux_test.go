@@ -164,3 +164,13 @@ func TestAPathMayEndWithItsMemory(t *testing.T) {
 		t.Errorf("got %q from a path with no end", got)
 	}
 }
+
+func TestMountsOfAnotherNamespaceAreNotRemembered(t *testing.T) {
+	w, dir := ownWorker(t, denyEnv)
+	// Only the caller's root then has the mount.
+	check(unix.Dup3(must(w.hold(unix.Open(dir, unix.O_PATH, 0))), w.sandboxRoot, 0))
+	p := must(w.describe(must(w.hold(unix.Open("/proc/version", unix.O_PATH, 0)))))
+	if p.mount == nil || p.mount.system != unix.PROC_SUPER_MAGIC || len(w.mounts) > 0 || len(w.held) != 2 {
+		t.Errorf("got the mount %+v, with %d remembered and %d descriptors held", p.mount, len(w.mounts), len(w.held))
+	}
+}
