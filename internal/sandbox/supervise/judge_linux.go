@@ -30,7 +30,7 @@ func (w *worker) directory(path string) *directory {
 	const remembered = 256
 	dir := w.directories[path]
 	if dir == nil {
-		if len(w.directories) == remembered {
+		if len(w.directories) == remembered || len(path) > unix.PathMax {
 			clear(w.directories)
 		}
 		dir = &directory{w.Policy.Directory(path), w.caseless().Directory(path)}

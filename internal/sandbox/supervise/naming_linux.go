@@ -113,6 +113,9 @@ func (w *worker) closeOwnLinks() {
 	clear(w.ownLinks)
 }
 
+// longestPath bounds the time and memory that one call can cost the supervisor.
+const longestPath = 8 * unix.PathMax
+
 // nameOfDir is nameOf for a directory, which may lie deeper than the kernel will spell. It then climbs, as getcwd(3) does.
 func (w *worker) nameOfDir(dir int) (string, error) {
 	name, err := w.nameOf(dir)
@@ -124,7 +127,7 @@ func (w *worker) nameOfDir(dir int) (string, error) {
 	var below string
 	for errors.Is(err, unix.ENAMETOOLONG) {
 		child, _ := w.stat(above.at, "")
-		if err := above.enter("..", 0); err != nil {
+		if len(below) > longestPath || above.enter("..", 0) != nil {
 			return "", unix.ENAMETOOLONG
 		}
 		found := eachEntry(above.at, ".", func(parent int, entry fs.DirEntry) error {

@@ -1,6 +1,8 @@
 package supervise
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 
@@ -112,9 +114,17 @@ func eachEntry(parent int, name string, visit func(dir int, entry fs.DirEntry) e
 	}
 	dir := os.NewFile(uintptr(fd), name)
 	defer dir.Close()
-	entries, err := dir.ReadDir(-1)
-	for i := 0; i < len(entries) && err == nil; i++ {
-		err = visit(fd, entries[i])
+	for {
+		const batch = 256
+		entries, err := dir.ReadDir(batch)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		for i := 0; i < len(entries) && err == nil; i++ {
+			err = visit(fd, entries[i])
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
 }

@@ -174,3 +174,23 @@ func TestMountsOfAnotherNamespaceAreNotRemembered(t *testing.T) {
 		t.Errorf("got the mount %+v, with %d remembered and %d descriptors held", p.mount, len(w.mounts), len(w.held))
 	}
 }
+
+func TestADeepTreeCostsBoundedMemory(t *testing.T) {
+	w, _ := ownWorker(t, denyEnv)
+	name, length := strings.Repeat("d", 255), 0
+	for ; length < 2*longestPath; length += len(name) + 1 {
+		p, err := w.locate(operand{unix.AT_FDCWD, name}, false)
+		if err != nil {
+			break
+		}
+		if w.look(&p); length > 2*unix.PathMax && len(w.directories) > 1 {
+			t.Fatalf("%d long paths are remembered", len(w.directories))
+		}
+		w.release()
+		check(os.Mkdir(name, 0o755))
+		check(os.Chdir(name))
+	}
+	if length < longestPath || length >= 2*longestPath {
+		t.Errorf("lookups stopped at a length of %d", length)
+	}
+}
