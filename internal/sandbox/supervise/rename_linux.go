@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -76,10 +77,15 @@ func (w *worker) mayMove(from, to *place, before, after policy.View) error {
 		return unix.EBUSY
 	}
 	judge := func(r *policy.Resolved) error {
-		return move{r.Cursor(from.path), r.Cursor(to.path)}.judge(from.dir, from.name, from.isDir(), from.isLink())
+		return move{r.Cursor(from.path), r.Cursor(to.path)}.judge(from.dir, from.name, from.isDir(), from.isLink(), 0)
 	}
 	if err := judge(w.Policy); err != nil {
 		return err
+	}
+	if from.isDir() && slices.ContainsFunc(w.Policy.Rules, func(rule *policy.Rule) bool { return rule.Reserved && rule.Floats }) {
+		if err := keepSettings(w.Policy.Cursor(from.path), from.dir, from.name, 0); err != nil {
+			return err
+		}
 	}
 	if err := judge(w.caseless()); err != nil && (w.ignoresCase(from) || w.ignoresCase(to)) {
 		return err
@@ -87,10 +93,38 @@ func (w *worker) mayMove(from, to *place, before, after policy.View) error {
 	return nil
 }
 
+// deepestMove bounds the directories that are held open to judge a rename.
+const deepestMove = 256
+
+// keepSettings refuses to move a directory that has settings in it. They would stay
+// protected, but no longer bind a run in a new directory of the old name.
+func keepSettings(at policy.RuleCursor, parent int, name string, depth int) error {
+	if depth == deepestMove {
+		return unix.ENAMETOOLONG
+	}
+	err := eachEntry(parent, name, func(dir int, entry fs.DirEntry) error {
+		inside := at.Child(entry.Name())
+		switch rule := inside.Protection(false); {
+		case rule != nil && rule.Reserved:
+			return unix.EBUSY
+		case rule != nil || !entry.IsDir():
+			return nil
+		}
+		return keepSettings(inside, dir, entry.Name(), depth+1)
+	})
+	// The command can have hidden settings only in a directory whose mode it can change.
+	var info unix.Stat_t
+	if errors.Is(err, unix.EACCES) && unix.Fstatat(parent, name, &info, unix.AT_SYMLINK_NOFOLLOW) == nil &&
+		int(info.Uid) != os.Getuid() && unix.Faccessat(parent, name, unix.R_OK|unix.X_OK, unix.AT_EACCESS) != nil {
+		return nil
+	}
+	return err
+}
+
 // move is where a file stands before a rename and after it.
 type move struct{ before, after policy.RuleCursor }
 
-func (m move) judge(parent int, name string, isDir, isLink bool) error {
+func (m move) judge(parent int, name string, isDir, isLink bool, depth int) error {
 	switch {
 	case m.before.Protection(isLink) != nil:
 		// As for a mount point.
@@ -99,10 +133,12 @@ func (m move) judge(parent int, name string, isDir, isLink bool) error {
 		return unix.EACCES
 	case !isDir || m.before.Alike(m.after):
 		return nil
+	case depth == deepestMove:
+		return unix.ENAMETOOLONG
 	}
 	return eachEntry(parent, name, func(dir int, entry fs.DirEntry) error {
 		inside := move{m.before.Child(entry.Name()), m.after.Child(entry.Name())}
-		return inside.judge(dir, entry.Name(), entry.IsDir(), entry.Type() == fs.ModeSymlink)
+		return inside.judge(dir, entry.Name(), entry.IsDir(), entry.Type() == fs.ModeSymlink, depth+1)
 	})
 }
 
