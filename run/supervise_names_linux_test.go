@@ -28,6 +28,12 @@ func TestProgramsCannotTell(t *testing.T) {
 	})
 }
 
+func TestASupervisedScriptNeedsNoInterpreterLine(t *testing.T) {
+	s := oneSandbox(t)
+	script := s.write("script", "echo $1 >file; cat file\n", 0o755)
+	s.eachScope(func(name string) { s.expect(s.command(script, name), 0, "^"+name+"\n$") })
+}
+
 func TestTheSupervisorLendsNothing(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		input := s.write(testenv.Dir(t)+"/input", "input\n", 0o666)

@@ -1,6 +1,7 @@
 package inner
 
 import (
+	"cmp"
 	"runtime"
 	"syscall"
 	"unsafe"
@@ -23,6 +24,8 @@ type step struct {
 	name string
 	trap uintptr
 	args [4]uintptr
+	// after is the error of the step before, without which this one is not taken.
+	after syscall.Errno
 	// result, if set, takes what the call returns.
 	result *int32
 	// thenClose, if set, holds a descriptor to close after the call.
@@ -52,16 +55,26 @@ func (c *child) program(filter []byte) uintptr {
 	return pin(c, &unix.SockFprog{Len: uint16(len(filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))})
 }
 
-// exec starts a process that takes the steps and then executes the program.
-func (c *child) exec(program string, args, env []string) (int, *Message) {
+// addExec adds a step that executes a program, if the step before it has ended with an error, or 0 for none.
+func (c *child) addExec(after syscall.Errno, program string, args, env []string) *Message {
 	var vectors [3][]*byte
 	for i, list := range [][]string{{program}, args, env} {
 		var err error
 		if vectors[i], err = syscall.SlicePtrFromStrings(list); err != nil {
-			return 0, failure(ExecFailed, program, err)
+			return failure(ExecFailed, program, err)
 		}
 	}
 	c.add(program, unix.SYS_EXECVE, pin(c, vectors[0][0]), pin(c, &vectors[1][0]), pin(c, &vectors[2][0]))
+	c.steps[len(c.steps)-1].after = after
+	return nil
+}
+
+// exec starts a process that takes the steps and then executes the program. The same
+// process falls back on the shell, because a supervisor serves only the first filter that it is sent.
+func (c *child) exec(program string, args, env []string) (int, *Message) {
+	if failed := cmp.Or(c.addExec(0, program, args, env), c.addExec(unix.ENOEXEC, shell, shellArgs(program, args), env)); failed != nil {
+		return 0, failed
+	}
 
 	shared, err := unix.Mmap(-1, 0, int(unsafe.Sizeof(outcome{})), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_ANONYMOUS)
 	if err != nil {
@@ -76,8 +89,8 @@ func (c *child) exec(program string, args, env []string) (int, *Message) {
 		return int(pid), nil
 	}
 	_, _ = unix.Wait4(int(pid), nil, 0, nil)
-	if result.step == len(c.steps)-1 {
-		return 0, failure(ExecFailed, program, result.errno)
+	if failed := c.steps[result.step]; failed.trap == unix.SYS_EXECVE {
+		return 0, failure(ExecFailed, failed.name, result.errno)
 	}
 	return 0, setupFailed(c.steps[result.step].name, result.errno)
 }
@@ -95,8 +108,9 @@ func (c *child) fork(result *outcome) (uintptr, syscall.Errno) {
 	}
 	pid, _, _ = syscall.RawSyscall6(unix.SYS_GETPID, 0, 0, 0, 0, 0, 0)
 	c.pid = int32(pid)
-	for i := 0; i < len(c.steps) && result.errno == 0; i++ {
+	for i := 0; i < len(c.steps) && result.errno == c.steps[i].after; i++ {
 		s := &c.steps[i]
+		result.errno = 0 // an exec that succeeds does not come back to say so
 		var value uintptr
 		value, _, errno = syscall.RawSyscall6(s.trap, s.args[0], s.args[1], s.args[2], s.args[3], 0, 0)
 		result.step, result.errno = i, errno

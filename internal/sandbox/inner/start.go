@@ -32,16 +32,21 @@ func start(spec *Spec) (pid int, failed *Message) {
 	if !found {
 		return 0, &Message{Kind: NotFound}
 	}
-	spawn := spawnPlain
 	if spec.Restrict {
-		spawn = spawnRestricted
+		return spawnRestricted(spec, program, spec.Args)
 	}
-	pid, failed = spawn(spec, program, spec.Args)
+	pid, failed = spawnPlain(spec, program, spec.Args)
 	if failed != nil && failed.Kind == ExecFailed && unix.Errno(failed.Number) == unix.ENOEXEC {
-		// A script without "#!" goes to the shell, as with execvp.
-		return spawn(spec, "/bin/sh", append([]string{"sh", "--", program}, spec.Args[1:]...))
+		return spawnPlain(spec, shell, shellArgs(program, spec.Args))
 	}
 	return pid, failed
+}
+
+// shell runs a script without "#!", as with execvp.
+const shell = "/bin/sh"
+
+func shellArgs(script string, args []string) []string {
+	return append([]string{"sh", "--", script}, args[1:]...)
 }
 
 func failure(kind Kind, text string, err error) *Message {
