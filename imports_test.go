@@ -18,7 +18,7 @@ const module = "github.com/cordonc/cordonc"
 var layers = []struct{ name, uses, packages string }{
 	{"base", "", `diag host internal/base/atomicfile internal/base/interrupt internal/base/jsonfmt internal/base/lists
 		internal/base/memo internal/base/nofollow internal/base/parallel internal/base/paths internal/base/progress
-		internal/base/escape internal/base/redact internal/base/reexec internal/base/socketpair internal/base/spelling
+		internal/base/escape internal/base/redact internal/base/reexec internal/base/removeall internal/base/socketpair internal/base/spelling
 		internal/git/gitrev internal/git/remote internal/syscalls
 		internal/hostfacts/credential internal/hostfacts/shebang`},
 	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/facts internal/policy/gapname

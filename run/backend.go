@@ -11,12 +11,14 @@ import (
 // Backend is the tool that builds the sandbox.
 type Backend string
 
-// The backends. The zero value is the usual one for the policy's host.
+// The backends. The zero value is the usual one for the policy's host, or [Landlock] where bubblewrap is missing or cannot start.
 const (
 	// Bwrap is bubblewrap, the default on Linux.
 	Bwrap Backend = "bwrap"
 	// OCI is runc, or crun if there is no runc.
 	OCI Backend = "oci"
+	// Landlock needs no namespaces, privileges or other program.
+	Landlock Backend = "landlock"
 	// Seatbelt is sandbox-exec, the only backend on macOS.
 	Seatbelt Backend = "sbpl"
 )
@@ -34,6 +36,7 @@ type backendInfo struct {
 var backends = []backendInfo{
 	{name: Bwrap, os: host.Linux, ownNetwork: true, new: func() backend { return new(bwrapBackend) }},
 	{name: OCI, os: host.Linux, ownNetwork: true, new: func() backend { return new(ociBackend) }},
+	{name: Landlock, os: host.Linux, new: func() backend { return new(landlockBackend) }},
 	{name: Seatbelt, os: host.Darwin, new: func() backend { return new(seatbeltBackend) }},
 }
 

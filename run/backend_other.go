@@ -7,8 +7,9 @@ import (
 )
 
 type (
-	bwrapBackend struct{ linuxOnly }
-	ociBackend   struct{ linuxOnly }
+	bwrapBackend    struct{ linuxOnly }
+	landlockBackend struct{ linuxOnly }
+	ociBackend      struct{ linuxOnly }
 )
 
 // linuxOnly stands in for a backend that is not built for this system.

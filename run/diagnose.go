@@ -3,7 +3,9 @@
 package run
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -20,6 +22,10 @@ func launchError(output string, err error) *SetupError {
 	failure := setupError(remedy, "cannot build the sandbox: %s", cause)
 	if cause != output {
 		failure.Detail = output
+	}
+	// A stage that was killed may have started the command. It never exits with 1 after that.
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		failure.unusable = cause
 	}
 	return failure
 }

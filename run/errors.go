@@ -84,12 +84,19 @@ func (e *ExecError) Error() string { return e.Message }
 // SetupError says that the sandbox could not be built on this machine. The command has not run.
 type SetupError struct {
 	diag.Diagnostic
+	// unusable, if set, is why the backend's own program is missing or did not get as far as the inner stage.
+	unusable string
+}
+
+func (e *SetupError) asUnusable(cause string) *SetupError {
+	e.unusable = cause
+	return e
 }
 
 func (e *SetupError) Error() string { return e.Message }
 
 func setupError(hint, format string, args ...any) *SetupError {
-	return &SetupError{diag.Diagnostic{Level: diag.Error, Message: fmt.Sprintf(format, args...), Hint: hint}}
+	return &SetupError{Diagnostic: diag.Diagnostic{Level: diag.Error, Message: fmt.Sprintf(format, args...), Hint: hint}}
 }
 
 // Explain returns what to tell a user about the result of a run. It is empty if

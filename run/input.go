@@ -19,6 +19,14 @@ func (st *streams) feed(s *session, from io.Reader) (*os.File, error) {
 	failed := make(chan error, 1)
 	go func() {
 		defer w.Close()
+		// If this backend does not start, the next one needs all of the input.
+		select {
+		case <-s.started:
+		case <-s.done:
+		}
+		if !s.hasStarted() {
+			return
+		}
 		// The command is free not to read it all.
 		if _, err := io.Copy(w, from); err != nil && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, os.ErrClosed) {
 			failed <- fmt.Errorf("cannot read the command's input: %w", err)

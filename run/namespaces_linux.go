@@ -48,13 +48,19 @@ func (n *namespaced) prepare(s *session) diag.List {
 		problems.Add(enforce.OpenAbstractSockets(s.Policy, landlock.Lack("6.12"))...)
 	}
 	explainGap(problems, enforce.HostSockets, landlock.Lack("7.1"), "use Linux 7.1 or later, "+enforce.HostSockets.Remedy)
-	for _, grant := range s.Policy.Grants {
-		if grant.Kind == policy.Socket && s.Policy.Decide(policy.Dial(grant.Path)).Verdict == policy.Allow {
-			s.spec.Sockets = append(s.spec.Sockets, grant.Path)
-		}
-	}
+	s.spec.Sockets = grantedSockets(s.Policy)
 	n.plan, s.syscalls = plan, plan.Syscalls
 	return problems
+}
+
+// grantedSockets returns the host's sockets that the command may connect to.
+func grantedSockets(r *policy.Resolved) (sockets []string) {
+	for _, grant := range r.Grants {
+		if grant.Kind == policy.Socket && r.Decide(policy.Dial(grant.Path)).Verdict == policy.Allow {
+			sockets = append(sockets, grant.Path)
+		}
+	}
+	return sockets
 }
 
 // finishPlan adds the runner's own mounts, and returns the path at which the sandbox finds the inner stage.

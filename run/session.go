@@ -71,13 +71,14 @@ type session struct {
 	result        error
 }
 
-func start(c *Cmd) (*session, error) {
+func startSession(c *Cmd) (*session, error) {
 	s := &session{Cmd: c, Policy: c.Policy, name: "cordonc-" + rand.Text()[:16], started: make(chan struct{}), done: make(chan struct{})}
 	s.approve = sync.OnceValue(s.lastChecks)
-	s.noSupervisor = sync.OnceValue(func() *supervise.Obstacle { return findObstacle(c.Policy.Host.OS) })
+	s.noSupervisor = sync.OnceValue(func() *supervise.Obstacle { return findObstacle(c.Policy.Host.OS, c.Backend) })
 	if err := s.launch(); err != nil {
 		s.files.closeHandedOver()
 		_ = s.release()
+		close(s.done)
 		return nil, err
 	}
 	go s.watch()
@@ -151,7 +152,7 @@ func (s *session) launch() (err error) {
 	s.launcher.Stderr = &s.launcherOutput
 	s.launcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := s.launcher.Start(); err != nil {
-		return setupError("", "cannot start the sandbox: %v", err)
+		return setupError("", "cannot start the sandbox: %v", err).asUnusable(err.Error())
 	}
 	s.files.closeHandedOver()
 	return nil
@@ -212,9 +213,12 @@ func (s *session) temporaryDir(place string) (string, error) {
 	return dir, os.Mkdir(dir, 0o700)
 }
 
-func findObstacle(system host.OS) *supervise.Obstacle {
+func findObstacle(system host.OS, backend Backend) *supervise.Obstacle {
 	if system != host.Linux {
 		return &supervise.Obstacle{Cause: "macOS has no supervisor", Remedy: "use Linux"}
+	}
+	if backend == Landlock {
+		return supervise.FindObstacleOnHost()
 	}
 	return supervise.FindObstacle()
 }

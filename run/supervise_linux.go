@@ -74,9 +74,12 @@ func (a *aborter) conclude(s *session) {
 type supervisor struct {
 	aborter
 	judged enforce.ByName
+	// onHost takes its place if there are no mounts.
+	onHost supervise.Scope
 
 	answers   ask.Memory
 	observing sync.Mutex
+	config    supervise.Config
 	running   *supervise.Supervisor
 }
 
@@ -90,7 +93,13 @@ func (v *supervisor) attach(s *session) error {
 	config := supervise.Config{
 		Policy: s.Policy, Answers: &v.answers, Failed: v.abortFunc(s),
 	}
-	if v.judged.Reads {
+	if v.onHost != supervise.Nothing {
+		config.Judges = v.onHost
+		config.Host = &supervise.Host{Scratch: s.spec.Scratch, Streams: s.files.extra[inner.StdinFD-3 : inner.StderrFD-2]}
+		if s.job.relay != nil {
+			config.Host.Streams = append(slices.Clone(config.Host.Streams), s.job.relay.Inner)
+		}
+	} else if v.judged.Reads {
 		config.Judges = supervise.Opens
 	} else if v.judged.Writes {
 		config.Judges = supervise.Writes
@@ -104,11 +113,17 @@ func (v *supervisor) attach(s *session) error {
 		s.network.observe = func(outcome proxy.Outcome) {
 			config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
 		}
-	} else if !v.judged.Writes {
+	} else if config.Judges == supervise.Nothing {
 		return nil
 	}
+	if v.config = config; config.Host != nil {
+		return nil // The backend starts it, once the proxy has a port.
+	}
+	return v.start(s)
+}
 
-	running, socket, err := supervise.Start(config, &s.spec)
+func (v *supervisor) start(s *session) error {
+	running, socket, err := supervise.Start(v.config, &s.spec)
 	if err != nil {
 		return err
 	}

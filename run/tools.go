@@ -39,7 +39,7 @@ func findTool(r *policy.Resolved, remedy string, names ...string) (string, error
 		return "", setupError(fmt.Sprintf("add deny_write = [%q]", filepath.Dir(writable)),
 			"the policy lets the command replace %s, which builds the sandbox", writable)
 	}
-	return "", setupError(remedy, "%s is not installed", names[0])
+	return "", setupError(remedy, "%s is not installed", names[0]).asUnusable(names[0] + " is not installed")
 }
 
 // canPlant reports whether a command under this policy could have put a program at a path.

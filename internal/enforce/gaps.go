@@ -80,10 +80,16 @@ var (
 		Risk:   "bwrap has no option for these, so the caller's own limits apply",
 		Remedy: "use the script format",
 	})
+	TmpfsSizeLimit = define(Gap{
+		Name: "tmpfs-size-limit", UnderRun: true,
+		When:   "limits.tmpfs_size is set, under the landlock backend",
+		Risk:   "the command's private directories are on the host's disk, which it can fill",
+		Remedy: "use the bwrap backend, on a host that allows user namespaces",
+	})
 	TmpfsOnHost = define(Gap{
 		Name: gapname.TmpfsOnHost, UnderRun: true,
-		When:   "tmpfs names a path outside the system's temporary directories",
-		Risk:   "macOS has no tmpfs, so the command reads and writes the real location",
+		When:   "tmpfs names a path outside the system's temporary directories on macOS, or other than /tmp and ~ under the landlock backend",
+		Risk:   "there is no tmpfs, so the command reads and writes the real location",
 		Remedy: `move the entry into a platform "linux" block`,
 	})
 	ListenBeyondLoopback = define(Gap{
@@ -94,8 +100,8 @@ var (
 	})
 	MountRename = define(Gap{
 		Name: "mount-rename", UnderRun: true,
-		When:   "the policy has a mount block",
-		Risk:   "macOS cannot show a path under another name, so the command gets the source under its own",
+		When:   "the policy has a mount block, on macOS or under the landlock backend",
+		Risk:   "a path cannot be shown under another name, so the command gets the source under its own",
 		Remedy: `move the block into a platform "linux" block`,
 	})
 )

@@ -26,6 +26,9 @@
 // drive it: it is not dumpable, which rules out ptrace and /proc/1/mem, and it
 // is outside the Landlock domain, which rules them out a second time.
 //
+// Under the landlock backend there is no PID namespace. The stage is then a subreaper, and kills its
+// descendants itself. It also makes and removes the command's temporary directory, and drops all capabilities.
+//
 // On macOS the stage runs outside the sandbox, as the parent of sandbox-exec,
 // and of the list above does only 2, 3 and 5.
 //

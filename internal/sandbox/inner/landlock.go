@@ -26,6 +26,9 @@ func (l Landlock) RestrictsTruncation() bool { return l >= 3 }
 // RestrictsAbstractSockets reports whether the host's abstract sockets can be closed (Linux 6.12).
 func (l Landlock) RestrictsAbstractSockets() bool { return l >= 6 }
 
+// RestrictsSignals reports whether signals to processes outside can be refused (Linux 6.12).
+func (l Landlock) RestrictsSignals() bool { return l >= 6 }
+
 // RestrictsSockets reports whether the host's pathname sockets can be closed (Linux 7.1).
 func (l Landlock) RestrictsSockets() bool { return l >= 9 }
 

@@ -20,18 +20,15 @@ func KernelLandlock() Landlock {
 // ruleset returns the rules for the command. Mounts decide access to files;
 // these rules enforce only what mounts cannot.
 func (l Landlock) ruleset(spec *Spec) (int, error) {
+	if spec.OnHost {
+		return l.hostRuleset(spec)
+	}
 	// Execution is allowed under the sandbox's root, which leaves out the stage's
 	// binary: "#!/proc/self/exe" would otherwise reach it on the host's writable
 	// mount. Any rule about files forbids renames unless it also allows REFER.
 	const underRoot = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_REFER
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: underRoot}
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: underRoot, Scoped: l.scopes(spec)}
 	rules := map[string]uint64{"/": underRoot}
-	if l.RestrictsAbstractSockets() {
-		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
-		if !spec.OpenAbstractSockets {
-			attr.Scoped |= unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
-		}
-	}
 	if spec.RestrictSockets {
 		// The kernel exempts sockets that were made inside the domain.
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
@@ -51,9 +48,9 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 			rules[path] |= unix.LANDLOCK_ACCESS_FS_EXECUTE
 		}
 	}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
-	if errno != 0 {
-		return 0, errno
+	ruleset, err := newRuleset(attr)
+	if err != nil {
+		return 0, err
 	}
 	for path, access := range rules {
 		// What is optional may be missing, and a deny may hide a grant.
@@ -65,6 +62,17 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 		allowStreams(ruleset, l.writing())
 	}
 	return int(ruleset), nil
+}
+
+// scopes returns what the command may do only within its own domain.
+func (l Landlock) scopes(spec *Spec) (scopes uint64) {
+	if l.RestrictsSignals() {
+		scopes |= unix.LANDLOCK_SCOPE_SIGNAL
+	}
+	if l.RestrictsAbstractSockets() && !spec.OpenAbstractSockets {
+		scopes |= unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+	}
+	return scopes
 }
 
 // naming is the rights to make and remove names.
@@ -89,6 +97,14 @@ func allowStreams(ruleset uintptr, access uint64) {
 	}
 }
 
+func newRuleset(attr unix.LandlockRulesetAttr) (uintptr, error) {
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return ruleset, nil
+}
+
 func allow(ruleset uintptr, path string, access uint64) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -111,9 +127,9 @@ func allowOpen(ruleset uintptr, fd int, access uint64) error {
 // mounts. A read-only mount sees to that for all but named pipes.
 func writeRuleset(mounts []string) (int, error) {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_REFER}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
-	if errno != 0 {
-		return 0, errno
+	ruleset, err := newRuleset(attr)
+	if err != nil {
+		return 0, err
 	}
 	allowStreams(ruleset, unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
 	for _, path := range mounts {

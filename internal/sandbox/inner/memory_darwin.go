@@ -10,7 +10,7 @@ import (
 // memoryMeter adds up the command's process group.
 type memoryMeter struct{}
 
-func newMemoryMeter([]string) (*memoryMeter, error) {
+func newMemoryMeter(*Spec) (*memoryMeter, error) {
 	_, err := footprint(unix.Getpid())
 	return &memoryMeter{}, err
 }

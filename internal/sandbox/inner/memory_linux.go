@@ -22,13 +22,16 @@ type tmpfs struct {
 	before uint64
 }
 
-func newMemoryMeter(mounts []string) (*memoryMeter, error) {
+func newMemoryMeter(spec *Spec) (*memoryMeter, error) {
+	if spec.OnHost {
+		return &memoryMeter{}, nil
+	}
 	// Any other /proc would list processes that are not the sandbox's.
 	if self, err := os.Readlink("/proc/self"); err != nil || self != "1" {
 		return nil, unix.ENOTSUP
 	}
 	m := &memoryMeter{mounts: map[uint64]tmpfs{}}
-	for _, path := range mounts {
+	for _, path := range spec.Tmpfs {
 		fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 		if err != nil {
 			continue // A deny covers it.
@@ -56,10 +59,13 @@ func (m *memoryMeter) measure(int) (used uint64, err error) {
 	for _, mount := range m.mounts {
 		used += max(tmpfsBytes(mount.fd), mount.before) - mount.before
 	}
-	entries, err := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, _ := strconv.Atoi(entry.Name()); pid > 1 {
-			size, err := processBytes("/proc/" + entry.Name())
+	pids, err := processes()
+	if os.Getpid() != 1 {
+		pids, err = Descendants(os.Getpid())
+	}
+	for _, pid := range pids {
+		if pid > 1 {
+			size, err := processBytes("/proc/" + strconv.Itoa(pid))
 			if err != nil && !hasEnded(err) {
 				return 0, err
 			}

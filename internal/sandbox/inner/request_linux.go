@@ -31,13 +31,13 @@ const (
 )
 
 // Listener waits for the command's process to install the notifying filter,
-// and returns its listener and the sandbox's root directory.
-func (c *StageClient) Listener() (listener, root int, err error) {
-	_, fds, err := ReceiveFiles(c.socket, make([]byte, 1), 2)
+// and returns its listener, the sandbox's root directory, and the stage's pid in the sandbox.
+func (c *StageClient) Listener() (listener, root, stage int, err error) {
+	data, fds, err := ReceiveFiles(c.socket, make([]byte, 8), 2)
 	if err != nil {
-		return -1, -1, err
+		return -1, -1, 0, err
 	}
-	return fds[0], fds[1], nil
+	return fds[0], fds[1], int(binary.NativeEndian.Uint64(data)), nil
 }
 
 // Open opens an existing file by a path without links, and gives no more of the stage's own
@@ -167,7 +167,7 @@ func (c *child) notify(filter []byte, root int) {
 	listener := (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)]))
 	c.steps[len(c.steps)-1].result = listener
 
-	message := &unix.Msghdr{Iov: &unix.Iovec{Base: new(byte), Len: 1}, Iovlen: 1, Control: &rights[0]}
+	message := &unix.Msghdr{Iov: &unix.Iovec{Base: &appendNumber(nil, uint64(unix.Getpid()))[0], Len: 8}, Iovlen: 1, Control: &rights[0]}
 	message.SetControllen(len(rights))
 	c.add("reach the supervisor", unix.SYS_SENDMSG, SupervisorFD, pin(c, message), unix.MSG_NOSIGNAL)
 	// While this copy is open, an execve would wait for ever for a runner that has been killed.

@@ -59,7 +59,16 @@ type Spec struct {
 	Unguarded []string
 	// Executable is where it lets the command execute files, if RestrictExecution is set.
 	Executable []string
+	// Readable is where it lets the command read and execute, if OnHost is set. Unguarded then counts too.
+	Readable []string
+	// Scratch, if set, is a directory that the stage makes, with ScratchDirs and ScratchLinks in it, and removes at the end.
+	Scratch      string
+	ScratchDirs  []string
+	ScratchLinks []Link
 }
+
+// Link is a symbolic link.
+type Link struct{ Path, Target string }
 
 // Mount is a file of the host that the sandbox has to have mounted at Path.
 type Mount struct {
@@ -77,6 +86,8 @@ type FileID struct{ Device, Inode uint64 }
 type Settings struct {
 	// PID1 is true if the stage is the first process of a PID namespace, so that its exit ends all others.
 	PID1 bool
+	// OnHost is true if there are no namespaces. Landlock then keeps the command to its grants, and the stage ends its processes.
+	OnHost bool
 	// Restrict is true if the stage applies Landlock and seccomp to the command. It needs no namespace.
 	Restrict bool
 	// RestrictSockets is true if Landlock is to close the host's pathname sockets, except Sockets.
@@ -107,7 +118,7 @@ func (s *Spec) Send(w io.Writer) error {
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
 	data = appendNumber(appendText(data, string(s.NotifyFilter)), uint64(landlockLimit))
-	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Tmpfs, s.Unguarded, s.Executable} {
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Tmpfs, s.Unguarded, s.Executable, s.Readable, s.ScratchDirs} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
 			data = appendText(data, text)
@@ -118,6 +129,10 @@ func (s *Spec) Send(w io.Writer) error {
 		data = appendNumber(appendNumber(appendText(data, m.Path), m.File.Device), m.File.Inode)
 		data, _ = binary.Append(appendNumber(data, m.Covers), binary.NativeEndian, m.ReadOnly) // A bool always encodes.
 	}
+	data = appendNumber(appendText(data, s.Scratch), uint64(len(s.ScratchLinks)))
+	for _, link := range s.ScratchLinks {
+		data = appendText(appendText(data, link.Path), link.Target)
+	}
 	_, err = w.Write(data)
 	return err
 }
@@ -127,7 +142,7 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
 	s.NotifyFilter, landlockLimit = []byte(d.text()), Landlock(d.number())
-	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Tmpfs, &s.Unguarded, &s.Executable} {
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Tmpfs, &s.Unguarded, &s.Executable, &s.Readable, &s.ScratchDirs} {
 		for range d.number() {
 			*list = append(*list, d.text())
 		}
@@ -138,6 +153,10 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 			d.err = binary.Read(r, binary.NativeEndian, &m.ReadOnly)
 		}
 		s.Mounts = append(s.Mounts, m)
+	}
+	s.Scratch = d.text()
+	for range d.number() {
+		s.ScratchLinks = append(s.ScratchLinks, Link{d.text(), d.text()})
 	}
 	return &s, d.err
 }

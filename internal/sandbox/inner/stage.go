@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"time"
 
 	"github.com/cordonc/cordonc/internal/base/reexec"
+	"github.com/cordonc/cordonc/internal/base/removeall"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,9 +34,16 @@ func runStage() (status int) {
 		}
 		go serveSockets()
 	}
+	if spec.OnHost {
+		defer leaveHost(spec)
+		if failed := settleOnHost(spec); failed != nil {
+			report(*failed)
+			return 0
+		}
+	}
 	var meter *memoryMeter
 	if spec.Memory > 0 {
-		if meter, err = newMemoryMeter(spec.Tmpfs); err != nil {
+		if meter, err = newMemoryMeter(spec); err != nil {
 			report(*setupFailed("hold the memory limit", err))
 			return 0
 		}
@@ -61,12 +70,23 @@ func runStage() (status int) {
 		go c.enforceMemory(meter)
 	}
 	go c.serve(requests)
+	go func() {
+		c.watch()
+		c.endRun()
+	}()
+	// This is the thread that settleOnHost has restricted.
 	if len(spec.NotifyFilter) > 0 {
-		go serveSupervisor()
+		serveSupervisor()
 	}
-	c.watch()
-	c.endRun()
-	return 0
+	select {}
+}
+
+// leaveHost ends all that the command has started, and removes its temporary files.
+func leaveHost(spec *Spec) {
+	killDescendants()
+	if spec.Scratch != "" {
+		_ = removeall.Tree(spec.Scratch) // The runner tries again, and reports it.
+	}
 }
 
 // report drops its error: if the runner is gone, serve ends the run.
@@ -78,6 +98,8 @@ type command struct {
 	// foreground is the group that gets the terminal back. A shell may have passed it on.
 	foreground int
 	spec       *Spec
+	// ending is taken for good by whichever goroutine ends the run.
+	ending sync.Mutex
 }
 
 // watch reaps every orphan of the sandbox until the command itself ends.
@@ -137,9 +159,12 @@ func (c *command) moveTerminal(toCommand bool) {
 	_ = unix.IoctlSetPointerInt(TerminalFD, unix.TIOCSPGRP, next)
 }
 
-// endRun does not return. Without a PID namespace, the group is all that can be reached.
+// endRun does not return. On macOS, the group is all that can be reached.
 func (c *command) endRun() {
-	if !c.spec.PID1 {
+	c.ending.Lock()
+	if c.spec.OnHost {
+		leaveHost(c.spec)
+	} else if !c.spec.PID1 {
 		_ = unix.Kill(-c.pid, unix.SIGKILL)
 	}
 	os.Exit(0)

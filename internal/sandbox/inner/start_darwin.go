@@ -12,3 +12,7 @@ func serveSupervisor() {}
 
 // serveSockets is never asked for: macOS has no network namespaces.
 func serveSockets() bool { return false }
+
+func settleOnHost(*Spec) *Message { return setupFailed("confine the command", unix.ENOTSUP) }
+
+func killDescendants() {}

@@ -30,6 +30,10 @@ func spawnRestricted(spec *Spec, program string, args []string) (int, *Message) 
 		c.add("join the cgroup", unix.SYS_WRITE, FirstCgroupFD+i, pin(&c, new(byte('0'))), 1)
 	}
 
+	if spec.OnHost {
+		// The supervisor owns no user namespace here, so it could not otherwise read the first execve.
+		c.add("let the supervisor read the command", unix.SYS_PRCTL, unix.PR_SET_DUMPABLE, 1)
+	}
 	c.add("make a process group", unix.SYS_SETPGID, 0, 0)
 	const sigsetSize = 8
 	if spec.Foreground {
@@ -44,7 +48,7 @@ func spawnRestricted(spec *Spec, program string, args []string) (int, *Message) 
 	}
 
 	c.add("set no_new_privs", unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1)
-	if landlock := KernelLandlock(); landlock.RestrictsFiles() || spec.RestrictSockets || spec.SuperviseWrites {
+	if landlock := KernelLandlock(); landlock.RestrictsFiles() || spec.RestrictSockets || spec.SuperviseWrites || spec.OnHost {
 		ruleset, err := landlock.ruleset(spec)
 		if err != nil {
 			return 0, setupFailed("make the Landlock rules", err)

@@ -18,13 +18,13 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"syscall"
 	"time"
 
 	"github.com/cordonc/cordonc/internal/base/reexec"
+	"github.com/cordonc/cordonc/internal/base/removeall"
 
 	"github.com/cordonc/cordonc/internal/sandbox/terminal"
 )
@@ -133,7 +133,7 @@ func (t Task) replaces(old Task) bool {
 func (t Task) undo() error {
 	switch {
 	case t.Tree != "":
-		return retryWhileBusy(func() error { return removeTree(t.Tree) })
+		return retryWhileBusy(func() error { return removeall.Tree(t.Tree) })
 	case t.Cgroup != "":
 		return retryWhileBusy(func() error { return os.Remove(t.Cgroup) })
 	case t.Modes != nil:
@@ -158,23 +158,4 @@ func retryWhileBusy(remove func() error) error {
 			return err
 		}
 	}
-}
-
-// removeTree also removes read-only directories, such as those of Go's module cache.
-func removeTree(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	root, err := os.OpenRoot(filepath.Dir(dir))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), filepath.Base(dir), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = root.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -120,7 +120,7 @@ func (w *worker) approveRename(from, to *place) error {
 // and an editor would then never try.
 func (w *worker) access() error {
 	c := &w.call
-	if c.mode&unix.W_OK == 0 {
+	if c.mode&unix.W_OK == 0 && w.Host == nil {
 		return errContinue
 	}
 	p, err := w.findOperand(!c.has(unix.AT_SYMLINK_NOFOLLOW))
@@ -128,7 +128,12 @@ func (w *worker) access() error {
 		return err
 	}
 	view := w.look(&p)
-	if !view.Asks() {
+	switch {
+	case w.isAbsent(&p, view):
+		return unix.ENOENT
+	case !view.Asks() && c.mode&unix.W_OK != 0 && w.Host != nil && p.mount != nil && view.Access < policy.CanWrite:
+		return refusal(view)
+	case !view.Asks(), c.mode&unix.W_OK == 0:
 		return errContinue
 	}
 	if verdict, _ := w.Policy.AskVerdict(view, policy.CanWrite, p.isDir()); verdict == policy.Deny {

@@ -54,6 +54,8 @@ func ioctlSize(request uint32) uint64 {
 func (w *worker) changeAttributes() error {
 	c := &w.call
 	switch {
+	case c.op == opIoctl && w.Host != nil && uint32(c.numbers[0]) == unix.TIOCGPTPEER:
+		return w.openPeer(int(c.numbers[1]))
 	case c.op == opIoctl && len(c.data) == 0:
 		return errContinue // one that is only observed, which its register tells
 	case c.flags&^(unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH) != 0:
@@ -98,10 +100,15 @@ func ownPath(fd int) string { return "/proc/thread-self/fd/" + strconv.Itoa(fd) 
 // mayChangeAttributes judges the call, and gets the place ready for it.
 func (w *worker) mayChangeAttributes(p *place) error {
 	c := &w.call
+	if w.Host != nil {
+		if judged, err := w.mayChangeAttributesOnHost(p); judged {
+			return err
+		}
+	}
 	if c.onOpenFile || p.mount == nil {
 		held := heldAccess(p.file)
 		switch {
-		case held == 0 && c.onOpenFile:
+		case held == 0 && c.onOpenFile && !w.caller.givesPaths:
 			return unix.EBADF
 		case p.mount != nil:
 		case w.isAnonymous(p):
@@ -141,7 +148,7 @@ func (w *worker) chmod(p *place) error {
 	switch {
 	case p.isLink():
 		return unix.EOPNOTSUPP
-	case w.call.onOpenFile && p.isDescriptor:
+	case w.call.onOpenFile && p.isDescriptor && !w.caller.givesPaths:
 		return unix.Fchmod(p.file, w.call.mode)
 	}
 	return unix.Fchmodat(w.ownFiles, strconv.Itoa(p.file), w.call.mode, 0)
@@ -212,6 +219,13 @@ func (w *worker) attributeIoctl(p *place) error {
 	const projectOffset, inheritFlag = 12, 0x20000000
 	if p.kind != unix.S_IFREG && !p.isDir() {
 		return unix.ENOTTY
+	}
+	if w.caller.givesPaths {
+		file, err := w.reopen(p.file, unix.O_RDONLY)
+		if err != nil {
+			return err
+		}
+		p.file = file
 	}
 	ioctl := func(request uint32, argument []byte) error {
 		return asError(unix.Syscall(unix.SYS_IOCTL, uintptr(p.file), uintptr(request), uintptr(unsafe.Pointer(&argument[0]))))

@@ -19,6 +19,8 @@ type caller struct {
 	proc, statusFile, pidfd int
 	// shared is true if pidfd is another thread's, of the same process.
 	shared bool
+	// givesPaths is true once file has had to return an O_PATH descriptor in place of a copy.
+	givesPaths bool
 	// users and groups are nil until they are needed.
 	users, groups idMap
 }
@@ -82,10 +84,28 @@ func (c *caller) program() string {
 }
 
 // file returns a copy of one of the caller's descriptors, or its current directory.
+// Where a container's filter refuses to copy one, as Docker's does, it has the same file but only as a path.
 func (c *caller) file(fd int) (int, error) {
 	if fd == unix.AT_FDCWD {
 		return c.open("cwd", unix.O_PATH)
 	}
+	if !c.givesPaths {
+		if copied, err := c.copyFile(fd); !isFiltered(err) {
+			return copied, err
+		}
+	}
+	held, err := c.open("fd/"+strconv.Itoa(fd), unix.O_PATH)
+	if c.givesPaths = err == nil; errors.Is(err, unix.ENOENT) {
+		return -1, unix.EBADF
+	}
+	return held, err
+}
+
+// isFiltered reports whether a syscall filter may have refused the call. The way through /proc checks the same rights.
+func isFiltered(err error) bool { return errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS) }
+
+// copyFile returns a copy of one of the caller's descriptors.
+func (c *caller) copyFile(fd int) (int, error) {
 	if c.pidfd >= 0 && (!c.shared || unix.Faccessat2(c.proc, "status", unix.F_OK, unix.AT_EACCESS) == nil) {
 		if copied, err := unix.PidfdGetfd(c.pidfd, fd, 0); !errors.Is(err, unix.ESRCH) {
 			return copied, err
@@ -137,8 +157,15 @@ func (s status) number(label string, column, base int) uint64 {
 	return value
 }
 
-// inSandbox is the column of NSpid and its like that is about the sandbox's PID namespace.
-const inSandbox = 1
+func (s status) has(label string) bool { return bytes.Contains(s, []byte("\n"+label+":\t")) }
+
+// inSandbox returns the column of NSpid and its like that is about the sandbox's PID namespace.
+func (s *Supervisor) inSandbox() int {
+	if s.Host != nil {
+		return 0
+	}
+	return 1
+}
 
 func (c *caller) status(buffer []byte) (status, error) {
 	if c.statusFile >= 0 {
@@ -165,7 +192,7 @@ func (c *caller) pendingSignals() (own, shared bool) {
 }
 
 // openThreadName opens the comm file of the thread in the caller's process that has an id in the sandbox.
-func (c *caller) openThreadName(id string, flags int) (int, error) {
+func (c *caller) openThreadName(id string, inSandbox, flags int) (int, error) {
 	threads, _ := os.ReadDir(c.path("task"))
 	for _, thread := range threads {
 		dir := c.path("task/" + thread.Name())
@@ -252,10 +279,25 @@ func (c *caller) read(address uint64, buffer []byte) error {
 	}
 	local, remote := unix.Iovec{Base: &buffer[0], Len: uint64(len(buffer))}, unix.RemoteIovec{Base: uintptr(address), Len: len(buffer)}
 	n, _, errno := unix.Syscall6(unix.SYS_PROCESS_VM_READV, uintptr(c.id), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
-	if errno != 0 {
+	if errno != 0 && isFiltered(errno) {
+		return c.readThroughProc(address, buffer)
+	} else if errno != 0 {
 		return errno
 	}
 	if int(n) < len(buffer) {
+		return unix.EFAULT
+	}
+	return nil
+}
+
+// readThroughProc opens the memory each time, since an open one stays with the program that the caller was then.
+func (c *caller) readThroughProc(address uint64, buffer []byte) error {
+	memory, err := c.open("mem", unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(memory)
+	if n, _ := unix.Pread(memory, buffer, int64(address)); n < len(buffer) {
 		return unix.EFAULT
 	}
 	return nil

@@ -181,6 +181,7 @@ func (w *worker) decode(f *form, n *notification) (err error) {
 		case 'u', 'U', 'V':
 			err = c.decodeTimes(from, arg, f.layout[i])
 		case 'i':
+			c.numbers[1] = arg
 			err = c.decodeData(from, arg, ioctlSize(uint32(c.numbers[0])))
 		case 'h':
 			err = c.decodeHow(from, arg, n.args[i+1])

@@ -43,10 +43,9 @@ func (w *worker) openControllingTerminal() (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	const stagesSession = 1
 	switch terminal := w.caller.terminal(); {
 	case terminal == 0:
-	case state.number("NSsid", inSandbox, 10) == stagesSession:
+	case state.number("NSsid", w.inSandbox(), 10) == uint64(w.stagePID):
 		return w.hold(w.stage.Open("/dev/tty", w.call.flags))
 	case unix.Major(terminal) == ptyMajor:
 		return w.hold(w.stage.Open("/dev/pts/"+strconv.Itoa(int(unix.Minor(terminal))), w.call.flags))

@@ -32,6 +32,10 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 	}
 	if s.Judges > Nothing {
 		rules = append(rules, closedRoutes()...)
+	}
+	if s.Host != nil {
+		rules = append(rules, s.configureHost(spec)...)
+	} else if s.Judges > Nothing {
 		s.unguarded = unguardedDirs(s.Policy)
 	}
 	rules = append(rules, noSecondListener)
@@ -54,9 +58,11 @@ func (s *Supervisor) judges(op operation) bool {
 	case opStat, opConnect:
 		return false
 	case opAccess:
-		return s.asks
+		return s.asks || s.Host != nil && s.Judges == Opens
 	case opExec:
 		return s.Judges == Opens
+	case opMkdir, opMknod, opSymlink, opLink, opRename, opRemove:
+		return s.Judges >= Writes
 	}
 	return s.Judges > Nothing
 }
@@ -80,8 +86,14 @@ func (s *Supervisor) traps(f *form) (rules []sysrule.Rule) {
 			rules = append(rules, onIoctl(known.request, sysrule.Notify, ""))
 		}
 		return rules
-	case f.op == opAccess:
+	case f.op == opAccess && s.Host == nil:
 		rule.Args = []sysrule.ArgCondition{{Index: strings.IndexByte(f.layout, 'm'), Mask: number(unix.W_OK), NotEquals: "0"}}
+	case f.op == opOpen && s.Judges == Attributes:
+		// Only the supervisor can open a terminal that the command has made, which programs do with this flag.
+		if flags < 0 {
+			return nil
+		}
+		rule.Args = []sysrule.ArgCondition{{Index: flags, Mask: number(unix.O_NOCTTY | unix.O_CREAT | unix.O_ACCMODE), Equals: number(unix.O_NOCTTY | unix.O_RDWR)}}
 	case f.op == opOpen && flags >= 0 && s.Judges == Writes:
 		rule.Args = []sysrule.ArgCondition{{Index: flags, Mask: number(writingFlags), NotEquals: "0"}}
 	case f.op == opOpen && flags >= 0:

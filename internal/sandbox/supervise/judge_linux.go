@@ -20,6 +20,13 @@ func (w *worker) look(p *place) policy.View {
 	if caseless := lookIn(w.caseless(), dir.caseless, p); isStricter(caseless, view) && w.ignoresCase(p) {
 		view = narrowed(view, caseless)
 	}
+	if w.Host == nil {
+		return view
+	}
+	view = w.onHost(view, p)
+	for _, alias := range p.aliases {
+		view = narrowed(view, w.onHost(withMounts(w.Policy.Look(alias)), &place{path: alias}))
+	}
 	return view
 }
 
@@ -142,7 +149,8 @@ func (w *worker) guardsLink(p *place) bool {
 // holdsGrant reports whether a grant at or under a path would be undone if the path moved, or led elsewhere.
 func (w *worker) holdsGrant(p *place) bool {
 	return slices.ContainsFunc(grantsUnder(w.Policy, p.path), func(g policy.ResolvedGrant) bool {
-		return g.Kind != policy.ReadWrite || g.Renames() || p.mount.view.Source == "" || w.Policy.Above(g.Path) == nil
+		return g.Kind != policy.ReadWrite || g.Renames() || w.Policy.Above(g.Path) == nil ||
+			w.Host == nil && p.mount.view.Source == "" || w.Host != nil && w.pinsGrant(g.Path)
 	})
 }
 

@@ -190,6 +190,9 @@ func (l *lookup) arrive(name string, slashed bool, entry fileInfo) (place, error
 		}
 		l.setPath(&p, paths.Rebase(p.path, p.mount.view.Path, p.mount.at), file, entry)
 	}
+	if l.Host != nil && entry.exists() && l.pinsGrant(p.path) {
+		p.attributes |= unix.STATX_ATTR_MOUNT_ROOT
+	}
 	return p, nil
 }
 

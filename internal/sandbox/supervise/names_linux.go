@@ -16,11 +16,34 @@ import (
 // It returns the status that it read that from.
 func (w *worker) adoptUmask() (status, error) {
 	state, err := w.caller.status(w.buffer[:])
-	if umask := int(state.number("Umask", 0, 8)); err == nil && umask != w.umask {
+	if umask := int(state.number("Umask", 0, 8)); w.sharedUmask >= 0 {
+		w.umask, w.call.mode = umask, w.call.mode&^uint32(umask)
+	} else if err == nil && umask != w.umask {
 		w.umask = umask
 		unix.Umask(umask)
 	}
 	return state, err
+}
+
+// lostMode returns the bits that a shared umask takes from a new file, and the caller's would have left.
+func (w *worker) lostMode() uint32 { return w.call.mode & uint32(max(w.sharedUmask, 0)) }
+
+// restoreMode gives those back to a file that has just been made.
+func (w *worker) restoreMode(fd int) {
+	var info unix.Stat_t
+	if w.lostMode() != 0 && unix.Fstat(fd, &info) == nil {
+		_ = unix.Fchmodat(w.ownFiles, strconv.Itoa(fd), info.Mode&^unix.S_IFMT|w.lostMode(), 0)
+	}
+}
+
+// made is restoreMode after a call that makes a name, and passes on its result.
+func (w *worker) made(p *place, result error) error {
+	if result == nil && w.lostMode() != 0 {
+		if fd, err := w.hold(w.openPath(p.dir, p.name, unix.O_NOFOLLOW, 0)); err == nil {
+			w.restoreMode(fd)
+		}
+	}
+	return result
 }
 
 // create serves mkdir, mknod and symlink.
@@ -47,12 +70,12 @@ func (w *worker) create() error {
 		if err := w.mayMake(&p, "make the directory", false); err != nil {
 			return err
 		}
-		return unix.Mkdirat(p.dir, p.spelled(), c.mode)
+		return w.made(&p, unix.Mkdirat(p.dir, p.spelled(), c.mode))
 	}
 	if err := w.mayMake(&p, "create", false); err != nil {
 		return err
 	}
-	return unix.Mknodat(p.dir, p.spelled(), c.mode, int(uint32(c.numbers[0])))
+	return w.made(&p, unix.Mknodat(p.dir, p.spelled(), c.mode, int(uint32(c.numbers[0]))))
 }
 
 func (w *worker) link() error {

@@ -185,7 +185,9 @@ func (w *worker) mountOf(fd int, info fileInfo, name string) *mount {
 		return nil
 	}
 	m := &mount{at: at, view: w.Policy.Look(at), system: system.Type}
-	if m.view.Source == "" {
+	if w.Host != nil {
+		m.view = policy.View{Path: at} // It is the host's, and no grant.
+	} else if m.view.Source == "" {
 		m.view = w.Policy.Follow(at)
 	}
 	if isCopy {
@@ -203,7 +205,7 @@ func (w *worker) mountOf(fd int, info fileInfo, name string) *mount {
 func (w *worker) mountPoint(root int, mountID uint64, name string) string {
 	for dir := range paths.Upward(name) {
 		if len(dir) < unix.PathMax {
-			if info := w.statPath(root, dir); info.mountID == mountID && info.isMountPoint() {
+			if info := w.statPath(root, dir); info.mountID == mountID && (info.isMountPoint() || dir == "/" && w.Host != nil) {
 				return dir
 			}
 		}

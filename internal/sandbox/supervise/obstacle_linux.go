@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +14,20 @@ import (
 
 // FindObstacle returns what would keep a supervisor in this process from working, or nil.
 // It takes three system calls, unless the process is itself under a syscall filter.
-func FindObstacle() *Obstacle {
+func FindObstacle() *Obstacle { return findObstacle(tryCalls) }
+
+// FindObstacleOnHost is [FindObstacle] for a supervisor with a [Host]. That needs fewer calls, but owns no user namespace.
+func FindObstacleOnHost() *Obstacle {
+	if self, err := os.Readlink("/proc/self"); err != nil || self != strconv.Itoa(os.Getpid()) {
+		return &Obstacle{"/proc does not show this process's own PID namespace", "mount a /proc that does"}
+	}
+	if yamaScope() == "2" && os.Geteuid() != 0 {
+		return &Obstacle{"kernel.yama.ptrace_scope is 2, which keeps the supervisor from reading the command's calls", "run: sudo sysctl kernel.yama.ptrace_scope=1"}
+	}
+	return findObstacle(tryListener)
+}
+
+func findObstacle(try func() error) *Obstacle {
 	if landlock := inner.KernelLandlock(); !landlock.SupportsSupervisor() {
 		return &Obstacle{landlock.Lack("5.19"), "use Linux 5.19 or later with Landlock enabled"}
 	}
@@ -31,7 +45,7 @@ func FindObstacle() *Obstacle {
 	// The trial leaves a filter on its thread, so it needs one that ends afterwards.
 	onUnprivilegedThread(func(err error) {
 		if err == nil {
-			err = tryCalls()
+			err = try()
 		}
 		found <- filterObstacle(err)
 	})
@@ -54,8 +68,7 @@ func filterObstacle(err error) *Obstacle {
 	}
 }
 
-// tryCalls makes the calls that a supervisor needs and an outer filter is likely to refuse.
-func tryCalls() error {
+func tryListener() error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return os.NewSyscallError("prctl", err)
 	}
@@ -64,8 +77,14 @@ func tryCalls() error {
 	if errno != 0 {
 		return os.NewSyscallError("seccomp", errno)
 	}
-	defer unix.Close(int(listener))
+	return unix.Close(int(listener))
+}
 
+// tryCalls makes the calls that a supervisor needs and an outer filter is likely to refuse.
+func tryCalls() error {
+	if err := tryListener(); err != nil {
+		return err
+	}
 	self, err := unix.PidfdOpen(unix.Getpid(), 0)
 	if err != nil {
 		return os.NewSyscallError("pidfd_open", err)

@@ -23,6 +23,9 @@ func (c *call) onlyReads() bool { return c.flags&writingFlags == 0 }
 // landlockDecides reports whether Landlock would refuse the open wherever the supervisor might, even if its arguments changed.
 func (w *worker) landlockDecides() bool {
 	c := &w.call
+	if w.Judges == Attributes {
+		return true
+	}
 	if c.flagsInMemory {
 		return w.Judges == Writes && w.landlock.RestrictsTruncation()
 	}
@@ -33,6 +36,11 @@ func (w *worker) open() error {
 	c := &w.call
 	switch {
 	case c.has(unix.O_PATH) && !c.flagsInMemory, c.onlyReads() && w.landlockDecides():
+		return errContinue
+	case w.Judges == Attributes:
+		if p, err := w.find(c.at, c.followsLast()); err == nil && w.isOwnTerminal(&p) {
+			return w.openExisting(&p)
+		}
 		return errContinue
 	case c.has(unix.O_CREAT | unix.O_DIRECTORY):
 		return unix.EINVAL
@@ -89,6 +97,7 @@ func (w *worker) openOrCreate() error {
 	} else if err != nil {
 		return err
 	}
+	w.restoreMode(fd)
 	if w.asks {
 		w.allowReadingBack(&p)
 	}
@@ -114,6 +123,7 @@ func (w *worker) openUnnamed(dir *place) error {
 	if err != nil {
 		return err
 	}
+	w.restoreMode(fd)
 	return w.give(fd)
 }
 
@@ -172,6 +182,8 @@ func (w *worker) mayOpen(p *place) error {
 		return w.mayReopen(p, needs)
 	}
 	switch view := w.look(p); {
+	case needs == ask.Read && w.isAbsent(p, view):
+		return unix.ENOENT
 	case view.Access == policy.NoAccess:
 		return unix.EACCES
 	case view.Asks() && p.kind != unix.S_IFREG && p.kind != unix.S_IFDIR && p.kind != unix.S_IFIFO:
@@ -196,7 +208,7 @@ func (w *worker) mayReopen(p *place, needs ask.Needs) error {
 	if w.isAnonymous(p) {
 		return nil
 	}
-	needs &^= heldAccess(p.file)
+	needs &^= heldAccess(p.file) | w.streamAccess(p.fileInfo)
 	for stream := 0; stream <= 2 && needs != 0; stream++ {
 		if fd, err := w.hold(w.caller.file(stream)); err == nil {
 			if info, _ := w.stat(fd, ""); info.sameFile(p.fileInfo) {

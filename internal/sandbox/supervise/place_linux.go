@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/sandbox/ask"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // place is what a call is about: a name in a directory, a file, or both.
@@ -151,5 +153,9 @@ func (w *worker) describe(fd int) (p place, err error) {
 		name = former
 	}
 	w.setPath(&p, name, fd, p.fileInfo)
+	// Without mounts a stream has a name like any other file, but the policy need not grant that.
+	if given := w.streamAccess(p.fileInfo); given != 0 && w.look(&p).Access < policy.CanWrite && (given&ask.Write != 0 || w.look(&p).Access == policy.NoAccess) {
+		p.mount = nil
+	}
 	return p, nil
 }

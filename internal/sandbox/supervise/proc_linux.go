@@ -19,12 +19,17 @@ const procDir = "/proc"
 // sandboxIDs returns the ids of the caller's process and thread in the sandbox.
 func (w *worker) sandboxIDs() (process, thread int) {
 	state, _ := w.caller.status(w.buffer[:])
-	return int(state.number("NStgid", inSandbox, 10)), int(state.number("NSpid", inSandbox, 10))
+	return int(state.number("NStgid", w.inSandbox(), 10)), int(state.number("NSpid", w.inSandbox(), 10))
 }
 
 func (w *worker) isCaller(id int) bool {
 	process, thread := w.sandboxIDs()
 	return id != 0 && (id == process || id == thread)
+}
+
+func (w *worker) isInSandbox(id int) bool {
+	inside, _ := inner.Descends(id, w.stagePID)
+	return inside
 }
 
 // crossInProc is [lookup.cross] for a link of /proc. The supervisor may look into processes
@@ -71,11 +76,13 @@ func (w *worker) openInProc(p *place) (int, error) {
 	switch {
 	case !paths.Within(p.path, procDir) && slices.ContainsFunc(paths.Split(p.path[len(p.mount.view.Path):]), isNumber):
 		return -1, unix.EACCES // a process of the host
+	case w.Host != nil && id != 0 && !isOwn && !w.isInSandbox(id):
+		return -1, unix.EACCES
 	case entry == "mem" && !isOwn && restrictsTracing() && !w.mayTrace(id):
 		return -1, unix.EACCES
 	case entry == "comm" && isOwn && !w.call.onlyReads():
 		// The sandbox's /proc is read-only, but this is how threads get their names.
-		return w.hold(w.caller.openThreadName(path.Base(path.Dir(p.path)), flags&unix.O_ACCMODE))
+		return w.hold(w.caller.openThreadName(path.Base(path.Dir(p.path)), w.inSandbox(), flags&unix.O_ACCMODE))
 	}
 	fd, err := w.hold(w.stage.Open(p.path, flags))
 	if errors.Is(err, unix.EACCES) && isOwn && w.call.onlyReads() {

@@ -34,7 +34,7 @@ func (w *worker) rename() error {
 	switch {
 	case before.Asks() != after.Asks() && len(grantsUnder(w.Policy, from.path)) > 0:
 		return unix.EBUSY // after EXDEV, mv would copy it and empty it
-	case before.Asks() != after.Asks(), !before.Asks() && fromDir.mountID != toDir.mountID:
+	case before.Asks() != after.Asks(), !before.Asks() && fromDir.mountID != toDir.mountID, w.isUnguarded(&from) != w.isUnguarded(&to):
 		// The kernel says this first, and mv then copies what it may.
 		return unix.EXDEV
 	case !from.exists(), !to.exists() && c.has(unix.RENAME_EXCHANGE):

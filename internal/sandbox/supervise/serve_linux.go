@@ -21,6 +21,8 @@ type worker struct {
 	mounts      map[uint64]*mount
 	directories map[string]*directory
 	umask       int
+	// sharedUmask is the process's umask, if this thread could not take one of its own, and otherwise -1.
+	sharedUmask int
 	opening     interruptibleOpen
 	// buffer takes what the kernel returns, and text the path of a system call.
 	buffer [statusSize]byte
@@ -42,6 +44,9 @@ func (s *Supervisor) work() (err error) {
 		return err
 	}
 	defer unix.Close(w.ownFiles)
+	if w.sharedUmask, err = takeUmask(); err != nil {
+		return err
+	}
 	defer w.closeCaches()
 	w.opening.worker = unix.Gettid()
 	s.pool.add(w)
@@ -144,6 +149,9 @@ func (w *worker) respond(n *notification) {
 func (w *worker) accept(n *notification) error {
 	if err := w.refuse(n); err != nil {
 		return err
+	}
+	if call, judged := w.processCalls[n.number]; judged {
+		return w.judgeProcessCall(call, n)
 	}
 	f := w.forms[n.number]
 	if f == nil {

@@ -25,6 +25,8 @@ type Config struct {
 	Judges Scope
 	// Sockets says which uses of sockets are judged.
 	Sockets Sockets
+	// Host is set if the sandbox has no namespaces. Judges must then be at least [ScopeOnHost].
+	Host *Host
 	// Answers is needed if the policy asks about files.
 	Answers *ask.Memory
 	// Observe, if set, is told of each attempt before it is made. It must be safe for concurrent use.
@@ -48,6 +50,9 @@ type Supervisor struct {
 	unguarded []string
 	// covered has the names in the sandbox under which a file of the host may be a mount point.
 	covered map[string][]string
+	// processCalls and streams are set only with a Host.
+	processCalls map[uint32]processCall
+	streams      []stream
 	// caseless is Policy for directories that do not tell upper case from lower.
 	caseless func() *policy.Resolved
 
@@ -60,6 +65,8 @@ type Supervisor struct {
 	// sandboxRoot is the root that the command started with, and chrooted is true once a process has tried to take another.
 	sandboxRoot int
 	chrooted    atomic.Bool
+	// stagePID is the stage's pid in the sandbox, and so also the command's first session.
+	stagePID int
 
 	pool pool
 	// names is held to make or remove a name, and exclusively to move one.
@@ -98,10 +105,10 @@ func (s *Supervisor) connect() {
 	defer close(s.connected)
 	s.recruit()
 	s.caseless()
-	fd, root, err := s.stage.Listener()
+	fd, root, stage, err := s.stage.Listener()
 	switch {
 	case err == nil:
-		s.listener, s.sandboxRoot = listener(fd), root
+		s.listener, s.sandboxRoot, s.stagePID = listener(fd), root, stage
 		s.listener.wakeInPlace()
 		s.pool.running.Go(s.watchWorkers)
 	case !errors.Is(err, io.EOF): // after which the runner says why the sandbox did not start

@@ -2,12 +2,13 @@ package supervise
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 
 	"golang.org/x/sys/unix"
 )
 
-// onUnprivilegedThread runs work on a new thread that has a umask of its own, and no more
+// onUnprivilegedThread runs work on a new thread that has no more
 // right to files than the command. The thread ends with it.
 func onUnprivilegedThread(work func(setup error)) {
 	go func() {
@@ -24,10 +25,17 @@ func onUnprivilegedThread(work func(setup error)) {
 	}()
 }
 
-func dropPrivileges() error {
-	if err := unix.Unshare(unix.CLONE_FS); err != nil {
-		return fmt.Errorf("cannot take a umask of its own: %w", err)
+// takeUmask gives this thread a umask of its own, and returns -1. Where a
+// container's filter refuses that, as Docker's does, it returns the process's.
+func takeUmask() (shared int, err error) {
+	if unix.Unshare(unix.CLONE_FS) == nil {
+		return -1, nil
 	}
+	state, err := os.ReadFile("/proc/self/status")
+	return int(status(state).number("Umask", 0, 8)), err
+}
+
+func dropPrivileges() error {
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	var held [2]unix.CapUserData
 	if err := unix.Capget(&header, &held[0]); err != nil {
