@@ -35,7 +35,7 @@ test-suites:
 # Real kernels, under QEMU. CONTRIBUTING.md explains the variables, which go as typed.
 test-vm:
 	@sh scripts/install-packages.sh $(VM_PACKAGES)
-	@go test ./internal/testenv/vm -v -count 1 -timeout 0 -run '^TestGuest$$/^$(or $(GUEST),.*)$$' \
+	@go test ./internal/testenv/vm -v -count 1 -timeout 0 -run '^TestGuest$$/^($(or $(GUEST),.*))$$' \
 		-vm -place '$(PLACE)' -package '$(PKG)' -tests '$(value RUN)' -script '$(abspath $(SCRIPT))'
 
 lint:

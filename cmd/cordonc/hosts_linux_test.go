@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"net"
@@ -126,7 +127,10 @@ func TestCommonUsesWorkOrAreRefusedWithARemedy(t *testing.T) {
 	p := callersProject(t, "git", "curl")
 	row := "| " + *hostRow + " |"
 	for _, u := range uses {
-		row += " " + u.outcome(newProject(t, p.user)) + " |"
+		fresh := newProject(t, p.user)
+		// An emulator translates each copy of a program anew.
+		p.must(errors.Join(os.Remove(fresh.path("cordonc")), os.Link(p.path("cordonc"), fresh.path("cordonc"))))
+		row += " " + u.outcome(fresh) + " |"
 	}
 	page, err := os.ReadFile("../../docs/running.md")
 	if p.must(err); *hostRow != "" && !strings.Contains(string(page), "\n"+row+"\n") {

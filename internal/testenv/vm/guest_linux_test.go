@@ -67,7 +67,7 @@ func (g guest) boot(ctx context.Context, t *testing.T, image, job string) *bufio
 		"-machine", machine, "-accel", accelerator, "-cpu", cpu, "-smp", cores, "-m", "3G",
 		"-drive", "if=none,id=root,"+drive(image+"/root.img"), "-device", "nvme,drive=root,serial=root",
 		"-drive", "if=virtio,"+drive(job), "-kernel", image+"/vmlinuz",
-		"-append", "console="+console+" root=/dev/nvme0n1 rootwait rw panic=-1 quiet loglevel=1 mitigations=off cryptomgr.notests"+
+		"-append", "console="+console+" root=/dev/nvme0n1 rootwait rw panic=-1 quiet loglevel=1 mitigations=off norandmaps cryptomgr.notests"+
 			" systemd.getty_auto=no systemd.mask=serial-getty@"+console+".service systemd.show_status=no init=/bin/sh -- -c"+
 			` "/sbin/modprobe -a virtio_pci virtio_blk; busybox mount -t devtmpfs dev /dev; mkdir -p /opt/job;`+
 			` busybox mount -t ext4 /dev/vda /opt/job; exec sh /opt/job/boot.sh"`)

@@ -36,39 +36,35 @@ func tests(place, pkg, pattern string, flags ...string) step {
 // hostRow checks the row of docs/running.md's table of hosts that starts with the label.
 func hostRow(place, label string) step { return tests(place, command, "CommonUses", "-host="+label) }
 
-func everything(label string, more ...step) []step {
-	return append([]step{
-		tests("root", runner, "."),
-		tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10"),
-		tests("user", conformance, "LiveTrees", "-cases=20"),
-		tests("user", runner, "Limit|Cgroup"),
-		hostRow("user", label),
-	}, more...)
-}
+// runnerTests leaves out the pretended kernels, and the subtests that match skip. The guests share out
+// the pairs of backend and user, because each takes minutes without KVM.
+func runnerTests(skip string) step { return tests("root", runner, ".", "-test.skip=/abi|"+skip) }
+
+var (
+	agreement = tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10")
+	limits    = tests("user", runner, "MemoryLimit|ProcessLimit|Cgroup")
+	pages     = tests("user", command, "^Test(Readme|RunningPage|AskPage)$")
+	underCrun = tests("crun", runner, "(ExitStatus|NoPrivileges|HostSockets|DeniedNames|MemoryLimit|LeavesNothing)/oci")
+)
 
 var guests = []guest{
 	// Debian 11's own bubblewrap and runc are too old. With Debian 12's, this is much like Ubuntu 22.04.
-	{"5.10", "bookworm", "bullseye", "amd64", everything("Linux 5.10")},
-	{"6.1", "bookworm", "bookworm", "amd64", everything("Linux 6.1",
-		tests("user", command, "^Test(Readme|RunningPage|AskPage)$"),
-		tests("crun", runner, "./oci"),
-		hostRow("docker", "Docker"),
-		hostRow("podman", "Podman"),
-	)},
-	{"6.12", "trixie", "trixie", "amd64", everything("Linux 6.12",
-		tests("user", command, "^Test(Readme|RunningPage|AskPage)$"),
-		tests("crun", runner, "./oci"),
+	{"5.10", "bookworm", "bullseye", "amd64", []step{
+		hostRow("user", "Linux 5.10"), runnerTests("/bwrap/root"), agreement, limits,
+	}},
+	{"6.1", "bookworm", "bookworm", "amd64", []step{
+		hostRow("user", "Linux 6.1"), hostRow("docker", "Docker"), hostRow("podman", "Podman"),
+		pages, runnerTests("/bwrap/root|/oci/unprivileged"), agreement, limits, underCrun,
+		tests("user", conformance, "LiveTrees", "-cases=20"),
+	}},
+	{"6.12", "trixie", "trixie", "amd64", []step{
+		hostRow("user", "Linux 6.12"), hostRow("docker", "Docker"), hostRow("podman", "Podman"), hostRow("no-userns", "No user namespaces"),
+		pages, runnerTests("/bwrap/unprivileged|/oci/root"), agreement, limits, underCrun,
 		tests("crun", conformance, "SandboxesAgree/oci", "-cases=10"),
-		hostRow("docker", "Docker"),
-		hostRow("podman", "Podman"),
-		hostRow("no-userns", "no user namespaces"),
 		hostRow("yama3", "Yama at 3"),
-	)},
+	}},
 	{"arm64", "bookworm", "bookworm", "arm64", []step{
-		tests("root", runner, "./bwrap/unprivileged"),
-		tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10"),
-		tests("root", command, "^TestReadme$"),
-		hostRow("root", "Linux 6.1"),
+		hostRow("root", "Linux 6.1"), tests("root", command, "^TestReadme$"), runnerTests("/bwrap/root|/oci"), agreement,
 	}},
 }
 
