@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 
@@ -110,6 +111,10 @@ func provideStage(plan *enforce.Plan, landlock inner.Landlock, files *launcherFi
 	const self = "/proc/self/exe"
 	showsRoot := hasStep(plan, enforce.Bind, "/")
 	if !hasStep(plan, enforce.Proc, "/proc") && !showsRoot {
+		if unix.CloseRange(math.MaxInt32, math.MaxInt32, unix.CLOSE_RANGE_CLOEXEC) != nil {
+			return "", setupError("do not deny /proc, which shows only the sandbox's own processes",
+				"before Linux 5.11, inherited descriptors can be closed only with /proc in the sandbox")
+		}
 		// With no /proc, a descriptor has no path.
 		binary, err := os.Executable()
 		plan.Steps = append(plan.Steps, enforce.Step{Op: enforce.Bind, Path: "/.cordonc", Source: binary, Builtin: true})

@@ -3,12 +3,15 @@ package run_test
 import (
 	"bytes"
 	"crypto/rand"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
@@ -156,6 +159,10 @@ func TestSandboxWithoutProc(t *testing.T) {
 	t.Parallel()
 	s := callersSandbox(t)
 	s.Policy = s.Policy.Deny("/proc")
+	if unix.CloseRange(math.MaxInt32, math.MaxInt32, unix.CLOSE_RANGE_CLOEXEC) != nil {
+		s.expect(s.sh("echo ran"), 125, "before Linux 5.11.*do not deny /proc")
+		return
+	}
 	s.expect(s.sh("test ! -e /proc/self && test ! -w /.cordonc && echo ran"), 0, "^ran\n$")
 }
 

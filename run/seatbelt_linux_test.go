@@ -67,7 +67,8 @@ func TestSeatbeltTerminal(t *testing.T) {
 	s, record := macSandbox(t)
 	c := s.shell()
 	before := c.modes()
-	c.press("$RUN sh -c 'tty; cat'\n")
+	// A shell cannot stop while it waits in vfork, so Ctrl-Z must not meet one.
+	c.press("$RUN sh -c 'name=$(tty); echo $name; exec cat'\n")
 	c.await("/dev/pts/")
 	c.press("\x1a")
 	c.await("Stopped")

@@ -15,6 +15,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -48,6 +49,9 @@ func actAsRunner() {
 }
 
 func (r rig) runner(planned *enforce.Plan, dir, argument string) *exec.Cmd {
+	if landlock := inner.KernelLandlock(); !landlock.SupportsSupervisor() {
+		testenv.Unavailable(r, "%s", landlock.Lack("5.19"))
+	}
 	text, err := json.Marshal(request{planned.Policy, r.baseline, run.Backend(r.target), r.search, argument})
 	r.check(err)
 	r.check(os.WriteFile(path.Join(dir, runRequest), text, 0o644))

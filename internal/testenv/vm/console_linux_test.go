@@ -29,6 +29,9 @@ func follow(t *testing.T, s step, console *bufio.Scanner, count tally) {
 				verdict = "FAIL"
 				t.Fail()
 			}
+			if status != "0" && status != "1" && current != "" {
+				fmt.Fprintf(t.Output(), "status %s during %s\n", status, current)
+			}
 			if s.pkg == "" {
 				count[verdict]++
 			}
