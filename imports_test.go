@@ -40,7 +40,7 @@ var layers = []struct{ name, uses, packages string }{
 	{"command", "base policy analysis emitters sandbox files language lint pipeline guards", `cmd/cordonc examples/library
 		internal/cli/annotate internal/cli/doctor internal/cli/learn internal/cli/render internal/cli/starter`},
 	{"tests", "base policy language", `bench internal/syscalls/generate internal/testenv internal/testenv/compat
-		internal/testenv/conformance internal/testenv/seatbelt internal/testenv/seccomptest internal/testenv/vm`},
+		internal/testenv/conformance internal/testenv/oldkernel internal/testenv/seatbelt internal/testenv/seccomptest internal/testenv/vm`},
 }
 
 // libraries has the large dependencies, and the only layers that may import each.
