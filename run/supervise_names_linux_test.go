@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"testing"
 
 	"github.com/cordonc/cordonc/internal/testenv"
@@ -87,4 +88,27 @@ func TestTheProxyLeavesDescriptorsForFiles(t *testing.T) {
 	port := hostServer(t)
 	s.Policy = s.Policy.Deny("**/.env").WithAllowHosts(fmt.Sprint("127.0.0.1:", port))
 	s.expect(s.outside("sh", append([]string{"-c", `ulimit -n 1024; exec "$RUN" "$@"`, "sh"}, s.python("crowd", fmt.Sprint(port))...)...), 0, "^ok\n$")
+}
+
+func TestTwoSandboxesCannotRaceToAProtectedName(t *testing.T) {
+	s := oneSandbox(t)
+	s.prepare("mkdir x")
+	s.Policy = s.Policy.WithDenyWrite(s.dir + "/site/hooks")
+	var commands []*exec.Cmd
+	var inputs []io.Writer
+	var outputs []*transcript
+	for _, role := range []string{"move", "fill"} {
+		cmd := s.command(s.python("neighbours", role)...)
+		output, input := s.start(cmd)
+		output.await("ready")
+		commands, inputs, outputs = append(commands, cmd), append(inputs, input), append(outputs, output)
+	}
+	for _, input := range inputs {
+		must(io.WriteString(input, "\n"))
+	}
+	for i, cmd := range commands {
+		if err := cmd.Wait(); err != nil {
+			t.Errorf("%v: %s", err, outputs[i])
+		}
+	}
 }

@@ -13,7 +13,7 @@
 //  4. It makes the call on what it holds, with the command's umask and no capabilities.
 //
 // No rename may take a file out of a protection or into one. So an existing file needs no lock
-// between steps 3 and 4, and a new name only has to keep renames out.
+// between steps 3 and 4, and a new name only has to keep renames out, those of other sandboxes too.
 //
 // The kernel judges an open under /proc, and of most devices, by who makes it. Those are left to the
 // inner stage, which has the command's namespaces and credentials.

@@ -99,7 +99,7 @@ func (w *worker) ignoresCase(p *place) bool {
 		unix.EXT4_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.BCACHEFS_SUPER_MAGIC,
 		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, unix.PROC_SUPER_MAGIC, unix.SYSFS_MAGIC, unix.SQUASHFS_MAGIC, unix.EROFS_SUPER_MAGIC_V1,
 	}
-	if !slices.Contains(exact, p.mount.system) {
+	if p.mount == nil || !slices.Contains(exact, p.mount.system) {
 		return true
 	}
 	for dir := range paths.Upward(paths.Parent(p.path)) {
@@ -166,6 +166,11 @@ func (w *worker) mayMake(p *place, action string, isLink bool) error {
 		return unix.EACCES
 	case view.Asks() && isLink && leadsToGrant(w.Policy, p.path):
 		return unix.EACCES
+	}
+	if view.Access == policy.CanWrite {
+		if err := w.turnToMake(p, view); err != nil {
+			return err
+		}
 	}
 	return w.mayChange(p, view, action, ask.Write)
 }

@@ -159,9 +159,8 @@ func (l *lookup) here() (p place, err error) {
 	if !p.isDir() {
 		return p, unix.ENOTDIR
 	}
-	name, err := l.nameOfDir(l.at)
-	if err == nil {
-		l.setPath(&p, name, l.at, p.fileInfo)
+	if p.dirName, err = l.nameOfDir(l.at); err == nil {
+		l.setPath(&p, p.dirName, l.at, p.fileInfo)
 	}
 	return p, err
 }

@@ -18,6 +18,8 @@ type place struct {
 	// dir is -1, and name empty, if only the file is held. name is "." or ".." for a path that ends so.
 	dir  int
 	name string
+	// dirName is the kernel's name for dir at the time of the lookup.
+	dirName string
 	// slash is "/" if the path ended in one, and so has to be a directory.
 	slash string
 	// file is -1 until the place is pinned. isDescriptor is true if a descriptor led to it, and no name.

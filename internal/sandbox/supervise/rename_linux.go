@@ -44,6 +44,9 @@ func (w *worker) rename() error {
 	case !from.isEntry() || !to.isEntry() || w.isMountedOn(&from, before) || w.isMountedOn(&to, after):
 		return unix.EBUSY
 	}
+	if err := w.turnToMove(&from, &to, before, after); err != nil {
+		return err
+	}
 	if err := w.mayMove(&from, &to, before, after); err != nil {
 		return err
 	}
@@ -113,9 +116,7 @@ func keepSettings(at policy.RuleCursor, parent int, name string, depth int) erro
 		return keepSettings(inside, dir, entry.Name(), depth+1)
 	})
 	// The command can have hidden settings only in a directory whose mode it can change.
-	var info unix.Stat_t
-	if errors.Is(err, unix.EACCES) && unix.Fstatat(parent, name, &info, unix.AT_SYMLINK_NOFOLLOW) == nil &&
-		int(info.Uid) != os.Getuid() && unix.Faccessat(parent, name, unix.R_OK|unix.X_OK, unix.AT_EACCESS) != nil {
+	if errors.Is(err, unix.EACCES) && isOthers(parent, name) {
 		return nil
 	}
 	return err
