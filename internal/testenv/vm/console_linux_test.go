@@ -18,11 +18,22 @@ var (
 	verdictLine = regexp.MustCompile(`^( *)--- (PASS|FAIL|SKIP): (\S+)`)
 )
 
+func awaitBoot(t *testing.T, console *bufio.Scanner) {
+	var log strings.Builder
+	for console.Scan() {
+		if console.Text() == booted {
+			return
+		}
+		log.WriteString(console.Text() + "\n")
+	}
+	t.Fatalf("the guest did not boot:\n%s", &log)
+}
+
 // follow reads a step's output to its end, and shows all of a script's and that of the tests that fail.
 func follow(t *testing.T, s step, console *bufio.Scanner, count tally) {
 	start, logs, current := time.Now(), map[string]string{}, ""
 	for console.Scan() {
-		line := strings.TrimRight(console.Text(), "\r")
+		line := console.Text()
 		if status, ended := strings.CutPrefix(line, endOfStep); ended {
 			verdict := "PASS"
 			if status != "0" {

@@ -11,8 +11,12 @@ import (
 
 const checkout = "../../.."
 
-// endOfStep starts the line on which the guest gives a step's exit status.
-const endOfStep = "end of step: "
+const (
+	// booted is the guest's line before its first step.
+	booted = "booted"
+	// endOfStep starts the line on which the guest gives a step's exit status.
+	endOfStep = "end of step: "
+)
 
 // step is one program that a guest runs in one place, as testdata/bin/in-place names them.
 type step struct {
@@ -54,6 +58,7 @@ func packJob(t *testing.T, dir, arch string, steps []step) string {
 	build(dir+"/bin/cordonc", "cmd/cordonc", "build")
 
 	var script strings.Builder
+	script.WriteString("echo; echo " + booted + "\n")
 	for _, s := range steps {
 		if s.pkg != "" {
 			build(dir+"/"+filepath.Base(s.pkg)+".test", s.pkg, "test", "-c", "-vet=off")

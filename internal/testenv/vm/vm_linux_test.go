@@ -120,6 +120,7 @@ func TestGuest(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()
 			console := g.boot(ctx, t, image, job)
+			awaitBoot(t, console)
 			for _, s := range steps {
 				follow(t, s, console, count)
 			}
