@@ -154,6 +154,7 @@ func (s *session) launch() (err error) {
 	if err := s.launcher.Start(); err != nil {
 		return setupError("", "cannot start the sandbox: %v", err).asUnusable(err.Error())
 	}
+	s.janitor.AwaitLauncher(s.launcher.Process.Pid)
 	s.files.closeHandedOver()
 	return nil
 }

@@ -41,6 +41,8 @@ func init() { reexec.Janitor.Main(serve) }
 type Task struct {
 	// Tree is a directory to remove with all that it holds.
 	Tree string
+	// Launcher is a process that has to end before any tree is removed. crun would make its directory again.
+	Launcher int
 	// Cgroup is a control group to remove once it is empty.
 	Cgroup string
 	// Modes are those of the terminal, to put back if the runner left it raw.
@@ -59,6 +61,7 @@ type Janitor struct {
 	process *exec.Cmd
 	tasks   io.WriteCloser
 	stderr  bytes.Buffer
+	hasTree bool
 }
 
 // Add records a task. Tasks are carried out last first.
@@ -68,7 +71,15 @@ func (j *Janitor) Add(task Task) error {
 			return fmt.Errorf("cannot start the process that cleans up after the run: %w", err)
 		}
 	}
+	j.hasTree = j.hasTree || task.Tree != ""
 	return json.NewEncoder(j.tasks).Encode(task)
+}
+
+// AwaitLauncher has the removal of the trees added so far wait for a process to end.
+func (j *Janitor) AwaitLauncher(pid int) {
+	if j.hasTree {
+		_ = j.Add(Task{Launcher: pid})
+	}
 }
 
 func (j *Janitor) start() (err error) {
@@ -116,7 +127,12 @@ func serve() (status int) {
 		tasks = append(slices.DeleteFunc(tasks, task.replaces), task)
 	}
 	var failures error
+	launcher := 0
 	for _, task := range slices.Backward(tasks) {
+		if launcher = max(launcher, task.Launcher); task.Tree != "" {
+			awaitExit(launcher)
+			launcher = 0
+		}
 		failures = errors.Join(failures, task.undo())
 	}
 	if failures != nil {
@@ -144,6 +160,12 @@ func (t Task) undo() error {
 		t.Question.EndQuestion(terminalFD)
 	}
 	return nil
+}
+
+func awaitExit(pid int) {
+	for deadline := time.Now().Add(exitTimeout); pid != 0 && syscall.Kill(pid, 0) == nil && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 // retryWhileBusy repeats a removal while processes that are being killed are in its way.
