@@ -26,7 +26,7 @@ type node struct {
 	// wild has the edges with a "*", by the text around the stars: {"id_", ".pub"} for "id_*.pub".
 	// shapes lists the lengths of those texts, so a name takes one map lookup for each shape.
 	wild   map[affixes][]wildEdge
-	shapes []affixLengths
+	shapes []affixShape
 	// wildNamed holds the same edges by their whole name. mostEdges is the length of the longest list in wild.
 	wildNamed map[string]*node
 	mostEdges int
@@ -46,13 +46,31 @@ type node struct {
 }
 
 type (
-	affixes      struct{ prefix, suffix string }
-	affixLengths struct{ prefix, suffix int }
-	wildEdge     struct {
+	affixes  struct{ prefix, suffix string }
+	wildEdge struct {
 		name string
 		to   *node
 	}
 )
+
+// affixShape stands for all affixes of the same lengths.
+type affixShape struct {
+	prefix, suffix int
+	// hashes has the bit of each. It is a Bloom filter, which spares most names the map lookup.
+	hashes uint64
+}
+
+// bit hashes the outermost bytes.
+func (a affixes) bit() uint64 {
+	var hash byte
+	if a.prefix != "" {
+		hash = a.prefix[0]
+	}
+	if a.suffix != "" {
+		hash += 3 * a.suffix[len(a.suffix)-1]
+	}
+	return 1 << (hash % 64)
+}
 
 // groupSet has a bit for each group of rules. Late groups share the last bit.
 type groupSet uint64
@@ -130,9 +148,11 @@ func (n *node) patternChild(name string) *node {
 	if n.wild == nil {
 		n.wild, n.wildNamed = map[affixes][]wildEdge{}, map[string]*node{}
 	}
-	if shape := (affixLengths{len(ends.prefix), len(ends.suffix)}); !slices.Contains(n.shapes, shape) {
-		n.shapes = append(n.shapes, shape)
+	shape := slices.IndexFunc(n.shapes, func(s affixShape) bool { return s.prefix == len(ends.prefix) && s.suffix == len(ends.suffix) })
+	if shape < 0 {
+		shape, n.shapes = len(n.shapes), append(n.shapes, affixShape{prefix: len(ends.prefix), suffix: len(ends.suffix)})
 	}
+	n.shapes[shape].hashes |= ends.bit()
 	edge := wildEdge{name: name, to: &node{}}
 	n.wild[ends] = append(n.wild[ends], edge)
 	n.wildNamed[name], n.mostEdges = edge.to, max(n.mostEdges, len(n.wild[ends]))
@@ -149,7 +169,11 @@ func (n *node) follow(name string, reached []*node) []*node {
 		if end < shape.prefix {
 			continue
 		}
-		for _, edge := range n.wild[affixes{name[:shape.prefix], name[end:]}] {
+		ends := affixes{name[:shape.prefix], name[end:]}
+		if shape.hashes&ends.bit() == 0 {
+			continue
+		}
+		for _, edge := range n.wild[ends] {
 			if paths.MatchName(edge.name, name) {
 				reached = append(reached, edge.to)
 			}
