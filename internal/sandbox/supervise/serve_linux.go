@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,6 +25,7 @@ type worker struct {
 	// sharedUmask is the process's umask, if this thread could not take one of its own, and otherwise -1.
 	sharedUmask int
 	opening     interruptibleOpen
+	yielded     time.Time
 	// buffer takes what the kernel returns, and text the path of a system call.
 	buffer [statusSize]byte
 	text   [unix.PathMax + 1]byte
@@ -56,17 +58,14 @@ func (s *Supervisor) work() (err error) {
 	}
 
 	var n notification
-	for turn := 1; ; turn++ {
-		// A goroutine that goes 10 ms without yielding sets Go's monitor thread polling every 20 µs.
-		if turn%128 == 0 {
-			runtime.Gosched()
-		}
+	for {
 		s.pool.listening.Add(1)
 		err := s.listener.receive(&n)
 		s.pool.listening.Add(-1)
 		switch {
 		case err == nil:
 			s.noteCall(n.thread)
+			w.yieldIfDue()
 			w.respond(&n)
 		case !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.ENOENT): // ENOENT is a call that a signal has taken back
 			return err
@@ -82,6 +81,15 @@ func (s *Supervisor) work() (err error) {
 				return nil
 			}
 		}
+	}
+}
+
+// yieldIfDue keeps Go's monitor thread asleep, which polls every 20 µs once a goroutine has gone 10 ms without yielding.
+// The worker must hold a call meanwhile: a signal cannot fail that one, but it can fail one that has yet to be received.
+func (w *worker) yieldIfDue() {
+	if time.Since(w.yielded) > 7*time.Millisecond {
+		runtime.Gosched()
+		w.yielded = time.Now()
 	}
 }
 
