@@ -105,10 +105,16 @@ func writeTo(b *testing.B, dir, name, text string) {
 // fileTree returns a directory of small files, 25 to a directory. It is made once for each size.
 func fileTree(b *testing.B, files int) string {
 	b.Helper()
-	dir := filepath.Join(scratch, fmt.Sprint("tree-", files))
+	return filledTree(b, "tree", files, func(int) string { return "text\n" })
+}
+
+// filledTree is fileTree with a text for each file. It is made once for each name and size.
+func filledTree(b *testing.B, name string, files int, text func(file int) string) string {
+	b.Helper()
+	dir := filepath.Join(scratch, fmt.Sprint(name, "-", files))
 	if _, err := os.Stat(dir); err != nil {
 		for i := range files {
-			writeTo(b, dir, fmt.Sprintf("pkg%d/mod%d/file%d.txt", i/1000, i/25, i), "text\n")
+			writeTo(b, dir, fmt.Sprintf("pkg%d/mod%d/file%d.txt", i/1000, i/25, i), text(i))
 		}
 	}
 	return dir

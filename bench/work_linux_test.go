@@ -10,22 +10,58 @@ import (
 	"github.com/cordonc/cordonc/internal/testenv"
 )
 
-// raceWork times a script under the policy that init writes for a directory, and with no sandbox.
-// The setup runs first, outside. Both have a home directory of their own, so neither finds a cache of the user's.
+// project is a repository with the policy that init writes for it.
+type project struct {
+	dir string
+	// inHome starts a command with a home directory of its own, so that it finds no cache of the user's.
+	inHome []string
+}
+
+// newProject runs a setup script in a directory, and then init.
+func newProject(b *testing.B, dir, setup string) project {
+	b.Helper()
+	testenv.Tool(b, "bwrap")
+	// Rustup finds its toolchains by the real home. A sandbox would not get the other two variables.
+	const enter = `export RUSTUP_HOME="${RUSTUP_HOME:-$HOME/.rustup}" HOME="$0"; unset XDG_CACHE_HOME PYTHONDONTWRITEBYTECODE; exec "$@"`
+	p := project{dir, []string{"sh", "-c", enter, testenv.Dir(b)}}
+	p.output(b, p.native("sh", "-ec", setup+"\n"+`git init -q; "$0" init`, binary(b)))
+	return p
+}
+
+func (p project) native(command ...string) contender {
+	return contender{name: "native", args: slices.Concat(p.inHome, command)}
+}
+
+func (p project) sandboxed(b *testing.B, command ...string) contender {
+	return contender{name: "cordonc", args: slices.Concat(p.inHome, sandboxed(b, "", "policy.hcl", command...).args)}
+}
+
+// output runs a contender once, and returns what it printed.
+func (p project) output(b *testing.B, c contender) string {
+	b.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command(c.args[0], c.args[1:]...)
+	cmd.Dir, cmd.Stderr = p.dir, &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		b.Fatalf("%s: %v\n%s", c.name, err, &stderr)
+	}
+	return string(output)
+}
+
+// race times a command in the sandbox and with none.
+func (p project) race(b *testing.B, command ...string) {
+	b.Helper()
+	race(b, p.dir, p.sandboxed(b, command...), p.native(command...))
+}
+
+// raceWork times a script in a new project, after a first run of each contender has filled its caches.
 func raceWork(b *testing.B, dir, setup, script string) {
 	b.Helper()
-	// Rustup finds its toolchains by the real home.
-	const enter = `export RUSTUP_HOME="${RUSTUP_HOME:-$HOME/.rustup}" HOME="$0"; unset XDG_CACHE_HOME; exec "$@"`
-	inHome := []string{"sh", "-c", enter, testenv.Dir(b)}
-	prepare := exec.Command("sh", append(inHome[1:], "sh", "-ec", setup+"\n"+`git init -q; "$0" init`, binary(b))...)
-	prepare.Dir = dir
-	if output, err := prepare.CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, output)
-	}
-	command := []string{"sh", "-ec", script}
-	inside, native := sandboxed(b, "cordonc", "policy.hcl", command...), contender{name: "native", args: command}
-	inside.args, native.args = slices.Concat(inHome, inside.args), slices.Concat(inHome, native.args)
-	race(b, dir, inside, native)
+	p, command := newProject(b, dir, setup), []string{"sh", "-ec", script}
+	p.output(b, p.sandboxed(b, command...))
+	p.output(b, p.native(command...))
+	p.race(b, command...)
 }
 
 // numbered repeats a text, with each # replaced by the count so far.
@@ -35,11 +71,6 @@ func numbered(text string, count int) string {
 		out.WriteString(strings.ReplaceAll(text, "#", fmt.Sprint(i)))
 	}
 	return out.String()
-}
-
-func BenchmarkWorkRipgrep(b *testing.B) {
-	testenv.Tool(b, "rg")
-	raceWork(b, testenv.Dir(b), "cp -r "+fileTree(b, supervisedFiles)+"/. .", "rg -c text .")
 }
 
 // BenchmarkWorkNpmCI installs 100 packages of 30 files, which is about what packages hold on average.
@@ -72,7 +103,7 @@ func BenchmarkWorkGoBuild(b *testing.B) {
 	for i := range packages {
 		writeTo(b, dir, fmt.Sprintf("part%d/part.go", i), fmt.Sprintf("package part%d\n", i)+numbered("func F#(x int) int { return x*x + # }\n", 100))
 	}
-	raceWork(b, dir, "", `rm -rf app cache; GOCACHE="$PWD/cache" GOFLAGS= CGO_ENABLED=0 GOTOOLCHAIN=local go build -o app`)
+	newProject(b, dir, "").race(b, "sh", "-ec", `rm -rf app cache; GOCACHE="$PWD/cache" GOFLAGS= CGO_ENABLED=0 GOTOOLCHAIN=local go build -o app`)
 }
 
 func BenchmarkWorkCargoBuild(b *testing.B) {
@@ -100,7 +131,5 @@ func BenchmarkWorkPytest(b *testing.B) {
 			numbered("def test_f#():\n    assert part.f#(1) == 1 + #\n", 18)+
 			numbered("def test_file#(tmp_path):\n    (tmp_path / 'a').write_text('#')\n    assert (tmp_path / 'a').read_text() == '#'\n", 2))
 	}
-	// The first run compiles the sources for both.
-	const pytest = "pytest-3 -q --basetemp=.pytest_tmp"
-	raceWork(b, dir, pytest, pytest)
+	raceWork(b, dir, "", "pytest-3 -q --basetemp=.pytest_tmp")
 }
