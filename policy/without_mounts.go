@@ -15,7 +15,7 @@ func (r *Resolved) WithoutMounts(staysPrivate func(ResolvedGrant) bool) *Resolve
 		case g.Renames():
 			g.Path, g.Links, changed = g.Source, g.SourceLinks, true
 		case g.Kind == Tmpfs && !staysPrivate(*g):
-			g.Kind, g.Source, g.Ensure, changed = ReadWrite, g.Path, true, true
+			g.Kind, g.Source, g.Optional, changed = ReadWrite, g.Path, true, true
 		}
 	}
 	if !changed {

@@ -38,6 +38,8 @@ type request struct {
 	Backend    run.Backend
 	AcceptGaps []string
 	OS         host.OS
+	// InContainer has the runner refused what a default container is.
+	InContainer bool
 }
 
 // runnerBinary is a copy of the test binary that every user can execute.
@@ -67,6 +69,9 @@ func serveRequest(text string) error {
 	var r request
 	check(json.Unmarshal([]byte(text), &r))
 	machine := must(host.Local())
+	if r.InContainer {
+		imitateContainer(machine.Arch)
+	}
 	if r.OS != "" {
 		machine.OS = r.OS
 	}

@@ -39,7 +39,7 @@ func (r rig) newBatch(first, end int, tally map[string]int) *batch {
 	}
 	b := &batch{rig: r, root: r.newDir(), tally: tally}
 	for seed := first; seed < end; seed++ {
-		s := generate(seed, b.root, traits{links: true, mounts: true}, func(s *scenario) bool {
+		s := generate(seed, b.root, traits{links: true, mounts: r.mounts(), noTmpfs: !r.mounts()}, func(s *scenario) bool {
 			return r.accepts(s.policy, host.NewMemory(append(s.listing(), r.probe)...))
 		})
 		for _, n := range s.nodes {
@@ -79,7 +79,7 @@ func (b *batch) round(choose func(*scenario, judge) []attempt) (j judge, ran boo
 	}
 	planned, problems, err := b.plan(policy.Merge(policies...))
 	b.check(err)
-	j = judge{planned.Resolved, problems, b.snapshot(), b.supervised}
+	j = judge{planned.Resolved, problems, b.snapshot(), b.supervised, !b.mounts()}
 	var attempts []attempt
 	for _, s := range b.scenarios {
 		attempts = append(attempts, choose(s, j)...)

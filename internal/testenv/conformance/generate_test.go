@@ -50,7 +50,7 @@ type scenario struct {
 }
 
 // traits say what a scenario may hold.
-type traits struct{ links, mounts bool }
+type traits struct{ links, mounts, noTmpfs bool }
 
 func pick[T any](s *scenario, choices ...T) T { return choices[s.IntN(len(choices))] }
 
@@ -168,7 +168,7 @@ func (s *scenario) writePolicy(has traits) {
 	for range 1 + s.IntN(5) {
 		grant := policy.Grant{Kind: pick(s, policy.ReadOnly, policy.ReadWrite), Origin: pick(s, policy.FromFile, policy.FromFile, policy.FromFile, policy.FromPreset)}
 		switch {
-		case s.oneIn(7):
+		case !has.noTmpfs && s.oneIn(7):
 			grant.Kind = policy.Tmpfs
 			s.grant(grant, s.someDir(), "")
 		case has.mounts && s.oneIn(4):

@@ -21,6 +21,8 @@ type judge struct {
 	problems   diag.List
 	files      snapshot
 	supervised bool
+	// onHost is true if there are no mounts, and so no private /tmp.
+	onHost bool
 }
 
 func (j judge) allows(query policy.Query) bool { return j.Decide(query).Verdict == policy.Allow }
@@ -30,6 +32,9 @@ func (j judge) disagreement(a attempt, o outcome) string {
 	succeeded := o.Errno == 0
 	if succeeded && j.enteredOverHiddenLink(a, o) {
 		return ""
+	}
+	if succeeded && j.onHost {
+		a.Path = j.overEveryLink(a)
 	}
 	switch a.Action {
 	case read:
@@ -54,6 +59,22 @@ func (j judge) disagreement(a attempt, o outcome) string {
 		return j.changeOfName(a, o)
 	}
 	return ""
+}
+
+// overEveryLink returns where the host's links lead an attempt. Without mounts, one outside the grants is there to follow too.
+func (j judge) overEveryLink(a attempt) string {
+	if a.Action == create || a.Action == remove || a.Action == rename {
+		if j.Follow(path.Dir(a.Path)).Source != "" {
+			return a.Path
+		}
+		dir, _, _ := policy.RealPath(j.Host, path.Dir(a.Path))
+		return path.Join(dir, path.Base(a.Path))
+	}
+	if j.Follow(a.Path).Source != "" && a.Action != dial { // Landlock judges a socket by its own name
+		return a.Path
+	}
+	target, _, _ := policy.RealPath(j.Host, a.Path)
+	return target
 }
 
 func (j judge) listing(dir string, o outcome) string {
@@ -106,7 +127,7 @@ func (j judge) changeOfName(a attempt, o outcome) string {
 	possible := file.kind != host.Missing && !hidesSocket && !holdsSomething(j.Resolved, view.Source) && (a.Action == rename || file.kind != host.Dir)
 	if a.Action == create {
 		possible = file.kind == host.Missing && j.files[dir.Source].kind == host.Dir && view.Grant == dir.Grant ||
-			dir.Private() && dir.Path == dir.Grant.Path && o.Errno != syscall.EEXIST
+			!j.onHost && dir.Private() && dir.Path == dir.Grant.Path && o.Errno != syscall.EEXIST
 	}
 	if possible && view.Access == policy.CanWrite && dir.Access == policy.CanWrite && !j.supervisorRefuses(a, view.Source) {
 		return "Decide allows it"

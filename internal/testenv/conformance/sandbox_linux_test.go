@@ -42,7 +42,10 @@ type rig struct {
 func newRig(t *testing.T, target compile.Target, user testenv.User) rig {
 	t.Helper()
 	r := rig{T: t, user: user, target: target, probe: testenv.Dir(t) + "/probe", tamper: func(*enforce.Plan) {}}
-	if r.enforcer = testenv.Tool(t, "bwrap"); target == compile.OCI {
+	switch target {
+	case compile.Bwrap:
+		r.enforcer = testenv.Tool(t, "bwrap")
+	case compile.OCI:
 		r.enforcer = testenv.OCIRuntime(t)
 	}
 	// Go builds the test where only its owner can reach it.

@@ -58,6 +58,11 @@ func (r rig) runner(planned *enforce.Plan, dir, argument string) *exec.Cmd {
 	return r.user.Command(r.probe, runnerArgument)
 }
 
+// landlock is the target of a rig for that backend, which only run has.
+const landlock = compile.Target(run.Landlock)
+
+func (r rig) mounts() bool { return r.target != landlock }
+
 // withoutExcuses drops the gap that a supervised run closes.
 func withoutExcuses(problems diag.List) diag.List {
 	return slices.DeleteFunc(problems, enforce.DeniedPathCreation.Matches)
@@ -118,10 +123,14 @@ func (b *batch) checkNewNames(before judge) {
 	}
 }
 
-func TestSupervisedRunsAgreeWithDecide(t *testing.T) {
+func TestSupervisedRunsAgreeWithDecide(t *testing.T) { proveRuns(t, compile.Bwrap) }
+
+func TestLandlockRunsAgreeWithDecide(t *testing.T) { proveRuns(t, landlock) }
+
+func proveRuns(t *testing.T, target compile.Target) {
 	t.Parallel()
 	testenv.EachUser(t, func(t *testing.T, user testenv.User) {
-		r, tally := newRig(t, compile.Bwrap, user), map[string]int{}
+		r, tally := newRig(t, target, user), map[string]int{}
 		r.supervised = true
 		// Each user takes a different quarter of the seeds.
 		start := *firstSeed + min(user.UID, 1)**caseCount/4
