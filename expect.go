@@ -207,7 +207,7 @@ func (l launch) try(ctx context.Context, r *policy.Resolved, outcomes []Outcome)
 		outcomes[i].Live = &LiveResult{Skipped: skipped}
 		attempts = append(attempts, experiments[i].attempts...)
 	}
-	results, err := l.probe(ctx, r, attempts)
+	results, backend, err := l.probe(ctx, r, attempts)
 	if err != nil {
 		return err
 	}
@@ -216,7 +216,9 @@ func (l launch) try(ctx context.Context, r *policy.Resolved, outcomes []Outcome)
 		if results = results[len(own):]; live.Skipped != "" {
 			continue
 		}
-		if outside := e.control.Try(); outside == "" {
+		if !outcomes[i].IsPath() && backend == run.Landlock {
+			live.Skipped = "only contacting the host would tell"
+		} else if outside := e.control.Try(); outside == "" {
 			live.Skipped = "it fails outside the sandbox too"
 		} else if live.Reached = slices.Contains(own, outside); live.Reached {
 			live.Skipped = e.inconclusive
@@ -274,10 +276,10 @@ func planExperiment(r *policy.Resolved, o Outcome) (e experiment, skipped string
 
 // probe makes the attempts in the policy's sandbox. Unlike a command's, it
 // shows this program, creates nothing for ensure_dir(), and takes no port of the host.
-func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.Attempt) (results []probe.Result, err error) {
+func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.Attempt) (results []probe.Result, backend run.Backend, err error) {
 	binary, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	l.Policy = r.Policy
 	l.Policy.ListenPorts = nil
@@ -295,27 +297,27 @@ func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.
 	}
 	sandbox, problems := l.Resolve(l.command, policy.SearchShallow)
 	if problems.Reaches(diag.Error) {
-		return nil, problems
+		return nil, "", problems
 	}
 
 	request, err := json.Marshal(attempts)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	var complaints bytes.Buffer
 	cmd := run.CommandContext(ctx, sandbox, binary, string(reexec.FileProbe))
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), &complaints
 	reply, err := cmd.Output()
 	if problems, refused := errors.AsType[diag.List](err); refused {
-		return nil, problems
+		return nil, "", problems
 	}
 	if err == nil {
 		err = json.Unmarshal(reply, &results)
 	}
 	if err != nil || len(results) != len(attempts) {
-		return nil, fmt.Errorf("cannot try the expectations in a sandbox: %w\n%s", cmp.Or(err, errors.New("the reply is cut short")), &complaints)
+		return nil, "", fmt.Errorf("cannot try the expectations in a sandbox: %w\n%s", cmp.Or(err, errors.New("the reply is cut short")), &complaints)
 	}
-	return results, nil
+	return results, cmd.UsedBackend(), nil
 }
 
 // isMet reports whether the verdict is the expected one. Ask is neither a yes nor a no.

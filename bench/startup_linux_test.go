@@ -60,6 +60,15 @@ func BenchmarkRunTrue(b *testing.B) {
 	race(b, dir, append(contenders, peer("firejail", "--quiet", "--net=none", "--private-tmp", "--seccomp", "true")...)...)
 }
 
+// BenchmarkRunTrueLandlock sets the backend without namespaces beside the usual one.
+func BenchmarkRunTrueLandlock(b *testing.B) {
+	dir := workspace(b)
+	policy := filepath.Join(dir, "policy.hcl")
+	landlock := contender{name: "landlock", args: []string{binary(b), "run", "--backend", "landlock", policy, "--", "true"}}
+	race(b, dir, append([]contender{landlock, sandboxed(b, "bwrap", policy, "true")},
+		peer("landrun", "--best-effort", "--rox", "/usr", "--rw", "work", "--", "/usr/bin/true")...)...)
+}
+
 // BenchmarkRunTrueServed starts the proxy and the supervisor too.
 func BenchmarkRunTrueServed(b *testing.B) {
 	dir := testenv.Dir(b)

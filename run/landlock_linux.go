@@ -19,7 +19,10 @@ import (
 )
 
 // landlockBackend runs the inner stage on the host, with no namespaces. Landlock, seccomp and the supervisor confine the command.
-type landlockBackend struct{ supervisor supervisor }
+type landlockBackend struct {
+	supervisor   supervisor
+	sharedMemory string
+}
 
 func (b *landlockBackend) prepare(s *session) (problems diag.List) {
 	if obstacle := s.noSupervisor(); obstacle != nil {
@@ -27,12 +30,12 @@ func (b *landlockBackend) prepare(s *session) (problems diag.List) {
 	}
 	home := paths.Real(s.Policy.Host.Home)
 	hasStandIn := func(g policy.ResolvedGrant) bool {
-		return g.Origin == policy.FromBaseline || g.Path == home || g.Path == paths.Real("/tmp")
+		return g.Origin == policy.FromBaseline || g.Path == home || g.Path == paths.Real("/tmp") || g.Path == paths.Real("/dev/shm")
 	}
 	problems = mountGaps(s.Policy, hasStandIn)
 	s.Policy = s.Policy.WithoutMounts(hasStandIn)
 	s.spec.Dir = s.Policy.WorkingDir
-	planScratch(s, home)
+	b.sharedMemory = planScratch(s, home)
 
 	landlock := inner.KernelLandlock()
 	s.spec.Restrict = true
@@ -42,10 +45,21 @@ func (b *landlockBackend) prepare(s *session) (problems diag.List) {
 
 	b.supervisor.onHost = supervise.ScopeOnHost(s.Policy)
 	s.supervisor, s.judgesWrites = &b.supervisor, b.supervisor.onHost >= supervise.Writes
+	// OpenSSL passes over a configuration that is missing, but Node does not start with one that Landlock refuses.
+	if b.supervisor.onHost < supervise.Opens && hidesOpenSSLConfig(s) {
+		setDefaultEnv(s, "OPENSSL_CONF", os.DevNull)
+	}
 	if rules := &s.Policy.Network; !rules.Shared() && (rules.Proxied() || len(rules.LoopbackPorts)+len(rules.ListenPorts) > 0) {
 		problems.Add(enforce.Gap{Name: "hosts-and-ports"}.At(diag.Range{}, "the landlock backend cannot allow hosts or ports"))
 	}
 	return append(problems, systable.ExecLauncher.Check(s.Policy.Syscalls)...)
+}
+
+func hidesOpenSSLConfig(s *session) bool {
+	return slices.ContainsFunc([]string{"/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf"}, func(config string) bool {
+		_, err := os.Stat(config)
+		return err == nil && !s.program.visible(config)
+	})
 }
 
 // socketsOnHost returns what the supervisor has to judge, for want of a network namespace or of a newer Landlock.
@@ -74,8 +88,9 @@ func mountGaps(r *policy.Resolved, hasStandIn func(policy.ResolvedGrant) bool) (
 	return gaps
 }
 
-// planScratch has the stage make what stands in for a private /tmp and home, and names those in the environment.
-func planScratch(s *session, home string) {
+// planScratch has the stage make what stands in for a private /tmp and home, and names those
+// in the environment. It returns what stands in for /dev/shm.
+func planScratch(s *session, home string) (sharedMemory string) {
 	scratch := filepath.Join(shortTempDir(), s.name)
 	standIn := func(dir, name string) string {
 		view := s.Policy.Look(dir)
@@ -101,6 +116,7 @@ func planScratch(s *session, home string) {
 		setDefaultEnv(s, "TMPDIR", private)
 		setDefaultEnv(s, "TMPPREFIX", filepath.Join(private, "zsh"))
 	}
+	return standIn(paths.Real("/dev/shm"), "shm")
 }
 
 // homeLinks returns links in the private home to what is granted in the real one, so that programs find it where they look.
@@ -122,7 +138,11 @@ func homeLinks(r *policy.Resolved, home, private string) (links []inner.Link) {
 }
 
 func (b *landlockBackend) launcher(s *session) (*exec.Cmd, error) {
-	b.supervisor.config.Sockets = socketsOnHost(s)
+	onHost := &supervise.Host{Scratch: s.spec.Scratch, SharedMemory: b.sharedMemory, Streams: slices.Clone(s.files.extra[inner.StdinFD-3 : inner.StderrFD-2])}
+	if s.job.relay != nil {
+		onHost.Streams = append(onHost.Streams, s.job.relay.Inner)
+	}
+	b.supervisor.config.Host, b.supervisor.config.Sockets = onHost, socketsOnHost(s)
 	if err := b.supervisor.start(s); err != nil {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func TestLandlockKeepsToTheGrants(t *testing.T) {
 	eachHostWithoutNamespaces(t, func(t *testing.T, s *sandbox) {
 		others := testenv.Dir(t)
 		s.prepare("cd " + others + "; mkdir shown hidden; echo text | tee shown/file >hidden/file")
-		s.Policy = s.Policy.ReadOnly(others + "/shown")
+		s.Policy = s.Policy.ReadOnly(others + "/shown").Tmpfs("/dev/shm")
 		s.eachScopeOnHost(func(scope string) {
 			s.expect(s.command(s.python("host_files", scope, others)...), 0, "^ok\n$")
 		})

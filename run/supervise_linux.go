@@ -95,10 +95,6 @@ func (v *supervisor) attach(s *session) error {
 	}
 	if v.onHost != supervise.Nothing {
 		config.Judges = v.onHost
-		config.Host = &supervise.Host{Scratch: s.spec.Scratch, Streams: s.files.extra[inner.StdinFD-3 : inner.StderrFD-2]}
-		if s.job.relay != nil {
-			config.Host.Streams = append(slices.Clone(config.Host.Streams), s.job.relay.Inner)
-		}
 	} else if v.judged.Reads {
 		config.Judges = supervise.Opens
 	} else if v.judged.Writes {
@@ -116,7 +112,7 @@ func (v *supervisor) attach(s *session) error {
 	} else if config.Judges == supervise.Nothing {
 		return nil
 	}
-	if v.config = config; config.Host != nil {
+	if v.config = config; v.onHost != supervise.Nothing {
 		return nil // The backend starts it, once the proxy has a port.
 	}
 	return v.start(s)

@@ -61,6 +61,7 @@ The exit status is as for run.`,
 			return exitStatus(run.Status(result))
 		}
 
+		trace.WithoutMounts = traced.UsedBackend() == run.Landlock
 		text, err := trace.Policy(command, judge.file, judge)
 		if err == nil && *output == "" {
 			err = printResult(text)

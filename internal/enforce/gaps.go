@@ -88,7 +88,7 @@ var (
 	})
 	TmpfsOnHost = define(Gap{
 		Name: gapname.TmpfsOnHost, UnderRun: true,
-		When:   "tmpfs names a path outside the system's temporary directories on macOS, or other than /tmp and ~ under the landlock backend",
+		When:   "tmpfs names a path outside the system's temporary directories on macOS, or other than /tmp, /dev/shm and ~ under the landlock backend",
 		Risk:   "there is no tmpfs, so the command reads and writes the real location",
 		Remedy: `move the entry into a platform "linux" block`,
 	})

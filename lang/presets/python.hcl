@@ -18,6 +18,11 @@ read_only = optional(concat(
   tool_config("uv").files,
 ))
 
+# The mimetypes module fails on a file that it can see but not read, as under the landlock backend.
+platform "linux" {
+  read_only = [optional("/etc/mime.types")]
+}
+
 platform "darwin" {
   read_only = [optional("/Library/Frameworks/Python.framework")]
 

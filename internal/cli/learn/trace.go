@@ -28,6 +28,9 @@ type use struct {
 
 // Trace gathers what a command does under [Open].
 type Trace struct {
+	// WithoutMounts is for a host that has no tmpfs to give, so that the policy runs there.
+	WithoutMounts bool
+
 	policy *policy.Resolved
 	places
 	recent recent

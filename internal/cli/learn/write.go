@@ -119,8 +119,12 @@ func (d *draft) text() []byte {
 	}
 	list("read_only", lists.Map(d.readOnly, d.spell))
 	list("read_write", lists.Map(d.readWrite, d.spell))
-	list("tmpfs", lists.Map(d.scratch, d.spell))
-	if d.setsWorkingDir {
+	if !d.WithoutMounts {
+		list("tmpfs", lists.Map(d.scratch, d.spell))
+	}
+	if d.setsWorkingDir && d.WithoutMounts {
+		out = fmt.Appendf(out, "\nworking_dir = %s\n", d.spell(d.policy.WorkingDir))
+	} else if d.setsWorkingDir {
 		out = fmt.Appendf(out, "\n# It sees only its grants here. What it writes beside them is discarded.\nworking_dir = %s\n", d.spell(d.policy.WorkingDir))
 	}
 	list("sockets", lists.Map(d.sockets, d.spell))

@@ -129,10 +129,8 @@ func (w *worker) access() error {
 	}
 	view := w.look(&p)
 	switch {
-	case w.isAbsent(&p, view):
-		return unix.ENOENT
-	case !view.Asks() && c.mode&unix.W_OK != 0 && w.Host != nil && p.mount != nil && view.Access < policy.CanWrite:
-		return refusal(view)
+	case !view.Asks() && w.Host != nil:
+		return w.accessOnHost(&p, view)
 	case !view.Asks(), c.mode&unix.W_OK == 0:
 		return errContinue
 	}

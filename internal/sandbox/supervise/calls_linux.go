@@ -141,6 +141,8 @@ type call struct {
 	numbers       [2]uint64
 	// takesTerminal is true once an open has turned out to give its caller a controlling terminal.
 	takesTerminal bool
+	// redirected is true if a path is not the one that the caller gave, so the kernel cannot make the call.
+	redirected bool
 	// times is nil for the present.
 	times *[2]unix.Timespec
 	// text is a link's target or an attribute's name, and data an attribute's value or a socket's address.

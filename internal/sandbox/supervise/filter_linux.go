@@ -58,7 +58,7 @@ func (s *Supervisor) judges(op operation) bool {
 	case opStat, opConnect:
 		return false
 	case opAccess:
-		return s.asks || s.Host != nil && s.Judges == Opens
+		return s.asks || s.Host != nil
 	case opExec:
 		return s.Judges == Opens
 	case opMkdir, opMknod, opSymlink, opLink, opRename, opRemove:

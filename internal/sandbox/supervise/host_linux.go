@@ -17,6 +17,8 @@ import (
 type Host struct {
 	// Scratch is the command's private directory, if it has one.
 	Scratch string
+	// SharedMemory is the directory in it that stands in for /dev/shm, if there is one.
+	SharedMemory string
 	// Streams are the command's standard streams and terminal, which it may open again. They must be open during [Start].
 	Streams []*os.File
 }
@@ -88,7 +90,13 @@ func (s *Supervisor) configureHost(spec *inner.Spec) []sysrule.Rule {
 			})
 		}
 	}
-	return slices.Concat(s.closedOnHost(), s.processTraps(), []sysrule.Rule{onIoctl(unix.TIOCGPTPEER, sysrule.Notify, "")})
+	rules := slices.Concat(s.closedOnHost(), s.processTraps(), []sysrule.Rule{onIoctl(unix.TIOCGPTPEER, sysrule.Notify, "")})
+	if s.Judges == Attributes && s.Host.SharedMemory != "" {
+		for _, f := range s.forms {
+			rules = append(rules, sharedMemoryTraps(f)...)
+		}
+	}
+	return rules
 }
 
 // closedOnHost refuses, whatever the policy's filter says, what only a namespace could make private, and what Landlock misses.
@@ -150,6 +158,18 @@ func (w *worker) onHost(view policy.View, p *place) policy.View {
 // isAbsent reports whether mounts would not show the file at all. Programs pass over such a file, but stop at a forbidden one.
 func (w *worker) isAbsent(p *place, view policy.View) bool {
 	return w.Host != nil && p.mount != nil && view.Access == policy.NoAccess && view.Rule == nil && view.Grant == nil && !leadsToGrant(w.Policy, p.path)
+}
+
+// accessOnHost serves access(2) for a file that no ask block covers. Landlock would answer for a file as if there were no sandbox.
+func (w *worker) accessOnHost(p *place, view policy.View) error {
+	switch mode := w.call.mode; {
+	case w.isAbsent(p, view):
+		return unix.ENOENT
+	case p.mount == nil:
+	case mode&unix.W_OK != 0 && view.Access < policy.CanWrite, mode&unix.R_OK != 0 && view.Access == policy.NoAccess:
+		return refusal(view)
+	}
+	return errContinue
 }
 
 // pinsGrant reports whether a name is a grant in a directory that the command cannot change, where a mount point would be.

@@ -122,7 +122,7 @@ func (w *worker) ignoresCase(p *place) bool {
 // isUnguarded reports whether Landlock lets the command write at the place. It lets it nowhere that has a
 // protection, so a call that writes can be left to the kernel, which then makes it or refuses what it has become.
 func (w *worker) isUnguarded(p *place) bool {
-	return p.mount != nil && paths.WithinAny(p.path, w.unguarded)
+	return p.mount != nil && !w.call.redirected && paths.WithinAny(p.path, w.unguarded)
 }
 
 // refusal returns the error for a change that the view does not allow, or nil. It is what a mount would give.

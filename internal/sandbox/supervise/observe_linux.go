@@ -14,6 +14,7 @@ import (
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/syscalls"
+	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
@@ -126,6 +127,9 @@ func (w *worker) observeFile(from operand, deed Op, follows bool) {
 			return
 		}
 		attempt.Found, attempt.DirFound = p.exists(), true
+		if view := w.look(&p); w.Host != nil && view.Access == policy.NoAccess && view.Rule == nil && (deed != Probe || w.isAbsent(&p, view)) {
+			attempt.Found, attempt.DirFound = false, false // as with mounts
+		}
 	}
 	w.Observe(attempt)
 }

@@ -23,8 +23,8 @@ func (c *call) onlyReads() bool { return c.flags&writingFlags == 0 }
 // landlockDecides reports whether Landlock would refuse the open wherever the supervisor might, even if its arguments changed.
 func (w *worker) landlockDecides() bool {
 	c := &w.call
-	if w.Judges == Attributes {
-		return true
+	if c.redirected {
+		return false
 	}
 	if c.flagsInMemory {
 		return w.Judges == Writes && w.landlock.RestrictsTruncation()
@@ -37,7 +37,7 @@ func (w *worker) open() error {
 	switch {
 	case c.has(unix.O_PATH) && !c.flagsInMemory, c.onlyReads() && w.landlockDecides():
 		return errContinue
-	case w.Judges == Attributes:
+	case w.Judges == Attributes && !c.redirected:
 		if p, err := w.find(c.at, c.followsLast()); err == nil && w.isOwnTerminal(&p) {
 			return w.openExisting(&p)
 		}

@@ -179,7 +179,12 @@ func (w *worker) accept(n *notification) error {
 		w.observe()
 		w.release()
 	}
-	if !w.judges(f.op) {
+	if err == nil {
+		w.redirectSharedMemory()
+	}
+	// Where these come only as a favour, a caller that cannot be read goes without it.
+	unreadFavour := err != nil && w.Host != nil && (f.op == opAccess || f.op == opOpen && w.Judges == Attributes)
+	if !w.judges(f.op) && !w.call.redirected || unreadFavour {
 		return errContinue
 	}
 	return err

@@ -52,6 +52,16 @@ write("program", "#!/bin/sh\necho built >/dev/stdout")
 os.chmod("program", 0o755)
 assert subprocess.check_output("./program") == b"built\n"
 
+# Semaphores work, and stay out of the host's /dev/shm.
+name = b"/%s%d" % (scope.encode(), os.getpid())
+libc.sem_open.restype = ctypes.c_void_p
+assert libc.sem_open(name, os.O_CREAT | os.O_EXCL, 0o600, 1) and libc.sem_open(name, 0)
+assert not os.path.exists(b"/dev/shm/sem." + name[1:])
+checked(libc.sem_unlink(name))
+assert not libc.sem_open(name, 0)
+
+assert os.access(".", os.W_OK) and not os.access(others + "/shown/file", os.W_OK) and not os.access(others + "/hidden/file", os.R_OK)
+
 # It can open a terminal that it has made.
 master, slave = os.openpty()
 os.write(os.open(os.ttyname(slave), os.O_RDWR | os.O_NOCTTY), b"mine")
