@@ -93,6 +93,9 @@ func TestLandlockKeepsFromTheHostsProcesses(t *testing.T) {
 
 func TestLandlockJudgesByName(t *testing.T) {
 	eachHostWithoutNamespaces(t, func(t *testing.T, s *sandbox) {
+		if s.InContainer {
+			t.Skip("it has no Unix sockets")
+		}
 		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").WithDenyWrite(s.dir + "/.git/hooks")
 		s.expect(s.command(s.python("routes")...), 0, "^ok\n$")
 		if found := s.named(".env"); found != nil {
