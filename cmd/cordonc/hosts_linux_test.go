@@ -20,11 +20,9 @@ var hostRow = flag.String("host", "", "the first cell of this machine's row in t
 type use struct {
 	// flags may prepare the project too.
 	flags func(p project) string
-	// script checks what is allowed and what is not, and prints want.
+	// script checks what is allowed and what is not, and prints want. $MINE is the caller's home directory.
 	script, want string
 }
-
-func fixed(flags string) func(project) string { return func(project) string { return flags } }
 
 var uses = []use{
 	{
@@ -33,7 +31,7 @@ var uses = []use{
 			port := p.registry()
 			return fmt.Sprintf("--ro . --allow-host registry.localhost:%d --allow-host 127.0.0.1:%[1]d --env URL=http://registry.localhost:%[1]d/package", port)
 		},
-		script: `touch new || cat ~/.ssh/id || curl -sS --noproxy '' $URL`, want: "fetched",
+		script: `touch new || cat $MINE/.ssh/id || curl -sS --noproxy '' $URL`, want: "fetched",
 	},
 	{
 		flags: func(p project) string {
@@ -44,7 +42,7 @@ var uses = []use{
 			return fmt.Sprintf("policy.hcl --allow-host registry.localhost:%d --allow-host 127.0.0.1:%[1]d --env URL=http://registry.localhost:%[1]d/package", port)
 		},
 		script: commit + `; install /bin/echo built; ./built ran
-			cat .env || cat ~/.ssh/id || touch .git/hooks/pre-commit || touch policy.hcl || curl -sS --noproxy '' $URL`,
+			cat .env || cat $MINE/.ssh/id || touch .git/hooks/pre-commit || touch policy.hcl || curl -sS --noproxy '' $URL`,
 		want: "Ada.*ran.*fetched",
 	},
 	{
@@ -55,7 +53,7 @@ var uses = []use{
 			p.Cleanup(func() { _ = socket.Close() })
 			return "--ro ~ --ro . --use secrets"
 		},
-		script: "cat ~/.ssh/id || cat ~/note", want: "noted",
+		script: "cat $MINE/.ssh/id || curl -m 1 --unix-socket $MINE/socket http://localhost || echo curl $?; cat $MINE/note", want: "curl 7.*noted",
 	},
 	{
 		flags: func(p project) string {
@@ -76,7 +74,7 @@ var uses = []use{
 				}`)
 			return "policy.hcl --report"
 		},
-		script: "cat ~/.ssh/id || cat ~/notes/a", want: `noted.*refused.*~/.ssh/id`,
+		script: "cat $MINE/.ssh/id || cat $MINE/notes/a", want: `noted.*refused.*~/.ssh/id`,
 	},
 	{
 		flags: func(p project) string {
@@ -85,7 +83,10 @@ var uses = []use{
 		},
 		script: "dd if=/dev/zero of=/dev/null bs=1M count=1; dd if=/dev/zero of=/dev/null bs=128M count=1 || echo stopped", want: "records out.*(stopped|memory limit)",
 	},
-	{flags: fixed("--ro . --backend oci"), script: "touch new || cat ~/.ssh/id || echo ran", want: "ran"},
+	{
+		flags:  func(project) string { return "--ro . --backend oci" },
+		script: "touch new || cat $MINE/.ssh/id || echo ran", want: "ran",
+	},
 }
 
 var gapName = regexp.MustCompile(`(?m)error: .* \[([a-z-]+)\]$`)
@@ -93,7 +94,7 @@ var gapName = regexp.MustCompile(`(?m)error: .* \[([a-z-]+)\]$`)
 // outcome is "yes" for a use that works. One that is refused must come with a remedy, and gives the gaps
 // that have to be accepted, or "no".
 func (u use) outcome(p project) string {
-	flags := u.flags(p)
+	flags := u.flags(p) + " --env MINE=" + p.path("home")
 	try := func(flags string) (output string, refused bool) {
 		cmd := p.sandboxed(flags, u.script)
 		cmd.Env = slices.Concat(cmd.Env, testenv.LoginSession())
