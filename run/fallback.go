@@ -13,7 +13,7 @@ import (
 )
 
 // start turns to the landlock backend if none was named and bwrap does not start.
-// Trying bwrap is the only sure test of that, and costs nothing where it works.
+// Trying bwrap is the only full test of that, and costs nothing where it works.
 func start(c *Cmd) (*session, error) {
 	if c.Backend != "" || c.Policy.Host.OS != host.Linux {
 		return startSession(c)
@@ -31,7 +31,11 @@ func start(c *Cmd) (*session, error) {
 		warned.Store(warning{d.At, d.Message}, true)
 		c.warn(d)
 	}
-	s, err := startSession(&attempt)
+	var s *session
+	err := filterStopsBwrap()
+	if err == nil {
+		s, err = startSession(&attempt)
+	}
 	failure, failed := errors.AsType[*SetupError](err)
 	if !failed || failure.unusable == "" {
 		return s, err

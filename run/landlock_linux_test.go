@@ -185,3 +185,12 @@ func TestRunTurnsToLandlockWhereBwrapCannotStart(t *testing.T) {
 		once("warning: using the landlock backend: bwrap is not installed\n")
 	})
 }
+
+// Docker's filter also stops the supervisor under bwrap, which must not be what the user hears of.
+func TestADenyInsideAGrantHoldsInAContainerByDefault(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	s.write(".env", "dummy", 0o644)
+	s.Backend, s.InContainer, s.Policy = "", true, s.Policy.Deny("**/.env")
+	s.expect(s.sh("echo ran; cat .env"), 1, "^warning: using the landlock backend[^\n]*\nran\n.*Permission denied")
+}

@@ -1,0 +1,3 @@
+package run
+
+func filterStopsBwrap() error { return nil }
