@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/base/removeall"
@@ -34,8 +36,12 @@ func (b *landlockBackend) prepare(s *session) (problems diag.List) {
 	}
 	problems = mountGaps(s.Policy, hasStandIn)
 	s.Policy = s.Policy.WithoutMounts(hasStandIn)
-	s.spec.Dir = s.Policy.WorkingDir
+	s.spec.Dir, s.program.policy = s.Policy.WorkingDir, s.Policy
 	b.sharedMemory = planScratch(s, home)
+	s.spec.HiddenPrograms = slices.DeleteFunc(inner.Candidates(s.Args[0], s.spec.Env), func(name string) bool {
+		name = absolute(name, s.spec.Dir)
+		return unix.Access(name, unix.F_OK) != nil || s.program.visible(name)
+	})
 
 	landlock := inner.KernelLandlock()
 	s.spec.Restrict = true

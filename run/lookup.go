@@ -76,12 +76,13 @@ func (l programLookup) execError(program string, errno syscall.Errno) *ExecError
 	if program == "" {
 		return &ExecError{StatusNotFound, cannot("command not found")}
 	}
-	if errno != syscall.ENOENT {
+	interpreter := shebang.Interpreter(l.policy.Follow(absolute(program, l.spec.Dir)).Source)
+	refusedByLandlock := l.spec.OnHost && errno == syscall.EACCES && interpreter != "" && !l.visible(interpreter)
+	if errno != syscall.ENOENT && !refusedByLandlock {
 		return &ExecError{StatusCannotExec, cannot("%v", errno)}
 	}
 
 	// The file exists, so what is missing is the program that loads it.
-	interpreter := shebang.Interpreter(l.policy.Follow(absolute(program, l.spec.Dir)).Source)
 	if interpreter == "" {
 		return &ExecError{StatusCannotExec, cannot("its dynamic loader is not in the sandbox").WithHint("grant the system's libraries, as the baseline does")}
 	}

@@ -61,6 +61,8 @@ type Spec struct {
 	Executable []string
 	// Readable is where it lets the command read and execute, if OnHost is set. Unguarded then counts too.
 	Readable []string
+	// HiddenPrograms are the files that the command's name could mean, but which only Landlock hides.
+	HiddenPrograms []string
 	// Scratch, if set, is a directory that the stage makes, with ScratchDirs and ScratchLinks in it, and removes at the end.
 	Scratch      string
 	ScratchDirs  []string
@@ -118,7 +120,7 @@ func (s *Spec) Send(w io.Writer) error {
 	}
 	data = appendText(appendText(data, s.Dir), string(s.Filter))
 	data = appendNumber(appendText(data, string(s.NotifyFilter)), uint64(landlockLimit))
-	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Tmpfs, s.Unguarded, s.Executable, s.Readable, s.ScratchDirs} {
+	for _, list := range [][]string{s.Args, s.Env, s.Sockets, s.WritableMounts, s.Tmpfs, s.Unguarded, s.Executable, s.Readable, s.ScratchDirs, s.HiddenPrograms} {
 		data = appendNumber(data, uint64(len(list)))
 		for _, text := range list {
 			data = appendText(data, text)
@@ -142,7 +144,7 @@ func receiveSpec(r io.Reader) (*Spec, error) {
 	d := decoder{r, binary.Read(r, binary.NativeEndian, &s.Settings)}
 	s.Dir, s.Filter = d.text(), []byte(d.text())
 	s.NotifyFilter, landlockLimit = []byte(d.text()), Landlock(d.number())
-	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Tmpfs, &s.Unguarded, &s.Executable, &s.Readable, &s.ScratchDirs} {
+	for _, list := range []*[]string{&s.Args, &s.Env, &s.Sockets, &s.WritableMounts, &s.Tmpfs, &s.Unguarded, &s.Executable, &s.Readable, &s.ScratchDirs, &s.HiddenPrograms} {
 		for range d.number() {
 			*list = append(*list, d.text())
 		}

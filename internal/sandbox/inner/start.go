@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -28,7 +29,7 @@ func start(spec *Spec) (pid int, failed *Message) {
 	if err := unix.Chdir(spec.Dir); err != nil {
 		return 0, setupFailed("enter the working directory "+strconv.Quote(spec.Dir), err)
 	}
-	program, found := findProgram(spec.Args[0], spec.Env)
+	program, found := findProgram(spec.Args[0], spec.Env, spec.HiddenPrograms)
 	if !found {
 		return 0, &Message{Kind: NotFound}
 	}
@@ -58,10 +59,10 @@ func failure(kind Kind, text string, err error) *Message {
 func setupFailed(step string, err error) *Message { return failure(SetupFailed, step, err) }
 
 // findProgram returns the first executable candidate, or else the first that exists.
-func findProgram(name string, env []string) (program string, found bool) {
+func findProgram(name string, env, hidden []string) (program string, found bool) {
 	for _, candidate := range Candidates(name, env) {
 		var info unix.Stat_t
-		if unix.Stat(candidate, &info) != nil {
+		if unix.Stat(candidate, &info) != nil || slices.Contains(hidden, candidate) {
 			continue
 		}
 		isFile := info.Mode&unix.S_IFMT == unix.S_IFREG

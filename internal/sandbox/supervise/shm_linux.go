@@ -29,7 +29,11 @@ func sharedMemoryTraps(f *form) []sysrule.Rule {
 	rule := sysrule.Rule{Name: f.name, Action: sysrule.Notify}
 	switch flags := strings.IndexByte(f.layout, 'f'); {
 	case f.op == opOpen && flags >= 0:
-		rule.Args = []sysrule.ArgCondition{{Index: flags, Mask: number(unix.O_NOFOLLOW | unix.O_ACCMODE), Equals: number(unix.O_NOFOLLOW | unix.O_RDWR)}}
+		with := func(flag uint64) sysrule.Rule {
+			rule.Args = []sysrule.ArgCondition{{Index: flags, Mask: number(flag | unix.O_ACCMODE), Equals: number(flag | unix.O_RDWR)}}
+			return rule
+		}
+		return []sysrule.Rule{with(unix.O_NOFOLLOW), with(unix.O_EXCL)}
 	case f.name == "unlinkat":
 		rule.Args = []sysrule.ArgCondition{{Equals: "AT_FDCWD"}}
 	case f.op != opLink && f.name != "unlink":
