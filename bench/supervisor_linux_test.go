@@ -115,13 +115,14 @@ func BenchmarkSupervisedAsk(b *testing.B) {
 // It reads the tree ten times, so that starting is a small part of the whole.
 func BenchmarkSupervisedWritesOnly(b *testing.B) {
 	for _, change := range []struct{ name, old, changed string }{
-		{"no-deny", `use "secrets" {}`, ""},
+		{"deny_write", "use \"git\" {}\nuse \"secrets\" {}", `deny_write = ["**/.git", "**/.env*"]`},
 		{"late-match", "accept_gaps = [", `accept_gaps = ["run:late-match", `},
 	} {
 		b.Run(change.name, func(b *testing.B) {
 			p, grep := withFiles(b, tinyTree(b)), append([]string{"grep", "-rc", "text"}, slices.Repeat([]string{"files"}, 10)...)
 			p.edit(b, change.old, change.changed)
-			bare := p.native(append([]string{"bwrap", "--unshare-all", "--ro-bind", "/", "/"}, grep...)...)
+			// Without --as-pid-1, bwrap does not count the processor time of its command.
+			bare := p.native(append([]string{"bwrap", "--as-pid-1", "--unshare-all", "--ro-bind", "/", "/"}, grep...)...)
 			bare.name = "bwrap"
 			race(b, p.dir, p.sandboxed(b, grep...), bare)
 		})
@@ -130,9 +131,13 @@ func BenchmarkSupervisedWritesOnly(b *testing.B) {
 
 // BenchmarkSupervisedUnpack gives each run an empty directory, and leaves removing them out of the time.
 func BenchmarkSupervisedUnpack(b *testing.B) {
-	overTrees(b, func(b *testing.B, tree string) {
-		newProject(b, testenv.Dir(b), "tar -cf files.tar -C "+tree+" .").race(b, "sh", "-c", `exec tar -xf files.tar -C "$(mktemp -dp .)"`)
-	})
+	unpack := func(b *testing.B, tree, options string) {
+		p := newProject(b, testenv.Dir(b), "tar -cf files.tar -C "+tree+" .")
+		p.race(b, "sh", "-c", `exec tar -xf files.tar -C "$(mktemp -dp .)" `+options)
+	}
+	// These are tar's defaults for an ordinary user. Root's make two more calls for each file.
+	overTrees(b, func(b *testing.B, tree string) { unpack(b, tree, "--no-same-owner --no-same-permissions") })
+	b.Run("source-with-owners", func(b *testing.B) { unpack(b, sourceTree(b), "--same-owner --same-permissions") })
 }
 
 // BenchmarkSupervisedMemory reports the runner's peak memory over a million opens.
