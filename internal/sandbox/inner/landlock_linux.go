@@ -36,10 +36,16 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 			rules[socket] |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 		}
 	}
+	writing := l.writing()
+	if spec.KernelReads {
+		// Every open would search up to the root for the right to truncate, which makes reading small files a third slower.
+		// The supervisor makes each call that could truncate without the right to write, as it has to before Linux 6.2.
+		writing &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
 	if spec.SuperviseWrites {
-		attr.Handled_access_fs |= l.writing() | naming
+		attr.Handled_access_fs |= writing | naming
 		for _, path := range spec.Unguarded {
-			rules[path] |= l.writing() | naming
+			rules[path] |= writing | naming
 		}
 	}
 	if spec.RestrictExecution {
@@ -59,7 +65,7 @@ func (l Landlock) ruleset(spec *Spec) (int, error) {
 		}
 	}
 	if spec.SuperviseWrites {
-		allowStreams(ruleset, l.writing())
+		allowStreams(ruleset, writing)
 	}
 	return int(ruleset), nil
 }

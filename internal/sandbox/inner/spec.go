@@ -98,6 +98,8 @@ type Settings struct {
 	OpenAbstractSockets bool
 	// SuperviseWrites has Landlock take from the command every right to change files, which the supervisor does for it.
 	SuperviseWrites bool
+	// KernelReads is true if the supervisor leaves to the kernel the opens that only read.
+	KernelReads bool
 	// RestrictExecution is true if the mounts show files that the command must not execute.
 	RestrictExecution bool
 	// ServeSockets is true if the runner uses the sandbox's network. The command waits for [Network.Ready].

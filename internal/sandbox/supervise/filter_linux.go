@@ -43,6 +43,7 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 	filter, more := seccomp.BPF(table)
 	spec.NotifyFilter = filter
 	spec.SuperviseWrites, spec.Unguarded, spec.RestrictExecution = s.Judges > Nothing, s.unguarded, s.asks
+	spec.KernelReads = s.Judges == Writes
 	for _, grant := range s.Policy.Grants {
 		// A grant's rights would flow down into an ask block's directory, where nothing could take them back.
 		if s.asks && !slices.ContainsFunc(s.Policy.AskRoots, func(root policy.ResolvedGrant) bool { return paths.Within(root.Path, grant.Path) }) {

@@ -23,11 +23,9 @@ func (c *call) onlyReads() bool { return c.flags&writingFlags == 0 }
 // landlockDecides reports whether Landlock would refuse the open wherever the supervisor might, even if its arguments changed.
 func (w *worker) landlockDecides() bool {
 	c := &w.call
-	if c.redirected {
+	// Flags in memory could become O_RDONLY|O_TRUNC, which Landlock may allow.
+	if c.redirected || c.flagsInMemory {
 		return false
-	}
-	if c.flagsInMemory {
-		return w.Judges == Writes && w.landlock.RestrictsTruncation()
 	}
 	return c.flags&unix.O_ACCMODE == unix.O_WRONLY || w.Judges == Writes && (c.flags&unix.O_ACCMODE == unix.O_RDWR || !c.has(unix.O_TRUNC))
 }

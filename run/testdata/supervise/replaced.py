@@ -1,4 +1,5 @@
 import fcntl
+import threading
 
 held = {name: os.open(name, os.O_PATH) for name in ("secret", "frozen", "moved")}
 print("ready", flush=True)
@@ -43,6 +44,24 @@ for change in changes:
         write("linked")
 for attempt in (os.mkdir, "vendor/new"), (os.rename, "vendor", "other"), (os.open, "vendor/fifo", os.O_WRONLY | os.O_NONBLOCK), (write, "scratch/new"):
     refused(*attempt)
+
+# Another thread keeps changing the flags of an openat2 that waits.
+how = (ctypes.c_uint64 * 3)()
+
+
+def flip():
+    while flipping:
+        how[0] ^= os.O_TRUNC
+
+
+flipping = True
+sys.setswitchinterval(1e-5)
+threading.Thread(target=flip, daemon=True).start()
+for _ in range(500):
+    fd = libc.syscall(437, CWD, b"frozen", how, ctypes.c_size_t(24))
+    if fd >= 0:
+        os.close(fd)
+flipping = False
 assert read("frozen") == read("vendor/file") == "new\n"
 
 if sys.argv[1] == "hidden":
