@@ -223,7 +223,7 @@ func (r rig) proveLive(first, end int, denies bool, tally map[string]int) (found
 	_, err = probe.ask(raceRequest{Dir: "/"})
 	for _, t := range trees {
 		if err == nil {
-			err = t.prove(probe, judge{Resolved: planned.Resolved, problems: problems, supervised: true}, tally)
+			err = t.prove(probe, judge{Resolved: planned.Resolved, problems: problems, supervised: true, onHost: !r.mounts()}, tally)
 		}
 		if len(t.faults) > 0 {
 			found.add("%s", strings.ReplaceAll(fmt.Sprintf("%d disagreements, the first: %s\n%s", len(t.faults), t.faults[0], t.scenario), root, ""))
@@ -239,18 +239,18 @@ func (r rig) proveLive(first, end int, denies bool, tally map[string]int) (found
 	return found
 }
 
-// TestLiveTreesAgreeWithDecide gives each batch one of the eight combinations of user, backend and mode, by its seeds.
+// TestLiveTreesAgreeWithDecide gives each batch one of the twelve combinations of user, backend and mode, by its seeds.
 // It is not parallel, because a race needs two processors.
 func TestLiveTreesAgreeWithDecide(t *testing.T) {
 	testenv.EachUser(t, func(t *testing.T, user testenv.User) {
-		for i, target := range []compile.Target{compile.Bwrap, compile.OCI} {
+		for i, target := range []compile.Target{compile.Bwrap, compile.OCI, landlock} {
 			for k, mode := range []string{"opens", "writes"} {
 				t.Run(string(target)+"/"+mode, func(t *testing.T) {
 					r, tally := newRig(t, target, user), map[string]int{}
 					for first, end := *firstSeed, *firstSeed+*caseCount; first < end; {
 						batch := first / batchSize
 						next := min((batch+1)*batchSize, end)
-						if batch%4 == 2*i+k && (os.Geteuid() != 0 || batch/4%2 == min(user.UID, 1)) {
+						if batch%6 == 2*i+k && (os.Geteuid() != 0 || batch/6%2 == min(user.UID, 1)) {
 							for _, fault := range r.proveLive(first, next, mode == "opens", tally) {
 								t.Error(fault)
 							}
