@@ -54,6 +54,7 @@ var guests = []guest{
 	}},
 	{"6.1", "bookworm", "bookworm", "amd64", []step{
 		hostRow("user", "Linux 6.1"), hostRow("docker", "Docker"), hostRow("podman", "Podman"),
+		hostRow("docker-userns", "Container with user namespaces"), hostRow("podman-userns", "Container with user namespaces"),
 		pages, runnerTests("/bwrap/root|/oci/unprivileged"), agreement, limits, underCrun,
 		tests("user", conformance, "LiveTrees", "-cases=20"),
 	}},
@@ -61,7 +62,7 @@ var guests = []guest{
 		hostRow("user", "Linux 6.12"), hostRow("docker", "Docker"), hostRow("podman", "Podman"), hostRow("no-userns", "No user namespaces"),
 		pages, runnerTests("/bwrap/unprivileged|/oci/root"), agreement, limits, underCrun,
 		tests("crun", conformance, "SandboxesAgree/oci", "-cases=10"),
-		hostRow("yama3", "Yama at 3"),
+		hostRow("listener", "Under a seccomp listener"), hostRow("yama3", "Yama at 3"),
 	}},
 	{"arm64", "bookworm", "bookworm", "arm64", []step{
 		hostRow("root", "Linux 6.1"), tests("root", command, "^TestReadme$"), runnerTests("/bwrap/root|/oci"), agreement,

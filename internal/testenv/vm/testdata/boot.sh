@@ -8,6 +8,7 @@ echo '127.0.0.1 localhost guest' >/etc/hosts
 
 if [ ! -e /lib/systemd/systemd ]; then
 	# An image that was only unpacked lacks what its packages would have set up.
+	cp -an /bin/. /usr/bin && /usr/bin/mv /bin /bin.old && /usr/bin/ln -s usr/bin /bin
 	cp /usr/share/base-passwd/passwd.master /etc/passwd
 	cp /usr/share/base-passwd/group.master /etc/group
 	ln -s mawk /usr/bin/awk
