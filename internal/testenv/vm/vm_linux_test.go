@@ -44,6 +44,7 @@ var (
 	agreement = tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10")
 	limits    = tests("user", runner, "MemoryLimit|ProcessLimit|Cgroup")
 	pages     = tests("user", command, "^Test(Readme|RunningPage|AskPage)$")
+	inDocker  = tests("docker", runner, "^TestLandlock/container")
 	underCrun = tests("crun", runner, "(ExitStatus|NoPrivileges|HostSockets|DeniedNames|MemoryLimit|LeavesNothing)/oci")
 )
 
@@ -55,12 +56,12 @@ var guests = []guest{
 	{"6.1", "bookworm", "bookworm", "amd64", []step{
 		hostRow("user", "Linux 6.1"), hostRow("docker", "Docker"), hostRow("podman", "Podman"),
 		hostRow("docker-userns", "Container with user namespaces"), hostRow("podman-userns", "Container with user namespaces"),
-		pages, runnerTests("/bwrap/root|/oci/unprivileged"), agreement, limits, underCrun,
+		pages, runnerTests("/bwrap/root|/oci/unprivileged"), agreement, limits, underCrun, inDocker,
 		tests("user", conformance, "LiveTrees", "-cases=20"),
 	}},
 	{"6.12", "trixie", "trixie", "amd64", []step{
 		hostRow("user", "Linux 6.12"), hostRow("docker", "Docker"), hostRow("podman", "Podman"), hostRow("no-userns", "No user namespaces"),
-		pages, runnerTests("/bwrap/unprivileged|/oci/root"), agreement, limits, underCrun,
+		pages, runnerTests("/bwrap/unprivileged|/oci/root"), agreement, limits, underCrun, inDocker,
 		tests("crun", conformance, "SandboxesAgree/oci", "-cases=10"),
 		hostRow("listener", "Under a seccomp listener"), hostRow("yama3", "Yama at 3"),
 	}},
