@@ -71,7 +71,11 @@ func TestInputFileIsOnlyRead(t *testing.T) {
 func TestInputFileKeepsItsOffset(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		// The small file is copied, and the large one mounted.
-		for _, size := range []int64{64, 1 << 30} {
+		sizes := []int64{64}
+		if testenv.HasMountSetattr() {
+			sizes = append(sizes, 1<<30)
+		}
+		for _, size := range sizes {
 			file := filepath.Join(testenv.Dir(t), "list")
 			s.expect(s.outside("sh", "-c", `seq 4 >$0; chmod 644 $0`, file), 0, "^$")
 			check(os.Truncate(file, size))
