@@ -55,9 +55,6 @@ func (b *landlockBackend) prepare(s *session) (problems diag.List) {
 	if b.supervisor.onHost < supervise.Opens && hidesOpenSSLConfig(s) {
 		setDefaultEnv(s, "OPENSSL_CONF", os.DevNull)
 	}
-	if rules := &s.Policy.Network; !rules.Shared() && (rules.Proxied() || len(rules.LoopbackPorts)+len(rules.ListenPorts) > 0) {
-		problems.Add(enforce.Gap{Name: "hosts-and-ports"}.At(diag.Range{}, "the landlock backend cannot allow hosts or ports"))
-	}
 	return append(problems, systable.ExecLauncher.Check(s.Policy.Syscalls)...)
 }
 
@@ -75,6 +72,7 @@ func socketsOnHost(s *session) supervise.Sockets {
 		Abstract:  !s.spec.OpenAbstractSockets && !inner.KernelLandlock().RestrictsAbstractSockets(),
 		IP:        !s.Policy.Network.Shared(),
 		ProxyPort: s.network.proxyPort,
+		HostPorts: forwardedPorts(&s.Policy.Network),
 	}
 }
 

@@ -2,12 +2,14 @@ package run_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -61,6 +63,12 @@ func eachHostWithoutNamespaces(t *testing.T, test func(t *testing.T, s *sandbox)
 	}
 }
 
+// eachBackend is eachSandbox for a test that needs no mounts.
+func eachBackend(t *testing.T, test func(t *testing.T, s *sandbox)) {
+	eachSandbox(t, test)
+	t.Run(string(run.Landlock), func(t *testing.T) { eachHostWithoutNamespaces(t, test) })
+}
+
 // eachScopeOnHost runs a test with policies for which the supervisor judges attributes, writes and opens.
 func (s *sandbox) eachScopeOnHost(test func(scope string)) {
 	plain := s.Policy
@@ -91,11 +99,48 @@ func TestLandlockKeepsFromTheHostsProcesses(t *testing.T) {
 	})
 }
 
+func TestLandlockClosesTheNetwork(t *testing.T) {
+	eachHostWithoutNamespaces(t, func(t *testing.T, s *sandbox) {
+		listen := func(network, address string) string {
+			listener := must(net.Listen(network, address))
+			t.Cleanup(func() { _ = listener.Close() })
+			return listener.Addr().String()
+		}
+		for _, name := range []string{"/named", "/other"} {
+			check(os.Chmod(listen("unix", s.dir+name), 0o777))
+		}
+		_, port, _ := net.SplitHostPort(listen("tcp", "127.0.0.1:0"))
+		abstract := listen("unix", "@"+s.dir)[1:]
+		s.Policy.Grants = append(s.Policy.Grants, policy.Grant{Kind: policy.Socket, Path: policy.Path{Text: s.dir + "/named"}})
+		s.eachScopeOnHost(func(scope string) {
+			s.expect(s.command(s.python("host_network", scope, port, abstract)...), 0, "^ok\n$")
+		})
+		s.Policy = s.Policy.WithAllowNetwork(true)
+		s.expect(s.command(s.python("host_network", "open", port, abstract)...), 0, "^ok\n$")
+	})
+}
+
+func TestLandlockOffersOnlyListenPorts(t *testing.T) {
+	eachHostWithoutNamespaces(t, func(t *testing.T, s *sandbox) {
+		offered, hidden := freePort(t), freePort(t)
+		s.Policy = s.Policy.WithListenPorts(offered)
+		output, _ := s.start(s.sh(serveOnce(t, offered) + serveOnce(t, hidden) + "echo listening; read line"))
+		output.await("listening")
+		// The kernel drops what goes to the other port, so that attempt can only time out.
+		for port, patience := range map[uint16]time.Duration{offered: time.Minute, hidden: 200 * time.Millisecond} {
+			conn, err := net.DialTimeout("tcp", fmt.Sprint("127.0.0.1:", port), patience)
+			if err == nil {
+				check(conn.Close())
+			}
+			if (err == nil) != (port == offered) {
+				t.Errorf("port %d, where %d is listed: %v", port, offered, err)
+			}
+		}
+	})
+}
+
 func TestLandlockJudgesByName(t *testing.T) {
 	eachHostWithoutNamespaces(t, func(t *testing.T, s *sandbox) {
-		if s.InContainer {
-			t.Skip("it has no Unix sockets")
-		}
 		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").WithDenyWrite(s.dir + "/.git/hooks")
 		s.expect(s.command(s.python("routes")...), 0, "^ok\n$")
 		if found := s.named(".env"); found != nil {

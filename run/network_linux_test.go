@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
 
@@ -49,7 +50,7 @@ func serveOnce(t *testing.T, port uint16) string {
 }
 
 func TestHostsAreReachedOnlyThroughTheProxy(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachBackend(t, func(t *testing.T, s *sandbox) {
 		port := hostServer(t)
 		s.Policy = s.Policy.WithAllowHosts("*.localhost", "127.0.0.1").WithDenyHosts("paste.localhost")
 		s.env = append(s.env, fmt.Sprint("PORT=", port))
@@ -75,7 +76,7 @@ func TestARefusalNamesTheLineToAdd(t *testing.T) {
 }
 
 func TestTheHostsLoopbackIsReachedExactlyWhenAllowed(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachBackend(t, func(t *testing.T, s *sandbox) {
 		database, other := hostServer(t), hostServer(t)
 		closed := s.Policy.WithAcceptGaps("abstract-sockets")
 		script := fmt.Sprintf(`for port in %d %d; do curl -fs 127.0.0.1:$port || printf 'no;'; done`, database, other)
@@ -85,7 +86,11 @@ func TestTheHostsLoopbackIsReachedExactlyWhenAllowed(t *testing.T) {
 		s.Policy = closed.WithLoopbackPorts(database).WithAllowHosts("app.localhost")
 		s.expect(s.sh(script), 0, `^host;no;$`)
 		s.Policy = closed.WithLoopbackPorts(database).WithDenyHosts("localhost")
-		s.expect(s.sh(script), 0, `deny_hosts has localhost\nno;no;$`)
+		if s.Backend == run.Landlock { // which refuses without a warning
+			s.expect(s.sh(script), 0, `^no;no;$`)
+		} else {
+			s.expect(s.sh(script), 0, `deny_hosts has localhost\nno;no;$`)
+		}
 		s.Policy = closed.WithAllowNetwork(true)
 		s.expect(s.sh(script), 0, `^host;host;$`)
 		s.Policy = closed.WithAllowNetwork(true).WithDenyHosts(fmt.Sprint("127.0.0.0/8:", other))
@@ -94,13 +99,11 @@ func TestTheHostsLoopbackIsReachedExactlyWhenAllowed(t *testing.T) {
 }
 
 func TestTheCommandReachesItsOwnServers(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
-		port, closed := freePort(t), s.Policy
-		script := serveOnce(t, port) + fmt.Sprintf("curl -sS localhost:%d", port)
-		s.Policy = closed.WithAllowHosts("app.localhost")
-		s.expect(s.sh(script), 0, `^own;$`)
-		s.Policy = closed.WithAllowNetwork(true).WithDenyHosts("app.localhost")
-		s.expect(s.sh(script), 0, `^own;$`)
+	eachBackend(t, func(t *testing.T, s *sandbox) {
+		for _, s.Policy = range []policy.Policy{s.Policy.WithAllowHosts("app.localhost"), s.Policy.WithAllowNetwork(true).WithDenyHosts("app.localhost")} {
+			port := freePort(t)
+			s.expect(s.sh(serveOnce(t, port)+fmt.Sprintf("curl -sS localhost:%d", port)), 0, `^own;$`)
+		}
 	})
 }
 

@@ -20,7 +20,7 @@ import (
 )
 
 func TestExitStatus(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachBackend(t, func(_ *testing.T, s *sandbox) {
 		s.expect(s.sh("exit 7"), 7, "^$")
 		s.expect(s.sh("kill -TERM $$"), 143, "^$")
 		s.expect(s.command("no-such-program"), 127, "no-such-program.*not found")
@@ -30,7 +30,7 @@ func TestExitStatus(t *testing.T) {
 }
 
 func TestSignalsAreForwarded(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachBackend(t, func(t *testing.T, s *sandbox) {
 		for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 0, syscall.SIGTERM: 143, syscall.SIGUSR1: 3} {
 			cmd := s.sh("trap 'exit 0' INT; trap 'exit 3' USR1; echo ready; while :; do sleep 0.05; done")
 			output, _ := s.start(cmd)
@@ -104,7 +104,7 @@ func TestOutputFilesKeepTheirOffset(t *testing.T) {
 }
 
 func TestCallersSecretsStayOut(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachBackend(t, func(t *testing.T, s *sandbox) {
 		passed := rand.Text()
 		s.env = append(s.env, "SECRET=hunter2", "PASSED="+passed)
 		s.Policy = s.Policy.WithPassEnv("PASSED")
@@ -171,7 +171,7 @@ func TestSandboxWithoutProc(t *testing.T) {
 }
 
 func TestSyscallFilter(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachBackend(t, func(_ *testing.T, s *sandbox) {
 		open := s.Policy
 		s.expect(s.command("uname"), 0, "^Linux\n$")
 		s.Policy = open.WithSyscallRule(sysrule.Rule{Name: "uname", Action: sysrule.Kill})
@@ -188,7 +188,7 @@ func TestSyscallFilter(t *testing.T) {
 }
 
 func TestOnlyTheStreamsAreInherited(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachBackend(t, func(_ *testing.T, s *sandbox) {
 		leaked := must(os.Open(s.temp))
 		defer leaked.Close()
 		cmd := s.sh("ls /proc/$$/fd; true")
@@ -229,7 +229,7 @@ func TestKilledRunnerLeavesNothing(t *testing.T) {
 }
 
 func TestHiddenCommand(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachBackend(t, func(t *testing.T, s *sandbox) {
 		hidden := testenv.Dir(t)
 		tool := s.write(filepath.Join(hidden, "tool"), "#!/bin/sh\necho hidden", 0o755)
 		s.write(filepath.Join(hidden, "uname"), "#!/bin/sh\necho hidden", 0o755)

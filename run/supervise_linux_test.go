@@ -64,7 +64,7 @@ func TestSupervisedCallsBehaveAsTheKernelsDo(t *testing.T) {
 }
 
 func TestRacesMakeNoDeniedName(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachBackend(t, func(t *testing.T, s *sandbox) {
 		s.Policy = s.Policy.Deny("**/.env", s.dir+"/guarded/key")
 		s.expect(s.command(s.python("races")...), 0, "^ok\n$")
 		if found := s.named(".env"); found != nil || slices.Contains(s.named("key"), "guarded/key") {

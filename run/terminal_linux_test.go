@@ -74,7 +74,7 @@ func (c console) awaitPrompt(want unix.Termios) {
 }
 
 func TestResizeAndInterrupt(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachBackend(t, func(_ *testing.T, s *sandbox) {
 		s.write("job", `trap 'stty size' WINCH; trap 'echo caught; exit 3' INT
 			stty size </dev/tty; while :; do sleep 0.05; done`, 0o644)
 		c := s.shell()
@@ -90,7 +90,7 @@ func TestResizeAndInterrupt(t *testing.T) {
 }
 
 func TestSuspendAndResume(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachBackend(t, func(t *testing.T, s *sandbox) {
 		job := s.write(rand.Text(), "echo ready; read line; echo got $line", 0o644)
 		c := s.shell()
 		before := c.modes()

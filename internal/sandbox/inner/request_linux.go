@@ -161,7 +161,7 @@ func restartFlag() uintptr {
 }
 
 // notify adds the steps that install the notifying filter and send its listener, and the root, to the supervisor.
-func (c *child) notify(filter []byte, root int) {
+func (c *child) notify(filter []byte, root int, key uint64) {
 	rights := unix.UnixRights(0, root)
 	c.add("install the supervisor's filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, ListenerFlags|restartFlag(), c.program(filter))
 	listener := (*int32)(unsafe.Pointer(&rights[unix.CmsgLen(0)]))
@@ -169,7 +169,7 @@ func (c *child) notify(filter []byte, root int) {
 
 	message := &unix.Msghdr{Iov: &unix.Iovec{Base: &appendNumber(nil, uint64(unix.Getpid()))[0], Len: 8}, Iovlen: 1, Control: &rights[0]}
 	message.SetControllen(len(rights))
-	c.add("reach the supervisor", unix.SYS_SENDMSG, SupervisorFD, pin(c, message), unix.MSG_NOSIGNAL)
+	c.add("reach the supervisor", unix.SYS_SENDMSG, SupervisorFD, pin(c, message), unix.MSG_NOSIGNAL, uintptr(key))
 	// While this copy is open, an execve would wait for ever for a runner that has been killed.
 	c.steps[len(c.steps)-1].thenClose = listener
 }

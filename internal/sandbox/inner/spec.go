@@ -110,6 +110,8 @@ type Settings struct {
 	Cgroups                         uint8
 	WallTime                        time.Duration
 	CPUSeconds, OpenFiles, FileSize uint64
+	// ListenerKey, in a register that sendmsg does not use, takes the listener past NotifyFilter. The command cannot learn it.
+	ListenerKey uint64
 	// Memory is enforced by measuring, so it is set only where there is no cgroup.
 	Memory uint64
 }

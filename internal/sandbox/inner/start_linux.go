@@ -76,7 +76,7 @@ func spawnRestricted(spec *Spec, program string, args []string) (int, *Message) 
 			return 0, setupFailed("open the root directory", err)
 		}
 		defer unix.Close(root)
-		c.notify(spec.NotifyFilter, root)
+		c.notify(spec.NotifyFilter, root, spec.ListenerKey)
 	}
 	if len(spec.Filter) > 0 {
 		c.add("install the syscall filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, c.program(spec.Filter))

@@ -60,18 +60,29 @@ func (o *interruptibleOpen) check(l listener) bool {
 	}
 	from := newCaller(o.caller)
 	defer from.close()
-	own, shared := from.pendingSignals()
-	if o.signalled++; !own && !shared {
-		o.signalled = 0
-	}
-	switch {
-	case own || !l.waiting(o.id):
+	if !l.waiting(o.id) {
 		o.end(errRestart)
-	case o.signalled > 3:
-		// No other thread has taken it. Unless it is this one's, errRestart would reach the program as it is.
-		o.end(unix.EINTR)
+	} else if result := interruption(from, &o.signalled); result != 0 {
+		o.end(result)
 	}
 	return true
+}
+
+// interruption returns the result for a waiting call whose caller has a signal to handle, or 0.
+// signalled counts the checks in a row at which its process had one.
+func interruption(from *caller, signalled *int) unix.Errno {
+	own, shared := from.pendingSignals()
+	if *signalled++; !own && !shared {
+		*signalled = 0
+	}
+	switch {
+	case own:
+		return errRestart
+	case *signalled > 3:
+		// No other thread has taken it. Unless it is this one's, errRestart would reach the program as it is.
+		return unix.EINTR
+	}
+	return 0
 }
 
 // abort gets the worker out of any system call that it waits in.

@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 // operation is what a family of system calls does.
@@ -32,9 +34,16 @@ const (
 	opAccess
 	opExec
 	opChroot
-	// The rest are only ever observed.
+	// opStat is only ever observed.
 	opStat
+	// The rest are about sockets. Of them only opConnect is observed.
 	opConnect
+	opListen
+	opSendto
+	opSendmsg
+	opSendmmsg
+	opSocket
+	opSocketpair
 )
 
 // form is one system call of a family.
@@ -116,6 +125,12 @@ var forms = [...]form{
 	{"execve", opExec, "p", 0},
 	{"execveat", opExec, "dp--f", 0},
 	{"connect", opConnect, "da", 0},
+	{"listen", opListen, "dn", 0},
+	{"sendto", opSendto, "d--fa", 0},
+	{"sendmsg", opSendmsg, "d-f", 0},
+	{"sendmmsg", opSendmmsg, "d--f", 0},
+	{"socket", opSocket, "", 0},
+	{"socketpair", opSocketpair, "", 0},
 }
 
 // operand is a path as a call gives it.
@@ -129,6 +144,8 @@ type call struct {
 	id     uint64
 	thread int
 	op     operation
+	// args are the registers.
+	args systable.Args
 	// at is the file that the call is about, and to the new name in a link or a rename.
 	at, to operand
 	// onOpenFile is true if the call has no path, and at.dir is its file.
@@ -153,7 +170,7 @@ type call struct {
 // decode copies the arguments of a call. Nothing reads them a second time.
 func (w *worker) decode(f *form, n *notification) (err error) {
 	c, from, buffer := &w.call, w.caller, w.buffer[:unix.PathMax]
-	*c = call{id: n.id, thread: int(n.thread), op: f.op, flags: f.flags, at: operand{dir: unix.AT_FDCWD}, to: operand{dir: unix.AT_FDCWD}}
+	*c = call{id: n.id, thread: int(n.thread), op: f.op, args: n.args, flags: f.flags, at: operand{dir: unix.AT_FDCWD}, to: operand{dir: unix.AT_FDCWD}}
 	for i := 0; i < len(f.layout) && err == nil; i++ {
 		switch arg := n.args[i]; f.layout[i] {
 		case 'd':

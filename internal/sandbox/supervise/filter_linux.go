@@ -24,13 +24,14 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 	if s.Observe != nil {
 		s.Filter, rules = s.takeOverRefusals()
 	}
+	rules = append(rules, s.configureSockets(spec)...)
 	for i := range forms {
 		f := &forms[i]
 		if entry, exists := s.Policy.Syscalls.Call(f.name); exists {
 			s.forms[entry.Number], rules = f, append(rules, s.traps(f)...)
 		}
 	}
-	if s.Judges > Nothing {
+	if s.Judges > Nothing || s.Sockets.Any() {
 		rules = append(rules, closedRoutes()...)
 	}
 	if s.Host != nil {
@@ -55,9 +56,14 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 
 // judges reports whether the supervisor may have to refuse or make calls of a family.
 func (s *Supervisor) judges(op operation) bool {
+	if s.judgesForSockets(op) {
+		return true
+	}
 	switch op {
-	case opStat, opConnect:
+	case opStat, opConnect, opListen, opSendto, opSendmsg, opSendmmsg, opSocket, opSocketpair:
 		return false
+	case opChroot:
+		return s.Judges > Nothing || s.Sockets.Any()
 	case opAccess:
 		return s.asks || s.Host != nil
 	case opExec:
@@ -79,6 +85,8 @@ func (s *Supervisor) traps(f *form) (rules []sysrule.Rule) {
 	rule := sysrule.Rule{Name: f.name, Action: sysrule.Notify}
 	flags := strings.IndexByte(f.layout, 'f')
 	switch {
+	case f.op > opConnect:
+		return s.socketTraps(f)
 	case s.Observe != nil && f.op != opIoctl:
 	case !s.judges(f.op):
 		return nil

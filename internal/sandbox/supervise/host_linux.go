@@ -107,14 +107,6 @@ func (s *Supervisor) closedOnHost() (rules []sysrule.Rule) {
 	} {
 		rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Deny, Errno: "ENOSYS"})
 	}
-	if s.Sockets.IP {
-		rules = append(rules, sysrule.Rule{Name: "socket", Action: sysrule.Deny, Args: []sysrule.ArgCondition{{NotEquals: number(unix.AF_UNIX)}}})
-	}
-	if s.Sockets.Pathname || s.Sockets.Abstract {
-		rules = append(rules, sysrule.Rule{Name: "socket", Action: sysrule.Deny, Args: []sysrule.ArgCondition{{Equals: number(unix.AF_UNIX)}}},
-			sysrule.Rule{Name: "connect", Action: sysrule.Deny},
-			sysrule.Rule{Name: "socketpair", Action: sysrule.Deny, Args: []sysrule.ArgCondition{{Index: 1, Mask: "15", Min: "2", Max: "3"}}})
-	}
 	if s.Judges == Opens {
 		return rules
 	}

@@ -1,7 +1,6 @@
 package supervise
 
 import (
-	"encoding/binary"
 	"errors"
 	"strconv"
 
@@ -54,7 +53,7 @@ func (w *worker) create() error {
 	if err != nil {
 		return err
 	}
-	if w.isUnguarded(&p) {
+	if w.isUnguarded(&p) && (c.op != opSymlink || !w.steadiesPaths()) {
 		return errContinue
 	}
 	if c.op == opSymlink {
@@ -147,8 +146,7 @@ func (w *worker) bind() error {
 	c := &w.call
 	name := inner.SocketPath(c.data)
 	if name == "" {
-		// Should the address become a path, Landlock refuses it.
-		return errContinue
+		return w.bindUnnamed()
 	}
 	// The stage looks the path up again, so no name may change meanwhile.
 	w.lock(&w.names)
@@ -156,7 +154,7 @@ func (w *worker) bind() error {
 	switch {
 	case err != nil:
 		return err
-	case w.isUnguarded(&p):
+	case (w.isUnguarded(&p) || w.Judges == Nothing) && (!w.Sockets.Pathname || w.isPrivate(&p)):
 		return errContinue
 	case !p.exists() && w.look(&p).Asks():
 		return unix.EROFS
@@ -169,13 +167,17 @@ func (w *worker) bind() error {
 	if _, err := w.adoptUmask(); err != nil {
 		return err
 	}
-	socket, err := w.hold(w.caller.file(c.at.dir))
-	if err != nil || !w.listener.waiting(c.id) {
-		return errors.Join(err, unix.ESRCH)
+	socket, err := w.socket()
+	if err != nil {
+		return err
 	}
 	// The socket keeps the text of its address, and programs hand that on to their clients.
-	if p.unsteady || w.chrooted.Load() {
-		return w.stage.Bind(socket, p.dir, append(binary.NativeEndian.AppendUint16(nil, unix.AF_UNIX), p.spelled()...), w.umask)
+	dir, address := p.start, c.data
+	if p.unsteady || w.chrooted.Load() || w.isUnguarded(&p) && !w.steadiesPaths() {
+		dir, address = p.dir, unixAddress(p.spelled())
 	}
-	return w.stage.Bind(socket, p.start, c.data, w.umask)
+	if err := w.stage.Bind(socket.fd, dir, address, w.umask); err != nil {
+		return err
+	}
+	return w.boundAt(&p)
 }

@@ -1,7 +1,6 @@
 package supervise
 
 import (
-	"encoding/binary"
 	"net/netip"
 	"path"
 	"slices"
@@ -153,21 +152,12 @@ func (w *worker) observeConnect() {
 		w.observeFile(operand{unix.AT_FDCWD, name}, Dial, true)
 		return
 	}
-	var address netip.Addr
-	switch raw := c.data; {
-	case len(raw) >= unix.SizeofSockaddrInet4 && binary.NativeEndian.Uint16(raw) == unix.AF_INET:
-		address = netip.AddrFrom4([4]byte(raw[4:8]))
-	case len(raw) >= 24 && binary.NativeEndian.Uint16(raw) == unix.AF_INET6:
-		address = netip.AddrFrom16([16]byte(raw[8:24])).Unmap()
-	default:
-		return
-	}
-	socket, err := w.hold(w.caller.file(c.at.dir))
-	if err != nil {
+	address, isIP := ipAddress(c.data)
+	if !isIP {
 		return
 	}
 	// Resolvers connect datagram sockets just to learn of routes.
-	if kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_STREAM {
-		w.Observe(Attempt{Op: Connect, Address: netip.AddrPortFrom(address, binary.BigEndian.Uint16(c.data[2:4]))})
+	if socket, err := w.socket(); err == nil && socket.kind == unix.SOCK_STREAM {
+		w.Observe(Attempt{Op: Connect, Address: netip.AddrPortFrom(address.Addr().Unmap(), address.Port())})
 	}
 }

@@ -31,9 +31,6 @@ var processCalls = []processCall{
 // processTraps returns the rules that keep a command without a PID namespace from the host's processes.
 // Landlock already keeps it from tracing them and from their memory.
 func (s *Supervisor) processTraps() (rules []sysrule.Rule) {
-	is := func(index int, value uint64) sysrule.ArgCondition {
-		return sysrule.ArgCondition{Index: index, Equals: number(value)}
-	}
 	deny := func(name string, args ...sysrule.ArgCondition) {
 		rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Deny, Args: args})
 	}
@@ -46,7 +43,7 @@ func (s *Supervisor) processTraps() (rules []sysrule.Rule) {
 		}
 		rule := sysrule.Rule{Name: call.name, Action: sysrule.Notify, Args: []sysrule.ArgCondition{{Index: call.target, NotEquals: "0"}}}
 		if call.name == "fcntl" {
-			rule.Args = append(rule.Args, is(1, unix.F_SETOWN))
+			rule.Args = append(rule.Args, argIs(1, unix.F_SETOWN))
 		}
 		s.processCalls[entry.Number], rules = call, append(rules, rule)
 	}
@@ -59,11 +56,11 @@ func (s *Supervisor) processTraps() (rules []sysrule.Rule) {
 	}
 	// These name their target in memory, or by a descriptor that could be swapped.
 	const fioSetOwn, firstFreeSignal = 0x8901, 35
-	deny("fcntl", is(1, unix.F_SETOWN_EX))
-	deny("ioctl", is(1, fioSetOwn))
-	deny("ioctl", is(1, unix.SIOCSPGRP))
+	deny("fcntl", argIs(1, unix.F_SETOWN_EX))
+	deny("ioctl", argIs(1, fioSetOwn))
+	deny("ioctl", argIs(1, unix.SIOCSPGRP))
 	// A terminal sends this signal to whichever group has it, which can be the stage's.
-	deny("fcntl", is(1, unix.F_SETSIG), sysrule.ArgCondition{Index: 2, Min: "1", Max: number(firstFreeSignal - 1), NotEquals: number(uint64(unix.SIGIO))})
+	deny("fcntl", argIs(1, unix.F_SETSIG), sysrule.ArgCondition{Index: 2, Min: "1", Max: number(firstFreeSignal - 1), NotEquals: number(uint64(unix.SIGIO))})
 	return append(rules, sysrule.Rule{Name: "pidfd_send_signal", Action: sysrule.Deny, Errno: "ENOSYS"})
 }
 

@@ -23,7 +23,7 @@ func (w *worker) rename() error {
 	switch {
 	case err != nil:
 		return err
-	case w.isUnguarded(&from) && w.isUnguarded(&to):
+	case w.isUnguarded(&from) && w.isUnguarded(&to) && !w.steadiesPaths():
 		return errContinue
 	case from.mount == nil || to.mount == nil:
 		return unix.EACCES

@@ -207,6 +207,8 @@ func (w *worker) serve() error {
 		return w.bind()
 	case opRemove:
 		return w.remove()
+	case opConnect, opListen, opSendto, opSendmsg, opSendmmsg, opSocket, opSocketpair:
+		return w.serveSocket()
 	case opAccess:
 		return w.access()
 	}

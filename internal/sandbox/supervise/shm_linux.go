@@ -14,7 +14,7 @@ import (
 // redirectSharedMemory changes the call's paths in /dev/shm, and notes that it cannot then continue.
 func (w *worker) redirectSharedMemory() {
 	c := &w.call
-	if w.Host == nil || w.Host.SharedMemory == "" || c.op == opExec || c.op == opBind || c.op == opConnect {
+	if w.Host == nil || w.Host.SharedMemory == "" || c.op == opExec || c.op == opBind {
 		return
 	}
 	for _, path := range [...]*string{&c.at.path, &c.to.path} {

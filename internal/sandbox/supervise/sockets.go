@@ -7,10 +7,12 @@ type Sockets struct {
 	// Abstract limits it to the abstract sockets that the sandbox has bound.
 	Abstract bool
 	// IP is for a sandbox in the host's network namespace. It closes the network, except for the loopback:
-	// ProxyPort, the policy's loopback_ports and listen_ports, and the sandbox's own servers.
+	// ProxyPort, HostPorts, and the sandbox's own servers.
 	IP bool
 	// ProxyPort is where the proxy listens on 127.0.0.1, or 0.
 	ProxyPort uint16
+	// HostPorts are those of the host's loopback that need no proxy. The policy's deny_hosts still applies.
+	HostPorts []uint16
 }
 
 // Any reports whether there is anything to judge.

@@ -68,6 +68,8 @@ type Supervisor struct {
 	// stagePID is the stage's pid in the sandbox, and so also the command's first session.
 	stagePID int
 
+	socketState
+
 	pool pool
 	// names is held to make or remove a name, and exclusively to move one.
 	names sync.RWMutex
@@ -135,6 +137,8 @@ func (s *Supervisor) Close() {
 		return
 	}
 	s.stage.Close()
+	s.own.close()
+	s.kept.close()
 	if s.listener >= 0 {
 		_, _ = unix.Close(int(s.listener)), unix.Close(s.sandboxRoot)
 	}
