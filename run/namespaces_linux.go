@@ -31,9 +31,10 @@ func (n *namespaced) prepare(s *session) diag.List {
 	landlock := inner.KernelLandlock()
 	s.spec.PID1, s.spec.Restrict = true, true
 	s.spec.RestrictSockets = landlock.RestrictsSockets() && !s.gaps.leavesOpen(enforce.HostSockets) && !s.Trusted
-	judged, warnings := chooseSupervision(s)
+	sockets := socketsInNamespaces(s, landlock)
+	judged, warnings := chooseSupervision(s, sockets)
 	newPlan := judged.Plan
-	if s.spec.RestrictSockets || s.Trusted {
+	if s.spec.RestrictSockets || sockets.Pathname || s.Trusted {
 		newPlan = judged.LandlockedPlan
 	}
 	plan, problems := newPlan(s.Policy)
@@ -45,10 +46,12 @@ func (n *namespaced) prepare(s *session) diag.List {
 	}
 	problems.Add(systable.ExecLauncher.Check(plan.Syscalls)...)
 	s.spec.OpenAbstractSockets = s.gaps.leavesOpen(enforce.AbstractSockets)
-	if !landlock.RestrictsAbstractSockets() && !s.Trusted {
+	if !landlock.RestrictsAbstractSockets() && !sockets.Abstract && !s.Trusted {
 		problems.Add(enforce.OpenAbstractSockets(s.Policy, landlock.Lack("6.12"))...)
 	}
-	explainGap(problems, enforce.HostSockets, landlock.Lack("7.1"), "use Linux 7.1 or later, "+enforce.HostSockets.Remedy)
+	if slices.ContainsFunc(problems, enforce.HostSockets.Matches) && s.noSupervisor() != nil {
+		explainGap(problems, enforce.HostSockets, s.noSupervisor().Cause, s.noSupervisor().Remedy+", "+enforce.HostSockets.Remedy)
+	}
 	s.spec.Sockets = grantedSockets(s.Policy)
 	n.plan, s.syscalls = plan, plan.Syscalls
 	return problems

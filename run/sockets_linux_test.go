@@ -28,10 +28,10 @@ func listen(t *testing.T, name string) string {
 }
 
 func TestHostSockets(t *testing.T) {
-	if !inner.KernelLandlock().RestrictsSockets() {
-		t.Skip("this kernel's Landlock cannot hold sockets")
+	if !inner.KernelLandlock().SupportsSupervisor() {
+		t.Skip("this kernel cannot hold sockets")
 	}
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	test := func(t *testing.T, s *sandbox) {
 		testenv.Tool(t, "perl")
 		dir := testenv.Dir(t)
 		named, other, abstract := listen(t, filepath.Join(dir, "named")), listen(t, filepath.Join(dir, "other")), listen(t, "@"+dir)
@@ -50,5 +50,28 @@ func TestHostSockets(t *testing.T) {
 		// As on a kernel without Landlock, mounts still hide those that exist.
 		s.AcceptGaps = []string{"host-sockets"}
 		s.expect(s.command("perl", "-e", dial, "own", named, other), 0, "^yyn$")
+	}
+	t.Run("backends", func(t *testing.T) { eachSandbox(t, test) })
+	t.Run("kernels", func(t *testing.T) { eachKernel(t, test) })
+}
+
+func TestUnixSocketsWorkOnEachKernel(t *testing.T) {
+	if !inner.KernelLandlock().SupportsSupervisor() {
+		t.Skip("this kernel cannot hold sockets")
+	}
+	testenv.Tool(t, "python3")
+	script := string(must(os.ReadFile("testdata/supervise/unix_sockets.py")))
+	eachKernel(t, func(t *testing.T, s *sandbox) {
+		named, other := filepath.Join(s.dir, "named"), filepath.Join(s.dir, "other")
+		for _, name := range []string{named, other} {
+			server := must(net.ListenPacket("unixgram", name))
+			defer server.Close()
+			check(os.Chmod(name, 0o777))
+		}
+		const opening = "^ok ok\n"
+		s.Policy = s.Policy.Sockets(named).WithAllowNetwork(true)
+		s.expect(s.command("python3", "-Sc", script, named, other), 0, opening+"EACCES EACCES\ninterrupted\n$")
+		s.Policy = s.Policy.Sockets(other).Deny(filepath.Join(s.dir, "*.key"))
+		s.expect(s.command("python3", "-Sc", script, named, other), 0, opening+"ok ok\ninterrupted\n$")
 	})
 }

@@ -22,14 +22,14 @@ import (
 //	no protection                     nothing, or writes if that spares a long search for pipes
 //	only write protections            writes
 //	a deny                            writes and reads, unless late-match is left open
-func chooseSupervision(s *session) (judged enforce.ByName, warnings diag.List) {
+func chooseSupervision(s *session, sockets supervise.Sockets) (judged enforce.ByName, warnings diag.List) {
 	withheld, asksAboutFiles := s.Policy.Withheld(), len(s.Policy.AskRoots) > 0
 	judged.Writes = asksAboutFiles ||
 		!s.gaps.leavesOpen(enforce.DeniedPathCreation) && (withheld != policy.NoAccess || enforce.PipeSearchIsLong(s.Policy))
 	judged.Reads = asksAboutFiles || withheld == policy.CanRead && !s.gaps.leavesOpen(enforce.LateMatch)
-	if judged.Writes || s.Observe != nil || s.Policy.Policy.Ask.Block.On {
+	if judged.Writes || sockets.Any() || s.Observe != nil || s.Policy.Policy.Ask.Block.On {
 		if s.noSupervisor() == nil {
-			s.supervisor, s.judgesWrites = &supervisor{judged: judged}, judged.Writes
+			s.supervisor, s.judgesWrites = &supervisor{judged: judged, sockets: sockets}, judged.Writes
 		} else {
 			judged = enforce.ByName{}
 		}
@@ -73,7 +73,8 @@ func (a *aborter) conclude(s *session) {
 // supervisor attaches a [supervise.Supervisor], and joins the proxy to the same questions and observer.
 type supervisor struct {
 	aborter
-	judged enforce.ByName
+	sockets supervise.Sockets
+	judged  enforce.ByName
 	// onHost takes its place if there are no mounts.
 	onHost supervise.Scope
 
@@ -91,7 +92,7 @@ func (v *supervisor) attach(s *session) error {
 		}
 	}
 	config := supervise.Config{
-		Policy: s.Policy, Answers: &v.answers, Failed: v.abortFunc(s),
+		Policy: s.Policy, Sockets: v.sockets, Answers: &v.answers, Failed: v.abortFunc(s),
 	}
 	if v.onHost != supervise.Nothing {
 		config.Judges = v.onHost
@@ -109,7 +110,7 @@ func (v *supervisor) attach(s *session) error {
 		s.network.observe = func(outcome proxy.Outcome) {
 			config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
 		}
-	} else if config.Judges == supervise.Nothing {
+	} else if config.Judges == supervise.Nothing && !v.sockets.Any() {
 		return nil
 	}
 	if v.config = config; v.onHost != supervise.Nothing {

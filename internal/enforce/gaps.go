@@ -22,15 +22,15 @@ var (
 	})
 	HostSockets = define(Gap{
 		Name: "host-sockets", UnderRun: true,
-		When:   "a grant covers /run, the host's /tmp or the home directory; under run, only before Linux 7.1",
+		When:   "a grant covers /run, the host's /tmp or the home directory; under run, only before Linux 7.1 where the supervisor cannot work",
 		Risk:   "sockets that exist now are hidden, but the command can connect to any that a program of the host makes later",
 		Remedy: "grant only the directories that are needed",
 	})
 	AbstractSockets = define(Gap{
 		Name: "abstract-sockets", UnderRun: true,
-		When:   "allow_network is set; under run, only before Linux 6.12. For Cordon JSON it is a warning",
+		When:   "allow_network is set; under run, only before Linux 6.12 where the supervisor cannot work. For Cordon JSON it is a warning",
 		Risk:   "abstract sockets belong to the network, so the command can connect to the host's, such as an X server's",
-		Remedy: "name hosts in allow_hosts in place of allow_network, use cordonc run on Linux 6.12 or later",
+		Remedy: "name hosts in allow_hosts in place of allow_network, use cordonc run on Linux 5.19 or later",
 	})
 	PassEnv = define(Gap{
 		Name:   "pass-env",

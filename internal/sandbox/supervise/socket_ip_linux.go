@@ -59,7 +59,7 @@ func (w *worker) loopbackDestination(s socket, raw []byte) ([]byte, error) {
 	if !address.IsLoopback() {
 		return nil, unix.ENETUNREACH
 	}
-	switch server, isOwn := w.own.find(func(own ownSocket) bool { return own.serves(address, port) }); {
+	switch server, isOwn := w.own.find(s, func(own ownSocket) bool { return own.serves(address, port) }); {
 	case isOwn && server.isSigned:
 		if err := w.sign(s); err != nil {
 			return nil, err
@@ -124,7 +124,7 @@ func (w *worker) listenOnLoopback(s socket, backlog int) error {
 		}
 	}
 	// With SO_REUSEPORT it could share the port with a server of the host, and take its clients.
-	_, sharesWithOwn := w.own.find(func(other ownSocket) bool { return port != 0 && other.server == bound })
+	_, sharesWithOwn := w.own.find(s, func(other ownSocket) bool { return port != 0 && other.server == bound })
 	if !sharesWithOwn && s.option(unix.SOL_SOCKET, unix.SO_REUSEPORT) != 0 {
 		_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_REUSEPORT, 0)
 		defer func() { _ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) }()

@@ -25,6 +25,11 @@ func (s socket) option(level, name int) int {
 	return value
 }
 
+func (s socket) network() uint64 {
+	cookie, _ := unix.GetsockoptUint64(s.fd, unix.SOL_SOCKET, unix.SO_NETNS_COOKIE)
+	return cookie
+}
+
 func (s socket) isIP() bool { return s.family == unix.AF_INET || s.family == unix.AF_INET6 }
 
 // withAddress makes bind or connect with a raw address.
@@ -101,7 +106,7 @@ func (w *worker) unixDestination(s socket, address []byte) ([]byte, error) {
 	}
 	name := inner.SocketPath(address)
 	if name == "" {
-		if w.Sockets.Abstract && !w.own.hasAbstract(s.kind, address) {
+		if w.Sockets.Abstract && !w.own.hasAbstract(s, address) {
 			return nil, unix.EPERM // as from Landlock
 		}
 		return address, nil

@@ -30,7 +30,8 @@ type socketFile struct {
 
 // ownSocket has an address that anyone can take once it has ended.
 type ownSocket struct {
-	cookie uint64
+	// cookie tells it from other sockets, and network its namespace from one that the command has made.
+	cookie, network uint64
 	// abstract is a raw address. Each kind of socket has names of its own.
 	kind     int
 	abstract string
@@ -72,6 +73,7 @@ func (o *ownSockets) add(s socket, own ownSocket) (err error) {
 	if own.cookie, err = unix.GetsockoptUint64(s.fd, unix.SOL_SOCKET, unix.SO_COOKIE); err != nil {
 		return err
 	}
+	own.network = s.network()
 	o.forgetEnded()
 	if known := slices.IndexFunc(o.bound, func(other ownSocket) bool { return other.cookie == own.cookie }); known >= 0 {
 		o.bound[known] = own
@@ -97,8 +99,10 @@ func (o *ownSockets) forgetEnded() {
 	o.bound = slices.DeleteFunc(o.bound, func(own ownSocket) bool { return !open[own.cookie] })
 }
 
-// find returns a matching socket that is still open.
-func (o *ownSockets) find(matches func(ownSocket) bool) (ownSocket, bool) {
+// find returns a matching socket that is still open, in the same network as another.
+func (o *ownSockets) find(from socket, wanted func(ownSocket) bool) (ownSocket, bool) {
+	network := from.network()
+	matches := func(own ownSocket) bool { return own.network == network && wanted(own) }
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if slices.ContainsFunc(o.bound, matches) {
@@ -110,8 +114,8 @@ func (o *ownSockets) find(matches func(ownSocket) bool) (ownSocket, bool) {
 	return ownSocket{}, false
 }
 
-func (o *ownSockets) hasAbstract(kind int, address []byte) bool {
-	_, found := o.find(func(own ownSocket) bool { return own.kind == kind && own.abstract == string(address) })
+func (o *ownSockets) hasAbstract(from socket, address []byte) bool {
+	_, found := o.find(from, func(own ownSocket) bool { return own.kind == from.kind && own.abstract == string(address) })
 	return found
 }
 
