@@ -68,10 +68,10 @@ func TestUnixSocketsWorkOnEachKernel(t *testing.T) {
 			defer server.Close()
 			check(os.Chmod(name, 0o777))
 		}
-		const opening = "^ok ok\n"
+		const opening = "^ok ok ok\n"
 		s.Policy = s.Policy.Sockets(named).WithAllowNetwork(true)
-		s.expect(s.command("python3", "-Sc", script, named, other), 0, opening+"EACCES EACCES\ninterrupted\n$")
+		s.expect(s.command("python3", "-Sc", script, named, other), 0, opening+"EACCES EACCES EACCES\ninterrupted\n$")
 		s.Policy = s.Policy.Sockets(other).Deny(filepath.Join(s.dir, "*.key"))
-		s.expect(s.command("python3", "-Sc", script, named, other), 0, opening+"ok ok\ninterrupted\n$")
+		s.expect(s.command("python3", "-Sc", script, named, other), 0, opening+"ok ok ok\ninterrupted\n$")
 	})
 }

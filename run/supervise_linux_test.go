@@ -157,7 +157,7 @@ func TestReadOnlyPipeUnderScratchSpace(t *testing.T) {
 		s.expect(s.sh(filters+"; "+write), 2, "^"+plain+".*pipe")
 		s.prepare("mkdir $(seq 100)")
 		s.expect(s.sh(write), 2, "pipe")
-		if string(must(s.sh(filters).Output())) == plain && inner.KernelLandlock().SupportsSupervisor() {
+		if string(must(s.sh(filters).Output())) == plain && inner.KernelLandlock().RestrictsSockets() { // or both have one
 			t.Error("the large tree has no supervisor")
 		}
 	})

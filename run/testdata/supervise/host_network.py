@@ -31,3 +31,13 @@ for family, address in (AF_INET, ("127.0.0.1", 0)), (AF_UNIX, scope), (AF_UNIX, 
     client.connect(server.getsockname())
     client.send(b"own")
     assert server.accept()[0].recv(9) == b"own"
+
+assert works(socket.socket().sendto, b"x", socket.MSG_FASTOPEN, ("127.0.0.1", int(port))) == is_open
+if not is_open:
+    unbound = socket.socket()
+    unbound.listen()
+    assert unbound.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16).rstrip(b"\0") == b"lo"
+    assert reaches(AF_INET, ("127.0.0.1", unbound.getsockname()[1]))
+    if works(lambda: socket.socket(socket.AF_INET6).bind(("::1", 0))):
+        both = socket.create_server(("::", 0), family=socket.AF_INET6, dualstack_ipv6=True)
+        assert reaches(AF_INET, ("127.0.0.1", both.getsockname()[1])) and reaches(socket.AF_INET6, ("::1", both.getsockname()[1]))

@@ -18,5 +18,5 @@ while time.time() < end or done < 10:
     except OSError:
         if time.time() > end + 20:
             raise
-if sys.argv[1] == "move":
+if sys.argv[1] == "move" and os.path.exists("site"):
     os.rename("site", "x")

@@ -1,5 +1,5 @@
 """Uses Unix sockets as programs do. The arguments are datagram sockets of the host: one that is granted, and one that is not."""
-import errno, os, signal, socket, struct, sys, threading
+import ctypes, errno, os, signal, socket, struct, sys, threading
 
 def unix(kind=socket.SOCK_STREAM):
     return socket.socket(socket.AF_UNIX, kind)
@@ -11,8 +11,17 @@ def outcome(call, *args):
     except OSError as e:
         return errno.errorcode[e.errno]
 
+def sendmmsg(address):
+    parts = [ctypes.create_string_buffer(part) for part in (struct.pack("H", socket.AF_UNIX) + address.encode(), b"abc")]
+    vector = ctypes.create_string_buffer(struct.pack("PN", ctypes.addressof(parts[1]), 3))
+    headers = ctypes.create_string_buffer(struct.pack("PIPNPNi4xI4x", ctypes.addressof(parts[0]), len(parts[0]), ctypes.addressof(vector), 1, 0, 0, 0, 0) * 2)
+    with unix(socket.SOCK_DGRAM) as s:
+        if ctypes.CDLL(None, use_errno=True).sendmmsg(s.fileno(), headers, 2, 0) != 2:
+            raise OSError(ctypes.get_errno(), "sendmmsg")
+    assert struct.unpack_from("56xI60xI", headers) == (3, 3)
+
 for address in sys.argv[1:]:
-    print(outcome(unix(socket.SOCK_DGRAM).sendto, b"x", address), outcome(unix(socket.SOCK_DGRAM).sendmsg, [b"x"], [], 0, address))
+    print(outcome(unix(socket.SOCK_DGRAM).sendto, b"x", address), outcome(unix(socket.SOCK_DGRAM).sendmsg, [b"x"], [], 0, address), outcome(sendmmsg, address))
 
 for address in ["own", os.path.abspath("full"), "/tmp/own", "\0own" + os.getcwd()]:
     server, client = unix(), unix()
