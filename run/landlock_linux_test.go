@@ -139,6 +139,19 @@ func TestLandlockOffersOnlyListenPorts(t *testing.T) {
 	})
 }
 
+func TestLandlockKeepsFromTheUsersOtherTerminals(t *testing.T) {
+	eachHostWithoutNamespaces(t, func(_ *testing.T, s *sandbox) {
+		master := must(os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0))
+		defer master.Close()
+		check(unix.IoctlSetPointerInt(int(master.Fd()), unix.TIOCSPTLCK, 0))
+		name := fmt.Sprint("/dev/pts/", must(unix.IoctlGetUint32(int(master.Fd()), unix.TIOCGPTN)))
+		check(os.Chown(name, s.user.UID, s.user.GID))
+		open := []string{"perl", "-MFcntl", "-e", `sysopen(F, $ARGV[0], O_RDWR | O_NOCTTY) or print "refused"`, name}
+		s.expect(s.outside(open[0], open[1:]...), 0, "^$")
+		s.eachScopeOnHost(func(string) { s.expect(s.command(open...), 0, "^refused$") })
+	})
+}
+
 func TestLandlockJudgesByName(t *testing.T) {
 	eachHostWithoutNamespaces(t, func(t *testing.T, s *sandbox) {
 		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").WithDenyWrite(s.dir + "/.git/hooks")

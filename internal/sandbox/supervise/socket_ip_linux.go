@@ -118,10 +118,10 @@ func (w *worker) listenOnLoopback(s socket, backlog int) error {
 	own := ownSocket{isDualStack: s.family == unix.AF_INET6 && bound.Addr() == netip.IPv6Unspecified() && s.option(unix.SOL_IPV6, unix.IPV6_V6ONLY) == 0}
 	// The proxy connects to a port that the policy allows, and does not sign.
 	if !slices.ContainsFunc(w.Policy.Network.ListenPorts, func(p policy.Port) bool { return p.Number == port }) && !w.reachesHostPort(port) {
-		err := w.sign(s)
-		if own.isSigned = err == nil; err != nil && !errors.Is(err, unix.ENOPROTOOPT) && !errors.Is(err, unix.EOPNOTSUPP) {
-			return err
+		if w.sign(s) != nil {
+			return unix.EACCES // a kernel without TCP_MD5SIG
 		}
+		own.isSigned = true
 	}
 	// With SO_REUSEPORT it could share the port with a server of the host, and take its clients.
 	_, sharesWithOwn := w.own.find(s, func(other ownSocket) bool { return port != 0 && other.server == bound })
