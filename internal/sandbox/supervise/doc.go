@@ -18,6 +18,9 @@
 // The kernel judges an open under /proc, and of most devices, by who makes it. Those are left to the
 // inner stage, which has the command's namespaces and credentials.
 //
+// Where [Sockets] asks for it, it also makes connect, listen and sends, on a copy of the command's socket.
+// A socket file is reached through the descriptor that was judged.
+//
 // If the supervisor ends, every supervised call fails. The kernel memory of what it
 // makes counts against the runner's cgroup.
 //
