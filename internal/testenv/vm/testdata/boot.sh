@@ -20,9 +20,12 @@ if [ ! -e /lib/systemd/systemd ]; then
 	mount -t tmpfs tmpfs /dev/shm
 	mount -t cgroup2 cgroup2 /sys/fs/cgroup
 	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin
+	ln -s fd/1 /dev/stdout
+	ln -s fd/2 /dev/stderr
 	echo +memory +pids >/sys/fs/cgroup/cgroup.subtree_control
 	ip link set lo up
-	HOME=/root sh /opt/job/steps.sh || true
+	HOME=/root setsid --wait sh /opt/job/steps.sh || true
 	exec busybox poweroff -f
 fi
 
