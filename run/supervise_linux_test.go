@@ -41,6 +41,9 @@ func (s *sandbox) named(names ...string) (found []string) {
 }
 
 func TestDeniedNamesCannotBeMade(t *testing.T) {
+	if landlock := inner.KernelLandlock(); !landlock.SupportsSupervisor() {
+		testenv.Unavailable(t, "%s", landlock.Lack("5.19"))
+	}
 	eachSandbox(t, func(t *testing.T, s *sandbox) {
 		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").WithDenyWrite(s.dir + "/.git/hooks")
 		s.Policy = s.Policy.WithAcceptGaps("denied-path-creation")
