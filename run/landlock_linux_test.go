@@ -162,6 +162,16 @@ func TestLandlockJudgesByName(t *testing.T) {
 	})
 }
 
+func TestLandlockRunsWithPatternsThatLieInNoGrant(t *testing.T) {
+	eachHostWithoutNamespaces(t, func(_ *testing.T, s *sandbox) {
+		s.Policy.Grants = nil
+		plain := s.Policy
+		for _, s.Policy = range []policy.Policy{plain.Deny("**/.env"), plain.WithDenyWrite("**/frozen")} {
+			s.expect(s.sh("echo ran"), 0, "^ran\n$")
+		}
+	})
+}
+
 func TestLandlockHidesItsOwnPlacesUnderAGrantedRoot(t *testing.T) {
 	eachHostWithoutNamespaces(t, func(t *testing.T, s *sandbox) {
 		other := s.write(testenv.Dir(t)+"/file", "the host's", 0o644)

@@ -42,8 +42,11 @@ func ScopeOnHost(r *policy.Resolved) Scope {
 		return rule.Effect == policy.EffectDeny && rule.IsLiteral() && paths.Within(rule.Anchor, procDir)
 	}
 	guardsSettings := func(rule *policy.Rule) bool {
+		if !rule.Reserved || rule.Floats {
+			return false
+		}
 		view := r.Look(rule.Anchor)
-		return rule.Reserved && !rule.Floats && view.Source != "" && view.Granted == policy.CanWrite
+		return view.Source != "" && view.Granted == policy.CanWrite
 	}
 	switch withheld := r.Withheld(); {
 	case withheld == policy.CanRead, len(r.AskRoots) > 0, slices.ContainsFunc(r.Grants, coversHost), slices.ContainsFunc(r.Rules, hidesInProc):
