@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
 )
 
 // before puts a script ahead of the backend's program, so that it runs after all of the runner's checks.
@@ -64,4 +65,13 @@ func TestCoveredMountThatWentElsewhere(t *testing.T) {
 		exec `+testenv.Tool(t, "bwrap")+` "${args[@]}"`, 0o755)
 	s.env = append(s.env, "PATH="+tools+":/usr/bin:/bin")
 	s.expect(s.sh("echo ran"), 125, "^error: .*/a b was not mounted as planned")
+}
+
+func TestAStandardDeviceCanBeDenied(t *testing.T) {
+	t.Parallel()
+	s := callersSandbox(t)
+	s.Policy = s.Policy.Deny("/dev/zero")
+	for _, s.Backend = range []run.Backend{run.Bwrap, run.Landlock} {
+		s.expect(s.sh("head -c1 /dev/urandom | wc -c; head -c1 /dev/zero"), 1, "^1\n.*Permission denied\n$")
+	}
 }

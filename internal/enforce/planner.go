@@ -107,7 +107,8 @@ func (p *planner) hide(at point, above *mountPoint, why string) {
 	}
 	switch {
 	case at.file == host.Missing || at.file == host.Link:
-	case at.file.IsDir():
+	// The host is not asked about a standard device, so its kind is only assumed.
+	case at.file.IsDir() && (above.Op != Dev || at.file != host.Assumed || path.Base(at.path) == "pts"):
 		p.add(Step{Op: Tmpfs, Path: at.path, Mode: hiddenMode, Why: why}, above)
 	default:
 		p.add(Step{Op: HideFile, Path: at.path, Why: why}, above)
