@@ -1,6 +1,7 @@
 package run_test
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 	"unsafe"
@@ -92,6 +94,9 @@ func TestLandlockKeepsToTheGrants(t *testing.T) {
 func TestLandlockKeepsFromTheHostsProcesses(t *testing.T) {
 	eachHostWithoutNamespaces(t, func(_ *testing.T, s *sandbox) {
 		bystander := s.outside("cat")
+		// The tests' own group may have lost its leader, and is then refused as one that does not exist.
+		bystander.SysProcAttr = cmp.Or(bystander.SysProcAttr, &syscall.SysProcAttr{})
+		bystander.SysProcAttr.Setpgid = true
 		s.start(bystander)
 		s.eachScopeOnHost(func(string) {
 			s.expect(s.command(s.python("host_processes", strconv.Itoa(bystander.Process.Pid))...), 0, "^ok\n$")
