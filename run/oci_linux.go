@@ -109,7 +109,7 @@ func avoidRecursionOnFiles(mounts []specs.Mount) {
 		}
 		// Plain options replace those of the host's mount, which must not be lifted.
 		for flag, option := range map[int64]string{unix.ST_RDONLY: "ro", unix.ST_NODEV: "nodev", unix.ST_NOEXEC: "noexec"} {
-			if int64(source.Flags)&flag != 0 {
+			if source.Flags&flag != 0 {
 				m.Options = append(m.Options, option)
 			}
 		}

@@ -61,7 +61,7 @@ func TestUnixSocketsWorkOnEachKernel(t *testing.T) {
 	}
 	testenv.Tool(t, "python3")
 	script := string(must(os.ReadFile("testdata/supervise/unix_sockets.py")))
-	eachKernel(t, func(t *testing.T, s *sandbox) {
+	eachKernel(t, func(_ *testing.T, s *sandbox) {
 		named, other := filepath.Join(s.dir, "named"), filepath.Join(s.dir, "other")
 		for _, name := range []string{named, other} {
 			server := must(net.ListenPacket("unixgram", name))

@@ -33,7 +33,7 @@ type repository struct {
 
 // submodule returns the repository that is checked out at a path, or nil.
 func (r *repository) submodule(path string) *repository {
-	if real, err := filepath.EvalSymlinks(path); err != nil || real != path {
+	if target, err := filepath.EvalSymlinks(path); err != nil || target != path {
 		return nil
 	} else if _, err := os.Stat(filepath.Join(path, ".git")); err != nil {
 		return nil

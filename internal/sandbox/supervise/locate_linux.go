@@ -75,8 +75,8 @@ func (l *lookup) keep() int {
 	return l.at
 }
 
-func (l *lookup) enter(dirs string, resolve uint64) error {
-	return l.move(l.openPath(l.at, dirs, unix.O_DIRECTORY, resolve|l.call.resolve&unix.RESOLVE_NO_XDEV))
+func (l *lookup) enter(dirs string) error {
+	return l.move(l.openPath(l.at, dirs, unix.O_DIRECTORY, l.call.resolve&unix.RESOLVE_NO_XDEV))
 }
 
 // walk follows what is left of the path, with each link's target put in front.
@@ -105,7 +105,7 @@ func (l *lookup) walk(text string, follow bool) (_ place, err error) {
 				return l.arrive(name, slashed, entry)
 			}
 		default:
-			err = l.enter(name, 0)
+			err = l.enter(name)
 		}
 		if text, fresh = rest, false; err == nil {
 			continue
@@ -141,7 +141,7 @@ func (l *lookup) leap(text string) (string, error) {
 	if dirs == "" || len(dirs) >= unix.PathMax || strings.Contains(dirs, "..") {
 		return text, nil
 	}
-	switch err := l.enter(dirs, 0); {
+	switch err := l.enter(dirs); {
 	case err == nil:
 		return text[len(dirs):], nil
 	case errors.Is(err, unix.ENOENT):
@@ -236,7 +236,7 @@ func (l *lookup) ascend() error {
 	case err != nil:
 		return err
 	case !here.sameFile(limit) || here.mountID != limit.mountID:
-		return l.enter("..", 0)
+		return l.enter("..")
 	case l.call.resolve&unix.RESOLVE_BENEATH != 0:
 		return unix.EXDEV
 	}

@@ -127,7 +127,7 @@ func (w *worker) nameOfDir(dir int) (string, error) {
 	var below string
 	for errors.Is(err, unix.ENAMETOOLONG) {
 		child, _ := w.stat(above.at, "")
-		if len(below) > longestPath || above.enter("..", 0) != nil {
+		if len(below) > longestPath || above.enter("..") != nil {
 			return "", unix.ENAMETOOLONG
 		}
 		found := eachEntry(above.at, ".", func(parent int, entry fs.DirEntry) error {

@@ -150,7 +150,7 @@ func TestLandlockAllowsWritingOnlyWhereNothingIsProtected(t *testing.T) {
 func TestAPathMayEndWithItsMemory(t *testing.T) {
 	page := os.Getpagesize()
 	memory := must(unix.Mmap(-1, 0, 2*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS))
-	defer unix.Munmap(memory)
+	defer func() { _ = unix.Munmap(memory) }()
 	check(unix.Mprotect(memory[page:], unix.PROT_NONE))
 	read := func(text string) (string, error) {
 		at := memory[page-len(text):]

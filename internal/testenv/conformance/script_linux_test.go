@@ -26,8 +26,10 @@ const (
 
 // script builds the policy of a plan as the rig's kind of script.
 func (r rig) script(planned *enforce.Plan, command []string) []byte {
-	if h := r.host; r.scriptKind == agedScript || r.scriptKind == portableScript {
-		h.Files = earlierFiles{h.Files, planned.Resolved}
+	if h := r.host; r.scriptKind != freshScript {
+		if r.scriptKind == agedScript {
+			h.Files = earlierFiles{h.Files, planned.Resolved}
+		}
 		if r.scriptKind == portableScript {
 			h.Files, h.Local = host.Portable(h.Arch).Files, false
 		}
