@@ -5,6 +5,11 @@ TEST_PACKAGES += gdb openssh-client git-lfs python3-venv ruby ruby-bundler syste
 SUITE_PACKAGES = $(RUN_PACKAGES) python3 libpython$(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_python_version())')-testsuite
 VM_PACKAGES   = qemu-system-x86 qemu-system-arm mmdebstrap debian-archive-keyring e2fsprogs kmod git
 
+# What Debian lacks, as scripts/install-tools.sh spells it.
+TEST_TOOLS  = conda:bun=1.3.11 conda:deno=2.8.0 conda:dotnet-sdk=10.0.401 conda:gradle=9.3.1 npm:pnpm@12.31.0
+
+TEST_TOOLS += npm:@anthropic-ai/claude-code@2.1.358 npm:@openai/codex@0.177.4 npm:@google/gemini-cli@0.72.0
+
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -23,6 +28,7 @@ example: build
 
 packages:
 	@sh scripts/install-packages.sh $(TEST_PACKAGES)
+	@sh scripts/install-tools.sh $(TEST_TOOLS)
 
 test: packages
 	go test ./...

@@ -32,6 +32,19 @@ func Tool(t testing.TB, name string) string {
 	return path
 }
 
+// Prefix returns the directory in which make test installed one of the Makefile's TEST_TOOLS. Its programs are in bin.
+func Prefix(t testing.TB, name string) string {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("needs Linux")
+	}
+	prefix := filepath.Join("/opt/cordonc-test-tools", name)
+	if _, err := os.Stat(filepath.Join(prefix, ".installed")); err != nil {
+		Unavailable(t, "%s is not installed; make packages does that", name)
+	}
+	return prefix
+}
+
 // Dir returns a temporary directory whose path has no links and that every user can write.
 func Dir(t testing.TB) string {
 	t.Helper()
