@@ -152,6 +152,19 @@ func eachSandbox(t *testing.T, test func(t *testing.T, s *sandbox)) {
 	}
 }
 
+// eachSupervisor is eachSandbox, and once more as on Linux 6.1, whose Landlock leaves truncation and sockets to the supervisor.
+func eachSupervisor(t *testing.T, test func(t *testing.T, s *sandbox)) {
+	eachSandbox(t, test)
+	t.Run("abi2", func(t *testing.T) {
+		testenv.EachUser(t, func(t *testing.T, user testenv.User) {
+			t.Parallel()
+			s := newSandbox(t, run.Bwrap, user)
+			s.env = append(s.env, oldkernel.Variable+"=2")
+			test(t, s)
+		})
+	})
+}
+
 // eachKernel runs the test under bwrap with each version of Landlock that matters, as root and unprivileged.
 func eachKernel(t *testing.T, test func(t *testing.T, s *sandbox)) {
 	t.Parallel()
@@ -193,7 +206,7 @@ func (s *sandbox) expect(cmd *exec.Cmd, status int, pattern string) {
 	output, _ := cmd.CombinedOutput()
 	if got := cmd.ProcessState.ExitCode(); got != status || !regexp.MustCompile("(?s)"+pattern).Match(output) {
 		skipIfRefusedForLandlock(s.t, string(output))
-		s.t.Errorf("%q: got status %d and output %q, want %d and %q", cmd.Args[1:], got, output, status, pattern)
+		s.t.Errorf("%.300q: got status %d and output %q, want %d and %q", cmd.Args[1:], got, output, status, pattern)
 	}
 }
 

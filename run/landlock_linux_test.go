@@ -65,9 +65,9 @@ func eachHostWithoutNamespaces(t *testing.T, test func(t *testing.T, s *sandbox)
 	}
 }
 
-// eachBackend is eachSandbox for a test that needs no mounts.
+// eachBackend is eachSupervisor for a test that needs no mounts.
 func eachBackend(t *testing.T, test func(t *testing.T, s *sandbox)) {
-	eachSandbox(t, test)
+	eachSupervisor(t, test)
 	t.Run(string(run.Landlock), func(t *testing.T) { eachHostWithoutNamespaces(t, test) })
 }
 

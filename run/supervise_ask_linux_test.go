@@ -46,7 +46,7 @@ func (c console) finish(last string, questions int) {
 }
 
 func TestQuestions(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachBackend(t, func(_ *testing.T, s *sandbox) {
 		dir := s.asking(`mkdir sub; for f in a b sub/1 sub/2 .env "$(printf 'x\033y')"; do echo "[$f]" >"$f"; done; ln -s a link`)
 		s.Policy = s.Policy.Deny("**/.env")
 		c := s.console(s.sh(`cd $D; cat link a b b missing .env sub/1 sub/2 "$(printf 'x\033y')"; umask 077; echo new >new; echo more >>a; rm b; read line; echo "got $line."`))
@@ -107,12 +107,12 @@ func TestAQuestionEndsWithTheRun(t *testing.T) {
 }
 
 func TestEveryAskedCall(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachBackend(t, func(_ *testing.T, s *sandbox) {
 		dir := s.asking(`for d in open shut half; do mkdir -p $d/dir $d/full; echo $d >$d/file; mkfifo $d/fifo; done
 			echo hidden >open/full/hidden; mkdir open/granted; cp /bin/true open/program`)
 		s.Policy = s.Policy.ReadWrite(dir+"/open/granted").WithAskPath(dir+"/open(/.*)?", policy.Allow, policy.Allow).
 			WithAskPath(dir+"/half/.*", policy.Allow, policy.Deny).WithAskPath(".*/hidden|"+dir+"/shut", policy.Deny, policy.Deny)
-		s.expect(s.command(s.python("asked", dir)...), 0, "^ok\n$")
+		s.expect(s.command(s.python("asked", dir, string(s.Backend))...), 0, "^ok\n$")
 	})
 }
 

@@ -44,7 +44,7 @@ func TestDeniedNamesCannotBeMade(t *testing.T) {
 	if landlock := inner.KernelLandlock(); !landlock.SupportsSupervisor() {
 		testenv.Unavailable(t, "%s", landlock.Lack("5.19"))
 	}
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachSupervisor(t, func(t *testing.T, s *sandbox) {
 		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").WithDenyWrite(s.dir + "/.git/hooks")
 		s.Policy = s.Policy.WithAcceptGaps("denied-path-creation")
 		s.expect(s.command(s.python("routes")...), 0, "^ok\n$")
@@ -58,7 +58,7 @@ func TestDeniedNamesCannotBeMade(t *testing.T) {
 }
 
 func TestSupervisedCallsBehaveAsTheKernelsDo(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachSupervisor(t, func(_ *testing.T, s *sandbox) {
 		// The control shows that the program expects what the kernel does.
 		s.expect(s.command(s.python("faithful", "plain")...), 0, "^ok\n$")
 		s.Policy = s.Policy.Deny("**/.env")
@@ -77,7 +77,7 @@ func TestRacesMakeNoDeniedName(t *testing.T) {
 }
 
 func TestProtectionsCannotBeShed(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachSupervisor(t, func(_ *testing.T, s *sandbox) {
 		s.prepare("mkdir -p a real other/work; echo secret >a/.env; echo secret >real/file; ln -s real/file .env; ln -s real plain")
 		s.Policy = policy.New().ReadWrite(s.dir).StartIn(s.dir).Deny("**/.env")
 		for _, attempt := range []string{"mv a/.env b", "ln a/.env b", "rm a/.env", "rm .env", "mv .env b", "mv -T plain .env", "mv real b"} {
@@ -128,7 +128,7 @@ func TestHostChangesEndOnlyARunThatRestsOnMounts(t *testing.T) {
 }
 
 func TestDeniedDirectoryKeepsItsMount(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachSupervisor(t, func(_ *testing.T, s *sandbox) {
 		s.prepare("mkdir keys; touch keys/id")
 		s.expect(s.sh("test -e keys/id"), 0, "^$")
 		s.Policy = s.Policy.Deny(s.dir + "/keys")
@@ -137,7 +137,7 @@ func TestDeniedDirectoryKeepsItsMount(t *testing.T) {
 }
 
 func TestSupervisedCallsHaveTheCommandsGroups(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachSupervisor(t, func(t *testing.T, s *sandbox) {
 		if s.user.UID != 0 {
 			return // only root can choose its groups
 		}

@@ -22,7 +22,7 @@ func (s *sandbox) eachScope(test func(name string)) {
 }
 
 func TestProgramsCannotTell(t *testing.T) {
-	eachSandbox(t, func(_ *testing.T, s *sandbox) {
+	eachSupervisor(t, func(_ *testing.T, s *sandbox) {
 		// The control shows that the program expects what the kernel does.
 		s.expect(s.command(s.python("unnoticed", "plain")...), 0, "^ok\n$")
 		s.eachScope(func(name string) { s.expect(s.command(s.python("unnoticed", name)...), 0, "^ok\n$") })
@@ -36,7 +36,7 @@ func TestASupervisedScriptNeedsNoInterpreterLine(t *testing.T) {
 }
 
 func TestTheSupervisorLendsNothing(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachSupervisor(t, func(t *testing.T, s *sandbox) {
 		input := s.write(testenv.Dir(t)+"/input", "input\n", 0o666)
 		s.eachScope(func(string) {
 			cmd, file := s.command(s.python("deputy")...), must(os.Open(input))
@@ -48,7 +48,7 @@ func TestTheSupervisorLendsNothing(t *testing.T) {
 }
 
 func TestProtectionsOutliveTheirMounts(t *testing.T) {
-	eachSandbox(t, func(t *testing.T, s *sandbox) {
+	eachSupervisor(t, func(t *testing.T, s *sandbox) {
 		for _, mode := range []string{"hidden", "frozen"} {
 			s.dir = testenv.Dir(t)
 			s.prepare("mkdir vendor scratch; for f in secret frozen moved free target; do echo old >$f; done")

@@ -47,7 +47,9 @@ fails(EBUSY, os.rename, "open/granted", "open/moved")
 fails(EXDEV, os.rename, "open/new", "open/granted/new")
 
 # What is handed over gives no more than was approved.
-assert os.fstatvfs(opened).f_flag & os.ST_RDONLY
+mounts = sys.argv[2] != "landlock"
+if mounts:
+    assert os.fstatvfs(opened).f_flag & os.ST_RDONLY
 fails(EOPNOTSUPP, os.setxattr, opened, "user.a", b"")
 fails(EACCES, os.mkdir, "../half/made", dir_fd=opened)
 fails(EACCES, os.execv, "open/program", ["program"])
@@ -59,8 +61,11 @@ reader.join()
 assert read("open/granted/got") == "piped"
 in_background(lambda: read("half/fifo"))  # which still waits when the run ends
 
-write("/tmp/scratch", "private")
-assert read("/tmp/scratch") == "private" and "usr" in os.listdir("/")
+scratch = os.environ.get("TMPDIR", "/tmp") + "/scratch"
+write(scratch, "private")
+assert read(scratch) == "private"
+if mounts:
+    assert "usr" in os.listdir("/")
 
 sys.setswitchinterval(1e-5)
 path, seen = ctypes.create_string_buffer(b"half/file"), set()
