@@ -38,6 +38,7 @@ func newBuiltins() map[string]builtin {
 		"dirname":    {own: ofPath(path.Dir), least: 1, most: 1},
 
 		"cache_dir":           {own: cacheDir, readsLaunch: true},
+		"etc_files":           {own: etcFiles, least: 1, most: 1, readsLaunch: true},
 		"git_repositories":    {own: gitRepositories, least: 1, most: 1, readsLaunch: true},
 		"git_user":            {own: gitUser, readsLaunch: true},
 		"go_proxy":            {own: goProxy, readsLaunch: true},

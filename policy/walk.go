@@ -13,7 +13,7 @@ import (
 // staticTrees hold installed software or the kernel's own files, and so no
 // sockets. They are large, and a search of them would slow every build.
 var staticTrees = []string{
-	"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/usr/include", "/usr/share", "/nix/store", "/sys",
+	"/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib32", "/usr/lib64", "/usr/libexec", "/usr/include", "/usr/share", "/nix/store", "/gnu/store", "/sys",
 }
 
 // StaticTrees returns the trees that are not searched for sockets and pipes.
