@@ -24,11 +24,22 @@ type escapeScanner struct {
 }
 
 // scan calls found with each whole sequence, less a string's terminator, and with SO and SI.
-func (e *escapeScanner) scan(output []byte, found func(sequence []byte)) {
-	for _, b := range output {
-		if len(e.open) == 0 && b > escape {
-			continue
+// It calls text with what lies between them.
+func (e *escapeScanner) scan(output []byte, text, found func([]byte)) {
+	for i := 0; i < len(output); i++ {
+		if len(e.open) == 0 {
+			start := i
+			for i < len(output) && output[i] != escape && output[i] != shiftOut && output[i] != shiftIn {
+				i++
+			}
+			if i > start {
+				text(output[start:i])
+			}
+			if i == len(output) {
+				return
+			}
 		}
+		b := output[i]
 		inString := len(e.open) > 1 && bytes.IndexByte([]byte("]PX^_"), e.open[1]) >= 0
 		switch {
 		case b == escape:

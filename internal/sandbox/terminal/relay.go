@@ -13,6 +13,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -38,6 +39,8 @@ type Relay struct {
 	// flushed takes the answer to each Flush, and is closed when output ends.
 	flushed  chan struct{}
 	flushing sync.Mutex
+	// regrow ends the last provokeRedraw. It is nil before the first.
+	regrow *time.Timer
 }
 
 // Open returns a relay for the caller's terminal, which is shared if other
@@ -101,15 +104,40 @@ func withDescriptor(file *os.File, use func(fd int)) {
 }
 
 // Aside shows what the command has printed, and calls use while no more is shown and no key goes to it.
+// If the command has drawn a display, that is put back afterwards.
 func (r *Relay) Aside(use func()) error {
 	r.Flush()
-	if !r.HasKeyboard() {
-		r.Screen.pause(use)
-		return nil
+	if r.HasKeyboard() {
+		r.stopKeys()
 	}
-	r.stopKeys()
-	r.Screen.pause(use)
-	return r.startKeys()
+	if !r.Screen.pause(r.InForeground(), r.readsSingleKeys(), use) {
+		r.provokeRedraw()
+	}
+	if r.HasKeyboard() {
+		return r.startKeys()
+	}
+	return nil
+}
+
+// readsSingleKeys reports whether the command has turned off line editing, as a program with a display does.
+func (r *Relay) readsSingleKeys() (single bool) {
+	withDescriptor(r.master, func(fd int) {
+		modes, err := unix.IoctlGetTermios(fd, getModes)
+		single = err == nil && modes.Lflag&unix.ICANON == 0
+	})
+	return single
+}
+
+// provokeRedraw takes a column from the command's terminal for a moment. Many programs
+// ignore SIGWINCH if the size is the same.
+func (r *Relay) provokeRedraw() {
+	withDescriptor(r.master, func(fd int) {
+		if size, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ); err == nil && size.Col > 1 {
+			size.Col--
+			_ = unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, size)
+		}
+	})
+	r.regrow = time.AfterFunc(250*time.Millisecond, r.Resize)
 }
 
 // Leave shows what the command has printed, and leaves the caller's terminal as it was found.
@@ -121,6 +149,9 @@ func (r *Relay) Leave() {
 
 // Close leaves the caller's terminal and ends the command's.
 func (r *Relay) Close() {
+	if r.regrow != nil {
+		r.regrow.Stop()
+	}
 	r.Leave()
 	_ = r.Inner.Close()
 	_ = r.master.Close()

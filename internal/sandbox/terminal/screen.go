@@ -3,9 +3,15 @@
 package terminal
 
 import (
+	"bytes"
 	"io"
 	"sync"
 	"sync/atomic"
+)
+
+const (
+	alternateScreen = "?1049"
+	lastLine        = csi + "9999H"
 )
 
 // Screen passes output to the caller's terminal, and keeps track of the settings
@@ -18,6 +24,9 @@ type Screen struct {
 	mutex   sync.Mutex
 	scanner escapeScanner
 	current settings
+	drawing drawing
+	// linesInReach counts down the lines until those that the command last went back to have left the main screen.
+	linesInReach int
 	// reported is what onChange was last told. suspended has the settings of a suspended command.
 	reported, suspended string
 }
@@ -34,12 +43,35 @@ func (s *Screen) Write(output []byte) (int, error) {
 }
 
 func (s *Screen) write(output []byte) (int, error) {
-	s.scanner.scan(output, func(sequence []byte) { s.current.apply(string(sequence), int(s.rows.Load())) })
+	s.scanner.scan(output, s.followText, s.followSequence)
 	if reset := s.current.leave(); reset != s.reported {
 		s.reported = reset
 		s.onChange(reset)
 	}
 	return s.terminal.Write(output)
+}
+
+func (s *Screen) followText(text []byte) {
+	if s.current.alternate != "" {
+		s.drawing.addText(text)
+	} else if s.linesInReach > 0 {
+		s.linesInReach -= bytes.Count(text, []byte("\n"))
+	}
+}
+
+func (s *Screen) followSequence(found []byte) {
+	sequence, rows, wasAlternate := string(found), int(s.rows.Load()), s.current.alternate != ""
+	s.current.apply(sequence, rows)
+	switch {
+	case s.current.alternate == "":
+		if returnsUpward(sequence) {
+			s.linesInReach = rows
+		}
+	case wasAlternate:
+		s.drawing.addSequence(sequence, &s.current)
+	default:
+		s.drawing.restart(&s.current, "")
+	}
 }
 
 // reset takes back every setting. It writes nothing if there is none.
@@ -68,14 +100,40 @@ func (s *Screen) Resume() bool {
 }
 
 // pause calls use while no output is shown, and keys and the mouse send what they usually do.
-func (s *Screen) pause(use func()) {
+// What use prints stays only after plain lines of output. Any other display is put back, and
+// the result is false if that needs the command to draw it again.
+func (s *Screen) pause(inForeground, readsKeys bool, use func()) (intact bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if reset := s.current.reset(); reset != "" {
-		_, _ = io.WriteString(s.terminal, endSequence+reset)
+	before, after := s.current.reset(), s.current.set()
+	intact = true
+	switch mode := s.current.alternate; {
+	case !inForeground:
+		// The screen is another program's for now.
+	case mode != "":
+		before += lastLine
+		// Entering again empties the screen, and starts the cursor where it did the first time.
+		again := csi + mode + "l" + csi + mode + "h"
+		if mode != alternateScreen {
+			again += csi + "H" + csi + "2J"
+		}
+		if intact = !s.drawing.incomplete; intact {
+			after = again + s.current.only(false).set() + string(s.drawing.output)
+		} else {
+			after = again + plainText + after
+		}
+	case readsKeys || s.linesInReach > 0:
+		const back = csi + alternateScreen + "l"
+		before, after = before+csi+alternateScreen+"h", back+after
+		s.onChange(back + s.reported)
+		defer s.onChange(s.reported)
+	}
+	if before != "" {
+		_, _ = io.WriteString(s.terminal, endSequence+before)
 	}
 	use()
-	if set := s.current.set() + string(s.scanner.open); set != "" {
-		_, _ = io.WriteString(s.terminal, set)
+	if after += string(s.scanner.open); after != "" {
+		_, _ = io.WriteString(s.terminal, after)
 	}
+	return intact
 }

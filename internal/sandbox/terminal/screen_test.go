@@ -54,3 +54,18 @@ func TestScreenKeepsLittle(t *testing.T) {
 		t.Errorf("%d bytes are kept", kept)
 	}
 }
+
+func TestOnlyDrawingIsSentAgain(t *testing.T) {
+	output := strings.ReplaceAll("^[?1049hold^[1m^[H^[2Jé\x07\xff^[6n^[c^]52;c;eA==\x07^P+q54^\\^[?2004;7l^[?u^[21t^[2;3Hnew^[3", "^", "\x1b")
+	want := strings.ReplaceAll("^[?1049l^[?1049h^[0m^[1m^[H^[2Jé\xff^[?7l^[2;3Hnew^[3", "^", "\x1b")
+	for _, pieces := range [][]string{{output}, strings.Split(output, "")} {
+		var shown strings.Builder
+		screen := NewScreen(&shown, func(string) {})
+		for _, piece := range pieces {
+			_, _ = screen.Write([]byte(piece))
+		}
+		if intact := screen.pause(true, true, shown.Reset); !intact || shown.String() != want {
+			t.Errorf("got %q, want %q", shown.String(), want)
+		}
+	}
+}

@@ -68,11 +68,16 @@ func (s *settings) apply(sequence string, rows int) {
 	}
 }
 
-func (s *settings) applyControl(sequence string, rows int) {
+// splitControl takes apart a sequence that starts with csi.
+func splitControl(sequence string) (marker string, parameters []string, final string) {
 	body := sequence[len(csi):]
 	rest := strings.TrimLeft(body, "<=>?")
-	marker, final := body[:len(body)-len(rest)], strings.TrimLeft(rest, "0123456789;:")
-	parameters := strings.Split(rest[:len(rest)-len(final)], ";")
+	final = strings.TrimLeft(rest, "0123456789;:")
+	return body[:len(body)-len(rest)], strings.Split(rest[:len(rest)-len(final)], ";"), final
+}
+
+func (s *settings) applyControl(sequence string, rows int) {
+	marker, parameters, final := splitControl(sequence)
 	first, second := number(parameters, 0), number(parameters, 1)
 	switch marker + final {
 	case "m":
@@ -189,6 +194,18 @@ func (s *settings) applyCommand(sequence string) {
 	case n >= foreground+resets && n <= lastColour+resets:
 		s.record("colour "+strconv.Itoa(n-resets), true, "", "")
 	}
+}
+
+// only returns the settings that a [drawing] holds too, or else the others.
+func (s *settings) only(drawn bool) *settings {
+	part := &settings{changed: slices.DeleteFunc(slices.Clone(s.changed), func(change setting) bool {
+		kind, _, _ := strings.Cut(change.name, " ")
+		return drawn != (slices.Contains(drawingModes, kind) || slices.Contains([]string{"text", "region", "shift", "charset", "link"}, kind))
+	})}
+	if !drawn {
+		part.keyboard = s.keyboard
+	}
+	return part
 }
 
 // reset returns the sequences that take everything back, but stay on the screen that shows.
