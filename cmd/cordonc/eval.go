@@ -20,6 +20,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard"
@@ -33,14 +34,14 @@ import (
 
 // evaluation is one use of eval.
 type evaluation struct {
-	ctx                context.Context
-	loaded             *cordonc.Loaded
-	scripts            []scriptFile
-	argv               []string
-	language           policy.Language
-	call, args, listen string
-	persistent         bool
-	options            guard.Options
+	ctx                              context.Context
+	loaded                           *cordonc.Loaded
+	scripts                          []scriptFile
+	argv                             []string
+	language                         policy.Language
+	call, args, listen               string
+	persistent, printValue, atomKeys bool
+	options                          guard.Options
 }
 
 // scriptFile is a script on the command line. It is read once the policy is resolved, which says where a link may lead.
@@ -48,10 +49,11 @@ type scriptFile struct{ name, path string }
 
 func evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "eval POLICY... SCRIPT [--call NAME [--args JSON]] [-- ARG...]",
+		Use:   "eval POLICY... SCRIPT [--print | --call NAME [--args JSON]] [-- ARG...]",
 		Short: "Run untrusted Elixir or JavaScript under an allowlist",
 		Long: `Eval runs a script (.ex, .exs, .js or .cjs) under the policy's code block,
-inside the sandbox of the same policy.
+inside the sandbox of the same policy. It shows only what the script prints, unless
+--print asks for the value of its last expression, or --call for a function's.
 
 The exit status is 0, or the one that the script asks for, or:
 
@@ -59,13 +61,16 @@ The exit status is 0, or the one that the script asks for, or:
   124   wall_time ended the script
   125   cordonc failed, or refused the policy
   137   another limit ended the script`,
-		Example: `  cordonc eval policy.hcl script.exs --call Math.add --args '[1, 2]'
+		Example: `  cordonc eval policy.hcl script.js --print
+  cordonc eval policy.hcl script.exs --call Math.add --args '[1, 2]'
   cordonc eval policy.hcl --persistent < requests.jsonl
   cordonc eval policy.hcl --listen 127.0.0.1:8080 bots/*.js`,
 		Annotations: map[string]string{passesStatus: "true"},
 	}
 	var e evaluation
 	own := cmd.Flags()
+	own.BoolVar(&e.printValue, "print", false, "print the script's last value as JSON; what the script prints goes to stderr")
+	own.BoolVar(&e.atomKeys, "atom-keys", false, "give Elixir the keys of JSON objects as atoms, in --args and in every request")
 	own.StringVar(&e.call, "call", "", "call the function `NAME` and print its result as JSON; what the script prints goes to stderr")
 	own.StringVar(&e.args, "args", "", "the arguments of --call, as a `JSON` array")
 	own.BoolVar(&e.persistent, "persistent", false, "keep a warm worker, and answer each line of JSON on stdin")
@@ -73,7 +78,7 @@ The exit status is 0, or the one that the script asks for, or:
 	addChoice(cmd, &e.language, "language", "the language, for --persistent with two code blocks", policy.Elixir, policy.JavaScript)
 	addChoice(cmd, &e.options.Backend, "backend", "what builds the sandbox on Linux", run.Backends(host.Linux)...)
 	own.StringArrayVar(&e.options.AcceptGaps, "accept-gap", nil, "leave the gap `NAME` open, even if eval could close it")
-	for _, pair := range [][]string{{"persistent", "listen"}, {"persistent", "call"}, {"listen", "args"}} {
+	for _, pair := range [][]string{{"persistent", "listen"}, {"persistent", "call"}, {"listen", "args"}, {"print", "persistent"}, {"print", "listen"}} {
 		cmd.MarkFlagsMutuallyExclusive(pair...)
 	}
 	flags := addPolicyFlags(cmd)
@@ -117,6 +122,8 @@ func (e *evaluation) load(flags *policyFlags, names []string) error {
 		return errors.New("name one script; only --listen takes several")
 	case e.args != "" && e.call == "":
 		return errors.New("--args needs --call")
+	case e.atomKeys && e.call == "" && !e.persistent:
+		return errors.New("--atom-keys needs --call or --persistent")
 	case e.args != "":
 		if err := guard.CheckArgs(json.RawMessage(e.args)); err != nil {
 			return err
@@ -184,10 +191,10 @@ func (e *evaluation) evaluate() error {
 	}
 	defer g.Close()
 	if e.persistent {
-		return serve.Lines(g, script, os.Stdin, os.Stdout)
+		return serve.Lines(g, script, e.atomKeys, os.Stdin, os.Stdout)
 	}
-	request := guard.Request{Script: script, Call: e.call, Discard: true, Stdout: os.Stdout, Stderr: os.Stderr}
-	if e.call != "" {
+	request := guard.Request{Script: script, Call: e.call, AtomKeys: e.atomKeys, Discard: true, Stdout: os.Stdout, Stderr: os.Stderr}
+	if e.call != "" || e.printValue {
 		request.Discard, request.Stdout, request.Args = false, os.Stderr, json.RawMessage(cmp.Or(e.args, "[]"))
 	}
 	result, err := g.Eval(request)
@@ -199,19 +206,10 @@ func (e *evaluation) evaluate() error {
 			report(diag.List{result.Failure.Diagnostic})
 		}
 		return exitStatus(result.Failure.Status)
-	case e.call != "":
+	case !request.Discard:
 		return printResult(string(result.Value) + "\n")
 	}
 	return nil
-}
-
-// botName is the script's name without its extension, or for index.js that of its directory.
-func botName(script scriptFile) string {
-	name := strings.TrimSuffix(filepath.Base(script.path), filepath.Ext(script.path))
-	if name == "index" {
-		return filepath.Base(filepath.Dir(script.path))
-	}
-	return name
 }
 
 func (e *evaluation) serveBots() error {
@@ -219,15 +217,13 @@ func (e *evaluation) serveBots() error {
 		return errors.New("--listen takes a loopback address, such as 127.0.0.1:8080; to serve others, put a proxy in front")
 	}
 	bots := serve.Bots{ByName: map[string]serve.Bot{}, Output: os.Stdout, Report: report}
-	var names []string
-	for _, script := range e.scripts {
-		name := botName(script)
-		switch {
-		case strings.Trim(name, "./") == "":
-			return fmt.Errorf("%s gives its bot no name", script.name)
-		case slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) }):
-			return fmt.Errorf("two scripts have the name %q", name)
-		case e.call == "" && languageOf(script.name) == policy.Elixir:
+	names, err := serve.BotNames(lists.Map(e.scripts, func(script scriptFile) string { return script.path }))
+	if err != nil {
+		return err
+	}
+	for i, script := range e.scripts {
+		name := names[i]
+		if e.call == "" && languageOf(script.name) == policy.Elixir {
 			return errors.New("name the handler of a script in Elixir: --call Bot.handle")
 		}
 		g, source, err := e.open(script, name)
@@ -235,7 +231,7 @@ func (e *evaluation) serveBots() error {
 			return err
 		}
 		defer g.Close()
-		bots.ByName[name], names = serve.Bot{Guard: g, Script: source, Handler: cmp.Or(e.call, "handle")}, append(names, name)
+		bots.ByName[name] = serve.Bot{Guard: g, Script: source, Handler: cmp.Or(e.call, "handle"), AtomKeys: e.atomKeys}
 	}
 	listener, err := net.Listen("tcp", e.listen)
 	if err != nil {

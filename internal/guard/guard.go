@@ -79,6 +79,8 @@ type Request struct {
 	Call string
 	// Args is a JSON array. Nil is the empty one.
 	Args json.RawMessage
+	// AtomKeys gives Elixir the keys of the objects in Args as atoms. JavaScript has only one kind of key.
+	AtomKeys bool
 	// Session names a set of bindings that lasts from one request to the next.
 	Session string
 	// Discard is true if the result is not wanted.

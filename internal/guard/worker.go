@@ -60,8 +60,12 @@ func (w *worker) eval(request Request, arguments string) Result {
 	if request.Discard {
 		wanted = ""
 	}
+	keys := ""
+	if request.AtomKeys {
+		keys = "atoms"
+	}
 	script, began := request.Script, time.Now()
-	result := w.exchange(request, w.limits.WallTime.Value, wire.Eval, script.wireName(), string(script.Text), request.Call, arguments, request.Session, wanted)
+	result := w.exchange(request, w.limits.WallTime.Value, wire.Eval, script.wireName(), string(script.Text), request.Call, arguments, request.Session, wanted, keys)
 	// The kernel counts cpu_time over the worker's life, and one request should not pay for the others.
 	if w.busy += time.Since(began); w.limits.CPUTime.Value > 0 && w.busy > w.limits.CPUTime.Value/2 {
 		w.spent = true

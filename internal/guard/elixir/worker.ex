@@ -93,7 +93,7 @@ defmodule Cordonc.Worker do
     Port.command(port, [kind | Enum.map(fields, &[<<IO.iodata_length(&1)::32>>, &1])])
   end
 
-  defp answer([file, source, call, arguments, session, wanted]) do
+  defp answer([file, source, call, arguments, session, wanted, keys]) do
     {value, unit} =
       cond do
         session != "" -> keep(:sessions, session, evaluate(file, source, lookup(:sessions, session) || new_unit()))
@@ -102,10 +102,25 @@ defmodule Cordonc.Worker do
         true -> keep(:scripts, {file, source}, evaluate(file, source, new_unit()))
       end
 
-    value = if call == "", do: value, else: invoke(unit, call, :erlang.binary_to_term(arguments))
+    arguments = :erlang.binary_to_term(arguments)
+    value = if call == "", do: value, else: invoke(unit, call, if(keys == "", do: arguments, else: atom_keys(arguments)))
     {?V, [if(wanted == "", do: "null", else: Runtime.json(value))]}
   catch
     kind, reason -> failure(kind, reason, __STACKTRACE__, file)
+  end
+
+  defp atom_keys(list) when is_list(list), do: Enum.map(list, &atom_keys/1)
+  defp atom_keys(%{} = map), do: Map.new(map, fn {key, value} -> {atom_key(key), atom_keys(value)} end)
+  defp atom_keys(other), do: other
+
+  # Data may fill only an eighth of the atom table. The script is loaded by now, so the atoms that it names exist.
+  # A module's name stays a string, since the script could otherwise forge a struct with it.
+  defp atom_key(key) do
+    room? = :erlang.system_info(:atom_count) * 8 < :erlang.system_info(:atom_limit)
+    atom = if room?, do: String.to_atom(key), else: String.to_existing_atom(key)
+    if Rules.names_module?(atom), do: key, else: atom
+  catch
+    :error, reason when reason in [:badarg, :system_limit] -> key
   end
 
   defp new_unit, do: %{id: make_ref(), modules: %{}, bindings: []}

@@ -25,9 +25,11 @@ type Bot struct {
 	Script guard.Script
 	// Handler is the function that is called with each request.
 	Handler string
+	// AtomKeys is as in [guard.Request].
+	AtomKeys bool
 }
 
-// Bots sends /NAME/REST to the bot of that name, as /REST.
+// Bots sends /NAME/REST to the bot of that name, as /REST. The names are those of [BotNames].
 type Bots struct {
 	ByName map[string]Bot
 	// Output gets what the bots print, and Report why one failed. Both are called concurrently.
@@ -58,8 +60,18 @@ func IsLoopback(host string) bool {
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
+// route splits a URL's path after the name of a bot. The name is empty if there is none.
+func (b Bots) route(path string) (name, rest string) {
+	for name := range b.ByName {
+		if rest, found := strings.CutPrefix(path, "/"+name); found && (rest == "" || rest[0] == '/') {
+			return name, strings.TrimPrefix(rest, "/")
+		}
+	}
+	return "", ""
+}
+
 func (b Bots) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	name, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	name, rest := b.route(r.URL.Path)
 	bot, known := b.ByName[name]
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	switch {
@@ -84,7 +96,7 @@ func (b Bots) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		request.Headers[strings.ToLower(key)] = strings.Join(values, ", ")
 	}
 	args, _ := json.Marshal([]botRequest{request})
-	result, err := bot.Guard.Eval(guard.Request{Script: bot.Script, Call: bot.Handler, Args: args, Stdout: b.Output, Stderr: b.Output})
+	result, err := bot.Guard.Eval(guard.Request{Script: bot.Script, Call: bot.Handler, Args: args, AtomKeys: bot.AtomKeys, Stdout: b.Output, Stderr: b.Output})
 	status := http.StatusInternalServerError
 	if result.Failure != nil {
 		if err = (diag.List{result.Failure.Diagnostic}); result.Failure.Status == run.StatusWallTime {

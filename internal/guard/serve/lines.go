@@ -25,12 +25,13 @@ const (
 )
 
 type request struct {
-	ID      json.RawMessage `json:"id"`
-	Script  string          `json:"script"`
-	Source  *string         `json:"source"`
-	Call    string          `json:"call"`
-	Args    json.RawMessage `json:"args"`
-	Session string          `json:"session"`
+	ID       json.RawMessage `json:"id"`
+	Script   string          `json:"script"`
+	Source   *string         `json:"source"`
+	Call     string          `json:"call"`
+	Args     json.RawMessage `json:"args"`
+	AtomKeys bool            `json:"atom_keys"`
+	Session  string          `json:"session"`
 }
 
 type response struct {
@@ -58,7 +59,8 @@ func describe(cause guard.Cause, d diag.Diagnostic) *failure {
 
 // Lines answers each line of JSON with one, in order, until the input ends. A request
 // with neither script nor source is about fallback, which may be the zero Script.
-func Lines(g *guard.Guard, fallback guard.Script, in io.Reader, out io.Writer) error {
+// One that does not set atom_keys has atomKeys.
+func Lines(g *guard.Guard, fallback guard.Script, atomKeys bool, in io.Reader, out io.Writer) error {
 	lines := bufio.NewReaderSize(in, maxLine)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
@@ -72,7 +74,7 @@ func Lines(g *guard.Guard, fallback guard.Script, in io.Reader, out io.Writer) e
 			}
 			reply.Error = &failure{Cause: badRequest, Message: fmt.Sprintf("the line is longer than the limit of %d MiB", maxLine>>20)}
 		case len(bytes.TrimSpace(line)) > 0:
-			reply = answer(g, fallback, bytes.TrimPrefix(line, []byte("\ufeff")))
+			reply = answer(g, fallback, request{AtomKeys: atomKeys}, bytes.TrimPrefix(line, []byte("\ufeff")))
 		}
 		if reply.Result != nil || reply.Error != nil {
 			if err := encoder.Encode(reply); err != nil {
@@ -87,14 +89,14 @@ func Lines(g *guard.Guard, fallback guard.Script, in io.Reader, out io.Writer) e
 	}
 }
 
-func answer(g *guard.Guard, fallback guard.Script, line []byte) response {
-	var r request
+// answer reads the line over the defaults in r.
+func answer(g *guard.Guard, fallback guard.Script, r request, line []byte) response {
 	script, err := r.decode(g, line, fallback)
 	if err != nil {
 		return response{ID: r.ID, Error: describe(badRequest, run.Explain(err)[0])}
 	}
 	var stdout, stderr strings.Builder
-	result, err := g.Eval(guard.Request{Script: script, Call: r.Call, Args: r.Args, Session: r.Session, Stdout: &stdout, Stderr: &stderr})
+	result, err := g.Eval(guard.Request{Script: script, Call: r.Call, Args: r.Args, AtomKeys: r.AtomKeys, Session: r.Session, Stdout: &stdout, Stderr: &stderr})
 	reply := response{ID: r.ID, Result: result.Value, Stdout: stdout.String(), Stderr: stderr.String(), Replaced: result.Replaced}
 	if err != nil {
 		reply.Error = describe(cannotRun, run.Explain(err)[0])

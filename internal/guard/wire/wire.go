@@ -19,7 +19,8 @@ type Kind byte
 const (
 	// Setup comes once. Its fields are the guard's own.
 	Setup Kind = 'S'
-	// Eval has the file, its text, the function to call, its arguments, the session, and "value" if one is wanted.
+	// Eval has the file, its text, the function to call, its arguments, the session, "value" if one is wanted,
+	// and "atoms" if the arguments' keys are to be atoms.
 	Eval Kind = 'E'
 	// Answer has the result of an Ask.
 	Answer Kind = 'a'
