@@ -19,7 +19,7 @@ var layers = []struct{ name, uses, packages string }{
 	{"base", "", `diag host internal/base/atomicfile internal/base/interrupt internal/base/jsonfmt internal/base/lists
 		internal/base/memo internal/base/nofollow internal/base/parallel internal/base/paths internal/base/progress
 		internal/base/escape internal/base/redact internal/base/reexec internal/base/removeall internal/base/socketpair internal/base/spelling
-		internal/git/gitrev internal/git/remote internal/syscalls
+		internal/git/gitrev internal/git/remote internal/projectcache internal/syscalls
 		internal/hostfacts/credential internal/hostfacts/shebang`},
 	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/facts internal/policy/gapname
 		internal/policy/hostmatch internal/policy/jsmodule internal/policy/systable`},

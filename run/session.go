@@ -136,6 +136,9 @@ func (s *session) launch() (err error) {
 	if s.checkOnly {
 		return cmp.Or(s.approve(), errChecked)
 	}
+	if err := s.attach(&heldCaches{}); err != nil {
+		return err
+	}
 	if err := s.createDirs(); err != nil {
 		return err
 	}

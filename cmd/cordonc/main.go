@@ -98,7 +98,7 @@ macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
 		versionCommand(),
 	)
 	if runtime.GOOS != "windows" {
-		root.AddCommand(doctorCommand(), evalCommand(), learnCommand(), runCommand())
+		root.AddCommand(cacheCommand(), doctorCommand(), evalCommand(), learnCommand(), runCommand())
 	}
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
