@@ -286,7 +286,7 @@ func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.
 	l.Policy.Grants = slices.Clone(r.Policy.Grants)
 	for i := range l.Policy.Grants {
 		for _, p := range []*policy.Path{&l.Policy.Grants[i].Path, &l.Policy.Grants[i].From} {
-			p.Optional, p.Ensure = p.Optional || p.Ensure, false
+			p.Optional, p.Ensure, p.Seed = p.Optional || p.Ensure, false, policy.SeedFile{}
 		}
 	}
 	if view := r.Follow(binary); view.Source != view.Path {

@@ -1,6 +1,8 @@
 package lang
 
 import (
+	"encoding/hex"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // optional() and ensure_dir() put a mark before the text of a path. A prefix
@@ -17,15 +20,59 @@ import (
 const (
 	optionalMark = "\x00?\x00"
 	ensureMark   = "\x00+\x00"
+	// seedMark is followed by a file's name and text, each in hexadecimal and ended by a NUL.
+	seedMark = "\x00=\x00"
 )
 
 // cutMarks splits the marks from the start of a string.
 func cutMarks(text string) (marks, rest string) {
 	rest = text
-	for strings.HasPrefix(rest, optionalMark) || strings.HasPrefix(rest, ensureMark) {
-		rest = rest[len(optionalMark):]
+	for {
+		if strings.HasPrefix(rest, optionalMark) || strings.HasPrefix(rest, ensureMark) {
+			rest = rest[len(optionalMark):]
+		} else if _, after, found := cutSeed(rest); found {
+			rest = after
+		} else {
+			return text[:len(text)-len(rest)], rest
+		}
 	}
-	return text[:len(text)-len(rest)], rest
+}
+
+// cutSeed splits a seed's mark from the start of a string.
+func cutSeed(text string) (seed policy.SeedFile, rest string, found bool) {
+	encoded, found := strings.CutPrefix(text, seedMark)
+	if !found {
+		return seed, text, false
+	}
+	parts := strings.SplitN(encoded, "\x00", 3)
+	if len(parts) < 3 {
+		return seed, text, false
+	}
+	name, nameErr := hex.DecodeString(parts[0])
+	content, contentErr := hex.DecodeString(parts[1])
+	return policy.SeedFile{Name: string(name), Text: string(content)}, parts[2], nameErr == nil && contentErr == nil
+}
+
+// seedIn returns the file that the marks ask for, if any.
+func seedIn(marks string) policy.SeedFile {
+	seed, _, _ := cutSeed(marks[max(strings.Index(marks, seedMark), 0):])
+	return seed
+}
+
+// ensureDir is ensure_dir(path) and ensure_dir(path, name, text).
+func ensureDir(s *scope, args []value) cty.Value {
+	switch len(args) {
+	case 1:
+		return marking(ensureMark)(s, args)
+	case 2:
+		return s.fail(diag.Errorf(args[1].at, "ensure_dir() needs the file's text after its name"))
+	}
+	name, nameOK := s.text(args[1])
+	text, textOK := s.text(args[2])
+	if !nameOK || !textOK || !s.has(args[0], cty.String) {
+		return cty.DynamicVal
+	}
+	return cty.StringVal(fmt.Sprintf("%s%x\x00%x\x00%s%s", seedMark, name, text, ensureMark, args[0].AsString()))
 }
 
 func hasMark(text string) bool {

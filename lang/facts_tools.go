@@ -146,9 +146,15 @@ func toolDir(s *scope, args []value) cty.Value {
 	return args[1].Value
 }
 
-// cacheDir is cache_dir(). It depends on the current directory too, so that under a policy
-// that projects share, no sandbox can poison another project's cache.
-func cacheDir(s *scope, _ []value) cty.Value {
+// cacheDir is cache_dir().
+func cacheDir(s *scope, _ []value) cty.Value { return s.projectDirIn(".cache/cordonc") }
+
+// stateDir is state_dir(). It lies apart from the cache, which every tool's sandbox can read and anyone may delete.
+func stateDir(s *scope, _ []value) cty.Value { return s.projectDirIn(".local/state/cordonc") }
+
+// projectDirIn returns the project's own directory in one under the home directory. It depends on the current
+// directory too, so that under a policy that projects share, no sandbox can poison another project's.
+func (s *scope) projectDirIn(parent string) cty.Value {
 	root, _, _ := policy.RealPath(s.Host, s.root)
 	cwd, _, _ := policy.RealPath(s.Host, s.Host.Cwd)
 	home := s.Host.Home
@@ -157,7 +163,7 @@ func cacheDir(s *scope, _ []value) cty.Value {
 	}
 	if s.Host.Project() == host.PortableProject {
 		// No POSIX tool has a digest that is safe, so the whole path is the name.
-		return cty.StringVal(path.Join(home, ".cache/cordonc/scripts", root, "@cordonc-cache"))
+		return cty.StringVal(path.Join(home, parent, "scripts", root, "@cordonc-cache"))
 	}
 	label := strings.Map(func(r rune) rune {
 		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' {
@@ -166,7 +172,7 @@ func cacheDir(s *scope, _ []value) cty.Value {
 		return -1
 	}, strings.ToLower(path.Base(cwd)))
 	digest := sha256.Sum256([]byte(root + "\x00" + cwd))
-	return cty.StringVal(path.Join(home, ".cache/cordonc", fmt.Sprintf("%.32s-%x", label, digest[:12])))
+	return cty.StringVal(path.Join(home, parent, fmt.Sprintf("%.32s-%x", label, digest[:12])))
 }
 
 // goProxy is go_proxy(): the default that the toolchain on PATH ships with.

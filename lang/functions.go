@@ -33,7 +33,7 @@ func newBuiltins() map[string]builtin {
 	return map[string]builtin{
 		"env":        {own: callerVariable, least: 1, most: 2, readsLaunch: true},
 		"optional":   {own: marking(optionalMark), least: 1, most: 1},
-		"ensure_dir": {own: marking(ensureMark), least: 1, most: 1},
+		"ensure_dir": {own: ensureDir, least: 1, most: 3},
 		"basename":   {own: ofPath(path.Base), least: 1, most: 1},
 		"dirname":    {own: ofPath(path.Dir), least: 1, most: 1},
 
@@ -43,6 +43,8 @@ func newBuiltins() map[string]builtin {
 		"git_user":            {own: gitUser, readsLaunch: true},
 		"go_proxy":            {own: goProxy, readsLaunch: true},
 		"installed":           {own: installed, least: 3, most: 3, readsLaunch: true},
+		"state_dir":           {own: stateDir, readsLaunch: true},
+		"url_hosts":           {own: urlHosts, least: 1, most: 1, readsLaunch: true},
 		"tool_config":         {own: toolConfig, least: 1, most: 1, readsLaunch: true},
 		"without_credentials": {own: withoutCredentials, least: 2, most: 2, readsLaunch: true},
 		"tool_dir":            {own: toolDir, least: 2, most: 2, readsLaunch: true},

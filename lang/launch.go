@@ -202,7 +202,7 @@ func (s *scope) launchCall(name string, args []*term) *term {
 	if name == "git_repositories" && !s.src.preset {
 		t.text += s.startingDir()
 	}
-	if t.traits, t.isText = t.traits|varies, name == "cache_dir"; !t.isText {
+	if t.traits, t.isText = t.traits|varies, t.isCall("cache_dir", "state_dir"); !t.isText {
 		t.traits |= readsHost
 	}
 	return t

@@ -83,7 +83,7 @@ func (s *scope) leaveOpen(name string, t *term, at diag.Range) {
 // hostReads follows a term down to where it reads the host, as far as there is only one way.
 func hostReads(t *term) []*term {
 	reading := slices.DeleteFunc(slices.Clone(t.args), func(arg *term) bool { return arg.traits&readsHost == 0 })
-	if len(reading) == 1 && t.kind != inputTerm && !t.isCall("env", "tool_dir", "tool_config", "installed", "git_repositories", "without_credentials") {
+	if len(reading) == 1 && t.kind != inputTerm && !t.isCall("env", "tool_dir", "url_hosts", "tool_config", "installed", "git_repositories", "without_credentials") {
 		return hostReads(reading[0])
 	} else if t.traits&readsHost == 0 {
 		return nil
@@ -224,7 +224,7 @@ func (s *scope) counterpart(name string, body *hclsyntax.Body) string {
 
 // standIn returns a path for a term. A literal end is kept, so that "${dir}/a/b" lies under "${dir}/a".
 func (s *scope) standIn(t *term) string {
-	if t = unconverted(t); t.isCall("optional", "ensure_dir") && len(t.args) == 1 {
+	if t = unconverted(t); t.isCall("optional", "ensure_dir") && len(t.args) > 0 {
 		return map[string]string{"optional": optionalMark, "ensure_dir": ensureMark}[t.name] + s.standIn(t.args[0])
 	}
 	rest := ""
@@ -240,6 +240,8 @@ func (s *scope) standIn(t *term) string {
 		return "~" + rest
 	case t.isCall("cache_dir"):
 		return "~/.cache/cordonc/PROJECT" + rest
+	case t.isCall("state_dir"):
+		return "~/.local/state/cordonc/PROJECT" + rest
 	}
 	// The value may be a relative path, so it counts where that would start.
 	identity, start := t.String(), t

@@ -82,6 +82,9 @@ func (out *printer) toggle(name string, s policy.Switch) {
 // path returns an expression for a path that means the same in any file.
 func (out *printer) path(p policy.Path) string {
 	expression := out.quote(spell(p, &out.problems), p.At)
+	if p.Seed.Name != "" {
+		expression += ", " + out.quote(p.Seed.Name, p.At) + ", " + out.quote(p.Seed.Text, p.At)
+	}
 	if p.Ensure {
 		expression = "ensure_dir(" + expression + ")"
 	}

@@ -226,6 +226,8 @@ func spellValue(v cty.Value) string {
 		return "optional(" + spellValue(cty.StringVal(rest)) + ")"
 	} else if rest, marked := strings.CutPrefix(v.AsString(), ensureMark); marked {
 		return "ensure_dir(" + spellValue(cty.StringVal(rest)) + ")"
+	} else if _, rest, marked := cutSeed(v.AsString()); marked {
+		return spellValue(cty.StringVal(rest))
 	}
 	return policyfile.Quote(v.AsString())
 }

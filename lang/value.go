@@ -167,7 +167,7 @@ func (s *scope) path(v value) (p policy.Path, ok bool) {
 	case text == "":
 		s.report(diag.Errorf(v.at, "the path is empty").WithHint(`write "." for the policy's own directory`))
 	default:
-		return policy.Path{Text: text, Dir: s.dir, Optional: strings.Contains(marks, "?"), Ensure: strings.Contains(marks, "+"), At: v.at}, true
+		return policy.Path{Text: text, Dir: s.dir, Optional: strings.Contains(marks, "?"), Ensure: strings.Contains(marks, "+"), Seed: seedIn(marks), At: v.at}, true
 	}
 	return p, false
 }

@@ -184,13 +184,14 @@ func distinctGrants(grants []Grant) []Grant {
 		from             string
 		optional, ensure bool
 		origin           Origin
+		seed             SeedFile
 	}
 	kinds := make(map[inBody]uint, len(grants))
 	for _, g := range grants {
 		kinds[inBody{g.Path.String(), g.Body}] |= 1 << g.Kind
 	}
 	return lists.DistinctBy(grants, func(g Grant) key {
-		k := key{inBody: inBody{g.Path.String(), g.Body}, kind: g.Kind, origin: g.Origin}
+		k := key{inBody: inBody{g.Path.String(), g.Body}, kind: g.Kind, origin: g.Origin, seed: g.Path.Seed}
 		// A body that contradicts itself keeps both entries, so that lint can say so.
 		if kinds[k.inBody] != 1<<ReadOnly|1<<ReadWrite {
 			k.body = ""

@@ -15,8 +15,14 @@ type Path struct {
 	Dir string
 	// Optional lets a granted path be absent. Ensure has the runner create it as a directory.
 	Optional, Ensure bool
-	At               diag.Range
+	// Seed goes with Ensure, in a writable grant.
+	Seed SeedFile
+	At   diag.Range
 }
+
+// SeedFile is a file that the runner puts in a directory if it is missing. It allows nothing
+// new, since it is written only where the command could write it.
+type SeedFile struct{ Name, Text string }
 
 // anyDepth is the component of a pattern that matches any number of directories.
 const anyDepth = "**"

@@ -23,6 +23,18 @@ func (p Policy) Validate() diag.List {
 
 type validator struct{ diag.List }
 
+func (v *validator) seed(grant Grant) {
+	if grant.Path.Seed == (SeedFile{}) && grant.From.Seed == (SeedFile{}) {
+		return
+	}
+	switch name := grant.Path.Seed.Name; {
+	case grant.Kind != ReadWrite || grant.IsMount():
+		v.Add(diag.Errorf(grant.Path.At, "ensure_dir() takes a file only in read_write"))
+	case name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00"):
+		v.Add(diag.Errorf(grant.Path.At, "%q is not the name of a file in the directory", name))
+	}
+}
+
 func (v *validator) body(p Policy) {
 	for _, grant := range p.Grants {
 		v.literal(grant.Path)
@@ -32,6 +44,7 @@ func (v *validator) body(p Policy) {
 		if grant.Path.Ensure && (grant.Kind == Socket || grant.Kind == Device) {
 			v.Add(diag.Errorf(grant.Path.At, "ensure_dir() makes a directory, which %s does not take", grant.Kind))
 		}
+		v.seed(grant)
 	}
 	for _, denial := range p.Denials {
 		v.patterns(denial.Paths)

@@ -3,12 +3,15 @@
 package run
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"slices"
 
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/nofollow"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
@@ -57,6 +60,17 @@ func (s *session) createDirs() error {
 		}
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return setupError("", "cannot create a directory that ensure_dir() asks for: %v", err)
+		}
+	}
+	for file, text := range enforce.FilesToSeed(s.Policy) {
+		if _, err := os.Lstat(file); err == nil {
+			continue
+		}
+		if err := s.approve(); err != nil {
+			return err
+		}
+		if err := nofollow.Create(file, []byte(text)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return setupError("", "cannot create a file that ensure_dir() asks for: %v", err)
 		}
 	}
 	return nil

@@ -82,7 +82,7 @@ func fromPlan(write func(*enforce.Plan, []string) ([]byte, diag.List)) emitter {
 		// Only the host can cause a late match, so it does not stop a build.
 		planProblems = enforce.WithLateMatches(planProblems, r, diag.Warning)
 		text, problems := write(plan, command)
-		return text, slices.Concat(planProblems, problems, enforce.Unproxied(r), enforce.OpenAbstractSockets(r, "this output cannot apply Landlock"))
+		return text, slices.Concat(planProblems, problems, enforce.Unproxied(r), enforce.UnseededFiles(r), enforce.OpenAbstractSockets(r, "this output cannot apply Landlock"))
 	}
 }
 
@@ -104,6 +104,6 @@ func fromSyscalls[Text string | []byte](write func(systable.Table) (Text, diag.L
 func fromProfile(write func(sbpl.Profile) string) emitter {
 	return func(r *policy.Resolved, _ []string) ([]byte, diag.List) {
 		profile, problems := sbpl.Compile(r)
-		return []byte(write(profile)), append(problems, enforce.Unproxied(r)...)
+		return []byte(write(profile)), slices.Concat(problems, enforce.Unproxied(r), enforce.UnseededFiles(r))
 	}
 }

@@ -87,6 +87,16 @@ func (p *Plan) UncreatedDirs() (warnings diag.List) {
 	return warnings
 }
 
+// UnseededFiles warns of the files that ensure_dir() asks for, which only the runner writes.
+func UnseededFiles(r *policy.Resolved) (warnings diag.List) {
+	for _, entry := range r.Entries {
+		if seed := entry.Entry.Path.Seed; seed.Name != "" {
+			warnings.Add(diag.Warningf(entry.At, "this output does not create %q", seed.Name).WithHint("start the sandbox once with cordonc run, which does"))
+		}
+	}
+	return warnings
+}
+
 // fixedPath is PATH where the caller's cannot be passed, or the caller has none.
 const fixedPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 

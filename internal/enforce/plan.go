@@ -171,6 +171,20 @@ func (p *Plan) IsDir(hostPath string) bool {
 	return kind.IsDir() || kind == host.Missing
 }
 
+// FilesToSeed returns the text of each file that ensure_dir() asks for, by the host's name for it.
+// It leaves out those that the command could not write itself.
+func FilesToSeed(r *policy.Resolved) map[string]string {
+	files := map[string]string{}
+	for _, entry := range r.Entries {
+		if seed := entry.Entry.Path.Seed; seed.Name != "" {
+			if view := r.Look(entry.Path + "/" + seed.Name); view.Access == policy.CanWrite && view.Source != "" {
+				files[view.Source] = seed.Text
+			}
+		}
+	}
+	return files
+}
+
 // DirsToCreate returns the directories of the host that ensure_dir() asks for.
 func DirsToCreate(r *policy.Resolved) (dirs []string) {
 	for _, entry := range r.Entries {

@@ -141,6 +141,9 @@ func (w *words) path(p *policy.Path) {
 	named(w, "in", &dir)
 	w.flag("optional", &p.Optional)
 	w.flag("ensure_dir", &p.Ensure)
+	if named(w, "file", &p.Seed.Name); p.Seed.Name != "" {
+		word(w, &p.Seed.Text)
+	}
 	if w.reading {
 		p.Text, p.Dir, p.At = text, dir, w.at
 		if dir == "" {
