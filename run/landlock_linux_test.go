@@ -160,7 +160,7 @@ func TestLandlockKeepsFromTheUsersOtherTerminals(t *testing.T) {
 func TestLandlockJudgesByName(t *testing.T) {
 	eachHostWithoutNamespaces(t, func(t *testing.T, s *sandbox) {
 		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").WithDenyWrite(s.dir + "/.git/hooks")
-		s.expect(s.command(s.python("routes")...), 0, "^ok\n$")
+		s.expect(s.command(s.routes()...), 0, "^ok\n$")
 		if found := s.named(".env"); found != nil {
 			t.Errorf("the host has %q", found)
 		}

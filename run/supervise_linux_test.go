@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
@@ -21,6 +23,16 @@ func (s *sandbox) python(name string, args ...string) []string {
 	text := must(os.ReadFile("testdata/supervise/prelude.py"))
 	text = append(text, must(os.ReadFile("testdata/supervise/"+name+".py"))...)
 	return append([]string{"/usr/bin/python3", "-IS", "-c", string(text) + "\nprint('ok')"}, args...)
+}
+
+// routes tries every way to make a name. A container's overlayfs has no O_TMPFILE before Linux 6.10.
+func (s *sandbox) routes() []string {
+	unnamed, err := os.OpenFile(s.dir, unix.O_TMPFILE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return s.python("routes")
+	}
+	check(unnamed.Close())
+	return s.python("routes", "unnamed-files")
 }
 
 // prepare runs a script outside the sandbox, as its user.
@@ -47,7 +59,7 @@ func TestDeniedNamesCannotBeMade(t *testing.T) {
 	eachSupervisor(t, func(t *testing.T, s *sandbox) {
 		s.Policy = s.Policy.Deny("**/.env", s.dir+"/missing/secret").WithDenyWrite(s.dir + "/.git/hooks")
 		s.Policy = s.Policy.WithAcceptGaps("denied-path-creation")
-		s.expect(s.command(s.python("routes")...), 0, "^ok\n$")
+		s.expect(s.command(s.routes()...), 0, "^ok\n$")
 		if found := s.named(".env"); found != nil {
 			t.Errorf("the host has %q", found)
 		}

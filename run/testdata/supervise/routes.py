@@ -25,7 +25,6 @@ routes = [
     lambda name: os.symlink("anywhere", name),
     lambda name: os.link(fresh(), name),
     lambda name: os.rename(fresh(), name),
-    lambda name: link_open_file(os.open(".", os.O_TMPFILE | os.O_WRONLY), name),
     lambda name: openat2("/../" + name, resolve=0x10, dir=sub),
     lambda name: write("shortcut/../" + name),
     lambda name: write("/../.." + here + "/" + name),
@@ -34,6 +33,8 @@ routes = [
     lambda name: write("/dev/fd/%d/%s" % (sub, name)),
     lambda name: bind("/proc/self/fd/%d/%s" % (sub, name)),
 ]
+if "unnamed-files" in sys.argv:
+    routes.append(lambda name: link_open_file(os.open(".", os.O_TMPFILE | os.O_WRONLY), name))
 for number, route in enumerate(routes):
     route("name%d" % number)
     assert os.path.lexists("name%d" % number) or os.path.lexists("sub/name%d" % number), number
