@@ -12,8 +12,6 @@ import (
 	"github.com/cordonc/cordonc/internal/base/redact"
 	"github.com/cordonc/cordonc/internal/explain"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
-	"github.com/cordonc/cordonc/internal/policyfile"
-	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -126,7 +124,7 @@ func (l *Loaded) answer(r *policy.Resolved, q policy.Question) (Answer, diag.Lis
 		answer.Through[at] = l.loader.UsesLeadingTo(at, policy.Condition{Platform: r.Host.OS, Program: r.Program})
 	}
 	if answer.Verdict == policy.Deny && !problems.Reaches(diag.Error) {
-		answer.Hint = remedy.Hint(r, q, judgement, policyfile.Quote)
+		answer.Hint = l.advisor(r).Hint(q, judgement)
 	}
 	return answer, problems
 }

@@ -25,6 +25,7 @@ func Prepare(ctx context.Context, source Source, command []string) (*policy.Reso
 type Pending struct {
 	Resolved *policy.Resolved
 
+	loaded   *Loaded
 	problems diag.List
 
 	linted   sync.WaitGroup
@@ -60,7 +61,7 @@ func (l *Loaded) begin(ctx context.Context, command []string, search policy.Sear
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	p := &Pending{Resolved: resolved, problems: slices.Concat(l.Warnings, problems)}
+	p := &Pending{Resolved: resolved, loaded: l, problems: slices.Concat(l.Warnings, problems)}
 	p.linted.Go(func() { p.findings, p.err = l.lint(ctx, resolved) })
 	return p, nil
 }

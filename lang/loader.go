@@ -93,6 +93,9 @@ type Loader struct {
 	repeats []func(*Loader) (policy.Policy, error)
 	// computesProfile records that the name of a seccomp profile is not a literal.
 	computesProfile bool
+	// presetVariables have been evaluated, and changed is set if the loader comes from [Loader.With].
+	presetVariables []PresetVariable
+	changed         PresetVariable
 	// assumed is nil unless the loader comes from [Loader.Assuming].
 	assumed *assumed
 }

@@ -122,7 +122,7 @@ func (s *scope) valueOfBinding(b *binding, at diag.Range) cty.Value {
 	b.started = true
 	s.depth++
 	if b.variable != nil {
-		b.value = s.variable(b)
+		b.value = s.presetVariable(b.variable.Labels[0], s.variable(b))
 	} else {
 		b.value = s.eval(b.local, nil)
 	}

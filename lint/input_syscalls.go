@@ -1,8 +1,13 @@
 package lint
 
 import (
+	"path"
+	"slices"
+
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/internal/syscalls"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
@@ -16,6 +21,8 @@ type syscallFacts struct {
 	// Permitted has the calls that an entry of the policy lets through with some arguments, and Blocked those that none can pass.
 	Permitted map[string]*place `json:"permitted"`
 	Blocked   map[string]*place `json:"blocked"`
+	// Overruled has the calls that a profile allows and the baseline denies, each at its profile's attribute.
+	Overruled []name `json:"overruled"`
 }
 
 type syscallRule struct {
@@ -54,7 +61,7 @@ func (g *inputBuilder) syscalls() *syscallFacts {
 	}
 	facts := &syscallFacts{
 		Allow: []syscallRule{}, Deny: []syscallRule{}, Call: []syscallRule{}, Profile: lists.Map(written.Profiles, g.name),
-		Permitted: map[string]*place{}, Blocked: map[string]*place{},
+		Permitted: map[string]*place{}, Blocked: map[string]*place{}, Overruled: g.overruled(),
 	}
 	if written.Default.Action != 0 {
 		facts.Default = new(g.syscallRule(written.Default))
@@ -85,4 +92,38 @@ func (g *inputBuilder) syscalls() *syscallFacts {
 		}
 	}
 	return facts
+}
+
+// overruled leaves out what no profile means to allow: ioctl's injection of input, rare arguments of socket
+// and personality, and the calls that the baseline only hides, so that programs use older ones.
+func (g *inputBuilder) overruled() []name {
+	written, found := g.Policy.Syscalls, []name{}
+	if len(written.Profiles) == 0 || !g.Baseline {
+		return found
+	}
+	alone, _ := systable.Resolve(written, g.Host.Arch, false) // It has been resolved with the baseline.
+	for _, call := range alone.Calls {
+		enforced, exists := g.Syscalls.Call(call.Name)
+		if !exists || call.Name == "ioctl" || call.Name == "socket" || call.Name == "personality" {
+			continue
+		}
+		for allowed := range call.Cases(nil) {
+			fromProfile := func(rule sysrule.Rule) bool { return rule.FromProfile && rule.At == allowed.At }
+			if allowed.Action.Blocks() || !slices.ContainsFunc(written.Rules, fromProfile) {
+				continue
+			}
+			for c := range enforced.Cases(allowed.When) {
+				if c.Action.Blocks() && c.Errno != syscalls.ENOSYS {
+					found = append(found, g.name(diag.Name{Text: call.Name, At: profileOf(written, allowed.At)}))
+				}
+			}
+		}
+	}
+	return lists.DistinctBy(found, func(n name) string { return n.Name })
+}
+
+// profileOf returns the attribute that names the profile in which a place lies.
+func profileOf(written sysrule.Set, at diag.Range) diag.Range {
+	i := slices.IndexFunc(written.Profiles, func(p diag.Name) bool { return p.At == at || path.Base(p.Text) == path.Base(at.Filename()) })
+	return written.Profiles[max(i, 0)].At
 }

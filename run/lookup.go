@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/shebang"
+	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -77,6 +77,11 @@ func (l programLookup) execError(program string, errno syscall.Errno) *ExecError
 		return &ExecError{StatusNotFound, cannot("command not found")}
 	}
 	interpreter := shebang.Interpreter(l.policy.Follow(absolute(program, l.spec.Dir)).Source)
+	for _, file := range []string{absolute(program, l.spec.Dir), interpreter} {
+		if errno == syscall.EACCES && file != "" && l.policy.Supervised().Follow(file).Asks() {
+			return &ExecError{StatusCannotExec, l.withRemedy(cannot("only a grant lets a program run, and %s has only the ask block", file), file)}
+		}
+	}
 	refusedByLandlock := l.spec.OnHost && errno == syscall.EACCES && interpreter != "" && !l.visible(interpreter)
 	if errno != syscall.ENOENT && !refusedByLandlock {
 		return &ExecError{StatusCannotExec, cannot("%v", errno)}
@@ -100,16 +105,16 @@ func (l programLookup) withRemedy(d diag.Diagnostic, program string) diag.Diagno
 		switch view := l.policy.Look(file); {
 		case view.Rule != nil && view.Access == policy.NoAccess:
 			d.At = view.Rule.Entry.At
-			return d
+			return d.WithHint("%s", remedy.Advisor{Policy: l.policy, Quote: strconv.Quote}.File(policy.Reading, file).Hint)
 		case view.Source != "":
-		case paths.Within(l.policy.Host.Home, filepath.Dir(file)):
-			grants = append(grants, strconv.Quote(file)) // never the whole home
+		case remedy.IsBroad(filepath.Dir(file), paths.Real(l.policy.Host.Home)):
+			grants = append(grants, file)
 		default:
-			grants = append(grants, strconv.Quote(filepath.Dir(file)))
+			grants = append(grants, filepath.Dir(file))
 		}
 	}
 	if len(grants) == 0 {
-		grants = []string{strconv.Quote(program)} // a link on the way is hidden
+		grants = []string{program} // a link on the way is hidden
 	}
-	return d.WithHint("add read_only = [%s]", strings.Join(slices.Compact(grants), ", "))
+	return d.WithHint("add %s", remedy.Lines{remedy.Granting(policy.ReadOnly, strconv.Quote, slices.Compact(grants)...)}.OrFlags(l.policy.Form))
 }

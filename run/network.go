@@ -13,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
@@ -39,7 +40,7 @@ func (n *network) attach(s *session) error {
 		return nil
 	}
 	// A terminal is in the command's hands until it ends.
-	n.refusals.warn, n.refusals.postpone = s.warn, s.job.relay != nil
+	n.refusals.warn, n.refusals.postpone, n.refusals.form = s.warn, s.job.relay != nil, s.Policy.Form
 	dialer := &proxy.Dialer{Policy: s.Policy, Ask: proxy.LimitQuestions(n.ask), Observe: func(outcome proxy.Outcome) {
 		if n.observe != nil {
 			n.observe(outcome)
@@ -138,6 +139,7 @@ func withProxy(env []string, r *policy.Resolved, port uint16) []string {
 type refusals struct {
 	warn     func(diag.Diagnostic)
 	postpone bool
+	form     gapname.Form
 
 	mu        sync.Mutex
 	seen      map[policy.Connect]bool
@@ -161,8 +163,8 @@ func (r *refusals) add(outcome proxy.Outcome) {
 	r.seen[outcome.To] = true
 
 	warning := diag.Warningf(diag.Range{}, "%v", &proxy.Refusal{Outcome: outcome})
-	if outcome.Remedy.Attribute != "" {
-		warning.Hint = "to allow it, add: " + outcome.Remedy.String()
+	if len(outcome.Remedy) > 0 {
+		warning.Hint = "to allow it, add: " + outcome.Remedy.OrFlags(r.form)
 	} else if len(outcome.By) > 0 {
 		warning.At = outcome.By[0]
 	}

@@ -8,7 +8,9 @@ import (
 	"sync/atomic"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
@@ -108,7 +110,9 @@ func (v *supervisor) attach(s *session) error {
 			s.Observe(attempt)
 		}
 		s.network.observe = func(outcome proxy.Outcome) {
-			config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: outcome.Remedy})
+			for _, line := range lists.Either(len(outcome.Remedy) > 0, outcome.Remedy, remedy.Lines{{}}) {
+				config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: line})
+			}
 		}
 	} else if config.Judges == supervise.Nothing && !v.sockets.Any() {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,24 +17,30 @@ import (
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
 	"github.com/cordonc/cordonc/internal/cli/learn"
 	"github.com/cordonc/cordonc/internal/policyfile"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
 
 func learnCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "learn [-o FILE] -- CMD...",
+		Use:   "learn [-o FILE] [FLAGS] -- CMD...",
 		Short: "Run a trusted command, and write a policy under which it works",
 		Long: `Learn runs the command with all your access to files and the network, so use it
 only on a command that you trust. It then writes a short policy for what the
 command did. Read it before you rely on it, above all the lines marked REVIEW.
 
+What the policy flags say goes into the policy. --env, --unset-env and
+--no-network also apply to this run.
+
 Without -o the policy goes to stdout, and the command's own output to stderr.
 The exit status is as for run.`,
-		Example:     `  cordonc learn -o policy.hcl -- make test`,
+		Example: `  cordonc learn -o policy.hcl -- make test
+  cordonc learn --env CI=true --use secrets -- npm test`,
 		Annotations: map[string]string{passesStatus: "true"},
 	}
 	output := cmd.Flags().StringP("output", "o", "", "write the policy to `FILE`")
+	flags := addPolicyFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		files, command := splitCommand(cmd, args)
@@ -44,7 +51,12 @@ The exit status is as for run.`,
 		if err != nil {
 			return err
 		}
-		open, err := judge.resolve(cordonc.Source{Policies: []policy.Policy{learn.Open()}})
+		judge.config = flags.config
+		given, err := judge.given(flags)
+		if err != nil {
+			return err
+		}
+		open, err := judge.resolve(cordonc.Source{Policies: []policy.Policy{given.Open()}})
 		if err != nil {
 			return err
 		}
@@ -61,7 +73,7 @@ The exit status is as for run.`,
 			return exitStatus(run.Status(result))
 		}
 
-		trace.WithoutMounts = traced.UsedBackend() == run.Landlock
+		trace.WithoutMounts, trace.Given = traced.UsedBackend() == run.Landlock, given
 		text, err := trace.Policy(command, judge.file, judge)
 		if err == nil && *output == "" {
 			err = printResult(text)
@@ -81,6 +93,7 @@ type draftJudge struct {
 	ctx     context.Context
 	host    host.Host
 	file    string
+	config  string
 	command []string
 }
 
@@ -107,8 +120,27 @@ func newDraftJudge(ctx context.Context, output string, command []string) (j draf
 	return j, err
 }
 
+// given returns what the flags say. A mistake in them is an error now, and not after the command has run.
+func (j draftJudge) given(flags *policyFlags) (learn.Given, error) {
+	source, err := flags.source(nil)
+	if err == nil {
+		_, err = j.resolve(source)
+	}
+	given := learn.Given{Flags: source.Flags, Presets: flags.presets}
+	loader := lang.NewLoader(lang.Options{Host: j.host, Vars: source.Vars})
+	for _, name := range source.Presets {
+		if err == nil {
+			_, err = loader.Preset(name.Text, name.At)
+		}
+	}
+	given.Variables = slices.DeleteFunc(loader.PresetVariables(), func(variable lang.PresetVariable) bool {
+		return !slices.ContainsFunc(source.Vars, func(flag lang.Var) bool { return flag.Name == variable.Name })
+	})
+	return given, err
+}
+
 func (j draftJudge) source(text []byte) cordonc.Source {
-	return cordonc.Source{Files: []string{j.file}, ReadFile: func(name string) ([]byte, error) {
+	return cordonc.Source{Files: []string{j.file}, Config: j.config, ReadFile: func(name string) ([]byte, error) {
 		if name == j.file {
 			return text, nil
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -65,7 +66,7 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		})
 		sandboxed.Backend = backend
 		keepAnswers(sandboxed, files)
-		finishReport := reporting.attach(sandboxed)
+		finishReport := reporting.attach(sandboxed, pending, command)
 		result := sandboxed.Run()
 		// What lint says comes first, even if the runner gave up before it asked.
 		if err := sandboxed.Approve(); err != nil {
@@ -75,9 +76,24 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		if err := finishReport(result); err != nil {
 			return err
 		}
+		if result != nil && len(files) == 0 {
+			report(unnamedPolicy(command))
+		}
 		return exitStatus(run.Status(result))
 	}
 	return cmd
+}
+
+// unnamedPolicy points out a policy in the current directory. run never looks for one, because a checkout would then choose its own sandbox.
+func unnamedPolicy(command []string) diag.List {
+	entries, _ := os.ReadDir(".") // A directory that cannot be listed has no policy to point out.
+	for _, entry := range entries {
+		if name := entry.Name(); policyfile.IsPolicyName(name) && !entry.IsDir() {
+			warning := diag.Warningf(diag.Range{}, "%s was not named on the command line, so the command ran without it", name)
+			return diag.List{warning.WithHint("name it before --, as in: cordonc run %s -- %s ...", name, command[0])}
+		}
+	}
+	return nil
 }
 
 // inForeground returns a command for which this process stands in.

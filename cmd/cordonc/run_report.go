@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/cli/learn"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -29,7 +31,7 @@ func addReportFlags(cmd *cobra.Command) *reportFlags {
 }
 
 // attach has the command observed, if a report is wanted. It returns what to call with the run's result.
-func (f *reportFlags) attach(cmd *run.Cmd) (finish func(result error) error) {
+func (f *reportFlags) attach(cmd *run.Cmd, pending *cordonc.Pending, command []string) (finish func(result error) error) {
 	if *f == (reportFlags{}) {
 		return func(error) error { return nil }
 	}
@@ -39,9 +41,10 @@ func (f *reportFlags) attach(cmd *run.Cmd) (finish func(result error) error) {
 		if _, ran := errors.AsType[*run.ExitError](result); result != nil && !ran {
 			return nil
 		}
-		text := []byte(refused.Text())
+		summary := refused.Summary(pending.Advisor(), command, result != nil)
+		text := []byte(summary.Text())
 		if f.format == jsonReport {
-			text, err = refused.JSON()
+			text, err = jsonfmt.Indented(summary)
 		}
 		if err == nil && f.file != "" {
 			return writeReport(cmd.Policy, f.file, text)

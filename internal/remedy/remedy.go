@@ -1,24 +1,33 @@
-// Package remedy says which line of policy would allow what was refused. Package run uses it, so it must not import HCL.
+// Package remedy says which change to a policy would allow what was refused. Package run uses it, so it must not import HCL.
 package remedy
 
 import (
 	"fmt"
-	"strconv"
-
+	"net/netip"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
-	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
-// Line is an attribute with one entry, which is written as HCL. The zero value means that no line would help.
-type Line struct{ Attribute, Entry string }
+// Line is an attribute with its entries, which are written as HCL. The zero value means that no line would help.
+type Line struct {
+	Attribute, Entry string
+	// Flags say the same to a shell. Some attributes have none.
+	Flags string
+}
 
 // Syscalls is the Attribute of a line that goes into the allow list of a syscalls block.
 const Syscalls = "syscalls"
+
+// OpenNetwork is the line for a connection that no list of hosts can hold.
+var OpenNetwork = Line{"allow_network", "true", "--allow-network"}
 
 func (l Line) String() string {
 	switch l.Attribute {
@@ -26,16 +35,67 @@ func (l Line) String() string {
 		return ""
 	case Syscalls:
 		return fmt.Sprintf("syscalls { allow = [%s] }", l.Entry)
+	case OpenNetwork.Attribute:
+		return l.Attribute + " = " + l.Entry
 	}
 	return fmt.Sprintf("%s = [%s]", l.Attribute, l.Entry)
 }
 
-// Connection returns the line that allows a connection which no deny matches.
+// Lines are needed together.
+type Lines []Line
+
+func (all Lines) String() string { return strings.Join(lists.Map(all, Line.String), " and ") }
+
+// Flags returns the flags that say the same, if every line has some and the policy has no HCL file to take the lines.
+func (all Lines) Flags(form gapname.Form) string {
+	flags := lists.Map(all, func(l Line) string { return l.Flags })
+	if form == gapname.GivenInHCL || form == gapname.GivenInGo || slices.Contains(flags, "") {
+		return ""
+	}
+	return strings.Join(flags, " ")
+}
+
+// OrFlags returns the lines, and any [Lines.Flags] as the other choice.
+func (all Lines) OrFlags(form gapname.Form) string {
+	if flags := all.Flags(form); flags != "" {
+		return all.String() + ", or pass " + flags
+	}
+	return all.String()
+}
+
+// flag returns a flag with its value, quoted for a shell.
+func flag(name, value string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@~"
+	if strings.Trim(value, plain) != "" {
+		value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	}
+	return "--" + name + " " + value
+}
+
+// Connection returns the line that lists a host.
 func Connection(to policy.Connect) Line {
 	if isLocalhost(to) {
-		return Line{"loopback_ports", strconv.Itoa(int(to.Port))}
+		return Line{"loopback_ports", strconv.Itoa(int(to.Port)), flag("allow-host", policy.Connect{Host: "localhost", Port: to.Port}.String())}
 	}
-	return Line{"allow_hosts", strconv.Quote(to.String())}
+	return Line{"allow_hosts", strconv.Quote(to.String()), flag("allow-host", to.String())}
+}
+
+// Connections returns the lines that allow a connection which no deny matches. A name
+// under localhost needs two: one for the name, and one for the address that it stands for.
+func Connections(r *policy.Resolved, to policy.Connect) (lines Lines) {
+	pattern, _ := to.Pattern()
+	if pattern.Name == "" || !pattern.IsLoopback() || pattern.IsLocalhost() {
+		return Lines{Connection(to)}
+	}
+	if !r.Network.AnyHost && r.Network.Allow.Allowing(pattern) == nil {
+		lines = append(lines, Connection(to))
+	}
+	if !slices.ContainsFunc(pattern.Addresses(), func(address netip.Addr) bool {
+		return r.Decide(policy.ResolvedTo(netip.AddrPortFrom(address, to.Port))).Verdict == policy.Allow
+	}) {
+		lines = append(lines, Connection(policy.Connect{Host: "localhost", Port: to.Port}))
+	}
+	return lines
 }
 
 // WithConnection returns the policy with the entry that [Connection] writes.
@@ -64,77 +124,28 @@ func Grant(action policy.Action, file host.Kind) policy.GrantKind {
 	return policy.ReadOnly
 }
 
-// refusal is a question whose answer is no.
-type refusal struct {
-	policy.Question
-	policy.Judgement
-	quote func(string) string
+// Granting returns the line that grants paths. quote writes a string as HCL.
+func Granting(kind policy.GrantKind, quote func(string) string, names ...string) Line {
+	line := Line{Attribute: kind.String(), Entry: strings.Join(lists.Map(names, quote), ", ")}
+	if name := map[policy.GrantKind]string{policy.ReadOnly: "ro", policy.ReadWrite: "rw"}[kind]; name != "" {
+		line.Flags = strings.Join(lists.Map(names, func(path string) string { return flag(name, path) }), " ")
+	}
+	return line
 }
 
-// Hint describes the least change to the policy that would allow what was refused. quote writes a string as HCL.
-func Hint(r *policy.Resolved, question policy.Question, judgement policy.Judgement, quote func(string) string) string {
-	q := refusal{question, judgement, quote}
-	switch {
-	case q.IsPath():
-		return q.fileHint(r)
-	case q.Action == policy.Connecting:
-		return q.hostHint(r)
-	}
-	name, _, _ := strings.Cut(q.Subject.Text, "(")
-	if _, exists := r.Syscalls.Call(name); !exists {
-		return ""
-	}
-	if slices.ContainsFunc(r.Policy.Syscalls.Rules, func(rule sysrule.Rule) bool {
-		return rule.Action.Blocks() && slices.Contains(q.By, rule.At)
-	}) {
-		return "no allow overrides a deny, so narrow or remove that entry"
-	}
-	if name == "ioctl" && slices.ContainsFunc(q.By, func(at diag.Range) bool { return at.Filename() == "baseline" }) {
-		return `add a call "ioctl" block that allows the request, with an arg block that has index = 1 and equals`
-	}
-	return "add " + Line{Syscalls, q.quote(name)}.String()
+// broadDirs hold the files of many programs, or many secrets.
+const broadDirs = `/etc /etc/ssl /var /var/lib /var/log /var/cache /var/tmp /tmp /opt /srv /run /mnt /media /dev /dev/shm /sys /usr /usr/local
+	~/.config ~/.cache ~/.local ~/.local/share ~/.local/state ~/.ssh ~/.gnupg ~/.aws ~/.kube ~/.docker`
+
+// IsBroad reports whether a directory holds too much to be proposed whole.
+func IsBroad(dir, home string) bool {
+	return paths.Within(home, dir) || path.Dir(dir) == "/home" || slices.Contains(strings.Fields(broadDirs), FromHome(dir, home))
 }
 
-func (q refusal) hostHint(r *policy.Resolved) string {
-	connection, _ := policy.ParseConnect(q.Subject.Text)
-	pattern, _ := connection.Pattern()
-	if rule := r.Network.Deny.Denying(pattern); rule != nil {
-		return fmt.Sprintf("take %s out of deny_hosts at %s", q.quote(rule.Entry.Text), rule.Entry.At)
+// FromHome spells a path from "~", if it lies in the home.
+func FromHome(name, home string) string {
+	if home != "/" && home != "" && paths.Within(name, home) {
+		return paths.Rebase(name, home, "~")
 	}
-	return "add " + Connection(connection).String()
-}
-
-func (q refusal) fileHint(r *policy.Resolved) string {
-	view := r.Follow(q.Names[0])
-	// A relative path would start at whichever file the line is pasted into.
-	path := r.Locator()(q.Names[0])
-	if short := r.Shortener()(path); short[0] == '~' {
-		path = short
-	}
-	file, _ := r.Host.Files.Kind(view.Path)
-	kind, needed := Grant(q.Action, file), policy.CanRead
-	if q.Action == policy.Writing {
-		needed = policy.CanWrite
-	}
-
-	var steps []string
-	for _, rule := range r.RulesAt(r.Locator()(q.Names[0])) {
-		switch {
-		case rule.Effect == policy.EffectDenyWrite && needed == policy.CanWrite && rule.Cause == policy.PolicyFile:
-			return "nothing lets a command change its own policy"
-		case rule.Effect == policy.EffectDenyWrite && needed == policy.CanWrite:
-			steps = append(steps, fmt.Sprintf("take %s out of deny_write at %s", q.quote(rule.Entry.Text), rule.Entry.At))
-		case rule.Effect == policy.EffectDeny && (view.Exception == nil || rule.Group != view.Exception.Group):
-			steps = append(steps, fmt.Sprintf("add %s beside the deny at %s", Line{"deny_except", q.quote(path)}, rule.Entry.At))
-		}
-	}
-	if asked := r.Supervised().Follow(q.Names[0]); steps == nil && asked.Asks() && asked.Rule != nil && (asked.Rule.Effect == policy.EffectDeny || needed == policy.CanWrite) {
-		return fmt.Sprintf("%s at %s matches a link on the way, so narrow or remove it", q.quote(asked.Rule.Entry.Text), asked.Rule.Entry.At)
-	}
-	if view.Source != "" && view.Granted < needed && view.Grant.Path == view.Path && view.Grant.Origin.Own() {
-		steps = append(steps, fmt.Sprintf("make the grant at %s writable", view.Grant.At))
-	} else if view.Source == "" || view.Granted < needed || kind == policy.Socket && view.Grant.Kind != kind || steps == nil {
-		steps = append(steps, "add "+Line{kind.String(), q.quote(path)}.String())
-	}
-	return strings.Join(steps, ", and ")
+	return name
 }

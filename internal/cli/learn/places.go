@@ -5,20 +5,18 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
 
 // noise is what C libraries and runtimes look at on their own, and do without.
 const noise = `/proc /sys/fs/cgroup /sys/fs/selinux /sys/kernel/mm /sys/devices/system /etc/selinux /etc/locale.alias
-	/etc/ld.so.preload /etc/host.conf /etc/gai.conf /run/nscd /var/run/nscd /run/systemd/userdb /dev/console`
-
-// broadDirs hold the files of many programs, or many secrets, so none is ever proposed whole.
-const broadDirs = `/etc /etc/ssl /var /var/lib /var/log /var/cache /var/tmp /tmp /opt /srv /run /mnt /media /dev /dev/shm /sys /usr /usr/local
-	~/.config ~/.cache ~/.local ~/.local/share ~/.local/state ~/.ssh ~/.gnupg ~/.aws ~/.kube ~/.docker`
+	/etc/ld.so.preload /etc/host.conf /etc/gai.conf /etc/resolv.conf /run/nscd /var/run/nscd /run/systemd/userdb /dev/console`
 
 func isNoise(name string) bool { return paths.WithinAny(name, strings.Fields(noise)) }
 
@@ -38,15 +36,13 @@ func (p places) kind(hostPath string) host.Kind {
 	return kind
 }
 
-func (p places) isBroad(dir string) bool {
-	return paths.Within(p.home, dir) || path.Dir(dir) == "/home" || slices.Contains(strings.Fields(broadDirs), p.fromHome(dir))
-}
+func (p places) isBroad(dir string) bool { return remedy.IsBroad(dir, p.home) }
 
-func (p places) fromHome(name string) string {
-	if p.home != "/" && paths.Within(name, p.home) {
-		return paths.Rebase(name, p.home, "~")
-	}
-	return name
+func (p places) fromHome(name string) string { return remedy.FromHome(name, p.home) }
+
+// isSpellable reports whether a grant can name the path.
+func isSpellable(name string) bool {
+	return utf8.ValidString(name) && policy.New().ReadOnly(name).Validate() == nil
 }
 
 // fewLines is how long a list of paths may be and still get read.

@@ -2,13 +2,15 @@ package learn
 
 import (
 	"cmp"
-	"maps"
+	"net/netip"
 	"path"
 	"slices"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
-	"github.com/cordonc/cordonc/internal/policy/systable"
+	"github.com/cordonc/cordonc/internal/hostfacts/shebang"
+	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
@@ -19,12 +21,18 @@ type Refusal struct {
 	Access policy.Action `json:"access"`
 	// Subject is a path, HOST:PORT or the name of a system call.
 	Subject string `json:"subject"`
-	// Reason is set if something other than the lack of a line refused it, and no line would help.
+	// Reason is set if something other than the lack of a line refused it. Hint then says what to do, if anything helps.
 	Reason string `json:"reason,omitzero"`
+	Hint   string `json:"hint,omitzero"`
 
-	// attribute and entry are the line that would allow it. entry is a path if isPath, and otherwise HCL.
-	attribute, entry string
-	isPath           bool
+	// A path is allowed by a grant of a kind, and anything else by a line.
+	grant string
+	kind  policy.GrantKind
+	line  remedy.Line
+	// protected is true if a deny or deny_write refused it.
+	protected bool
+	// hostPort is set for a connection to the loopback, which is a refusal only if the host serves the port.
+	hostPort uint16
 }
 
 // Report gathers the refusals of one run.
@@ -32,55 +40,132 @@ type Report struct {
 	policy *policy.Resolved
 	places
 	recent   recent
-	refusals map[Refusal]bool
+	refusals map[Refusal]sighting
+	// attempts counts them all, and progress those of each process that found their file.
+	attempts int
+	progress map[int]int
 	// sockets are the names that the command made, and so may connect to.
 	sockets map[string]bool
+	// served and dialled are the TCP ports that the command bound, and those of the loopback that it connected to.
+	served, dialled map[uint16]bool
 	// omitted counts the refusals beyond the most that are kept.
 	omitted int
 }
 
 // NewReport returns the report for a run under the policy.
 func NewReport(r *policy.Resolved) *Report {
-	return &Report{policy: r.Supervised(), places: placesOf(r), recent: recent{}, refusals: map[Refusal]bool{}, sockets: map[string]bool{}}
+	return &Report{
+		policy: r.Supervised(), places: placesOf(r), recent: recent{}, refusals: map[Refusal]sighting{}, progress: map[int]int{},
+		sockets: map[string]bool{}, served: map[uint16]bool{}, dialled: map[uint16]bool{},
+	}
 }
 
 // Observe takes in an attempt, before it is made.
 func (r *Report) Observe(a supervise.Attempt) {
 	const mostKept = 10_000
+	if r.attempts++; a.Found {
+		r.progress[a.Process]++
+	}
 	if r.recent.repeats(a) {
 		return
 	}
-	switch refusal, refused := r.judge(a); {
+	refusal, refused := r.judge(a)
+	earlier, known := r.refusals[refusal]
+	switch {
 	case !refused:
-	case len(r.refusals) < mostKept:
-		r.refusals[refusal] = true
-	case !r.refusals[refusal]:
+	case known || len(r.refusals) < mostKept:
+		onlyLooked := a.Op == supervise.Probe && (!known || earlier.onlyLooked)
+		r.refusals[refusal] = sighting{attempt: r.attempts, process: a.Process, progress: r.progress[a.Process], onlyLooked: onlyLooked, executed: a.Op == supervise.Execute}
+	default:
 		r.omitted++
+	}
+	if a.Op == supervise.Execute {
+		r.observeInterpreter(a)
+	}
+}
+
+// observeInterpreter judges a script's interpreter, which the kernel opens with no call to observe.
+func (r *Report) observeInterpreter(a supervise.Attempt) {
+	script := r.policy.Follow(a.Path)
+	if script.Access == policy.NoAccess || script.Source == "" || r.kind(script.Source) != host.File {
+		return
+	}
+	if interpreter := shebang.Interpreter(script.Source); path.IsAbs(interpreter) {
+		r.Observe(supervise.Attempt{Op: supervise.Execute, Path: interpreter, Follows: true, Process: a.Process})
 	}
 }
 
 func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 	switch a.Op {
+	case supervise.Nest:
+		return Refusal{
+			Access: policy.Calling, Subject: a.Syscall, Reason: "it tried to make a sandbox of its own, and a sandbox cannot nest in this one",
+			Hint: "switch the program's own sandbox off, as Chromium's --no-sandbox does; this one still holds",
+		}, true
 	case supervise.Call:
-		refusal := Refusal{Access: policy.Calling, Subject: a.Syscall, attribute: remedy.Syscalls, entry: a.Syscall}
-		for _, rule := range r.policy.Policy.Syscalls.Rules {
-			if rule.Action.Blocks() && slices.Contains(systable.Calls(rule), a.Syscall) {
-				refusal = Refusal{Access: policy.Calling, Subject: a.Syscall, Reason: "denied at " + rule.At.String()}
-			}
+		refusal := Refusal{Access: policy.Calling, Subject: a.Syscall}
+		refusal.line, refusal.Hint = remedy.Advisor{Policy: r.policy, Quote: policyfile.Quote}.Call(a.Syscall, []diag.Range{a.By})
+		if refusal.Hint != "" {
+			refusal.Reason = "denied at " + a.By.String()
 		}
 		return refusal, true
 	case supervise.Proxy:
-		if a.Remedy.Attribute == "" {
+		refusal := Refusal{Access: policy.Connecting, Subject: a.Host, line: a.Remedy}
+		if a.Refused && a.Remedy.Attribute == "" {
 			to, _ := policy.ParseConnect(a.Host)
-			return Refusal{Access: policy.Connecting, Subject: a.Host, Reason: r.policy.Decide(to).Reason}, a.Refused
+			refusal.Reason = "it resolves to an address that is denied, or link-local"
+			if decision := r.policy.Decide(to); decision.Verdict != policy.Allow {
+				refusal.Reason = decision.Reason
+			}
 		}
-		return Refusal{Access: policy.Connecting, Subject: a.Host, attribute: a.Remedy.Attribute, entry: a.Remedy.Entry}, a.Refused
+		return refusal, a.Refused
 	case supervise.Connect:
-		const dns = 53
-		refusal := Refusal{Access: policy.Connecting, Subject: a.Address.String(), Reason: "it did not use the proxy, which takes allow_network = true"}
-		return refusal, !r.policy.Network.Shared() && !a.Address.Addr().IsLoopback() && !a.Address.Addr().IsUnspecified() && a.Address.Port() != dns
+		return r.judgeDirect(a.Address)
+	case supervise.Serve:
+		r.served[a.Address.Port()] = true
+		return Refusal{}, false
+	}
+	if refusal, refused := r.judgeStart(a); refused {
+		return refusal, true
 	}
 	return r.judgeFile(a)
+}
+
+// judgeDirect judges a connection that does not ask the proxy, as few clients do for localhost.
+func (r *Report) judgeDirect(address netip.AddrPort) (Refusal, bool) {
+	const dns = 53
+	to := policy.Connect{Host: address.Addr().String(), Port: address.Port()}
+	if pattern, _ := to.Pattern(); r.policy.Network.Shared() || to.Port == dns {
+		return Refusal{}, false
+	} else if !pattern.IsLocalhost() && !address.Addr().IsUnspecified() {
+		return Refusal{
+			Access: policy.Connecting, Subject: to.String(), Reason: "it did not use the proxy",
+			Hint: "have it use $https_proxy and list the host, or add " + remedy.Lines{remedy.OpenNetwork}.OrFlags(r.policy.Form),
+		}, !address.Addr().IsLoopback()
+	}
+	to.Host, r.dialled[to.Port] = "localhost", true
+	refusal := Refusal{Access: policy.Connecting, Subject: to.String(), line: remedy.Connection(to), hostPort: to.Port}
+	decision := r.policy.Decide(to)
+	if pattern, _ := to.Pattern(); r.policy.Network.Deny.Denying(pattern) != nil {
+		refusal.line, refusal.Reason = remedy.Line{}, decision.Reason
+	}
+	// Only a port that is named is forwarded.
+	named, _ := r.policy.Network.Allow.LocalhostPorts()
+	return refusal, decision.Verdict != policy.Allow || !slices.Contains(named, to.Port) && !hasPort(r.policy.Network.LoopbackPorts, to.Port)
+}
+
+func hasPort(ports []policy.Port, number uint16) bool {
+	return slices.ContainsFunc(ports, func(port policy.Port) bool { return port.Number == number })
+}
+
+// judgeStart finds a file that the command missed because the caller's directory is hidden, so that it started in another.
+func (r *Report) judgeStart(a supervise.Attempt) (Refusal, bool) {
+	start, cwd, name := r.policy.WorkingDir, r.locate(r.policy.Host.Cwd), path.Clean(a.Path)
+	if a.Found || start == cwd || r.policy.Policy.WorkingDir.Text != "" || !paths.Within(name, start) || r.isBroad(cwd) ||
+		r.kind(name) != host.Missing || r.kind(paths.Rebase(name, start, cwd)) == host.Missing {
+		return Refusal{}, false
+	}
+	return Refusal{Access: policy.Reading, Subject: cwd, grant: cwd, kind: policy.ReadOnly}, true
 }
 
 func (r *Report) judgeFile(a supervise.Attempt) (Refusal, bool) {
@@ -104,32 +189,41 @@ func (r *Report) judgeFile(a supervise.Attempt) (Refusal, bool) {
 		}
 	}
 
-	refusal := Refusal{Access: policy.Reading, Subject: view.Path, entry: view.Path, isPath: true}
+	refusal := Refusal{Access: policy.Reading, Subject: view.Path, grant: view.Path}
 	if a.Op == supervise.Dial {
 		refusal.Access = policy.Connecting
 	} else if writes(a.Op) && kind != host.Device {
 		refusal.Access = policy.Writing
 	}
-	refusal.attribute = remedy.Grant(refusal.Access, kind).String()
+	refusal.kind = remedy.Grant(refusal.Access, kind)
 	if changesName(a.Op, exists) {
-		refusal.entry = path.Dir(view.Path)
+		refusal.grant = path.Dir(view.Path)
 	}
 	switch {
 	case view.Rule != nil && (view.Rule.Effect == policy.EffectDeny || writes(a.Op)):
-		refusal.Reason = "it is one of the policy's own files"
-		if view.Rule.Cause != policy.PolicyFile {
-			refusal.Reason = view.Rule.Effect.String() + " at " + view.Rule.Entry.At.String()
-		}
-	case view.Asks() && !a.Refused:
+		refusal.Reason, refusal.protected = describe(view.Rule), true
+	case view.Asks() && !a.Refused && a.Op != supervise.Execute && a.Op != supervise.Dial:
 		refusal.Reason = "the ask block denies it"
 	case view.Grant != nil && view.Grant.Renames():
 		refusal.Reason = "it lies in the mount at " + view.Grant.At.String()
-	case r.isBroad(refusal.entry):
-		refusal.Reason = "that would take all of " + r.fromHome(refusal.entry)
+	case r.isBroad(refusal.grant):
+		refusal.Reason = "that would take all of " + r.fromHome(refusal.grant)
 	default:
 		return refusal, true
 	}
-	return Refusal{Access: refusal.Access, Subject: refusal.Subject, Reason: refusal.Reason}, true
+	refusal.grant = ""
+	return refusal, true
+}
+
+func describe(rule *policy.Rule) string {
+	switch at := rule.Entry.At; {
+	case rule.Cause == policy.PolicyFile:
+		return "it is one of the policy's own files"
+	case at.InPreset():
+		return rule.Effect.String() + " in " + at.Filename()
+	default:
+		return rule.Effect.String() + " at " + at.String()
+	}
 }
 
 // isRefused reports whether the sandbox stands in the way of an attempt, if the host has what it is after.
@@ -140,9 +234,12 @@ func (r *Report) isRefused(a supervise.Attempt, view policy.View) bool {
 	}
 	switch {
 	case a.Op == supervise.Probe:
-		return !a.Found && (view.Source == "" || view.Access == policy.NoAccess)
+		// What a mount covers is found, and is no regular file. Programs that list a directory do not follow links.
+		return (!a.Found || a.Follows && view.Rule != nil) && (view.Source == "" || view.Access == policy.NoAccess)
 	case a.Op == supervise.Dial && view.Source != "":
 		return view.Access == policy.NoAccess || view.Grant.Kind != policy.Socket && !r.sockets[view.Path]
+	case view.Asks() && a.Op == supervise.Execute:
+		return true // No answer lets a program run.
 	case view.Asks():
 		verdict, _ := r.policy.AskVerdict(view, needed, r.kind(view.Source).IsDir())
 		return verdict == policy.Deny
@@ -152,13 +249,4 @@ func (r *Report) isRefused(a supervise.Attempt, view policy.View) bool {
 		return view.Access < needed || !a.DirFound
 	}
 	return !a.Found
-}
-
-// Refusals returns what was refused, sorted.
-func (r *Report) Refusals() []Refusal {
-	all, order := slices.AppendSeq([]Refusal{}, maps.Keys(r.refusals)), policy.Actions()
-	slices.SortFunc(all, func(a, b Refusal) int {
-		return cmp.Or(slices.Index(order, a.Access)-slices.Index(order, b.Access), paths.Compare(a.Subject, b.Subject), cmp.Compare(a.entry, b.entry))
-	})
-	return all
 }

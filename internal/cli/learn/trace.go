@@ -14,10 +14,6 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Open returns the policy under which a command is traced. It keeps the baseline, so that
-// the command meets the same system files, devices, environment and filter as it will afterwards.
-func Open() policy.Policy { return policy.New().ReadWrite("/", "/tmp").WithAllowNetwork(true) }
-
 // use is what a command did with a file of the host.
 type use struct {
 	// before is what was there when the command first touched it.
@@ -26,10 +22,11 @@ type use struct {
 	looked, read, written, named, dialled bool
 }
 
-// Trace gathers what a command does under [Open].
+// Trace gathers what a command does under [Given.Open].
 type Trace struct {
 	// WithoutMounts is for a host that has no tmpfs to give, so that the policy runs there.
 	WithoutMounts bool
+	Given         Given
 
 	policy *policy.Resolved
 	places
@@ -46,7 +43,7 @@ type Trace struct {
 	direct string
 }
 
-// NewTrace returns the trace for a run under the resolved form of [Open].
+// NewTrace returns the trace for a run under the resolved form of [Given.Open].
 func NewTrace(r *policy.Resolved) *Trace {
 	return &Trace{
 		policy: r, places: placesOf(r), recent: recent{}, files: map[string]*use{}, aliases: map[string]string{}, movesWithin: map[string]bool{},
@@ -56,11 +53,12 @@ func NewTrace(r *policy.Resolved) *Trace {
 
 // Observe takes in an attempt, before it is made.
 func (t *Trace) Observe(a supervise.Attempt) {
-	if t.recent.repeats(a) {
+	if a.Process = 0; t.recent.repeats(a) {
 		return
 	}
 	switch a.Op {
-	case supervise.Call:
+	case supervise.Serve:
+	case supervise.Call, supervise.Nest:
 		t.syscalls[a.Syscall] = true
 	case supervise.Proxy:
 		if to, err := policy.ParseConnect(a.Host); err != nil || a.Refused {

@@ -165,7 +165,7 @@ func (d *draft) review(dir, what string, entries []string) {
 
 // addSecrets adds the secrets preset if files that the command did not read stay readable, and it needs none that the preset hides.
 func (d *draft) addSecrets(judge Judge) {
-	if !d.showsUnread {
+	if !d.showsUnread || slices.Contains(d.Given.Presets, "secrets") {
 		return
 	}
 	alone := draft{Trace: d.Trace, file: d.file, command: d.command, presets: []preset{{name: "secrets"}}, readOnly: d.readOnly, readWrite: d.readWrite, ensured: d.ensured}

@@ -29,8 +29,11 @@ type Judge interface {
 
 // Policy returns the text of a policy, to be saved as file, under which the command can do what it did.
 func (t *Trace) Policy(command []string, file string, judge Judge) ([]byte, error) {
-	d := draft{Trace: t, file: file, command: command}
+	d := draft{Trace: t, file: file, command: command, presets: presetsNamed(t.Given.Presets)}
 	for _, candidate := range t.fittingPresets() {
+		if slices.Contains(t.Given.Presets, candidate.name) {
+			continue
+		}
 		with := d
 		with.presets = append(slices.Clip(d.presets), candidate)
 		if r, err := judge.Resolve(with.text()); err == nil && !t.obstructs(r) {
@@ -104,21 +107,21 @@ func (d *draft) text() []byte {
 		out = append(out, '\n')
 	}
 	for _, p := range d.presets {
-		if p.isGit() && d.policy.WorkingDir != path.Dir(d.file) {
-			out = fmt.Appendf(out, "use \"git\" { git_project = %s }\n", d.spell(d.policy.WorkingDir))
-		} else {
+		attributes := d.arguments(p)
+		switch len(attributes) {
+		case 0:
 			out = fmt.Appendf(out, "use %q {}\n", p.name)
+		case 1:
+			out = fmt.Appendf(out, "use %q { %s }\n", p.name, attributes[0])
+		default:
+			out = fmt.Appendf(out, "use %q {\n%s\n}\n", p.name, strings.Join(attributes, "\n"))
 		}
 	}
-	list := func(name string, entries []string) {
-		if len(entries) == 1 {
-			out = fmt.Appendf(out, "\n%s = [%s]\n", name, entries[0])
-		} else if len(entries) > 1 {
-			out = fmt.Appendf(out, "\n%s = [\n%s,\n]\n", name, strings.Join(entries, ",\n"))
-		}
-	}
-	list("read_only", lists.Map(d.readOnly, d.spell))
-	list("read_write", lists.Map(d.readWrite, d.spell))
+	list := func(name string, entries []string) { out = appendList(out, name, entries) }
+	writable := lists.DistinctBy(append(d.givenGrants(policy.ReadWrite), d.readWrite...), strings.Clone)
+	readable := lists.DistinctBy(append(d.givenGrants(policy.ReadOnly), d.readOnly...), strings.Clone)
+	list("read_only", lists.Map(slices.DeleteFunc(readable, func(name string) bool { return slices.Contains(writable, name) }), d.spell))
+	list("read_write", lists.Map(writable, d.spell))
 	if !d.WithoutMounts {
 		list("tmpfs", lists.Map(d.scratch, d.spell))
 	}
@@ -130,12 +133,25 @@ func (d *draft) text() []byte {
 	list("sockets", lists.Map(d.sockets, d.spell))
 	list("deny", lists.Map(d.deny, d.spell))
 	list("deny_write", lists.Map(d.denyWrite, d.spell))
-	if d.direct != "" {
+	out = append(out, d.environment()...)
+	if network := d.Given.Flags.AllowNetwork; network.Set {
+		return fmt.Appendf(out, "\nallow_network = %t\n", network.On)
+	} else if d.direct != "" {
 		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so no list of hosts can hold it.\nallow_network = true\n", d.direct)
 	}
-	list("allow_hosts", lists.Map(slices.Sorted(maps.Keys(d.hosts)), policyfile.Quote))
+	hosts := append(quotedNames(d.Given.Flags.AllowHosts), lists.Map(slices.Sorted(maps.Keys(d.hosts)), policyfile.Quote)...)
+	list("allow_hosts", lists.DistinctBy(hosts, strings.Clone))
 	ports := slices.DeleteFunc(slices.Sorted(maps.Keys(d.ports)), func(port uint16) bool { return !isServed(port) })
 	list("loopback_ports", lists.Map(ports, func(port uint16) string { return strconv.Itoa(int(port)) }))
+	return out
+}
+
+func appendList(out []byte, name string, entries []string) []byte {
+	if len(entries) == 1 {
+		return fmt.Appendf(out, "\n%s = [%s]\n", name, entries[0])
+	} else if len(entries) > 1 {
+		return fmt.Appendf(out, "\n%s = [\n%s,\n]\n", name, strings.Join(entries, ",\n"))
+	}
 	return out
 }
 

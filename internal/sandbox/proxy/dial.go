@@ -64,8 +64,8 @@ type Outcome struct {
 	// To has the host in its one spelling, unless it is malformed.
 	To policy.Connect
 	policy.Decision
-	// Remedy is the line of policy that would allow a refused attempt. It is empty if none would.
-	Remedy remedy.Line
+	// Remedy is the lines of policy that would allow a refused attempt. It is empty if none would.
+	Remedy remedy.Lines
 }
 
 // Refusal is the error for an attempt that the policy does not allow.
@@ -132,7 +132,7 @@ func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error)
 			pattern.Hosts = hostmatch.OneAddress(pattern.Addresses()[0])
 		}
 	default:
-		outcome.Remedy = remedy.Connection(to)
+		outcome.Remedy = remedy.Connections(d.Policy, to)
 		return admitted{}, d.refuse(outcome)
 	}
 	return admitted{outcome, pattern}, nil
@@ -167,7 +167,7 @@ func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.A
 		}
 		// A link-local address is most likely a cloud's metadata service, which no one should be told to open.
 		if !target.Addr().IsLinkLocalUnicast() && d.Policy.Network.Deny.Denying(hostmatch.Pattern{Hosts: hosts, Port: to.Port}) == nil {
-			outcome.Remedy = remedy.Connection(policy.Connect{Host: hosts.String(), Port: to.Port})
+			outcome.Remedy = remedy.Lines{remedy.Connection(policy.Connect{Host: hosts.String(), Port: to.Port})}
 		}
 		refused = append(refused, outcome)
 	}

@@ -127,7 +127,7 @@ func fail(out http.ResponseWriter, err error) {
 		status = http.StatusBadRequest
 	} else if refusal, ok := errors.AsType[*Refusal](err); ok {
 		status = http.StatusForbidden
-		if refusal.Remedy.Attribute != "" {
+		if len(refusal.Remedy) > 0 {
 			text += fmt.Sprintf("\nto allow it, add to the policy: %s", refusal.Remedy)
 		}
 		// Most clients drop the body of an answer to CONNECT.

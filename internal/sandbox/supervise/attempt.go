@@ -3,6 +3,7 @@ package supervise
 import (
 	"net/netip"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/remedy"
 )
 
@@ -27,16 +28,22 @@ const (
 	Dial
 	// Connect is a TCP connection to Address, with no proxy in between.
 	Connect
+	// Serve binds a TCP socket to Address, whose port the command chose.
+	Serve
 	// Proxy is a connection to Host through the proxy.
 	Proxy
 	// Call is a Syscall that the policy refuses.
 	Call
+	// Nest is a refused Syscall with which a program makes a sandbox of its own.
+	Nest
 )
 
 // Attempt is something that the command is about to try. Its arguments can still
 // change, so it is good for a report and never for a decision.
 type Attempt struct {
 	Op Op
+	// Process makes the attempt. It is zero if that is not known.
+	Process int
 	// Path is absolute in the command's view, and may lead through links.
 	Path string
 	// From is the old name, for the Add of a hard link and the Replace of a rename.
@@ -50,6 +57,8 @@ type Attempt struct {
 	// Host is HOST:PORT.
 	Host    string
 	Syscall string
+	// By is the entry that refuses Syscall, if any does.
+	By diag.Range
 	// Refused is true if the outcome is already known to be a refusal, and Remedy is then the line that would allow it, if known.
 	Refused bool
 	Remedy  remedy.Line

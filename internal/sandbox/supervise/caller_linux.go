@@ -14,6 +14,8 @@ import (
 // caller is a thread of the command, and the only way to its memory, descriptors and state.
 type caller struct {
 	id int
+	// process is the id of its process, once [caller.processID] has read it.
+	process int
 	// proc is its directory in the host's /proc, and statusFile the file in it. Each is -1 until it is needed.
 	// They fail once their thread has ended, and are then opened again, since the id may be a new thread's.
 	proc, statusFile, pidfd int

@@ -32,7 +32,7 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 		}
 	}
 	if s.Judges > Nothing || s.Sockets.Any() {
-		rules = append(rules, closedRoutes()...)
+		rules = append(rules, closedRoutes(s.hidesLandlock())...)
 	}
 	if s.Host != nil {
 		rules = append(rules, s.configureHost(spec)...)
@@ -118,10 +118,14 @@ var noSecondListener = sysrule.Rule{Name: "seccomp", Action: sysrule.Deny, Errno
 }}
 
 // closedRoutes refuses the calls that would get round a judgement by name.
-func closedRoutes() (rules []sysrule.Rule) {
+func closedRoutes(observed bool) (rules []sysrule.Rule) {
 	// The command's own Landlock rules would not bind the supervisor, so it had better know that it has none.
 	for _, name := range []string{"landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self"} {
-		rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Deny, Errno: "ENOSYS"})
+		if observed && name == landlockCall {
+			rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Notify})
+		} else {
+			rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Deny, Errno: "ENOSYS"})
+		}
 	}
 	// These give a file another name, or none. Landlock forbids the other ways to mount.
 	for _, name := range []string{"open_tree", "open_tree_attr", "fsopen", "fspick", "open_by_handle_at"} {

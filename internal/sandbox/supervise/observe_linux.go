@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
@@ -56,17 +57,41 @@ func withoutRefusals(tree *systable.Tree) (_ *systable.Tree, changed bool) {
 }
 
 // refuse returns the errno of a call that the policy's filter would have refused, or nil.
-func (s *Supervisor) refuse(n *notification) error {
-	entry, judged := s.refusals[n.number]
-	if !judged {
+func (w *worker) refuse(n *notification) error {
+	entry, judged := w.refusals[n.number]
+	if n.number == unix.SYS_LANDLOCK_CREATE_RULESET && w.hidesLandlock() {
+		w.Observe(Attempt{Op: Nest, Process: w.callers.get(int(n.thread)).processID(), Syscall: landlockCall, Refused: true})
+		return unix.ENOSYS
+	} else if !judged {
 		return nil
 	}
 	outcome := entry.For(n.args)
 	if !isRefusal(outcome.Effect) {
 		return nil
 	}
-	s.Observe(Attempt{Op: Call, Syscall: entry.Name, Refused: true})
+	op := lists.Either(makesSandbox(entry.Name, n.args[0]), Nest, Call)
+	w.Observe(Attempt{Op: op, Process: w.callers.get(int(n.thread)).processID(), Syscall: entry.Name, By: outcome.At, Refused: true})
 	return unix.Errno(outcome.Errno)
+}
+
+// landlockCall is the first call of any program that uses Landlock.
+const landlockCall = "landlock_create_ruleset"
+
+// hidesLandlock reports whether the supervisor, to observe it, answers the call that [closedRoutes] would.
+func (s *Supervisor) hidesLandlock() bool {
+	return s.Observe != nil && (s.Judges > Nothing || s.Sockets.Any())
+}
+
+// makesSandbox reports whether a call makes or furnishes a namespace.
+func makesSandbox(call string, firstArg uint64) bool {
+	const namespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
+	switch call {
+	case "clone", "unshare":
+		return firstArg&namespaces != 0
+	case "setns", "mount", "pivot_root", landlockCall:
+		return true
+	}
+	return false
 }
 
 func (w *worker) observe() {
@@ -104,8 +129,10 @@ func (w *worker) observe() {
 		w.observeFile(c.at, Execute, true)
 	case opBind:
 		w.observeFile(operand{unix.AT_FDCWD, inner.SocketPath(c.data)}, Bind, false)
+		w.observeAddress(Serve)
 	case opConnect:
-		w.observeConnect()
+		w.observeFile(operand{unix.AT_FDCWD, inner.SocketPath(c.data)}, Dial, true)
+		w.observeAddress(Connect)
 	}
 }
 
@@ -117,7 +144,7 @@ func (w *worker) observeFile(from operand, deed Op, follows bool) {
 	if err != nil || !path.IsAbs(spelled) || paths.Within(spelled, procDir) {
 		return
 	}
-	attempt := Attempt{Op: deed, Path: spelled, Follows: follows}
+	attempt := Attempt{Op: deed, Process: w.caller.processID(), Path: spelled, Follows: follows}
 	if from == w.call.to {
 		attempt.From, _ = w.absolute(w.call.at)
 	}
@@ -146,18 +173,23 @@ func (w *worker) absolute(from operand) (string, error) {
 	return start + "/" + from.path, err
 }
 
-func (w *worker) observeConnect() {
-	c := &w.call
-	if name := inner.SocketPath(c.data); name != "" {
-		w.observeFile(operand{unix.AT_FDCWD, name}, Dial, true)
-		return
-	}
-	address, isIP := ipAddress(c.data)
-	if !isIP {
+func (w *worker) observeAddress(op Op) {
+	address, isIP := ipAddress(w.call.data)
+	if !isIP || address.Port() == 0 {
 		return
 	}
 	// Resolvers connect datagram sockets just to learn of routes.
 	if socket, err := w.socket(); err == nil && socket.kind == unix.SOCK_STREAM {
-		w.Observe(Attempt{Op: Connect, Address: netip.AddrPortFrom(address.Addr().Unmap(), address.Port())})
+		w.Observe(Attempt{Op: op, Process: w.caller.processID(), Address: netip.AddrPortFrom(address.Addr().Unmap(), address.Port())})
 	}
+}
+
+// processID may be out of date if the thread's id has been reused, so it is good only for a report.
+func (c *caller) processID() int {
+	if c.process == 0 {
+		if state, err := c.status(make([]byte, statusSize)); err == nil {
+			c.process = int(state.number("Tgid", 0, 10))
+		}
+	}
+	return c.process
 }
