@@ -117,7 +117,7 @@ The logins and histories of agents are not in these caches, and stay.`,
 	cmd.MarkFlagsMutuallyExclusive("gone", "all")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if (len(args) > 0) == (*gone || *all) || slices.Contains(args, "") {
-			return errors.New("name a project, or else pass --gone or --all, as in: cordonc cache remove .")
+			return errors.New(`name projects, as in "cordonc cache remove .", or else pass --gone or --all`)
 		}
 		dirs := lists.Map(args, paths.RealAbs)
 		home, caches, err := findCaches(dirs)

@@ -193,7 +193,7 @@ func (e *evaluation) evaluate() error {
 	if e.persistent {
 		return serve.Lines(g, script, e.atomKeys, os.Stdin, os.Stdout)
 	}
-	request := guard.Request{Script: script, Call: e.call, AtomKeys: e.atomKeys, Discard: true, Stdout: os.Stdout, Stderr: os.Stderr}
+	request := guard.Request{Script: script, Call: e.call, AtomKeys: e.atomKeys, Discard: true, Strict: true, Stdout: os.Stdout, Stderr: os.Stderr}
 	if e.call != "" || e.printValue {
 		request.Discard, request.Stdout, request.Args = false, os.Stderr, json.RawMessage(cmp.Or(e.args, "[]"))
 	}

@@ -85,6 +85,8 @@ type Request struct {
 	Session string
 	// Discard is true if the result is not wanted.
 	Discard bool
+	// Strict makes it an error if JSON.stringify refuses the script's own value, as it always is for a call's. Otherwise that is null.
+	Strict bool
 	// Stdout and Stderr get what the script prints. Nil drops it.
 	Stdout, Stderr io.Writer
 }

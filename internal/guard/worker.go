@@ -59,6 +59,8 @@ func (w *worker) eval(request Request, arguments string) Result {
 	wanted := "value"
 	if request.Discard {
 		wanted = ""
+	} else if request.Strict {
+		wanted = wire.Strict
 	}
 	keys := ""
 	if request.AtomKeys {

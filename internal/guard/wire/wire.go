@@ -19,7 +19,7 @@ type Kind byte
 const (
 	// Setup comes once. Its fields are the guard's own.
 	Setup Kind = 'S'
-	// Eval has the file, its text, the function to call, its arguments, the session, "value" if one is wanted,
+	// Eval has the file, its text, the function to call, its arguments, the session, "value" or [Strict] if one is wanted,
 	// and "atoms" if the arguments' keys are to be atoms.
 	Eval Kind = 'E'
 	// Answer has the result of an Ask.
@@ -47,6 +47,9 @@ const (
 	// Exited has the status that the script asked for.
 	Exited Kind = 'Q'
 )
+
+// Strict asks an Eval for a value, and for an error if that cannot be encoded.
+const Strict = "strict"
 
 // MaxFrame bounds the memory that a worker can make cordonc use.
 const MaxFrame = 64 << 20

@@ -68,7 +68,7 @@ func serve(stream io.ReadWriter) {
 			w.files.counted = w.files.counted && f[2] == ""
 			w.send(wire.Answer, w.files.answer(f[1]))
 		} else {
-			w.conclude(w.eval(script{f[0], f[1]}, f[2], f[3], f[4], f[5] != ""))
+			w.conclude(w.eval(script{f[0], f[1]}, f[2], f[3], f[4], f[5]))
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (w *worker) conclude(value string, end *scriptExit) {
 	}
 }
 
-func (w *worker) eval(s script, call, arguments, session string, wanted bool) (string, *scriptExit) {
+func (w *worker) eval(s script, call, arguments, session, wanted string) (string, *scriptExit) {
 	r, loaded := w.sessions[session], false
 	if session == "" && call != "" {
 		r, loaded = w.scripts[s]
@@ -142,8 +142,8 @@ func (w *worker) eval(s script, call, arguments, session string, wanted bool) (s
 		if call != "" {
 			value = r.settle(r.call(call, arguments))
 		}
-		if wanted {
-			result = r.encode(value, call != "")
+		if wanted != "" {
+			result = r.encode(value, call != "" || wanted == wire.Strict)
 		}
 	})
 	return result, end
