@@ -1,8 +1,6 @@
 package lang
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
 	"github.com/cordonc/cordonc/internal/policyfile"
+	"github.com/cordonc/cordonc/internal/projectcache"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -147,7 +146,7 @@ func toolDir(s *scope, args []value) cty.Value {
 }
 
 // cacheDir is cache_dir().
-func cacheDir(s *scope, _ []value) cty.Value { return s.projectDirIn(".cache/cordonc") }
+func cacheDir(s *scope, _ []value) cty.Value { return s.projectDirIn(projectcache.InHome) }
 
 // stateDir is state_dir(). It lies apart from the cache, which every tool's sandbox can read and anyone may delete.
 func stateDir(s *scope, _ []value) cty.Value { return s.projectDirIn(".local/state/cordonc") }
@@ -161,18 +160,11 @@ func (s *scope) projectDirIn(parent string) cty.Value {
 	if home == "" {
 		home = "~" // Resolving it says how to name the home directory.
 	}
+	project := projectcache.Project{Dir: cwd, PolicyDir: root}
 	if s.Host.Project() == host.PortableProject {
-		// No POSIX tool has a digest that is safe, so the whole path is the name.
-		return cty.StringVal(path.Join(home, parent, "scripts", root, "@cordonc-cache"))
+		return cty.StringVal(path.Join(home, parent, project.ScriptName()))
 	}
-	label := strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' {
-			return r
-		}
-		return -1
-	}, strings.ToLower(path.Base(cwd)))
-	digest := sha256.Sum256([]byte(root + "\x00" + cwd))
-	return cty.StringVal(path.Join(home, parent, fmt.Sprintf("%.32s-%x", label, digest[:12])))
+	return cty.StringVal(path.Join(home, parent, project.Name()))
 }
 
 // goProxy is go_proxy(): the default that the toolchain on PATH ships with.

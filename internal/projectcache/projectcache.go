@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// top holds every cache, in the home directory.
-	top = ".cache/cordonc"
+	// InHome holds every cache, in the home directory.
+	InHome = ".cache/cordonc"
 	// The cache of a portable script is scripts/PROJECT/scriptCache.
 	scripts, scriptCache = "scripts", "@cordonc-cache"
 )
@@ -24,7 +24,7 @@ const (
 var namePattern = regexp.MustCompile(`^[-0-9a-z]*-[0-9a-f]{24}$`)
 
 // Top returns the directory of all caches.
-func Top(home string) string { return path.Join(home, top) }
+func Top(home string) string { return path.Join(home, InHome) }
 
 // Project is what has a cache: a current directory, and a policy's directory. Neither path has links.
 type Project struct {
