@@ -76,12 +76,18 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		if err := finishReport(result); err != nil {
 			return err
 		}
-		if result != nil && len(files) == 0 {
+		if len(files) == 0 && mayLackAccess(result) {
 			report(unnamedPolicy(command))
 		}
 		return exitStatus(run.Status(result))
 	}
 	return cmd
+}
+
+// mayLackAccess reports whether the command failed in a way that a grant could mend, as a signal is not.
+func mayLackAccess(result error) bool {
+	exit, ran := errors.AsType[*run.ExitError](result)
+	return ran && exit.Signal == 0 || run.Status(result) == run.StatusCannotExec
 }
 
 // unnamedPolicy points out a policy in the current directory. run never looks for one, because a checkout would then choose its own sandbox.

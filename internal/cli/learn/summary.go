@@ -31,8 +31,10 @@ type sighting struct {
 type weight int
 
 const (
+	// wrongStart is the caller's directory, without which the command started in another.
+	wrongStart weight = iota
 	// blocking is a connection, a write, a program or a protected file, and anything after which a process stopped.
-	blocking weight = iota
+	blocking
 	// passedOver is a file that the command did without.
 	passedOver
 	// probe is a file or call that programs try on their own, and that the command did without.
@@ -42,19 +44,21 @@ const (
 // settingsDirs hold what programs look for in case it is there. So do the home's dot files, and the directories above the project.
 const settingsDirs = "/etc /sys /var /run /dev"
 
-func (r *Report) weigh(refusal Refusal, seen sighting) weight {
+func (r *Report) weigh(refusal Refusal, seen sighting, failed bool) weight {
 	// A program that gives up still opens a few files, for its message or its stack trace.
 	const filesToGiveUp = 8
 	wentOn := r.progress[seen.process]-seen.progress > filesToGiveUp
 	file, cwd := refusal.Subject, r.locate(r.policy.Host.Cwd)
 	switch {
+	case refusal.grant == cwd && r.policy.WorkingDir != cwd:
+		return wrongStart
 	case refusal.Access == policy.Calling:
 		return lists.Either(wentOn && refusal.Reason == "", probe, lists.Either(wentOn, passedOver, blocking))
 	case refusal.Access != policy.Reading || seen.executed || refusal.protected && !seen.onlyLooked:
 		return blocking
 	case paths.Within(file, cwd) && !r.isBroad(cwd) || refusal.protected:
 		return lists.Either(wentOn, passedOver, blocking)
-	case seen.onlyLooked && (wentOn || r.isBroad(file)):
+	case seen.onlyLooked && (wentOn || r.isBroad(file)), !failed && paths.WithinAny(file, strings.Fields(settingsDirs)):
 		return probe
 	case !wentOn:
 		return blocking
@@ -85,7 +89,7 @@ func (r *Report) Summary(advisor remedy.Advisor, command []string, failed bool) 
 	weights := map[Refusal]weight{}
 	for refusal, seen := range r.refusals {
 		if port := refusal.hostPort; port == 0 || !r.served[port] && isServed(port) {
-			weights[refusal] = r.weigh(refusal, seen)
+			weights[refusal] = r.weigh(refusal, seen, failed)
 		}
 	}
 	// The later a refusal, the likelier that the command ended on it.
@@ -94,7 +98,7 @@ func (r *Report) Summary(advisor remedy.Advisor, command []string, failed bool) 
 	})
 	firstProbe := slices.IndexFunc(all, func(refusal Refusal) bool { return weights[refusal] == probe })
 	// With nothing else to blame, a probe may have mattered after all.
-	if firstProbe < 0 || failed && weights[all[0]] != blocking {
+	if firstProbe < 0 || failed && weights[all[0]] > blocking {
 		firstProbe = len(all)
 	}
 	refused := all[:firstProbe]
