@@ -35,17 +35,16 @@ func (v variants) resolve(p, grant policy.Policy) *policy.Resolved {
 	return lists.Either(problems.Reaches(diag.Error), nil, r)
 }
 
-func (v variants) Settings(preset diag.Range, path string, grant policy.Policy) iter.Seq2[remedy.Setting, *policy.Resolved] {
-	variables := slices.DeleteFunc(v.loader.PresetVariables(), func(each lang.PresetVariable) bool { return each.File != preset.Filename() })
-	// An exception for one path gives less away than a switch.
-	rank := func(each lang.PresetVariable) int { return lists.Either(each.IsSwitch(), 1, 0) }
-	slices.SortStableFunc(variables, func(a, b lang.PresetVariable) int { return rank(a) - rank(b) })
+func (v variants) Settings(preset diag.Range, entries []string, grant policy.Policy) iter.Seq2[remedy.Setting, *policy.Resolved] {
+	var exceptions, switches []lang.PresetVariable
+	for _, variable := range v.loader.PresetVariables() {
+		if variable.File == preset.Filename() {
+			exceptions, switches = append(exceptions, variable.WithEach(entries)...), append(switches, variable.Flipped()...)
+		}
+	}
 	return func(yield func(remedy.Setting, *policy.Resolved) bool) {
-		for _, variable := range variables {
-			variable, changed := variable.Changed(path)
-			if !changed {
-				continue
-			}
+		// An exception gives less away than a switch.
+		for _, variable := range slices.Concat(exceptions, switches) {
 			other, err := load(v.source, v.loader.With(variable))
 			if err != nil {
 				continue

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // PresetVariable is a variable of a preset that a user's file or a flag brings in, with its value.
@@ -23,22 +24,25 @@ type PresetVariable struct {
 // Value returns the value as HCL.
 func (v PresetVariable) Value() string { return string(hclwrite.TokensForValue(v.value).Bytes()) }
 
-// IsSwitch reports whether the variable is a bool.
-func (v PresetVariable) IsSwitch() bool { return v.value.Type() == cty.Bool }
-
-// Changed returns the variable flipped if it is a bool, or with one more entry if it is a list.
-func (v PresetVariable) Changed(entry string) (_ PresetVariable, changed bool) {
-	switch {
-	case v.value.IsNull():
-		return v, false
-	case v.IsSwitch():
-		v.value = v.value.Not()
-	case v.value.Type().IsTupleType() || v.value.Type().IsListType():
-		v.value = cty.TupleVal(append(v.value.AsValueSlice(), cty.StringVal(entry)))
-	default:
-		return v, false
+// Flipped returns the variable with its other value, if it is a bool.
+func (v PresetVariable) Flipped() []PresetVariable {
+	if v.value.IsNull() || v.value.Type() != cty.Bool {
+		return nil
 	}
-	return v, true
+	v.value = v.value.Not()
+	return []PresetVariable{v}
+}
+
+// WithEach returns the variable once for each entry, with that added, if it is a list.
+func (v PresetVariable) WithEach(entries []string) []PresetVariable {
+	if v.value.IsNull() || !v.value.Type().IsTupleType() && !v.value.Type().IsListType() {
+		return nil
+	}
+	return lists.Map(entries, func(entry string) PresetVariable {
+		longer := v
+		longer.value = cty.TupleVal(append(v.value.AsValueSlice(), cty.StringVal(entry)))
+		return longer
+	})
 }
 
 // PresetVariables returns those that the policies loaded so far depend on.

@@ -60,7 +60,7 @@ var refusedCommands = []refusedCommand{
 	{name: "preset's list", policy: ownProject + `use "secrets" {}`, setup: "touch .env", command: "cat .env", question: "--read .env", report: true, names: "secrets_except"},
 	{name: "preset's list by flags", flags: `--rw . --use secrets --var 'secrets_except=["a.pem"]'`, setup: "touch .env a.pem", command: "cat a.pem .env", question: "--read .env", report: true, names: "secrets_except"},
 	{name: "preset's switch", policy: ownProject + `use "git" {}`, setup: "git init -q; mkdir sub", command: "mkdir sub/.git", question: "--write sub/.git", report: true, names: "git_nested"},
-	{name: "another preset's list", policy: ownProject + `use "autorun" {}`, command: "touch .envrc", question: "--write .envrc", report: true, names: "autorun_"},
+	{name: "another preset's list", policy: ownProject + `use "autorun" {}`, setup: "mkdir -p .github/workflows", command: "touch .github/workflows/a.yml", question: "--write .github/workflows/a.yml", report: true, names: "autorun_"},
 	{name: "preset with no variable", policy: ownProject + `use "secrets" {}`, setup: "mkdir ~/.aws; touch ~/.aws/config", command: "cat ~/.aws/config", question: "--read ~/.aws/config", report: true, names: "no variable"},
 
 	{name: "socket", policy: ownProject, command: curl + "--unix-socket ~/app.sock http://localhost", question: "--connect ~/app.sock", report: true},

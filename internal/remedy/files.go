@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -100,7 +101,7 @@ func (a Advisor) presetStep(rule *policy.Rule, name string, needed policy.Access
 		return fmt.Sprintf("ask cordonc explain %s which variable of the %s preset allows it", flag(lists.Either(needed == policy.CanWrite, "write", "read"), name), preset)
 	}
 	fromPreset := func(other *policy.Rule) bool { return other != nil && other.Entry.At.Filename() == at.Filename() }
-	for setting, changed := range a.Variants.Settings(at, a.spell(file), grant) {
+	for setting, changed := range a.Variants.Settings(at, append([]string{a.spell(file)}, endings(rule.Entry.Text)...), grant) {
 		if view := changed.Follow(name); !slices.ContainsFunc(obstacles(changed, file, needed), fromPreset) && (view.Access >= needed || !fromPreset(view.Rule)) {
 			return setting.String()
 		}
@@ -112,6 +113,16 @@ func (a Advisor) presetStep(rule *policy.Rule, name string, needed policy.Access
 		removal = "drop " + string(used.File.Text)
 	}
 	return fmt.Sprintf("no variable of the %s preset allows it, so do that outside the sandbox, or %s", preset, removal)
+}
+
+// endings returns the last few names of a rule's entry, the most first, for a list that takes names of entries and not paths.
+func endings(entry string) (found []string) {
+	const most = 4
+	names := paths.Split(entry)
+	for i := max(len(names)-most, 0); i < len(names); i++ {
+		found = append(found, strings.Join(names[i:], "/"))
+	}
+	return found
 }
 
 func (a Advisor) grantStep(kind policy.GrantKind, view policy.View, name string) string {
