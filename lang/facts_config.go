@@ -29,7 +29,11 @@ func toolConfig(s *scope, args []value) cty.Value {
 	}
 	var config toolconfig.Config
 	if v := s.survey(); v.Local {
-		config = tool.Read(toolconfig.Machine{Host: s.Host, Follow: v.follow, Program: v.program, ProjectDirs: v.projectDirs()})
+		cache := cacheDir(s, nil).AsString()
+		config = tool.Read(toolconfig.Machine{Host: s.Host, Follow: v.follow, Program: v.program, ProjectDirs: v.projectDirs(), Cache: cache})
+		if err := config.WriteCopies(cache); err != nil {
+			config.Lost = append(config.Lost, toolconfig.Loss{What: "your settings", Remedy: "they cannot be copied to " + cache + ": " + err.Error()})
+		}
 	}
 	for _, loss := range config.Lost[:min(len(config.Lost), maxLosses)] {
 		s.warnings.Add(diag.Warningf(s.call.at, "%s runs without %s, and may give other results", name, loss.What).WithHint("%s", loss.Remedy))

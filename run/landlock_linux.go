@@ -119,6 +119,7 @@ func planScratch(s *session, home string) (sharedMemory string) {
 	if private := standIn(paths.Real("/tmp"), "tmp"); private != "" {
 		setDefaultEnv(s, "TMPDIR", private)
 		setDefaultEnv(s, "TMPPREFIX", filepath.Join(private, "zsh"))
+		keepToolchainsOutOfTmp(s, private)
 	}
 	return standIn(paths.Real("/dev/shm"), "shm")
 }

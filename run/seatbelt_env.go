@@ -45,6 +45,7 @@ func (l programLookup) showsNothingIn(dir string) bool {
 func redirectTemporaryFiles(s *session, scratch string) {
 	setDefaultEnv(s, "TMPPREFIX", filepath.Join(scratch, "zsh"))
 	setDefaultEnv(s, "xcrun_db", filepath.Join(scratch, "xcrun_db"))
+	keepToolchainsOutOfTmp(s, scratch)
 }
 
 // setDefaultEnv sets a variable, unless the policy sets, passes or unsets it.
@@ -52,6 +53,23 @@ func setDefaultEnv(s *session, name, value string) {
 	unset := slices.ContainsFunc(s.Policy.Environment.Unset, func(pattern diag.Name) bool { return paths.MatchName(pattern.Text, name) })
 	if !unset && !slices.ContainsFunc(s.spec.Env, named(name)) {
 		s.spec.Env = append(s.spec.Env, name+"="+value)
+	}
+}
+
+// keepToolchainsOutOfTmp serves those that ignore TMPDIR, if the policy sets their variables, as the presets do.
+func keepToolchainsOutOfTmp(s *session, scratch string) {
+	const javaOptions = "JAVA_TOOL_OPTIONS"
+	if i := slices.IndexFunc(s.spec.Env, named(javaOptions)); i >= 0 {
+		s.spec.Env[i] = javaOptions + `=-Djava.io.tmpdir="` + scratch + `" ` + s.spec.Env[i][len(javaOptions+"="):]
+	}
+	// pnpm keeps its locks there, or else in /tmp.
+	if slices.ContainsFunc(s.spec.Env, named("pnpm_config_store_dir")) {
+		setDefaultEnv(s, "XDG_RUNTIME_DIR", scratch)
+	}
+	// MSBuild's workers and the compiler's server meet in /tmp, so a build has to do without them.
+	if slices.ContainsFunc(s.spec.Env, named("DOTNET_CLI_HOME")) {
+		setDefaultEnv(s, "DOTNET_PROCESSOR_COUNT", "1")
+		setDefaultEnv(s, "UseSharedCompilation", "false")
 	}
 }
 

@@ -101,7 +101,7 @@ func TestInitWritesAPolicyThatDoesItsJob(t *testing.T) {
 			"Cargo.toml", "", "Gemfile", "", "mix.exs", "", "Brewfile", "", ".gitignore", ".env\n", ".env", "dummy secret")
 		p.repository()
 		message := p.quietly("init")
-		p.want(message, "node, python, go, rust, ruby, elixir, brew, git, secrets. Try it:", "cordonc run policy.hcl -- npm test")
+		p.want(message, "node, python, go, rust, ruby, elixir, brew, git, autorun, secrets. Try it:", "cordonc run policy.hcl -- npm test")
 		for _, shown := range regexp.MustCompile("(?m)^  cordonc (.*)").FindAllStringSubmatch(message, -1) {
 			p.quietly(shown[1])
 		}

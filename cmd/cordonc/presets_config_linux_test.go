@@ -199,7 +199,7 @@ func TestNpmKeepsItsSettings(t *testing.T) {
 
 		p.files("../home/.npmrc", "@team:registry=https://example.org/\n", "../hidden", token+"tag=dummy-token\n")
 		p.outside("ln -sf ../hidden .npmrc")
-		p.want(p.warned(flags, "! env | grep dummy-token"), `npm runs without "@team:registry"`)
+		p.want(p.inside(flags, "! env | grep dummy-token && npm config get @team:registry"), "https://example.org/")
 	})
 }
 

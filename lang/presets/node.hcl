@@ -23,6 +23,7 @@ env = merge(
   {
     npm_config_cache           = "${cache_dir()}/npm"
     npm_config_update_notifier = "false"
+    pnpm_config_store_dir      = "${cache_dir()}/pnpm-store"
     YARN_GLOBAL_FOLDER         = "${cache_dir()}/yarn"
     NODENV_ROOT                = local.nodenv
     VOLTA_HOME                 = local.volta

@@ -10,17 +10,33 @@ locals {
   # A name, and the copies that editors and people make of it.
   copies = ["%s", "%s*~", "#%s#", ".%s.*sw*", "%s.bak", "%s.backup", "%s.old", "%s.orig", "%s.save"]
 
-  env_files = concat([for copy in local.copies : format(copy, "*.env")], [".env.*", ".env-*", ".env_*", "#.env*#", "..env*"])
+  env_files = concat([for copy in local.copies : format(copy, "*.env")], [".env.*", ".env-*", ".env_*", "#.env*#", "..env*", ".dev.vars*", "..dev.vars*"])
   keys = flatten([
     [for name in ["*.pem", "*.key", "*.p12", "*.pfx", "id_rsa", "id_ecdsa", "id_ed25519"] : [for copy in local.copies : format(copy, name)]],
     ["*.netrc*", "*.git-credentials*", "*.tfstate*"],
+
+    # Not their copies too: with many more wildcards, diff could not compare two policies.
+    ["*.p8", "*.ppk", "*.jks", "id_dsa", ".secrets", "secrets.toml", "prod.secret.exs", ".pgpass", ".vault-token", ".vault_pass", ".s3cfg"],
   ])
   examples = flatten([
-    [for word in ["example", "sample", "template", "dist"] : [".env*.${word}", ".env-${word}", ".env_${word}", "${word}.env"]],
+    [for word in ["example", "sample", "template", "dist"] : [".env*.${word}", ".env-${word}", ".env_${word}", "${word}.env", ".dev.vars.${word}"]],
     "go.env",
   ])
   dependencies = ["node_modules", "site-packages", "vendor", "deps", "testdata", "fixtures", ".git"]
   elsewhere    = ["/usr", "/etc/ssl/certs", "/etc/ssl/cert.pem", "~/.cache/cordonc"]
+
+  # Toolchains ship public certificates, and keys for their own tests.
+  toolchains = concat(
+    formatlist("**/%s", ["codesignctl.pem", "timestampctl.pem"]),
+    formatlist("~/%s", [
+      ".asdf/installs", ".local/share/mise/installs", ".sdkman/candidates", ".jdks", ".pyenv/versions", ".local/share/uv/python",
+      ".rbenv/versions", ".gem/ruby", ".local/share/gem/ruby", ".rustup/toolchains", ".cache/ms-playwright", ".cache/puppeteer",
+    ]),
+    ["/var/lib/gems", "/home/linuxbrew/.linuxbrew"],
+    installed(["python3"], "lib/python3*", ["bin", "lib", "ssl"]),
+    installed(["ruby"], "lib/ruby", ["bin", "lib"]),
+    installed(["go"], "src/runtime", ["bin", "src"]),
+  )
 
   # These often hold only settings. They are denied unless found harmless, so no trick can get a token overlooked.
   settings = ["*.npmrc*", "*.yarnrc*", "*.pypirc*", "*.gemrc*", "*bunfig.toml*", "*pip.conf*", ".bundle/config"]
@@ -30,10 +46,14 @@ locals {
     ".ssh", ".gnupg", ".aws", ".azure", ".config/gcloud", ".kube", ".config/gh",
     ".netrc", ".git-credentials", ".npmrc", ".yarnrc.yml", ".pypirc", ".cargo/credentials.toml",
     ".password-store", ".local/share/keyrings", ".mozilla", ".config/google-chrome", ".config/chromium",
+    ".config/mozilla", ".config/microsoft-edge", ".config/BraveSoftware", ".config/op", ".config/sops/age", ".config/doctl", ".config/glab-cli",
+    ".config/.wrangler", ".wrangler/config", ".oci", ".dotnet/corefx", ".microsoft/usersecrets", ".aspnet/DataProtection-Keys",
   ]
   store_files = [
     ".docker/config.json", ".config/git/credentials", ".cargo/credentials", ".gem/credentials", ".local/share/gem/credentials",
     ".bundle/config", ".hex/hex.config", ".m2/settings.xml", ".pgpass", ".my.cnf", ".vault-token", ".terraform.d/credentials.tfrc.json",
+    ".m2/settings-security.xml", ".gradle/gradle.properties", ".nuget/NuGet/NuGet.Config", ".config/containers/auth.json",
+    ".config/rclone/rclone.conf", ".config/composer/auth.json", ".config/pnpm/auth.ini", ".pulumi/credentials.json", ".cache/huggingface/token",
   ]
 }
 
@@ -46,7 +66,7 @@ deny = formatlist("~/%s", concat(
 platform "linux" {
   group {
     deny        = formatlist("**/%s", concat(local.env_files, local.keys))
-    deny_except = concat(formatlist("**/%s", concat(local.examples, local.dependencies)), local.elsewhere, var.secrets_except)
+    deny_except = concat(formatlist("**/%s", concat(local.examples, local.dependencies)), local.elsewhere, local.toolchains, var.secrets_except)
   }
 
   group {

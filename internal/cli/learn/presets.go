@@ -18,10 +18,19 @@ type preset struct {
 }
 
 var presets = [...]preset{
+	{"browser", "chromium chromium-browser chrome chrome-headless-shell headless_shell google-chrome firefox firefox-esr",
+		"~/.config/chromium ~/.config/google-chrome ~/.cache/chromium ~/.cache/google-chrome ~/.mozilla ~/.config/mozilla ~/.cache/mozilla ~/.pki"},
+	{"bun", "bun bunx", "~/.bun/install/cache ~/.npmrc"},
+	{"claude", "claude", "~/.claude ~/.claude.json"},
+	{"codex", "codex", "~/.codex"},
+	{"deno", "deno", "~/.cache/deno ~/.npmrc"},
+	{"dotnet", "dotnet", "~/.dotnet ~/.nuget ~/.templateengine ~/.local/share/NuGet"},
 	{"elixir", "elixir mix iex", "~/.hex"},
+	{"gemini", "gemini", "~/.gemini"},
 	{"git", "git", "~/.gitconfig ~/.config/git /etc/gitconfig"},
 	{"go", "go gofmt", "~/.cache/go-build ~/.config/go ~/go/pkg"},
-	{"node", "node npm npx pnpm yarn", "~/.npm ~/.npmrc ~/.yarn"},
+	{"java", "java javac mvn mvnw gradle gradlew", "~/.m2 ~/.gradle"},
+	{"node", "node npm npx pnpm yarn", "~/.npm ~/.npmrc ~/.yarn ~/.cache/pnpm ~/.local/share/pnpm/store"},
 	{"python", "python pip uv", "~/.cache/pip ~/.cache/uv"},
 	{"ruby", "ruby bundle gem", "~/.bundle/cache"},
 	{"rust", "cargo rustc", "~/.cargo"},

@@ -25,12 +25,20 @@ type toolchain struct {
 }
 
 var toolchains = []toolchain{
+	{"bun", "bun test", []string{"bun.lock", "bun.lockb", "bunfig.toml"}},
+	{"deno", "deno test", []string{"deno.json", "deno.jsonc", "deno.lock"}},
 	{"node", "npm test", []string{"package.json"}},
 	{"python", "python3 -m unittest", []string{"pyproject.toml", "setup.py", "requirements*.txt", "Pipfile"}},
 	{"go", "go test ./...", []string{"go.mod", "go.work"}},
 	{"rust", "cargo test", []string{"Cargo.toml"}},
 	{"ruby", "bundle check", []string{"Gemfile", "*.gemspec"}},
 	{"elixir", "mix test", []string{"mix.exs"}},
+	{"java", "./mvnw test", []string{"mvnw"}},
+	{"java", "./gradlew test", []string{"gradlew"}},
+	{"java", "mvn test", []string{"pom.xml"}},
+	{"java", "gradle test", []string{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}},
+	{"dotnet", "dotnet test", []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj", "*.vbproj", "Directory.Build.props"}},
+	{"browser", "sh", []string{"playwright.config.*", ".puppeteerrc*", "puppeteer.config.*", "karma.conf.*"}},
 	{"brew", "sh", []string{"Brewfile"}},
 }
 
@@ -56,7 +64,7 @@ func For(h host.Host, dir string) (Policy, error) {
 	}
 	p := Policy{Command: "sh"}
 	for _, tools := range toolchains {
-		if slices.ContainsFunc(tools.markers, present) {
+		if slices.ContainsFunc(tools.markers, present) && !slices.Contains(p.Presets, tools.preset) {
 			if p.Presets = append(p.Presets, tools.preset); len(p.Presets) == 1 {
 				p.Command = tools.command
 			}
@@ -67,7 +75,7 @@ func For(h host.Host, dir string) (Policy, error) {
 		p.Presets = append(p.Presets, "git")
 		protected += `, "./.git/hooks/pre-commit"`
 	}
-	p.Presets = append(p.Presets, "secrets")
+	p.Presets = append(p.Presets, "autorun", "secrets")
 
 	var uses strings.Builder
 	for _, preset := range p.Presets {

@@ -27,6 +27,15 @@ const (
 // A pattern is matched against a file's name. One with a directory is a plain path, and also
 // counts if it is missing from one of dirs, so that its tool can make it there.
 func Harmless(h host.Host, dirs, patterns, skipped []string) (files []string) {
+	// The presets show these, so they must be judged too.
+	for _, name := range []string{".bunfig.toml", ".gemrc", ".yarnrc"} {
+		file := h.Home + "/" + name
+		if kind, _ := h.Files.Kind(file); kind == host.File && matchesAny(patterns, h.Home, name) {
+			if text, err := h.Files.ReadFile(file, maxFileBytes); err == nil && !credential.InFile(string(text)) {
+				files = append(files, file)
+			}
+		}
+	}
 	var queue []string
 	queued := map[string]bool{}
 	enqueue := func(dir string) {

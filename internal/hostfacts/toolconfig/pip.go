@@ -11,7 +11,8 @@ import (
 
 // avoidTrustService has pip on macOS verify certificates itself. From 24.2 it asks trustd, which
 // stays closed because it can carry data out. An older pip refuses to start with this setting.
-func avoidTrustService(m Machine, env map[string]string) {
+func avoidTrustService(m Machine, c *Config) {
+	env := c.Env
 	const variable, feature = "PIP_USE_DEPRECATED", "legacy-certs"
 	if m.OS != host.Darwin || strings.Contains(env[variable], feature) {
 		return

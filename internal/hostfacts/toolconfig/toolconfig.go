@@ -1,7 +1,8 @@
 // Package toolconfig carries the settings of package managers into a sandbox, without their credentials.
 //
 // Files that are meant to hold tokens are never shown. The settings in them that change
-// a tool's results are listed by name, and become the variables that the tool also reads.
+// a tool's results are listed by name, and become the variables that the tool also reads,
+// or else a copy of the file in the sandbox's cache.
 package toolconfig
 
 import (
@@ -30,13 +31,17 @@ type Machine struct {
 	Program func(name string) (onPath, found string)
 	// ProjectDirs lead from the top of the project down to the current directory. They have no links.
 	ProjectDirs []string
+	// Cache is the directory that the project's sandboxes can write.
+	Cache string
 }
 
 // Config is what a sandbox gets of a tool's configuration.
 type Config struct {
 	Env   map[string]string
 	Files []string
-	Lost  []Loss
+	// Copies has the text of files by their names in the cache. One without text is to be removed.
+	Copies map[string]string
+	Lost   []Loss
 }
 
 // Loss is a file or setting that cannot be passed on. It holds no value.
@@ -56,8 +61,14 @@ type Tool struct {
 	passed string
 	// shown returns the files to grant whole, if they hold no credential and the tool will find them.
 	shown func(Machine) []shownFile
+	// hasCredential judges such a file, in place of [credential.InFile].
+	hasCredential func(text string) bool
+	// copied returns the files of which the sandbox gets a filtered copy.
+	copied func(Machine) []copiedFile
+	// takesScopes is true if adjust passes on npm's "@scope:registry", which no variable can carry.
+	takesScopes bool
 	// adjust adds what the tool needs only in a sandbox.
-	adjust func(m Machine, env map[string]string)
+	adjust func(m Machine, c *Config)
 }
 
 type shownFile struct {
@@ -68,12 +79,20 @@ type shownFile struct {
 
 // Read returns the tool's configuration on a machine.
 func (t Tool) Read(m Machine) Config {
-	c := Config{Env: map[string]string{}}
+	c := Config{Env: map[string]string{}, Copies: map[string]string{}}
+	if t.hasCredential == nil {
+		t.hasCredential = credential.InFile
+	}
+	if t.copied != nil {
+		for _, file := range t.copied(m) {
+			c.copy(m, file)
+		}
+	}
 	if t.shown != nil {
 		for _, file := range t.shown(m) {
 			switch text, exists := c.read(m, file.path); {
 			case !exists || strings.TrimSpace(text) == "":
-			case credential.InFile(text):
+			case t.hasCredential(text):
 				c.lose(file.path, "it holds a credential; move that to a variable, and name the variable in pass_env")
 			case !file.found:
 				c.lose(file.path, "the tool does not look there in a sandbox; copy what the project needs to the project's own configuration")
@@ -82,15 +101,15 @@ func (t Tool) Read(m Machine) Config {
 			}
 		}
 	}
-	if t.hidden == nil {
-		return c
+	var settings map[string]setting
+	if t.hidden != nil {
+		settings = t.settings(m, &c)
 	}
-	settings := t.settings(m, &c)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		s := settings[name]
 		value := credential.WithoutLogins(s.value)
 		switch {
-		case !isVariable(name, value):
+		case !isVariable(name, value) && (!t.takesScopes || !isScope(name)):
 			c.lose(fmt.Sprintf("%q of %s", strings.TrimPrefix(name, t.prefix), s.origin),
 				"no variable can carry it; set it in the project's own configuration, and write any token there as ${NAME}")
 		case credential.InFile(value) || strings.Contains(value, "${"):
@@ -101,7 +120,7 @@ func (t Tool) Read(m Machine) Config {
 		}
 	}
 	if t.adjust != nil {
-		t.adjust(m, c.Env)
+		t.adjust(m, &c)
 	}
 	return c
 }

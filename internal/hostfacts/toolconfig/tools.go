@@ -10,20 +10,10 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-const npmPrefix = "npm_config_"
-
 // Tools are those whose configuration can be read, by name.
 var Tools = map[string]Tool{
 	"npm": {
-		hidden: func(m Machine) []string {
-			global := cmp.Or(m.Env["npm_config_globalconfig"], m.Env["NPM_CONFIG_GLOBALCONFIG"])
-			if _, node := m.Program("node"); global == "" && node == "/usr/bin/node" {
-				global = "/etc/npmrc"
-			} else if global == "" && node != "" {
-				global = path.Join(node, "../../etc/npmrc")
-			}
-			return []string{global, cmp.Or(m.Env["npm_config_userconfig"], m.Env["NPM_CONFIG_USERCONFIG"], m.Home+"/.npmrc")}
-		},
+		hidden: npmrcFiles, takesScopes: true, adjust: adjustNpm,
 		project: ".npmrc", parse: parseNpmrc, prefix: npmPrefix,
 		passed: `registry @*:registry replace_registry_host omit_lockfile_registry_resolved offline prefer_* before min_release_age* minimum_release_age*
 			ignore_* allow_* strict_* engine_strict force dry_run audit audit_level save save_* package_lock* lockfile_version shrinkwrap frozen_lockfile
@@ -35,6 +25,32 @@ var Tools = map[string]Tool{
 			return []shownFile{{dir + "/pnpm/rc", usual}, {dir + "/pnpm/config.yaml", usual}}
 		},
 	},
+	"bun": {
+		hidden: npmrcFiles, project: ".npmrc", parse: parseNpmrc, prefix: npmPrefix,
+		passed: "registry @*:registry ignore_scripts",
+		shown: func(m Machine) []shownFile {
+			if dir := m.Env["XDG_CONFIG_HOME"]; dir != "" {
+				return []shownFile{{dir + "/.bunfig.toml", false}}
+			}
+			return []shownFile{{m.Home + "/.bunfig.toml", m.keepsHome()}}
+		},
+	},
+	"deno": {
+		hidden: npmrcFiles, project: ".npmrc", parse: parseNpmrc, prefix: npmPrefix,
+		passed: "registry @*:registry", adjust: adjustDeno,
+	},
+	"maven":  maven,
+	"gradle": gradle,
+	"nuget": {
+		copied: func(m Machine) []copiedFile {
+			const file = "/.nuget/NuGet/NuGet.Config"
+			return []copiedFile{{cmp.Or(m.Env["DOTNET_CLI_HOME"], m.Home) + file, "dotnet" + file, filterXML(`packageSources disabledPackageSources
+				packageSourceMapping auditSources trustedSigners config/signatureValidationMode config/dependencyVersion`)}}
+		},
+		// Without this mark, NuGet takes a lock in /tmp to tidy up after older releases. The landlock backend has no /tmp.
+		adjust: func(_ Machine, c *Config) { c.Copies["data/NuGet/Migrations/1"] = "\n" },
+	},
+	"browser": {adjust: findDownloadedBrowsers},
 	"yarn": {
 		hidden:  func(m Machine) []string { return []string{m.Home + "/.yarnrc.yml"} },
 		project: ".yarnrc.yml", parse: parseYarnrc, prefix: "YARN_",
@@ -102,4 +118,17 @@ var Tools = map[string]Tool{
 		parse:  parseHexConfig, prefix: "HEX_",
 		passed: "API_URL MIRROR_URL MIRROR TRUSTED_MIRROR_URL OFFLINE UNSAFE_REGISTRY NO_VERIFY_REPO_ORIGIN",
 	},
+}
+
+// findDownloadedBrowsers names the directories in which Playwright and Puppeteer keep browsers, if they exist.
+func findDownloadedBrowsers(m Machine, c *Config) {
+	caches := cmp.Or(m.Env["XDG_CACHE_HOME"], m.Home+"/.cache")
+	if m.OS == host.Darwin {
+		caches = m.Home + "/Library/Caches"
+	}
+	for variable, dir := range map[string]string{"PLAYWRIGHT_BROWSERS_PATH": caches + "/ms-playwright", "PUPPETEER_CACHE_DIR": m.Home + "/.cache/puppeteer"} {
+		if _, kind := m.Follow(dir); kind == host.Dir {
+			c.Env[variable] = dir
+		}
+	}
 }

@@ -1,0 +1,110 @@
+package toolconfig
+
+import (
+	"crypto/rand"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/cordonc/cordonc/internal/hostfacts/credential"
+)
+
+var (
+	errNotXML   = errors.New("it is not well-formed XML")
+	errHasToken = errors.New("one of its settings may hold a token; move that setting to the project's own configuration")
+)
+
+// copiedFile is one whose settings no variable can carry, so that the sandbox gets a copy without the rest.
+type copiedFile struct {
+	// to is relative to the cache.
+	from, to string
+	filter   func(text string) (string, error)
+}
+
+func (c *Config) copy(m Machine, file copiedFile) {
+	c.Copies[file.to] = ""
+	text, exists := c.read(m, file.from)
+	if !exists || strings.TrimSpace(text) == "" {
+		return
+	}
+	if kept, err := file.filter(text); err != nil {
+		c.lose(file.from, err.Error())
+	} else {
+		c.Copies[file.to] = kept
+	}
+}
+
+// filterProperties returns a filter that keeps the Java properties whose names have one of the prefixes.
+func filterProperties(prefixes ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		var kept strings.Builder
+		entry := ""
+		for line := range strings.Lines(text + "\n\n") {
+			line = strings.TrimLeft(strings.TrimSuffix(line, "\n"), " \t\f")
+			if entry == "" && (strings.HasPrefix(line, "#") || strings.HasPrefix(line, "!")) {
+				continue
+			}
+			// An odd number of backslashes continues the line.
+			if entry += line; (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 {
+				entry = entry[:len(entry)-1]
+				continue
+			}
+			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) }) &&
+				!credential.InFile(strings.ReplaceAll(entry, `\`, "")) {
+				kept.WriteString(entry + "\n")
+			}
+			entry = ""
+		}
+		return kept.String(), nil
+	}
+}
+
+// WriteCopies brings the copies in a cache up to date. A sandbox may have left anything there, so no link leads it outside.
+func (c Config) WriteCopies(cache string) error {
+	if len(c.Copies) == 0 || !path.IsAbs(cache) {
+		return nil
+	}
+	needed := slices.ContainsFunc(slices.Collect(maps.Values(c.Copies)), func(text string) bool { return text != "" })
+	if needed {
+		if err := os.MkdirAll(cache, 0o700); err != nil {
+			return err
+		}
+	}
+	root, err := os.OpenRoot(cache)
+	if err != nil && !needed {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range slices.Sorted(maps.Keys(c.Copies)) {
+		err = errors.Join(err, replace(root, name, c.Copies[name]))
+	}
+	return err
+}
+
+// replace gives a file its text in one step, or removes it if there is none.
+func replace(root *os.Root, name, text string) error {
+	if text == "" {
+		if err := root.Remove(name); !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+			return err
+		}
+		return nil
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	temporary := name + "." + rand.Text()
+	err := root.WriteFile(temporary, []byte(text), 0o600)
+	if err == nil {
+		err = root.Rename(temporary, name)
+	}
+	if err != nil {
+		_ = root.Remove(temporary) // The first error says more.
+	}
+	return err
+}
