@@ -69,6 +69,9 @@ func keepsProtections(from, to policy.Policy) bool {
 		all := map[[2]string]bool{}
 		for _, denial := range p.Denials {
 			exceptions := strings.Join(spelled(denial.Except), "\x00")
+			if denial.WritesOnly {
+				exceptions = "deny_write\x00" + exceptions
+			}
 			for _, entry := range denial.Paths {
 				all[[2]string{entry.String(), exceptions}] = true
 			}

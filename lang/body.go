@@ -16,9 +16,10 @@ import (
 // body gathers what a file, or a platform, program or group block, says.
 type body struct {
 	*scope
-	bodyID policy.BodyID
-	own    policy.Policy
-	denial policy.Denial
+	bodyID          policy.BodyID
+	own             policy.Policy
+	denial          policy.Denial
+	writeExceptions []policy.Path
 	// uses come before own, and blocks after it.
 	uses, blocks []policy.Policy
 }
@@ -54,6 +55,10 @@ func (s *scope) decodeBody(syntax *hclsyntax.Body) policy.Policy {
 func (b *body) finish(at diag.Range) policy.Policy {
 	if len(b.denial.Paths)+len(b.denial.Except) > 0 {
 		b.own.Denials = []policy.Denial{b.denial}
+	}
+	if len(b.writeExceptions) > 0 {
+		b.own.Denials = append(b.own.Denials, policy.Denial{Paths: b.own.DenyWrite, Except: b.writeExceptions, WritesOnly: true})
+		b.own.DenyWrite = nil
 	}
 	b.report(b.own.Validate()...)
 	return policy.Combine(slices.Concat(b.uses, []policy.Policy{b.part(at, b.own)}, b.blocks)...)

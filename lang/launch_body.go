@@ -21,7 +21,7 @@ import (
 // a path that is not gets a stand-in, and all else moves to the [Residue].
 
 var (
-	pathLists  = []string{"read_only", "read_write", "tmpfs", "sockets", "devices", "deny", "deny_except", "deny_write"}
+	pathLists  = []string{"read_only", "read_write", "tmpfs", "sockets", "devices", "deny", "deny_except", "deny_write", "deny_write_except"}
 	otherLists = []string{"pass_env", "unset_env", "allow_hosts", "deny_hosts", "loopback_ports", "listen_ports", "mach_services", "accept_gaps"}
 )
 
@@ -210,7 +210,7 @@ func (s *scope) specializedList(attr *hclsyntax.Attribute, body *hclsyntax.Body)
 
 // counterpart spells the exceptions of a body's denies, or the denies of its exceptions.
 func (s *scope) counterpart(name string, body *hclsyntax.Body) string {
-	other := body.Attributes[map[string]string{"deny": "deny_except", "deny_except": "deny"}[name]]
+	other := body.Attributes[map[string]string{"deny": "deny_except", "deny_except": "deny", "deny_write": "deny_write_except", "deny_write_except": "deny_write"}[name]]
 	if other == nil {
 		return ""
 	}

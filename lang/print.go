@@ -76,20 +76,20 @@ func printMounts(out *printer, p policy.Policy) {
 // ownDenial returns the index of the denial that a body prints as its own, or -1.
 // Each of the others needs a group, to keep its exceptions to itself.
 func ownDenial(p policy.Policy) int {
-	if len(p.Denials) == 1 {
+	if len(p.Denials) == 1 && (!p.Denials[0].WritesOnly || len(p.DenyWrite) == 0) {
 		return 0
 	}
-	return slices.IndexFunc(p.Denials, func(d policy.Denial) bool { return len(d.Except) == 0 })
+	return slices.IndexFunc(p.Denials, func(d policy.Denial) bool { return len(d.Except) == 0 && !d.WritesOnly })
 }
 
 func printDeny(out *printer, name string, p policy.Policy) {
-	if own := ownDenial(p); own >= 0 {
+	if own := ownDenial(p); own >= 0 && !p.Denials[own].WritesOnly {
 		out.paths(name, p.Denials[own].Paths)
 	}
 }
 
 func printDenyExcept(out *printer, name string, p policy.Policy) {
-	if own := ownDenial(p); own >= 0 {
+	if own := ownDenial(p); own >= 0 && !p.Denials[own].WritesOnly {
 		out.paths(name, p.Denials[own].Except)
 	}
 }
@@ -106,7 +106,18 @@ func printGroups(out *printer, p policy.Policy) {
 	}
 }
 
-func printDenyWrite(out *printer, name string, p policy.Policy) { out.paths(name, p.DenyWrite) }
+func printDenyWrite(out *printer, name string, p policy.Policy) {
+	if own := ownDenial(p); own >= 0 && p.Denials[own].WritesOnly {
+		p.DenyWrite = p.Denials[own].Paths
+	}
+	out.paths(name, p.DenyWrite)
+}
+
+func printDenyWriteExcept(out *printer, name string, p policy.Policy) {
+	if own := ownDenial(p); own >= 0 && p.Denials[own].WritesOnly {
+		out.paths(name, p.Denials[own].Except)
+	}
+}
 
 func printWorkingDir(out *printer, name string, p policy.Policy) {
 	if p.WorkingDir.Text != "" {

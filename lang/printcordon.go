@@ -87,7 +87,11 @@ func lostInCordon(out *printer, p policy.Policy) (problems diag.List) {
 	// As one denial, none needs a group.
 	var denied policy.Denial
 	for _, denial := range p.Denials {
-		denied.Paths = append(denied.Paths, denial.Paths...)
+		if denial.WritesOnly {
+			p.DenyWrite = slices.Concat(p.DenyWrite, denial.Paths)
+		} else {
+			denied.Paths = append(denied.Paths, denial.Paths...)
+		}
 	}
 	p.Denials = []policy.Denial{denied}
 	for _, row := range out.language.attributes {

@@ -35,7 +35,7 @@ func describeFile(kind host.Kind) onHost {
 func (g *inputBuilder) patternRef(rule *policy.Rule) *patternRef {
 	return &patternRef{
 		Kind: rule.Effect.String(), Path: rule.String(), Written: rule.Entry.Text, Wildcard: !rule.IsLiteral(),
-		HasExceptions: rule.Effect == policy.EffectDeny && g.excepting[rule.Group], At: g.places.of(rule.Entry.At),
+		HasExceptions: rule.Effect != policy.EffectExcept && g.excepting[rule.Group], At: g.places.of(rule.Entry.At),
 	}
 }
 
@@ -54,7 +54,7 @@ type denyIndex struct {
 func (g *inputBuilder) indexDenies() denyIndex {
 	index := denyIndex{map[groupDir]*policy.Rule{}, map[groupDir]*policy.Rule{}}
 	for _, rule := range g.Rules {
-		if rule.Effect != policy.EffectDeny || !g.excepting[rule.Group] {
+		if rule.Effect == policy.EffectExcept || !g.excepting[rule.Group] {
 			continue
 		}
 		anchor := g.anchorOf(rule)
@@ -74,7 +74,7 @@ func (g *inputBuilder) anchorOf(rule *policy.Rule) string { return path.Join("/"
 func (g *inputBuilder) overlapped(exception *policy.Rule, index denyIndex) *policy.Rule {
 	anchor := g.anchorOf(exception)
 	for _, rule := range g.RulesAt(anchor) {
-		if rule.Effect == policy.EffectDeny && rule.Group == exception.Group {
+		if rule.Effect != policy.EffectExcept && rule.Group == exception.Group {
 			return rule
 		}
 	}

@@ -86,6 +86,16 @@ func (p Policy) deny(at diag.Range, patterns, exceptions []string) Policy {
 	return p
 }
 
+// WithDenyWriteExcept keeps what matches the patterns and none of the exceptions from being changed.
+func (p Policy) WithDenyWriteExcept(patterns, exceptions []string) Policy {
+	if len(exceptions) == 0 {
+		return p.WithDenyWrite(patterns...)
+	}
+	at := callSite()
+	p.Denials = append(slices.Clip(p.Denials), Denial{Paths: appendPaths(nil, at, patterns), Except: appendPaths(nil, at, exceptions), WritesOnly: true})
+	return p
+}
+
 // WithDenyWrite keeps what matches the patterns from being changed, whatever is granted.
 func (p Policy) WithDenyWrite(patterns ...string) Policy {
 	p.DenyWrite = appendPaths(p.DenyWrite, callSite(), patterns)

@@ -61,7 +61,7 @@ func (r *Resolved) showsHost(hostPath string) bool { return len(r.Names(hostPath
 // changeable reports whether the command may be able to make names in a directory, or under an exception in it.
 func (r *Resolved) changeable(dir string) bool {
 	s := r.rules.at(dir)
-	if s.effective(EffectDenyWrite) != nil || s.sealed() {
+	if s.holdsBelow(EffectDenyWrite) || s.sealed() {
 		return false
 	}
 	if grant, _ := r.enclosing(dir); grant != nil && grant.Kind == Tmpfs && grant.Origin.Own() {
@@ -74,7 +74,10 @@ func (r *Resolved) changeable(dir string) bool {
 }
 
 // sealed reports whether a path is denied with no exception left that could match under it.
-func (s state) sealed() bool {
+func (s state) sealed() bool { return s.holdsBelow(EffectDeny) }
+
+// holdsBelow reports whether a rule with the effect has matched, with no exception left that could match further down.
+func (s state) holdsBelow(effect Effect) bool {
 	var open groupSet
 	for _, nodes := range [...][]*node{s.loops, s.active} {
 		for _, n := range nodes {
@@ -82,6 +85,6 @@ func (s state) sealed() bool {
 		}
 	}
 	return slices.ContainsFunc(s.matched, func(rule *Rule) bool {
-		return rule.Effect == EffectDeny && open&groupBit(rule.Group) == 0 && s.exception(rule.Group) == nil
+		return rule.Effect == effect && (rule.Group == 0 || open&groupBit(rule.Group) == 0 && s.exception(rule.Group) == nil)
 	})
 }

@@ -46,7 +46,7 @@ func (w *fileWalk) key(here walkPos, counts func(active *node) bool) string {
 func (r *Resolved) patternedGroups() map[int]bool {
 	groups := map[int]bool{}
 	for _, rule := range r.Rules {
-		if rule.Effect == EffectDeny && !rule.IsLiteral() {
+		if rule.Effect == EffectDeny && !rule.IsLiteral() || rule.Effect == EffectDenyWrite && rule.Group != 0 {
 			groups[rule.Group] = true
 		}
 	}

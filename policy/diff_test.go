@@ -131,6 +131,7 @@ func drawEntry(t *rapid.T) policy.Policy {
 		func() policy.Policy { return p.Mount(path(), path(), policy.ReadWrite) },
 		func() policy.Policy { return p.Deny(pattern()) },
 		func() policy.Policy { return p.WithDenyWrite(pattern()) },
+		func() policy.Policy { return p.WithDenyWriteExcept([]string{pattern()}, []string{pattern()}) },
 		func() policy.Policy { return p.DenyExcept([]string{pattern()}, []string{pattern(), pattern()}) },
 		func() policy.Policy {
 			return p.DenyExcept([]string{path(), path()}, []string{path(), word(path(), pattern())})

@@ -61,7 +61,10 @@ func (r *Resolved) RulesInGrants() []*Rule {
 		if rule := s.effective(EffectDeny); rule != nil {
 			inside[rule] = true
 		}
-		writable := grant.ChangesHost() && s.effective(EffectDenyWrite) == nil
+		writable := grant.ChangesHost() && !s.holdsBelow(EffectDenyWrite)
+		if rule := s.effective(EffectDenyWrite); rule != nil && writable {
+			inside[rule] = true
+		}
 		unseen := slices.DeleteFunc(slices.Concat(s.loops, s.active), func(n *node) bool { return seen[visit{n, writable}] || n.protects == 0 })
 		eachPendingRule(unseen, func(rule *Rule, _ []string) {
 			if r.spreadsInto(rule, grant.Source) && s.exception(rule.Group) == nil && (rule.Effect == EffectDeny || writable && rule.Effect == EffectDenyWrite) {

@@ -213,13 +213,13 @@ func distinctDenials(denials []Denial) (kept []Denial) {
 			spellings = append(spellings, exception.String())
 		}
 		slices.Sort(spellings)
-		key := strings.Join(slices.Compact(spellings), "\x00")
+		key := strings.Join(append(slices.Compact(spellings), denial.Effect().String()), "\x00")
 		if _, seen := byExceptions[key]; !seen {
 			if len(denial.Paths)+len(denial.Except) == 0 {
 				continue
 			}
 			byExceptions[key] = len(kept)
-			kept = append(kept, Denial{Except: lists.DistinctBy(slices.Clone(denial.Except), Path.String)})
+			kept = append(kept, Denial{Except: lists.DistinctBy(slices.Clone(denial.Except), Path.String), WritesOnly: denial.WritesOnly})
 		}
 		same := &kept[byExceptions[key]]
 		same.Paths = append(same.Paths, denial.Paths...)

@@ -117,7 +117,12 @@ func (g Grant) onHost() Path { return lists.Either(g.IsMount(), g.From, g.Path) 
 // Denial is the deny and deny_except lists of one body. Exceptions never reach another Denial.
 type Denial struct {
 	Paths, Except []Path
+	// WritesOnly makes them the lists deny_write and deny_write_except, of a body that has the latter.
+	WritesOnly bool
 }
+
+// Effect returns what the denial does to its paths.
+func (d Denial) Effect() Effect { return lists.Either(d.WritesOnly, EffectDenyWrite, EffectDeny) }
 
 // EnvVar is a variable that the policy sets.
 type EnvVar struct {

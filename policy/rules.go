@@ -97,7 +97,7 @@ func (r *Resolved) FloatingRoots() (roots []ResolvedGrant) {
 
 func (r *resolver) resolveRules() {
 	for i, denial := range r.Policy.Denials {
-		r.addWritten(Rule{Effect: EffectDeny, Group: i + 1}, denial.Paths)
+		r.addWritten(Rule{Effect: denial.Effect(), Group: i + 1}, denial.Paths)
 		r.addWritten(Rule{Effect: EffectExcept, Group: i + 1}, denial.Except)
 	}
 	r.addWritten(Rule{Effect: EffectDenyWrite}, r.Policy.DenyWrite)

@@ -205,7 +205,7 @@ func (s state) live() (live []*node) {
 	var hidden, excepted groupSet
 	for _, rule := range s.matched {
 		switch rule.Effect {
-		case EffectDeny:
+		case EffectDeny, EffectDenyWrite:
 			hidden |= groupBit(rule.Group)
 		case EffectExcept:
 			excepted |= groupBit(rule.Group) &^ sharedGroups

@@ -129,9 +129,9 @@ func TestCodingAgentExample(t *testing.T) {
 	p := callersProject(t, "git", "node", "python3")
 	p.files("policy.hcl", p.read("examples/coding-agent/policy.hcl"), ".gitignore", ".env\n", ".env", "dummy secret")
 	p.repository()
-	p.env = append(p.env, "AGENT_API_KEY=dummy-api-key")
-	p.want(p.inside("policy.hcl", "node -p process.env.AGENT_API_KEY; python3 -V; "+commit), "dummy-api-key", "Python", "Ada")
-	p.refuses("policy.hcl", "cat .env", "mkdir .github", "echo >>policy.hcl")
+	p.env = append(p.env, "ANTHROPIC_API_KEY=dummy-api-key")
+	p.want(p.inside("policy.hcl", "node -p process.env.ANTHROPIC_API_KEY; python3 -V; "+commit), "dummy-api-key", "Python", "Ada")
+	p.refuses("policy.hcl", "cat .env", "mkdir -p .github/workflows", "echo >>policy.hcl")
 }
 
 func TestPackageInstallExample(t *testing.T) {

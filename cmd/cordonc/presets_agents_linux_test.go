@@ -85,7 +85,72 @@ func TestAgentPresets(t *testing.T) {
 			p.inside(flags, "ls "+state)
 			p.refuses("--use node --ro .", "ls "+state)
 			p.write("other/", "")
+			p.in("other").refuses("--use secrets --ro ~", "ls "+state+"/*")
 			p.in("other").refuses("--use "+agent.name+" --ro .", "ls "+state)
 		})
 	}
+}
+
+// Each layout has a program that needs a file of its installation, and beside it one that must stay hidden.
+func TestAgentsAreFoundHoweverTheyWereInstalled(t *testing.T) {
+	for _, layout := range []struct{ name, link, program, needed, hidden string }{
+		{"claude", ".local/bin", ".local/share/claude/versions/2.1.0", ".local/share/claude/versions/2.0.0", ".local/share/other/token"},
+		{"codex", ".local/bin", ".codex/packages/standalone/releases/1/bin/codex", ".codex/packages/standalone/releases/1/codex-package.json", ".codex/auth.json"},
+		{"codex", ".bun/bin", ".bun/install/global/node_modules/@openai/codex/bin/codex.js", ".bun/install/global/node_modules/@openai/codex-linux-x64/codex", ".bun/install/global/.npmrc"},
+		{"gemini", ".npm/_npx/1/node_modules/.bin", ".npm/_npx/1/node_modules/@google/gemini-cli/gemini.js", ".npm/_npx/1/node_modules/node-pty/index.js", ".npm/_logs/log"},
+		{"gemini", ".local/share/pnpm", ".local/share/pnpm/bin/gemini", ".local/share/pnpm/global/5/gemini.js", ".local/share/other/token"},
+	} {
+		t.Run(layout.program, func(t *testing.T) {
+			p := callersProject(t).in("home")
+			p.files(layout.program, "#!/bin/sh\ncat ~/"+layout.needed, layout.needed, "installed", layout.hidden, "dummy secret", layout.link+"/", "")
+			p.outside("chmod +x " + layout.program + "; ln -s ~/" + layout.program + " " + layout.link + "/" + layout.name)
+			p = p.in("project")
+			p.env = append(p.env, "PATH="+p.path("home/"+layout.link)+":/usr/bin:/bin")
+			p.want(p.inside("--ro . --use "+layout.name, layout.name), "installed")
+			p.refuses("--ro . --use "+layout.name, "cat ~/"+layout.hidden, "echo >>~/"+layout.program)
+		})
+	}
+}
+
+func TestAgentReachesTheHostOfItsBaseURL(t *testing.T) {
+	p := callersProject(t)
+	merge := func(url string) (string, error) {
+		cmd := p.start(p.path("cordonc"), "merge", "--use", "claude")
+		cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL="+url)
+		out, err := cmd.CombinedOutput()
+		if strings.Contains(string(out), "dummy-password") {
+			t.Errorf("the password is shown:\n%s", out)
+		}
+		return string(out), err
+	}
+	for url, host := range map[string]string{
+		"https://ada:dummy-password@gateway.example.org/v1": `"gateway.example.org:443"`,
+		"http://[::1]:8080": `"[::1]:8080"`,
+	} {
+		out, err := merge(url)
+		p.must(err)
+		p.want(out, host)
+	}
+	for _, url := range []string{"https://*.example.org", "gateway.example.org", "ftp://ada:dummy-password@example.org", "https://"} {
+		if out, err := merge(url); err == nil || !strings.Contains(out, "ANTHROPIC_BASE_URL is not an http") {
+			t.Errorf("%s: %v\n%s", url, err, out)
+		}
+	}
+}
+
+func TestEnsureDirCreatesItsFileOnlyWhereTheCommandCould(t *testing.T) {
+	eachProject(t, nil, func(p project) {
+		grant := `read_write = [ensure_dir("state", "settings", "a = \"$${b}\"\n")]` + "\n"
+		p.files("policy.hcl", grant, "frozen.hcl", grant+`deny_write = ["**/settings"]`,
+			"ro.hcl", `read_only = [ensure_dir("state", "settings", "")]`, "up.hcl", `read_write = [ensure_dir("state", "../settings", "")]`)
+		p.inside("frozen.hcl", "test ! -e "+p.path("project/state/settings"))
+		p.want(p.outside("! ../cordonc run ro.hcl -- true 2>&1; ! ../cordonc run up.hcl -- true 2>&1"), "only in read_write", "not the name of a file")
+
+		p.outside("../cordonc merge policy.hcl >merged.hcl")
+		script := "cd " + p.path("project/state") + "; cat settings; echo changed >settings"
+		p.want(p.inside("merged.hcl", script), `a = "${b}"`)
+		p.want(p.inside("policy.hcl", script), "changed")
+
+		p.outside("ln -sf ../planted state/settings; ../cordonc run policy.hcl -- true; test ! -e planted")
+	})
 }

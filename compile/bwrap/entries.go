@@ -173,7 +173,7 @@ func ruleEntries(plan *enforce.Plan) (list []entry) {
 		if len(denial.Except) > 0 {
 			group = strconv.Itoa(i + 1)
 		}
-		add(policy.EffectDeny, group, denial.Paths...)
+		add(denial.Effect(), group, denial.Paths...)
 		add(policy.EffectExcept, group, denial.Except...)
 	}
 	add(policy.EffectDenyWrite, "0", plan.Policy.DenyWrite...)

@@ -24,7 +24,7 @@ func (i Invocation) Readable(command []string) ([]byte, diag.List) {
 	// A group's number depends on those before it, so its first deny names it.
 	first := map[string]string{}
 	for _, e := range all {
-		if name := path.Join(e.path, e.more); e.kind == policy.EffectDeny.String() && e.detail != "0" && (first[e.detail] == "" || name < first[e.detail]) {
+		if name := path.Join(e.path, e.more); (e.kind == policy.EffectDeny.String() || e.kind == policy.EffectDenyWrite.String()) && e.detail != "0" && e.detail != policyFiles && (first[e.detail] == "" || name < first[e.detail]) {
 			first[e.detail] = name
 		}
 	}

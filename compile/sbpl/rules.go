@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -42,36 +43,37 @@ func (c *compiler) checkSize() diag.List {
 
 // protect writes the denies among rules, each with its exceptions. Floating patterns apply under roots.
 func (c *compiler) protect(rules []*policy.Rule, roots []policy.ResolvedGrant) {
-	var groups []int
+	var groups []*policy.Rule // The first deny of each.
 	var frozen []form
 	hidden, excepted := map[int][]form{}, map[int][]form{}
 	for _, rule := range rules {
 		c.checkSpelling(rule)
 		filters := c.covering(rule, roots)
-		switch rule.Effect {
-		case policy.EffectDeny:
+		switch {
+		case rule.Effect == policy.EffectExcept:
+			excepted[rule.Group] = append(excepted[rule.Group], filters...)
+		case rule.Effect == policy.EffectDenyWrite && rule.Group == 0:
+			frozen = append(frozen, filters...)
+		default:
 			if _, seen := hidden[rule.Group]; !seen {
-				groups = append(groups, rule.Group)
+				groups = append(groups, rule)
 			}
 			hidden[rule.Group] = append(hidden[rule.Group], filters...)
-		case policy.EffectExcept:
-			excepted[rule.Group] = append(excepted[rule.Group], filters...)
-		case policy.EffectDenyWrite:
-			frozen = append(frozen, filters...)
 		}
 	}
 
 	c.section("deny_write, and the policy's own files")
 	c.deny(writing, frozen...)
 	c.section("deny")
-	for _, group := range groups {
+	for _, first := range groups {
+		group, operations := first.Group, lists.Either(first.Effect == policy.EffectDeny, readWriting, writing)
 		if len(excepted[group]) == 0 {
-			c.deny(readWriting, hidden[group]...)
+			c.deny(operations, hidden[group]...)
 			continue
 		}
 		// An exception narrows its own deny. As an allow it would open what was never granted.
 		for some := range slices.Chunk(hidden[group], maxFilters) {
-			c.deny(readWriting, allOf(anyOf(some...), not(anyOf(excepted[group]...))))
+			c.deny(operations, allOf(anyOf(some...), not(anyOf(excepted[group]...))))
 		}
 	}
 }

@@ -1,7 +1,7 @@
 # Keeps read-only the project's files that your editor, shell, coding agents and CI act on unasked.
 
 variable "autorun_except" {
-  description = "Names from the tables below that the command may change, such as \".github/workflows\"."
+  description = "Files that the command may change after all, such as \".github/workflows\"."
   type        = list(string)
   default     = []
 }
@@ -66,7 +66,25 @@ locals {
     Woodpecker = [".woodpecker", ".woodpecker.y*ml"]
   }
 
-  names = flatten([for table in [local.editors, local.shells, local.agents, local.ci] : values(table)])
+  anywhere = flatten([for table in [local.editors, local.shells, local.agents] : values(table)])
+  tops     = distinct(concat(["."], [for repo in git_repositories(null) : repo.work_tree]))
+
+  # Packages are unpacked into these, with whatever their authors left in them.
+  dependencies = ["node_modules", "site-packages", "vendor", "deps", "_deps", ".terraform"]
 }
 
-deny_write = [for name in local.names : "./${name}" if !contains(var.autorun_except, name)]
+group {
+  deny_write        = flatten([for top in local.tops : formatlist("%s/%s", top, flatten(values(local.ci)))])
+  deny_write_except = var.autorun_except
+}
+
+platform "linux" {
+  deny_write        = formatlist("**/%s", local.anywhere)
+  deny_write_except = concat(formatlist("**/%s", local.dependencies), var.autorun_except)
+}
+
+# Seatbelt can except a directory only by freezing the directories in it, which would stop any install.
+platform "darwin" {
+  deny_write        = flatten([for top in distinct(concat(local.tops, [path.cwd])) : formatlist("%s/%s", top, local.anywhere)])
+  deny_write_except = var.autorun_except
+}

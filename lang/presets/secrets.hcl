@@ -51,6 +51,7 @@ locals {
   ]
   store_files = [
     ".docker/config.json", ".config/git/credentials", ".cargo/credentials", ".gem/credentials", ".local/share/gem/credentials",
+    ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".gemini/gemini-credentials.json",
     ".bundle/config", ".hex/hex.config", ".m2/settings.xml", ".pgpass", ".my.cnf", ".vault-token", ".terraform.d/credentials.tfrc.json",
     ".m2/settings-security.xml", ".gradle/gradle.properties", ".nuget/NuGet/NuGet.Config", ".config/containers/auth.json",
     ".config/rclone/rclone.conf", ".config/composer/auth.json", ".config/pnpm/auth.ini", ".pulumi/credentials.json", ".cache/huggingface/token",
@@ -62,6 +63,12 @@ deny = formatlist("~/%s", concat(
   local.store_files,
   [for file in local.store_files : "${dirname(file)}/*${basename(file)}*"],
 ))
+
+# The logins and histories of other projects' coding agents.
+group {
+  deny        = ["~/.local/state/cordonc"]
+  deny_except = [state_dir()]
+}
 
 platform "linux" {
   group {

@@ -20,7 +20,7 @@ function sieve(   r, list, count, i, text, seen, out) {
 function levels(dir,   rule, node, i, r, most, rest, list) {
   for (i = ahead(dir, rule, node); i; i--) {
     r = rule[i]; rest = restAt[node[i], r]
-    if (rest == "" || plainAt[node[i], r] != "" || excepted(dir, groups[r]) || effects[r] == "deny_except" && !applies(dir, "deny")) continue
+    if (rest == "" || plainAt[node[i], r] != "" || excepted(dir, groups[r]) || effects[r] == "deny_except" && !applies(dir, "deny") && !applies(dir, "deny_write")) continue
     if (has(" " replace(rest, "/", " "), "**")) return unlimited
     if (names(rest, list) > most) most = names(rest, list)
   }

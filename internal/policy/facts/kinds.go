@@ -178,7 +178,7 @@ func grants(of policy.GrantKind) kind {
 func eachDenied(p *policy.Policy) (split []policy.Denial) {
 	for _, d := range p.Denials {
 		for _, denied := range d.Paths {
-			split = append(split, policy.Denial{Paths: []policy.Path{denied}, Except: d.Except})
+			split = append(split, policy.Denial{Paths: []policy.Path{denied}, Except: d.Except, WritesOnly: d.WritesOnly})
 		}
 	}
 	return split
@@ -187,6 +187,7 @@ func eachDenied(p *policy.Policy) (split []policy.Denial) {
 func denial(w *words, d *policy.Denial) {
 	d.Paths = append(slices.Clone(d.Paths), policy.Path{})[:1]
 	w.path(&d.Paths[0])
+	w.flag("writes_only", &d.WritesOnly)
 	repeated(w, "except", &d.Except, (*words).path)
 }
 

@@ -187,7 +187,16 @@ func (s *scenario) writePolicy(has traits) {
 			Paths: s.patterns(fmt.Sprint("deny#", body), 1+s.IntN(3)), Except: s.patterns(fmt.Sprint("deny_except#", body), s.IntN(3)),
 		})
 	}
+	s.denyWrites()
+}
+
+// denyWrites adds a deny_write, which at times has exceptions.
+func (s *scenario) denyWrites() {
 	s.policy.DenyWrite = s.patterns("deny_write", s.IntN(3))
+	if len(s.policy.DenyWrite) > 0 && s.oneIn(2) {
+		excepting := policy.Denial{Paths: s.policy.DenyWrite, Except: s.patterns("deny_write_except", 1+s.IntN(2)), WritesOnly: true}
+		s.policy.Denials, s.policy.DenyWrite = append(s.policy.Denials, excepting), nil
+	}
 }
 
 // grant adds a grant unless its path has one, which lint would refuse.

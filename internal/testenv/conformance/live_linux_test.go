@@ -42,9 +42,9 @@ func (s *scenario) probeDir() string { return s.top + "/probe/own" }
 func (s *scenario) writeLivePolicy(slots []node, denies bool) {
 	s.nodes = slots
 	s.grant(policy.Grant{Kind: policy.ReadWrite}, s.top, "")
-	s.policy.DenyWrite = s.patterns("deny_write", s.IntN(3))
+	s.denyWrites()
 	if denies {
-		s.policy.Denials = []policy.Denial{{Paths: s.patterns("deny", 1+s.IntN(3)), Except: s.patterns("deny_except", s.IntN(2))}}
+		s.policy.Denials = append(s.policy.Denials, policy.Denial{Paths: s.patterns("deny", 1+s.IntN(3)), Except: s.patterns("deny_except", s.IntN(2))})
 	}
 	s.nodes = []node{{path: s.top, kind: host.Dir}}
 	for _, slot := range slots {

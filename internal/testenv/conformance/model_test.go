@@ -56,15 +56,17 @@ func (m model) access(name string) policy.Access {
 	if grant.Kind == policy.Tmpfs && !grant.Origin.Own() {
 		file = grant.Path.Text
 	}
+	frozen := m.covers(m.policy.DenyWrite, file)
 	for _, denial := range m.policy.Denials {
-		if m.covers(denial.Paths, file) && !m.covers(denial.Except, file) {
+		applies := m.covers(denial.Paths, file) && !m.covers(denial.Except, file)
+		if frozen = frozen || applies; applies && !denial.WritesOnly {
 			return policy.NoAccess
 		}
 	}
 	switch {
-	case grant.Kind == 0 || grant.Kind == policy.Socket && m.covers(m.policy.DenyWrite, file):
+	case grant.Kind == 0 || grant.Kind == policy.Socket && frozen:
 		return policy.NoAccess
-	case grant.Kind == policy.ReadOnly || m.covers(m.policy.DenyWrite, file) || source(grant) != grant.Path.Text && m.carvedOut(file, source(grant)):
+	case grant.Kind == policy.ReadOnly || frozen || source(grant) != grant.Path.Text && m.carvedOut(file, source(grant)):
 		return policy.CanRead
 	}
 	return policy.CanWrite
@@ -177,7 +179,7 @@ func TestOrderChangesNoDecision(t *testing.T) {
 	eachInMemory(t, host.Linux, traits{links: true, mounts: true}, func(s *scenario, r *policy.Resolved) (found faults) {
 		p := policy.Policy{Grants: shuffled(s, s.policy.Grants), DenyWrite: shuffled(s, s.policy.DenyWrite)}
 		for _, denial := range shuffled(s, s.policy.Denials) {
-			p.Denials = append(p.Denials, policy.Denial{Paths: shuffled(s, denial.Paths), Except: shuffled(s, denial.Except)})
+			p.Denials = append(p.Denials, policy.Denial{Paths: shuffled(s, denial.Paths), Except: shuffled(s, denial.Except), WritesOnly: denial.WritesOnly})
 		}
 		reordered, fit := s.resolveInMemory(p, host.Linux)
 		for _, name := range s.paths(r) {
