@@ -15,8 +15,10 @@ locals {
     sandbox_mode = "danger-full-access"
     check_for_update_on_startup = false
 
-    # Statistics and the list of plugins are on other hosts.
     [features]
+    # The background server installs a copy of Codex for each project, and cannot outlive the sandbox.
+    daemon_auto_start = false
+    # The list of plugins is on another host, as are statistics.
     plugins = false
 
     [analytics]

@@ -39,8 +39,8 @@ pass_env = [
 env = {
   GEMINI_CLI_HOME = local.state
 
-  # With this set, Gemini starts no sandbox of its own.
-  SANDBOX = "cordonc"
+  # Its own sandbox cannot start in this one. SANDBOX says that too, but makes Gemini exit where it means to restart.
+  GEMINI_SANDBOX = "false"
 
   # To log in, it shows a link and asks for a code.
   NO_BROWSER = "true"
