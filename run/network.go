@@ -79,7 +79,6 @@ func (n *network) detach(s *session) error {
 			s.warn(diag.Warningf(diag.Range{}, "reset %d of the command's connections, whose peers had not received all that it sent", undelivered))
 		}
 		n.namespace.close()
-		n.refusals.finish()
 	}
 	return nil
 }

@@ -181,7 +181,8 @@ func (s *session) release() (err error) {
 	for _, a := range slices.Backward(s.attachments) {
 		err = cmp.Or(err, a.detach(s))
 	}
-	// Keep may write to the terminal, which has its own modes again by now.
+	// These may write to the terminal, which has its own modes again by now.
+	s.network.refusals.finish()
 	if s.kept != nil {
 		err = cmp.Or(err, s.Keep(*s.kept))
 	}

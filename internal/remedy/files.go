@@ -86,7 +86,7 @@ func obstacles(r *policy.Resolved, file string, needed policy.Access) (found []*
 	matched := r.RulesAt(file)
 	for _, rule := range matched {
 		excepted := slices.ContainsFunc(matched, func(other *policy.Rule) bool { return other.Effect == policy.EffectExcept && other.Group == rule.Group })
-		if rule.Effect == policy.EffectDeny && !excepted || rule.Effect == policy.EffectDenyWrite && needed == policy.CanWrite {
+		if !excepted && (rule.Effect == policy.EffectDeny || rule.Effect == policy.EffectDenyWrite && needed == policy.CanWrite) {
 			found = append(found, rule)
 		}
 	}
