@@ -33,7 +33,7 @@ var codingAgents = []codingAgent{
 	},
 	{
 		name: "gemini", prefix: "gemini-cli", key: "GEMINI_API_KEY", url: "GOOGLE_GEMINI_BASE_URL", home: ".gemini",
-		start:  "gemini --skip-trust -m mock --sandbox --yolo -p",
+		start:  "gemini --skip-trust -m mock --yolo -p",
 		logIn:  "echo GEMINI_API_KEY=dummy-login >$GEMINI_CLI_HOME/.gemini/.env",
 		resume: "gemini --skip-trust -m mock --resume latest -p",
 	},
