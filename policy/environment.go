@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // Environment says which variables a command gets: those passed, then those set, less those unset.
@@ -19,9 +20,15 @@ type Environment struct {
 
 var alwaysPassed = []string{"PATH", "TERM", "LANG", "LC_ALL", "LANGUAGE", "TZ"}
 
+// passedByBaseline hold the user's name, the rest of the locale, the terminal's colours, and where Nix and Guix keep locales and time zones.
+var passedByBaseline = []string{
+	"USER", "LOGNAME", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME", "COLORTERM", "NO_COLOR",
+	"TZDIR", "LOCALE_ARCHIVE", "GUIX_LOCPATH",
+}
+
 func (r *resolver) resolveEnvironment() Environment {
 	env := Environment{Unset: r.Policy.UnsetEnv, Set: slices.Clone(r.Policy.Env)}
-	for _, name := range alwaysPassed {
+	for _, name := range slices.Concat(alwaysPassed, lists.Either(r.Baseline, passedByBaseline, nil)) {
 		env.Pass = append(env.Pass, diag.Name{Text: name})
 	}
 	env.Pass = distinctNames(append(env.Pass, r.Policy.PassEnv...))

@@ -46,8 +46,8 @@ func (r *resolver) expand() {
 	if r.Host.OS == host.Linux && len(r.Rules) > 0 {
 		for _, name := range standardDevices {
 			if path := paths.Child(devDir, name); len(r.rules.at(path).matched) > 0 {
-				if kind, _ := r.Host.Files.Kind(path); kind != host.Link && name != "ptmx" {
-					r.Matches = append(r.Matches, Match{path, kind})
+				if kind, _ := r.Host.Files.Kind(path); kind != host.Link || name == "ptmx" {
+					r.Matches = append(r.Matches, Match{path, lists.Either(kind == host.Link, host.Device, kind)})
 				}
 			}
 		}

@@ -1,8 +1,10 @@
 package run
 
 import (
+	"fmt"
 	"os/exec"
 	"slices"
+	"strconv"
 
 	"github.com/cordonc/cordonc/compile/bwrap"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -25,6 +27,11 @@ func (b *bwrapBackend) launcher(s *session) (*exec.Cmd, error) {
 		return nil, err
 	}
 	launcher := exec.Command(tool)
+	for _, file := range b.copies {
+		fd := max(3+len(s.files.extra), inner.FirstCgroupFD)
+		s.files.share(fd, file.source)
+		launcher.Args = append(launcher.Args, "--perms", fmt.Sprintf("%04o", uint32(file.mode)), "--file", strconv.Itoa(fd), file.path)
+	}
 	for _, option := range invocation.Options {
 		// The control socket does this job. The option also fires when a mere thread
 		// of the runner ends, and if it fires during start-up, strands bwrap's child.

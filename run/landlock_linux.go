@@ -24,6 +24,7 @@ import (
 type landlockBackend struct {
 	supervisor   supervisor
 	sharedMemory string
+	standIns     map[string]string
 }
 
 func (b *landlockBackend) prepare(s *session) (problems diag.List) {
@@ -50,6 +51,12 @@ func (b *landlockBackend) prepare(s *session) (problems diag.List) {
 	s.spec.Sockets = grantedSockets(s.Policy)
 
 	b.supervisor.onHost = supervise.ScopeOnHost(s.Policy)
+	var err error
+	if b.standIns, err = accountFiles(s); err != nil {
+		problems.Add(diag.Errorf(diag.Range{}, "%v", err))
+	} else if len(b.standIns) > 0 {
+		b.supervisor.onHost = supervise.Opens
+	}
 	s.supervisor, s.judgesWrites = &b.supervisor, b.supervisor.onHost >= supervise.Writes
 	// OpenSSL passes over a configuration that is missing, but Node does not start with one that Landlock refuses.
 	if b.supervisor.onHost < supervise.Opens && hidesOpenSSLConfig(s) {
@@ -143,7 +150,7 @@ func homeLinks(r *policy.Resolved, home, private string) (links []inner.Link) {
 }
 
 func (b *landlockBackend) launcher(s *session) (*exec.Cmd, error) {
-	onHost := &supervise.Host{Scratch: s.spec.Scratch, SharedMemory: b.sharedMemory, Streams: slices.Clone(s.files.extra[inner.StdinFD-3 : inner.StderrFD-2])}
+	onHost := &supervise.Host{Scratch: s.spec.Scratch, SharedMemory: b.sharedMemory, StandIns: b.standIns, Streams: slices.Clone(s.files.extra[inner.StdinFD-3 : inner.StderrFD-2])}
 	if s.job.relay != nil {
 		onHost.Streams = append(onHost.Streams, s.job.relay.Inner)
 	}

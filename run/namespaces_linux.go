@@ -23,6 +23,8 @@ import (
 // namespaced is the common part of the backends that mount a [enforce.Plan] in new namespaces.
 type namespaced struct {
 	plan *enforce.Plan
+	// copies take the place of some of the plan's steps, once it is finished.
+	copies []fileCopy
 	// mountsQueues is true if the launcher is to mount [inner.QueueDir].
 	mountsQueues bool
 }
@@ -71,6 +73,9 @@ func grantedSockets(r *policy.Resolved) (sockets []string) {
 func (n *namespaced) finishPlan(s *session) (stage string, err error) {
 	landlock := inner.KernelLandlock()
 	nameTerminal(n.plan, s.job.relay)
+	if err := mountAccountFiles(s, n.plan); err != nil {
+		return "", err
+	}
 	s.lateAttachments = append(s.lateAttachments, newMountCheck(n.plan))
 	if landlock.RestrictsFiles() {
 		s.spec.WritableMounts = writableMounts(n.plan)
@@ -78,7 +83,14 @@ func (n *namespaced) finishPlan(s *session) (stage string, err error) {
 			s.spec.WritableMounts, s.spec.Unguarded = append(s.spec.WritableMounts, inner.QueueDir), append(s.spec.Unguarded, inner.QueueDir)
 		}
 	}
-	return provideStage(n.plan, landlock, &s.files)
+	if stage, err = provideStage(n.plan, landlock, &s.files); err != nil {
+		return "", err
+	}
+	n.copies = takeCopies(n.plan)
+	for _, file := range n.copies {
+		s.files.handedOver = append(s.files.handedOver, file.source)
+	}
+	return stage, nil
 }
 
 // explainGap makes the reports of a gap say what this host lacks.

@@ -15,7 +15,6 @@ import (
 
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/compile/seccomp"
-	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 )
@@ -68,9 +67,14 @@ func (b *ociBackend) launcher(s *session) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	bundle, err := makeBundleDir(s)
+	bundle, err := s.privateDir()
 	if err == nil {
 		err = os.Mkdir(filepath.Join(bundle, spec.Root.Path), 0o755)
+	}
+	for _, file := range b.copies {
+		if err == nil {
+			err = file.writeUnder(filepath.Join(bundle, spec.Root.Path))
+		}
 	}
 	if err == nil {
 		err = os.WriteFile(filepath.Join(bundle, "config.json"), config, 0o600)
@@ -114,15 +118,4 @@ func avoidRecursionOnFiles(mounts []specs.Mount) {
 			}
 		}
 	}
-}
-
-// makeBundleDir avoids any place that the command can write, because a runtime runs the hooks that it finds there.
-func makeBundleDir(s *session) (string, error) {
-	places := []string{os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm", os.TempDir()}
-	for _, place := range places {
-		if place = paths.Real(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && !canWrite(s.Policy, filepath.Join(place, s.name)) {
-			return s.temporaryDir(place)
-		}
-	}
-	return "", fmt.Errorf("none of %q is writable by the caller and not by the command", places)
 }

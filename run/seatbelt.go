@@ -62,7 +62,7 @@ func (b *seatbeltBackend) launcher(s *session) (*exec.Cmd, error) {
 
 // makeScratch makes what stands in for the private /tmp and home, and names it in the environment.
 func makeScratch(s *session) (string, error) {
-	scratch, err := s.temporaryDir(shortTempDir())
+	scratch, err := s.temporaryDir(filepath.Join(shortTempDir(), s.name))
 	if err != nil {
 		return "", err
 	}

@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
@@ -46,6 +45,9 @@ type session struct {
 	syscalls systable.Table
 	approve  func() error
 
+	// privateDir calls makePrivateDir, the first time.
+	privateDir func() (string, error)
+
 	gaps    gapFilter
 	program programLookup
 	janitor janitor.Janitor
@@ -73,7 +75,7 @@ type session struct {
 
 func startSession(c *Cmd) (*session, error) {
 	s := &session{Cmd: c, Policy: c.Policy, name: "cordonc-" + rand.Text()[:16], started: make(chan struct{}), done: make(chan struct{})}
-	s.approve = sync.OnceValue(s.lastChecks)
+	s.approve, s.privateDir = sync.OnceValue(s.lastChecks), sync.OnceValues(s.makePrivateDir)
 	s.noSupervisor = sync.OnceValue(func() *supervise.Obstacle { return findObstacle(c.Policy.Host.OS, c.Backend) })
 	if err := s.launch(); err != nil {
 		s.files.closeHandedOver()
@@ -209,9 +211,8 @@ func (s *session) wait() error {
 	return s.result
 }
 
-// temporaryDir makes a directory in place that ends with the run.
-func (s *session) temporaryDir(place string) (string, error) {
-	dir := filepath.Join(place, s.name)
+// temporaryDir makes a directory that ends with the run.
+func (s *session) temporaryDir(dir string) (string, error) {
 	if err := s.janitor.Add(janitor.Task{Tree: dir}); err != nil {
 		return "", err
 	}

@@ -65,3 +65,16 @@ func canWrite(r *policy.Resolved, hostPath string) bool {
 		return view.Access == policy.CanWrite
 	})
 }
+
+// makePrivateDir makes a directory for the runner's own files. It avoids any place that the
+// command can write, because an OCI runtime runs the hooks that it finds in a bundle.
+func (s *session) makePrivateDir() (string, error) {
+	places := []string{os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm", os.TempDir()}
+	name := s.name + "-own"
+	for _, place := range places {
+		if place = paths.Real(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && !canWrite(s.Policy, filepath.Join(place, name)) {
+			return s.temporaryDir(filepath.Join(place, name))
+		}
+	}
+	return "", fmt.Errorf("none of %q is writable by the caller and not by the command", places)
+}

@@ -13,7 +13,7 @@ import (
 	"github.com/cordonc/cordonc/internal/testenv"
 )
 
-var runSuites = flag.Bool("suites", false, "compare Python's and Go's own tests with and without the supervisor, which takes minutes")
+var runSuites = flag.Bool("suites", false, "compare Python's and Go's own tests with and without the supervisor, and a hundred programs inside and outside, which takes minutes")
 
 // suiteResult is how one test of an outside suite ended, and what it said.
 type suiteResult struct{ Outcome, Output string }

@@ -16,6 +16,9 @@ import (
 // maxArguments is how many arguments bwrap takes, the command's included.
 const maxArguments = 9000
 
+// descriptorLinks are the links into /proc that bwrap makes in /dev.
+var descriptorLinks = []string{"/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"}
+
 // Option is one of bwrap's options with its values, and any that only modify it.
 type Option struct {
 	Args []string
@@ -47,8 +50,16 @@ func Compile(plan *enforce.Plan) (Invocation, diag.List) {
 	add("", "--cap-drop", "ALL")
 
 	i.firstMount = len(i.Options)
+	var problems diag.List
 	for _, step := range plan.Steps {
 		add(step.Why, stepArgs(step, plan)...)
+		if step.Op != enforce.HideFile || !slices.Contains(descriptorLinks, step.Path) {
+			continue
+		}
+		if rule := plan.Look(step.Path).Rule; rule != nil {
+			problems.Add(diag.Errorf(rule.Entry.At, "bwrap cannot hide %s, which is a link", step.Path).
+				WithHint("remove the entry: the link leads only to what the command has open already"))
+		}
 	}
 	for _, step := range plan.Steps {
 		if step.Sealed() && step.Path != "/" {
@@ -58,7 +69,7 @@ func Compile(plan *enforce.Plan) (Invocation, diag.List) {
 	if !slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Path == "/" && !step.Sealed() }) {
 		add("", "--remount-ro", "/")
 	}
-	return i, i.checkLength(0)
+	return i, append(problems, i.checkLength(0)...)
 }
 
 func stepArgs(step enforce.Step, plan *enforce.Plan) []string {

@@ -58,7 +58,7 @@ var all = []Descriptor{
 		Gaps:     []enforce.Gap{enforce.RecentSyscall},
 	},
 	{
-		Name: compile.OCI, System: host.Linux, Search: policy.SearchAll, Domain: linuxSandbox,
+		Name: compile.OCI, System: host.Linux, Search: policy.SearchAll, Domain: alwaysNewSession(linuxSandbox),
 		Summary:  "a config.json that runs CMD beside an empty rootfs directory",
 		Formats:  []Format{{Name: "json", Emit: fromPlan(oci.JSON)}},
 		Readable: fromPlan(oci.Readable),
@@ -73,6 +73,11 @@ var linuxSandbox = explain.Domain{
 	Files: explain.Enforced, DeniedHosts: explain.Enforced, Environment: explain.Enforced,
 	Process: explain.Enforced, Syscalls: explain.Enforced, Limits: explain.Enforced,
 	Hosts: explain.OnlyUnderRun, Ports: explain.OnlyUnderRun, Ask: explain.OnlyUnderRun,
+}
+
+func alwaysNewSession(domain explain.Domain) explain.Domain {
+	domain.CallersSession = explain.Stricter
+	return domain
 }
 
 // fromPlan adapts an emitter of Linux mounts, and adds what no such file can enforce of the network.

@@ -106,6 +106,9 @@ func (p *planner) hide(at point, above *mountPoint, why string) {
 		return
 	}
 	switch {
+	// A sandbox's /dev/ptmx is a link, whatever the host has, and nothing can be mounted on a link.
+	case above.Op == Dev && at.path == "/dev/ptmx":
+		p.add(Step{Op: HideFile, Path: "/dev/pts/ptmx", Why: why}, above)
 	case at.file == host.Missing || at.file == host.Link:
 	// The host is not asked about a standard device, so its kind is only assumed.
 	case at.file.IsDir() && (above.Op != Dev || at.file != host.Assumed || path.Base(at.path) == "pts"):

@@ -123,11 +123,12 @@ func environmentEntries(r *policy.Resolved) []Entry {
 	return append(entries, nameEntries(r.Environment.Unset, "unset")...)
 }
 
-func processEntries(r *policy.Resolved) []Entry {
-	return []Entry{
-		{Subject: "working directory", Effect: r.Shortener()(r.WorkingDir), At: r.Policy.WorkingDir.At},
-		{Subject: "terminal session", Effect: lists.Either(r.NewSession, "its own", "the caller's"), At: r.Policy.NewSession.At},
-	}
+func workingDirEntries(r *policy.Resolved) []Entry {
+	return []Entry{{Subject: "working directory", Effect: r.Shortener()(r.WorkingDir), At: r.Policy.WorkingDir.At}}
+}
+
+func sessionEntries(r *policy.Resolved) []Entry {
+	return []Entry{{Subject: "terminal session", Effect: lists.Either(r.NewSession, "its own", "the caller's"), At: r.Policy.NewSession.At}}
 }
 
 func syscallEntries(r *policy.Resolved) (entries []Entry) {

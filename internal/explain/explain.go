@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
@@ -21,6 +22,7 @@ const (
 	OnlyUnderRun  Status = "closed except under run"
 	OutsideDomain Status = "outside the domain"
 	OnlyInEval    Status = "outside the domain; only eval enforces it"
+	Stricter      Status = "not applied; the target is stricter"
 	OpenGap       Status = "gap"
 	AcceptedGap   Status = "accepted gap"
 )
@@ -43,6 +45,8 @@ type Entry struct {
 // Domain says what a target does with the entries that are not gaps. A part that is left out is outside the domain.
 type Domain struct {
 	Files, Hosts, Ports, DeniedHosts, Ask, Environment, Process, Syscalls, Limits, MachServices Status
+	// CallersSession takes the place of Process for new_session = false, if it is set.
+	CallersSession Status
 }
 
 // Entries lists a policy by section. With a nil domain, no entry has a status.
@@ -60,7 +64,8 @@ func Entries(r *policy.Resolved, domain *Domain) (all []Entry) {
 		{"network", deniedHostEntries(r), d.DeniedHosts},
 		{"ask", askEntries(r), d.Ask},
 		{"environment", environmentEntries(r), d.Environment},
-		{"process", processEntries(r), d.Process},
+		{"process", workingDirEntries(r), d.Process},
+		{"process", sessionEntries(r), lists.Either(r.NewSession, d.Process, cmp.Or(d.CallersSession, d.Process))},
 		{"syscalls", syscallEntries(r), d.Syscalls},
 		{"limits", limitEntries(r), d.Limits},
 		{"mach services", nameEntries(r.MachServices, "allowed"), d.MachServices},

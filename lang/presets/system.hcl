@@ -16,13 +16,14 @@ platform "linux" {
     "/etc/shells", "/etc/inputrc", "/etc/terminfo", "/etc/mime.types", "/etc/fonts", "/var/cache/fontconfig",
     "/etc/manpath.config", "/etc/man_db.conf", "/etc/man.conf", "/etc/groff/man.local", "/etc/groff/mdoc.local",
     "/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies",
+    "/var/cache/man", "/var/lib/dpkg/status", "/var/lib/dpkg/alternatives", "/sys/devices/system/cpu",
   ])
   tmpfs = ["/tmp", "/dev/shm", "~"]
 
   # Nix and Guix keep every program in a store. The rest are the links that lead there.
   group {
     read_only = optional([
-      "/nix/store", "/nix/var/nix/profiles/default", "~/.nix-profile", "/etc/static", "/etc/profiles",
+      "/nix/store", "/nix/var/nix/profiles/default", "~/.nix-profile", "/etc/static", "/etc/profiles", "/etc/zoneinfo",
       "/run/current-system/sw", "/gnu/store", "/run/current-system/profile", "~/.guix-profile",
     ])
   }

@@ -17,6 +17,8 @@ function add(op, path, source, write, mode, outer) {
 function hide(path, file, outer,   covered) {
   if ((covered = shown(outer, path)) != "") file = kind(covered)
   else if (ops[outer] != "proc" && ops[outer] != "dev" && !canWrite[outer]) return
+  # The sandbox's /dev/ptmx is a link.
+  if (ops[outer] == "dev" && path == "/dev/ptmx") path = "/dev/pts/ptmx"
   if (file != "missing" && file != "link") add(file == "dir" ? "tmpfs" : "hide", path, "", 0, "0000", outer)
 }
 # bwrap would create a missing mount point on the host, and follow a link.
@@ -63,7 +65,7 @@ function gatherPoints(   path, r, grant, list, i, dropped) {
     pointUnderEachName(anchors[r], files[r])
     if ((grant = above(anchors[r])) != "" && grants[grant] ~ /^(proc|dev)$/ && anchors[r] ~ "^/proc/|^/dev/pts$") point(anchors[r], files[r])
   }
-  for (i = split("null zero full random urandom tty", list, " "); i; i--) point("/dev/" list[i], "file")
+  for (i = split("null zero full random urandom tty ptmx", list, " "); i; i--) point("/dev/" list[i], "file")
   for (path in grants) {
     if (sources[path] != "" && kind(sources[path]) ~ /^(socket|pipe)$/) pointUnderEachName(sources[path], kind(sources[path]))
     point(path, kind(sources[path] == "" ? path : sources[path]))

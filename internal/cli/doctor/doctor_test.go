@@ -3,6 +3,7 @@ package doctor
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cordonc/cordonc/host"
@@ -62,6 +63,9 @@ func TestGapsOfMacOS(t *testing.T) {
 	var got []gapname.Name
 	for _, gap := range (backendChecker{t.Context(), c, run.Seatbelt}).gaps() {
 		got = append(got, gap.Name)
+		if text := gap.Cause + gap.Detail + gap.Remedy; strings.Contains(text, elsewhere) {
+			t.Errorf("%s names a sample's path: %s", gap.Name, text)
+		}
 	}
 	if want := []gapname.Name{"memory-limit", "process-limit", "tmpfs-on-host", "mount-rename", "listen-beyond-loopback"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -5,10 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
+
+// elsewhere is a path that no host has.
+const elsewhere = "/cordonc-example"
 
 // gaps returns those that run reports for any of the samples, so that what depends on the host is decided in one place.
 func (b backendChecker) gaps() []Gap {
@@ -21,16 +25,26 @@ func (b backendChecker) gaps() []Gap {
 		for _, d := range dryRun(b.ctx, resolved, b.backend) {
 			name := enforce.GapOf(d)
 			if name != "" && !slices.ContainsFunc(gaps, func(gap Gap) bool { return gap.Name == name }) {
-				gaps = append(gaps, Gap{Name: name, Cause: strings.ReplaceAll(d.Message, paths.Real(b.dir), "~"), Detail: d.Detail, Remedy: d.Hint})
+				gaps = append(gaps, Gap{Name: name, Cause: b.cause(d), Detail: d.Detail, Remedy: d.Hint})
 			}
 		}
 	}
 	return gaps
 }
 
+// cause says why there is a gap, without the sample's made-up paths.
+func (b backendChecker) cause(d diag.Diagnostic) string {
+	switch {
+	case enforce.TmpfsOnHost.Matches(d):
+		return "with no mounts, a tmpfs other than /tmp and the home directory gives access to the real directory"
+	case enforce.MountRename.Matches(d):
+		return "with no mounts, a mount block cannot show a file under another name"
+	}
+	return strings.ReplaceAll(d.Message, paths.Real(b.dir), "~")
+}
+
 // samples returns a policy for each thing that some host or backend cannot enforce. The home directory is the canaries'.
 func (b backendChecker) samples() []policy.Policy {
-	const elsewhere = "/cordonc-example"
 	none := policy.New()
 	samples := []policy.Policy{
 		none.ReadWrite("~/work").Deny("~/work/.env"),

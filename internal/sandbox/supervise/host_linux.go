@@ -19,6 +19,8 @@ type Host struct {
 	Scratch string
 	// SharedMemory is the directory in it that stands in for /dev/shm, if there is one.
 	SharedMemory string
+	// StandIns has, for a read-only file, another that is opened in its place. It needs the scope [Opens].
+	StandIns map[string]string
 	// Streams are the command's standard streams and terminal, which it may open again. They must be open during [Start].
 	Streams []*os.File
 }
