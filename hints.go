@@ -38,7 +38,8 @@ func (v variants) resolve(p, grant policy.Policy) *policy.Resolved {
 func (v variants) Settings(preset diag.Range, entries []string, grant policy.Policy) iter.Seq2[remedy.Setting, *policy.Resolved] {
 	var exceptions, switches []lang.PresetVariable
 	for _, variable := range v.loader.PresetVariables() {
-		if variable.File == preset.Filename() {
+		// A preset that uses another, as claude does autorun, passes its own variables on.
+		if variable.File == preset.Filename() || variable.UsedAt == preset.OutsidePresets() {
 			exceptions, switches = append(exceptions, variable.WithEach(entries)...), append(switches, variable.Flipped()...)
 		}
 	}
