@@ -201,7 +201,7 @@ func (a *caseAnalysis) homes(old, current partial) []string {
 }
 
 func eachPath(p policy.Policy, visit func(policy.Path)) {
-	all := slices.Concat(p.DenyWrite, p.Ask.Within)
+	all := slices.Concat(p.DenyWrite, p.GitConfig, p.Ask.Within)
 	for _, grant := range p.Grants {
 		all = append(all, grant.Path, grant.From)
 	}

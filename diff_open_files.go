@@ -49,7 +49,7 @@ func (p *openPair) compareProtections(home string) {
 			when = cmp.Or(rootOf(causes[r].From), rootOf(causes[r].Path)) + " reaches it"
 		}
 		only := func(of policy.Policy) policy.Policy {
-			return policy.Policy{Grants: []policy.Grant{grant}, Denials: of.Denials, DenyWrite: of.DenyWrite, Baseline: policy.Switch{Set: true}}
+			return policy.Policy{Grants: []policy.Grant{grant}, Denials: of.Denials, DenyWrite: of.DenyWrite, GitConfig: of.GitConfig, Baseline: policy.Switch{Set: true}}
 		}
 		p.diff(only(p.from), only(p.to), home, when, false)
 	}
@@ -78,6 +78,9 @@ func keepsProtections(from, to policy.Policy) bool {
 		}
 		for _, entry := range p.DenyWrite {
 			all[[2]string{entry.String(), "deny_write"}] = true
+		}
+		for _, entry := range p.GitConfig {
+			all[[2]string{entry.String(), "git_config"}] = true
 		}
 		return all
 	}

@@ -54,6 +54,7 @@ var samples = map[string]sample{
 	"Expect":            {set: `expect "tools" { can_read = ["/usr"] }`},
 	"Branches":          {set: `program "vi" { read_only = ["/srv"] }`},
 	"DenyWrite":         {in: "read_write = [\"/srv\"]\n%s", set: `deny_write = ["/srv/file"]`},
+	"GitConfig":         {in: "read_write = [\"/srv\"]\n%s", set: `git_config = ["/srv/file"]`},
 	"DenyHosts":         {in: "allow_network = true\n%s", set: `deny_hosts = ["example.org"]`},
 
 	"Syscalls.Default":              {in: inSyscalls, set: `default = "log"`},

@@ -97,7 +97,7 @@ func hasPresetGrant(p policy.Policy) bool {
 }
 
 func hasFloatingPattern(p policy.Policy) bool {
-	return slices.ContainsFunc(p.DenyWrite, policy.Path.Floats) || slices.ContainsFunc(p.Denials, func(d policy.Denial) bool {
+	return slices.ContainsFunc(p.WriteProtected(), policy.Path.Floats) || slices.ContainsFunc(p.Denials, func(d policy.Denial) bool {
 		return slices.ContainsFunc(d.Paths, policy.Path.Floats) || slices.ContainsFunc(d.Except, policy.Path.Floats)
 	})
 }

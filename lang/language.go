@@ -44,6 +44,7 @@ func newLanguage() language {
 			{"deny_except", func(b *body, attr attribute) { b.denial.Except = attr.paths() }, printDenyExcept},
 			{"deny_write", func(b *body, attr attribute) { b.own.DenyWrite = attr.paths() }, printDenyWrite},
 			{"deny_write_except", func(b *body, attr attribute) { b.writeExceptions = attr.paths() }, printDenyWriteExcept},
+			{"git_config", func(b *body, attr attribute) { b.own.GitConfig = attr.paths() }, printGitConfig},
 			{"working_dir", decodeWorkingDir, printWorkingDir},
 			{"env", decodeEnv, printEnv},
 			wordsRow("pass_env", func(p *policy.Policy) *[]diag.Name { return &p.PassEnv }),

@@ -21,7 +21,7 @@ import (
 // a path that is not gets a stand-in, and all else moves to the [Residue].
 
 var (
-	pathLists  = []string{"read_only", "read_write", "tmpfs", "sockets", "devices", "deny", "deny_except", "deny_write", "deny_write_except"}
+	pathLists  = []string{"read_only", "read_write", "tmpfs", "sockets", "devices", "deny", "deny_except", "deny_write", "deny_write_except", "git_config"}
 	otherLists = []string{"pass_env", "unset_env", "allow_hosts", "deny_hosts", "loopback_ports", "listen_ports", "mach_services", "accept_gaps"}
 )
 

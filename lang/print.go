@@ -119,6 +119,8 @@ func printDenyWriteExcept(out *printer, name string, p policy.Policy) {
 	}
 }
 
+func printGitConfig(out *printer, name string, p policy.Policy) { out.paths(name, p.GitConfig) }
+
 func printWorkingDir(out *printer, name string, p policy.Policy) {
 	if p.WorkingDir.Text != "" {
 		out.set(name, out.path(p.WorkingDir))

@@ -20,6 +20,8 @@ type patternRef struct {
 
 type protection struct {
 	patternRef
+	// GitConfig marks an entry of git_config, which is listed with deny_write.
+	GitConfig bool `json:"git_config,omitzero"`
 	// CoveredBy is an entry without exceptions that protects all that this one names, and at least as well.
 	CoveredBy *patternRef `json:"covered_by,omitzero"`
 	// LiftedBy is an exception that covers all of a deny.
@@ -98,7 +100,7 @@ func (g *inputBuilder) addProtections(facts *input) {
 		if rule.Cause != policy.Written {
 			continue
 		}
-		entry := protection{patternRef: *g.patternRef(rule)}
+		entry := protection{patternRef: *g.patternRef(rule), GitConfig: rule.Git == policy.GitConfigFile}
 		if rule.Effect == policy.EffectExcept {
 			if deny := g.overlapped(rule, index); deny != nil {
 				entry.Overlaps = g.patternRef(deny)
@@ -119,7 +121,7 @@ func (g *inputBuilder) addWider(entry *protection, rule *policy.Rule) {
 			if other.Group == rule.Group {
 				entry.LiftedBy = g.patternRef(other)
 			}
-		case entry.CoveredBy != nil || other.Floats || g.excepting[other.Group]:
+		case entry.CoveredBy != nil || other.Floats || g.excepting[other.Group] || other.Git != 0 && rule.Git == 0:
 		case other.Effect == policy.EffectDeny || rule.Effect == policy.EffectDenyWrite:
 			// Two spellings of one path would each cover the other.
 			if other.String() != rule.String() || other.Effect != rule.Effect {

@@ -20,7 +20,7 @@ import (
 
 // inputNames says under which fields of the input each field of the IR appears.
 var inputNames = map[string]string{
-	"Grants": "read_only read_write tmpfs sockets devices mount", "Denials": "deny deny_except", "DenyWrite": "deny_write",
+	"Grants": "read_only read_write tmpfs sockets devices mount", "Denials": "deny deny_except", "DenyWrite": "deny_write", "GitConfig": "deny_write",
 	"WorkingDir": "working_dir", "Env": "env", "PassEnv": "pass_env", "UnsetEnv": "unset_env",
 	"NewSession": "new_session", "AllowNetwork": "allow_network", "Baseline": "baseline",
 	"AllowHosts": "allow_hosts", "DenyHosts": "deny_hosts", "LoopbackPorts": "loopback_ports", "ListenPorts": "listen_ports",

@@ -102,6 +102,12 @@ func (p Policy) WithDenyWrite(patterns ...string) Policy {
 	return p
 }
 
+// WithGitConfig is like [Policy.WithDenyWrite] for the configuration of repositories, and leaves git its bookkeeping.
+func (p Policy) WithGitConfig(patterns ...string) Policy {
+	p.GitConfig = appendPaths(p.GitConfig, callSite(), patterns)
+	return p
+}
+
 // StartIn sets the working directory.
 func (p Policy) StartIn(dir string) Policy {
 	return Combine(p, Policy{WorkingDir: Path{Text: dir, At: callSite()}})

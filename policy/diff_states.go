@@ -153,7 +153,7 @@ func (r *Resolved) fileEntries() map[string]bool {
 	}
 	for _, rule := range r.Rules {
 		if rule.Cause != PolicyFile {
-			entries[fmt.Sprintf("%s %d %q", rule.Effect, rule.Group, rule)] = true
+			entries[fmt.Sprintf("%s %d %d %q", rule.Effect, rule.Group, rule.Git, rule)] = true
 		}
 	}
 	return entries
@@ -167,6 +167,8 @@ const (
 	mayWrite
 	mayDial
 	mayDrive
+	// mayKeepBooks is what [Policy.GitConfig] leaves of writing.
+	mayKeepBooks
 )
 
 // grantNode is a node in the trie of the host paths at which either policy has a grant.
@@ -240,14 +242,16 @@ func (s pathState) through(grant *ResolvedGrant, hostPath string) (View, abiliti
 	switch {
 	case view.Access == NoAccess:
 		return view, 0
+	case view.Access == CanRead && view.Granted == CanWrite && s.protectsOnlyAs(GitConfigFile):
+		return view, mayRead | mayKeepBooks
 	case view.Access == CanRead:
 		return view, mayRead
 	case grant.Kind == Socket:
-		return view, mayRead | mayWrite | mayDial
+		return view, mayRead | mayWrite | mayKeepBooks | mayDial
 	case grant.Kind == Device:
-		return view, mayRead | mayWrite | mayDrive
+		return view, mayRead | mayWrite | mayKeepBooks | mayDrive
 	}
-	return view, mayRead | mayWrite
+	return view, mayRead | mayWrite | mayKeepBooks
 }
 
 func (s pathState) abilities(hostPath string) (all abilities) {
@@ -273,7 +277,7 @@ func normalized(s state) state {
 
 // matchKey is equal for rules that have the same bearing on the paths under a match.
 func matchKey(rule *Rule) uint32 {
-	mark := uint32(rule.Group)<<3 | uint32(rule.Effect)<<1
+	mark := uint32(rule.Group)<<5 | uint32(rule.Git)<<3 | uint32(rule.Effect)<<1
 	if rule.IsLiteral() {
 		mark++
 	}

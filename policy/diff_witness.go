@@ -4,6 +4,7 @@ import (
 	"path"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
@@ -45,7 +46,7 @@ func (w *fileWalk) report(here walkPos) {
 	}
 	// A rule that has an example of writing needs none of reading.
 	stronger := key
-	stronger.gained |= mayWrite
+	stronger.gained |= mayWrite | mayKeepBooks
 	if _, known := w.reported[stronger]; known && key.rule != "" {
 		return
 	}
@@ -63,7 +64,9 @@ func (w *fileWalk) report(here walkPos) {
 		verb, action = "connect to the socket", Connecting
 	case here.gained&mayDrive != 0:
 		verb, action = "use the device", Writing
-	case here.gained == mayWrite:
+	case here.gained&(mayWrite|mayKeepBooks) == mayKeepBooks:
+		verb = lists.Either(here.gained&mayRead != 0, "read and ", "") + "record git's branches and new remotes in"
+	case here.gained&^mayKeepBooks == mayWrite:
 		verb, action = "write", Writing
 	case here.gained&mayWrite != 0:
 		verb, action = "read and write", Writing
@@ -72,7 +75,10 @@ func (w *fileWalk) report(here walkPos) {
 	if grant := allowing.Grant; grant.Renames() && paths.Within(example, grant.Source) {
 		shown += ", as " + w.shorten(paths.Rebase(example, grant.Source, grant.Path))
 	}
-	w.gain(cause.fromAt, cause.toAt, "%s %s", verb, shown).Witness = Question{action, Path{Text: example}}
+	// No question tells bookkeeping from reading.
+	if change := w.gain(cause.fromAt, cause.toAt, "%s %s", verb, shown); here.gained != mayKeepBooks {
+		change.Witness = Question{action, Path{Text: example}}
+	}
 }
 
 // example turns a path of samples into a witness with real names, on which the policies still differ.

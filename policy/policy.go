@@ -23,6 +23,8 @@ type Policy struct {
 	Grants    []Grant
 	Denials   []Denial
 	DenyWrite []Path
+	// GitConfig is like DenyWrite, for a repository's configuration: a supervisor still lets git do its bookkeeping there.
+	GitConfig []Path
 	// WorkingDir has no Text if it is not set.
 	WorkingDir Path
 

@@ -54,7 +54,9 @@ type Rule struct {
 	Cause Cause
 	// Reserved marks a PolicyFile rule that comes from [Policy.Reserved].
 	Reserved bool
-	Entry    Path
+	// Git is set in an EffectDenyWrite rule that comes from [Policy.GitConfig].
+	Git   GitFile
+	Entry Path
 }
 
 // IsLiteral reports whether the rule names one path.
@@ -80,6 +82,7 @@ type ruleKey struct {
 	group           int
 	anchor, pattern string
 	policyFile      bool
+	git             GitFile
 }
 
 // FloatingRoots returns the grants under which patterns that start with "**/" apply.
@@ -101,6 +104,8 @@ func (r *resolver) resolveRules() {
 		r.addWritten(Rule{Effect: EffectExcept, Group: i + 1}, denial.Except)
 	}
 	r.addWritten(Rule{Effect: EffectDenyWrite}, r.Policy.DenyWrite)
+	r.addWritten(Rule{Effect: EffectDenyWrite, Git: GitConfigFile}, r.Policy.GitConfig)
+	r.addWritten(Rule{Effect: EffectDenyWrite, Git: GitLockFile, Cause: otherName}, r.Policy.gitLocks())
 	for _, source := range r.Policy.Sources {
 		names := paths.Split(source.String())
 		// A policy read from a pipe has no file to protect.
@@ -183,7 +188,7 @@ func trimAnyDepth(pattern []string) []string {
 
 // carry makes what is left of a rule apply from another path.
 func (r *resolver) carry(rule *Rule, from string, rest []string) {
-	copied := Rule{Effect: rule.Effect, Group: rule.Group, Cause: max(rule.Cause, otherName), Reserved: rule.Reserved, Entry: rule.Entry}
+	copied := Rule{Effect: rule.Effect, Group: rule.Group, Cause: max(rule.Cause, otherName), Reserved: rule.Reserved, Git: rule.Git, Entry: rule.Entry}
 	r.anchor(copied, paths.Split(from), rest)
 }
 
@@ -260,7 +265,7 @@ func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 }
 
 func (r *resolver) add(rule Rule) {
-	key := ruleKey{rule.Effect, rule.Group, rule.Anchor, strings.Join(rule.Pattern, "/"), rule.Cause == PolicyFile}
+	key := ruleKey{rule.Effect, rule.Group, rule.Anchor, strings.Join(rule.Pattern, "/"), rule.Cause == PolicyFile, rule.Git}
 	if !r.known[key] {
 		r.known[key] = true
 		r.Rules = append(r.Rules, &rule)

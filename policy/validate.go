@@ -51,6 +51,7 @@ func (v *validator) body(p Policy) {
 		v.patterns(denial.Except)
 	}
 	v.patterns(p.DenyWrite)
+	v.gitConfig(p.GitConfig)
 	v.Add(systable.Validate(p.Syscalls)...)
 	v.network(p)
 	for _, expectation := range p.Expect {

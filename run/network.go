@@ -8,7 +8,6 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -30,7 +29,7 @@ type network struct {
 	// proxyPort is on the loopback that the command sees. It is zero if there is no proxy.
 	proxyPort uint16
 	namespace namespace
-	refusals  refusals
+	refusals  refusals[policy.Connect]
 }
 
 func (n *network) attach(s *session) error {
@@ -40,12 +39,12 @@ func (n *network) attach(s *session) error {
 		return nil
 	}
 	// A terminal is in the command's hands until it ends.
-	n.refusals.warn, n.refusals.postpone, n.refusals.form = s.warn, s.job.relay != nil, s.Policy.Form
+	n.refusals.warn, n.refusals.postpone, n.refusals.what = s.warn, s.job.relay != nil, "connections"
 	dialer := &proxy.Dialer{Policy: s.Policy, Ask: proxy.LimitQuestions(n.ask), Observe: func(outcome proxy.Outcome) {
 		if n.observe != nil {
 			n.observe(outcome)
 		} else if outcome.Verdict != policy.Allow {
-			n.refusals.add(outcome)
+			n.refusals.tell(outcome.To, refusedHost(outcome, s.Policy.Form))
 		}
 	}}
 	n.server = proxy.NewServer()
@@ -134,54 +133,13 @@ func withProxy(env []string, r *policy.Resolved, port uint16) []string {
 	return env
 }
 
-// refusals tells the user of each refused host once.
-type refusals struct {
-	warn     func(diag.Diagnostic)
-	postpone bool
-	form     gapname.Form
-
-	mu        sync.Mutex
-	seen      map[policy.Connect]bool
-	postponed diag.List
-	untold    int
-	finished  bool
-}
-
-func (r *refusals) add(outcome proxy.Outcome) {
-	const mostTold = 20
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.finished || r.seen[outcome.To] {
-		return
-	} else if len(r.seen) == mostTold {
-		r.untold++
-		return
-	} else if r.seen == nil {
-		r.seen = map[policy.Connect]bool{}
-	}
-	r.seen[outcome.To] = true
-
+// refusedHost is the warning for a connection that the proxy has refused.
+func refusedHost(outcome proxy.Outcome, form gapname.Form) diag.Diagnostic {
 	warning := diag.Warningf(diag.Range{}, "%v", &proxy.Refusal{Outcome: outcome})
 	if len(outcome.Remedy) > 0 {
-		warning.Hint = "to allow it, add: " + outcome.Remedy.OrFlags(r.form)
+		warning.Hint = "to allow it, add: " + outcome.Remedy.OrFlags(form)
 	} else if len(outcome.By) > 0 {
 		warning.At = outcome.By[0]
 	}
-	if r.postpone {
-		r.postponed.Add(warning)
-	} else {
-		r.warn(warning)
-	}
-}
-
-func (r *refusals) finish() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.finished = true
-	if r.untold > 0 {
-		r.postponed.Add(diag.Warningf(diag.Range{}, "refused %d more connections", r.untold))
-	}
-	for _, warning := range r.postponed {
-		r.warn(warning)
-	}
+	return warning
 }

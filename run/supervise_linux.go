@@ -82,6 +82,7 @@ type supervisor struct {
 
 	answers   ask.Memory
 	observing sync.Mutex
+	refusals  refusals[string]
 	config    supervise.Config
 	running   *supervise.Supervisor
 }
@@ -95,7 +96,9 @@ func (v *supervisor) attach(s *session) error {
 	}
 	config := supervise.Config{
 		Policy: s.Policy, Sockets: v.sockets, Answers: &v.answers, Failed: v.abortFunc(s),
+		Warn: func(d diag.Diagnostic) { v.refusals.tell(d.Message, d) },
 	}
+	v.refusals.warn, v.refusals.postpone, v.refusals.what = s.warn, s.job.relay != nil, "changes by git"
 	if v.onHost != supervise.Nothing {
 		config.Judges = v.onHost
 	} else if v.judged.Reads {
@@ -137,6 +140,7 @@ func (v *supervisor) detach(s *session) error {
 	if v.running != nil {
 		v.running.Close()
 	}
+	v.refusals.finish()
 	v.conclude(s)
 	kept, declined := v.answers.Results()
 	for _, q := range declined {

@@ -44,7 +44,7 @@ func TestGitWorksFromEveryKindOfWorkTree(t *testing.T) {
 		p.in("project/sub").inside(withGit+" --var git_write=false", "git log -1; ! git commit --allow-empty -m x 2>/dev/null")
 
 		common := p.path("project/.git")
-		p.in("linked").refuses(withGit, "echo x >"+common+"/hooks/pre-commit", "git config core.fsmonitor x", "echo x >.git", "rm .git",
+		p.in("linked").refuses(withGit, "echo x >"+common+"/hooks/pre-commit", "echo x >>"+common+"/config", "echo x >.git", "rm .git",
 			"echo x >"+common+"/worktrees/linked/commondir", "echo x >"+common+"/worktrees/linked/gitdir",
 			"echo x >"+common+"/worktrees/linked/config.worktree", "echo x >"+common+"/worktrees/other/commondir", "cat ../project/b")
 		for _, dir := range []string{"project", "linked"} {

@@ -176,7 +176,7 @@ func ruleEntries(plan *enforce.Plan) (list []entry) {
 		add(denial.Effect(), group, denial.Paths...)
 		add(policy.EffectExcept, group, denial.Except...)
 	}
-	add(policy.EffectDenyWrite, "0", plan.Policy.DenyWrite...)
+	add(policy.EffectDenyWrite, "0", plan.Policy.WriteProtected()...)
 	for _, rule := range plan.Rules {
 		if rule.Reserved {
 			add(rule.Effect, policyFiles, rule.Entry)

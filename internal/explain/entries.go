@@ -46,7 +46,11 @@ func fileEntries(r *policy.Resolved) []Entry {
 	for _, rule := range r.Rules {
 		entry := Entry{Subject: rule.String(), At: rule.Entry.At}
 		entry.Effect = [...]string{policy.EffectDeny: "denied", policy.EffectExcept: "exempt from its deny", policy.EffectDenyWrite: "never writable"}[rule.Effect]
+		if rule.Git == policy.GitConfigFile {
+			entry.Effect = "read-only, but for git's bookkeeping under run"
+		}
 		switch {
+		case rule.Git == policy.GitLockFile:
 		case rule.Reserved && (!rule.IsLiteral() || rule.File == host.Missing):
 		case rule.Floats:
 			floating = append(floating, entry)

@@ -24,8 +24,8 @@ locals {
   # Those in which no other repository can be made or changed.
   sealed = var.git_nested ? [] : local.repos
 
-  # Housekeeping in the background would be cut short when the sandbox ends.
-  settings = merge(local.user.settings, { "gc.auto" = "0", "maintenance.auto" = "false" })
+  # Housekeeping in the background would be cut short when the sandbox ends, and only a checkout by one process can be undone.
+  settings = merge(local.user.settings, { "gc.auto" = "0", "maintenance.auto" = "false", "checkout.workers" = "1" })
   entries  = concat(local.user.repeated, [for key, value in local.settings : { key = key, value = value }])
 
   # What hook managers read at the top of a work tree, to learn what to run.
@@ -70,8 +70,9 @@ group {
 
 # Configuration, and what leads git to other hooks and configuration.
 group {
+  git_config = [for repo in local.repos : "${repo.common_dir}/config" if repo.exists]
   deny_write = flatten([for repo in local.repos : [
-    repo.configs,
+    [for file in repo.configs : file if file != "${repo.common_dir}/config"],
     repo.shadows,
     formatlist("%s/%s", repo.common_dir, ["commondir", "config.worktree", "modules"]),
     formatlist("%s/%s", repo.git_dir, ["commondir", "gitdir", "modules"]),
@@ -94,8 +95,9 @@ group {
 group {
   deny_write = concat(
     [for repo in local.sealed : repo.git_dir if !repo.exists],
-    var.git_nested ? [] : formatlist("**/.git/%s", ["hooks", "config", "config.worktree", "commondir"]),
+    var.git_nested ? [] : formatlist("**/.git/%s", ["hooks", "config.worktree", "commondir"]),
   )
+  git_config = var.git_nested ? [] : ["**/.git/config"]
 }
 
 # Repositories inside the work tree: with a HEAD, any directory can be one. Seatbelt cannot hold these patterns.

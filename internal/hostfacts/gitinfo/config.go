@@ -15,6 +15,8 @@ type setting struct {
 	key, value string
 	// bare is true if there is no "=", which means true.
 	bare bool
+	// written is the value as the file spells it. Versions of git differ on the white space in one.
+	written string
 }
 
 type config []setting
@@ -59,7 +61,9 @@ func parseConfig(text string) (settings config) {
 		s := setting{key: section + "." + strings.ToLower(text[:end])}
 		var assigned bool
 		if text, assigned = strings.CutPrefix(strings.TrimLeft(text[end:], " \t"), "="); assigned {
+			whole := text
 			s.value, text = cutValue(text)
+			s.written = strings.TrimSpace(whole[:len(whole)-len(text)])
 			s.value, _, _ = strings.Cut(s.value, "\x00")
 		}
 		s.bare = !assigned

@@ -30,6 +30,7 @@ var kinds = []kind{
 	grants(policy.ReadOnly), grants(policy.ReadWrite), grants(policy.Tmpfs), grants(policy.Socket), grants(policy.Device),
 	entries("deny", eachDenied, func(p *policy.Policy, d policy.Denial) { p.Denials = append(p.Denials, d) }, denial),
 	list("deny_write", func(p *policy.Policy) *[]policy.Path { return &p.DenyWrite }, (*words).path),
+	list("git_config", func(p *policy.Policy) *[]policy.Path { return &p.GitConfig }, (*words).path),
 	list(PolicyFile, func(p *policy.Policy) *[]policy.Path { return &p.Sources }, (*words).path),
 	list(Reserved, func(p *policy.Policy) *[]policy.Path { return &p.Reserved }, (*words).path),
 	single("working_dir", func(p *policy.Policy) *policy.Path { return &p.WorkingDir }, func(p policy.Path) bool { return p.Text != "" }, (*words).path),

@@ -138,7 +138,7 @@ func (w *worker) respond(n *notification) {
 	w.value = 0
 	result := w.accept(n)
 	for again := result == nil; again; {
-		result = w.serve()
+		result = w.serveWithGit()
 		w.release()
 		if q, open := result.(*question); open { //nolint:errorlint // never wrapped
 			result = w.await(q)

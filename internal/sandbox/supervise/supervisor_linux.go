@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -31,6 +32,8 @@ type Config struct {
 	Answers *ask.Memory
 	// Observe, if set, is told of each attempt before it is made. It must be safe for concurrent use.
 	Observe func(Attempt)
+	// Warn is told why a change by git was refused. It must be safe for concurrent use.
+	Warn func(diag.Diagnostic)
 	// Failed is called if the supervisor cannot go on. It has to end the run.
 	Failed func(error)
 }
@@ -69,6 +72,7 @@ type Supervisor struct {
 	stagePID int
 
 	socketState
+	git gitState
 
 	pool pool
 	// names is held to make or remove a name, and exclusively to move one.
@@ -137,6 +141,7 @@ func (s *Supervisor) Close() {
 		return
 	}
 	s.stage.Close()
+	s.git.close()
 	s.own.close()
 	s.kept.close()
 	if s.listener >= 0 {

@@ -1,0 +1,227 @@
+package supervise
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/sandbox/ask"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// checkout is what a thread has done to a work tree since it locked the index.
+//
+// Git passes over a file that it cannot replace. It then either records the new content, so that the next "commit -a"
+// reverts it, or stops with the other files changed. So after such a refusal the supervisor takes the other changes
+// back, and refuses the new index. Git moves no branch without that.
+type checkout struct {
+	// lock is the index's lock, and gitDir holds the repository's own files.
+	lock, gitDir string
+
+	mutex   sync.Mutex
+	changes []treeChange
+	// refused is the first file that could not be changed, and rule what protects it, if a rule does.
+	refused string
+	rule    *policy.Rule
+	// incomplete is true if some change cannot be taken back.
+	incomplete bool
+}
+
+// treeChange is a name that was made or removed. Git never writes a file in place.
+type treeChange struct {
+	path string
+	// removed holds the file that had the name. It is -1 if the name was made.
+	removed int
+}
+
+func (g *gitState) checkoutOf(thread int) *checkout {
+	found, _ := g.checkouts.Load(thread)
+	underWay, _ := found.(*checkout)
+	return underWay
+}
+
+func (g *gitState) dropCheckouts(ended func(*checkout) bool) {
+	for thread, found := range g.checkouts.Range {
+		if k := found.(*checkout); ended(k) && g.checkouts.CompareAndDelete(thread, k) {
+			k.mutex.Lock()
+			for _, change := range k.changes {
+				if change.removed >= 0 {
+					_ = unix.Close(change.removed)
+					g.saved.Add(-1)
+				}
+			}
+			k.changes = nil
+			k.mutex.Unlock()
+		}
+	}
+}
+
+// serveIndexLock starts a checkout when the lock is made, and ends it when the lock is renamed or removed.
+func (w *worker) serveIndexLock(p *place) error {
+	c, lock := &w.call, p.path
+	own := w.git.checkoutOf(c.thread)
+	if c.op == opOpen {
+		head, _ := w.stat(p.dir, "HEAD")
+		err := w.serve()
+		if err == nil && head.exists() {
+			gitDir := paths.Parent(lock)
+			if above := paths.Parent(gitDir); path.Base(above) == "worktrees" {
+				gitDir = paths.Parent(above)
+			}
+			w.git.dropCheckouts(func(k *checkout) bool { return k == own || k.lock == lock })
+			w.git.checkouts.Store(c.thread, &checkout{lock: lock, gitDir: gitDir})
+		}
+		return err
+	}
+	failed := own != nil && own.lock == lock && own.refused != ""
+	if failed {
+		w.undo(own)
+	}
+	w.git.dropCheckouts(func(k *checkout) bool { return k.lock == lock })
+	if failed && c.op == opRename {
+		return unix.EROFS
+	}
+	return w.serve()
+}
+
+// serveInCheckout serves a call that makes or removes a name, and notes how to take it back.
+func (w *worker) serveInCheckout(k *checkout) error {
+	p, err := w.locate(w.call.at, false)
+	removes := w.call.op == opRemove
+	if err != nil || p.mount == nil || paths.Within(p.path, k.gitDir) || removes != p.exists() {
+		return w.serve()
+	}
+	view, change := w.look(&p), treeChange{path: p.path, removed: -1}
+	if removes && view.Access == policy.CanWrite && w.git.hasRoom() {
+		change.removed, _ = w.openPath(p.dir, p.name, unix.O_NOFOLLOW, 0)
+	}
+	err = w.serve()
+
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	const mostChanges = 1 << 18
+	switch {
+	case err == nil && removes == (change.removed >= 0) && len(k.changes) < mostChanges && w.git.checkoutOf(w.call.thread) == k:
+		if k.changes = append(k.changes, change); removes {
+			w.git.saved.Add(1)
+		}
+		return nil
+	case err == nil:
+		k.incomplete = true
+	case k.refused != "", removes && p.isDir(): // Git tries to remove every directory that it may have emptied.
+	case errors.Is(err, unix.EROFS), errors.Is(err, unix.EACCES), errors.Is(err, unix.EBUSY):
+		k.refused, k.rule = p.path, view.Rule
+	}
+	if change.removed >= 0 {
+		_ = unix.Close(change.removed)
+	}
+	return err
+}
+
+// hasRoom keeps the removed files to an eighth of the runner's descriptors.
+func (g *gitState) hasRoom() bool {
+	var limit unix.Rlimit
+	return unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) == nil && uint64(g.saved.Load()) < limit.Cur/8
+}
+
+// undo takes the changes back, last first, and tells the user.
+func (w *worker) undo(k *checkout) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	for _, change := range slices.Backward(k.changes) {
+		err := errRetry
+		for errors.Is(err, errRetry) && w.listener.waiting(w.call.id) {
+			w.release()
+			err = w.takeBack(change)
+		}
+		k.incomplete = k.incomplete || err != nil
+	}
+	w.release()
+
+	name := strings.TrimPrefix(w.Policy.Shortener()(k.refused), "./")
+	warning := diag.Warningf(diag.Range{}, "git was stopped, because it would change %s, which the sandbox cannot write", name).
+		WithHint("run that git command outside the sandbox")
+	warning.Detail = "the work tree and the index are as they were before that step"
+	if k.incomplete {
+		warning.Detail = "the index is as it was, but some files could not be put back; git status lists them"
+	}
+	if k.rule != nil {
+		warning.At = k.rule.Entry.At
+	}
+	w.Warn(warning)
+}
+
+// takeBack is judged as if the command did it.
+func (w *worker) takeBack(change treeChange) error {
+	w.lock(w.names.RLocker())
+	p, err := w.locate(operand{unix.AT_FDCWD, change.path}, false)
+	if err != nil {
+		return err
+	}
+	if p.mount == nil || p.path != change.path {
+		return unix.ENOENT
+	}
+	if change.removed >= 0 {
+		return w.restore(&p, change.removed)
+	}
+	view := w.look(&p)
+	if w.isMountedOn(&p, view) || p.isLink() && w.guardsLink(&p) {
+		return unix.EBUSY
+	}
+	if err := w.mayChange(&p, view, "delete", ask.Write); err != nil {
+		return err
+	}
+	if p.isDir() {
+		return unix.Unlinkat(p.dir, p.name, unix.AT_REMOVEDIR)
+	}
+	return unix.Unlinkat(p.dir, p.name, 0)
+}
+
+// restore makes a copy of a removed file, since the kernel gives none a name again.
+func (w *worker) restore(p *place, removed int) error {
+	var info unix.Stat_t
+	if err := unix.Fstat(removed, &info); err != nil {
+		return err
+	}
+	kind, mode := info.Mode&unix.S_IFMT, info.Mode&^unix.S_IFMT
+	if err := w.mayMake(p, "create", kind == unix.S_IFLNK); err != nil {
+		return err
+	}
+	switch kind {
+	case unix.S_IFDIR:
+		return unix.Mkdirat(p.dir, p.name, mode)
+	case unix.S_IFLNK:
+		target, err := w.readLink(removed, "")
+		if err != nil {
+			return err
+		}
+		return unix.Symlinkat(target, p.dir, p.name)
+	case unix.S_IFREG:
+		return w.restoreContent(p, removed, &info)
+	}
+	return unix.EINVAL
+}
+
+func (w *worker) restoreContent(p *place, removed int, info *unix.Stat_t) error {
+	fd, err := w.reopen(removed, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	from := os.NewFile(uintptr(fd), p.name)
+	defer from.Close()
+	if fd, err = unix.Openat(p.dir, p.name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600); err != nil {
+		return err
+	}
+	to := os.NewFile(uintptr(fd), p.name)
+	w.unlock()
+	_, err = io.CopyN(to, from, info.Size)
+	return errors.Join(err, unix.Fchmod(fd, info.Mode&0o777), to.Close())
+}
