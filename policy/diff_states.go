@@ -36,7 +36,7 @@ func (w *fileWalk) key(here walkPos, counts func(active *node) bool) string {
 			}
 		}
 		slices.Sort(parts)
-		for _, part := range append(parts, kinds, 0) {
+		for _, part := range append(slices.Compact(parts), kinds, 0) {
 			key = binary.LittleEndian.AppendUint32(key, part)
 		}
 	}
@@ -267,7 +267,7 @@ func (s pathState) abilities(hostPath string) (all abilities) {
 func normalized(s state) state {
 	var kept []*Rule
 	for _, rule := range s.matched {
-		if rule.Cause != PolicyFile && !slices.ContainsFunc(kept, func(k *Rule) bool { return matchKey(k) == matchKey(rule) }) {
+		if rule.Cause != PolicyFile && !slices.ContainsFunc(kept, func(k *Rule) bool { return matchKey(k) == matchKey(rule) && k.Git == rule.Git }) {
 			kept = append(kept, rule)
 		}
 	}
@@ -277,7 +277,7 @@ func normalized(s state) state {
 
 // matchKey is equal for rules that have the same bearing on the paths under a match.
 func matchKey(rule *Rule) uint32 {
-	mark := uint32(rule.Group)<<5 | uint32(rule.Git)<<3 | uint32(rule.Effect)<<1
+	mark := uint32(rule.Group)<<3 | uint32(rule.Effect)<<1
 	if rule.IsLiteral() {
 		mark++
 	}

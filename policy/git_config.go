@@ -48,6 +48,9 @@ func (r *Resolved) ProtectsOnlyAs(view View, kind GitFile) bool {
 		r.rules.at(view.Source).protectsOnlyAs(kind)
 }
 
+// protectsOnlyAs is true only at the file itself. What lies under it is as under any deny_write.
 func (s state) protectsOnlyAs(kind GitFile) bool {
-	return !slices.ContainsFunc(s.matched, func(rule *Rule) bool { return rule.Effect == EffectDenyWrite && rule.Git != kind })
+	isKind := func(rule *Rule) bool { return rule.Git == kind }
+	return slices.ContainsFunc(s.active, func(n *node) bool { return slices.ContainsFunc(n.rules, isKind) }) &&
+		!slices.ContainsFunc(s.matched, func(rule *Rule) bool { return rule.Effect == EffectDenyWrite && rule.Git != kind })
 }
