@@ -175,7 +175,7 @@ func TestGitBesideAHiddenFile(t *testing.T) {
 		p.want(p.inside("policy.hcl", "echo x >>b; touch c; git add -A; git commit -qam ignored; git show --stat"), "2 files changed")
 		p.outside("git rm -q .gitignore")
 		p.inside("policy.hcl", "echo x >>b; git commit -qam untracked")
-		p.want(p.inside("policy.hcl", "! git add -A 2>&1"), `".env"`, "Permission denied")
+		p.want(p.inside("policy.hcl", "touch d; git add -A; git status --short"), "A  d", "?? .env")
 	})
 }
 
