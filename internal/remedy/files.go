@@ -56,6 +56,8 @@ func (a Advisor) File(action policy.Action, name string) FileAdvice {
 		switch at := rule.Entry.At; {
 		case at.InPreset():
 			steps = append(steps, a.presetStep(rule, name, needed, grant))
+		case rule.Git != 0:
+			steps = append(steps, a.takeOut(strings.TrimSuffix(rule.Entry.Text, policy.GitLockSuffix), "git_config", at))
 		case rule.Effect == policy.EffectDenyWrite || rule.IsLiteral() && rule.Anchor == file:
 			steps = append(steps, a.takeOut(rule.Entry.Text, rule.Effect.String(), at))
 		default:
