@@ -52,5 +52,7 @@ func (r *Resolved) ProtectsOnlyAs(view View, kind GitFile) bool {
 func (s state) protectsOnlyAs(kind GitFile) bool {
 	isKind := func(rule *Rule) bool { return rule.Git == kind }
 	return slices.ContainsFunc(s.active, func(n *node) bool { return slices.ContainsFunc(n.rules, isKind) }) &&
-		!slices.ContainsFunc(s.matched, func(rule *Rule) bool { return rule.Effect == EffectDenyWrite && rule.Git != kind })
+		!slices.ContainsFunc(s.matched, func(rule *Rule) bool {
+			return rule.Effect == EffectDenyWrite && rule.Git != kind && s.exception(rule.Group) == nil
+		})
 }
