@@ -42,7 +42,7 @@ func (p AskPath) For(access Access) Verdict { return lists.Either(access == CanW
 // AsksForHosts reports whether the policy's own body puts hosts that it does not list to the
 // user. An ask block does, unless the network is open or allow_network is set to false.
 func (p Policy) AsksForHosts() bool {
-	return p.Ask.Block.On && !p.AllowNetwork.On && (!p.AllowNetwork.Set || len(p.AllowHosts) > 0)
+	return p.Ask.Block.On && !p.AllowNetwork.On && (!p.AllowNetwork.Set || len(p.AllowHosts)+len(p.Endpoints) > 0)
 }
 
 // Add appends what another ask block says.

@@ -29,6 +29,9 @@ func (p Policy) Entries() int {
 		len(p.AllowHosts) + len(p.DenyHosts) + len(p.LoopbackPorts) + len(p.ListenPorts) +
 		len(p.MachServices) + len(p.AcceptGaps) + len(p.Sources) + len(p.Syscalls.Rules) + len(p.Expect) +
 		len(p.Ask.Within) + len(p.Ask.Paths) + p.Code.entries()
+	for _, e := range p.Endpoints {
+		entries += 1 + len(e.Allow) + len(e.Deny) + len(e.Credentials)
+	}
 	for _, denial := range p.Denials {
 		entries += len(denial.Paths) + len(denial.Except)
 	}

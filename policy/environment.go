@@ -14,7 +14,8 @@ type Environment struct {
 	// Pass holds patterns for the caller's variables. The ones that every policy passes have no place.
 	Pass []diag.Name
 	// Set is sorted by name, and holds nothing that Unset matches.
-	Set   []EnvVar
+	Set []EnvVar
+	// Unset has the variables of credentials too. A runner adds their placeholders afterwards.
 	Unset []diag.Name
 }
 
@@ -27,7 +28,7 @@ var passedByBaseline = []string{
 }
 
 func (r *resolver) resolveEnvironment() Environment {
-	env := Environment{Unset: r.Policy.UnsetEnv, Set: slices.Clone(r.Policy.Env)}
+	env := Environment{Unset: slices.Concat(r.Policy.UnsetEnv, r.Policy.CredentialVariables()), Set: slices.Clone(r.Policy.Env)}
 	for _, name := range slices.Concat(alwaysPassed, lists.Either(r.Baseline, passedByBaseline, nil)) {
 		env.Pass = append(env.Pass, diag.Name{Text: name})
 	}

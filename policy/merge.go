@@ -141,6 +141,7 @@ func (p *Policy) absorb(other Policy) {
 	p.DenyHosts = append(p.DenyHosts, other.DenyHosts...)
 	p.LoopbackPorts = append(p.LoopbackPorts, other.LoopbackPorts...)
 	p.ListenPorts = append(p.ListenPorts, other.ListenPorts...)
+	p.Endpoints = append(p.Endpoints, other.Endpoints...)
 	p.Ask.Add(other.Ask)
 	p.Baseline = p.Baseline.join(other.Baseline, false)
 	p.Limits = p.Limits.merge(other.Limits)
@@ -166,6 +167,7 @@ func (p Policy) distinct() Policy {
 	p.AllowHosts, p.DenyHosts = distinctNames(p.AllowHosts), distinctNames(p.DenyHosts)
 	p.LoopbackPorts, p.ListenPorts = lists.DistinctBy(p.LoopbackPorts, number), lists.DistinctBy(p.ListenPorts, number)
 	p.Expect = lists.DistinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
+	p.Endpoints = distinctEndpoints(p.Endpoints)
 	p.Ask.distinct()
 	p.Code = p.Code.distinct()
 	return p
@@ -252,6 +254,8 @@ func (p Policy) Override(flags Policy) Policy {
 		body.Env = slices.DeleteFunc(slices.Clone(body.Env), unset)
 		if !flags.AllowNetwork.Or(true) {
 			body.AllowNetwork, body.AllowHosts, body.LoopbackPorts, body.ListenPorts = Switch{}, nil, nil, nil
+			// Closing the network must not let pass_env hand over what a credential kept outside.
+			body.UnsetEnv, body.Endpoints = append(body.UnsetEnv, body.CredentialVariables()...), nil
 		}
 	}), flags)
 }

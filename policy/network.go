@@ -25,6 +25,9 @@ func (v *validator) network(p Policy) {
 				WithHint(`write "example.org", "*.example.org", "192.0.2.1", "192.0.2.0/24" or "[2001:db8::1]", with ":PORT" if only one is meant`))
 		}
 	}
+	for _, endpoint := range p.Endpoints {
+		v.endpoint(endpoint)
+	}
 	for _, port := range slices.Concat(p.LoopbackPorts, p.ListenPorts) {
 		if port.Number == 0 {
 			v.Add(diag.Errorf(port.At, "a port is a number from 1 to 65535"))
@@ -37,17 +40,22 @@ type Network struct {
 	// AnyHost is allow_network: every host that Deny does not match is allowed.
 	AnyHost     bool
 	Allow, Deny hostmatch.Rules
+	// Endpoints has the label of each of the policy's endpoint blocks, in their order. [Network.Endpoint] merges them.
+	Endpoints hostmatch.Rules
 
 	LoopbackPorts, ListenPorts []Port
 
 	loopbackAt map[uint16]diag.Range
+	blocksAt   map[hostmatch.Pattern][]*ResolvedEndpoint
 }
 
 // Shared reports whether nothing is filtered, so that the command can have the host's own network.
-func (n *Network) Shared() bool { return n.AnyHost && len(n.Deny.List) == 0 }
+func (n *Network) Shared() bool { return n.AnyHost && len(n.Deny.List)+len(n.Endpoints.List) == 0 }
 
 // Proxied reports whether the command reaches hosts, and only through a proxy.
-func (n *Network) Proxied() bool { return !n.Shared() && (n.AnyHost || len(n.Allow.List) > 0) }
+func (n *Network) Proxied() bool {
+	return !n.Shared() && (n.AnyHost || len(n.Allow.List)+len(n.Endpoints.List) > 0)
+}
 
 func (r *resolver) resolveNetwork() {
 	p := r.Policy
@@ -55,6 +63,7 @@ func (r *resolver) resolveNetwork() {
 		AnyHost: p.AllowNetwork.Or(false), Allow: hostmatch.NewRules(p.AllowHosts), Deny: hostmatch.NewRules(p.DenyHosts),
 		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, loopbackAt: map[uint16]diag.Range{},
 	}
+	r.resolveEndpoints()
 	r.AllowNetwork = r.Network.Shared()
 	for _, port := range p.LoopbackPorts {
 		r.Network.loopbackAt[port.Number] = port.At
@@ -69,7 +78,8 @@ func (r *resolver) resolveNetwork() {
 
 // Connect asks whether the command can open a TCP connection to a name or
 // address, in any spelling. The loopback is the host's, not the sandbox's own.
-// A name is not looked up: [ResolvedTo] judges each address that it turns out to have.
+// A name is not looked up: [Connect.At] judges each address that it turns out to have.
+// A connection to an endpoint is allowed, but only for the requests that pass: see [Network.Endpoint].
 type Connect struct {
 	Host string
 	Port uint16
@@ -77,6 +87,19 @@ type Connect struct {
 
 // ResolvedTo asks whether a connection to an allowed name may go on to one of the name's addresses.
 type ResolvedTo netip.AddrPort
+
+// At is [ResolvedTo] for this connection's name in particular, which the policy may say more about.
+func (c Connect) At(address netip.Addr) Query { return connectAt{c, address} }
+
+type connectAt struct {
+	Connect
+	address netip.Addr
+}
+
+func (c connectAt) decide(r *Resolved) Decision {
+	to, _ := c.Pattern()
+	return r.decideAddress(to.Hosts, netip.AddrPortFrom(c.address, c.Port))
+}
 
 // ParseConnect reads HOST:PORT, and gives the host its one spelling.
 func ParseConnect(text string) (Connect, error) {
@@ -115,7 +138,7 @@ func (c Connect) decide(r *Resolved) Decision {
 	}
 	var refusal Decision
 	for _, address := range to.Addresses() {
-		if refusal = ResolvedTo(netip.AddrPortFrom(address, to.Port)).decide(r); refusal.Verdict == Allow {
+		if refusal = r.decideAddress(to.Hosts, netip.AddrPortFrom(address, to.Port)); refusal.Verdict == Allow {
 			return decision
 		}
 	}
@@ -126,8 +149,15 @@ func (c Connect) decide(r *Resolved) Decision {
 }
 
 func (a ResolvedTo) decide(r *Resolved) Decision {
-	to := hostmatch.Pattern{Hosts: hostmatch.OneAddress(netip.AddrPort(a).Addr()), Port: netip.AddrPort(a).Port()}
-	switch decision := r.decideHost(to); {
+	return r.decideAddress(hostmatch.Hosts{}, netip.AddrPort(a))
+}
+
+func (r *Resolved) decideAddress(name hostmatch.Hosts, address netip.AddrPort) Decision {
+	if decision, decided := r.decideEndpointAddress(name, address); decided {
+		return decision
+	}
+	to := hostmatch.Pattern{Hosts: hostmatch.OneAddress(address.Addr()), Port: address.Port()}
+	switch decision := r.DecideWithoutEndpoints(to); {
 	case decision.Verdict == Allow || r.Network.Deny.Denying(to) != nil:
 		return decision
 	case hostmatch.IsInternal(to.Range.Addr()):
@@ -137,6 +167,14 @@ func (a ResolvedTo) decide(r *Resolved) Decision {
 }
 
 func (r *Resolved) decideHost(to hostmatch.Pattern) Decision {
+	if blocks := r.Network.blocksCovering(to); len(blocks) > 0 && r.Network.Deny.Denying(to) == nil {
+		return blocks[0].allowsConnection()
+	}
+	return r.DecideWithoutEndpoints(to)
+}
+
+// DecideWithoutEndpoints says what the other entries make of all the hosts of a pattern. Where they allow an endpoint's host, its allow limits nothing.
+func (r *Resolved) DecideWithoutEndpoints(to hostmatch.Pattern) Decision {
 	n := &r.Network
 	if rule := n.Deny.Denying(to); rule != nil {
 		return citing(Deny, "deny_hosts has "+rule.Entry.Text, rule.Entry.At)
@@ -151,7 +189,7 @@ func (r *Resolved) decideHost(to hostmatch.Pattern) Decision {
 		return citing(Allow, "allow_hosts has "+rule.Entry.Text, rule.Entry.At)
 	case r.Policy.AsksForHosts():
 		return citing(Ask, "no entry has it, and there is an ask block", r.Policy.Ask.Block.At)
-	case len(n.Allow.List)+len(n.LoopbackPorts) == 0:
+	case len(n.Allow.List)+len(n.Endpoints.List)+len(n.LoopbackPorts) == 0:
 		return citing(Deny, "the network is closed", r.Policy.AllowNetwork.At)
 	case to.IsLocalhost():
 		return Decision{Verdict: Deny, Reason: fmt.Sprintf("loopback_ports does not have %d", to.Port)}

@@ -37,6 +37,7 @@ type Policy struct {
 	// AllowHosts and DenyHosts hold what [hostmatch.Parse] reads.
 	AllowHosts, DenyHosts      []diag.Name
 	LoopbackPorts, ListenPorts []Port
+	Endpoints                  []Endpoint
 
 	Limits       Limits
 	Syscalls     sysrule.Set

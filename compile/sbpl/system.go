@@ -117,8 +117,8 @@ func (c *compiler) network() {
 func (c *compiler) ports() {
 	var outbound, inbound []form
 	for _, port := range c.Network.LoopbackPorts {
-		// A filter cannot tell the two loopback addresses apart, so a deny of either closes the port.
-		if c.Network.Deny.DenyingAny(hostmatch.Localhost(port.Number)) == nil {
+		// A filter cannot tell the two loopback addresses apart, so a deny of either closes the port. An endpoint is reached only through the proxy.
+		if to := hostmatch.Localhost(port.Number); c.Network.Deny.DenyingAny(to) == nil && c.Network.EndpointCovering(to) == nil {
 			outbound = append(outbound, loopbackPort("remote", port))
 		}
 	}

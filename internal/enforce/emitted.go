@@ -110,10 +110,16 @@ func Unproxied(r *policy.Resolved) (warnings diag.List) {
 	closed := func(at diag.Range, consequence string) {
 		warnings.Add(diag.Warningf(at, "this output cannot hold a proxy, so %s", consequence).WithHint("use cordonc run"))
 	}
-	if n.AnyHost {
+	switch {
+	case n.AnyHost && len(n.Deny.List) > 0:
 		closed(n.Deny.List[0].Entry.At, "to keep deny_hosts it closes the network")
-	} else if len(n.Allow.List) > 0 {
+	case n.AnyHost:
+		closed(n.Endpoints.List[0].Entry.At, "to keep an endpoint's rules it closes the network")
+	case len(n.Allow.List) > 0:
 		closed(n.Allow.List[0].Entry.At, "nothing in allow_hosts can be reached")
+	}
+	if !n.AnyHost && len(n.Endpoints.List) > 0 {
+		closed(n.Endpoints.List[0].Entry.At, "no endpoint can be reached")
 	}
 	// On macOS the loopback is shared, and a profile names its ports.
 	if r.Host.OS == host.Darwin {

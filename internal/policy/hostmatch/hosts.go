@@ -160,8 +160,8 @@ func (p Pattern) String() string {
 	return fmt.Sprintf("%s:%d", p.Hosts, p.Port)
 }
 
-// widening yields h and then every set that holds all of it, from the narrowest.
-func (h Hosts) widening() iter.Seq[Hosts] {
+// Widening yields h and then every set that holds all of it, from the narrowest.
+func (h Hosts) Widening() iter.Seq[Hosts] {
 	return func(yield func(Hosts) bool) {
 		for set, more := h, true; more && yield(set); {
 			if set.Name != "" {
@@ -206,6 +206,17 @@ func (h Hosts) IsLoopback() bool {
 // IsLocalhost reports whether the hosts are the name localhost or one of its two addresses, which loopback_ports opens.
 func (h Hosts) IsLocalhost() bool {
 	return h == Hosts{Name: localhost} || h.Range.IsSingleIP() && slices.Contains(loopback(), h.Range.Addr())
+}
+
+// Server returns the name localhost for either of its addresses, since one server usually has both, and the IPv4 address for one of NAT64.
+func (h Hosts) Server() Hosts {
+	if h.IsLocalhost() {
+		return Hosts{Name: localhost}
+	}
+	if h.Range.IsSingleIP() {
+		return OneAddress(translated(h.Range.Addr()))
+	}
+	return h
 }
 
 // translated returns the IPv4 address to which a NAT64 gateway would take an address, or else the address.

@@ -33,7 +33,7 @@ func (rules *Rules) index(pattern Pattern, rule *Rule) {
 
 // Covering returns the widest rule that matches all that the pattern does, or nil.
 func (rules *Rules) Covering(pattern Pattern) (widest *Rule) {
-	for hosts := range pattern.widening() {
+	for hosts := range pattern.Widening() {
 		for _, port := range []uint16{pattern.Port, 0} {
 			if rule := rules.byHost[hosts][port]; rule != nil {
 				widest = rule

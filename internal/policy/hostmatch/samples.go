@@ -79,7 +79,7 @@ func (all Lists) Ports(hosts Hosts, loopbackPorts []uint16) []uint16 {
 		aliases = append(aliases, OneAddress(address), OneAddress(translated(address)))
 	}
 	for _, alias := range aliases {
-		for wider := range alias.widening() {
+		for wider := range alias.Widening() {
 			for _, rules := range all {
 				for port := range rules.byHost[wider] {
 					named[port] = true

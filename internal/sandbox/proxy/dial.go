@@ -160,7 +160,7 @@ func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.A
 	for _, address := range found {
 		hosts := hostmatch.OneAddress(address)
 		target := netip.AddrPortFrom(hosts.Range.Addr(), to.Port)
-		outcome := Outcome{To: to, Decision: d.Policy.Decide(policy.ResolvedTo(target))}
+		outcome := Outcome{To: to, Decision: d.Policy.Decide(to.At(target.Addr()))}
 		if outcome.Verdict == policy.Allow {
 			allowed = append(allowed, target)
 			continue
