@@ -146,6 +146,7 @@ func (p *openPair) compareAtLoosest(home string) {
 		{"allow_hosts", func(body *policy.Policy) { body.AllowNetwork = on }},
 		{"allow_network", func(body *policy.Policy) { body.AllowNetwork = on }},
 		{"loopback_ports", func(body *policy.Policy) { body.AllowNetwork = on }},
+		{"private_hosts", func(body *policy.Policy) { body.AllowNetwork = on }},
 		{"pass_env", func(body *policy.Policy) { *body = body.WithPassEnv("*") }},
 		{"baseline", func(body *policy.Policy) { body.Baseline = off }},
 		{"accept_gaps", func(body *policy.Policy) {
@@ -171,7 +172,7 @@ func (p *openPair) compareOpenEntries(from *policy.Resolved) {
 	if p.err != nil {
 		return
 	}
-	allowing := []string{"pass_env", "allow_hosts", "allow_network", "loopback_ports", "listen_ports", "mach_services", "accept_gaps"}
+	allowing := []string{"pass_env", "allow_hosts", "allow_network", "loopback_ports", "listen_ports", "publish_ports", "private_hosts", "mach_services", "accept_gaps"}
 	index := func(entries []lang.OpenEntry) map[[2]string]bool {
 		texts := map[[2]string]bool{}
 		for _, e := range entries {
@@ -186,6 +187,7 @@ func (p *openPair) compareOpenEntries(from *policy.Resolved) {
 		field, renamed := map[string]policy.Field{
 			"env": "environment", "pass_env": "environment", "unset_env": "environment", "use": "policy", "baseline": policy.FilesField,
 			"allow_hosts": "network", "deny_hosts": "network", "allow_network": "network", "loopback_ports": "network", "listen_ports": "network",
+			"publish_ports": "network", "private_hosts": "network",
 		}[name]
 		if !renamed {
 			field = policy.Field(name)
@@ -251,7 +253,7 @@ func (p *openPair) compareOpenEntries(from *policy.Resolved) {
 // allowedAnyway reports whether the old policy allows all that an open entry could.
 func (p *openPair) allowedAnyway(e lang.OpenEntry, from *policy.Resolved) bool {
 	switch e.Name {
-	case "allow_hosts", "allow_network", "loopback_ports", "listen_ports":
+	case "allow_hosts", "allow_network", "loopback_ports", "listen_ports", "publish_ports", "private_hosts":
 		return from.AllowNetwork || e.Name == "allow_network" && from.Network.AnyHost
 	case "pass_env":
 		return slices.ContainsFunc(p.from.PassEnv, func(n diag.Name) bool { return n.Text == "*" })

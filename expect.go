@@ -282,7 +282,7 @@ func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.
 		return nil, "", err
 	}
 	l.Policy = r.Policy
-	l.Policy.ListenPorts = nil
+	l.Policy.ListenPorts, l.Policy.PublishPorts = nil, nil
 	l.Policy.Grants = slices.Clone(r.Policy.Grants)
 	for i := range l.Policy.Grants {
 		for _, p := range []*policy.Path{&l.Policy.Grants[i].Path, &l.Policy.Grants[i].From} {

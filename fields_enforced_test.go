@@ -3,6 +3,7 @@ package cordonc_test
 import (
 	"errors"
 	"maps"
+	"net/netip"
 	"reflect"
 	"regexp"
 	"slices"
@@ -139,6 +140,7 @@ func emitSample(t *testing.T, text string, target compile.Target, format compile
 func seenAtRunTime(t *testing.T, text string) string {
 	r, _ := loadSample(t, text).Resolve(sampleCommand, policy.SearchAll)
 	seen := []string{valueAt(reflect.ValueOf(r.Limits), ""), valueAt(reflect.ValueOf(r.Network.ListenPorts), "")}
+	seen = append(seen, r.Decide(policy.Connect{Host: "example.org", Port: 443}.At(netip.MustParseAddr("10.0.0.1"))).Verdict.String())
 	for _, q := range []policy.Query{policy.Read("/srv/file"), policy.Write("/srv/file"), policy.Read("/srv/dir"), policy.Connect{Host: "example.org", Port: 443}} {
 		seen = append(seen, r.Decide(q).Verdict.String())
 	}

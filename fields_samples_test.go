@@ -41,6 +41,8 @@ var samples = map[string]sample{
 	"AllowHosts":        {set: `allow_hosts = ["example.org"]`},
 	"LoopbackPorts":     {set: `loopback_ports = [5432]`},
 	"ListenPorts":       {set: `listen_ports = [3000]`},
+	"PublishPorts":      {set: `publish_ports = [8080]`},
+	"PrivateHosts":      {in: "allow_hosts = [\"example.org\"]\n%s", set: `private_hosts = ["example.org"]`},
 	"Limits.WallTime":   {set: `limits { wall_time = "1s" }`},
 	"Limits.CPUTime":    {set: `limits { cpu_time = "1s" }`},
 	"Limits.Memory":     {set: `limits { memory = "1GiB" }`},

@@ -82,6 +82,8 @@ func TestOneLineOfPolicyIsFewLinesOfGolden(t *testing.T) {
 			`allow_hosts = ["example.org"]`:                       true,
 			`allow_network = true`:                                true,
 			`listen_ports = [3000]`:                               true,
+			`publish_ports = [3000]`:                              true,
+			`private_hosts = ["git.example.org"]`:                 true,
 			`read_only = ["/srv/data"]`:                           true,
 			`platform "linux" { read_write = ["/srv/prod"] }`:     true,
 			`platform "darwin" { read_write = ["/srv/prod"] }`:    true,

@@ -84,7 +84,7 @@ var projectPath = regexp.MustCompile(` "?` + host.ReferenceRoot + `(/| |$)`)
 // Adding or removing a fact that starts with one of these allows nothing new, whatever else the policy says.
 var (
 	safeToAdd    = []string{"deny", "deny_write", "deny_hosts", "unset_env", "expect", facts.PolicyFile, facts.Reserved}
-	safeToRemove = []string{"loopback_ports", "listen_ports", "pass_env", "mach_services", "accept_gaps", "expect"}
+	safeToRemove = []string{"loopback_ports", "listen_ports", "publish_ports", "private_hosts", "pass_env", "mach_services", "accept_gaps", "expect"}
 )
 
 // mayWidenElsewhere reports whether a change could be wider in a launch that has other entries than the reference host's.

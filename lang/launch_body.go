@@ -22,7 +22,7 @@ import (
 
 var (
 	pathLists  = []string{"read_only", "read_write", "tmpfs", "sockets", "devices", "deny", "deny_except", "deny_write", "deny_write_except", "git_config"}
-	otherLists = []string{"pass_env", "unset_env", "allow_hosts", "deny_hosts", "loopback_ports", "listen_ports", "mach_services", "accept_gaps"}
+	otherLists = []string{"pass_env", "unset_env", "allow_hosts", "deny_hosts", "loopback_ports", "listen_ports", "publish_ports", "private_hosts", "mach_services", "accept_gaps"}
 )
 
 func (s *scope) specialized(syntax *hclsyntax.Body) *hclsyntax.Body {

@@ -71,7 +71,7 @@ func PrintCordon(h host.Host, p policy.Policy) ([]byte, diag.List) {
 // lostInCordon reports what p says that Cordon JSON cannot. It goes by what HCL would
 // print, so whatever the language gains is refused until it is listed here as harmless.
 func lostInCordon(out *printer, p policy.Policy) (problems diag.List) {
-	onlyPermits := []string{"sockets", "devices", "pass_env", "allow_hosts", "loopback_ports", "listen_ports", "mach_services", "accept_gaps"}
+	onlyPermits := []string{"sockets", "devices", "pass_env", "allow_hosts", "loopback_ports", "listen_ports", "publish_ports", "private_hosts", "mach_services", "accept_gaps"}
 	const advice = "keep the policy as HCL: Cordon JSON would allow more than it does"
 	check := func(name string, body policy.Policy, write func(policy.Policy)) {
 		out.text.Reset()

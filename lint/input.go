@@ -45,6 +45,8 @@ type input struct {
 	DenyHosts     []hostEntry `json:"deny_hosts"`
 	LoopbackPorts []port      `json:"loopback_ports"`
 	ListenPorts   []port      `json:"listen_ports"`
+	PublishPorts  []port      `json:"publish_ports"`
+	PrivateHosts  []hostEntry `json:"private_hosts"`
 
 	Limits       map[string]limit `json:"limits"`
 	Syscalls     *syscallFacts    `json:"syscalls,omitzero"`

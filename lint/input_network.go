@@ -10,7 +10,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// hostEntry is an entry of allow_hosts or deny_hosts.
+// hostEntry is an entry of allow_hosts, deny_hosts or private_hosts.
 type hostEntry struct {
 	name
 	Host         string `json:"host"`
@@ -29,12 +29,14 @@ type port struct {
 
 func (g *inputBuilder) addNetwork(facts *input) {
 	n := &g.Network
-	facts.DenyHosts, facts.ListenPorts = lists.Map(n.Deny.List, g.hostEntry), lists.Map(n.ListenPorts, g.port)
-	facts.AllowHosts = lists.Map(n.Allow.List, func(rule *hostmatch.Rule) hostEntry {
+	facts.DenyHosts, facts.ListenPorts = lists.Map(n.Deny.List, g.hostEntry), lists.Map(g.Policy.ListenPorts, g.port)
+	facts.PublishPorts = lists.Map(n.PublishPorts, g.port)
+	deniable := func(rule *hostmatch.Rule) hostEntry {
 		entry := g.hostEntry(rule)
 		entry.DeniedBy = g.deniedBy(rule.Pattern)
 		return entry
-	})
+	}
+	facts.AllowHosts, facts.PrivateHosts = lists.Map(n.Allow.List, deniable), lists.Map(n.Private.List, deniable)
 	facts.LoopbackPorts = lists.Map(n.LoopbackPorts, func(p policy.Port) port {
 		entry := g.port(p)
 		entry.DeniedBy = g.deniedBy(hostmatch.Localhost(p.Number))

@@ -24,6 +24,7 @@ var inputNames = map[string]string{
 	"WorkingDir": "working_dir", "Env": "env", "PassEnv": "pass_env", "UnsetEnv": "unset_env",
 	"NewSession": "new_session", "AllowNetwork": "allow_network", "Baseline": "baseline",
 	"AllowHosts": "allow_hosts", "DenyHosts": "deny_hosts", "LoopbackPorts": "loopback_ports", "ListenPorts": "listen_ports",
+	"PublishPorts": "publish_ports", "PrivateHosts": "private_hosts",
 	"Limits": "limits", "Syscalls": "syscalls", "MachServices": "mach_services", "AcceptGaps": "accept_gaps", "Expect": "expect",
 	"Ask":  "ask",
 	"Code": "code",
@@ -118,7 +119,7 @@ func anyPolicy(t *rapid.T) policy.Policy {
 		},
 		func() policy.Policy {
 			return p.WithNewSession(false).WithAllowHosts("*.org", "localhost", "0.0.0.0/0").WithDenyHosts("localhost:1").
-				WithLoopbackPorts(1).WithListenPorts(80).
+				WithLoopbackPorts(1).WithListenPorts(80).WithPublishPorts(81).WithPrivateHosts("git.example.org:22").
 				WithLimits(policy.Limits{WallTime: policy.Limit[time.Duration]{Value: time.Hour}})
 		},
 	}

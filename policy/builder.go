@@ -190,6 +190,18 @@ func (p Policy) WithListenPorts(numbers ...uint16) Policy {
 	return p
 }
 
+// WithPublishPorts lets other machines, and the host, reach TCP ports on which the command listens.
+func (p Policy) WithPublishPorts(numbers ...uint16) Policy {
+	p.PublishPorts = appendPorts(p.PublishPorts, callSite(), numbers)
+	return p
+}
+
+// WithPrivateHosts lets exact names resolve to private addresses. It does not allow the names.
+func (p Policy) WithPrivateHosts(names ...string) Policy {
+	p.PrivateHosts = appendNames(p.PrivateHosts, callSite(), names)
+	return p
+}
+
 // WithAskWithin puts access under the paths to the user, unless a grant or a deny covers it.
 func (p Policy) WithAskWithin(paths ...string) Policy {
 	at := callSite()

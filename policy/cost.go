@@ -27,6 +27,7 @@ const manyMounts = "many mounts show this path, so mount a directory once, or na
 func (p Policy) Entries() int {
 	entries := len(p.Grants) + len(p.DenyWrite) + 2*len(p.GitConfig) + len(p.Env) + len(p.PassEnv) + len(p.UnsetEnv) +
 		len(p.AllowHosts) + len(p.DenyHosts) + len(p.LoopbackPorts) + len(p.ListenPorts) +
+		len(p.PublishPorts) + len(p.PrivateHosts) +
 		len(p.MachServices) + len(p.AcceptGaps) + len(p.Sources) + len(p.Syscalls.Rules) + len(p.Expect) +
 		len(p.Ask.Within) + len(p.Ask.Paths) + p.Code.entries()
 	for _, e := range p.Endpoints {

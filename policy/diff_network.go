@@ -16,6 +16,7 @@ func compareNetwork(c *comparison) {
 		return
 	}
 	compareListening(c)
+	comparePrivateHosts(c)
 	if !to.AnyHost && len(to.Allow.List)+len(to.LoopbackPorts) == 0 {
 		return
 	}
@@ -42,7 +43,9 @@ func compareListening(c *comparison) {
 		had[port.Number] = true
 	}
 	for _, port := range c.to.Network.ListenPorts {
-		if !had[port.Number] {
+		if c.to.Network.Publishes(port.Number) && !c.from.Network.Publishes(port.Number) {
+			c.gain(diag.Range{}, port.At, "be reached from other machines on port %d", port.Number)
+		} else if !had[port.Number] {
 			c.gain(diag.Range{}, port.At, "be reached on port %d", port.Number)
 		}
 	}

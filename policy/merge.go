@@ -141,6 +141,8 @@ func (p *Policy) absorb(other Policy) {
 	p.DenyHosts = append(p.DenyHosts, other.DenyHosts...)
 	p.LoopbackPorts = append(p.LoopbackPorts, other.LoopbackPorts...)
 	p.ListenPorts = append(p.ListenPorts, other.ListenPorts...)
+	p.PublishPorts = append(p.PublishPorts, other.PublishPorts...)
+	p.PrivateHosts = append(p.PrivateHosts, other.PrivateHosts...)
 	p.Endpoints = append(p.Endpoints, other.Endpoints...)
 	p.Ask.Add(other.Ask)
 	p.Baseline = p.Baseline.join(other.Baseline, false)
@@ -166,6 +168,7 @@ func (p Policy) distinct() Policy {
 	number := func(port Port) uint16 { return port.Number }
 	p.AllowHosts, p.DenyHosts = distinctNames(p.AllowHosts), distinctNames(p.DenyHosts)
 	p.LoopbackPorts, p.ListenPorts = lists.DistinctBy(p.LoopbackPorts, number), lists.DistinctBy(p.ListenPorts, number)
+	p.PublishPorts, p.PrivateHosts = lists.DistinctBy(p.PublishPorts, number), distinctNames(p.PrivateHosts)
 	p.Expect = lists.DistinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
 	p.Endpoints = distinctEndpoints(p.Endpoints)
 	p.Ask.distinct()
@@ -254,6 +257,7 @@ func (p Policy) Override(flags Policy) Policy {
 		body.Env = slices.DeleteFunc(slices.Clone(body.Env), unset)
 		if !flags.AllowNetwork.Or(true) {
 			body.AllowNetwork, body.AllowHosts, body.LoopbackPorts, body.ListenPorts = Switch{}, nil, nil, nil
+			body.PublishPorts, body.PrivateHosts = nil, nil
 			// Closing the network must not let pass_env hand over what a credential kept outside.
 			body.UnsetEnv, body.Endpoints = append(body.UnsetEnv, body.CredentialVariables()...), nil
 		}

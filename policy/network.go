@@ -9,10 +9,11 @@ import (
 	"strconv"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 )
 
-// Port is an entry of loopback_ports or listen_ports.
+// Port is an entry of loopback_ports, listen_ports or publish_ports.
 type Port struct {
 	Number uint16
 	At     diag.Range
@@ -28,7 +29,8 @@ func (v *validator) network(p Policy) {
 	for _, endpoint := range p.Endpoints {
 		v.endpoint(endpoint)
 	}
-	for _, port := range slices.Concat(p.LoopbackPorts, p.ListenPorts) {
+	v.privateHosts(p.PrivateHosts)
+	for _, port := range slices.Concat(p.LoopbackPorts, p.ListenPorts, p.PublishPorts) {
 		if port.Number == 0 {
 			v.Add(diag.Errorf(port.At, "a port is a number from 1 to 65535"))
 		}
@@ -43,7 +45,11 @@ type Network struct {
 	// Endpoints has the label of each of the policy's endpoint blocks, in their order. [Network.Endpoint] merges them.
 	Endpoints hostmatch.Rules
 
-	LoopbackPorts, ListenPorts []Port
+	// Private is private_hosts.
+	Private hostmatch.Rules
+
+	// ListenPorts are all that the host can connect to, so they include PublishPorts.
+	LoopbackPorts, ListenPorts, PublishPorts []Port
 
 	loopbackAt map[uint16]diag.Range
 	blocksAt   map[hostmatch.Pattern][]*ResolvedEndpoint
@@ -57,21 +63,34 @@ func (n *Network) Proxied() bool {
 	return !n.Shared() && (n.AnyHost || len(n.Allow.List)+len(n.Endpoints.List) > 0)
 }
 
+// Publishes reports whether other machines may connect to a port of the command's.
+func (n *Network) Publishes(port uint16) bool {
+	return slices.ContainsFunc(n.PublishPorts, func(p Port) bool { return p.Number == port })
+}
+
+// ListenAttribute returns the name of the attribute that opens one of ListenPorts.
+func (n *Network) ListenAttribute(port uint16) string {
+	return lists.Either(n.Publishes(port), "publish_ports", "listen_ports")
+}
+
 func (r *resolver) resolveNetwork() {
 	p := r.Policy
 	r.Network = Network{
 		AnyHost: p.AllowNetwork.Or(false), Allow: hostmatch.NewRules(p.AllowHosts), Deny: hostmatch.NewRules(p.DenyHosts),
-		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, loopbackAt: map[uint16]diag.Range{},
+		LoopbackPorts: p.LoopbackPorts, PublishPorts: p.PublishPorts, loopbackAt: map[uint16]diag.Range{},
+		ListenPorts: lists.DistinctBy(slices.Concat(p.PublishPorts, p.ListenPorts), func(port Port) uint16 { return port.Number }),
+		Private:     hostmatch.NewRules(p.PrivateHosts),
 	}
 	r.resolveEndpoints()
 	r.AllowNetwork = r.Network.Shared()
 	for _, port := range p.LoopbackPorts {
 		r.Network.loopbackAt[port.Number] = port.At
 	}
-	for _, port := range p.ListenPorts {
+	for _, port := range r.Network.ListenPorts {
 		if at, both := r.Network.loopbackAt[port.Number]; both {
-			r.diags.Add(diag.Errorf(port.At, "port %d is in both listen_ports and loopback_ports", port.Number).WithRelated(at, "the other entry").
-				WithHint("use listen_ports if the command is the server, and loopback_ports if the host is"))
+			attribute := r.Network.ListenAttribute(port.Number)
+			r.diags.Add(diag.Errorf(port.At, "port %d is in both %s and loopback_ports", port.Number, attribute).WithRelated(at, "the other entry").
+				WithHint("use %s if the command is the server, and loopback_ports if the host is", attribute))
 		}
 	}
 }
@@ -88,7 +107,7 @@ type Connect struct {
 // ResolvedTo asks whether a connection to an allowed name may go on to one of the name's addresses.
 type ResolvedTo netip.AddrPort
 
-// At is [ResolvedTo] for this connection's name in particular, which the policy may say more about.
+// At is [ResolvedTo] for this connection's name in particular, which private_hosts or an endpoint may have.
 func (c Connect) At(address netip.Addr) Query { return connectAt{c, address} }
 
 type connectAt struct {
@@ -157,9 +176,12 @@ func (r *Resolved) decideAddress(name hostmatch.Hosts, address netip.AddrPort) D
 		return decision
 	}
 	to := hostmatch.Pattern{Hosts: hostmatch.OneAddress(address.Addr()), Port: address.Port()}
+	private := r.Network.Private.Covering(hostmatch.Pattern{Hosts: name, Port: to.Port})
 	switch decision := r.DecideWithoutEndpoints(to); {
 	case decision.Verdict == Allow || r.Network.Deny.Denying(to) != nil:
 		return decision
+	case private != nil && hostmatch.IsPrivate(to.Range.Addr()):
+		return citing(Allow, "private_hosts has "+private.Entry.Text, private.Entry.At)
 	case hostmatch.IsInternal(to.Range.Addr()):
 		return Decision{Verdict: Deny, Reason: fmt.Sprintf("it resolves to %s, which is not a public address and is not listed", to.Hosts)}
 	}

@@ -37,7 +37,11 @@ type Policy struct {
 	// AllowHosts and DenyHosts hold what [hostmatch.Parse] reads.
 	AllowHosts, DenyHosts      []diag.Name
 	LoopbackPorts, ListenPorts []Port
-	Endpoints                  []Endpoint
+	// PublishPorts are like ListenPorts, but other machines can connect too.
+	PublishPorts []Port
+	// PrivateHosts are exact names that, where they are allowed, may resolve to private addresses.
+	PrivateHosts []diag.Name
+	Endpoints    []Endpoint
 
 	Limits       Limits
 	Syscalls     sysrule.Set

@@ -40,11 +40,8 @@ func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err er
 		}
 	}
 	for _, port := range rules.ListenPorts {
-		err := onLoopback(net.ListenConfig{}, port.Number, func(listener *net.TCPListener) {
-			n.server.ForwardIn(listener, func(ctx context.Context) (net.Conn, error) { return ns.dial(ctx, port.Number) })
-		})
-		if err != nil {
-			return setupError("stop what listens there, or change listen_ports", "cannot offer port %d to the host: %v", port.Number, err)
+		if err := n.forwardIn(rules, port.Number); err != nil {
+			return err
 		}
 	}
 	ns.opening.Go(func() {

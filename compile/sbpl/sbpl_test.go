@@ -302,3 +302,13 @@ func TestWhatStockProgramsNeed(t *testing.T) {
 	// Shells outside keep their here-documents here, and run what they read back.
 	c.files(false, "file-write-data", "/private/var/tmp/sh-thd-1")
 }
+
+func TestAPublishedPortIsOpenOnEveryAddressAndIsNoGap(t *testing.T) {
+	c := build(t, mac(), policy.New().WithPublishPorts(8080).WithListenPorts(8080), sbpl.Launch{})
+	for local, want := range map[string]bool{"localhost:8080": true, "192.0.2.1:8080": true, "192.0.2.1:8081": false} {
+		c.expect(want, seatbelt.Request{Operation: "network-bind", Protocol: "tcp", Local: local})
+		c.expect(want, seatbelt.Request{Operation: "network-inbound", Protocol: "tcp", Local: local})
+	}
+	c.expect(false, seatbelt.Request{Operation: "network-outbound", Protocol: "tcp", Local: "192.0.2.1:8080", Remote: "example.org:8080"})
+	c.reports()
+}

@@ -115,7 +115,7 @@ func (c *compiler) network() {
 
 // ports enforces the network's entries that need no proxy.
 func (c *compiler) ports() {
-	var outbound, inbound []form
+	var outbound, inbound, published []form
 	for _, port := range c.Network.LoopbackPorts {
 		// A filter cannot tell the two loopback addresses apart, so a deny of either closes the port. An endpoint is reached only through the proxy.
 		if to := hostmatch.Localhost(port.Number); c.Network.Deny.DenyingAny(to) == nil && c.Network.EndpointCovering(to) == nil {
@@ -123,6 +123,10 @@ func (c *compiler) ports() {
 		}
 	}
 	for _, port := range c.Network.ListenPorts {
+		if c.Network.Publishes(port.Number) {
+			published = append(published, form{head: fmt.Sprintf(`local tcp "*:%d"`, port.Number), at: port.At})
+			continue
+		}
 		inbound = append(inbound, loopbackPort("local", port))
 		c.diags.Add(enforce.ListenBeyondLoopback.At(port.At, "port %d could be reached from other machines", port.Number))
 	}
@@ -130,6 +134,8 @@ func (c *compiler) ports() {
 	c.allow("network-outbound", outbound...)
 	c.section("listen_ports")
 	c.allow("network-bind network-inbound", inbound...)
+	c.section("publish_ports")
+	c.allow("network-bind network-inbound", published...)
 }
 
 func loopbackPort(end string, port policy.Port) form {

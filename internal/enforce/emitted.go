@@ -128,8 +128,11 @@ func Unproxied(r *policy.Resolved) (warnings diag.List) {
 	if len(n.LoopbackPorts) > 0 {
 		closed(n.LoopbackPorts[0].At, "nothing in loopback_ports can be reached")
 	}
-	if len(n.ListenPorts) > 0 {
-		closed(n.ListenPorts[0].At, "the host cannot reach listen_ports")
+	if ports := r.Policy.ListenPorts; len(ports) > 0 {
+		closed(ports[0].At, "the host cannot reach listen_ports")
+	}
+	if len(n.PublishPorts) > 0 {
+		closed(n.PublishPorts[0].At, "nothing can reach publish_ports")
 	}
 	return warnings
 }

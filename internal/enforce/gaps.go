@@ -96,7 +96,7 @@ var (
 		Name: "listen-beyond-loopback", UnderRun: true,
 		When:   "listen_ports is set, and the network is not open",
 		Risk:   "macOS cannot limit who connects to a port, so other machines can if the command listens on every address",
-		Remedy: `move the entry into a platform "linux" block`,
+		Remedy: `move the entry into a platform "linux" block, or into publish_ports if other machines may connect`,
 	})
 	MountRename = define(Gap{
 		Name: "mount-rename", UnderRun: true,

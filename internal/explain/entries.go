@@ -88,6 +88,7 @@ func grantEffect(r *policy.Resolved, grant policy.ResolvedGrant, shorten func(st
 // hostEntries are those that need a proxy, unless the network is shared.
 func hostEntries(r *policy.Resolved) []Entry {
 	entries := nameEntries(r.Policy.AllowHosts, "allowed")
+	entries = append(entries, nameEntries(r.Policy.PrivateHosts, "may have a private address")...)
 	if r.Network.AnyHost {
 		entries = append(entries, Entry{Subject: lists.Either(r.Network.Shared(), "any host", "any host not denied"), Effect: "allowed", At: r.Policy.AllowNetwork.At})
 	}
@@ -99,7 +100,8 @@ func portEntries(r *policy.Resolved) (entries []Entry) {
 		entries = append(entries, Entry{Subject: hostmatch.Localhost(port.Number).String(), Effect: "allowed", At: port.At})
 	}
 	for _, port := range r.Network.ListenPorts {
-		entries = append(entries, Entry{Subject: fmt.Sprint("port ", port.Number), Effect: "reachable from the host", At: port.At})
+		effect := lists.Either(r.Network.Publishes(port.Number), "reachable from other machines", "reachable from the host")
+		entries = append(entries, Entry{Subject: fmt.Sprint("port ", port.Number), Effect: effect, At: port.At})
 	}
 	return entries
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -78,6 +79,14 @@ func Connection(to policy.Connect) Line {
 		return Line{"loopback_ports", strconv.Itoa(int(to.Port)), flag("allow-host", policy.Connect{Host: "localhost", Port: to.Port}.String())}
 	}
 	return Line{"allow_hosts", strconv.Quote(to.String()), flag("allow-host", to.String())}
+}
+
+// Address returns the line that lets an allowed name have an address that is not public.
+func Address(to policy.Connect, address netip.Addr) Line {
+	if hostmatch.IsPrivate(address) {
+		return Line{Attribute: "private_hosts", Entry: strconv.Quote(to.String())}
+	}
+	return Connection(policy.Connect{Host: address.String(), Port: to.Port})
 }
 
 // Connections returns the lines that allow a connection which no deny matches. A name

@@ -187,7 +187,7 @@ func (r *Report) portNotes() (notes []string) {
 	for _, port := range slices.Sorted(maps.Keys(r.served)) {
 		if !r.policy.Network.Shared() && !r.dialled[port] && !hasPort(r.policy.Network.ListenPorts, port) {
 			line := remedy.Line{Attribute: "listen_ports", Entry: strconv.Itoa(int(port))}
-			notes = append(notes, fmt.Sprintf("only the sandbox could reach its server on port %d; to reach it from outside, add %s", port, line))
+			notes = append(notes, fmt.Sprintf("only the sandbox could reach its server on port %d; to reach it from outside, add %s, or publish_ports for other machines too", port, line))
 		}
 	}
 	return notes

@@ -44,8 +44,10 @@ var kinds = []kind{
 	toggle("allow_network", func(p *policy.Policy) *policy.Switch { return &p.AllowNetwork }),
 	list("allow_hosts", func(p *policy.Policy) *[]diag.Name { return &p.AllowHosts }, (*words).name),
 	list("deny_hosts", func(p *policy.Policy) *[]diag.Name { return &p.DenyHosts }, (*words).name),
+	list("private_hosts", func(p *policy.Policy) *[]diag.Name { return &p.PrivateHosts }, (*words).name),
 	list("loopback_ports", func(p *policy.Policy) *[]policy.Port { return &p.LoopbackPorts }, port),
 	list("listen_ports", func(p *policy.Policy) *[]policy.Port { return &p.ListenPorts }, port),
+	list("publish_ports", func(p *policy.Policy) *[]policy.Port { return &p.PublishPorts }, port),
 
 	limit("limits.wall_time", func(p *policy.Policy) *durationLimit { return &p.Limits.WallTime }),
 	limit("limits.cpu_time", func(p *policy.Policy) *durationLimit { return &p.Limits.CPUTime }),

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
@@ -225,26 +224,4 @@ func translated(address netip.Addr) netip.Addr {
 		return netip.AddrFrom4([4]byte(bytes[12:]))
 	}
 	return address
-}
-
-// internalRanges are the addresses that are not on the public internet.
-var internalRanges = sync.OnceValue(func() (ranges []netip.Prefix) {
-	for _, text := range []string{
-		"0.0.0.0/8", "127.0.0.0/8", // this machine
-		"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", // private
-		"100.64.0.0/10", "198.18.0.0/15", // carriers, VPNs and labs
-		"169.254.0.0/16", "192.0.0.0/24", "168.63.129.16/32", // link-local, and the services of clouds
-		"224.0.0.0/3",                  // multicast, reserved and broadcast
-		"::/3", "4000::/2", "8000::/1", // all but global unicast
-		"2001::/32", "2002::/16", // tunnels to IPv4
-	} {
-		ranges = append(ranges, netip.MustParsePrefix(text))
-	}
-	return ranges
-})
-
-// IsInternal reports whether an address is not on the public internet.
-func IsInternal(address netip.Addr) bool {
-	address = translated(address)
-	return slices.ContainsFunc(internalRanges(), func(r netip.Prefix) bool { return r.Contains(address) })
 }

@@ -32,7 +32,7 @@ func (all Lists) Samples() []Hosts {
 		ranges = append(ranges, netip.PrefixFrom(address, address.BitLen()))
 	}
 	ranges = append(ranges, netip.MustParsePrefix("::ffff:0:0/96"), netip.MustParsePrefix(nat64+"/96"))
-	for _, span := range slices.Concat(ranges, internalRanges()) {
+	for _, span := range slices.Concat(ranges, internalRanges(), privateRanges(), metadataRanges()) {
 		for _, edge := range []netip.Addr{span.Addr(), lastOf(span).Next()} {
 			if edge.IsValid() {
 				samples = append(samples, OneAddress(edge))
@@ -93,9 +93,19 @@ func (all Lists) Ports(hosts Hosts, loopbackPorts []uint16) []uint16 {
 		}
 	}
 	delete(named, 0)
+	ports := slices.Sorted(maps.Keys(named))
+	return append([]uint16{OtherPort(ports)}, ports...)
+}
+
+// OtherPort returns a port that is not among the given ones, if there is one.
+func OtherPort(ports []uint16) uint16 {
+	named := map[uint16]bool{}
+	for _, port := range ports {
+		named[port] = true
+	}
 	other := uint16(443)
 	for other == 0 || named[other] && len(named) < 1<<16-1 {
 		other++
 	}
-	return append([]uint16{other}, slices.Sorted(maps.Keys(named))...)
+	return other
 }

@@ -165,9 +165,9 @@ func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.A
 			allowed = append(allowed, target)
 			continue
 		}
-		// A link-local address is most likely a cloud's metadata service, which no one should be told to open.
-		if !target.Addr().IsLinkLocalUnicast() && d.Policy.Network.Deny.Denying(hostmatch.Pattern{Hosts: hosts, Port: to.Port}) == nil {
-			outcome.Remedy = remedy.Lines{remedy.Connection(policy.Connect{Host: hosts.String(), Port: to.Port})}
+		// No one should be told to open a cloud's metadata service.
+		if !hostmatch.IsMetadata(target.Addr()) && d.Policy.Network.Deny.Denying(hostmatch.Pattern{Hosts: hosts, Port: to.Port}) == nil {
+			outcome.Remedy = remedy.Lines{remedy.Address(to, target.Addr())}
 		}
 		refused = append(refused, outcome)
 	}

@@ -43,7 +43,7 @@ func TestOnlyWhatWasJudgedIsLookedUpAndDialled(t *testing.T) {
 		"absent.example.com":  {"lookup absent.example.com", "cannot find an address for absent.example.com"},
 		"local.example.com":   {"lookup local.example.com", "refused loopback_ports = [443]"},
 		"link.example.com":    {"lookup link.example.com", "refused "},
-		"home.example.com":    {"lookup home.example.com", `refused allow_hosts = ["192.168.0.1:443"]`},
+		"home.example.com":    {"lookup home.example.com", `refused private_hosts = ["home.example.com:443"]`},
 		"banned.example.com":  {"lookup banned.example.com", "refused "},
 		"secret.example.net":  {`refused allow_hosts = ["secret.example.net:443"]`},
 		"192.0.2.1":           {`refused allow_hosts = ["192.0.2.1:443"]`},
@@ -157,5 +157,22 @@ func TestQuestionsAreLimited(t *testing.T) {
 	}
 	if approves(mostAsked) || !approves(1) {
 		t.Error("past the limit, only known hosts should be asked about")
+	}
+}
+
+func TestAPrivateHostIsDialledAtItsPrivateAddressOnly(t *testing.T) {
+	w := newWorld(t, policy.New().WithAllowHosts("*.example.com").WithDenyHosts("10.1.0.0/16").
+		WithPrivateHosts("home.example.com", "local.example.com", "link.example.com", "office.example.com"))
+	w.origin = serve(t, echo)
+	for host, want := range map[string][]string{
+		"home.example.com":   {"lookup home.example.com", "dial 192.168.0.1:443", "ok"},
+		"mixed.example.com":  {"lookup mixed.example.com", "dial 192.0.2.4:443", "ok"},
+		"local.example.com":  {"lookup local.example.com", "refused loopback_ports = [443]"},
+		"link.example.com":   {"lookup link.example.com", "refused "},
+		"office.example.com": {"lookup office.example.com", "refused "},
+		"192.168.0.1":        {`refused allow_hosts = ["192.168.0.1:443"]`},
+	} {
+		w.note(w.try(host))
+		w.expect(want...)
 	}
 }

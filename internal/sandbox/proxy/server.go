@@ -149,7 +149,9 @@ func (s *Server) take(slots chan<- struct{}) bool {
 // accept calls serve for each client, which it has to close.
 func (s *Server) accept(listener *net.TCPListener, serve func(*client)) {
 	const backlogWait, retryDelay = time.Millisecond, 50 * time.Millisecond
-	unpace(listener)
+	if !listener.Addr().(*net.TCPAddr).IP.IsUnspecified() { // which other machines reach
+		unpace(listener)
+	}
 	s.listeners = append(s.listeners, listener)
 	slots := make(chan struct{}, s.maxClients)
 	s.accepting.Go(func() {

@@ -105,16 +105,18 @@ func (w *worker) listen() error {
 	return err
 }
 
-// listenOnLoopback keeps other machines from a server whatever address it is bound to, and other programs too unless the policy names its port.
+// listenOnLoopback keeps other machines from a server whatever address it is bound to, unless its port
+// is published, and other programs too unless the policy names its port.
 func (w *worker) listenOnLoopback(s socket, backlog int) error {
 	const loopbackIndex = 1
-	if s.option(unix.SOL_SOCKET, unix.SO_BINDTOIFINDEX) != loopbackIndex {
+	bound, _ := ipAddress(s.name())
+	port := bound.Port()
+	isPublished := w.Policy.Network.Publishes(port)
+	if !isPublished && s.option(unix.SOL_SOCKET, unix.SO_BINDTOIFINDEX) != loopbackIndex {
 		if err := unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_BINDTOIFINDEX, loopbackIndex); err != nil {
 			return err
 		}
 	}
-	bound, _ := ipAddress(s.name())
-	port := bound.Port()
 	own := ownSocket{isDualStack: s.family == unix.AF_INET6 && bound.Addr() == netip.IPv6Unspecified() && s.option(unix.SOL_IPV6, unix.IPV6_V6ONLY) == 0}
 	// The proxy connects to a port that the policy allows, and does not sign.
 	if !slices.ContainsFunc(w.Policy.Network.ListenPorts, func(p policy.Port) bool { return p.Number == port }) && !w.reachesHostPort(port) {
@@ -133,6 +135,11 @@ func (w *worker) listenOnLoopback(s socket, backlog int) error {
 		return err
 	}
 	own.server, _ = ipAddress(s.name())
+	// A socket keeps the name of a port that connect chose and gave up again, and listen then chooses another.
+	if isPublished && own.server.Port() != port {
+		_ = unix.Shutdown(s.fd, unix.SHUT_RDWR)
+		return unix.EADDRINUSE
+	}
 	return w.own.add(s, own)
 }
 
