@@ -27,8 +27,8 @@ var layers = []struct{ name, uses, packages string }{
 		internal/hostfacts/gitinfo internal/hostfacts/toolconfig`},
 	{"emitters", "base policy analysis", `compile/bwrap compile/oci compile/sbpl compile/seccomp compile/targets`},
 	{"sandbox", "base policy analysis emitters", `run internal/probe internal/sandbox/ask internal/sandbox/cgroup
-		internal/sandbox/inner internal/sandbox/janitor internal/sandbox/proxy internal/sandbox/readonly
-		internal/sandbox/supervise internal/sandbox/terminal`},
+		internal/sandbox/inner internal/sandbox/janitor internal/sandbox/mask internal/sandbox/proxy internal/sandbox/readonly
+		internal/sandbox/supervise internal/sandbox/terminal internal/sandbox/trust`},
 	{"files", "base", `internal/policyfile internal/git/lockfile`},
 	{"language", "base policy analysis files", `lang`},
 	{"lint", "base policy analysis emitters files language", `lint internal/config`},

@@ -30,7 +30,7 @@ type Endpoint struct {
 }
 
 // Credential is a header that is made from a variable of the caller's, whose value the command never gets.
-// If the caller has not set the variable, requests go as the command wrote them.
+// A run does not start unless the caller has set it, or that of another credential for the same header.
 type Credential struct {
 	Variable diag.Name
 	// Header is "Authorization" if it has no Text, and Format "Bearer %s".

@@ -11,10 +11,11 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
+	"github.com/cordonc/cordonc/internal/sandbox/trust"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -25,11 +26,28 @@ type network struct {
 	ask     func(context.Context, policy.Connect) bool
 	observe func(proxy.Outcome)
 
+	// authority vouches for the endpoints that use TLS, if there are any.
+	authority *trust.Authority
+
 	server *proxy.Server
 	// proxyPort is on the loopback that the command sees. It is zero if there is no proxy.
 	proxyPort uint16
 	namespace namespace
-	refusals  refusals[policy.Connect]
+	refusals  refusals[string]
+}
+
+// prepare comes before the policy is compiled, because it may add files to the sandbox.
+func (n *network) prepare(s *session) (err error) {
+	if err := checkCredentials(s.Policy).Err(); err != nil {
+		return err
+	}
+	withholdSecrets(s)
+	if n.authority, err = proxy.NewAuthority(s.Policy); err != nil {
+		return setupError("", "cannot make a certificate authority for the endpoints: %v", err)
+	} else if n.authority == nil {
+		return provideTrust(s, nil)
+	}
+	return provideTrust(s, n.authority.Bundle())
 }
 
 func (n *network) attach(s *session) error {
@@ -44,9 +62,10 @@ func (n *network) attach(s *session) error {
 		if n.observe != nil {
 			n.observe(outcome)
 		} else if outcome.Verdict != policy.Allow {
-			n.refusals.tell(outcome.To, refusedHost(outcome, s.Policy.Form))
+			n.refusals.tell(outcome.Subject(), refusedHost(outcome, s.Policy.Form))
 		}
 	}}
+	dialer.Inspector = proxy.NewInspector(*dialer, n.authority)
 	n.server = proxy.NewServer()
 
 	if s.backend.ownNetwork && !rules.Shared() {
@@ -96,7 +115,10 @@ func listen(config net.ListenConfig, address string, port uint16) (*net.TCPListe
 // can reach. On Linux a port that is named is forwarded, and clients need no proxy for it.
 func proxiesLocalhost(r *policy.Resolved) bool {
 	ports, all := r.Network.Allow.LocalhostPorts()
-	return r.Network.AnyHost || all || len(ports) > 0 && r.Host.OS != host.Linux
+	return r.Network.AnyHost || all || len(ports) > 0 && r.Host.OS != host.Linux ||
+		slices.ContainsFunc(r.Network.Endpoints.List, func(e *hostmatch.Rule) bool {
+			return e.IsLoopback() && (!e.IsLocalhost() || r.Host.OS != host.Linux)
+		})
 }
 
 // withProxy returns the environment with the proxy in place of any that was passed from the caller.
@@ -109,7 +131,7 @@ func withProxy(env []string, r *policy.Resolved, port uint16) []string {
 		direct, java = "", java+" -Dhttp.nonProxyHosts="
 	}
 	provide := func(name, value string) {
-		if !slices.ContainsFunc(r.Environment.Unset, func(pattern diag.Name) bool { return paths.MatchName(pattern.Text, name) }) {
+		if !unsetsEnv(r, name) {
 			env = append(slices.DeleteFunc(env, named(name)), name+"="+value)
 		}
 	}
@@ -121,7 +143,7 @@ func withProxy(env []string, r *policy.Resolved, port uint16) []string {
 		{Name: "no_proxy", Value: direct}, {Name: "NO_PROXY", Value: direct},
 		{Name: "NODE_USE_ENV_PROXY", Value: "1"},
 	} {
-		if !slices.ContainsFunc(r.Environment.Set, func(own policy.EnvVar) bool { return own.Name == variable.Name }) {
+		if !setsEnv(r, variable.Name) {
 			provide(variable.Name, variable.Value)
 		}
 	}

@@ -58,6 +58,11 @@ func (n *network) bridge(s *session, dialer *proxy.Dialer, proxied bool) (err er
 // clients never ask a proxy for localhost, so those in allow_hosts are among them.
 func forwardedPorts(rules *policy.Network) []uint16 {
 	ports, _ := rules.Allow.LocalhostPorts()
+	for _, endpoint := range rules.Endpoints.List {
+		if endpoint.IsLocalhost() {
+			ports = append(ports, endpoint.Port)
+		}
+	}
 	own := numbers(rules.ListenPorts)
 	ports = slices.DeleteFunc(append(ports, numbers(rules.LoopbackPorts)...), func(port uint16) bool { return slices.Contains(own, port) })
 	slices.Sort(ports)

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
 )
@@ -46,14 +45,6 @@ func redirectTemporaryFiles(s *session, scratch string) {
 	setDefaultEnv(s, "TMPPREFIX", filepath.Join(scratch, "zsh"))
 	setDefaultEnv(s, "xcrun_db", filepath.Join(scratch, "xcrun_db"))
 	keepToolchainsOutOfTmp(s, scratch)
-}
-
-// setDefaultEnv sets a variable, unless the policy sets, passes or unsets it.
-func setDefaultEnv(s *session, name, value string) {
-	unset := slices.ContainsFunc(s.Policy.Environment.Unset, func(pattern diag.Name) bool { return paths.MatchName(pattern.Text, name) })
-	if !unset && !slices.ContainsFunc(s.spec.Env, named(name)) {
-		s.spec.Env = append(s.spec.Env, name+"="+value)
-	}
 }
 
 // keepToolchainsOutOfTmp serves those that ignore TMPDIR, if the policy sets their variables, as the presets do.

@@ -118,6 +118,9 @@ func (s *session) launch() (err error) {
 		Env:  s.Policy.Environment.Values(s.Policy.Host.Env),
 		Dir:  s.Policy.WorkingDir,
 	}
+	if err := s.network.prepare(s); err != nil {
+		return err
+	}
 	s.program = programLookup{s.Policy, s.Args[0], &s.spec}
 	builder, err := s.prepare()
 	if err != nil {

@@ -113,6 +113,14 @@ func (v *supervisor) attach(s *session) error {
 			s.Observe(attempt)
 		}
 		s.network.observe = func(outcome proxy.Outcome) {
+			if outcome.Verdict != policy.Allow && s.Policy.Network.Endpoint(outcome.To) != nil && (outcome.Request.Method != "" || len(outcome.Remedy) == 0) {
+				attempt := supervise.Attempt{Op: supervise.Request, Host: outcome.Subject(), Refused: true, Reason: outcome.Reason}
+				if len(outcome.Remedy) > 0 {
+					attempt.Remedy = outcome.Remedy[0]
+				}
+				config.Observe(attempt)
+				return
+			}
 			for _, line := range lists.Either(len(outcome.Remedy) > 0, outcome.Remedy, remedy.Lines{{}}) {
 				config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: line})
 			}

@@ -69,12 +69,20 @@ func canWrite(r *policy.Resolved, hostPath string) bool {
 // makePrivateDir makes a directory for the runner's own files. It avoids any place that the
 // command can write, because an OCI runtime runs the hooks that it finds in a bundle.
 func (s *session) makePrivateDir() (string, error) {
+	dir, err := runnersDir(s.name+"-own", func(dir string) bool { return !canWrite(s.Policy, dir) })
+	if err != nil {
+		return "", fmt.Errorf("%w and not by the command", err)
+	}
+	return s.temporaryDir(dir)
+}
+
+// runnersDir returns the first path that suits for a temporary directory of that name.
+func runnersDir(name string, suits func(dir string) bool) (string, error) {
 	places := []string{os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm", os.TempDir()}
-	name := s.name + "-own"
 	for _, place := range places {
-		if place = paths.Real(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && !canWrite(s.Policy, filepath.Join(place, name)) {
-			return s.temporaryDir(filepath.Join(place, name))
+		if place = paths.Real(place); filepath.IsAbs(place) && unix.Access(place, unix.W_OK) == nil && suits(filepath.Join(place, name)) {
+			return filepath.Join(place, name), nil
 		}
 	}
-	return "", fmt.Errorf("none of %q is writable by the caller and not by the command", places)
+	return "", fmt.Errorf("none of %q is writable by the caller", places)
 }

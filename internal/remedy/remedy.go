@@ -22,15 +22,20 @@ type Line struct {
 	Attribute, Entry string
 	// Flags say the same to a shell. Some attributes have none.
 	Flags string
+	// Block is the header of the block that the attribute goes in, if any.
+	Block string
 }
 
 // Syscalls is the Attribute of a line that goes into the allow list of a syscalls block.
 const Syscalls = "syscalls"
 
 // OpenNetwork is the line for a connection that no list of hosts can hold.
-var OpenNetwork = Line{"allow_network", "true", "--allow-network"}
+var OpenNetwork = Line{Attribute: "allow_network", Entry: "true", Flags: "--allow-network"}
 
 func (l Line) String() string {
+	if l.Block != "" {
+		return fmt.Sprintf("%s = [%s] in %s", l.Attribute, l.Entry, l.Block)
+	}
 	switch l.Attribute {
 	case "":
 		return ""
@@ -76,9 +81,9 @@ func flag(name, value string) string {
 // Connection returns the line that lists a host.
 func Connection(to policy.Connect) Line {
 	if isLocalhost(to) {
-		return Line{"loopback_ports", strconv.Itoa(int(to.Port)), flag("allow-host", policy.Connect{Host: "localhost", Port: to.Port}.String())}
+		return Line{Attribute: "loopback_ports", Entry: strconv.Itoa(int(to.Port)), Flags: flag("allow-host", policy.Connect{Host: "localhost", Port: to.Port}.String())}
 	}
-	return Line{"allow_hosts", strconv.Quote(to.String()), flag("allow-host", to.String())}
+	return Line{Attribute: "allow_hosts", Entry: strconv.Quote(to.String()), Flags: flag("allow-host", to.String())}
 }
 
 // Address returns the line that lets an allowed name have an address that is not public.

@@ -57,7 +57,7 @@ func (t *Trace) Observe(a supervise.Attempt) {
 		return
 	}
 	switch a.Op {
-	case supervise.Serve:
+	case supervise.Serve, supervise.Request:
 	case supervise.Call, supervise.Nest:
 		t.syscalls[a.Syscall] = true
 	case supervise.Proxy:

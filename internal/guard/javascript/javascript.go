@@ -54,7 +54,9 @@ func executable() (string, error) {
 // Launch implements [guard.Language].
 func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	code := r.Policy.Code.JavaScript
-	h := &host{policy: r, rates: newRates(code.Rates, time.Now), transport: proxy.NewTransport(&proxy.Dialer{Policy: r})}
+	dialer := proxy.Dialer{Policy: r}
+	dialer.Inspector = proxy.NewInspector(dialer, nil)
+	h := &host{policy: r, rates: newRates(code.Rates, time.Now), transport: proxy.NewTransport(&dialer)}
 	setup := service.Setup{Quota: int64(code.Allowance()), Teaching: code.Teaching.On, Argv: l.Argv}
 	setup.Modules = slices.DeleteFunc(jsmodule.All(), func(module string) bool { return !h.allows(module) })
 	if root := code.Root(); root.Text != "" {

@@ -32,10 +32,15 @@ type Dialer struct {
 	Ask func(ctx context.Context, to policy.Connect) bool
 	// Observe is told of each connection or plain HTTP request that is allowed, and of each refusal.
 	Observe func(Outcome)
+	// Inspector takes over whatever goes to an endpoint. Without one, that is refused.
+	Inspector *Inspector
 
 	// Lookup and Dial stand in for the machine's resolver and network.
 	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+
+	// inspects is true for an Inspector's own dialer.
+	inspects bool
 }
 
 // mostAsked bounds the hosts that are asked about, since each answer is remembered.
@@ -63,15 +68,28 @@ func LimitQuestions(ask func(context.Context, policy.Connect) bool) func(context
 type Outcome struct {
 	// To has the host in its one spelling, unless it is malformed.
 	To policy.Connect
+	// Request has a Method if one request to an endpoint was judged, and not the connection.
+	Request policy.Request
 	policy.Decision
 	// Remedy is the lines of policy that would allow a refused attempt. It is empty if none would.
 	Remedy remedy.Lines
+}
+
+// Subject is HOST:PORT, with the method and the path if a request was judged.
+func (o Outcome) Subject() string {
+	if o.Request.Method == "" {
+		return o.To.String()
+	}
+	return fmt.Sprintf("%.40s %s%.500s", o.Request.Method, o.To, o.Request.Path)
 }
 
 // Refusal is the error for an attempt that the policy does not allow.
 type Refusal struct{ Outcome }
 
 func (r *Refusal) Error() string {
+	if r.Request.Method != "" {
+		return escape.Printable(fmt.Sprintf("refused the request %s: %s", r.Subject(), r.Reason))
+	}
 	return escape.Printable(fmt.Sprintf("refused a connection to %s: %s", r.To, r.Reason))
 }
 
@@ -85,7 +103,11 @@ func (d *Dialer) DialContext(ctx context.Context, _, address string) (net.Conn, 
 }
 
 // Connect opens a connection. The error is a [*Refusal] if the policy is the cause.
+// One to an endpoint is of use only to a [Server].
 func (d *Dialer) Connect(ctx context.Context, to policy.Connect) (net.Conn, error) {
+	if d.Inspector.covers(to) {
+		return d.Inspector.connect(ctx, to)
+	}
 	a, err := d.admit(ctx, to)
 	if err != nil {
 		return nil, err
@@ -122,6 +144,10 @@ func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error)
 	to.Host = strings.Clone(pattern.Hosts.String())
 	outcome := Outcome{To: to, Decision: d.Policy.Decide(to)}
 	switch {
+	case !d.inspects && d.Policy.Network.Endpoint(to) != nil:
+		// Every way out passes here, so one that has missed the Inspector is closed.
+		outcome.Decision = policy.Decision{Verdict: policy.Deny, Reason: "it is an endpoint, and its requests cannot be judged on this route"}
+		return admitted{}, d.refuse(outcome)
 	case outcome.Verdict == policy.Allow:
 	case d.Policy.Network.Deny.DenyingAny(pattern) != nil:
 		return admitted{}, d.refuse(outcome)

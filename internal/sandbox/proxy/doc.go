@@ -4,6 +4,9 @@
 // up once, judges each address, and dials an address that it has judged. A
 // [Server] offers a Dialer to clients as an HTTP and SOCKS5 proxy on one port.
 //
+// Only an [Inspector] reaches the policy's endpoints. It ends a client's TLS, and
+// judges each request.
+//
 // Nothing here reads what a tunnel carries. An allowed server that also answers
 // for other names, as a CDN does, can be asked for those. Where the caller has a
 // proxy of its own, that one is given the name, and looks it up again.

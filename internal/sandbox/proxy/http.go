@@ -76,6 +76,8 @@ func (w *web) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 	switch {
 	case request.Method == http.MethodConnect:
 		w.connect(c, out, request)
+	case request.URL.Scheme == "http" && w.dialer.Inspector.coversURL(request.URL):
+		w.dialer.Inspector.forward(out, request, "http", request.URL.Host)
 	case request.URL.Scheme == "http":
 		(&plainRequest{web: w, client: c, out: out}).forward(request)
 	default:

@@ -67,6 +67,9 @@ func dialFunc(dial func(ctx context.Context, address string) (net.Conn, error)) 
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if t.dialer.Inspector.coversURL(request.URL) {
+		return t.dialer.Inspector.RoundTrip(request)
+	}
 	response, err := t.send(request.WithContext(context.WithValue(request.Context(), requestKey{}, request.Context())))
 	if err != nil && request.Body != nil {
 		_ = request.Body.Close()

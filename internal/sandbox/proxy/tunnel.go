@@ -25,6 +25,10 @@ type tunnelEnd struct {
 // join relays both ways until both are done, and closes both connections.
 // It calls delivered when all that the inside had to send is with the kernel.
 func (s *Server) join(inside, outside net.Conn, delivered func()) {
+	if endpoint, ok := outside.(*handover); ok {
+		endpoint.serve(s.ctx, inside)
+		return
+	}
 	t := &tunnel{tunnelEnd{Conn: inside, stopped: make(chan struct{})}, tunnelEnd{Conn: outside, stopped: make(chan struct{})}, s.budget}
 	ends := []net.Conn{inside, outside}
 	for _, end := range ends {

@@ -32,6 +32,8 @@ const (
 	Serve
 	// Proxy is a connection to Host through the proxy.
 	Proxy
+	// Request is one that an endpoint refused for a Reason. Host has its method and path too, if it got that far.
+	Request
 	// Call is a Syscall that the policy refuses.
 	Call
 	// Nest is a refused Syscall with which a program makes a sandbox of its own.
@@ -62,4 +64,5 @@ type Attempt struct {
 	// Refused is true if the outcome is already known to be a refusal, and Remedy is then the line that would allow it, if known.
 	Refused bool
 	Remedy  remedy.Line
+	Reason  string
 }

@@ -53,6 +53,8 @@ func ScopeOnHost(r *policy.Resolved) Scope {
 	switch withheld := r.Withheld(); {
 	case withheld == policy.CanRead, len(r.AskRoots) > 0, slices.ContainsFunc(r.Grants, coversHost), slices.ContainsFunc(r.Rules, hidesInProc):
 		return Opens
+	case len(r.Policy.CredentialVariables()) > 0:
+		return Opens // or /proc would show a secret that is among the runner's arguments
 	case withheld == policy.CanWrite, slices.ContainsFunc(r.Rules, guardsSettings):
 		return Writes
 	}

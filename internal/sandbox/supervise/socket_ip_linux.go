@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -118,8 +119,9 @@ func (w *worker) listenOnLoopback(s socket, backlog int) error {
 		}
 	}
 	own := ownSocket{isDualStack: s.family == unix.AF_INET6 && bound.Addr() == netip.IPv6Unspecified() && s.option(unix.SOL_IPV6, unix.IPV6_V6ONLY) == 0}
-	// The proxy connects to a port that the policy allows, and does not sign.
-	if !slices.ContainsFunc(w.Policy.Network.ListenPorts, func(p policy.Port) bool { return p.Number == port }) && !w.reachesHostPort(port) {
+	// The proxy connects to a port that the policy allows, and does not sign. It must not take an endpoint's credential to the command.
+	isEndpoint := slices.ContainsFunc(w.Policy.Network.Endpoints.List, func(e *hostmatch.Rule) bool { return e.Port == port && e.IsLoopback() })
+	if !slices.ContainsFunc(w.Policy.Network.ListenPorts, func(p policy.Port) bool { return p.Number == port }) && (isEndpoint || !w.reachesHostPort(port)) {
 		if w.sign(s) != nil {
 			return unix.EACCES // a kernel without TCP_MD5SIG
 		}
