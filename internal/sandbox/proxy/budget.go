@@ -15,3 +15,15 @@ func newBudget(limit int) budget {
 	clients := max((limit*3/4-runner-2*pipes)*2/5, 1)
 	return budget{clients: make(chan struct{}, clients), pipes: make(chan struct{}, pipes)}
 }
+
+// takePipe reports whether one more stream may be spliced. If so, returnPipe has to follow.
+func (b budget) takePipe() bool {
+	select {
+	case b.pipes <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (b budget) returnPipe() { <-b.pipes }

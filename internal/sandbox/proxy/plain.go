@@ -29,6 +29,8 @@ type plainRequest struct {
 	conn net.Conn
 	// answered is set once the origin's response has begun.
 	answered bool
+	// download is set if the rest of the response's body goes around the reverse proxy.
+	download *download
 }
 
 func (p *plainRequest) forward(request *http.Request) {
@@ -45,6 +47,9 @@ func (p *plainRequest) forward(request *http.Request) {
 	// A response that breaks off ends in a panic, on which net/http closes the connection.
 	finished := false
 	defer func() {
+		if p.download != nil {
+			p.download.close(finished)
+		}
 		if origin := p.client.origin.Swap(nil); origin != nil {
 			origin.onAbort.Store(nil)
 		}
@@ -53,6 +58,9 @@ func (p *plainRequest) forward(request *http.Request) {
 		}
 	}()
 	reverse.ServeHTTP(p.out, request.WithContext(httptrace.WithClientTrace(request.Context(), p.trace(request))))
+	if p.download != nil && p.download.copyTo(request.Context(), p.out) != nil {
+		panic(http.ErrAbortHandler)
+	}
 	finished = true
 }
 
@@ -107,6 +115,7 @@ func (p *plainRequest) onResponse(response *http.Response) error {
 	p.answered = true
 	asked := response.Request.Header.Get("Upgrade")
 	if _, switched := response.Body.(io.Writer); !switched || !strings.EqualFold(asked, response.Header.Get("Upgrade")) {
+		p.download = p.takeDownload(response)
 		return nil
 	}
 	if err := p.client.hijack(p.out); err != nil {

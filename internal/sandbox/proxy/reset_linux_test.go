@@ -194,11 +194,23 @@ func TestClosingResetsWhatItCutsShortAndDrainingWaits(t *testing.T) {
 		t.Run(fmt.Sprint("drains=", drains), func(t *testing.T) {
 			t.Parallel()
 			w, s := newWorld(t, listed()), NewServer()
-			origin, next := accepted(t)
-			w.origin = origin
-			inside, outside := send(w.proxy(s), connect("example.org:443")), next()
+			// The text is more than the buffers beyond the proxy hold, and less than the one before it.
+			const smallBuffer = 16 << 10
+			text := strings.Repeat("x", 300<<10)
+			origin := listen(t)
+			control(origin, func(fd uintptr) {
+				check(syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF, smallBuffer))
+			})
+			w.Dial = func(context.Context, netip.AddrPort) (net.Conn, error) {
+				conn := send(origin.Addr().String(), "")
+				return conn, conn.SetWriteBuffer(smallBuffer)
+			}
+			inside := send(w.proxy(s), connect("example.org:443"))
 			skipHead(inside)
-			text := fill(inside)
+			outside := must(origin.Accept())
+			defer outside.Close()
+			check(inside.SetWriteBuffer(len(text)))
+			must(io.WriteString(inside, text))
 			check(inside.Close())
 			if !drains {
 				s.Close()

@@ -36,7 +36,7 @@ type Server struct {
 	startClose, abandon context.CancelFunc
 	// delivering counts the clients for which the sandbox's bytes may still be on their way out.
 	accepting, delivering sync.WaitGroup
-	// sending maps each tunnel that may have more to send out to its outside connection.
+	// sending has a key for each tunnel that may have more to send out.
 	sending sync.Map
 	// largeHeads has an element for each request with a large head.
 	largeHeads chan struct{}
@@ -105,7 +105,7 @@ func (s *Server) shutDown(patience time.Duration) (undelivered int) {
 		_ = listener.SetDeadline(time.Now())
 	}
 	defer s.accepting.Wait()
-	defer s.abandon()
+	defer s.cutShort()
 	delivered := make(chan struct{})
 	go func() {
 		s.accepting.Wait()
@@ -126,10 +126,19 @@ func (s *Server) shutDown(patience time.Duration) (undelivered int) {
 	}
 }
 
-// backlogs counts the tunnels that are waiting for their outside peer to receive.
+// cutShort ends every connection. Those that could still send out end before it returns, and the rest in the background.
+func (s *Server) cutShort() {
+	s.abandon()
+	for t := range s.sending.Range {
+		t.(*tunnel).close()
+	}
+}
+
+// backlogs counts the tunnels whose outside peer has yet to receive some of what the sandbox sent.
 func (s *Server) backlogs() (count int) {
-	for _, outside := range s.sending.Range {
-		if hasBacklog(outside.(net.Conn)) {
+	for key := range s.sending.Range {
+		// On a busy machine it is the relay that lags, and the data waits before it.
+		if t := key.(*tunnel); hasBacklog(t.outside.Conn) || hasUnread(t.inside.Conn) && !isDisconnected(t.outside.Conn) {
 			count++
 		}
 	}

@@ -63,6 +63,12 @@ func hasBacklog(conn net.Conn) bool {
 	return ok && unacknowledged(tcp) > 0 && !isDisconnected(tcp)
 }
 
+// hasUnread reports whether a socket has received data that is yet to be read.
+func hasUnread(conn net.Conn) bool {
+	tcp, ok := unwrap[*net.TCPConn](conn)
+	return ok && unread(tcp) > 0
+}
+
 // awaitReceipt comes before a reset, which discards the backlog. No event tells when that is empty.
 func awaitReceipt(ctx context.Context, conn net.Conn) {
 	const longestPause = 250 * time.Millisecond
@@ -86,6 +92,8 @@ type strictConn struct {
 	aborted atomic.Bool
 	// onAbort, if set, is called when a read finds that the connection was aborted.
 	onAbort atomic.Pointer[func()]
+	// detached is set once the socket has been taken back from net/http, which can then neither read nor close it.
+	detached atomic.Bool
 }
 
 func (c *strictConn) NetConn() net.Conn { return c.Conn }
@@ -101,6 +109,9 @@ func (c *strictConn) Write(p []byte) (int, error) {
 }
 
 func (c *strictConn) Read(p []byte) (int, error) {
+	if c.detached.Load() {
+		return 0, io.ErrUnexpectedEOF
+	}
 	n, err := c.Conn.Read(p)
 	if errors.Is(err, io.EOF) && isDisconnected(c.Conn) {
 		c.writing.Lock() // A write cannot block on such a socket.
@@ -116,6 +127,13 @@ func (c *strictConn) Read(p []byte) (int, error) {
 		}
 	}
 	return n, err
+}
+
+func (c *strictConn) Close() error {
+	if c.detached.Load() {
+		return nil
+	}
+	return c.Conn.Close()
 }
 
 func (c *strictConn) CloseWrite() error { return closeWrite(c.Conn) }

@@ -17,3 +17,9 @@ func unacknowledged(conn *net.TCPConn) (count int) {
 	control(conn, func(fd uintptr) { count, _ = unix.IoctlGetInt(int(fd), unix.SIOCOUTQ) })
 	return count
 }
+
+// unread returns how many bytes a socket has received that are yet to be read.
+func unread(conn *net.TCPConn) (count int) {
+	control(conn, func(fd uintptr) { count, _ = unix.IoctlGetInt(int(fd), unix.SIOCINQ) })
+	return count
+}

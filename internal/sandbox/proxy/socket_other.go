@@ -7,3 +7,5 @@ import "net"
 func unpace(*net.TCPListener) {}
 
 func unacknowledged(*net.TCPConn) int { return 0 }
+
+func unread(*net.TCPConn) int { return 0 }

@@ -36,7 +36,7 @@ func (s *Server) join(inside, outside net.Conn, delivered func()) {
 	}
 	defer t.close()
 	defer context.AfterFunc(s.ctx, t.close)()
-	s.sending.Store(t, outside)
+	s.sending.Store(t, nil)
 	defer s.sending.Delete(t)
 
 	var inward sync.WaitGroup
@@ -110,11 +110,10 @@ func (b budget) copyStream(to, from net.Conn) error {
 	if err != nil || copied < bulk {
 		return err
 	}
-	select {
-	case b.pipes <- struct{}{}:
-		defer func() { <-b.pipes }()
+	if b.takePipe() {
+		defer b.returnPipe()
 		_, err = io.Copy(bare(to), bare(from))
-	default:
+	} else {
 		_, err = io.Copy(struct{ io.Writer }{to}, struct{ io.Reader }{from})
 	}
 	return err
