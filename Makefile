@@ -4,6 +4,7 @@ TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev py
 TEST_PACKAGES += gdb openssh-client git-lfs python3-venv ruby ruby-bundler systemd tmux less procps util-linux 'npm?' 'cargo?' 'elixir?'
 TEST_PACKAGES += maven default-jdk-headless libmaven-resources-plugin-java chromium
 TEST_PACKAGES += man-db fontconfig media-types netbase tzdata openssl default-jre-headless libnss-systemd iproute2
+TEST_PACKAGES += openssh-server postgresql musl-tools
 SUITE_PACKAGES = $(TEST_PACKAGES) bzip2 chromium default-jdk-headless file g++ gpg lsb-release make maven patch perl pkgconf unzip wget xz-utils
 SUITE_PACKAGES += python3 libpython$(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_python_version())')-testsuite
 VM_PACKAGES   = qemu-system-x86 qemu-system-arm mmdebstrap debian-archive-keyring e2fsprogs kmod git

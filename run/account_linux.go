@@ -2,17 +2,13 @@ package run
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -36,21 +32,20 @@ const (
 	passwdFields  = 7
 )
 
-// accountFiles writes the files that are to stand in for the host's, and returns them by the path that each replaces.
+// accountFiles returns the files that are to stand in for the host's, by the path that each replaces.
 // There are none if /etc/passwd has the caller, or if the host has no name for the caller either.
-func accountFiles(s *session) (map[string]string, error) {
-	r := s.Policy
-	users, shown := readAccounts(r, passwdFile)
+func accountFiles(r *policy.Resolved) map[string]string {
+	users, shown := readSystemFile(r, passwdFile)
 	if !r.Baseline || !shown || listsID(users, r.Host.UID) {
-		return nil, nil
+		return nil
 	}
 	user := lookUpAccounts(r, "passwd", passwdFields, []int{r.Host.UID})
 	if len(user) != 1 {
-		return nil, nil
+		return nil
 	}
 	texts := map[string]string{passwdFile: withAccounts(users, user)}
 
-	if groups, shown := readAccounts(r, groupFile); shown {
+	if groups, shown := readSystemFile(r, groupFile); shown {
 		ids, _ := os.Getgroups() // Without them the primary group still has a name.
 		ids = append(ids, r.Host.GID)
 		slices.Sort(ids)
@@ -61,30 +56,7 @@ func accountFiles(s *session) (map[string]string, error) {
 		}
 		texts[groupFile] = withAccounts(groups, own)
 	}
-
-	dir, err := s.privateDir()
-	if err != nil {
-		return nil, err
-	}
-	standIns := map[string]string{}
-	for path, text := range texts {
-		name := filepath.Join(dir, filepath.Base(path))
-		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
-			return nil, fmt.Errorf("cannot write the sandbox's %s: %w", path, err)
-		}
-		standIns[r.Follow(path).Path] = name
-	}
-	return standIns, nil
-}
-
-// readAccounts returns an account file, if the sandbox has the host's own and cannot change it.
-func readAccounts(r *policy.Resolved, path string) (text string, shown bool) {
-	view := r.Follow(path)
-	if view.Access != policy.CanRead || view.Source != view.Path {
-		return "", false
-	}
-	content, err := os.ReadFile(view.Source)
-	return string(content), err == nil
+	return texts
 }
 
 func listsID(accounts string, id int) bool {
@@ -129,14 +101,4 @@ func withAccounts(text string, entries [][]string) string {
 		text += strings.Join(entry, ":") + "\n"
 	}
 	return text
-}
-
-// mountAccountFiles has the plan show the stand-ins in place of the host's files.
-func mountAccountFiles(s *session, plan *enforce.Plan) error {
-	standIns, err := accountFiles(s)
-	for _, path := range slices.Sorted(maps.Keys(standIns)) {
-		plan.Steps = slices.DeleteFunc(plan.Steps, func(step enforce.Step) bool { return step.Path == path })
-		plan.Steps = append(plan.Steps, enforce.Step{Op: enforce.Bind, Path: path, Source: standIns[path], Builtin: true})
-	}
-	return err
 }

@@ -51,10 +51,8 @@ func (b *landlockBackend) prepare(s *session) (problems diag.List) {
 	s.spec.Sockets = grantedSockets(s.Policy)
 
 	b.supervisor.onHost = supervise.ScopeOnHost(s.Policy)
-	var err error
-	if b.standIns, err = accountFiles(s); err != nil {
-		problems.Add(diag.Errorf(diag.Range{}, "%v", err))
-	} else if len(b.standIns) > 0 {
+	planGateway(s)
+	if b.standIns = standInFiles(s); len(b.standIns) > 0 {
 		b.supervisor.onHost = supervise.Opens
 	}
 	s.supervisor, s.judgesWrites = &b.supervisor, b.supervisor.onHost >= supervise.Writes

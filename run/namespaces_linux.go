@@ -73,7 +73,8 @@ func grantedSockets(r *policy.Resolved) (sockets []string) {
 func (n *namespaced) finishPlan(s *session) (stage string, err error) {
 	landlock := inner.KernelLandlock()
 	nameTerminal(n.plan, s.job.relay)
-	if err := mountAccountFiles(s, n.plan); err != nil {
+	standIns, err := showStandIns(s, n.plan)
+	if err != nil {
 		return "", err
 	}
 	s.lateAttachments = append(s.lateAttachments, newMountCheck(n.plan))
@@ -90,6 +91,7 @@ func (n *namespaced) finishPlan(s *session) (stage string, err error) {
 	for _, file := range n.copies {
 		s.files.handedOver = append(s.files.handedOver, file.source)
 	}
+	n.copies = append(n.copies, standIns...)
 	return stage, nil
 }
 
@@ -158,6 +160,9 @@ func sealedCopy(file io.Reader) (*os.File, error) {
 	sealed := os.NewFile(uintptr(fd), "cordonc")
 	if _, err = io.Copy(sealed, file); err == nil {
 		_, err = unix.FcntlInt(sealed.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SEAL|unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_WRITE)
+	}
+	if err == nil {
+		_, err = sealed.Seek(0, io.SeekStart)
 	}
 	if err != nil {
 		_ = sealed.Close()

@@ -80,6 +80,7 @@ func (n *network) attach(s *session) error {
 		}
 		n.proxyPort = listener.Addr().(*net.TCPAddr).AddrPort().Port()
 		n.server.Proxy(listener, dialer)
+		n.connectGateway(s.Policy, dialer, false)
 	}
 	if proxied {
 		s.spec.Env = withProxy(s.spec.Env, s.Policy, n.proxyPort)

@@ -6,9 +6,11 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"sync"
 
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
@@ -23,6 +25,37 @@ type namespace struct {
 	opening sync.WaitGroup
 	// failure is why the command was not let start.
 	failure error
+	// gateway is nil unless clients need no proxy settings. The landlock backend has one too, but no resolverSocket.
+	gateway        *proxy.Gateway
+	resolverSocket net.PacketConn
+}
+
+// planGateway gives the run a gateway if it will have a proxy and can have a supervisor, and reports whether it did.
+func planGateway(s *session) bool {
+	rules := &s.Policy.Network
+	if rules.Shared() || !rules.Proxied() && s.Observe == nil && !s.Policy.Policy.AsksForHosts() || s.noSupervisor() != nil {
+		return false
+	}
+	s.network.namespace.gateway = new(proxy.Gateway)
+	return true
+}
+
+// connectGateway completes the gateway, if there is one.
+func (n *network) connectGateway(r *policy.Resolved, dialer *proxy.Dialer, ownNetwork bool) {
+	g := n.namespace.gateway
+	if g == nil {
+		return
+	}
+	g.Server, g.Dialer, g.DirectPorts = n.server, dialer, append(forwardedPorts(&r.Network), n.proxyPort)
+	g.Hostname, _ = os.Hostname()
+	if ownNetwork {
+		g.Enter = n.namespace.Enter
+		n.namespace.serveNames()
+	} else {
+		// No dialer stands behind a forwarded port here, and an endpoint needs one.
+		g.DirectPorts = slices.DeleteFunc(g.DirectPorts, func(port uint16) bool { return r.Network.Endpoints.Allowing(hostmatch.Localhost(port)) != nil })
+	}
+	g.Open()
 }
 
 // bridge joins the sandbox's loopback to the outside. The host's side is taken
@@ -97,6 +130,7 @@ func (n *network) listenInside(r *policy.Resolved, dialer *proxy.Dialer) error {
 		dialer = n.namespace.ownServersFirst(*dialer)
 	}
 	n.server.Proxy(listener, dialer)
+	n.connectGateway(r, dialer, true)
 	return nil
 }
 
@@ -137,7 +171,12 @@ func (ns *namespace) ownServersFirst(dialer proxy.Dialer) *proxy.Dialer {
 	return &dialer
 }
 
-func (ns *namespace) close() { _ = ns.Stage.Close() }
+func (ns *namespace) close() {
+	_ = ns.Stage.Close()
+	if ns.resolverSocket != nil {
+		_ = ns.resolverSocket.Close()
+	}
+}
 
 // settle waits for the listeners to be opened or given up, and has a failure reported as the run's.
 func (ns *namespace) settle(s *session) {

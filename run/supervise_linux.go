@@ -29,7 +29,7 @@ func chooseSupervision(s *session, sockets supervise.Sockets) (judged enforce.By
 	judged.Writes = asksAboutFiles ||
 		!s.gaps.leavesOpen(enforce.DeniedPathCreation) && (withheld != policy.NoAccess || enforce.PipeSearchIsLong(s.Policy))
 	judged.Reads = asksAboutFiles || withheld == policy.CanRead && !s.gaps.leavesOpen(enforce.LateMatch)
-	if judged.Writes || sockets.Any() || s.Observe != nil || s.Policy.Policy.Ask.Block.On {
+	if planGateway(s) || judged.Writes || sockets.Any() || s.Observe != nil || s.Policy.Policy.Ask.Block.On {
 		if s.noSupervisor() == nil {
 			s.supervisor, s.judgesWrites = &supervisor{judged: judged, sockets: sockets}, judged.Writes
 		} else {
@@ -95,7 +95,7 @@ func (v *supervisor) attach(s *session) error {
 		}
 	}
 	config := supervise.Config{
-		Policy: s.Policy, Sockets: v.sockets, Answers: &v.answers, Failed: v.abortFunc(s),
+		Policy: s.Policy, Sockets: v.sockets, Gateway: s.network.namespace.gateway, Answers: &v.answers, Failed: v.abortFunc(s),
 		Warn: func(d diag.Diagnostic) { v.refusals.tell(d.Message, d) },
 	}
 	v.refusals.warn, v.refusals.postpone, v.refusals.what = s.warn, s.job.relay != nil, "changes by git"
@@ -122,10 +122,10 @@ func (v *supervisor) attach(s *session) error {
 				return
 			}
 			for _, line := range lists.Either(len(outcome.Remedy) > 0, outcome.Remedy, remedy.Lines{{}}) {
-				config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.To.String(), Refused: outcome.Verdict != policy.Allow, Remedy: line})
+				config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.Subject(), Refused: outcome.Verdict != policy.Allow, Remedy: line})
 			}
 		}
-	} else if config.Judges == supervise.Nothing && !v.sockets.Any() {
+	} else if config.Judges == supervise.Nothing && !v.sockets.Any() && config.Gateway == nil {
 		return nil
 	}
 	if v.config = config; v.onHost != supervise.Nothing {

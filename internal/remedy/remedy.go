@@ -83,7 +83,12 @@ func Connection(to policy.Connect) Line {
 	if isLocalhost(to) {
 		return Line{Attribute: "loopback_ports", Entry: strconv.Itoa(int(to.Port)), Flags: flag("allow-host", policy.Connect{Host: "localhost", Port: to.Port}.String())}
 	}
-	return Line{Attribute: "allow_hosts", Entry: strconv.Quote(to.String()), Flags: flag("allow-host", to.String())}
+	return Host(to.String())
+}
+
+// Host returns the line that adds an entry to allow_hosts.
+func Host(entry string) Line {
+	return Line{Attribute: "allow_hosts", Entry: strconv.Quote(entry), Flags: flag("allow-host", entry)}
 }
 
 // Address returns the line that lets an allowed name have an address that is not public.

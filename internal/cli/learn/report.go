@@ -112,7 +112,10 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 	case supervise.Proxy:
 		refusal := Refusal{Access: policy.Connecting, Subject: a.Host, line: a.Remedy}
 		if a.Refused && a.Remedy.Attribute == "" {
-			to, _ := policy.ParseConnect(a.Host)
+			to, err := policy.ParseConnect(a.Host)
+			if err != nil { // a name that is denied on every port
+				to = policy.Connect{Host: a.Host, Port: 1}
+			}
 			refusal.Reason = "it resolves to an address that is denied, or link-local"
 			if decision := r.policy.Decide(to); decision.Verdict != policy.Allow {
 				refusal.Reason = decision.Reason
@@ -137,17 +140,12 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 	return r.judgeFile(a)
 }
 
-// judgeDirect judges a connection that does not ask the proxy, as few clients do for localhost.
+// judgeDirect judges a connection to the loopback that does not ask the proxy, as few clients do there.
 func (r *Report) judgeDirect(address netip.AddrPort) (Refusal, bool) {
 	const dns = 53
 	to := policy.Connect{Host: address.Addr().String(), Port: address.Port()}
-	if pattern, _ := to.Pattern(); r.policy.Network.Shared() || to.Port == dns {
+	if pattern, _ := to.Pattern(); r.policy.Network.Shared() || to.Port == dns || !pattern.IsLocalhost() {
 		return Refusal{}, false
-	} else if !pattern.IsLocalhost() && !address.Addr().IsUnspecified() {
-		return Refusal{
-			Access: policy.Connecting, Subject: to.String(), Reason: "it did not use the proxy",
-			Hint: "have it use $https_proxy and list the host, or add " + remedy.Lines{remedy.OpenNetwork}.OrFlags(r.policy.Form),
-		}, !address.Addr().IsLoopback()
 	}
 	to.Host, r.dialled[to.Port] = "localhost", true
 	refusal := Refusal{Access: policy.Connecting, Subject: to.String(), line: remedy.Connection(to), hostPort: to.Port}

@@ -4,25 +4,26 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// A request on [NetworkFD] is one byte: an address family, or ready. The answer
-// to a family is one byte too: an errno, or zero with a socket attached.
+// A request on [NetworkFD] is two bytes: an address family and a type of socket, or ready. The answer
+// to a family is one byte: an errno, or zero with a socket attached.
 const ready = unix.AF_UNSPEC
 
 // serveSockets serves requests, and reports whether it stopped because the runner is ready.
 func serveSockets() bool {
-	for request := make([]byte, 1); ; {
+	for request := make([]byte, 2); ; {
 		if n, err := unix.Read(NetworkFD, request); errors.Is(err, unix.EINTR) {
 			continue
-		} else if n != 1 || request[0] == ready {
-			return n == 1
+		} else if n != 2 || request[0] == ready {
+			return n == 2
 		}
-		socket, err := unix.Socket(int(request[0]), unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+		socket, err := unix.Socket(int(request[0]), int(request[1])|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 		if err == nil {
 			err = unix.Sendmsg(NetworkFD, []byte{0}, unix.UnixRights(socket), nil, unix.MSG_NOSIGNAL)
 			_ = unix.Close(socket)
@@ -45,18 +46,14 @@ type Network struct {
 func (n *Network) Ready() error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	_, err := n.Stage.Write([]byte{ready})
+	_, err := n.Stage.Write([]byte{ready, 0})
 	return err
 }
 
 // Enter replaces a new socket with one of the sandbox's. It is a Control function
 // for net.Dialer and net.ListenConfig. The error is io.EOF if the stage has gone.
 func (n *Network) Enter(network, _ string, conn syscall.RawConn) error {
-	family := byte(unix.AF_INET)
-	if network == "tcp6" {
-		family = unix.AF_INET6
-	}
-	socket, err := n.requestSocket(family)
+	socket, err := n.Socket(network)
 	if err != nil {
 		return err
 	}
@@ -65,10 +62,18 @@ func (n *Network) Enter(network, _ string, conn syscall.RawConn) error {
 	return errors.Join(controlErr, err)
 }
 
-func (n *Network) requestSocket(family byte) (int, error) {
+// Socket returns a new socket of the sandbox's, for "tcp4", "tcp6", "udp4" or "udp6".
+func (n *Network) Socket(network string) (int, error) {
+	family, kind := byte(unix.AF_INET), byte(unix.SOCK_STREAM)
+	if strings.HasSuffix(network, "6") {
+		family = unix.AF_INET6
+	}
+	if strings.HasPrefix(network, "udp") {
+		kind = unix.SOCK_DGRAM
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if _, err := n.Stage.Write([]byte{family}); err != nil {
+	if _, err := n.Stage.Write([]byte{family, kind}); err != nil {
 		return 0, io.EOF
 	}
 	stage, err := n.Stage.SyscallConn()

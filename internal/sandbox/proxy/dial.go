@@ -73,11 +73,15 @@ type Outcome struct {
 	policy.Decision
 	// Remedy is the lines of policy that would allow a refused attempt. It is empty if none would.
 	Remedy remedy.Lines
+	// IsLookup is true if the attempt ended with a query for the name. To then has no port.
+	IsLookup bool
 }
 
-// Subject is HOST:PORT, with the method and the path if a request was judged.
+// Subject is HOST:PORT, with the method and the path if a request was judged. For a lookup it is the name.
 func (o Outcome) Subject() string {
-	if o.Request.Method == "" {
+	if o.IsLookup {
+		return o.To.Host
+	} else if o.Request.Method == "" {
 		return o.To.String()
 	}
 	return fmt.Sprintf("%.40s %s%.500s", o.Request.Method, o.To, o.Request.Path)
@@ -90,7 +94,7 @@ func (r *Refusal) Error() string {
 	if r.Request.Method != "" {
 		return escape.Printable(fmt.Sprintf("refused the request %s: %s", r.Subject(), r.Reason))
 	}
-	return escape.Printable(fmt.Sprintf("refused a connection to %s: %s", r.To, r.Reason))
+	return escape.Printable(fmt.Sprintf("refused a connection to %s: %s", r.Subject(), r.Reason))
 }
 
 // DialContext is like [net.Dialer.DialContext], for TCP. The error is a [*Refusal] if the policy is the cause.

@@ -36,6 +36,8 @@ type Server struct {
 	startClose, abandon context.CancelFunc
 	// delivering counts the clients for which the sandbox's bytes may still be on their way out.
 	accepting, delivering sync.WaitGroup
+	// starting is held to start closing, and to count a client that no listener has accepted.
+	starting sync.Mutex
 	// sending has a key for each tunnel that may have more to send out.
 	sending sync.Map
 	// largeHeads has an element for each request with a large head.
@@ -100,7 +102,9 @@ func (s *Server) Close() { s.shutDown(0) }
 func (s *Server) Drain() int { return s.shutDown(drainTimeout) }
 
 func (s *Server) shutDown(patience time.Duration) (undelivered int) {
+	s.starting.Lock()
 	s.startClose()
+	s.starting.Unlock()
 	for _, listener := range s.listeners {
 		_ = listener.SetDeadline(time.Now())
 	}

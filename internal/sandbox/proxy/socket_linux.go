@@ -8,8 +8,10 @@ import (
 
 // unpace keeps the kernel from pacing what is sent to a listener's clients. They are on a loopback,
 // where a system default such as BBR only spends time on timers. Reno is always available.
-func unpace(listener *net.TCPListener) {
-	control(listener, func(fd uintptr) { _ = unix.SetsockoptString(int(fd), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") })
+func unpace(listener *net.TCPListener) { control(listener, unpaceSocket) }
+
+func unpaceSocket(fd uintptr) {
+	_ = unix.SetsockoptString(int(fd), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
 }
 
 // unacknowledged returns how many bytes written to a socket its peer has yet to receive.

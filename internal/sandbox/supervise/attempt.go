@@ -30,7 +30,7 @@ const (
 	Connect
 	// Serve binds a TCP socket to Address, whose port the command chose.
 	Serve
-	// Proxy is a connection to Host through the proxy.
+	// Proxy is a connection to Host through the proxy or the gateway.
 	Proxy
 	// Request is one that an endpoint refused for a Reason. Host has its method and path too, if it got that far.
 	Request
@@ -56,7 +56,7 @@ type Attempt struct {
 	Found, DirFound bool
 
 	Address netip.AddrPort
-	// Host is HOST:PORT.
+	// Host is HOST:PORT, or only a name if the attempt ended with its lookup.
 	Host    string
 	Syscall string
 	// By is the entry that refuses Syscall, if any does.

@@ -44,6 +44,11 @@ const (
 	opSendmmsg
 	opSocket
 	opSocketpair
+	// These matter only on one of the [dnsSockets].
+	opSetsockopt
+	opGetsockname
+	opRecvfrom
+	opRecvmsg
 )
 
 // form is one system call of a family.
@@ -131,6 +136,10 @@ var forms = [...]form{
 	{"sendmmsg", opSendmmsg, "d--f", 0},
 	{"socket", opSocket, "", 0},
 	{"socketpair", opSocketpair, "", 0},
+	{"setsockopt", opSetsockopt, "d", 0},
+	{"getsockname", opGetsockname, "d", 0},
+	{"recvfrom", opRecvfrom, "d", 0},
+	{"recvmsg", opRecvmsg, "d", 0},
 }
 
 // operand is a path as a call gives it.

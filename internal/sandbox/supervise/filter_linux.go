@@ -59,9 +59,10 @@ func (s *Supervisor) judges(op operation) bool {
 	if s.judgesForSockets(op) {
 		return true
 	}
-	switch op {
-	case opStat, opConnect, opListen, opSendto, opSendmsg, opSendmmsg, opSocket, opSocketpair:
+	if op >= opStat {
 		return false
+	}
+	switch op {
 	case opChroot:
 		return s.Judges > Nothing || s.Sockets.Any()
 	case opAccess:

@@ -19,7 +19,7 @@ type Host struct {
 	Scratch string
 	// SharedMemory is the directory in it that stands in for /dev/shm, if there is one.
 	SharedMemory string
-	// StandIns has, for a read-only file, another that is opened in its place. It needs the scope [Opens].
+	// StandIns has, for a read-only file, the text that is read in its place. It needs the scope [Opens].
 	StandIns map[string]string
 	// Streams are the command's standard streams and terminal, which it may open again. They must be open during [Start].
 	Streams []*os.File
@@ -202,4 +202,24 @@ func (w *worker) mayChangeAttributesOnHost(p *place) (judged bool, err error) {
 		return true, unix.EPERM
 	}
 	return false, nil
+}
+
+func (s *Supervisor) hasStandIn(path string) bool {
+	if s.Host == nil {
+		return false
+	}
+	_, found := s.Host.StandIns[path]
+	return found
+}
+
+// openStandIn opens a file in memory that holds the text.
+func (w *worker) openStandIn(text string) (int, error) {
+	file, err := w.hold(unix.MemfdCreate("cordonc", unix.MFD_CLOEXEC))
+	if err != nil {
+		return -1, err
+	}
+	if _, err := unix.Write(file, []byte(text)); err != nil {
+		return -1, err
+	}
+	return w.reopen(file, unix.O_RDONLY)
 }

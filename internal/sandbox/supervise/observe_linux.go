@@ -178,6 +178,9 @@ func (w *worker) observeAddress(op Op) {
 	if !isIP || address.Port() == 0 {
 		return
 	}
+	if _, carried := w.gatewayDestination(); carried && op == Connect {
+		return // The gateway tells of it.
+	}
 	// Resolvers connect datagram sockets just to learn of routes.
 	if socket, err := w.socket(); err == nil && socket.kind == unix.SOCK_STREAM {
 		w.Observe(Attempt{Op: op, Process: w.caller.processID(), Address: netip.AddrPortFrom(address.Addr().Unmap(), address.Port())})

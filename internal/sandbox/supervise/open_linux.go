@@ -253,8 +253,8 @@ func (w *worker) openFile(p *place) (fd int, err error) {
 		}
 		return fd, err
 	case p.mount == nil:
-	case w.Host != nil && w.Host.StandIns[p.path] != "":
-		return w.hold(unix.Open(w.Host.StandIns[p.path], unix.O_RDONLY|unix.O_CLOEXEC, 0))
+	case w.hasStandIn(p.path):
+		return w.openStandIn(w.Host.StandIns[p.path])
 	case p.mount.system == unix.PROC_SUPER_MAGIC:
 		return w.openInProc(p)
 	case p.mount.system == unix.CGROUP2_SUPER_MAGIC && !w.call.onlyReads():

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"sync"
@@ -11,6 +12,9 @@ import (
 
 // errRetry is the result of a call that has to be served afresh, because a file changed under it.
 var errRetry = errors.New("a file has changed")
+
+// errServed is the result of a call that has succeeded before it was judged.
+var errServed = errors.New("the call is done")
 
 // worker is a thread that serves one call at a time.
 type worker struct {
@@ -145,6 +149,9 @@ func (w *worker) respond(n *notification) {
 		}
 		again = result == errRetry && w.listener.waiting(n.id) //nolint:errorlint // never wrapped
 	}
+	if result == errServed { //nolint:errorlint // never wrapped
+		result = nil
+	}
 	if result != nil || !w.call.takesTerminal {
 		w.listener.answer(n.id, w.value, result)
 		return
@@ -184,6 +191,13 @@ func (w *worker) accept(n *notification) error {
 	}
 	// Where these come only as a favour, a caller that cannot be read goes without it.
 	unreadFavour := err != nil && w.Host != nil && (f.op == opAccess || f.op == opOpen && w.Judges == Attributes)
+	unreadFavour = unreadFavour || err != nil && f.op == opConnect && !w.Sockets.Any()
+	if err == nil && w.imitatesUDP() && isDNSCall(f.op) {
+		if served, result := w.serveDNSSocket(); served {
+			w.release()
+			return cmp.Or(result, errServed)
+		}
+	}
 	if !w.judges(f.op) && !w.call.redirected || unreadFavour {
 		return errContinue
 	}

@@ -20,16 +20,19 @@ type socketState struct {
 	// judgesSends is true if the command has datagram sockets that Landlock does not hold. listenerKey is then the spec's.
 	judgesSends bool
 	listenerKey uint64
+	// notesServers is true if the gateway carries connections to the loopback, where the sandbox's own servers come first.
+	notesServers bool
 	// keepsSockets is true if the command's sockets can only be had from kept.
 	keepsSockets bool
 	kept         keptSockets
 	own          ownSockets
+	dns          dnsSockets
 	signingKey   string
 }
 
 // configureSockets settles what is judged, and returns the rules for the calls that are refused outright.
 func (s *Supervisor) configureSockets(spec *inner.Spec) (rules []sysrule.Rule) {
-	if !s.Sockets.Any() {
+	if s.notesServers = s.Gateway != nil && mayAllowLoopback(&s.Policy.Network); !s.Sockets.Any() {
 		return nil
 	}
 	s.hasOwnMounts, s.signingKey = spec.PID1, rand.Text()
@@ -46,7 +49,7 @@ func (s *Supervisor) configureSockets(spec *inner.Spec) (rules []sysrule.Rule) {
 	s.Sockets.Pathname = s.Sockets.Pathname || spec.RestrictSockets
 	s.Sockets.Abstract = s.Sockets.Abstract || s.landlock.RestrictsAbstractSockets() && !spec.OpenAbstractSockets
 	if s.Sockets.IP {
-		rules = append(rules, closedNetwork()...)
+		rules = append(rules, closedNetwork(s.imitatesUDP())...)
 	}
 	return rules
 }
@@ -63,19 +66,28 @@ func socketTypeIs(kind uint64) sysrule.ArgCondition {
 	return sysrule.ArgCondition{Index: 1, Mask: number(socketTypeMask), Equals: number(kind)}
 }
 
+func socketTypeIsNot(kind uint64) sysrule.ArgCondition {
+	return sysrule.ArgCondition{Index: 1, Mask: number(socketTypeMask), NotEquals: number(kind)}
+}
+
 func refuseCall(name string, errno sysrule.Value, args ...sysrule.ArgCondition) sysrule.Rule {
 	return sysrule.Rule{Name: name, Action: sysrule.Deny, Errno: errno, Args: args}
 }
 
 // closedNetwork leaves the command Unix sockets and plain TCP, which reaches nothing without connect or listen.
-func closedNetwork() []sysrule.Rule {
+// With imitatesUDP, a call for a UDP socket is left to the supervisor.
+func closedNetwork(imitatesUDP bool) []sysrule.Rule {
 	rules := []sysrule.Rule{
 		refuseCall("socket", "EAFNOSUPPORT", argIsNot(0, unix.AF_UNIX), argIsNot(0, unix.AF_INET), argIsNot(0, unix.AF_INET6)),
 		refuseCall("socketpair", "EAFNOSUPPORT", argIsNot(0, unix.AF_UNIX)),
 	}
 	for _, family := range []uint64{unix.AF_INET, unix.AF_INET6} {
+		otherKind := []sysrule.ArgCondition{argIs(0, family), socketTypeIsNot(unix.SOCK_STREAM)}
+		if imitatesUDP {
+			otherKind = append(otherKind, socketTypeIsNot(unix.SOCK_DGRAM))
+		}
 		rules = append(rules,
-			refuseCall("socket", "EACCES", argIs(0, family), sysrule.ArgCondition{Index: 1, Mask: number(socketTypeMask), NotEquals: number(unix.SOCK_STREAM)}),
+			refuseCall("socket", "EACCES", otherKind...),
 			refuseCall("socket", "EPROTONOSUPPORT", argIs(0, family), socketTypeIs(unix.SOCK_STREAM), argIsNot(2, 0), argIsNot(2, unix.IPPROTO_TCP)))
 	}
 	// TCP Fast Open connects in a send.
@@ -103,7 +115,9 @@ func (s *Supervisor) steadiesPaths() bool { return s.Host != nil && s.Sockets.Pa
 // judgesForSockets reports whether calls of a family are served for the sake of [Config.Sockets].
 func (s *Supervisor) judgesForSockets(op operation) bool {
 	switch op {
-	case opConnect, opBind:
+	case opConnect:
+		return s.Sockets.Any() || s.Gateway != nil
+	case opBind:
 		return s.Sockets.Any()
 	case opLink, opRename:
 		// Or a socket of the host could take the place of one that has just been bound.
@@ -111,7 +125,7 @@ func (s *Supervisor) judgesForSockets(op operation) bool {
 	case opSymlink:
 		return s.steadiesPaths()
 	case opListen:
-		return s.Sockets.IP || s.keepsSockets
+		return s.Sockets.IP || s.keepsSockets || s.notesServers
 	case opSendto, opSendmsg, opSendmmsg:
 		return s.judgesSends
 	case opSocket, opSocketpair:
@@ -124,6 +138,9 @@ func (s *Supervisor) judgesForSockets(op operation) bool {
 func (s *Supervisor) socketTraps(f *form) (rules []sysrule.Rule) {
 	trap := func(args ...sysrule.ArgCondition) {
 		rules = append(rules, sysrule.Rule{Name: f.name, Action: sysrule.Notify, Args: args})
+	}
+	if s.imitatesUDP() {
+		rules = dnsTraps(f)
 	}
 	switch {
 	case !s.judgesForSockets(f.op):

@@ -84,6 +84,11 @@ func (own ownSocket) serves(address netip.Addr, port uint16) bool {
 		(bound == address || bound.IsUnspecified() && (bound.Is4() == address.Is4() || own.isDualStack))
 }
 
+func (s socket) isDualStack() bool {
+	bound, _ := ipAddress(s.name())
+	return s.family == unix.AF_INET6 && bound.Addr() == netip.IPv6Unspecified() && s.option(unix.SOL_IPV6, unix.IPV6_V6ONLY) == 0
+}
+
 func (w *worker) listen() error {
 	s, err := w.socket()
 	if w.keepsSockets && errors.Is(err, errNotKept) {
@@ -93,6 +98,10 @@ func (w *worker) listen() error {
 	}
 	backlog := int(int32(w.call.numbers[0]))
 	switch {
+	case !w.Sockets.IP && s.isIP():
+		err = w.listenInOwnNetwork(s, backlog)
+	case !w.Sockets.IP && !w.keepsSockets:
+		return errContinue
 	case !w.Sockets.IP || s.family == unix.AF_UNIX:
 		err = unix.Listen(s.fd, backlog)
 	case s.isIP():
@@ -118,7 +127,7 @@ func (w *worker) listenOnLoopback(s socket, backlog int) error {
 			return err
 		}
 	}
-	own := ownSocket{isDualStack: s.family == unix.AF_INET6 && bound.Addr() == netip.IPv6Unspecified() && s.option(unix.SOL_IPV6, unix.IPV6_V6ONLY) == 0}
+	own := ownSocket{isDualStack: s.isDualStack()}
 	// The proxy connects to a port that the policy allows, and does not sign. It must not take an endpoint's credential to the command.
 	isEndpoint := slices.ContainsFunc(w.Policy.Network.Endpoints.List, func(e *hostmatch.Rule) bool { return e.Port == port && e.IsLoopback() })
 	if !slices.ContainsFunc(w.Policy.Network.ListenPorts, func(p policy.Port) bool { return p.Number == port }) && (isEndpoint || !w.reachesHostPort(port)) {

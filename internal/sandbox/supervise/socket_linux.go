@@ -41,9 +41,12 @@ func (s socket) withAddress(trap uintptr, address []byte) error {
 }
 
 // name returns the raw address that the socket is bound to.
-func (s socket) name() []byte {
+func (s socket) name() []byte { return s.address(unix.SYS_GETSOCKNAME) }
+
+// address makes getsockname or getpeername.
+func (s socket) address(trap uintptr) []byte {
 	address, length := make([]byte, unix.SizeofSockaddrAny), uint32(unix.SizeofSockaddrAny)
-	_, _, errno := unix.Syscall(unix.SYS_GETSOCKNAME, uintptr(s.fd), uintptr(unsafe.Pointer(&address[0])), uintptr(unsafe.Pointer(&length)))
+	_, _, errno := unix.Syscall(trap, uintptr(s.fd), uintptr(unsafe.Pointer(&address[0])), uintptr(unsafe.Pointer(&length)))
 	if errno != 0 {
 		return nil
 	}
@@ -148,12 +151,28 @@ func isAbandoned(address []byte) bool {
 }
 
 func (w *worker) connect() error {
+	// Where only the gateway needs this call, the sandbox's own network holds whatever its arguments become.
+	to, carried := w.gatewayDestination()
+	if !carried && !w.Sockets.Any() {
+		return errContinue
+	}
 	s, err := w.socket()
 	if err != nil {
 		return err
 	}
 	wait, held := w.waitOn(s, 0), len(w.held)
-	address, err := w.destination(s, w.call.data)
+	var address []byte
+	switch {
+	case carried && w.needsGateway(s, to):
+		if address, err = w.connectThroughGateway(s, to, wait.blocks); !errors.Is(err, unix.EINPROGRESS) && !errors.Is(err, unix.EALREADY) {
+			return err
+		}
+		err = wait.untilWritable(err)
+	case !w.Sockets.Any():
+		return errContinue
+	default:
+		address, err = w.destination(s, w.call.data)
+	}
 	for err == nil {
 		switch err = s.startConnect(address, wait.blocks); {
 		case errors.Is(err, unix.EINPROGRESS), errors.Is(err, unix.EALREADY):

@@ -15,6 +15,7 @@ import (
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/internal/sandbox/ask"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -26,6 +27,8 @@ type Config struct {
 	Judges Scope
 	// Sockets says which uses of sockets are judged.
 	Sockets Sockets
+	// Gateway, if set, is given the TCP connections that would leave the sandbox. It must be open when the command starts.
+	Gateway *proxy.Gateway
 	// Host is set if the sandbox has no namespaces. Judges must then be at least [ScopeOnHost].
 	Host *Host
 	// Answers is needed if the policy asks about files.
