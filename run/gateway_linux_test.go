@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
 
@@ -191,5 +193,20 @@ func TestEachResolverFindsAnAllowedName(t *testing.T) {
 		if got := asked(); !slices.Equal(got, []string{"db.test."}) {
 			t.Errorf("the name server was asked for %q", got)
 		}
+	})
+}
+
+func TestAnEndpointIsInspectedWithoutTheProxy(t *testing.T) {
+	testenv.Tool(t, "curl")
+	eachBackend(t, func(t *testing.T, s *sandbox) {
+		privateNetwork(t)
+		server := httptest.NewUnstartedServer(echoToken)
+		check(server.Listener.Close())
+		server.Listener = must(net.Listen("tcp", "192.0.2.10:80"))
+		server.Start()
+		defer server.Close()
+		s.Policy = s.Policy.WithEndpoints(policy.NewEndpoint("api.test:80").WithTLS(false).WithAllow("GET /open"))
+		s.expect(s.sh(`for to in api.test/open api.test/admin 192.0.2.10/open; do curl -fs --noproxy '*' $to; printf '%s ' $?; done >out; cat out`), 0,
+			`refused the request GET api.test:80/admin.*refused a connection to 192.0.2.10:80.*false ;0 22 7 $`)
 	})
 }

@@ -121,8 +121,9 @@ func (v *supervisor) attach(s *session) error {
 				config.Observe(attempt)
 				return
 			}
+			host := lists.Either(outcome.IsLookup, outcome.To.Host, outcome.To.String())
 			for _, line := range lists.Either(len(outcome.Remedy) > 0, outcome.Remedy, remedy.Lines{{}}) {
-				config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: outcome.Subject(), Refused: outcome.Verdict != policy.Allow, Remedy: line})
+				config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: host, Refused: outcome.Verdict != policy.Allow, Remedy: line})
 			}
 		}
 	} else if config.Judges == supervise.Nothing && !v.sockets.Any() && config.Gateway == nil {
