@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -32,8 +33,9 @@ func (s walkPos) deniedBy(counts func(group int) bool) bool {
 // fileWalk finds the files of the host with which to lets the command do more than from.
 type fileWalk struct {
 	*comparison
-	left  budget
-	queue []walkPos
+	left   budget
+	queue  []walkPos
+	common *commonRules
 	// excepting holds the groups of to that have exceptions.
 	excepting map[int]bool
 	// patterned holds the groups that deny by a pattern, in from and in to.
@@ -50,6 +52,7 @@ type fileWalk struct {
 func compareFiles(c *comparison) {
 	w := fileWalk{
 		comparison: c, left: newBudget(len(c.from.Grants) + len(c.to.Grants) + len(c.from.Rules) + len(c.to.Rules)),
+		common:    findCommonRules(c.from.rules, c.to.rules),
 		excepting: map[int]bool{}, ids: map[*node]uint32{}, seen: map[string]bool{}, untried: map[string][]string{}, reported: map[fileCause]int{},
 		exceptionEdges: map[*node]*exceptionEdges{}, patterned: [...]map[int]bool{c.from.patternedGroups(), c.to.patternedGroups()},
 	}
@@ -110,9 +113,10 @@ func (w *fileWalk) expand(here walkPos) {
 		return
 	}
 
+	weakened := w.common.weakened(here)
 	isOwn := func(name string) bool { _, found := slices.BinarySearch(own, name); return found }
 	if slices.ContainsFunc(here.from.active, func(n *node) bool { return len(n.wild) > 0 }) {
-		for _, name := range w.samples(here.from.active, here.to.state) {
+		for _, name := range w.samples(here.from.active, here.to.state, weakened) {
 			if !isOwn(name) {
 				w.follow(here, name)
 			}
@@ -121,10 +125,10 @@ func (w *fileWalk) expand(here walkPos) {
 
 	// The edges out of "**" lead to the same states from every path with this key, so each name is
 	// tried once for the key. It stays untried where another edge takes it too, which alters the result.
-	key := w.key(here, func(n *node) bool { return n.excepts != 0 && len(n.wild) > 0 })
+	key := w.key(here, func(n *node) bool { return n.excepts != 0 && len(n.wild) > 0 }) + fmt.Sprint(weakened)
 	names, known := w.untried[key]
 	if !known {
-		names = w.samples(here.from.loops, here.to.state)
+		names = w.samples(here.from.loops, here.to.state, weakened)
 	}
 	w.untried[key] = slices.DeleteFunc(names, func(name string) bool {
 		if !w.left.spend(1) || isOwn(name) {

@@ -3,7 +3,6 @@ package policy
 import (
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"math/bits"
 	"slices"
 
@@ -17,10 +16,7 @@ func (w *fileWalk) key(here walkPos, counts func(active *node) bool) string {
 	var key []byte
 	for side, s := range [...]pathState{here.from, here.to} {
 		var buffer [16]uint32
-		parts, kinds := buffer[:0], uint32(0)
-		for _, grant := range s.grants {
-			kinds |= 1 << grant.Kind
-		}
+		parts := buffer[:0]
 		for _, rule := range s.matched {
 			// Past its exception, a group matters only in that its patterns no longer deny.
 			if w.patterned[side][rule.Group] || s.exception(rule.Group) == nil {
@@ -36,7 +32,7 @@ func (w *fileWalk) key(here walkPos, counts func(active *node) bool) string {
 			}
 		}
 		slices.Sort(parts)
-		for _, part := range append(slices.Compact(parts), kinds, 0) {
+		for _, part := range append(slices.Compact(parts), s.grantKinds(), 0) {
 			key = binary.LittleEndian.AppendUint32(key, part)
 		}
 	}
@@ -101,15 +97,19 @@ func (w *fileWalk) exceptionEdgesOf(n *node) *exceptionEdges {
 // A gained file needs to match at most one rule of the old policy, and one exception in each group
 // of the new. Any further match only works against it, so it is enough to try the [sample] of each
 // such intersection. For an old deny of "*.key" and a new exception "test*", one is "test*.key".
-func (w *fileWalk) samples(old []*node, to state) (names []string) {
+// Of the old rules, those that are common to both count only in the weakened groups.
+func (w *fileWalk) samples(old []*node, to state, weakened groupSet) (names []string) {
 	globs := []string{"*"}
 	for _, n := range old {
-		if n.loops {
-			names = slices.AppendSeq(names, maps.Keys(n.literal))
-		}
-		for _, edges := range n.wild {
-			for _, edge := range edges {
-				globs = append(globs, edge.name)
+		common := to.has(w.common.twin[n])
+		for name, next := range n.edges {
+			if next.loops || common && next.protects&weakened == 0 && w.common.changed[next] == 0 {
+				continue
+			}
+			if n.wildNamed[name] != nil {
+				globs = append(globs, name)
+			} else if n.loops {
+				names = append(names, name)
 			}
 		}
 	}

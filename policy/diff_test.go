@@ -84,16 +84,20 @@ func TestDiff(t *testing.T) {
 }
 
 func TestDiffConcedesWhatItCannotDecide(t *testing.T) {
-	tangled := policy.New().ReadWrite(".")
+	var tangled []string
 	for i := range 24 {
-		tangled = tangled.Deny(fmt.Sprintf("**/a%d/**/b%d", i, i))
+		tangled = append(tangled, fmt.Sprintf("**/a%d/**/b%d", i, i))
 	}
-	before := forDiff(t, tangled)
-	if !slices.ContainsFunc(policy.Diff(before, forDiff(t, tangled.Deny("./c"))), func(c policy.Change) bool { return c.Undecided && c.Direction == policy.Wider }) {
+	// An exception at any depth puts every rule of its group in question.
+	before, after := forDiff(t, policy.New().ReadWrite(".").Deny(tangled...)), forDiff(t, policy.New().ReadWrite(".").DenyExcept(tangled, []string{"**/c"}))
+	if !slices.ContainsFunc(policy.Diff(before, after), func(c policy.Change) bool { return c.Undecided && c.Direction == policy.Wider }) {
 		t.Error("an unfinished comparison does not count as wider")
 	}
 	if changes := policy.Diff(before, before); changes != nil {
 		t.Errorf("a policy differs from itself: %v", changes)
+	}
+	if changes := policy.Diff(before, forDiff(t, policy.New().ReadWrite(".").Deny(tangled...).Deny("./c"))); len(changes) != 1 || changes[0].Undecided {
+		t.Errorf("rules that both have were searched: %v", changes)
 	}
 }
 
@@ -111,13 +115,18 @@ func TestDiffDecidesManyPatternsBesideManyExceptions(t *testing.T) {
 	}
 }
 
+var globs = []string{"a", "b", "ab", "*", "a*", "*b", "*a*", "b*a", "a*b"}
+
+func drawPattern(t *rapid.T) string {
+	word := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "word") }
+	return word("/", "/a/", "/b/", "**/", "/a/**/", "/*/") + word(globs...) + word("", "", "/"+word(globs...), "/**/"+word(globs...))
+}
+
 func drawEntry(t *rapid.T) policy.Policy {
 	word := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "word") }
 	path := func() string { return word("/a", "/b", "/a/a", "/a/b", "/a/ab", "/b/a", "/a/b/a") }
-	glob := func() string { return word("a", "b", "ab", "*", "a*", "*b", "*a*", "b*a", "a*b") }
-	pattern := func() string {
-		return word("/", "/a/", "/b/", "**/", "/a/**/", "/*/") + glob() + word("", "", "/"+glob(), "/**/"+glob())
-	}
+	glob := func() string { return word(globs...) }
+	pattern := func() string { return drawPattern(t) }
 	hosts := func() string {
 		return word("a.test", "*.test", "*.a.test", "localhost", "192.0.2.0/30", "192.0.2.0/31", "192.0.2.2") + word("", ":80", ":443")
 	}
@@ -192,7 +201,12 @@ func TestDiffIsExact(t *testing.T) {
 			return policy.Combine(rapid.SliceOfN(rapid.Custom(drawEntry), least, most).Draw(t, "entries")...)
 		}
 		shared := policy.Combine(policy.New().ReadWrite("/a"), entries(1, 5))
-		before, after := forDiff(t, policy.Combine(shared, entries(0, 2))), forDiff(t, policy.Combine(entries(0, 2), shared))
+		// The same patterns with other exceptions are where a common rule can still let something be gained.
+		patterns := []string{drawPattern(t), drawPattern(t)}
+		excepting := func() policy.Policy {
+			return policy.New().DenyExcept(patterns, rapid.SliceOfN(rapid.Custom(drawPattern), 0, 1).Draw(t, "exceptions"))
+		}
+		before, after := forDiff(t, policy.Combine(shared, entries(0, 2), excepting())), forDiff(t, policy.Combine(excepting(), entries(0, 2), shared))
 		sides := map[policy.Direction][2]*policy.Resolved{policy.Wider: {before, after}, policy.Narrower: {after, before}}
 		found := map[policy.Direction]bool{}
 		for _, change := range policy.Diff(before, after) {

@@ -245,7 +245,7 @@ func (m matcher) step(s state, name string) state {
 // States share storage, so nothing is appended in place.
 func (m matcher) enter(s state, n *node) state {
 	switch {
-	case slices.Contains(s.loops, n) || slices.Contains(s.active, n):
+	case s.has(n):
 		return s
 	case n.loops:
 		s.loops = append(slices.Clip(s.loops), n)
@@ -304,3 +304,5 @@ func eachPendingRule(nodes []*node, visit func(rule *Rule, rest []string)) {
 		}
 	}
 }
+
+func (s state) has(n *node) bool { return slices.Contains(s.loops, n) || slices.Contains(s.active, n) }
