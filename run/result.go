@@ -90,7 +90,7 @@ func (e *ending) exitError(s *session, status syscall.WaitStatus) error {
 
 // blameLimit names the limit as the cause of the exit.
 func blameLimit(l policy.Limits, exit *ExitError, limit Limit) *ExitError {
-	exit.Limit, exit.Cause = limit, new(describeLimit(l, limit))
+	exit.Limit, exit.Cause = limit, new(describeLimit(l, limit).WithHint("if the command needs more, raise %s here; of several values the lowest applies", limit))
 	if limit == WallTime {
 		exit.Status = StatusWallTime
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
@@ -103,7 +104,8 @@ func (a Advisor) presetStep(rule *policy.Rule, name string, needed policy.Access
 		return fmt.Sprintf("ask cordonc explain %s which variable of the %s preset allows it", flag(lists.Either(needed == policy.CanWrite, "write", "read"), name), preset)
 	}
 	fromPreset := func(other *policy.Rule) bool { return other != nil && other.Entry.At.Filename() == at.Filename() }
-	for setting, changed := range a.Variants.Settings(at, append([]string{a.spell(file)}, endings(rule.Entry.Text)...), grant) {
+	entries := slices.Concat(a.besideUse(at, file), []string{a.spell(file)}, endings(rule.Entry.Text))
+	for setting, changed := range a.Variants.Settings(at, entries, grant) {
 		if view := changed.Follow(name); !slices.ContainsFunc(obstacles(changed, file, needed), fromPreset) && (view.Access >= needed || !fromPreset(view.Rule)) {
 			return setting.String()
 		}
@@ -115,6 +117,22 @@ func (a Advisor) presetStep(rule *policy.Rule, name string, needed policy.Access
 		removal = "drop " + string(used.File.Text)
 	}
 	return fmt.Sprintf("no variable of the %s preset allows it, so do that outside the sandbox, or %s", preset, removal)
+}
+
+// besideUse spells a file from the directory of the policy that uses a preset, if it lies there, so that the line holds in every checkout.
+func (a Advisor) besideUse(preset diag.Range, file string) []string {
+	used := preset.OutsidePresets()
+	if !used.IsFile() {
+		return nil
+	}
+	dir := path.Dir(used.Filename())
+	if !path.IsAbs(dir) {
+		dir = path.Join(a.Policy.Host.Cwd, dir)
+	}
+	if rest, inside := strings.CutPrefix(file, a.Policy.Locator()(dir)+"/"); inside {
+		return []string{"./" + rest}
+	}
+	return nil
 }
 
 // endings returns the last few names of a rule's entry, the most first, for a list that takes names of entries and not paths.
