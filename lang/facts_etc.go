@@ -26,7 +26,11 @@ func etcFiles(s *scope, args []value) cty.Value {
 			listings[dir] = entries
 		}
 		s.spend(args[0].at, callSteps+len(entries))
+		start := pattern[:strings.IndexAny(pattern+"*", `*?[\`)]
 		for _, entry := range entries {
+			if !strings.HasPrefix(entry.Name, start) {
+				continue // Every run looks through /etc, and this is much quicker than Match.
+			}
 			if matched, _ := path.Match(pattern, entry.Name); matched {
 				matches = append(matches, host.Entry{Name: path.Join(dir, entry.Name), Kind: entry.Kind})
 			}

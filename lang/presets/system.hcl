@@ -16,7 +16,7 @@ platform "linux" {
     "/etc/shells", "/etc/inputrc", "/etc/terminfo", "/etc/mime.types", "/etc/fonts", "/var/cache/fontconfig",
     "/etc/manpath.config", "/etc/man_db.conf", "/etc/man.conf", "/etc/groff/man.local", "/etc/groff/mdoc.local",
     "/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies",
-    "/var/cache/man", "/var/lib/dpkg/status", "/var/lib/dpkg/alternatives", "/sys/devices/system/cpu",
+    "/sys/devices/system/cpu",
   ])
   tmpfs = ["/tmp", "/dev/shm", "~"]
 
