@@ -84,11 +84,12 @@ func TestMavenPreset(t *testing.T) {
 		<servers><server><id>debian</id><password>dummy-token</password></server></servers>
 		<mirrors><mirror><id>debian</id><mirrorOf>*</mirrorOf><url>file:///usr/share/maven-repo</url></mirror></mirrors></settings>`,
 		"pom.xml", "<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>app</artifactId><version>1</version></project>",
-		"src/main/resources/greeting", "hello")
+		"src/main/java/App.java", `class App { public static void main(String[] a) { System.out.println("hello"); } }`)
 	const flags = "--use java --use secrets --rw . --backend "
-	const build = "rm -rf target; mvn -B -q org.apache.maven.plugins:maven-resources-plugin:$(ls /usr/share/maven-repo/org/apache/maven/plugins/maven-resources-plugin | tail -1):resources"
-	p.want(p.warned(flags+"bwrap", build+"; cat target/classes/greeting"), "hello")
-	p.want(p.warned(flags+"landlock", build+" --offline; cat target/classes/greeting"), "hello")
+	const build = "rm -rf target; mvn -B -q -Dmaven.compiler.source=11 -Dmaven.compiler.target=11 " +
+		"org.apache.maven.plugins:maven-compiler-plugin:$(ls /usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin | tail -1):compile"
+	p.want(p.warned(flags+"bwrap", build+"; java -cp target/classes App"), "hello")
+	p.want(p.warned(flags+"landlock", build+" --offline; java -cp target/classes App"), "hello")
 	p.refuses(flags+"bwrap", "cat ~/.m2/settings.xml", `grep -r dummy-token "$XDG_CACHE_HOME"`)
 
 	p.files("Temp.java", `class Temp { public static void main(String[] a) throws Exception { java.io.File.createTempFile("made", null); } }`)
