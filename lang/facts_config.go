@@ -29,16 +29,12 @@ func toolConfig(s *scope, args []value) cty.Value {
 	}
 	var config toolconfig.Config
 	if v := s.survey(); v.Local {
-		cache := cacheDir(s, nil).AsString()
-		config = tool.Read(toolconfig.Machine{Host: s.Host, Follow: v.follow, Program: v.program, ProjectDirs: v.projectDirs(), Cache: cache})
-		if err := config.WriteCopies(cache); err != nil {
-			config.Lost = append(config.Lost, toolconfig.Loss{What: "your settings", Remedy: "they cannot be copied to " + cache + ": " + err.Error()})
-		}
+		config = tool.Read(toolconfig.Machine{Host: s.Host, Follow: v.follow, Program: v.program, ProjectDirs: v.projectDirs(), Cache: cacheDir(s, nil).AsString()})
 	}
 	for _, loss := range config.Lost[:min(len(config.Lost), maxLosses)] {
 		s.warnings.Add(diag.Warningf(s.call.at, "%s runs without %s, and may give other results", name, loss.What).WithHint("%s", loss.Remedy))
 	}
-	return cty.ObjectVal(map[string]cty.Value{"env": stringObject(config.Env), "files": stringTuple(config.Files)})
+	return cty.ObjectVal(map[string]cty.Value{"env": stringObject(config.Env), "files": stringTuple(config.Files), "copies": stringObject(config.Copies)})
 }
 
 // projectDirs returns the directories from the top of the project down to the current one.

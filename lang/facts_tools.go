@@ -146,14 +146,14 @@ func toolDir(s *scope, args []value) cty.Value {
 }
 
 // cacheDir is cache_dir().
-func cacheDir(s *scope, _ []value) cty.Value { return s.projectDirIn(projectcache.InHome) }
+func cacheDir(s *scope, _ []value) cty.Value { return s.projectDirIn(projectcache.Caches) }
 
 // stateDir is state_dir(). It lies apart from the cache, which every tool's sandbox can read and anyone may delete.
-func stateDir(s *scope, _ []value) cty.Value { return s.projectDirIn(".local/state/cordonc") }
+func stateDir(s *scope, _ []value) cty.Value { return s.projectDirIn(projectcache.States) }
 
 // projectDirIn returns the project's own directory in one under the home directory. It depends on the current
 // directory too, so that under a policy that projects share, no sandbox can poison another project's.
-func (s *scope) projectDirIn(parent string) cty.Value {
+func (s *scope) projectDirIn(kind projectcache.Kind) cty.Value {
 	root, _, _ := policy.RealPath(s.Host, s.root)
 	cwd, _, _ := policy.RealPath(s.Host, s.Host.Cwd)
 	home := s.Host.Home
@@ -162,9 +162,9 @@ func (s *scope) projectDirIn(parent string) cty.Value {
 	}
 	project := projectcache.Project{Dir: cwd, PolicyDir: root}
 	if s.Host.Project() == host.PortableProject {
-		return cty.StringVal(path.Join(home, parent, project.ScriptName()))
+		return cty.StringVal(path.Join(kind.Top(home), project.ScriptName()))
 	}
-	return cty.StringVal(path.Join(home, parent, project.Name()))
+	return cty.StringVal(path.Join(kind.Top(home), project.Name()))
 }
 
 // goProxy is go_proxy(): the default that the toolchain on PATH ships with.

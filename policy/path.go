@@ -20,8 +20,8 @@ type Path struct {
 	At   diag.Range
 }
 
-// SeedFile is a file that the runner puts in a directory if it is missing. It allows nothing
-// new, since it is written only where the command could write it.
+// SeedFile is a file that the runner puts below a directory, if the command could write it too. In the cache of
+// a sandbox it is kept to the text, or removed if that is empty. Elsewhere it is only made where it is missing.
 type SeedFile struct{ Name, Text string }
 
 // anyDepth is the component of a pattern that matches any number of directories.

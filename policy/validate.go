@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -30,8 +31,8 @@ func (v *validator) seed(grant Grant) {
 	switch name := grant.Path.Seed.Name; {
 	case grant.Kind != ReadWrite || grant.IsMount():
 		v.Add(diag.Errorf(grant.Path.At, "ensure_dir() takes a file only in read_write"))
-	case name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00"):
-		v.Add(diag.Errorf(grant.Path.At, "%q is not the name of a file in the directory", name))
+	case name == "." || !fs.ValidPath(name) || strings.Contains(name, "\x00"):
+		v.Add(diag.Errorf(grant.Path.At, "%q is not the name of a file below the directory", name))
 	}
 }
 

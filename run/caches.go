@@ -18,12 +18,8 @@ type heldCaches struct{ releases []func() }
 
 func (h *heldCaches) attach(s *session) error {
 	r := s.Policy
-	if r.Host.Home == "" {
-		return nil
-	}
-	top, _, _ := policy.RealPath(r.Host, projectcache.Top(r.Host.Home))
 	granted := lists.Map(r.Grants, func(g policy.ResolvedGrant) string { return g.Source })
-	for _, cache := range slices.Compact(projectcache.Containing(top, granted)) {
+	for _, cache := range slices.Concat(projectDirsOf(r, projectcache.Caches, granted), projectDirsOf(r, projectcache.States, granted)) {
 		// Nothing is made for a policy that is refused.
 		if _, err := os.Stat(cache); err != nil {
 			if err := s.approve(); err != nil {
@@ -36,6 +32,15 @@ func (h *heldCaches) attach(s *session) error {
 		}
 	}
 	return nil
+}
+
+// projectDirsOf returns the projects' directories of a kind in which any of the host's paths lie.
+func projectDirsOf(r *policy.Resolved, kind projectcache.Kind, names []string) []string {
+	if r.Host.Home == "" {
+		return nil
+	}
+	top, _, _ := policy.RealPath(r.Host, kind.Top(r.Host.Home))
+	return slices.Compact(projectcache.Containing(top, names))
 }
 
 func (h *heldCaches) detach(*session) error {

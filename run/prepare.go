@@ -3,8 +3,6 @@
 package run
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -14,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/nofollow"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/projectcache"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -62,16 +61,32 @@ func (s *session) createDirs() error {
 			return setupError("", "cannot create a directory that ensure_dir() asks for: %v", err)
 		}
 	}
-	for file, text := range enforce.FilesToSeed(s.Policy) {
-		if _, err := os.Lstat(file); err == nil {
-			continue
-		}
-		if err := s.approve(); err != nil {
+	for _, file := range enforce.FilesToSeed(s.Policy) {
+		if err := s.seed(file); err != nil {
 			return err
 		}
-		if err := nofollow.Create(file, []byte(text)); err != nil && !errors.Is(err, fs.ErrExist) {
-			return setupError("", "cannot create a file that ensure_dir() asks for: %v", err)
+	}
+	return nil
+}
+
+// seed replaces a file only in a cache, where nothing is the user's own. An earlier sandbox may have left links on the way.
+func (s *session) seed(file enforce.Seed) error {
+	write, hint := nofollow.Create, "remove what is in its way"
+	_, err := os.Lstat(file.Path)
+	if len(projectDirsOf(s.Policy, projectcache.Caches, []string{file.Path})) > 0 {
+		write, hint = nofollow.Replace, `remove the cache, with "cordonc cache remove ."`
+		text, readErr := nofollow.Read(file.Path, int64(len(file.Text))+1)
+		if file.Text == "" && err != nil || file.Text != "" && readErr == nil && string(text) == file.Text {
+			return nil
 		}
+	} else if err == nil {
+		return nil
+	}
+	if err := s.approve(); err != nil {
+		return err
+	}
+	if err := write(file.Path, []byte(file.Text)); err != nil {
+		return setupError(hint, "cannot write a file that ensure_dir() asks for: %v", err)
 	}
 	return nil
 }

@@ -15,10 +15,15 @@ func (p project) withCordonc() project {
 	return p
 }
 
+type listedCache struct {
+	projectcache.Cache
+	Kind string `json:"kind"`
+}
+
 // caches returns the status and project of each cache, with the bench's directory left out.
-func (p project) caches() (summary string, all []projectcache.Cache) {
+func (p project) caches() (summary string, all []listedCache) {
 	p.Helper()
-	var list struct{ Caches []projectcache.Cache }
+	var list struct{ Caches []listedCache }
 	if err := json.Unmarshal([]byte(p.outside("cd /; $CORDONC cache list --format json")), &list); err != nil {
 		p.Fatal(err)
 	}
@@ -88,5 +93,43 @@ func TestCacheInUseStays(t *testing.T) {
 			// The script's cache has no record.
 			p.want(p.outside("$CORDONC cache remove ."), "removed the cache of "+p.path("project"))
 		}
+	})
+}
+
+func TestStateIsRemovedOnlyWhenAskedFor(t *testing.T) {
+	eachProject(t, nil, func(p project) {
+		p = p.withCordonc()
+		p.outside(`$CORDONC run --use claude -- sh -c 'echo dummy >$CLAUDE_CONFIG_DIR/login'; $CORDONC cache remove --all`)
+		if _, all := p.caches(); len(all) != 1 || all[0].Kind != "state" || all[0].Size != 6 || all[0].Dir != p.path("project") {
+			p.Errorf("got %+v", all)
+		}
+		p.want(p.outside("$CORDONC cache remove --state .; $CORDONC cache"), "removed the state of", "there are no caches")
+	})
+}
+
+func TestOnlyARunWritesCopies(t *testing.T) {
+	eachProject(t, nil, func(p project) {
+		p = p.withCordonc()
+		const settings, copied = "../home/.m2/settings.xml", `"$MAVEN_USER_HOME/settings.xml"`
+		p.files(settings, "<settings><offline>true</offline><servers>dummy-token</servers></settings>", "p.hcl", `use "java" {}`)
+		p.want(p.outside(`for verb in lint explain merge "diff p.hcl" "build --target bwrap"; do $CORDONC $verb p.hcl 2>&1; done >../said
+			test ! -e ~/.cache/cordonc; if grep dummy-token ../said; then exit 1; fi; cat ../said`), "does not create")
+		p.want(p.inside("--use java", "cat "+copied+"; echo changed >"+copied), "<offline>true")
+		p.want(p.inside("--use java", "cat "+copied), "<offline>true")
+		p.outside("rm " + settings)
+		p.inside("--use java", "test ! -e "+copied)
+
+		// A link that a sandbox leaves does not lead the next run to the user's own file.
+		p.files(settings, "<settings><servers>kept</servers></settings>")
+		p.inside("--use java", "ln -sf ~/.m2/settings.xml "+copied)
+		p.inside("--use java", "test ! -L "+copied+`; rm -r "$MAVEN_USER_HOME"; ln -s ~/.m2 "$MAVEN_USER_HOME"`)
+		p.want(p.outside("$CORDONC run --use java -- true 2>&1 || cat "+settings), "lies behind one", "kept")
+		p.outside("$CORDONC cache remove .")
+		p.inside("--use java", "test -f "+copied)
+
+		// Outside a cache nothing is replaced, and nothing is made that the command could not make.
+		p.files("own", "kept", "p.hcl", `read_write = [for name in ["own", "a/new", "shut/new"] : ensure_dir(".", name, "made")]
+			deny_write = ["shut"]`)
+		p.want(p.outside("$CORDONC run p.hcl -- cat own a/new; test ! -e shut"), "keptmade")
 	})
 }

@@ -87,11 +87,11 @@ func (p *Plan) UncreatedDirs() (warnings diag.List) {
 	return warnings
 }
 
-// UnseededFiles warns of the files that ensure_dir() asks for, which only the runner writes.
+// UnseededFiles warns of the missing files that ensure_dir() asks for, which only the runner writes.
 func UnseededFiles(r *policy.Resolved) (warnings diag.List) {
-	for _, entry := range r.Entries {
-		if seed := entry.Entry.Path.Seed; seed.Name != "" {
-			warnings.Add(diag.Warningf(entry.At, "this output does not create %q", seed.Name).WithHint("start the sandbox once with cordonc run, which does"))
+	for _, file := range FilesToSeed(r) {
+		if kind, _ := r.Host.Files.Kind(file.Path); kind != host.File && file.Text != "" {
+			warnings.Add(diag.Warningf(file.At, "this output does not create %q", file.Name).WithHint("start the sandbox once with cordonc run, which does"))
 		}
 	}
 	return warnings

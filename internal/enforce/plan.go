@@ -171,14 +171,19 @@ func (p *Plan) IsDir(hostPath string) bool {
 	return kind.IsDir() || kind == host.Missing
 }
 
-// FilesToSeed returns the text of each file that ensure_dir() asks for, by the host's name for it.
-// It leaves out those that the command could not write itself.
-func FilesToSeed(r *policy.Resolved) map[string]string {
-	files := map[string]string{}
+// Seed is a file that ensure_dir() asks for. Path is the host's name for it.
+type Seed struct {
+	policy.SeedFile
+	Path string
+	At   diag.Range
+}
+
+// FilesToSeed returns the files that ensure_dir() asks for, except those that the command could not write itself.
+func FilesToSeed(r *policy.Resolved) (files []Seed) {
 	for _, entry := range r.Entries {
 		if seed := entry.Entry.Path.Seed; seed.Name != "" {
 			if view := r.Look(entry.Path + "/" + seed.Name); view.Access == policy.CanWrite && view.Source != "" {
-				files[view.Source] = seed.Text
+				files = append(files, Seed{seed, view.Source, entry.At})
 			}
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Containing returns the caches of runs in which any of these paths lie. They and realTop, which is [Top], have no links.
+// Containing returns the caches of runs in which any of these paths lie. They and realTop, which is [Kind.Top], have no links.
 func Containing(realTop string, names []string) (caches []string) {
 	prefix := realTop + "/"
 	for _, name := range names {

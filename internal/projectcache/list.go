@@ -31,6 +31,7 @@ type Cache struct {
 	// Name is its path below the directory of all caches.
 	Name string `json:"name"`
 	Path string `json:"path"`
+	Kind Kind   `json:"kind"`
 	// Project is zero if it is not known.
 	Project
 	Status Status `json:"status"`
@@ -45,8 +46,8 @@ func (c *Cache) OfScript() bool { return paths.Within(c.Name, scripts) }
 
 // List returns the caches in a home, by project. One that has no record is still recognised
 // if it belongs to one of dirs, under a policy there or above.
-func List(home string, dirs ...string) ([]Cache, error) {
-	base := paths.Real(Top(home))
+func (k Kind) List(home string, dirs ...string) ([]Cache, error) {
+	base := paths.Real(k.Top(home))
 	known := map[string]Project{}
 	for _, dir := range dirs {
 		for above := range paths.Upward(dir) {
@@ -61,7 +62,7 @@ func List(home string, dirs ...string) ([]Cache, error) {
 		} else if err != nil || !entry.IsDir() || dir == base {
 			return err
 		}
-		cache := Cache{Name: dir[len(base)+1:], Path: dir}
+		cache := Cache{Name: dir[len(base)+1:], Path: dir, Kind: k}
 		switch ofScript := cache.OfScript(); {
 		case ofScript && entry.Name() != scriptCache:
 			return nil

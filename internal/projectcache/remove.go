@@ -16,7 +16,7 @@ var ErrInUse = errors.New("a sandbox is using it")
 
 const discarded = ".discarded-"
 
-// Discard moves the cache aside for [Sweep], in one step, so that no run finds half of one.
+// Discard moves the cache aside for [Kind.Sweep], in one step, so that no run finds half of one.
 func (c *Cache) Discard() error {
 	if c.InUse {
 		return ErrInUse
@@ -40,8 +40,8 @@ func (c *Cache) Discard() error {
 }
 
 // Sweep removes what has been discarded, also by a removal that was interrupted.
-func Sweep(home string) error {
-	base := Top(home)
+func (k Kind) Sweep(home string) error {
+	base := k.Top(home)
 	entries, err := os.ReadDir(base)
 	if paths.IsMissing(err) {
 		return nil

@@ -1,7 +1,8 @@
 # The .NET SDK and NuGet, from the system, DOTNET_ROOT or Microsoft's install script.
 
 locals {
-  root = tool_dir("DOTNET_ROOT", null)
+  root  = tool_dir("DOTNET_ROOT", null)
+  nuget = tool_config("nuget")
 }
 
 use "tools" {}
@@ -13,11 +14,13 @@ read_only = optional(concat(
   compact([local.root, "/etc/dotnet"]),
 ))
 
+read_write = [for name, text in local.nuget.copies : ensure_dir(cache_dir(), name, text)]
+
 # The install script puts the SDK beside the private keys of your certificates.
 deny = ["~/.dotnet/corefx"]
 
 env = merge(
-  tool_config("nuget").env,
+  local.nuget.env,
   {
     DOTNET_CLI_HOME                           = "${cache_dir()}/dotnet"
     XDG_DATA_HOME                             = "${cache_dir()}/data"

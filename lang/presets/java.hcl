@@ -4,6 +4,8 @@ locals {
   jdk    = tool_dir("JAVA_HOME", null)
   sdkman = tool_dir("SDKMAN_DIR", "~/.sdkman")
   home   = "${cache_dir()}/java"
+  maven  = tool_config("maven")
+  gradle = tool_config("gradle")
 }
 
 use "tools" {}
@@ -15,9 +17,11 @@ read_only = optional(concat(
   installed(["gradle"], "lib/gradle-launcher*", ["bin", "lib", "init.d"]),
   installed(["java", "mvn", "gradle"], "conda-meta", ["bin", "lib", "opt/maven/bin", "share"]),
   compact([local.jdk, "${local.sdkman}/candidates", "~/.jdks"]),
-  tool_config("maven").files,
-  tool_config("gradle").files,
+  local.maven.files,
+  local.gradle.files,
 ))
+
+read_write = [for name, text in merge(local.maven.copies, local.gradle.copies) : ensure_dir(cache_dir(), name, text)]
 
 platform "linux" {
   read_only = optional(["/etc/maven/m2.conf", "/etc/maven/logging"])

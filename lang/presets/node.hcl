@@ -17,6 +17,8 @@ read_only = optional(concat(
   local.yarn.files,
 ))
 
+read_write = [for name, text in local.npm.copies : ensure_dir(cache_dir(), name, text)]
+
 env = merge(
   local.npm.env,
   local.yarn.env,

@@ -1,11 +1,10 @@
-// Package nofollow reads and creates files in places that a sandboxed command can write, even while it runs.
+// Package nofollow reads and writes files in places that a sandboxed command can write, even while it runs.
 package nofollow
 
 import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"syscall"
 )
 
@@ -17,7 +16,7 @@ var (
 // Read returns at most limit bytes of the regular file at an absolute path in which no name is a link.
 // It never waits for a pipe's writer.
 func Read(path string, limit int64) ([]byte, error) {
-	file, err := open(path, os.O_RDONLY)
+	file, err := open(path)
 	if errors.Is(err, syscall.ELOOP) {
 		err = errLink
 	}
@@ -29,14 +28,4 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
 	}
 	return io.ReadAll(io.LimitReader(file, limit))
-}
-
-// Create makes a private file at an absolute path in which no name is a link. It fails if there is one already.
-func Create(path string, content []byte) error {
-	file, err := open(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
-	if err != nil {
-		return &fs.PathError{Op: "create", Path: path, Err: err}
-	}
-	_, err = file.Write(content)
-	return errors.Join(err, file.Close())
 }

@@ -9,10 +9,10 @@ import (
 )
 
 // open can check first, as no sandbox runs here to swap a name meanwhile.
-func open(path string, access int) (*os.File, error) {
+func open(path string) (*os.File, error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil && resolved != filepath.Clean(path) {
 		return nil, errLink
 	}
-	file, err := os.OpenFile(path, access, 0o600)
+	file, err := os.Open(path)
 	return file, errors.Unwrap(err)
 }

@@ -1,14 +1,9 @@
 package toolconfig
 
 import (
-	"crypto/rand"
 	"errors"
-	"maps"
-	"os"
-	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/cordonc/cordonc/internal/hostfacts/credential"
 )
@@ -61,50 +56,4 @@ func filterProperties(prefixes ...string) func(string) (string, error) {
 		}
 		return kept.String(), nil
 	}
-}
-
-// WriteCopies brings the copies in a cache up to date. A sandbox may have left anything there, so no link leads it outside.
-func (c Config) WriteCopies(cache string) error {
-	if len(c.Copies) == 0 || !path.IsAbs(cache) {
-		return nil
-	}
-	needed := slices.ContainsFunc(slices.Collect(maps.Values(c.Copies)), func(text string) bool { return text != "" })
-	if needed {
-		if err := os.MkdirAll(cache, 0o700); err != nil {
-			return err
-		}
-	}
-	root, err := os.OpenRoot(cache)
-	if err != nil && !needed {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, name := range slices.Sorted(maps.Keys(c.Copies)) {
-		err = errors.Join(err, replace(root, name, c.Copies[name]))
-	}
-	return err
-}
-
-// replace gives a file its text in one step, or removes it if there is none.
-func replace(root *os.Root, name, text string) error {
-	if text == "" {
-		if err := root.Remove(name); !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			return err
-		}
-		return nil
-	}
-	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
-		return err
-	}
-	temporary := name + "." + rand.Text()
-	err := root.WriteFile(temporary, []byte(text), 0o600)
-	if err == nil {
-		err = root.Rename(temporary, name)
-	}
-	if err != nil {
-		_ = root.Remove(temporary) // The first error says more.
-	}
-	return err
 }

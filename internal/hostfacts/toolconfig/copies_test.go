@@ -2,7 +2,6 @@ package toolconfig
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -26,30 +25,6 @@ func TestCopiesKeepSettingsAndNoSecret(t *testing.T) {
 		all := strings.Join(slices.Collect(maps.Values(config.Copies)), "")
 		if got := strings.Join(strings.Fields(all), ""); got != c.want || config.Lost != nil {
 			t.Errorf("%s: lost %v\n got %s\nwant %s", c.file, config.Lost, got, c.want)
-		}
-	}
-}
-
-func TestCopiesStayInTheCache(t *testing.T) {
-	cache, outside := t.TempDir(), t.TempDir()
-	for link, target := range map[string]string{"dir": outside, "file": outside + "/kept"} {
-		if err := os.Symlink(target, cache+"/"+link); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := os.WriteFile(outside+"/kept", []byte("kept"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range []struct {
-		name, text string
-		refused    bool
-	}{{"dir/kept", "new", true}, {"dir/kept", "", true}, {"file", "new", false}, {"a/b", "new", false}, {"a/b", "", false}} {
-		err := Config{Copies: map[string]string{c.name: c.text}}.WriteCopies(cache)
-		if got, _ := os.ReadFile(cache + "/" + c.name); (err != nil) != c.refused || !c.refused && string(got) != c.text {
-			t.Errorf("%+v: holds %q, error %v", c, got, err)
-		}
-		if got, _ := os.ReadFile(outside + "/kept"); string(got) != "kept" {
-			t.Fatalf("%+v changed a file outside to %q", c, got)
 		}
 	}
 }

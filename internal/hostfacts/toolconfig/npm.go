@@ -41,7 +41,9 @@ func adjustNpm(m Machine, c *Config) {
 			c.Env[npmPrefix+"globalconfig"] = path.Join(m.Cache, file)
 		}
 	}
-	c.Copies[file] = text.String()
+	if text.Len() > 0 {
+		c.Copies[file] = text.String()
+	}
 	// Before 11, pnpm reads only npm's spelling, of which npm itself warns.
 	if mayUseOldPnpm(m) {
 		c.Env[npmPrefix+"store_dir"] = path.Join(m.Cache, "pnpm-store")
