@@ -2,7 +2,7 @@
 RUN_PACKAGES  = bubblewrap
 TEST_PACKAGES = $(RUN_PACKAGES) runc busybox git gcc libc6-dev libseccomp-dev python3 nodejs pre-commit vim curl strace
 TEST_PACKAGES += gdb openssh-client git-lfs python3-venv ruby ruby-bundler systemd tmux less procps util-linux 'npm?' 'cargo?' 'elixir?'
-TEST_PACKAGES += maven default-jdk-headless libmaven-compiler-plugin-java chromium
+TEST_PACKAGES += maven default-jdk-headless libmaven-compiler-plugin-java junit5 chromium
 TEST_PACKAGES += man-db fontconfig media-types netbase tzdata openssl default-jre-headless libnss-systemd iproute2
 TEST_PACKAGES += openssh-server postgresql musl-tools
 SUITE_PACKAGES = $(TEST_PACKAGES) bzip2 chromium default-jdk-headless file g++ gpg lsb-release make maven patch perl pkgconf unzip wget xz-utils

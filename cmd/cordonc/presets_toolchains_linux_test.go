@@ -87,7 +87,7 @@ func TestMavenPreset(t *testing.T) {
 		"src/main/java/App.java", `class App { public static void main(String[] a) { System.out.println("hello"); } }`)
 	const flags = "--use java --use secrets --rw . --backend "
 	const build = "rm -rf target; mvn -B -q -Dmaven.compiler.source=11 -Dmaven.compiler.target=11 " +
-		"org.apache.maven.plugins:maven-compiler-plugin:$(ls /usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin | tail -1):compile"
+		"org.apache.maven.plugins:maven-compiler-plugin:$(ls -v /usr/share/maven-repo/org/apache/maven/plugins/maven-compiler-plugin | tail -1):compile"
 	p.want(p.warned(flags+"bwrap", build+"; java -cp target/classes App"), "hello")
 	p.want(p.warned(flags+"landlock", build+" --offline; java -cp target/classes App"), "hello")
 	p.refuses(flags+"bwrap", "cat ~/.m2/settings.xml", `grep -r dummy-token "$XDG_CACHE_HOME"`)
