@@ -96,7 +96,7 @@ func (v *supervisor) attach(s *session) error {
 	}
 	config := supervise.Config{
 		Policy: s.Policy, Sockets: v.sockets, Gateway: s.network.namespace.gateway, Answers: &v.answers, Failed: v.abortFunc(s),
-		Warn: func(d diag.Diagnostic) { v.refusals.tell(d.Message, d) },
+		Warn: func(d diag.Diagnostic) { v.refusals.tell(d.Message+d.Detail+d.Hint, d) }, WarnOfRemote: s.warn,
 	}
 	v.refusals.warn, v.refusals.postpone, v.refusals.what = s.warn, s.job.relay != nil, "changes by git"
 	if v.onHost != supervise.Nothing {

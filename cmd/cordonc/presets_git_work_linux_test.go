@@ -38,10 +38,14 @@ func (p project) tries(flags, script string) string {
 func TestGitDoesItsBookkeeping(t *testing.T) {
 	eachGitBackend(t, func(p project, flags string) {
 		p.outside("chmod 640 .git/config; git worktree add -q ../linked")
-		p.inside(flags, `git switch -qc mine; git push -qu origin mine; git switch -q --track origin/theirs; git branch -m theirs ours
+		told := p.tries(flags, `git switch -qc mine; git push -qu origin mine; git switch -q --track origin/theirs; git branch -m theirs ours
 			git branch -q --track gone origin/main; git branch -qd gone; git branch -q other; git branch -qu origin/main other
 			git remote add fork git@example.org:ada/x.git; git remote add typo https://example.org/x; git remote remove typo
 			git remote add near ../library; git config user.name 'Zoë "Z" #1'`)
+		p.want(told, `added the remote "fork", at "git@example.org:ada/x.git"`)
+		if strings.Count(told, "warning") != 2 || strings.Contains(told, "error") {
+			p.Errorf("want only a warning for each new remote:\n%s", told)
+		}
 		p.in("linked").inside(flags, "git branch -qu origin/main")
 		got := p.outside("git config --local -l; stat -c mode=%a .git/config; test ! -e .git/config.lock")
 		p.want(got, "branch.mine.merge=refs/heads/mine", "branch.ours.merge=refs/heads/theirs", "branch.other.remote=origin",
@@ -53,7 +57,8 @@ func TestGitDoesItsBookkeeping(t *testing.T) {
 		before := p.outside("cat .git/config")
 		p.want(p.tries(flags, `for change in 'config core.fsmonitor x' 'remote set-url origin https://example.org/x' 'remote rename origin old' \
 				'remote remove origin' 'config branch.main.remote fork' "remote add planted $PWD/.git/planted"; do if git $change; then exit 1; fi; done`),
-			`refused a change to ./.git/config: "core.fsmonitor" is not among`, `"remote.origin.url" would redirect`, "to another remote", "whose hooks")
+			`refused a change to ./.git/config: "core.fsmonitor" is not among`, `"remote.origin.url" would redirect`, "to another remote", "whose hooks", "cannot rename")
+		p.refuses(flags, "mkdir -p .git/remotes; echo >.git/remotes/new", "mkdir -p .git/branches; echo >.git/branches/new")
 		p.refuses(flags, "echo >>.git/config", "cp .git/config new; mv new .git/config", "ln .git/config new2", "ln b .git/config.lock",
 			"ln -s ../b .git/config.lock", "cp b new; mv new .git/config.lock", "rm .git/config")
 		p.inside(flags, `set -C; exec 3>.git/config.lock; cat .git/config >&3; mv .git/config.lock .git/config
@@ -127,8 +132,33 @@ func TestGitChangesNothingIfItCannotChangeAProtectedFile(t *testing.T) {
 		unchanged("reset --hard changes")
 		p.outside("echo edited >>.pre-commit-config.yaml")
 		unchanged("stash")
+		p.want(p.tries(flags, "! git stash -u"), "keep the stash entry")
 		p.outside("git reset -q --hard")
 		p.inside(flags, `git switch -q harmless; test -z "$(git status --short)"; test ! -e sub`)
+	})
+}
+
+func TestUndoingACheckoutKeepsWhatOthersSaved(t *testing.T) {
+	eachRepository(t, func(p project) {
+		// The filter of the last file stands in for an editor that saves the first.
+		p.outside(`echo old | tee .pre-commit-config.yaml c z; git add .; git commit -qm base; git switch -qc changes
+			echo new | tee .pre-commit-config.yaml b c z; git commit -qam changes; git switch -q -
+			echo 'z filter=editor' >.git/info/attributes; git config filter.editor.smudge 'echo saved >>b; cat'`)
+		p.want(p.tries(withGit, "! git switch changes"), "some files could not be put back")
+		if got := p.outside("cat b c z"); got != "new\nsaved\nold\nold" {
+			p.Errorf("the files hold:\n%s", got)
+		}
+	})
+}
+
+func TestUndoingACheckoutOfMoreFilesThanCanBeHeld(t *testing.T) {
+	eachRepository(t, func(p project) {
+		p.outside(`echo old | tee .pre-commit-config.yaml $(seq 100); git add .; git commit -qm base; git switch -qc changes
+			echo new | tee .pre-commit-config.yaml $(seq 100); git commit -qam changes; git switch -q -`)
+		p.want(p.outside("ulimit -n 512; ! "+p.path("cordonc")+" run "+withGit+" -- git switch changes 2>&1"), "are as they were")
+		if got := p.outside("git status --short"); got != "" {
+			p.Errorf("changed:\n%s", got)
+		}
 	})
 }
 

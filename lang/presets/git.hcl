@@ -74,7 +74,7 @@ group {
   deny_write = flatten([for repo in local.repos : [
     [for file in repo.configs : file if file != "${repo.common_dir}/config"],
     repo.shadows,
-    formatlist("%s/%s", repo.common_dir, ["commondir", "config.worktree", "modules"]),
+    formatlist("%s/%s", repo.common_dir, ["commondir", "config.worktree", "modules", "remotes", "branches"]),
     formatlist("%s/%s", repo.git_dir, ["commondir", "gitdir", "modules"]),
     repo.git_dir == "${repo.work_tree}/.git" ? [] : ["${repo.work_tree}/.git"],
     var.git_write ? [] : [repo.common_dir],

@@ -3,6 +3,7 @@ package gitinfo
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -24,10 +25,10 @@ type Bookkeeper struct {
 	// Changeable reports whether the sandbox can change anything at or under a path of the host.
 	Changeable func(path string) bool
 
-	// followed has the remote of each branch before the first change, so that unsetting one does not free it.
+	// accepted is the last text that was allowed. Any other comes from the host.
+	accepted string
+	// followed has the remote that the host gave each branch, so that unsetting one does not free it.
 	followed map[string]string
-	// hadOrigin is true if there was a remote named origin then.
-	hadOrigin bool
 	// added has the URL of each remote that the sandbox has added, and so may change or remove.
 	added map[string]string
 }
@@ -42,19 +43,20 @@ func (b *Bookkeeper) Check(before, after string) error {
 	if err != nil {
 		return err
 	}
-	remotes, err := b.remotes(old)
-	if err != nil {
+	e := edit{Bookkeeper: b, remotes: map[string][]string{}, urls: map[string]string{}}
+	if err := e.survey(old); err != nil {
 		return err
 	}
 	if b.followed == nil {
-		b.followed, b.added, b.hadOrigin = map[string]string{}, map[string]string{}, len(remotes["origin"]) > 0
+		b.followed = map[string]string{}
+	}
+	if before != b.accepted {
 		for _, s := range old {
-			if kind, branch := s.kind(); kind == "branch.*.remote" {
+			if kind, branch := s.kind(); kind == "branch.*.remote" && s.value != "." {
 				b.followed[branch] = s.value
 			}
 		}
 	}
-	e := edit{Bookkeeper: b, remotes: remotes, urls: map[string]string{}}
 	for _, s := range next {
 		if kind, name := s.kind(); kind == "remote.*.url" {
 			e.urls[name] = s.value
@@ -69,32 +71,40 @@ func (b *Bookkeeper) Check(before, after string) error {
 			added[name] = url
 		}
 	}
-	b.added = added
+	b.added, b.accepted = added, after
 	return nil
 }
 
-// Added reports whether the sandbox has added a remote.
-func (b *Bookkeeper) Added(remote string) bool { return b.added[remote] != "" }
+// Added returns the URL of each remote that the sandbox has added.
+func (b *Bookkeeper) Added() map[string]string { return maps.Clone(b.added) }
 
-// remotes returns what defines each remote, in own and in every other file that git may read with it.
-func (b *Bookkeeper) remotes(own config) (map[string][]string, error) {
-	g, dir := gatherer{reader: newReader(b.Host)}, path.Dir(b.File)
-	g.parsed[b.File] = own
-	files := slices.Concat([]string{b.File, dir + "/config.worktree"}, userConfigs(b.Host), systemConfigs(b.Host))
+// survey finds the remotes and work trees, from own and every other file that git may read with it.
+func (e *edit) survey(own config) error {
+	g, dir := gatherer{reader: newReader(e.Host)}, path.Dir(e.File)
+	g.parsed[e.File] = own
+	files := slices.Concat([]string{e.File, dir + "/config.worktree"}, userConfigs(e.Host), systemConfigs(e.Host))
+	e.trees = []string{path.Dir(dir)}
+	if tree := own.last("core.worktree"); tree != "" {
+		e.trees[0] = from(dir, tree)
+	}
 	for _, worktree := range g.subdirs(dir + "/worktrees") {
 		files = append(files, worktree+"/config.worktree")
+		if dotGit, err := read(e.Host, worktree+"/gitdir"); err == nil {
+			e.trees = append(e.trees, path.Dir(from(worktree, string(dotGit))))
+		}
 	}
-	remotes := map[string][]string{}
 	for i := 0; i < len(files); i++ {
 		for _, s := range g.config(files[i]) {
 			if kind, name := s.kind(); kind == "remote.*.url" || kind == "remote.*.pushurl" || kind == "remote.*.vcs" {
-				remotes[name] = append(remotes[name], s.value)
+				e.remotes[name] = append(e.remotes[name], s.value)
+			} else if kind == "remote.pushdefault" || kind == "branch.*.pushremote" {
+				e.pushedTo = append(e.pushedTo, s.value)
 			} else if s.isInclude() {
 				g.add(&files, g.included(files[i], s)...)
 			}
 		}
 	}
-	return remotes, g.err
+	return g.err
 }
 
 // kind returns the key with "*" in place of its subsection, and the subsection.
@@ -112,6 +122,10 @@ type edit struct {
 	// remotes are from before the change, and urls from after it.
 	remotes map[string][]string
 	urls    map[string]string
+	// pushedTo are the remotes that the user has chosen for pushes, which need not exist.
+	pushedTo []string
+	// trees are the work trees, in each of which a relative URL means another directory.
+	trees []string
 }
 
 // owns reports whether a remote is new, or as the sandbox added it.
@@ -127,6 +141,10 @@ func (e edit) compare(old, next config) error {
 		had[s] = true
 	}
 	for _, s := range next {
+		// Git would take the name for a path in the work tree, and run the hooks that it finds there.
+		if kind, _ := s.kind(); kind == "branch.*.remote" && e.added[s.value] != "" && e.urls[s.value] == "" {
+			return fmt.Errorf("%q would name a remote that is gone", s.key)
+		}
 		if !had[s] {
 			if why := e.objection(s); why != "" {
 				return fmt.Errorf("%q %s", s.key, why)
@@ -167,7 +185,7 @@ var plainValues = map[string]string{
 	"remote.*.tagopt": "--tags|--no-tags", "remote.*.prune": boolean,
 	"user.name": oneLine, "user.email": oneLine, "author.name": oneLine, "author.email": oneLine, "committer.name": oneLine, "committer.email": oneLine,
 	"pull.rebase": boolean + "|merges|interactive", "pull.ff": boolean + "|only", "fetch.prune": boolean,
-	"push.default": "nothing|simple|current|upstream", "push.autosetupremote": boolean,
+	"push.default": "nothing|simple|current", "push.autosetupremote": boolean,
 	"merge.ff": boolean + "|only", "merge.conflictstyle": "merge|diff3|zdiff3", "rerere.enabled": boolean,
 	"rebase.autostash": boolean, "rebase.autosquash": boolean, "rebase.updaterefs": boolean,
 	"core.autocrlf": boolean + "|input", "core.eol": "lf|crlf|native", "core.filemode": boolean, "core.quotepath": boolean,
@@ -203,7 +221,7 @@ func (e edit) objection(s setting) string {
 		if s.value != "." && (e.urls[s.value] == "" && len(e.remotes[s.value]) == 0) {
 			return "must be the name of a remote"
 		}
-		if had := e.followed[name]; had != "" && had != "." && s.value != had && s.value != "." && (s.value != "origin" || !e.hadOrigin) {
+		if !e.mayFollow(name, s.value) {
 			return "would send the branch's pushes and pulls to another remote"
 		}
 	default:
@@ -216,6 +234,28 @@ func (e edit) objection(s setting) string {
 	return ""
 }
 
+// mayFollow reports whether a branch can be set to a remote. An earlier run may have unset or deleted any branch,
+// so the main one is known by its name.
+func (e edit) mayFollow(branch, remote string) bool {
+	switch had := e.followed[branch]; {
+	case remote == had, remote == ".":
+		return true
+	case remote == "origin":
+		return had == "" || !e.owns(remote)
+	case had != "":
+		return false
+	}
+	return branch != "main" && branch != "master" || len(e.remotes) == 1 && len(e.remotes[remote]) > 0
+}
+
+// takesOver reports whether git would use a new remote of that name unasked, in place of one of the user's.
+func (e edit) takesOver(remote string) bool {
+	if remote != "origin" {
+		return slices.Contains(e.pushedTo, remote)
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(e.remotes)), func(other string) bool { return !e.owns(other) })
+}
+
 // isRemoteName refuses what could be taken for a URL or a path, which the remote would then stand in for.
 func isRemoteName(name string) bool { return matches(`[\pL\pN_][\pL\pN_.-]*`, name) }
 
@@ -224,6 +264,8 @@ func (e edit) urlObjection(remote, url string) string {
 	switch {
 	case !e.owns(remote):
 		return "would redirect a remote that exists"
+	case e.takesOver(remote):
+		return "would become the default for pushes"
 	case !isRemoteName(remote):
 		return "needs a remote whose name has only letters, digits, dots, hyphens and underscores"
 	case matches(`(?:https?|ssh|git)://`+hostName+`(?::\d+)?(?:/`+urlPath+`)?|`+hostName+`:/?[\w~.]`+urlPath, url):
@@ -231,10 +273,11 @@ func (e edit) urlObjection(remote, url string) string {
 	case !matches(`(?:/|\.\./)[^\x00-\x1f\x7f:%]*`, local) || local != url && local[0] != '/' || path.Clean(local) != strings.TrimSuffix(local, "/"):
 		return "must be an https, http, ssh or git URL without a password, or a plain path outside the project"
 	}
-	// Git also tries the name with ".git".
-	local = from(path.Dir(path.Dir(e.File)), path.Clean(local))
-	if e.Changeable(local) || e.Changeable(local+".git") {
-		return "names a directory that the sandbox can write, whose hooks a push would run"
+	for _, tree := range e.trees {
+		// Git also tries the name with ".git".
+		if dir := from(tree, path.Clean(local)); e.Changeable(dir) || e.Changeable(dir+".git") {
+			return "names a directory that the sandbox can write, whose hooks a push would run"
+		}
 	}
 	return ""
 }

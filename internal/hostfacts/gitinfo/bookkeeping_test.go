@@ -1,8 +1,10 @@
 package gitinfo
 
 import (
+	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -27,11 +29,13 @@ func TestBookkeeper(t *testing.T) {
 		t.Fatal(err)
 	}
 	h.Home, h.Env = dir, nil
-	// Every step but the last is allowed. The last is too if there is no complaint.
-	check := func(complaint string, steps ...string) {
+	if err := errors.Join(os.MkdirAll(dir+"/worktrees/w", 0o700), os.WriteFile(dir+"/worktrees/w/gitdir", []byte("/tree/.git\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	// The first step is what the run finds. Every other but the last is allowed. The last is too if there is no complaint.
+	checkFrom := func(complaint, before string, steps ...string) {
 		t.Helper()
-		b := Bookkeeper{Host: h, File: dir + "/config", Changeable: func(path string) bool { return path == "/open.git" }}
-		before := start
+		b := Bookkeeper{Host: h, File: dir + "/config", Changeable: func(path string) bool { return filepath.Clean(path) == "/open.git" }}
 		for i, after := range steps {
 			err := b.Check(before, after)
 			if wanted := i == len(steps)-1 && complaint != ""; wanted != (err != nil) || wanted && !strings.Contains(err.Error(), complaint) {
@@ -40,6 +44,19 @@ func TestBookkeeper(t *testing.T) {
 			before = after
 		}
 	}
+	check := func(complaint string, steps ...string) {
+		t.Helper()
+		checkFrom(complaint, start, steps...)
+	}
+	const mainOnFork, newOnFork = "[branch \"main\"]\nremote = fork\n", "[branch \"new\"]\nremote = fork\n"
+	checkFrom("another remote", origin+fork, origin+fork+mainOnFork)
+	checkFrom("", fork, fork+mainOnFork)
+	checkFrom("", "", fork, fork+origin, fork+origin+main)
+	checkFrom("default for pushes", fork, fork+origin)
+	checkFrom("default for pushes", "[remote]\npushDefault = fork\n", "[remote]\npushDefault = fork\n"+fork)
+	check("is gone", start+fork+newOnFork, start+newOnFork)
+	check("is gone", start+fork, start+newOnFork)
+	check("whose hooks", start+"[remote \"n\"]\nurl = ../open")
 	check("", start+fork, start+fork+"fetch = +refs/heads/*:refs/remotes/fork/*\n[branch \"new\"]\nremote = fork\n", start, core+origin)
 	check("", "\ufeff"+strings.ReplaceAll(start, "\n", "\r\n")+"[User]\nName = Ada ; who", start+"[remote \"near\"]\nurl = /closed.git")
 	check("another remote", start+fork, core+origin+fork, core+origin+fork+"[branch \"main\"]\nremote = fork\n")

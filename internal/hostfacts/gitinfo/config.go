@@ -32,7 +32,7 @@ func (c config) last(key string) string {
 
 // readConfig returns the settings of one file, without those that it includes.
 func readConfig(h host.Host, file string) config {
-	text, _ := read(h, file, maxText) // Most of the files that git looks for do not exist.
+	text, _ := read(h, file) // Most of the files that git looks for do not exist.
 	return parseConfig(string(text))
 }
 

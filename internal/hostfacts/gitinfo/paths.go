@@ -39,7 +39,7 @@ func homeOf(h host.Host, user string) string {
 	if user == "" {
 		return h.Home
 	}
-	accounts, _ := read(h, "/etc/passwd", maxText)
+	accounts, _ := read(h, "/etc/passwd")
 	for line := range strings.Lines(string(accounts)) {
 		if strings.HasPrefix(line, user+":") {
 			if fields := strings.Split(line, ":"); len(fields) == 7 && path.IsAbs(fields[5]) {

@@ -38,7 +38,7 @@ func (r *reader) config(file string) config {
 	settings, known := r.parsed[file]
 	if !known && r.err == nil {
 		found, kind, _ := policy.RealPath(r.host, file)
-		text, err := read(r.host, found, maxText)
+		text, err := read(r.host, found)
 		if err != nil && (kind == host.File || kind == host.Pipe) {
 			r.err = err
 		}

@@ -103,12 +103,12 @@ func (r Repository) line(file string) string {
 	return line[:min(len(line), maxPath)]
 }
 
-func read(h host.Host, file string, limit int64) ([]byte, error) {
+func read(h host.Host, file string) ([]byte, error) {
 	// Some of the kernel's files look regular, and never end.
 	if file = follow(h, "/", file); paths.Within(file, "/proc") || paths.Within(file, "/sys") {
 		return nil, fmt.Errorf("%s is not a regular file", file)
 	}
-	return h.Files.ReadFile(file, limit)
+	return h.Files.ReadFile(file, maxText)
 }
 
 // follow returns where a name leads from dir.

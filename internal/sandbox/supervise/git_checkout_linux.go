@@ -40,6 +40,34 @@ type treeChange struct {
 	path string
 	// removed holds the file that had the name. It is -1 if the name was made.
 	removed int
+	// written is how git left the file that it made.
+	written fileVersion
+}
+
+// fileVersion tells whether a file has been written or replaced.
+type fileVersion struct {
+	inode    uint64
+	size     int64
+	modified unix.Timespec
+}
+
+// versionOf is zero for a directory, which is only removed if it is empty.
+func (w *worker) versionOf(name string) fileVersion {
+	var info unix.Stat_t
+	fd, err := w.hold(w.openPath(w.sandboxRoot, name, unix.O_NOFOLLOW, unix.RESOLVE_IN_ROOT))
+	if err != nil || unix.Fstat(fd, &info) != nil || info.Mode&unix.S_IFMT == unix.S_IFDIR {
+		return fileVersion{}
+	}
+	return fileVersion{info.Ino, info.Size, info.Mtim}
+}
+
+// noteWritten records the version of the last file that was made. Git finishes one before it turns to another.
+func (w *worker) noteWritten(k *checkout) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if last := len(k.changes) - 1; last >= 0 && k.changes[last].removed < 0 && k.changes[last].written == (fileVersion{}) {
+		k.changes[last].written = w.versionOf(k.changes[last].path)
+	}
 }
 
 func (g *gitState) checkoutOf(thread int) *checkout {
@@ -94,6 +122,7 @@ func (w *worker) serveIndexLock(p *place) error {
 
 // serveInCheckout serves a call that makes or removes a name, and notes how to take it back.
 func (w *worker) serveInCheckout(k *checkout) error {
+	w.noteWritten(k)
 	p, err := w.locate(w.call.at, false)
 	removes := w.call.op == opRemove
 	if err != nil || p.mount == nil || paths.Within(p.path, k.gitDir) || removes != p.exists() {
@@ -102,6 +131,9 @@ func (w *worker) serveInCheckout(k *checkout) error {
 	view, change := w.look(&p), treeChange{path: p.path, removed: -1}
 	if removes && view.Access == policy.CanWrite && w.git.hasRoom() {
 		change.removed, _ = w.openPath(p.dir, p.name, unix.O_NOFOLLOW, 0)
+	}
+	if removes && change.removed < 0 && k.refused != "" {
+		return unix.EROFS // It would have to be put back, and could not be.
 	}
 	err = w.serve()
 
@@ -133,15 +165,25 @@ func (g *gitState) hasRoom() bool {
 }
 
 // undo takes the changes back, last first, and tells the user.
+// It goes on if git is killed meanwhile, since it may hold the only copy of a file.
 func (w *worker) undo(k *checkout) {
+	w.noteWritten(k)
+	parent := w.parentGitArguments()
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
+	restored := map[string]bool{}
 	for _, change := range slices.Backward(k.changes) {
+		// What someone else has saved since is not git's to take back.
+		if change.removed < 0 && !restored[change.path] && w.versionOf(change.path) != change.written {
+			k.incomplete = true
+			continue
+		}
 		err := errRetry
-		for errors.Is(err, errRetry) && w.listener.waiting(w.call.id) {
+		for tries := 0; errors.Is(err, errRetry) && tries < 100; tries++ {
 			w.release()
 			err = w.takeBack(change)
 		}
+		restored[change.path] = change.removed >= 0 && err == nil
 		k.incomplete = k.incomplete || err != nil
 	}
 	w.release()
@@ -152,6 +194,10 @@ func (w *worker) undo(k *checkout) {
 	warning.Detail = "the work tree and the index are as they were before that step"
 	if k.incomplete {
 		warning.Detail = "the index is as it was, but some files could not be put back; git status lists them"
+	}
+	// By the time it resets the tracked files, git stash has removed the untracked ones.
+	if len(parent) > 0 && parent[0] == "stash" {
+		warning = warning.WithHint("run that git command outside the sandbox, but keep the stash entry that it has made: with -u, only that has the untracked files")
 	}
 	if k.rule != nil {
 		warning.At = k.rule.Entry.At

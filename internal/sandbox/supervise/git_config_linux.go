@@ -3,6 +3,7 @@ package supervise
 import (
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -74,12 +75,14 @@ func (w *worker) lockConfig(p *place, config policy.View) (err error) {
 	if present, _ := w.stat(p.dir, strings.TrimSuffix(p.name, policy.GitLockSuffix)); present.kind != unix.S_IFREG {
 		return unix.EACCES
 	}
-	// Git removes a remote last, when it has deleted its branches and all that tracks them.
-	if args := gitArguments(w.call.thread); len(args) == 3 && args[0] == "remote" && (args[1] == "remove" || args[1] == "rm") {
-		if keeper := w.git.keepers[config.Source]; keeper == nil || !keeper.Added(args[2]) {
-			w.Warn(diag.Warningf(diag.Range{}, "git can remove only a remote that was added in this run").WithHint("remove it outside the sandbox"))
-			return unix.EPERM
-		}
+	if w.git.locks == nil {
+		w.git.locks, w.git.keepers = map[string]*configLock{}, map[string]*gitinfo.Bookkeeper{}
+	}
+	if w.git.keepers[config.Source] == nil {
+		w.git.keepers[config.Source] = &gitinfo.Bookkeeper{Host: w.Policy.Host, File: config.Source, Changeable: w.canChangeTree}
+	}
+	if err := w.refuseRemoteCommand(w.git.keepers[config.Source]); err != nil {
+		return err
 	}
 	keep := func(fd int, failure error) *os.File {
 		if failure != nil {
@@ -99,14 +102,26 @@ func (w *worker) lockConfig(p *place, config policy.View) (err error) {
 		lock.release()
 		return err
 	}
-	if w.git.locks == nil {
-		w.git.locks, w.git.keepers = map[string]*configLock{}, map[string]*gitinfo.Bookkeeper{}
-	}
 	if lost := w.git.locks[config.Source]; lost != nil {
 		lost.release()
 	}
 	w.git.locks[config.Source] = lock
 	return nil
+}
+
+// refuseRemoteCommand stops at their first step the commands that would be refused a later one, or for a puzzling reason.
+func (w *worker) refuseRemoteCommand(keeper *gitinfo.Bookkeeper) error {
+	switch args := gitArguments(w.call.thread); {
+	case len(args) < 3 || args[0] != "remote":
+		return nil
+	case args[1] == "rename":
+		w.Warn(diag.Warningf(diag.Range{}, "git cannot rename a remote in the sandbox").WithHint("rename it outside, or add it under the new name"))
+	case (args[1] == "remove" || args[1] == "rm") && keeper.Added()[args[len(args)-1]] == "":
+		w.Warn(diag.Warningf(diag.Range{}, "git can remove only a remote that was added in this run").WithHint("remove it outside the sandbox"))
+	default:
+		return nil
+	}
+	return unix.EPERM
 }
 
 // commitConfig reads the draft once, and installs those bytes if they change nothing but git's bookkeeping.
@@ -125,9 +140,6 @@ func (w *worker) commitConfig(lock *configLock, config policy.View) error {
 		return unix.EIO
 	}
 
-	if w.git.keepers[config.Source] == nil {
-		w.git.keepers[config.Source] = &gitinfo.Bookkeeper{Host: w.Policy.Host, File: config.Source, Changeable: w.canChangeTree}
-	}
 	if err := w.git.keepers[config.Source].Check(string(before), string(after)); err != nil {
 		w.Warn(diag.Warningf(diag.Range{}, "refused a change to %s: %v", w.Policy.Shortener()(config.Source), err).
 			WithHint("make it outside the sandbox, or for one command with git -c KEY=VALUE"))
@@ -142,6 +154,17 @@ func (w *worker) commitConfig(lock *configLock, config policy.View) error {
 		return unix.EIO
 	}
 	return unix.Renameat(dir, lock.name, dir, name)
+}
+
+// tellOfNewRemotes names the remotes that outlast the run, since "git fetch --all" on the host will contact them.
+func (s *Supervisor) tellOfNewRemotes() {
+	for _, keeper := range s.git.keepers {
+		added := keeper.Added()
+		for _, name := range slices.Sorted(maps.Keys(added)) {
+			s.WarnOfRemote(diag.Warningf(diag.Range{}, "the command added the remote %q, at %q, to %s", name, added[name], s.Policy.Shortener()(keeper.File)).
+				WithHint("git will use it outside the sandbox too; git branch -vv shows which branches follow it"))
+		}
+	}
 }
 
 // canChangeTree reports whether a writable grant holds a path of the host or a link on the way to it, or lies under it.

@@ -85,9 +85,13 @@ func (w *worker) branchesForWorktree(lock *place) bool {
 	if !isBranch || w.Policy.Look(gitDir+"/worktrees/new").Access == policy.CanWrite {
 		return false
 	}
-	state, _ := w.caller.status(w.buffer[:])
-	args := gitArguments(int(state.number("PPid", 0, 10)))
+	args := w.parentGitArguments()
 	return len(args) > 1 && args[0] == "worktree" && args[1] == "add"
+}
+
+func (w *worker) parentGitArguments() []string {
+	state, _ := w.caller.status(w.buffer[:])
+	return gitArguments(int(state.number("PPid", 0, 10)))
 }
 
 // gitArguments returns the subcommand and its arguments, if the process is git.

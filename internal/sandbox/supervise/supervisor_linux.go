@@ -37,6 +37,8 @@ type Config struct {
 	Observe func(Attempt)
 	// Warn is told why a change by git was refused. It must be safe for concurrent use.
 	Warn func(diag.Diagnostic)
+	// WarnOfRemote is told, at the end, of each remote that the command has added. Unlike Warn, it must leave none out.
+	WarnOfRemote func(diag.Diagnostic)
 	// Failed is called if the supervisor cannot go on. It has to end the run.
 	Failed func(error)
 }
@@ -144,6 +146,7 @@ func (s *Supervisor) Close() {
 		return
 	}
 	s.stage.Close()
+	s.tellOfNewRemotes()
 	s.git.close()
 	s.own.close()
 	s.kept.close()
