@@ -29,9 +29,7 @@ func (p *plainRequest) takeDownload(response *http.Response) *download {
 		return nil
 	}
 	socket, isSocket := origin.Conn.(*net.TCPConn)
-	to, err := parseAuthority(authority(response.Request.URL))
-	// What an endpoint answers has to be searched for its credentials.
-	if !isSocket || err != nil || p.dialer.Policy.Network.Endpoint(to) != nil || !p.budget.takePipe() {
+	if !isSocket || !p.budget.takePipe() {
 		return nil
 	}
 	origin.detached.Store(true)

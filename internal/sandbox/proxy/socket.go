@@ -101,7 +101,7 @@ func (c *strictConn) NetConn() net.Conn { return c.Conn }
 func (c *strictConn) Write(p []byte) (int, error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	n, err := c.Conn.Write(p)
+	n, err := writeSocket(c.Conn, p)
 	if isAbort(err) {
 		c.aborted.Store(true)
 	}
@@ -112,7 +112,7 @@ func (c *strictConn) Read(p []byte) (int, error) {
 	if c.detached.Load() {
 		return 0, io.ErrUnexpectedEOF
 	}
-	n, err := c.Conn.Read(p)
+	n, err := readSocket(c.Conn, p)
 	if errors.Is(err, io.EOF) && isDisconnected(c.Conn) {
 		c.writing.Lock() // A write cannot block on such a socket.
 		if c.aborted.Load() {

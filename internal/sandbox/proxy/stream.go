@@ -19,12 +19,14 @@ func buffered(reader *bufio.Reader) []byte {
 
 func (s *stream) Read(p []byte) (int, error) {
 	if len(s.unread) == 0 {
-		return s.Conn.Read(p)
+		return readSocket(s.Conn, p)
 	}
 	n := copy(p, s.unread)
 	s.unread = s.unread[n:]
 	return n, nil
 }
+
+func (s *stream) Write(p []byte) (int, error) { return writeSocket(s.Conn, p) }
 
 // CloseWrite also lets net/http deliver an error before it closes.
 func (s *stream) CloseWrite() error { return closeWrite(s.Conn) }

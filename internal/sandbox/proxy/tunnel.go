@@ -106,10 +106,22 @@ func (t *tunnel) close() {
 // quota even while idle. So a stream gets one only when it has shown itself to be a bulk transfer, and the budget has one.
 func (b budget) copyStream(to, from net.Conn) error {
 	const bufferSize, bulk = 8 << 10, 256 << 10
-	copied, err := io.CopyBuffer(struct{ io.Writer }{to}, io.LimitReader(from, bulk), make([]byte, bufferSize))
-	if err != nil || copied < bulk {
-		return err
+	// Small messages are cheaper to copy, however many there are, so only reads that fill the buffer count.
+	for buffer, fullReads := make([]byte, bufferSize), 0; fullReads < bulk/bufferSize; {
+		n, readErr := readSocket(from, buffer)
+		if n > 0 {
+			if _, err := writeSocket(to, buffer[:n]); err != nil {
+				return err
+			}
+		}
+		if readErr == io.EOF { //nolint:errorlint // As in io.Copy, a wrapped one is no clean end.
+			return nil
+		} else if readErr != nil {
+			return readErr
+		}
+		fullReads += n / bufferSize
 	}
+	var err error
 	if b.takePipe() {
 		defer b.returnPipe()
 		_, err = io.Copy(bare(to), bare(from))
