@@ -133,14 +133,13 @@ func TestATunnelEndsAsItsPeerEndedIt(t *testing.T) {
 	})
 }
 
-// fill writes until the proxy has no more room, and returns what it wrote.
-func fill(conn *net.TCPConn) string {
+// fill writes until the proxy has taken nothing more for a moment.
+func fill(conn *net.TCPConn) {
 	check(conn.SetWriteBuffer(64 << 10))
-	for total, block := 0, make([]byte, 1<<20); ; {
+	for block := make([]byte, 1<<20); ; {
 		check(conn.SetWriteDeadline(time.Now().Add(200 * time.Millisecond)))
-		n, err := conn.Write(block)
-		if total += n; err != nil {
-			return string(make([]byte, total))
+		if _, err := conn.Write(block); err != nil {
+			return
 		}
 	}
 }
