@@ -29,9 +29,6 @@ type Line struct {
 // Syscalls is the Attribute of a line that goes into the allow list of a syscalls block.
 const Syscalls = "syscalls"
 
-// OpenNetwork is the line for a connection that no list of hosts can hold.
-var OpenNetwork = Line{Attribute: "allow_network", Entry: "true", Flags: "--allow-network"}
-
 func (l Line) String() string {
 	if l.Block != "" {
 		return fmt.Sprintf("%s = [%s] in %s", l.Attribute, l.Entry, l.Block)
@@ -41,8 +38,6 @@ func (l Line) String() string {
 		return ""
 	case Syscalls:
 		return fmt.Sprintf("syscalls { allow = [%s] }", l.Entry)
-	case OpenNetwork.Attribute:
-		return l.Attribute + " = " + l.Entry
 	}
 	return fmt.Sprintf("%s = [%s]", l.Attribute, l.Entry)
 }

@@ -137,7 +137,7 @@ func (d *draft) text() []byte {
 	if network := d.Given.Flags.AllowNetwork; network.Set {
 		return fmt.Appendf(out, "\nallow_network = %t\n", network.On)
 	} else if d.direct != "" {
-		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so no list of hosts can hold it.\nallow_network = true\n", d.direct)
+		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so its name is not known. Put that in allow_hosts instead.\nallow_network = true\n", d.direct)
 	}
 	hosts := append(quotedNames(d.Given.Flags.AllowHosts), lists.Map(slices.Sorted(maps.Keys(d.hosts)), policyfile.Quote)...)
 	list("allow_hosts", lists.DistinctBy(hosts, strings.Clone))

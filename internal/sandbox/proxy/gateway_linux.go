@@ -113,6 +113,12 @@ func (g *Gateway) socketWith(level, option, value int) func(string, string, sysc
 	}
 }
 
+// IsLocal reports whether the host is this machine, which answers at once.
+func (p *Pending) IsLocal() bool {
+	pattern, _ := p.to.Pattern()
+	return pattern.IsLoopback()
+}
+
 // Cancel gives the connection up.
 func (p *Pending) Cancel() {
 	if p.silent != nil {

@@ -47,7 +47,12 @@ func DecideName(r *policy.Resolved, name hostmatch.Hosts) (most policy.Decision)
 		loopbackPorts = append(loopbackPorts, port.Number)
 	}
 	for i, port := range (hostmatch.Lists{&rules.Allow, &rules.Deny, &rules.Endpoints}).Ports(name, loopbackPorts) {
-		switch decision := r.Decide(policy.Connect{Host: name.String(), Port: port}); {
+		decision := r.Decide(policy.Connect{Host: name.String(), Port: port})
+		// A name under localhost is refused for its address too, but like any other only when it is dialled.
+		if decision.Verdict != policy.Allow && name.IsLoopback() {
+			decision = r.DecideWithoutEndpoints(hostmatch.Pattern{Hosts: name, Port: port})
+		}
+		switch {
 		case decision.Verdict == policy.Allow:
 			return decision
 		case i == 0, decision.Verdict == policy.Ask:
@@ -135,7 +140,7 @@ func (r *Resolver) admits(name hostmatch.Hosts, kind dnsmessage.Type) bool {
 		return true
 	case strings.EqualFold(name.Name, r.Hostname):
 		return false
-	case d.Policy.Network.Deny.DenyingAny(hostmatch.Pattern{Hosts: name}) != nil:
+	case d.Policy.Network.Deny.Denying(hostmatch.Pattern{Hosts: name}) != nil:
 	case d.Ask != nil:
 		return true // The question waits for the connection, which has a port.
 	default:

@@ -31,7 +31,7 @@ func hostsIn(t testing.TB, r *Resolver, answer []byte) (hosts []string, _ dnsmes
 }
 
 func TestResolver(t *testing.T) {
-	w := newWorld(t, policy.New().WithAllowHosts("db.test:5432", "*.corp.test", "shut.test:22").WithDenyHosts("paste.corp.test", "mail.corp.test:443", "shut.test:22"))
+	w := newWorld(t, policy.New().WithAllowHosts("db.test:5432", "*.corp.test", "shut.test:22", "app.localhost").WithDenyHosts("paste.corp.test", "mail.corp.test:443", "shut.test:22"))
 	var refused []string
 	w.Observe = func(o Outcome) { refused = append(refused, o.Subject()+" "+o.Remedy.String()) }
 	r := &Resolver{Dialer: &w.Dialer, Hostname: "Laptop"}
@@ -46,6 +46,7 @@ func TestResolver(t *testing.T) {
 		{name: "db.test.", kind: dnsmessage.TypeTXT},
 		{name: "a.b.corp.test.", kind: dnsmessage.TypeA, host: "a.b.corp.test"},
 		{name: "mail.corp.test.", kind: dnsmessage.TypeA, host: "mail.corp.test"},
+		{name: "app.localhost.", kind: dnsmessage.TypeA, host: "app.localhost"},
 		{name: "localhost.", kind: dnsmessage.TypeA, host: "127.0.0.1"},
 		{name: "corp.test.", kind: dnsmessage.TypeA, code: dnsmessage.RCodeNameError, refused: `corp.test allow_hosts = ["corp.test"]`},
 		{name: "paste.corp.test.", kind: dnsmessage.TypeAAAA, code: dnsmessage.RCodeNameError, refused: "paste.corp.test "},

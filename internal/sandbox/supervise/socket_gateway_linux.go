@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
 )
+
+// localDialWait is how long a connect waits to learn whether this machine has a server at a port.
+const localDialWait = 20 * time.Millisecond
 
 // gatewayDestination returns where the call connects to, if that is for the gateway.
 func (w *worker) gatewayDestination() (_ netip.AddrPort, carried bool) {
@@ -49,22 +53,42 @@ func (w *worker) connectThroughGateway(s socket, to netip.AddrPort, blocks bool)
 		pending.Cancel()
 		return address, err
 	}
-	go w.Supervisor.complete(pending, socket{fd: copied})
+	connected := make(chan bool, 1)
+	go w.complete(pending, socket{fd: copied}, connected)
+	if !pending.IsLocal() {
+		return address, err
+	}
+	// Programs poll a local port until its server is up, and TCP would tell them only after a second.
+	select {
+	case ok := <-connected:
+		if !ok {
+			s.disconnect()
+			return nil, unix.ECONNREFUSED
+		}
+	case <-time.After(localDialWait):
+	}
 	return address, err
 }
 
+// disconnect takes back a connect that is under way, and the error that this leaves.
+func (s socket) disconnect() {
+	_ = s.withAddress(unix.SYS_CONNECT, make([]byte, unix.SizeofSockaddrInet4)) // AF_UNSPEC
+	s.option(unix.SOL_SOCKET, unix.SO_ERROR)
+}
+
 // complete takes over a copy of the socket, and holds it only while it connects.
-func (s *Supervisor) complete(pending *proxy.Pending, client socket) {
+func (s *Supervisor) complete(pending *proxy.Pending, client socket, result chan<- bool) {
 	unmapped := func(raw []byte) netip.AddrPort {
 		address, _ := ipAddress(raw)
 		return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
 	}
 	pending.Complete(unmapped(client.name()), func() bool {
-		defer unix.Close(client.fd)
 		connected := unmapped(client.address(unix.SYS_GETPEERNAME)) == pending.Address
 		if connected {
 			s.kept.release(client)
 		}
+		_ = unix.Close(client.fd)
+		result <- connected
 		return connected
 	})
 }
