@@ -34,8 +34,8 @@ func newOpenPair(old, current partial, condition policy.Condition, spent *int) *
 		body := p.launch(condition.Program).Policy.Select(condition)
 		body.Sources, body.Reserved = nil, nil
 		entries := slices.DeleteFunc(slices.Clone(p.Entries), func(e lang.OpenEntry) bool { return !e.When.Covers(condition) })
-		// Any deny_hosts puts the network behind the proxy.
-		if hasOpen(entries, "deny_hosts") {
+		// Any deny_hosts or endpoint puts the network behind the proxy.
+		if hasOpen(entries, "deny_hosts") || hasOpen(entries, "endpoint") {
 			body = body.WithDenyHosts("unknown.invalid")
 		}
 		return body, entries
@@ -145,6 +145,7 @@ func (p *openPair) compareAtLoosest(home string) {
 	}{
 		{"allow_hosts", func(body *policy.Policy) { body.AllowNetwork = on }},
 		{"allow_network", func(body *policy.Policy) { body.AllowNetwork = on }},
+		{"endpoint", func(body *policy.Policy) { body.AllowNetwork = on }},
 		{"loopback_ports", func(body *policy.Policy) { body.AllowNetwork = on }},
 		{"private_hosts", func(body *policy.Policy) { body.AllowNetwork = on }},
 		{"pass_env", func(body *policy.Policy) { *body = body.WithPassEnv("*") }},
@@ -186,7 +187,7 @@ func (p *openPair) compareOpenEntries(from *policy.Resolved) {
 		name, _, _ := strings.Cut(e.Name, ".")
 		field, renamed := map[string]policy.Field{
 			"env": "environment", "pass_env": "environment", "unset_env": "environment", "use": "policy", "baseline": policy.FilesField,
-			"allow_hosts": "network", "deny_hosts": "network", "allow_network": "network", "loopback_ports": "network", "listen_ports": "network",
+			"endpoint": "network", "allow_hosts": "network", "deny_hosts": "network", "allow_network": "network", "loopback_ports": "network", "listen_ports": "network",
 			"publish_ports": "network", "private_hosts": "network",
 		}[name]
 		if !renamed {
@@ -202,7 +203,7 @@ func (p *openPair) compareOpenEntries(from *policy.Resolved) {
 		return name == "deny_hosts" || name == "unset_env" || strings.HasPrefix(name, "limits.")
 	}
 	// An open new_session or baseline can go either way, and a block's order and neighbours matter.
-	for _, name := range []string{"new_session", "baseline", "mount", "syscalls", "ask", "code", "use"} {
+	for _, name := range []string{"new_session", "baseline", "mount", "endpoint", "syscalls", "ask", "code", "use"} {
 		texts := func(entries []lang.OpenEntry) (all []string) {
 			for _, e := range entries {
 				if e.Name == name {
@@ -222,6 +223,8 @@ func (p *openPair) compareOpenEntries(from *policy.Resolved) {
 			report(both[i], "now ", "has other settings for "+name+", which depend on the launch")
 		case !slices.Equal(texts(p.was), texts(p.is)):
 			report(both[i], "", "lacks settings for "+name+" that depend on the launch")
+		case name == "endpoint" && len(p.to.Endpoints) > 0 && listsMoreHosts(p.from, p.to):
+			report(both[i], "now ", "may allow every request to an endpoint that depends on the launch")
 		case (name == "mount" || name == "ask") && !keepsProtections(p.from, p.to):
 			report(both[i], "now ", "may lack a protection under "+name+", which depends on the launch")
 		}
@@ -248,6 +251,13 @@ func (p *openPair) compareOpenEntries(from *policy.Resolved) {
 			report(e, "", "is not bound by "+e.Name+" from "+e.Text)
 		}
 	}
+}
+
+// listsMoreHosts reports whether after has an entry, other than an endpoint, that allows hosts and that before lacks.
+func listsMoreHosts(before, after policy.Policy) bool {
+	before = policy.Combine(before)
+	both := policy.Combine(before, after)
+	return both.AllowNetwork.On != before.AllowNetwork.On || len(both.AllowHosts) > len(before.AllowHosts) || len(both.LoopbackPorts) > len(before.LoopbackPorts)
 }
 
 // allowedAnyway reports whether the old policy allows all that an open entry could.

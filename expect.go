@@ -49,7 +49,7 @@ func (o Outcome) Passed() bool {
 
 // failure describes an outcome that has not passed.
 func (o Outcome) failure() diag.Diagnostic {
-	verb := map[policy.Action]string{policy.Reading: "read", policy.Writing: "write", policy.Connecting: "connect to", policy.Calling: "call"}[o.Action]
+	verb := map[policy.Action]string{policy.Reading: "read", policy.Writing: "write", policy.Connecting: "connect to", policy.Requesting: "request", policy.Calling: "call"}[o.Action]
 	actual := "can"
 	if o.Can {
 		actual = "cannot"

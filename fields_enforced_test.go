@@ -144,6 +144,10 @@ func seenAtRunTime(t *testing.T, text string) string {
 	for _, q := range []policy.Query{policy.Read("/srv/file"), policy.Write("/srv/file"), policy.Read("/srv/dir"), policy.Connect{Host: "example.org", Port: 443}} {
 		seen = append(seen, r.Decide(q).Verdict.String())
 	}
+	request := policy.Request{Method: "GET", Host: "example.org", Port: 443, Path: "/a"}
+	if endpoint := r.Network.Endpoint(request.Connection()); endpoint != nil {
+		seen = append(seen, r.Decide(request).Verdict.String(), valueAt(reflect.ValueOf(*endpoint), "TLS"), valueAt(reflect.ValueOf(*endpoint), "Credentials"))
+	}
 	for _, language := range []guard.Language{elixir.Language{}, javascript.Language{}} {
 		launch, err := language.Launch(r)
 		if err != nil {

@@ -20,6 +20,8 @@ const (
 	inAsk        = "ask {\nwithin = [\"/srv\"]\n%s\n}"
 	inAskPath    = "ask {\nwithin = [\"/srv\"]\npath {\n%s\n}\n}"
 	inAskAll     = "ask {\nwithin = [\"/srv\"]\npath {\nmatch = \".*\"\n%s\n}\n}"
+	inEndpoint   = "endpoint \"example.org:443\" {\n%s\n}"
+	inCredential = "endpoint \"example.org:443\" {\ncredential \"TOKEN\" {\n%s\n}\n}"
 	inElixir     = "code \"elixir\" {\n%s\n}"
 	inJavaScript = "code \"javascript\" {\n%s\n}"
 )
@@ -71,6 +73,15 @@ var samples = map[string]sample{
 	"Syscalls.Rules.Args.Min":       {in: inFirstArg, set: `min = 7`, unset: `min = 8`},
 	"Syscalls.Rules.Args.Max":       {in: inFirstArg, set: `max = 8`, unset: `max = 7`},
 	"Syscalls.Rules.Args.Mask":      {in: inFirstArg, set: "equals = 1\nmask = 1", unset: "equals = 1\nmask = 3"},
+
+	"Endpoints.Host":                 {set: `endpoint "example.org:443" {}`},
+	"Endpoints.TLS":                  {in: inEndpoint, set: `tls = false`},
+	"Endpoints.Allow":                {in: inEndpoint, set: `allow = ["GET /a"]`, unset: `allow = ["GET /b"]`},
+	"Endpoints.EmptyAllow":           {in: inEndpoint, set: `allow = []`},
+	"Endpoints.Deny":                 {in: inEndpoint, set: `deny = ["GET /a"]`},
+	"Endpoints.Credentials.Variable": {in: inEndpoint, set: `credential "TOKEN" {}`},
+	"Endpoints.Credentials.Header":   {in: inCredential, set: `header = "X-Key"`},
+	"Endpoints.Credentials.Format":   {in: inCredential, set: `format = "token %s"`},
 
 	"Ask.Block":          {set: `ask {}`},
 	"Ask.Within":         {in: "ask {\n%s\n}", set: `within = ["/srv"]`, unset: `within = ["/opt"]`},

@@ -41,7 +41,7 @@ func TestEveryField(t *testing.T) {
 }
 
 // nestedFields are the fields whose own fields are each tested.
-var nestedFields = []string{"Limits", "Syscalls", "Syscalls.Rules", "Syscalls.Rules.Args", "Ask", "Ask.Paths", "Code", "Code.Elixir", "Code.JavaScript"}
+var nestedFields = []string{"Endpoints", "Endpoints.Credentials", "Limits", "Syscalls", "Syscalls.Rules", "Syscalls.Rules.Args", "Ask", "Ask.Paths", "Code", "Code.Elixir", "Code.JavaScript"}
 
 // setByLoading are the fields that no attribute sets.
 var setByLoading = []string{"Sources", "Reserved", "Syscalls.Rules.FromProfile", "Syscalls.Rules.Arch"}

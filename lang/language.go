@@ -65,6 +65,7 @@ func newLanguage() language {
 			{"locals", "", func(b *body, block *hclsyntax.Block) { b.refuseBlocks(block) }, nil},
 			{"use", "PRESET or ./FILE", decodeUse, nil},
 			{"mount", "PATH", decodeMount, printMounts},
+			{"endpoint", "HOST:PORT", decodeEndpoint, printEndpoints},
 			{"limits", "", decodeLimits, printLimits},
 			{"syscalls", "", decodeSyscalls, printSyscalls},
 			{"expect", "WHAT", decodeExpect, printExpect},

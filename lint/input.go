@@ -47,6 +47,7 @@ type input struct {
 	ListenPorts   []port      `json:"listen_ports"`
 	PublishPorts  []port      `json:"publish_ports"`
 	PrivateHosts  []hostEntry `json:"private_hosts"`
+	Endpoints     []endpoint  `json:"endpoint"`
 
 	Limits       map[string]limit `json:"limits"`
 	Syscalls     *syscallFacts    `json:"syscalls,omitzero"`
@@ -132,6 +133,7 @@ func (l *Linter) gather(r *policy.Resolved, subject Subject) (*input, *places) {
 	g.addEnvironment(facts)
 	facts.Ask = g.ask(watched)
 	g.addNetwork(facts)
+	facts.Endpoints = g.endpoints()
 	facts.WorkingDir, facts.Syscalls, facts.Watched = g.workingDir(), g.syscalls(), g.reach(watched)
 	facts.Repositories = g.repositories()
 	return facts, g.places

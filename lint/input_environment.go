@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
@@ -25,7 +26,7 @@ type passed struct {
 func (g *inputBuilder) addEnvironment(facts *input) {
 	// Patterns are filed under the text before their first "*", so that a name meets few of them.
 	byPrefix := map[string][]diag.Name{}
-	for _, pattern := range g.Policy.UnsetEnv {
+	for _, pattern := range slices.Concat(g.Policy.UnsetEnv, g.Policy.CredentialVariables()) {
 		prefix, _, _ := strings.Cut(pattern.Text, "*")
 		byPrefix[prefix] = append(byPrefix[prefix], pattern)
 	}

@@ -19,7 +19,8 @@ type ResolvedEndpoint struct {
 	// Credentials go with every request that is allowed. Of several for one header, the first that the caller has set is sent.
 	Credentials []Credential
 
-	allow, deny requestmatch.Rules
+	// Allow and Deny are for messages. Only a [Request] says what they come to.
+	Allow, Deny requestmatch.Rules
 	// limitedBy is the label of a block that sets allow. It has no Text if none does.
 	limitedBy diag.Name
 }
@@ -44,7 +45,7 @@ func (n *Network) EndpointCovering(pattern hostmatch.Pattern) (merged *ResolvedE
 		if merged == nil {
 			merged = &ResolvedEndpoint{Host: block.Host, TLS: block.TLS}
 		}
-		merged.allow, merged.deny = append(merged.allow, block.allow...), append(merged.deny, block.deny...)
+		merged.Allow, merged.Deny = append(merged.Allow, block.Allow...), append(merged.Deny, block.Deny...)
 		merged.Credentials, merged.limitedBy = append(merged.Credentials, block.Credentials...), cmp.Or(merged.limitedBy, block.limitedBy)
 	}
 	return merged
@@ -73,7 +74,7 @@ func (r *resolver) resolveEndpoints() {
 	n.Endpoints = hostmatch.NewRules(labels)
 	for i, e := range r.Policy.Endpoints {
 		block := &ResolvedEndpoint{
-			Host: e.Host, TLS: e.UsesTLS(), Credentials: e.Credentials, allow: requestmatch.NewRules(e.Allow), deny: requestmatch.NewRules(e.Deny),
+			Host: e.Host, TLS: e.UsesTLS(), Credentials: e.Credentials, Allow: requestmatch.NewRules(e.Allow), Deny: requestmatch.NewRules(e.Deny),
 		}
 		if e.LimitsRequests() {
 			block.limitedBy = e.Host
@@ -110,43 +111,8 @@ func (e *ResolvedEndpoint) allowsConnection() Decision {
 	return citing(Allow, "there is an endpoint "+e.Host.Text+", which judges each request", e.Host.At)
 }
 
-// Request asks whether the command can make an HTTP request. To a host that is no endpoint, that is whether it can [Connect].
-type Request struct {
-	Method, Host string
-	Port         uint16
-	// Path is as on the wire, with its percent-encoding. A query after it is not judged.
-	Path string
-}
-
-// Connection returns the connection that carries the request.
-func (q Request) Connection() Connect { return Connect{q.Host, q.Port} }
-
-func (q Request) decide(r *Resolved) Decision {
-	connection, e := q.Connection().decide(r), r.Network.Endpoint(q.Connection())
-	if connection.Verdict != Allow || e == nil {
-		return connection
-	}
-	if err := requestmatch.CheckMethod(q.Method); err != nil {
-		return citing(Deny, "the method is malformed: "+err.Error(), e.Host.At)
-	} else if requestmatch.NeverForwarded(q.Method) {
-		return citing(Deny, "no endpoint takes "+q.Method, e.Host.At)
-	}
-	path, err := requestmatch.ParsePath(q.Path)
-	if err != nil {
-		return citing(Deny, "an endpoint cannot judge the path: "+err.Error(), e.Host.At)
-	}
-	if rule := e.deny.Denying(q.Method, path); rule != nil {
-		return citing(Deny, fmt.Sprintf("the endpoint's deny has %q", rule.Entry.Text), rule.Entry.At)
-	}
-	if rule := e.allow.Allowing(q.Method, path); rule != nil {
-		return citing(Allow, fmt.Sprintf("the endpoint's allow has %q", rule.Entry.Text), rule.Entry.At)
-	}
-	if e.limitedBy.Text == "" {
-		return citing(Allow, "the endpoint "+e.Host.Text+" has no allow list", e.Host.At)
-	}
-	to, _ := q.Connection().Pattern()
-	if plain := r.DecideWithoutEndpoints(to); plain.Verdict == Allow {
-		return plain
-	}
-	return citing(Deny, "no rule in the allow of the endpoint "+e.limitedBy.Text+" matches it", e.limitedBy.At)
+// LimitsRequests reports whether the hosts of a pattern take only the requests that an endpoint's allow lists.
+func (r *Resolved) LimitsRequests(pattern hostmatch.Pattern) bool {
+	e := r.Network.EndpointCovering(pattern)
+	return e != nil && e.limitedBy.Text != "" && r.DecideWithoutEndpoints(pattern).Verdict != Allow
 }

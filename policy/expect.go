@@ -18,16 +18,17 @@ const (
 	Reading    Action = "read"
 	Writing    Action = "write"
 	Connecting Action = "connect"
+	Requesting Action = "request"
 	Calling    Action = "syscall"
 )
 
 // Actions returns every action.
-func Actions() []Action { return []Action{Reading, Writing, Connecting, Calling} }
+func Actions() []Action { return []Action{Reading, Writing, Connecting, Requesting, Calling} }
 
 // Question is a query as people write it.
 type Question struct {
 	Action Action
-	// Subject is a path, HOST:PORT, or a system call with any first arguments: "socket(AF_INET6)".
+	// Subject is a path, HOST:PORT, a method and a URL, or a system call with any first arguments: "socket(AF_INET6)".
 	Subject Path
 }
 
@@ -52,7 +53,7 @@ func (q Question) IsPath() bool {
 	if q.Action == Connecting {
 		return strings.IndexAny(q.Subject.Text, "/.~") == 0
 	}
-	return q.Action != Calling
+	return q.Action != Calling && q.Action != Requesting
 }
 
 // Validate reports a subject that the action cannot have.
@@ -67,6 +68,12 @@ func (q Question) Validate() diag.List {
 	case q.Action == Connecting:
 		_, problems := q.connect()
 		v.Add(problems...)
+	case q.Action == Requesting:
+		if request, err := ParseRequest(q.Subject.Text); err != nil {
+			v.Add(diag.Errorf(q.Subject.At, "%v", err).WithHint(`write "GET https://api.example.org/repos/a"`))
+		} else if path, _, _ := strings.Cut(request.Path, "?"); strings.Contains(path, "*") {
+			v.Add(diag.Errorf(q.Subject.At, "the path has a wildcard, and a question is about one request").WithHint("name an example"))
+		}
 	default:
 		_, problems := q.syscall(0)
 		v.Add(problems...)
@@ -123,6 +130,9 @@ func (r *Resolved) Answer(q Question) (Judgement, diag.List) {
 	case q.Action == Connecting:
 		query, _ := q.connect()
 		return Judgement{Decision: r.Decide(query)}, nil
+	case q.Action == Requesting:
+		request, _ := ParseRequest(q.Subject.Text)
+		return r.answerForRequest(request), nil
 	}
 	arch, _ := syscalls.ArchNamed(string(r.Host.Arch))
 	query, problems := q.syscall(arch)

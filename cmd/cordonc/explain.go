@@ -26,6 +26,7 @@ With --target, each entry is marked as enforced, left to the launcher, closed
 except under run, outside the target's domain, or a gap.`,
 		Example: `  cordonc explain policy.hcl
   cordonc explain policy.hcl --read ~/.ssh/id_ed25519
+  cordonc explain policy.hcl --request 'GET https://api.example.org/repos/a'
   cordonc explain policy.hcl --syscall 'socket(AF_INET6)'
   cordonc explain policy.hcl --target sbpl`,
 	}
@@ -33,6 +34,7 @@ except under run, outside the target's domain, or a gap.`,
 	usage := map[policy.Action]string{
 		policy.Reading: "ask whether `PATH` can be read", policy.Writing: "ask whether `PATH` can be written",
 		policy.Connecting: "ask whether `HOST:PORT`, or the socket at a path, can be reached", policy.Calling: "ask whether the call `NAME` can be made",
+		policy.Requesting: "ask whether the HTTP request `'METHOD URL'` can be made",
 	}
 	for action, text := range usage {
 		cmd.Flags().Func(string(action), text, func(subject string) error {

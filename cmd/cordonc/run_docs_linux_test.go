@@ -22,6 +22,8 @@ func TestRunningPage(t *testing.T) { checkSession(t, "running.md") }
 
 func TestNetworkPage(t *testing.T) { checkSession(t, "network.md") }
 
+func TestEndpointsPage(t *testing.T) { checkSession(t, "endpoints.md") }
+
 func TestAskPage(t *testing.T) { checkSession(t, "ask.md") }
 
 func TestMigratingPage(t *testing.T) { checkSession(t, "migrating.md") }

@@ -90,7 +90,7 @@ func hostEntries(r *policy.Resolved) []Entry {
 	entries := nameEntries(r.Policy.AllowHosts, "allowed")
 	entries = append(entries, nameEntries(r.Policy.PrivateHosts, "may have a private address")...)
 	if r.Network.AnyHost {
-		entries = append(entries, Entry{Subject: lists.Either(r.Network.Shared(), "any host", "any host not denied"), Effect: "allowed", At: r.Policy.AllowNetwork.At})
+		entries = append(entries, Entry{Subject: lists.Either(r.Network.Shared(), "any host", lists.Either(len(r.Policy.Endpoints) == 0, "any host not denied", "any other host not denied")), Effect: "allowed", At: r.Policy.AllowNetwork.At})
 	}
 	return entries
 }
@@ -110,7 +110,7 @@ func deniedHostEntries(r *policy.Resolved) []Entry {
 	p := r.Policy
 	entries := nameEntries(p.DenyHosts, "denied")
 	if !r.Network.AnyHost {
-		subject := lists.Either(len(p.AllowHosts)+len(p.DenyHosts)+len(p.LoopbackPorts) == 0, "any host", "any other host")
+		subject := lists.Either(len(p.AllowHosts)+len(p.DenyHosts)+len(p.Endpoints)+len(p.LoopbackPorts) == 0, "any host", "any other host")
 		entries = append(entries, Entry{Subject: subject, Effect: "denied", At: p.AllowNetwork.At})
 	}
 	return entries
@@ -126,7 +126,7 @@ func environmentEntries(r *policy.Resolved) []Entry {
 	for _, variable := range r.Environment.Set {
 		entries = append(entries, Entry{Subject: variable.Name, Effect: "set", At: variable.At})
 	}
-	return append(entries, nameEntries(r.Environment.Unset, "unset")...)
+	return append(entries, nameEntries(r.Policy.UnsetEnv, "unset")...)
 }
 
 func workingDirEntries(r *policy.Resolved) []Entry {

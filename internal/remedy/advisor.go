@@ -53,6 +53,8 @@ func (a Advisor) Hint(question policy.Question, judgement policy.Judgement) stri
 		return a.File(question.Action, judgement.Names[0]).Hint
 	case question.Action == policy.Connecting:
 		return a.hostHint(question.Subject.Text)
+	case question.Action == policy.Requesting:
+		return a.requestHint(question.Subject.Text)
 	}
 	name, _, _ := strings.Cut(question.Subject.Text, "(")
 	if _, exists := a.Policy.Syscalls.Call(name); !exists {

@@ -39,4 +39,9 @@ unset contains name if {
 	matches(entry.name, name)
 }
 
+unset contains credential.name if {
+	some endpoint in input.endpoint
+	some credential in endpoint.credential
+}
+
 matches(pattern, name) if glob.match(replace(glob.quote_meta(pattern), `\*`, "*"), null, name)

@@ -31,3 +31,6 @@ allowing(host, more) := {"allow_hosts": [named(host, object.union({"host": host}
 
 # An input whose code block has one entry.
 calling(more) := {"code": {"elixir": {"helpers": [], "allow": [named("File.cd/1", object.union({"module": "File"}, more))]}}}
+
+# An input with one endpoint block.
+endpoint(more) := {"endpoint": [named("example.org:443", object.union({"host": "example.org", "credential": []}, more))]}

@@ -1,10 +1,10 @@
 # METADATA
 # title: host-under-deny
-# description: An allowed host or loopback port is wholly denied.
+# description: An allowed host, endpoint or loopback port is wholly denied.
 # custom:
 #   why: no entry overrides deny_hosts, so the command cannot connect to it
 #   hint: remove the entry, or narrow the deny
-#   needs: [allow_hosts.denied_by, loopback_ports.denied_by]
+#   needs: [allow_hosts.denied_by, loopback_ports.denied_by, endpoint.denied_by]
 #   flagged: |
 #     allow_hosts = ["api.example.com"]
 #     deny_hosts  = ["*.example.com"]
@@ -17,6 +17,6 @@ warn contains {
 	"at": entry.at,
 	"related": [{"msg": "denied here", "at": entry.denied_by.at}],
 } if {
-	some list in ["allow_hosts", "loopback_ports"]
+	some list in ["allow_hosts", "loopback_ports", "endpoint"]
 	some entry in input[list]
 }

@@ -1,10 +1,10 @@
 # METADATA
 # title: metadata-service
-# description: An entry of allow_hosts covers a cloud's metadata service.
+# description: An entry of allow_hosts, or an endpoint, covers a cloud's metadata service.
 # custom:
 #   why: on a cloud machine or CI runner, it hands the machine's credentials to whoever asks
 #   hint: narrow the entry, or add the address to deny_hosts
-#   needs: [allow_hosts.range]
+#   needs: [allow_hosts.range, endpoint.range]
 #   flagged: |
 #     allow_hosts = ["169.254.0.0/16"]
 #   better: |
@@ -16,7 +16,8 @@ address := "169.254.169.254"
 
 warn contains {"msg": sprintf("%q covers the metadata service at %s", [entry.name, address]), "at": entry.at} if {
 	not denied
-	some entry in input.allow_hosts
+	some list in ["allow_hosts", "endpoint"]
+	some entry in input[list]
 	covers(entry)
 }
 

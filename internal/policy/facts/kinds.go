@@ -48,6 +48,7 @@ var kinds = []kind{
 	list("loopback_ports", func(p *policy.Policy) *[]policy.Port { return &p.LoopbackPorts }, port),
 	list("listen_ports", func(p *policy.Policy) *[]policy.Port { return &p.ListenPorts }, port),
 	list("publish_ports", func(p *policy.Policy) *[]policy.Port { return &p.PublishPorts }, port),
+	entries("endpoint", eachEndpointEntry, func(p *policy.Policy, e policy.Endpoint) { *p = p.WithEndpoints(e) }, endpoint),
 
 	limit("limits.wall_time", func(p *policy.Policy) *durationLimit { return &p.Limits.WallTime }),
 	limit("limits.cpu_time", func(p *policy.Policy) *durationLimit { return &p.Limits.CPUTime }),

@@ -60,6 +60,12 @@ func ParseRule(entry diag.Name) (*Rule, error) {
 	return rule, nil
 }
 
+// ExactRule returns the text of a rule without wildcards that allows a request, if there is one.
+func ExactRule(method string, path Path) (text string, exists bool) {
+	text = method + " " + strings.ReplaceAll(path.Escaped, "/:", "/%3A")
+	return text, !strings.Contains(text, "*") && NewRules([]diag.Name{{Text: text}}).Allowing(method, path) != nil
+}
+
 // CheckMethod returns an error unless the text is a method in capitals. Some servers would take "delete" for DELETE.
 func CheckMethod(method string) error {
 	if method == "" || strings.Trim(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_") != "" {

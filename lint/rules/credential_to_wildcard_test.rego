@@ -1,0 +1,18 @@
+package cordonc.rules.credential_to_wildcard_test
+
+import data.cordonc.rules.credential_to_wildcard as rule
+import data.fixture
+
+token := [fixture.named("TOKEN", {})]
+
+test_wildcard if {
+	count(rule.warn) == 1 with input as fixture.endpoint({"wildcard": true, "credential": token})
+}
+
+test_one_host if {
+	count(rule.warn) == 0 with input as fixture.endpoint({"credential": token})
+}
+
+test_no_credential if {
+	count(rule.warn) == 0 with input as fixture.endpoint({"wildcard": true})
+}
