@@ -45,7 +45,7 @@ func TestTheTokenStaysOutside(t *testing.T) {
 
 func TestAnEndpointOnLocalhostIsNotForwardedAsItIs(t *testing.T) {
 	testenv.Tool(t, "curl")
-	eachBackend(t, func(t *testing.T, s *sandbox) {
+	eachBackend(t, func(_ *testing.T, s *sandbox) {
 		server := httptest.NewServer(echoToken)
 		defer server.Close()
 		s.env = append(s.env, "TOKEN="+dummyToken)

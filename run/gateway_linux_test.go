@@ -20,6 +20,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
+	"github.com/cordonc/cordonc/internal/testenv/oldkernel"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -103,7 +104,7 @@ func privateNetwork(t *testing.T) (asked func() []string) {
 		return err == nil && listener.Close() == nil
 	})
 	for path, text := range map[string]string{
-		"/etc/resolv.conf": "nameserver 127.0.0.1\nsearch corp.test\noptions ndots:5\n",
+		"/etc/resolv.conf": "nameserver 127.0.0.53\nsearch corp.test\noptions ndots:5\n",
 		"/etc/hosts":       "127.0.0.1 localhost\n192.0.2.20 listed.test unlisted.test\n",
 	} {
 		own := filepath.Join(testenv.Dir(t), "file")
@@ -111,28 +112,12 @@ func privateNetwork(t *testing.T) (asked func() []string) {
 		check(unix.Mount(own, path, "", unix.MS_BIND, ""))
 	}
 
-	server := must(net.ListenPacket("udp", "127.0.0.1:53"))
-	t.Cleanup(func() { _ = server.Close() })
 	var names sync.Map
-	go func() {
-		for query := make([]byte, 1500); ; {
-			n, from, err := server.ReadFrom(query)
-			var m dnsmessage.Message
-			if err != nil || m.Unpack(query[:n]) != nil {
-				return
-			}
-			q := m.Questions[0]
-			names.Store(q.Name.String(), true)
-			if m.Response, m.RecursionAvailable, m.Additionals = true, true, nil; q.Type == dnsmessage.TypeA {
-				address := [4]byte{192, 0, 2, 10}
-				if strings.HasPrefix(q.Name.String(), "private.") {
-					address = [4]byte{10, 1, 2, 3}
-				}
-				m.Answers = []dnsmessage.Resource{{Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class}, Body: &dnsmessage.AResource{A: address}}}
-			}
-			_, _ = server.WriteTo(must(m.Pack()), from)
-		}
-	}()
+	for _, address := range []string{"127.0.0.1:53", "127.0.0.53:53"} {
+		server := must(net.ListenPacket("udp", address))
+		t.Cleanup(func() { _ = server.Close() })
+		go serveNames(server, &names)
+	}
 	return func() (list []string) {
 		for name := range names.Range {
 			list = append(list, name.(string))
@@ -140,6 +125,27 @@ func privateNetwork(t *testing.T) (asked func() []string) {
 		names.Clear()
 		slices.Sort(list)
 		return list
+	}
+}
+
+// serveNames gives every name an address, and notes it.
+func serveNames(server net.PacketConn, names *sync.Map) {
+	for query := make([]byte, 1500); ; {
+		n, from, err := server.ReadFrom(query)
+		var m dnsmessage.Message
+		if err != nil || m.Unpack(query[:n]) != nil {
+			return
+		}
+		q := m.Questions[0]
+		names.Store(q.Name.String(), true)
+		if m.Response, m.RecursionAvailable, m.Additionals = true, true, nil; q.Type == dnsmessage.TypeA {
+			address := [4]byte{192, 0, 2, 10}
+			if strings.HasPrefix(q.Name.String(), "private.") {
+				address = [4]byte{10, 1, 2, 3}
+			}
+			m.Answers = []dnsmessage.Resource{{Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class}, Body: &dnsmessage.AResource{A: address}}}
+		}
+		_, _ = server.WriteTo(must(m.Pack()), from)
 	}
 }
 
@@ -184,8 +190,11 @@ func TestEachResolverFindsAnAllowedName(t *testing.T) {
 		print("db.test").then(() => print("evil.test"))' $3`
 	eachBackend(t, func(t *testing.T, s *sandbox) {
 		asked := privateNetwork(t)
-		// With no resolv.conf to stand in for, the landlock backend judges no opens.
-		s.Policy = s.Policy.ReadOnly(musl, runnerBinary).WithAllowHosts("db.test")
+		// A link, as systemd-resolved makes. Without search domains, the landlock backend leaves the file as it is.
+		stub := s.write(testenv.Dir(t)+"/stub-resolv.conf", "nameserver 127.0.0.53\n", 0o644)
+		check(unix.Mount("tmpfs", "/etc", "tmpfs", 0, "mode=755"))
+		check(os.Symlink(stub, "/etc/resolv.conf"))
+		s.Policy = s.Policy.ReadOnly(musl, runnerBinary, "/etc/resolv.conf").WithAllowHosts("db.test")
 		output, err := s.command("sh", "-c", script, musl, runnerBinary, node, fmt.Sprint(greeter(t, "192.0.2.10:0", "public"))).Output()
 		if string(output) != "public\npublic\nunknown\nunknown\npublic\nENOTFOUND\n" {
 			t.Errorf("got %q, %v", output, err)
@@ -209,4 +218,13 @@ func TestAnEndpointIsInspectedWithoutTheProxy(t *testing.T) {
 		s.expect(s.sh(`for to in api.test/open api.test/admin 192.0.2.10/open; do curl -fs --noproxy '*' $to; printf '%s ' $?; done >out; cat out`), 0,
 			`refused the request GET api.test:80/admin.*refused a connection to 192.0.2.10:80.*false ;0 22 7 $`)
 	})
+}
+
+func TestWithoutASupervisorOnlyTheProxyLeadsOut(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	s, port := newSandbox(t, run.Bwrap, testenv.User{}), hostServer(t)
+	s.env = append(s.env, oldkernel.Variable+"=0")
+	s.Policy = s.Policy.WithAllowHosts("app.localhost", "127.0.0.1").WithAcceptGaps("host-sockets", "denied-path-creation")
+	s.expect(s.sh(fmt.Sprintf(`curl -sS app.localhost:%d; curl -s --noproxy '*' app.localhost:%[1]d`, port)), 7, `host;$`)
 }

@@ -92,9 +92,13 @@ func withoutJudgedNames(text string, r *policy.Resolved) string {
 			if err != nil || name.Name == "" || name.IsLocalhost() || word == hostname || strings.HasPrefix(word, "ip6-") {
 				return false
 			}
-			verdict := proxy.DecideName(r, name).Verdict
-			return r.Network.Deny.Denying(hostmatch.Pattern{Hosts: name}) != nil ||
-				verdict == policy.Allow && !(isOwn && r.Network.AnyHost) || verdict == policy.Ask && !isOwn && !address.IsLoopback()
+			switch proxy.DecideName(r, name).Verdict {
+			case policy.Allow:
+				return !isOwn || !r.Network.AnyHost
+			case policy.Ask:
+				return !isOwn && !address.IsLoopback()
+			}
+			return r.Network.Deny.Denying(hostmatch.Pattern{Hosts: name}) != nil
 		})
 		if len(names) == len(words)-1 {
 			changed.WriteString(line)

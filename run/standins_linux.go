@@ -40,6 +40,15 @@ func readSystemFile(r *policy.Resolved, path string) (text string, shown bool) {
 // showStandIns has the sandbox show the stand-ins. It returns those that can be copied, and adds a mount to the plan for each of the rest.
 func showStandIns(s *session, plan *enforce.Plan) (copies []fileCopy, err error) {
 	standIns := standInFiles(s)
+	// For a link, an OCI runtime would mount the host's file.
+	for _, step := range plan.Steps {
+		if step.Op != enforce.Symlink || len(standIns) == 0 || !paths.Within(step.Path, "/etc") {
+			continue
+		}
+		if text, found := standIns[plan.Follow(step.Path).Path]; found {
+			standIns[step.Path] = text
+		}
+	}
 	for _, path := range slices.Sorted(maps.Keys(standIns)) {
 		plan.Steps = slices.DeleteFunc(plan.Steps, func(step enforce.Step) bool { return step.Path == path })
 		if !slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op != enforce.Mkdir && paths.Within(path, step.Path) }) {

@@ -147,6 +147,17 @@ func TestHostsAreAskedAbout(t *testing.T) {
 	}
 }
 
+func TestAClientWithoutAProxyIsAskedAbout(t *testing.T) {
+	s, port := oneSandbox(t), greeter(t, "127.0.0.1:0", "served")
+	s.Policy = s.Policy.WithAskWithin().WithAllowHosts("127.0.0.1")
+	for reply, want := range map[string]string{"y": "served", "n": "Connection refused"} {
+		c := s.console(s.command("bash", "-c", fmt.Sprintf("cat </dev/tcp/db.localhost/%d; echo over", port)))
+		c.answer(fmt.Sprint(`wants to connect to "db.localhost:`, port), reply)
+		c.await(want)
+		c.finish("over", 1)
+	}
+}
+
 func TestPopup(t *testing.T) {
 	s := oneSandbox(t)
 	s.asking("echo secret >'<b>a'; echo other >b")

@@ -20,6 +20,10 @@ done
 sudo=
 [ "$(id -u)" -eq 0 ] || sudo=sudo
 echo "Installing:$missing" >&2
+# The tests start an sshd of their own. This file keeps Debian's from opening port 22.
+case $missing in
+*openssh-server*) $sudo mkdir -p /etc/ssh && $sudo touch /etc/ssh/sshd_not_to_be_run ;;
+esac
 $sudo apt-get update -qq
 # shellcheck disable=SC2086 # The list is meant to be split.
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null

@@ -115,7 +115,9 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 func (s *Supervisor) connect() {
 	defer close(s.connected)
 	s.recruit()
-	s.caseless()
+	if s.Judges > Nothing {
+		s.caseless()
+	}
 	fd, root, stage, err := s.stage.Listener()
 	switch {
 	case err == nil:
