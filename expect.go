@@ -275,7 +275,7 @@ func planExperiment(r *policy.Resolved, o Outcome) (e experiment, skipped string
 }
 
 // probe makes the attempts in the policy's sandbox. Unlike a command's, it
-// shows this program, creates nothing for ensure_dir(), and takes no port of the host.
+// shows this program, creates nothing for ensure_dir(), takes no port of the host, and needs no credential.
 func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.Attempt) (results []probe.Result, backend run.Backend, err error) {
 	binary, err := os.Executable()
 	if err != nil {
@@ -283,6 +283,11 @@ func (l launch) probe(ctx context.Context, r *policy.Resolved, attempts []probe.
 	}
 	l.Policy = r.Policy
 	l.Policy.ListenPorts, l.Policy.PublishPorts = nil, nil
+	l.Policy.Endpoints = slices.Clone(r.Policy.Endpoints)
+	for i := range l.Policy.Endpoints {
+		l.Policy.Endpoints[i].Credentials = nil
+	}
+	l.Policy.UnsetEnv = slices.Concat(r.Policy.UnsetEnv, r.Policy.CredentialVariables())
 	l.Policy.Grants = slices.Clone(r.Policy.Grants)
 	for i := range l.Policy.Grants {
 		for _, p := range []*policy.Path{&l.Policy.Grants[i].Path, &l.Policy.Grants[i].From} {

@@ -24,7 +24,7 @@ var inputNames = map[string]string{
 	"WorkingDir": "working_dir", "Env": "env", "PassEnv": "pass_env", "UnsetEnv": "unset_env",
 	"NewSession": "new_session", "AllowNetwork": "allow_network", "Baseline": "baseline",
 	"AllowHosts": "allow_hosts", "DenyHosts": "deny_hosts", "LoopbackPorts": "loopback_ports", "ListenPorts": "listen_ports",
-	"PublishPorts": "publish_ports", "PrivateHosts": "private_hosts",
+	"Endpoints": "endpoint", "PublishPorts": "publish_ports", "PrivateHosts": "private_hosts",
 	"Limits": "limits", "Syscalls": "syscalls", "MachServices": "mach_services", "AcceptGaps": "accept_gaps", "Expect": "expect",
 	"Ask":  "ask",
 	"Code": "code",

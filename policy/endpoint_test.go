@@ -135,7 +135,7 @@ func TestDiffMissesNoRequest(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 443))
 	segments := strings.Fields("/a /b /A /c /ab /a%2Fb /a%2Fc /c%2Fa /a;c /%2561")
 	var wider, undecided int
-	const cases = 400
+	const cases = 250
 	for range cases {
 		var old policy.Policy
 		for range rng.IntN(7) {

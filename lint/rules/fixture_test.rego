@@ -34,3 +34,6 @@ calling(more) := {"code": {"elixir": {"helpers": [], "allow": [named("File.cd/1"
 
 # An input with one endpoint block.
 endpoint(more) := {"endpoint": [named("example.org:443", object.union({"host": "example.org", "credential": []}, more))]}
+
+# An input with a network, and one entry of pass_env.
+passing_online(name, more) := object.union(allowing("example.org", {}), {"pass_env": [named(name, more)]})

@@ -3,10 +3,8 @@ package cordonc.rules.token_in_pass_env_test
 import data.cordonc.rules.token_in_pass_env as rule
 import data.fixture
 
-passing(name, more) := object.union(fixture.allowing("example.org", {}), {"pass_env": [fixture.named(name, more)]})
-
 test_token if {
-	count(rule.warn) == 1 with input as passing("GH_TOKEN", {})
+	count(rule.warn) == 1 with input as fixture.passing_online("GH_TOKEN", {})
 }
 
 test_no_network if {
@@ -14,11 +12,11 @@ test_no_network if {
 }
 
 test_kept_outside if {
-	count(rule.warn) == 0 with input as passing("GH_TOKEN", {"unset_by": fixture.named("GH_TOKEN", {})})
+	count(rule.warn) == 0 with input as fixture.passing_online("GH_TOKEN", {"unset_by": fixture.named("GH_TOKEN", {})})
 }
 
 test_other_variables if {
 	every name in ["EDITOR", "MAX_TOKENS", "AWS_SESSION_TOKEN"] {
-		count(rule.warn) == 0 with input as passing(name, {})
+		count(rule.warn) == 0 with input as fixture.passing_online(name, {})
 	}
 }

@@ -16,9 +16,9 @@ type Filter struct {
 // Example is a request without its host.
 type Example struct{ Method, Path string }
 
-// Gained returns requests that to passes and from does not: the shortest for each rule that lets one through and each
-// rule, or lack of one, that kept it back. None is missed unless steps falls below zero. An example with %2F is
-// right under one reading, and may be refused under the other.
+// Gained returns requests that to passes and from does not: one for each new allow and each lifted deny that lets
+// any through. None is missed unless steps falls below zero. An example with %2F is right
+// under one reading, and may be refused under the other.
 func Gained(from, to Filter, steps *int) (examples []Example) {
 	all := slices.Concat(from.Allow, from.Deny, to.Allow, to.Deny)
 	*steps -= len(all)
@@ -32,11 +32,13 @@ func Gained(from, to Filter, steps *int) (examples []Example) {
 		if !from.AllowsAll && !allowedBefore[allow.Entry.Text] {
 			examples = append(examples, s.example(allow, everyRequest(), from.Allow, to.Deny)...)
 		}
-		for _, deny := range lifted {
-			if *steps--; *steps < 0 {
-				return examples
+	}
+	for _, deny := range lifted {
+		for _, allow := range allowing {
+			if found := s.example(allow, deny, nil, to.Deny); found != nil || *steps < 0 {
+				examples = append(examples, found...)
+				break
 			}
-			examples = append(examples, s.example(allow, deny, nil, to.Deny)...)
 		}
 	}
 	return examples
