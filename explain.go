@@ -96,7 +96,7 @@ func (o ExplainOptions) launch(source Source, system host.OS) (launch, error) {
 	if err != nil {
 		return launch{}, err
 	}
-	loaded, err := loadToEnforce(source, lang.Options{Host: h, TraceUses: true})
+	loaded, err := loadToEnforce(source, lang.Options{Host: h, TraceUses: true, WithholdKeys: true})
 	if err != nil {
 		return launch{}, err
 	}

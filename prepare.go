@@ -8,6 +8,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -40,7 +41,7 @@ func Begin(ctx context.Context, source Source, command []string) (*Pending, erro
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := Load(source, h)
+	loaded, err := loadToEnforce(source, lang.Options{Host: h, WithholdKeys: true})
 	if err != nil {
 		return nil, err
 	}

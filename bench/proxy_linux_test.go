@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,17 +13,23 @@ import (
 	"github.com/cordonc/cordonc/internal/testenv"
 )
 
-// origin starts a server on the loopback that sends ?size= bytes. It returns the
-// server's address, and a directory with settings that allow it, for cordonc and for srt.
-func origin(b *testing.B) (address, dir string) {
+// sendSize answers with ?size= bytes, as random as those of an archive.
+func sendSize() http.HandlerFunc {
 	chunk := make([]byte, 1<<20)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	_, _ = rand.Read(chunk)
+	return func(w http.ResponseWriter, r *http.Request) {
 		size, _ := strconv.Atoi(r.FormValue("size"))
 		w.Header().Set("Content-Length", strconv.Itoa(size))
 		for ; size > 0; size -= len(chunk) {
 			_, _ = w.Write(chunk[:min(size, len(chunk))])
 		}
-	}))
+	}
+}
+
+// origin starts a server of sendSize on the loopback. It returns the
+// server's address, and a directory with settings that allow it, for cordonc and for srt.
+func origin(b *testing.B) (address, dir string) {
+	server := httptest.NewServer(sendSize())
 	b.Cleanup(server.Close)
 	address, dir = server.Listener.Addr().String(), testenv.Dir(b)
 	writeTo(b, dir, "policy.hcl", fmt.Sprintf("allow_hosts = [%q]", address))

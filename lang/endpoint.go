@@ -8,6 +8,10 @@ import (
 )
 
 func decodeEndpoint(b *body, block *hclsyntax.Block) {
+	if b.isKeyEndpoint(block) {
+		decodeKeyEndpoint(b, block)
+		return
+	}
 	b.refuseBlocks(block, "credential")
 	attrs := b.attributesOf(block, "tls", "allow", "deny")
 	endpoint := policy.Endpoint{Host: b.labelEntry(block)}

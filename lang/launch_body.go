@@ -291,6 +291,9 @@ func (s *scope) specializedEnv(attr *hclsyntax.Attribute) hclsyntax.Expression {
 }
 
 func (s *scope) specializedBlock(block *hclsyntax.Block) *hclsyntax.Block {
+	if s.isKeyEndpoint(block) {
+		return nil
+	}
 	copied := *block
 	copied.Body = &hclsyntax.Body{Attributes: hclsyntax.Attributes{}, SrcRange: block.Body.SrcRange}
 	switch block.Type {

@@ -46,6 +46,8 @@ type Options struct {
 	EvalSymlinks func(dir string) (string, error)
 	// TraceUses records what [Loader.UsesLeadingTo] needs.
 	TraceUses bool
+	// WithholdKeys has the presets of agents make a credential of an API key that the caller has set. Only a run can enforce that.
+	WithholdKeys bool
 }
 
 // Var is a variable given on the command line.

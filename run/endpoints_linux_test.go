@@ -52,7 +52,7 @@ func TestAnEndpointOnLocalhostIsNotForwardedAsItIs(t *testing.T) {
 		s.Policy = s.Policy.WithLoopbackPorts(portOf(server.Listener)).
 			WithEndpoints(policy.NewEndpoint(server.Listener.Addr().String()).WithTLS(false).WithDeny("* /admin").WithCredential("TOKEN", "", ""))
 		s.expect(s.command("sh", "-c", `curl -sS $0/open localhost:${0##*:}/open; curl -fs $0/admin`, server.URL), 22,
-			maskedEcho+maskedEcho+`.*warning: refused the request GET 127.0.0.1:\d+/admin: the endpoint's deny has "\* /admin"\n$`)
+			maskedEcho+maskedEcho+`.*warning: refused the request GET 127.0.0.1:\d+/admin: the endpoint's deny has "\* /admin"\n`)
 	})
 }
 
@@ -87,7 +87,7 @@ func TestEndpointProblemsAreExplained(t *testing.T) {
 	s.expect(s.sh("curl -s https://"+api), 0, `^cordonc: tls: failed to verify certificate`)
 	s.env = append(s.env, "CURL_CA_BUNDLE="+company)
 	s.expect(s.sh("curl -s https://"+api+`; echo "${TOKEN-unset}"`), 0, `^`+maskedEcho+`unset\n$`)
-	s.expect(s.sh("curl -fs -d '' https://"+api+"/new?private"), 22, `refused the request POST localhost:\d+/new: .*add: allow = \["POST /new"\] in endpoint "localhost:\d+"\n$`)
+	s.expect(s.sh("curl -fs -d '' https://"+api+"/new?private"), 22, `refused the request POST localhost:\d+/new: .*hint: add "POST /new" to the allow`)
 	s.write("other.pem", string(must(os.ReadFile(company))), 0o644)
 	s.expect(s.sh("curl -s --cacert other.pem https://"+api), 60, `does not trust the run's certificate`)
 }

@@ -161,6 +161,8 @@ func refusedHost(outcome proxy.Outcome, form gapname.Form) diag.Diagnostic {
 	warning := diag.Warningf(diag.Range{}, "%v", &proxy.Refusal{Outcome: outcome})
 	if len(outcome.Remedy) > 0 {
 		warning.Hint = "to allow it, add: " + outcome.Remedy.OrFlags(form)
+	} else if outcome.Hint != "" {
+		warning.Hint = outcome.Hint
 	} else if len(outcome.By) > 0 {
 		warning.At = outcome.By[0]
 	}

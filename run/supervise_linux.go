@@ -113,12 +113,8 @@ func (v *supervisor) attach(s *session) error {
 			s.Observe(attempt)
 		}
 		s.network.observe = func(outcome proxy.Outcome) {
-			if outcome.Verdict != policy.Allow && s.Policy.Network.Endpoint(outcome.To) != nil && (outcome.Request.Method != "" || len(outcome.Remedy) == 0) {
-				attempt := supervise.Attempt{Op: supervise.Request, Host: outcome.Subject(), Refused: true, Reason: outcome.Reason}
-				if len(outcome.Remedy) > 0 {
-					attempt.Remedy = outcome.Remedy[0]
-				}
-				config.Observe(attempt)
+			if outcome.Verdict != policy.Allow && s.Policy.Network.Endpoint(outcome.To) != nil && len(outcome.Remedy) == 0 {
+				config.Observe(supervise.Attempt{Op: supervise.Request, Host: outcome.Subject(), Refused: true, Reason: outcome.Reason, Hint: outcome.Hint})
 				return
 			}
 			host := lists.Either(outcome.IsLookup, outcome.To.Host, outcome.To.String())

@@ -50,8 +50,8 @@ func provideTrust(s *session, own trust.Bundle) error {
 // carryFiles gives each of the caller's variables its own file, or a copy of the certificates if the sandbox hides that.
 func (t *trustFiles) carryFiles() {
 	for _, variable := range trust.Variables {
-		path := t.Policy.Host.Env[variable.Name]
-		if path == "" || setsEnv(t.Policy, variable.Name) || unsetsEnv(t.Policy, variable.Name) {
+		path := t.callersValue(variable.Name)
+		if path == "" {
 			continue
 		}
 		if path = absolute(path, t.Policy.Host.Cwd); t.shows(path) {
@@ -68,7 +68,7 @@ func (t *trustFiles) extendFiles() {
 	if general == nil {
 		general, _ = trust.Read(trust.SystemFile()) // A system may have none.
 	}
-	for _, dir := range filepath.SplitList(t.Policy.Host.Env[trust.DirVariable]) {
+	for _, dir := range filepath.SplitList(t.callersValue(trust.DirVariable)) {
 		found, _ := trust.Read(dir) // OpenSSL, too, passes over what it cannot read.
 		general = trust.Join(general, found)
 	}
@@ -77,6 +77,8 @@ func (t *trustFiles) extendFiles() {
 	for _, variable := range trust.Variables {
 		if named := t.named(variable.Name); named != nil && variable.Name != trust.FileVariable {
 			setEnv(t.session, variable.Name, t.add(variable.Name+".crt", trust.Join(named, t.own).PEM()))
+		} else if also := t.named(variable.AlsoFrom); also != nil {
+			setEnv(t.session, variable.Name, t.add(variable.Name+".crt", trust.Join(general, also).PEM()))
 		} else if !variable.Optional {
 			setEnv(t.session, variable.Name, lists.Either(variable.Adds, ownFile, generalFile))
 		}
@@ -88,8 +90,8 @@ func (t *trustFiles) extendFiles() {
 
 // carryDirs is carryFiles for the variable that lists directories.
 func (t *trustFiles) carryDirs() {
-	dirs := filepath.SplitList(t.Policy.Host.Env[trust.DirVariable])
-	if len(dirs) == 0 || setsEnv(t.Policy, trust.DirVariable) || unsetsEnv(t.Policy, trust.DirVariable) {
+	dirs := filepath.SplitList(t.callersValue(trust.DirVariable))
+	if len(dirs) == 0 {
 		return
 	}
 	for i := range dirs {
@@ -109,14 +111,26 @@ func (t *trustFiles) shows(path string) bool {
 	return view.Access >= policy.CanRead && view.Source == paths.Real(path)
 }
 
-// named returns the certificates that a variable names, with the policy's value before the caller's.
+// callersValue returns "" for a variable that the policy sets or unsets. What a preset sets, it has from the caller's settings.
+func (t *trustFiles) callersValue(variable string) string {
+	set := t.Policy.Environment.Set
+	switch i := slices.IndexFunc(set, func(v policy.EnvVar) bool { return v.Name == variable }); {
+	case i >= 0:
+		return lists.Either(set[i].At.InPreset(), set[i].Value, "")
+	case unsetsEnv(t.Policy, variable):
+		return ""
+	}
+	return t.Policy.Host.Env[variable]
+}
+
+// named returns the certificates that a variable names: in a file of the host's for the caller, and of the sandbox's for the policy.
 func (t *trustFiles) named(variable string) trust.Bundle {
-	if setsEnv(t.Policy, variable) {
+	if path := t.callersValue(variable); path != "" {
+		return t.read(variable, absolute(path, t.Policy.Host.Cwd))
+	} else if setsEnv(t.Policy, variable) {
 		if view := t.Policy.Follow(absolute(envValue(t.spec.Env, variable), t.spec.Dir)); view.Access >= policy.CanRead && view.Source != "" {
 			return t.read(variable, view.Source)
 		}
-	} else if path := t.Policy.Host.Env[variable]; path != "" && !unsetsEnv(t.Policy, variable) {
-		return t.read(variable, absolute(path, t.Policy.Host.Cwd))
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"net/http/httptest"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -62,14 +62,13 @@ func TestAgentPresets(t *testing.T) {
 					echo written >made; git add made; git commit -qm "By the agent"; echo "exit=$?"`)
 			p.repository()
 			model := &mockModel{command: "sh work.sh"}
-			server := httptest.NewServer(model)
-			defer server.Close()
-			p.env = append(p.env, "PATH="+bin+":"+os.Getenv("PATH"), agent.url+"="+server.URL)
+			port, company := testenv.TLSServer(t, model)
+			p.env = append(p.env, "PATH="+bin+":"+os.Getenv("PATH"), fmt.Sprint(agent.url, "=https://localhost:", port), "SSL_CERT_FILE="+company, "NODE_EXTRA_CA_CERTS="+company)
 			flags := "--use " + agent.name + " --use git --use secrets --rw ."
 
 			withKey := p
 			withKey.env = append([]string{agent.key + "=dummy-key"}, p.env...)
-			withKey.converse("--backend bwrap "+flags, agent.start+" first-prompt; "+agent.logIn)
+			withKey.converse("--backend bwrap "+flags, "env | grep dummy-ke[y] && exit 1; "+agent.start+" first-prompt; "+agent.logIn)
 			requests := model.received()
 			p.want(requests, "dummy-key", "app/.env: Permission denied", "exit=0")
 			if strings.Contains(requests, "dummy-hidden") {

@@ -36,7 +36,23 @@ func checkSession(t *testing.T, name string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	blocks := regexp.MustCompile("(?s)```hcl\n(.*?)```\n\n```console\n(.*?)```").FindStringSubmatch(string(page))
+	checkFirstSession(t, string(page))
+}
+
+func TestEndpointsPageDuringARun(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	testenv.Tool(t, "curl")
+	page, err := os.ReadFile("../../docs/endpoints.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, section, _ := strings.Cut(string(page), "## During a run")
+	checkFirstSession(t, section)
+}
+
+func checkFirstSession(t *testing.T, text string) {
+	blocks := regexp.MustCompile("(?s)```hcl\n(.*?)```\n\n```console\n(.*?)```").FindStringSubmatch(text)
 	dir := testenv.Dir(t)
 	if err := os.WriteFile(filepath.Join(dir, "policy.hcl"), []byte(blocks[1]), 0o644); err != nil {
 		t.Fatal(err)

@@ -22,17 +22,12 @@ type Line struct {
 	Attribute, Entry string
 	// Flags say the same to a shell. Some attributes have none.
 	Flags string
-	// Block is the header of the block that the attribute goes in, if any.
-	Block string
 }
 
 // Syscalls is the Attribute of a line that goes into the allow list of a syscalls block.
 const Syscalls = "syscalls"
 
 func (l Line) String() string {
-	if l.Block != "" {
-		return fmt.Sprintf("%s = [%s] in %s", l.Attribute, l.Entry, l.Block)
-	}
 	switch l.Attribute {
 	case "":
 		return ""

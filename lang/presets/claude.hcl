@@ -27,6 +27,16 @@ pass_env = [
   "ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_*_MODEL", "ANTHROPIC_SMALL_FAST_MODEL", "CLAUDE_CODE_SUBAGENT_MODEL",
 ]
 
+endpoint "api.anthropic.com:443" {
+  if_key_is_set_for_url = "ANTHROPIC_BASE_URL"
+
+  credential "ANTHROPIC_API_KEY" {
+    header = "X-Api-Key"
+    format = "%s"
+  }
+  credential "ANTHROPIC_AUTH_TOKEN" {}
+}
+
 env = {
   CLAUDE_CONFIG_DIR = local.state
   IS_SANDBOX        = "1"

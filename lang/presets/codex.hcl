@@ -40,4 +40,11 @@ allow_hosts = concat(["api.openai.com:443", "auth.openai.com:443", "chatgpt.com:
 
 pass_env = ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"]
 
+endpoint "api.openai.com:443" {
+  if_key_is_set_for_url = "OPENAI_BASE_URL"
+
+  credential "CODEX_API_KEY" {}
+  credential "OPENAI_API_KEY" {}
+}
+
 env = { CODEX_HOME = local.state }

@@ -36,6 +36,15 @@ pass_env = [
   "GEMINI_MODEL", "GEMINI_CLI_TRUST_WORKSPACE", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "GOOGLE_GENAI_USE_*",
 ]
 
+endpoint "generativelanguage.googleapis.com:443" {
+  if_key_is_set_for_url = "GOOGLE_GEMINI_BASE_URL"
+
+  credential "GEMINI_API_KEY" {
+    header = "X-Goog-Api-Key"
+    format = "%s"
+  }
+}
+
 env = {
   GEMINI_CLI_HOME = local.state
 

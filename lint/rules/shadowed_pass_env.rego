@@ -25,4 +25,7 @@ warn contains {
 
 	# One file may well override another.
 	other.at.file == entry.at.file
+
+	# An agent's preset passes a key that, in a run, its credential holds back.
+	not startswith(entry.at.file, "preset:")
 }

@@ -123,11 +123,7 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 		}
 		return refusal, a.Refused
 	case supervise.Request:
-		refusal := Refusal{Access: policy.Connecting, Subject: a.Host, Reason: a.Reason}
-		if a.Remedy.Attribute != "" {
-			refusal.Hint = "to allow it, add: " + a.Remedy.String()
-		}
-		return refusal, true
+		return Refusal{Access: policy.Connecting, Subject: a.Host, Reason: a.Reason, Hint: a.Hint}, true
 	case supervise.Connect:
 		return r.judgeDirect(a.Address)
 	case supervise.Serve:

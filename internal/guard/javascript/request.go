@@ -33,7 +33,7 @@ func (h *host) fetch(ctx context.Context, r service.HTTPRequest) (*service.HTTPR
 	}}
 	response, err := send(ctx, client, r)
 	if refusal, refused := errors.AsType[*proxy.Refusal](err); refused {
-		return nil, &service.Error{Code: "EACCES", Message: refusal.Error(), Hint: refusal.Remedy.String()}
+		return nil, &service.Error{Code: "EACCES", Message: refusal.Error(), Hint: cmp.Or(refusal.Hint, refusal.Remedy.String())}
 	} else if err != nil {
 		return nil, cmp.Or(over, &service.Error{Code: "EREQUEST", Message: err.Error()})
 	}

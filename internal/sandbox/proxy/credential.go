@@ -82,11 +82,12 @@ func maskResponse(response *http.Response, secrets *mask.Secrets) error {
 		}{secrets.WebSocket(socket), socket}
 		return nil
 	}
-	if response.ContentLength == 0 || response.Request.Method == http.MethodHead || response.StatusCode == http.StatusNotModified {
-		return nil
-	}
 	var body io.Reader = response.Body
-	switch encoding := strings.Join(response.Header.Values("Content-Encoding"), ", "); strings.ToLower(encoding) {
+	encoding := strings.Join(response.Header.Values("Content-Encoding"), ", ")
+	if response.ContentLength == 0 || response.Request.Method == http.MethodHead || response.StatusCode == http.StatusNotModified {
+		encoding = "" // It describes a body that is not there.
+	}
+	switch strings.ToLower(encoding) {
 	case "", "identity":
 	case "gzip", "x-gzip":
 		body, response.ContentLength = &gunzipper{source: body}, -1

@@ -73,6 +73,8 @@ type Outcome struct {
 	policy.Decision
 	// Remedy is the lines of policy that would allow a refused attempt. It is empty if none would.
 	Remedy remedy.Lines
+	// Hint takes its place for a request, which needs a change inside an endpoint.
+	Hint string
 	// IsLookup is true if the attempt ended with a query for the name. To then has no port.
 	IsLookup bool
 }

@@ -131,6 +131,8 @@ func fail(out http.ResponseWriter, err error) {
 		status = http.StatusForbidden
 		if len(refusal.Remedy) > 0 {
 			text += fmt.Sprintf("\nto allow it, add to the policy: %s", refusal.Remedy)
+		} else if refusal.Hint != "" {
+			text += "\nhint: " + escape.Printable(refusal.Hint)
 		}
 		// Most clients drop the body of an answer to CONNECT.
 		out.Header().Set("X-Cordonc-Refusal", strings.ReplaceAll(text, "\n", "; "))

@@ -141,7 +141,7 @@ func (in *Inspector) judge(request *http.Request) (*http.Request, *policy.Resolv
 	}
 	for _, query.Method = range append([]string{request.Method}, overridingMethods(request)...) {
 		if decision := r.Decide(query); decision.Verdict != policy.Allow {
-			return nil, nil, in.dialer.refuse(Outcome{To: to, Request: query, Decision: decision, Remedy: remedy.Requests(r, query)})
+			return nil, nil, in.dialer.refuse(Outcome{To: to, Request: query, Decision: decision, Hint: remedy.Request(r, query)})
 		}
 	}
 	if pathErr != nil {

@@ -123,7 +123,10 @@ func (in *Inspector) handshake(c *inspected) (*tls.Conn, error) {
 				return nil, in.refuse(c.to, fmt.Sprintf("its TLS handshake is for another host, %.100q", hello.ServerName))
 			}
 			host, _ := c.to.Pattern()
-			offered = true
+			if offered = true; hello.ServerName != "" && host.IsLocalhost() {
+				// BoringSSL, as in Bun, refuses a certificate with an address if the CA is limited.
+				return in.authority.Issue("localhost")
+			}
 			return in.authority.Issue(namesOf(host.Hosts)...)
 		},
 	})

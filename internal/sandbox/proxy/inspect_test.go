@@ -130,10 +130,8 @@ func TestOnlyTheJudgedRequestIsSent(t *testing.T) {
 		"GET /repos/a" + host + "\nX-Original-URL: /b\nX_Forwarded_Host: c": "200 GET example.org/repos/a token=true",
 		"POST /any" + host + "\nX-HTTP-Method-Override: GET":                "200 POST example.org/any token=true",
 
-		"PUT /repos/a" + host: "403 cordonc: refused the request PUT example.org:443/repos/a: no rule in the allow of the endpoint example.org:443 matches it\n" +
-			`to allow it, add to the policy: allow = ["PUT /repos/a"] in endpoint "example.org:443"` + "\n",
-		"GET /repos/a/keys/1" + host: `403 cordonc: refused the request GET example.org:443/repos/a/keys/1: the endpoint's deny has "* /repos/*/keys/**"` + "\n",
-
+		"PUT /repos/a" + host:                                    "403 …no rule in the allow of the endpoint example.org:443 matches it\nhint: add \"PUT /repos/a\" to the allow",
+		"GET /repos/a/keys/1" + host:                             `403 …refused the request GET example.org:443/repos/a/keys/1: the endpoint's deny has "* /repos/*/keys/**"`,
 		"GET /repos/../admin" + host:                             "403 …GET example.org:443/admin:",
 		"GET /repos/..%2fadmin" + host:                           "403 …cannot judge the path",
 		"POST /graphql" + host + "\nX-HTTP-Method-Override: put": "403 …PUT example.org:443/graphql",

@@ -64,5 +64,6 @@ type Attempt struct {
 	// Refused is true if the outcome is already known to be a refusal, and Remedy is then the line that would allow it, if known.
 	Refused bool
 	Remedy  remedy.Line
-	Reason  string
+	// Reason and Hint are for a Request.
+	Reason, Hint string
 }

@@ -15,6 +15,8 @@ type Variable struct {
 	Adds bool
 	// Optional is true if the program follows one of the other variables while this one is unset.
 	Optional bool
+	// AlsoFrom is a variable that the program follows only while this one is unset.
+	AlsoFrom string
 }
 
 // Variables are those that cordonc carries into a sandbox.
@@ -29,11 +31,12 @@ var Variables = []Variable{
 	{Name: "HTTPLIB2_CA_CERTS"},
 	{Name: "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"},
 	{Name: "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"},
+	// A cafile in an npmrc would take the place of NODE_EXTRA_CA_CERTS, and only this variable wins over it.
+	{Name: "npm_config_cafile", AlsoFrom: "NODE_EXTRA_CA_CERTS"},
 	{Name: "NODE_EXTRA_CA_CERTS", Adds: true},
 	{Name: "DENO_CERT", Adds: true},
 	{Name: "NIX_SSL_CERT_FILE", Optional: true},
 	{Name: "PIP_CERT", Optional: true},
-	{Name: "npm_config_cafile", Optional: true},
 	{Name: "NPM_CONFIG_CAFILE", Optional: true},
 	{Name: "CODEX_CA_CERTIFICATE", Optional: true, Adds: true},
 }
