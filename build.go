@@ -1,18 +1,20 @@
 package cordonc
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-
-	"cmp"
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/wrap"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/lint"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // BPF is the format of the seccomp target that the kernel loads.
@@ -25,6 +27,10 @@ type BuildOptions struct {
 	Format compile.Format
 	// Command selects program blocks, and is the process of an OCI spec.
 	Command []string
+	// Image and Name are those of the container, for the targets that start one.
+	Image, Name string
+	// Wrap has the engine start Command by cordonc run, which then holds all that the engine cannot.
+	Wrap bool
 	// AcceptGaps names gaps of the target to accept, as if the policy did. A ceiling judges them too.
 	AcceptGaps []string
 	Host       HostOptions
@@ -57,6 +63,13 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 	if err != nil {
 		return Output{}, err
 	}
+	launch := compile.Launch{Command: options.Command, Image: options.Image, Name: options.Name, Wrapped: options.Wrap}
+	if err := target.CheckLaunch(launch); err != nil {
+		return Output{}, err
+	}
+	if options.Wrap && len(options.Command) == 0 {
+		return Output{}, errors.New("--wrap replaces the command that the engine starts, so name yours: -- CMD")
+	}
 	if source, err = source.Accepting(options.Target.Enforcer(), options.AcceptGaps); err != nil {
 		return Output{}, err
 	}
@@ -88,7 +101,10 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		return Output{}, err
 	}
 	resolved := pending.Resolved
-	text, diags := format.Emit(resolved, options.Command)
+	text, diags, err := loaded.emit(resolved, target, format, launch)
+	if err != nil {
+		return Output{}, err
+	}
 	if target.Domain.Files != "" {
 		for _, missing := range resolved.Missing() {
 			missing.Level = diag.Warning
@@ -100,6 +116,25 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		built.Bytes = text
 	}
 	return built, err
+}
+
+// emit writes a policy in a format. For a wrapped launch it writes the engine's part, which carries the rest.
+func (l *Loaded) emit(r *policy.Resolved, target targets.Descriptor, format targets.Format, launch compile.Launch) ([]byte, diag.List, error) {
+	if !launch.Wrapped {
+		text, problems := format.Emit(r, launch)
+		return text, problems, nil
+	}
+	shipped, err := lang.PrintOn(r.Host, wrap.Inner(r, target.ForwardsPorts))
+	if err != nil {
+		return nil, nil, err
+	}
+	outer, problems := l.resolveSelected(wrap.Outer(r, shipped), r.Program, target.Search)
+	if err := problems.Err(); err != nil {
+		return nil, nil, err
+	}
+	launch.Command = wrap.Command(launch.Command)
+	text, problems := format.Emit(outer, launch)
+	return text, append(wrap.StillOpen(problems), wrap.Check(r, shipped)...), nil
 }
 
 // CheckWritable refuses a policy that contains the value of one of the caller's variables, which

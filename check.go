@@ -208,7 +208,7 @@ func (f *gapFinder) needs(accepted gapname.Acceptance) bool {
 
 func emitAll(target targets.Descriptor, r *policy.Resolved) (all diag.List) {
 	for _, format := range target.Formats {
-		_, problems := format.Emit(r, nil)
+		_, problems := format.Emit(r, target.StandIn())
 		all.Add(problems...)
 	}
 	return all
@@ -227,6 +227,6 @@ func possibleRunGaps(r *policy.Resolved) (gaps diag.List) {
 		gaps.Add(enforce.MemoryLimit.At(diag.Range{}, "eval limits memory by default"))
 	}
 	return slices.Concat(gaps,
-		enforce.LimitGap(enforce.MemoryLimit, r.Limits.Memory), enforce.LimitGap(enforce.ProcessLimit, r.Limits.Processes),
+		enforce.LimitGap(enforce.MemoryLimit, r.Limits.Memory), enforce.LimitGap(enforce.ProcessLimit, r.Limits.Processes), enforce.LimitGap(enforce.CPULimit, r.Limits.CPUs),
 		enforce.LimitGap(enforce.WallTimeLimit, r.Limits.WallTime), enforce.LimitGap(enforce.OutputLimit, r.Limits.OutputSize))
 }

@@ -44,6 +44,8 @@ type Source struct {
 
 	// evalSymlinks, if set, follows the links among the files of ReadFile.
 	evalSymlinks func(dir string) (string, error)
+	// wrapped is set by [Source.Wrapped].
+	wrapped bool
 }
 
 // Loaded is a merged policy, with the host that it was loaded for.
@@ -70,7 +72,9 @@ func Load(source Source, h host.Host) (*Loaded, error) {
 func loadToEnforce(source Source, options lang.Options) (*Loaded, error) {
 	options.Vars, options.ReadFile = source.Vars, source.ReadFile
 	loaded, err := load(source, lang.NewLoader(options))
-	if err == nil {
+	if err == nil && source.wrapped {
+		loaded.Policy.Sources = nil
+	} else if err == nil {
 		loaded.protectSettings()
 	}
 	return loaded, err

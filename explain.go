@@ -69,7 +69,7 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 		e.Answer, problems = new(answer.masked(here.loader.Mask())), append(problems, more...)
 	}
 	if options.Target != "" {
-		_, diags := format.Emit(r, options.Command)
+		_, diags := format.Emit(r, target.StandIn(options.Command...))
 		e.Entries, diags = explain.MarkGaps(explain.Entries(r, &target.Domain), diags, target.Name.Enforcer(), gapname.ParseAll(r.AcceptGaps))
 		problems.Add(diags...)
 	} else if e.Answer == nil {

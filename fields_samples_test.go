@@ -47,6 +47,7 @@ var samples = map[string]sample{
 	"PrivateHosts":      {in: "allow_hosts = [\"example.org\"]\n%s", set: `private_hosts = ["example.org"]`},
 	"Limits.WallTime":   {set: `limits { wall_time = "1s" }`},
 	"Limits.CPUTime":    {set: `limits { cpu_time = "1s" }`},
+	"Limits.CPUs":       {set: `limits { cpus = 1.5 }`},
 	"Limits.Memory":     {set: `limits { memory = "1GiB" }`},
 	"Limits.FileSize":   {set: `limits { file_size = "1GiB" }`},
 	"Limits.OutputSize": {set: `limits { output_size = "1GiB" }`},

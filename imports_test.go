@@ -23,7 +23,7 @@ var layers = []struct{ name, uses, packages string }{
 		internal/hostfacts/credential internal/hostfacts/shebang`},
 	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/facts internal/policy/gapname
 		internal/policy/hostmatch internal/policy/jsmodule internal/policy/requestmatch internal/policy/systable`},
-	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy
+	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy internal/wrap
 		internal/hostfacts/gitinfo internal/hostfacts/toolconfig`},
 	{"emitters", "base policy analysis", `compile/bwrap compile/oci compile/sbpl compile/seccomp compile/targets`},
 	{"sandbox", "base policy analysis emitters", `run internal/probe internal/sandbox/ask internal/sandbox/cgroup

@@ -23,6 +23,9 @@ func (s Source) Settings() (config.Config, error) { return s.settings(new(config
 
 func (s Source) settings(reader *config.Reader) (config.Config, error) {
 	found, err := config.Find(host.Disk(), s.Config, s.Files)
+	if s.wrapped {
+		found, err = config.FindMachines(host.Disk())
+	}
 	if err != nil {
 		return config.Config{}, err
 	}
@@ -94,7 +97,9 @@ func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List
 	}
 	findings, err := linter.Check(ctx, l.subject(resolved))
 	// A run writes no file, and a build has a check of its own.
-	findings = slices.DeleteFunc(findings, func(d diag.Diagnostic) bool { return d.Code == lint.EnvInOutput })
+	findings = slices.DeleteFunc(findings, func(d diag.Diagnostic) bool {
+		return d.Code == lint.EnvInOutput || l.source.wrapped && !linter.Requires(d.Code)
+	})
 	for i, finding := range findings {
 		if finding.Level == diag.Error && !linter.Requires(finding.Code) {
 			findings[i].Hint = strings.TrimPrefix(finding.Hint+"; if it is meant, "+l.suppressionHint(finding), "; ")

@@ -14,10 +14,29 @@ const (
 	SBPL    Target = "sbpl"
 	Seccomp Target = "seccomp"
 	OCI     Target = "oci"
+
+	Systemd    Target = "systemd"
+	Docker     Target = "docker"
+	Kubernetes Target = "kubernetes"
 )
 
 // Format is one of the forms in which a target's output can be written, as --format names it.
 type Format string
+
+// The second formats of [Docker] and [Kubernetes].
+const (
+	Compose Format = "compose"
+	Patch   Format = "patch"
+)
+
+// Launch says what an emitted file starts. Any part may be empty.
+type Launch struct {
+	Command []string
+	// Image and Name are those of a container.
+	Image, Name string
+	// Wrapped is true if Command is cordonc run, which starts the user's. The policy is then only the engine's part of the user's.
+	Wrapped bool
+}
 
 // Enforcer returns the target's file as an enforcer. A backend of run is never one, even if it has the same name.
 func (t Target) Enforcer() gapname.Enforcer { return gapname.Enforcer(t) }

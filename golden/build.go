@@ -86,7 +86,7 @@ func placed(err error, loaded map[host.OS]cordonc.Portable, chosen []targets.Des
 		portable := loaded[target.System]
 		for _, program := range append([]diag.Name{{}}, portable.Policy.Programs()...) {
 			resolved, _ := portable.Resolve([]string{program.Text}, target.Search)
-			_, problems := target.Readable(resolved, nil)
+			_, problems := target.Readable(resolved, target.StandIn())
 			if refusal := slices.DeleteFunc(problems, func(d diag.Diagnostic) bool { return d.Gap }).Err(); refusal != nil {
 				return refusal
 			}

@@ -146,7 +146,7 @@ func (o onHost) compile(selected policy.Policy, program string, target targets.D
 	if err != nil {
 		return nil, err
 	}
-	text, problems := target.Readable(resolved, nil)
+	text, problems := target.Readable(resolved, target.StandIn())
 	var gaps []string
 	var refusals diag.List
 	accepted := gapname.ParseAll(resolved.AcceptGaps)

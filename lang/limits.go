@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -40,6 +41,7 @@ func limitRows(l *policy.Limits) []limitRow {
 	return []limitRow{
 		{"wall_time", (*int64)(&l.WallTime.Value), &l.WallTime.At, duration},
 		{"cpu_time", (*int64)(&l.CPUTime.Value), &l.CPUTime.At, duration},
+		{"cpus", (*int64)(&l.CPUs.Value), &l.CPUs.At, unit{"a number from 0.01 to 65536 with at most three decimals, such as 1.5", parseCPUs, spellCPUs}},
 		{"memory", (*int64)(&l.Memory.Value), &l.Memory.At, size},
 		{"processes", (*int64)(&l.Processes.Value), &l.Processes.At, count},
 		{"open_files", (*int64)(&l.OpenFiles.Value), &l.OpenFiles.At, count},
@@ -104,6 +106,15 @@ func parseCount(text string) (int64, bool) {
 	count, err := strconv.ParseInt(text, 10, 64)
 	return count, err == nil
 }
+
+// parseCPUs starts at 0.01, because Linux takes no quota below a millisecond.
+func parseCPUs(text string) (int64, bool) {
+	cpus, err := strconv.ParseFloat(text, 64)
+	thousandths := math.Round(cpus * float64(policy.OneCPU))
+	return int64(thousandths), err == nil && (cpus == 0 || cpus >= 0.01 && cpus <= 1<<16) && thousandths/float64(policy.OneCPU) == cpus
+}
+
+func spellCPUs(amount int64) string { return policy.MilliCPUs(amount).String() }
 
 func spellDuration(amount int64) string {
 	text := time.Duration(amount).String()

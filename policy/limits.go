@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/cordonc/cordonc/diag"
@@ -12,6 +13,23 @@ type Bytes int64
 
 // Count is a number of things.
 type Count int64
+
+// MilliCPUs is a share of processor time, in thousandths of what one processor gives.
+type MilliCPUs int64
+
+// OneCPU is all the time of one processor.
+const OneCPU MilliCPUs = 1000
+
+// String gives the number of processors, as in "1.5".
+func (m MilliCPUs) String() string {
+	return strconv.FormatFloat(float64(m)/float64(OneCPU), 'f', -1, 64)
+}
+
+// Quota returns the processor time that the share allows in each [CPUPeriod].
+func (m MilliCPUs) Quota() time.Duration { return CPUPeriod / time.Duration(OneCPU) * time.Duration(m) }
+
+// CPUPeriod is the time over which Linux measures a share by default.
+const CPUPeriod = 100 * time.Millisecond
 
 // Limit is one resource limit. A zero Value means that there is none.
 type Limit[T ~int64] struct {
@@ -24,6 +42,7 @@ type Limits struct {
 	WallTime, CPUTime                       Limit[time.Duration]
 	Memory, FileSize, OutputSize, TmpfsSize Limit[Bytes]
 	Processes, OpenFiles                    Limit[Count]
+	CPUs                                    Limit[MilliCPUs]
 }
 
 func (l Limit[T]) lower(other Limit[T]) Limit[T] {
@@ -43,6 +62,7 @@ func (l Limits) merge(other Limits) Limits {
 		TmpfsSize:  l.TmpfsSize.lower(other.TmpfsSize),
 		Processes:  l.Processes.lower(other.Processes),
 		OpenFiles:  l.OpenFiles.lower(other.OpenFiles),
+		CPUs:       l.CPUs.lower(other.CPUs),
 	}
 }
 
@@ -60,6 +80,7 @@ func (l Limits) Each() []NamedLimit {
 	return []NamedLimit{
 		l.WallTime.named("wall_time"), l.CPUTime.named("cpu_time"), l.Memory.named("memory"), l.Processes.named("processes"),
 		l.OpenFiles.named("open_files"), l.FileSize.named("file_size"), l.OutputSize.named("output_size"), l.TmpfsSize.named("tmpfs_size"),
+		l.CPUs.named("cpus"),
 	}
 }
 

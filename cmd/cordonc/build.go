@@ -33,6 +33,9 @@ written if lint finds an error, or the target has a gap that is not accepted.
 	addChoice(cmd, &options.Format, "format", "the target's format", formatNames()...)
 	destination := cmd.Flags().StringP("output", "o", "", "write to `FILE` rather than stdout")
 	cmd.Flags().StringArrayVar(&options.AcceptGaps, "accept-gap", nil, "write the file even though it has the gap `NAME`")
+	cmd.Flags().StringVar(&options.Image, "image", "", "the container's `IMAGE`")
+	cmd.Flags().StringVar(&options.Name, "name", "", "the container's `NAME`")
+	cmd.Flags().BoolVar(&options.Wrap, "wrap", false, "start CMD by cordonc run inside the unit or container, so that the whole policy holds")
 	addHostFlags(cmd, &options.Host)
 	flags := addPolicyFlags(cmd)
 
@@ -68,7 +71,7 @@ written if lint finds an error, or the target has a gap that is not accepted.
 
 func targetList() (list string) {
 	for _, target := range targets.All() {
-		list += fmt.Sprintf("\n  %-9s %s", target.Name, target.Summary)
+		list += fmt.Sprintf("\n  %-10s %s", target.Name, target.Summary)
 	}
 	return list
 }

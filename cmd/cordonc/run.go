@@ -14,6 +14,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/policyfile"
+	"github.com/cordonc/cordonc/internal/wrap"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -39,6 +40,7 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 	var backend run.Backend
 	addChoice(cmd, &backend, "backend", "what builds the sandbox on Linux", run.Backends(host.Linux)...)
 	gaps := cmd.Flags().StringArray("accept-gap", nil, "leave the gap `NAME` open, even if run could close it")
+	wrapped := cmd.Flags().Bool(wrap.Flag, false, "take the policy from $"+wrap.Variable+", as the files of build --wrap do")
 	reporting := addReportFlags(cmd)
 	flags := addPolicyFlags(cmd)
 
@@ -50,6 +52,9 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		source, err := flags.source(files)
 		if err == nil {
 			source, err = source.Accepting(gapname.Run, *gaps)
+		}
+		if err == nil && *wrapped {
+			source, err = source.Wrapped()
 		}
 		if err != nil {
 			return err
@@ -76,7 +81,7 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		if err := finishReport(result); err != nil {
 			return err
 		}
-		if len(files) == 0 && mayLackAccess(result) {
+		if len(source.Files) == 0 && mayLackAccess(result) {
 			report(unnamedPolicy(command))
 		}
 		return exitStatus(run.Status(result))

@@ -49,7 +49,8 @@ func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 }
 
 func (i Invocation) cgroupGaps() diag.List {
-	return append(enforce.LimitGap(enforce.MemoryLimit, i.Plan.Limits.Memory), enforce.LimitGap(enforce.ProcessLimit, i.Plan.Limits.Processes)...)
+	limits := i.Plan.Limits
+	return slices.Concat(enforce.LimitGap(enforce.MemoryLimit, limits.Memory), enforce.LimitGap(enforce.ProcessLimit, limits.Processes), enforce.LimitGap(enforce.CPULimit, limits.CPUs))
 }
 
 // checkRoom is checkLength for an invocation that Compile has found short enough.

@@ -110,7 +110,7 @@ func rlimits(limits policy.Limits) (list []specs.POSIXRlimit) {
 
 func resources(limits policy.Limits) *specs.LinuxResources {
 	memory, processes := int64(limits.Memory.Value), int64(limits.Processes.Value)
-	if memory == 0 && processes == 0 {
+	if memory == 0 && processes == 0 && limits.CPUs.Value == 0 {
 		return nil
 	}
 	var r specs.LinuxResources
@@ -120,6 +120,9 @@ func resources(limits policy.Limits) *specs.LinuxResources {
 	}
 	if processes > 0 {
 		r.Pids = &specs.LinuxPids{Limit: &processes}
+	}
+	if cpus := limits.CPUs.Value; cpus > 0 {
+		r.CPU = &specs.LinuxCPU{Quota: new(cpus.Quota().Microseconds()), Period: new(uint64(policy.CPUPeriod.Microseconds()))}
 	}
 	return &r
 }

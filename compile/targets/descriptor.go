@@ -31,6 +31,40 @@ type Descriptor struct {
 	Search policy.Search
 	// Gaps are all that its formats can report.
 	Gaps []enforce.Gap
+	// TakesImage, TakesName and TakesWrap say which of those options of build it has a use for.
+	TakesImage, TakesName, TakesWrap bool
+	// ForwardsPorts is true if the engine brings listen_ports in from outside the loopback, so that a wrapped command must be let listen there.
+	ForwardsPorts bool
+}
+
+// StandIn returns a fixed launch, for output that is read and never run.
+func (d Descriptor) StandIn(command ...string) compile.Launch {
+	return compile.Launch{Command: command, Image: lists.Either(d.TakesImage, "image", ""), Name: lists.Either(d.TakesName, "name", "")}
+}
+
+// CheckLaunch refuses an option that the target would ignore.
+func (d Descriptor) CheckLaunch(launch compile.Launch) error {
+	for _, option := range []struct {
+		name  string
+		given bool
+		taken func(Descriptor) bool
+	}{
+		{"image", launch.Image != "", func(d Descriptor) bool { return d.TakesImage }},
+		{"name", launch.Name != "", func(d Descriptor) bool { return d.TakesName }},
+		{"wrap", launch.Wrapped, func(d Descriptor) bool { return d.TakesWrap }},
+	} {
+		if !option.given || option.taken(d) {
+			continue
+		}
+		var takers []string
+		for _, target := range all {
+			if option.taken(target) {
+				takers = append(takers, string(target.Name))
+			}
+		}
+		return fmt.Errorf("the %s target does not take --%s, which is for %s", d.Name, option.name, english.WordSeries(takers, "and"))
+	}
+	return nil
 }
 
 // Format is one way to write a target's output.
@@ -42,7 +76,7 @@ type Format struct {
 	Executable bool
 }
 
-type emitter func(r *policy.Resolved, command []string) ([]byte, diag.List)
+type emitter func(r *policy.Resolved, launch compile.Launch) ([]byte, diag.List)
 
 // Names returns the name of every target.
 func Names[Name ~string]() []Name {

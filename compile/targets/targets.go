@@ -31,7 +31,7 @@ var all = []Descriptor{
 		Readable: fromBwrap(bwrap.Invocation.Readable),
 		Gaps: []enforce.Gap{
 			enforce.DeniedPathCreation, enforce.LateMatch, enforce.HostSockets, enforce.AbstractSockets, enforce.PassEnv, enforce.SyscallFilter,
-			enforce.WallTimeLimit, enforce.OutputLimit, enforce.MemoryLimit, enforce.ProcessLimit, enforce.ResourceLimits,
+			enforce.WallTimeLimit, enforce.OutputLimit, enforce.MemoryLimit, enforce.ProcessLimit, enforce.CPULimit, enforce.ResourceLimits,
 		},
 	},
 	{
@@ -82,11 +82,11 @@ func alwaysNewSession(domain explain.Domain) explain.Domain {
 
 // fromPlan adapts an emitter of Linux mounts, and adds what no such file can enforce of the network.
 func fromPlan(write func(*enforce.Plan, []string) ([]byte, diag.List)) emitter {
-	return func(r *policy.Resolved, command []string) ([]byte, diag.List) {
+	return func(r *policy.Resolved, launch compile.Launch) ([]byte, diag.List) {
 		plan, planProblems := enforce.NewPlan(r)
 		// Only the host can cause a late match, so it does not stop a build.
 		planProblems = enforce.WithLateMatches(planProblems, r, diag.Warning)
-		text, problems := write(plan, command)
+		text, problems := write(plan, launch.Command)
 		return text, slices.Concat(planProblems, problems, enforce.Unproxied(r), enforce.UnseededFiles(r), enforce.OpenAbstractSockets(r, "this output cannot apply Landlock"))
 	}
 }
@@ -100,14 +100,14 @@ func fromBwrap(write func(bwrap.Invocation, []string) ([]byte, diag.List)) emitt
 }
 
 func fromSyscalls[Text string | []byte](write func(systable.Table) (Text, diag.List)) emitter {
-	return func(r *policy.Resolved, _ []string) ([]byte, diag.List) {
+	return func(r *policy.Resolved, _ compile.Launch) ([]byte, diag.List) {
 		text, problems := write(r.Syscalls)
 		return []byte(text), problems
 	}
 }
 
 func fromProfile(write func(sbpl.Profile) string) emitter {
-	return func(r *policy.Resolved, _ []string) ([]byte, diag.List) {
+	return func(r *policy.Resolved, _ compile.Launch) ([]byte, diag.List) {
 		profile, problems := sbpl.Compile(r)
 		return []byte(write(profile)), slices.Concat(problems, enforce.Unproxied(r), enforce.UnseededFiles(r))
 	}

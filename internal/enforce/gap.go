@@ -16,6 +16,8 @@ type Gap struct {
 	Name gapname.Name
 	// UnderRun is true if run can have the gap, which then depends on the host. A target lists its gaps in its descriptor.
 	UnderRun bool
+	// ClosedByWrap is true if, with build --wrap, the run inside holds what the engine leaves open.
+	ClosedByWrap bool
 	// When says which policies have the gap, Risk what could then happen, and Remedy how to avoid it.
 	When, Risk, Remedy string
 }

@@ -9,25 +9,25 @@ import (
 // The gaps. docs/targets.md is generated from this table, in this order.
 var (
 	DeniedPathCreation = define(Gap{
-		Name: gapname.DeniedPathCreation, UnderRun: true,
+		Name: gapname.DeniedPathCreation, UnderRun: true, ClosedByWrap: true,
 		When:   "a deny or deny_write covers a name that the command could create: a missing path, a link, or a new match of a pattern, in a writable grant; under run on Linux, only where the supervisor cannot work; on macOS, only a pattern with ** that holds in part of what is writable. Accepting it accepts late-match too, and run:denied-path-creation runs on mounts alone",
 		Risk:   "mounts hide what exists now, but the command can create such a name, and read and write what it created",
 		Remedy: "use cordonc run on Linux, name files that exist",
 	})
 	LateMatch = define(Gap{
-		Name: gapname.LateMatch, UnderRun: true,
+		Name: gapname.LateMatch, UnderRun: true, ClosedByWrap: true,
 		When:   "a deny lies inside a grant, or a deny_write there has a wildcard or a missing path. In an emitted file it is a warning; under run, only where the supervisor cannot work, or if it is left open for reads at the kernel's speed",
 		Risk:   "mounts cover the files that are there at the start, so one that the host makes or replaces later is open to the command",
 		Remedy: "use cordonc run on Linux 5.19 or later",
 	})
 	HostSockets = define(Gap{
-		Name: "host-sockets", UnderRun: true,
+		Name: "host-sockets", UnderRun: true, ClosedByWrap: true,
 		When:   "a grant covers /run, the host's /tmp or the home directory; under run, only before Linux 7.1 where the supervisor cannot work",
 		Risk:   "sockets that exist now are hidden, but the command can connect to any that a program of the host makes later",
 		Remedy: "grant only the directories that are needed",
 	})
 	AbstractSockets = define(Gap{
-		Name: "abstract-sockets", UnderRun: true,
+		Name: "abstract-sockets", UnderRun: true, ClosedByWrap: true,
 		When:   "allow_network is set; under run, only before Linux 6.12 where the supervisor cannot work. For Cordon JSON it is a warning",
 		Risk:   "abstract sockets belong to the network, so the command can connect to the host's, such as an X server's",
 		Remedy: "name hosts in allow_hosts in place of allow_network, use cordonc run on Linux 5.19 or later",
@@ -72,6 +72,12 @@ var (
 		Name: "process-limit", UnderRun: true,
 		When:   "limits.processes is set in a bwrap file, or under run where the host offers no cgroup",
 		Risk:   "the command can start any number of processes",
+		Remedy: "use cordonc run where cgroups are available",
+	})
+	CPULimit = define(Gap{
+		Name: "cpu-limit", UnderRun: true,
+		When:   "limits.cpus is set in a bwrap file, or under run where the host offers no cgroup with the cpu controller",
+		Risk:   "the command can keep all of the host's processors busy",
 		Remedy: "use cordonc run where cgroups are available",
 	})
 	ResourceLimits = define(Gap{

@@ -52,6 +52,7 @@ var kinds = []kind{
 
 	limit("limits.wall_time", func(p *policy.Policy) *durationLimit { return &p.Limits.WallTime }),
 	limit("limits.cpu_time", func(p *policy.Policy) *durationLimit { return &p.Limits.CPUTime }),
+	limit("limits.cpus", func(p *policy.Policy) *policy.Limit[policy.MilliCPUs] { return &p.Limits.CPUs }),
 	limit("limits.memory", func(p *policy.Policy) *sizeLimit { return &p.Limits.Memory }),
 	limit("limits.file_size", func(p *policy.Policy) *sizeLimit { return &p.Limits.FileSize }),
 	limit("limits.output_size", func(p *policy.Policy) *sizeLimit { return &p.Limits.OutputSize }),

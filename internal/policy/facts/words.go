@@ -2,6 +2,7 @@ package facts
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,6 +99,10 @@ func number[T ~int | ~int64 | ~uint16](w *words, value *T) {
 		var d time.Duration
 		d, err = time.ParseDuration(text)
 		n = int64(d)
+	case policy.MilliCPUs:
+		var cpus float64
+		cpus, err = strconv.ParseFloat(text, 64)
+		n = int64(math.Round(cpus * float64(policy.OneCPU)))
 	case policy.Bytes:
 		var size uint64
 		size, err = humanize.ParseBytes(text)

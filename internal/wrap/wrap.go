@@ -1,0 +1,108 @@
+// Package wrap splits a policy for build --wrap. The engine starts [Command] under the [Outer] policy, and
+// that is cordonc run, which reads the [Inner] policy from [Variable] and holds it with the landlock backend.
+//
+// The root package makes the split, so a target compiles the outer policy as it would any other.
+package wrap
+
+import (
+	"slices"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
+)
+
+const (
+	// Binary is where cordonc must be, in the image or on the machine of a unit. It is static, so one copied file is enough.
+	// No PATH is searched, because the command might be able to write a directory of that.
+	Binary = "/usr/local/bin/cordonc"
+	// Variable holds the inner policy as HCL. The command does not get it, and cannot reach the engine's copy.
+	Variable = "CORDONC_POLICY"
+	// Flag has cordonc run read Variable.
+	Flag = "wrapped"
+
+	// maxShipped is what Linux lets one variable hold: 32 pages, with its name, "=" and a zero.
+	maxShipped = 32*4096 - len(Variable) - 2
+	tempDir    = "/tmp"
+)
+
+var place = diag.Label("command line", "--wrap")
+
+// Command returns the arguments that start a command under the inner policy.
+func Command(command []string) []string {
+	return append([]string{Binary, "run", "--backend", "landlock", "--" + Flag, "--"}, command...)
+}
+
+// Inner returns the policy to ship. It has no gap under the landlock backend, because the engine has made the mounts and
+// the control group. forwardsPorts says that the engine brings listen_ports in from outside the loopback.
+func Inner(r *policy.Resolved, forwardsPorts bool) policy.Policy {
+	p := r.AsMounted()
+	p.AcceptGaps, p.Expect, p.Ask, p.Code = nil, nil, policy.Asking{}, policy.Code{}
+	_, p.Limits = splitLimits(r.Limits)
+	// The engine's /tmp is private already, so it needs no stand-in.
+	if view := r.Look(tempDir); view.Private() && view.Access == policy.CanWrite {
+		p.Grants = append(p.Grants, policy.Grant{Kind: policy.ReadWrite, Path: policy.Path{Text: tempDir, At: place}})
+	}
+	if forwardsPorts {
+		p.ListenPorts, p.PublishPorts = nil, slices.Concat(p.ListenPorts, p.PublishPorts)
+	}
+	return p
+}
+
+// Outer returns what the engine must enforce around the runner, given the text of the inner policy.
+// It always has the baseline, which the runner needs; the inner policy takes it away again if the user's does.
+func Outer(r *policy.Resolved, shipped []byte) policy.Policy {
+	p := r.Policy
+	outer := policy.Policy{
+		Grants: slices.Clip(p.Grants), WorkingDir: p.WorkingDir,
+		Env:           []policy.EnvVar{{Name: Variable, Value: string(shipped), At: place}},
+		PassEnv:       slices.Concat(passedNames(r), p.CredentialVariables()),
+		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, PublishPorts: p.PublishPorts,
+		Syscalls:   runnerSyscalls(p.Syscalls),
+		AcceptGaps: p.AcceptGaps,
+	}
+	outer.Limits, _ = splitLimits(r.Limits)
+	if r.Network.Shared() || r.Network.Proxied() {
+		outer.AllowNetwork = policy.Switch{Set: true, On: true, At: place}
+	}
+	return outer
+}
+
+// passedNames returns the entries of pass_env that the policy does not set or unset.
+func passedNames(r *policy.Resolved) []diag.Name {
+	return slices.DeleteFunc(slices.Clone(r.Policy.PassEnv), func(written diag.Name) bool {
+		return !slices.ContainsFunc(r.Environment.Pass, func(passed diag.Name) bool { return passed.Text == written.Text })
+	})
+}
+
+// splitLimits gives the engine the limits that need a control group or a mount. The rest apply to the command alone.
+func splitLimits(all policy.Limits) (outer, inner policy.Limits) {
+	inner = all
+	outer.Memory, inner.Memory = all.Memory, outer.Memory
+	outer.Processes, inner.Processes = all.Processes, outer.Processes
+	outer.CPUs, inner.CPUs = all.CPUs, outer.CPUs
+	outer.TmpfsSize, inner.TmpfsSize = all.TmpfsSize, outer.TmpfsSize
+	return outer, inner
+}
+
+// runnerSyscalls returns the baseline's filter with what the command is allowed beyond it, and with the
+// call by which the supervisor takes a socket of the command's. The inner filter has every denial.
+func runnerSyscalls(written sysrule.Set) sysrule.Set {
+	set := sysrule.Set{Rules: []sysrule.Rule{{Name: "pidfd_getfd", Action: sysrule.Allow, At: place}}}
+	for _, rule := range written.Rules {
+		if !rule.Action.Blocks() && !rule.FromProfile {
+			rule.Action = sysrule.Allow
+			set.Rules = append(set.Rules, rule)
+		}
+	}
+	return set
+}
+
+// StillOpen returns the problems of the outer policy, less the gaps that the runner closes.
+func StillOpen(problems diag.List) diag.List {
+	gaps := enforce.Gaps()
+	return slices.DeleteFunc(problems, func(d diag.Diagnostic) bool {
+		return slices.ContainsFunc(gaps, func(gap enforce.Gap) bool { return gap.ClosedByWrap && gap.Matches(d) })
+	})
+}
