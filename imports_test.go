@@ -24,7 +24,7 @@ var layers = []struct{ name, uses, packages string }{
 	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/facts internal/policy/gapname
 		internal/policy/hostmatch internal/policy/jsmodule internal/policy/requestmatch internal/policy/systable`},
 	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy internal/wrap
-		internal/hostfacts/gitinfo internal/hostfacts/toolconfig`},
+		internal/hostfacts/gitinfo internal/hostfacts/toolconfig internal/container`},
 	{"emitters", "base policy analysis", `compile/bwrap compile/oci compile/sbpl compile/seccomp compile/targets`},
 	{"sandbox", "base policy analysis emitters", `run internal/probe internal/sandbox/ask internal/sandbox/cgroup
 		internal/sandbox/inner internal/sandbox/janitor internal/sandbox/mask internal/sandbox/proxy internal/sandbox/readonly

@@ -6,22 +6,13 @@ import (
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/enforce"
-	"github.com/cordonc/cordonc/policy"
 )
 
 func mounts(plan *enforce.Plan) (all []specs.Mount) {
-	for _, step := range plan.Steps {
-		steps := []enforce.Step{step}
-		if step.Op == enforce.Symlink {
-			steps = standInForLink(plan, step.Path)
-		}
-		for _, step := range steps {
-			all = append(all, mountsFor(step, plan)...)
-		}
+	for _, step := range plan.StepsWithoutLinks() {
+		all = append(all, mountsFor(step, plan)...)
 	}
 	// A runtime hands the options that it does not know to the file system. A bind ignores them,
 	// and would be writable, but any other refuses them. "rnosuid" is as old as "rro", so with it
@@ -30,60 +21,6 @@ func mounts(plan *enforce.Plan) (all []specs.Mount) {
 		all[i].Options = append(all[i].Options, "rnosuid")
 	}
 	return all
-}
-
-// standInForLink repeats at a link's path the steps that make its target, because a spec cannot ask for a link.
-func standInForLink(plan *enforce.Plan, link string) (steps []enforce.Step) {
-	target := plan.Follow(link)
-	if paths.Within(link, target.Path) {
-		return nil
-	}
-	// A pin is covered by a later step, and shows nothing.
-	var shown []enforce.Step
-	for i, step := range plan.Steps {
-		covers := func(later enforce.Step) bool { return later.Op == enforce.Bind && paths.Within(step.Path, later.Path) }
-		if paths.Within(step.Path, target.Path) && !slices.ContainsFunc(plan.Steps[i+1:], covers) {
-			shown = append(shown, step)
-		}
-	}
-	hasOwnStep := slices.ContainsFunc(shown, func(step enforce.Step) bool { return step.Path == target.Path })
-	if !hasOwnStep && target.Source != "" && target.Access > policy.NoAccess {
-		if kind, _ := plan.Host.Files.Kind(target.Source); kind != host.Missing {
-			steps = append(steps, enforce.Step{Op: enforce.Bind, Path: link, Source: target.Source, Writable: target.Access == policy.CanWrite})
-			if target.Grant.Kind == policy.Device {
-				steps[0].Op = enforce.BindDevice
-			}
-		}
-	}
-	for _, step := range shown {
-		if step.Op != enforce.Symlink && step.Op != enforce.Unexpanded {
-			step.Path = paths.Rebase(step.Path, target.Path, link)
-			steps = append(steps, step)
-		}
-	}
-	return steps
-}
-
-// inexactLinks warns of each link to a directory, since a stand-in for that is not quite the same.
-// The system's own, such as /bin, contain nothing that tells the difference.
-func inexactLinks(plan *enforce.Plan) (warnings diag.List) {
-	needs := map[string]policy.ResolvedGrant{}
-	for _, entry := range plan.Entries {
-		for _, link := range entry.Links {
-			needs[link.Path] = entry
-		}
-	}
-	for _, step := range plan.Steps {
-		if step.Op != enforce.Symlink || needs[step.Path].Origin == policy.FromBaseline {
-			continue
-		}
-		if target := plan.Follow(step.Path); target.Source == "" || plan.IsDir(target.Source) {
-			warning := diag.Warningf(needs[step.Path].At, "an OCI spec cannot hold the link %s", step.Path)
-			warning.Code, warning.Detail = "inexact-link", "a mount stands in for it where one can, but a path that goes on over a second link may lead elsewhere"
-			warnings.Add(warning.WithHint("use %s", target.Path))
-		}
-	}
-	return warnings
 }
 
 func bind(source, destination string, options ...string) specs.Mount {

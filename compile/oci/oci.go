@@ -56,7 +56,7 @@ func Container(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 	if plan.HoldsPatterns() {
 		spec.Annotations = map[string]string{noticeAnnotation: enforce.SnapshotNotice}
 	}
-	return spec, slices.Concat(inexactLinks(plan), plan.UnknownMatches(), plan.NotUnicode(command))
+	return spec, slices.Concat(plan.InexactLinks("an OCI spec"), plan.UnknownMatches(), plan.NotUnicode(command))
 }
 
 // JSON returns the spec as the text of config.json.

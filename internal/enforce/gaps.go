@@ -86,6 +86,18 @@ var (
 		Risk:   "bwrap has no option for these, so the caller's own limits apply",
 		Remedy: "use the script format",
 	})
+	ImageFiles = define(Gap{
+		Name: "image-files", ClosedByWrap: true,
+		When:   "a deny covers files of a container's image, or of its /proc, /sys or /dev, or the policy has baseline = false",
+		Risk:   "the image is not searched, so the command can read all that it holds",
+		Remedy: "leave those files out of the image, build with --wrap",
+	})
+	ImageEnv = define(Gap{
+		Name: "image-env", ClosedByWrap: true,
+		When:   "unset_env is set, and the output is for a container",
+		Risk:   "the command gets the variables that the image and the engine set",
+		Remedy: "leave those variables out of the image, build with --wrap",
+	})
 	TmpfsSizeLimit = define(Gap{
 		Name: "tmpfs-size-limit", UnderRun: true,
 		When:   "limits.tmpfs_size is set, under the landlock backend",

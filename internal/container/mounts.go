@@ -1,0 +1,70 @@
+package container
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/policy"
+)
+
+// Mount is a step of the plan that an engine can take. Its Op is one of these:
+//
+//   - Bind or BindDevice, which shows the host's Source;
+//   - Tmpfs, which is scratch space if Writable, and otherwise hides a directory;
+//   - HideFile;
+//   - Unexpanded, with which the container must not start.
+type Mount struct {
+	enforce.Step
+	// Grant is the deepest one at or above Path, or above its target if the mount stands in for a link. It is nil for Unexpanded.
+	Grant *policy.ResolvedGrant
+}
+
+// mounts leaves out /proc and /dev, which the engine makes.
+func mounts(plan *enforce.Plan) (list []Mount) {
+	at := map[string]enforce.Step{}
+	var unexpanded []Mount
+	for _, step := range withVisiblePins(plan).StepsWithoutLinks() {
+		grant := plan.Look(step.Path).Grant
+		switch {
+		case step.Op == enforce.Unexpanded:
+			unexpanded = append(unexpanded, Mount{Step: step})
+		case step.Op == enforce.Mkdir:
+			// An engine would make the directory root's.
+			step.Op, step.Writable, step.Mode = enforce.Tmpfs, plan.Look(step.Path).Access == policy.CanWrite, enforce.ScratchMode
+			if _, mounted := at[step.Path]; !mounted {
+				at[step.Path] = step
+			}
+		case step.Op == enforce.BindDevice, grant == nil, grant.Kind != policy.FreshProc && grant.Kind != policy.FreshDev:
+			at[step.Path] = step
+		}
+	}
+	for _, path := range slices.SortedFunc(maps.Keys(at), paths.Compare) {
+		mount := Mount{Step: at[path], Grant: plan.Look(path).Grant}
+		if target := plan.Follow(path); target.Path != path {
+			mount.Grant = target.Grant
+		}
+		list = append(list, mount)
+	}
+	return append(list, unexpanded...)
+}
+
+// withVisiblePins makes each pin a writable bind of its own. Engines take one mount for a path, so none can cover the pins.
+func withVisiblePins(plan *enforce.Plan) *enforce.Plan {
+	visible := &enforce.Plan{Resolved: plan.Resolved}
+	boundAt := map[string]int{}
+	for _, step := range plan.Steps {
+		if first, again := boundAt[step.Path]; again && step.Op == enforce.Bind {
+			for i, pin := range visible.Steps[first+1:] {
+				visible.Steps[first+1+i] = enforce.Step{Op: enforce.Bind, Path: pin.Path, Source: pin.Covers, Covers: pin.Covers, Writable: true, Why: pin.Why}
+			}
+			continue
+		}
+		if step.Op == enforce.Bind {
+			boundAt[step.Path] = len(visible.Steps)
+		}
+		visible.Steps = append(visible.Steps, step)
+	}
+	return visible
+}
