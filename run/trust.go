@@ -34,7 +34,7 @@ type trustFiles struct {
 func provideTrust(s *session, own trust.Bundle) error {
 	r := s.Policy
 	reachesHosts := r.Network.Shared() || r.Network.Proxied() || len(r.Network.LoopbackPorts) > 0 || r.Policy.AsksForHosts()
-	if own == nil && !(r.Baseline && reachesHosts) {
+	if own == nil && (!r.Baseline || !reachesHosts) {
 		return nil
 	}
 	t := &trustFiles{session: s, own: own, contents: map[string][]byte{}, bundles: map[string]trust.Bundle{}}
@@ -179,6 +179,6 @@ func (t *trustFiles) write() error {
 	if err != nil {
 		return setupError("", "cannot give the command its certificates: %v", err)
 	}
-	t.session.Policy = t.Policy.WithRunnerDir(t.dir)
+	t.Policy = t.Policy.WithRunnerDir(t.dir)
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/requestmatch"
 	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/internal/sandbox/mask"
@@ -30,7 +31,8 @@ type Inspector struct {
 	dialer  *Dialer
 	secrets *mask.Secrets
 	plain   *Transport
-	secure  func() *http.Transport
+	// The server is offered HTTP/2 only for a client that speaks it, since it costs more.
+	http1, http2 func() *http.Transport
 
 	authority *trust.Authority
 	server    *http.Server
@@ -53,18 +55,24 @@ func NewInspector(d Dialer, authority *trust.Authority) *Inspector {
 	in.server = in.newServer()
 	// The files are read before the command could change them, and parsed only if they are needed.
 	named := trust.Named(d.Policy.Host.Env)
-	in.secure = sync.OnceValue(func() *http.Transport {
-		roots, err := x509.SystemCertPool()
+	roots := sync.OnceValue(func() *x509.CertPool {
+		pool, err := x509.SystemCertPool()
 		if err != nil {
-			roots = x509.NewCertPool()
+			pool = x509.NewCertPool()
 		}
-		named.AddTo(roots)
-		return &http.Transport{
-			DialContext: d.DialContext, TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true,
-			DisableCompression: true, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
-			MaxIdleConns: 64, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout,
-		}
+		named.AddTo(pool)
+		return pool
 	})
+	secure := func(http2 bool) func() *http.Transport {
+		return sync.OnceValue(func() *http.Transport {
+			return &http.Transport{
+				DialContext: d.DialContext, TLSClientConfig: &tls.Config{RootCAs: roots()}, ForceAttemptHTTP2: http2,
+				DisableCompression: true, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
+				MaxIdleConns: 64, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout,
+			}
+		})
+	}
+	in.http1, in.http2 = secure(false), secure(true)
 	return in
 }
 
@@ -93,7 +101,7 @@ func (in *Inspector) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	var transport http.RoundTripper = in.plain
 	if endpoint.TLS {
-		transport = in.secure()
+		transport = lists.Either(request.ProtoMajor == 2, in.http2, in.http1)()
 	}
 	hasCredentials := addCredentials(out.Header, endpoint, in.dialer.Policy)
 	if hasCredentials {
@@ -111,7 +119,7 @@ func (in *Inspector) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, in.secrets.Error(err)
 	}
 	response.Request = request
-	if response.StatusCode == http.StatusSwitchingProtocols && !(isWebSocket(out.Header) && isWebSocket(response.Header)) {
+	if response.StatusCode == http.StatusSwitchingProtocols && (!isWebSocket(out.Header) || !isWebSocket(response.Header)) {
 		err = errors.New("the server switched to a protocol that was not asked for")
 	} else if hasCredentials {
 		err = maskResponse(response, in.secrets)

@@ -244,11 +244,12 @@ func TestAnEchoedCredentialIsMasked(t *testing.T) {
 		case "/early":
 			out.WriteHeader(http.StatusEarlyHints)
 		case "/bytewise":
+			out.Header().Set("Trailer", "Late")
 			for i := range echo {
 				_, _ = out.Write(echo[i : i+1])
 				out.(http.Flusher).Flush()
 			}
-			out.Header().Set(http.TrailerPrefix+"Late", dummyToken)
+			out.Header().Set("Late", dummyToken)
 			return
 		case "/gzip", "/br":
 			out.Header().Set("Content-Encoding", r.URL.Path[1:])
@@ -290,6 +291,7 @@ func TestAnErrorDoesNotQuoteTheCredential(t *testing.T) {
 func TestStreamsFlowBothWays(t *testing.T) {
 	w := newInspection(t, policy.New().WithEndpoints(api), func(out http.ResponseWriter, r *http.Request) {
 		out.Header().Set("Trailer", "Sum")
+		check(http.NewResponseController(out).EnableFullDuplex())
 		lines, sum := bufio.NewReader(r.Body), sha256.New()
 		fmt.Fprintf(out, "data: %s %s\n", r.Proto, must(lines.ReadString('\n')))
 		out.(http.Flusher).Flush()
@@ -304,7 +306,7 @@ func TestStreamsFlowBothWays(t *testing.T) {
 		response, err := client.Do(request)
 		check(err)
 		defer response.Body.Close()
-		if event := must(bufio.NewReader(response.Body).ReadString('\n')); event != "data: HTTP/2.0 first\n" || !strings.HasSuffix(t.Name(), fmt.Sprint(response.ProtoMajor)) {
+		if event := must(bufio.NewReader(response.Body).ReadString('\n')); event != "data: "+response.Proto+" first\n" || !strings.HasSuffix(t.Name(), fmt.Sprint(response.ProtoMajor)) {
 			t.Errorf("got %q over %s", event, response.Proto)
 		}
 		large := bytes.Repeat([]byte("large"), 4<<20)
