@@ -66,7 +66,7 @@ func NewInspector(d Dialer, authority *trust.Authority) *Inspector {
 	secure := func(http2 bool) func() *http.Transport {
 		return sync.OnceValue(func() *http.Transport {
 			return &http.Transport{
-				DialContext: d.DialContext, TLSClientConfig: &tls.Config{RootCAs: roots()}, ForceAttemptHTTP2: http2,
+				DialContext: d.dialBatchReader, TLSClientConfig: &tls.Config{RootCAs: roots()}, ForceAttemptHTTP2: http2,
 				DisableCompression: true, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
 				MaxIdleConns: 64, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout,
 			}

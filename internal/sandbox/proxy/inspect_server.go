@@ -104,6 +104,7 @@ func (h *handover) serve(ctx context.Context, client net.Conn) {
 	c := &inspected{Conn: client, ctx: ctx, to: h.to, closed: make(chan struct{})}
 	defer c.Close()
 	if c.next = c; h.inspector.dialer.Policy.Network.Endpoint(h.to).TLS {
+		c.Conn = newBatchWriter(client)
 		secured, err := h.inspector.handshake(c)
 		if err != nil {
 			return

@@ -337,3 +337,11 @@ func TestWebSocketsFlowAndAreMasked(t *testing.T) {
 		}
 	}
 }
+
+func TestAResponseThatEndsItsConnectionArrivesWhole(t *testing.T) {
+	large := strings.Repeat("large ", 2<<20)
+	w := newInspection(t, policy.New().WithEndpoints(api), func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, large) })
+	if got := w.raw("GET / HTTP/1.0"); got != "200 "+large {
+		t.Errorf("got %d of %d bytes", len(got), len(large))
+	}
+}
