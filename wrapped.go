@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
+	"slices"
 
+	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/wrap"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // Wrapped returns the source with the policy that [BuildOptions.Wrap] has shipped in the environment, and takes it out of there.
@@ -20,5 +24,13 @@ func (s Source) Wrapped() (Source, error) {
 	}
 	s.Files, s.wrapped = []string{wrap.Variable}, true
 	s.ReadFile = func(string) ([]byte, error) { return []byte(text), nil }
+	// A unit of Type=notify names a socket on which its command reports that it is ready.
+	if socket := os.Getenv("NOTIFY_SOCKET"); path.IsAbs(socket) {
+		at := diag.Label("NOTIFY_SOCKET", socket)
+		s.Policies = append(slices.Clip(s.Policies), policy.Policy{
+			Grants:  []policy.Grant{{Kind: policy.Socket, Path: policy.Path{Text: socket, Optional: true, At: at}}},
+			PassEnv: []diag.Name{{Text: "NOTIFY_SOCKET", At: at}, {Text: "WATCHDOG_USEC", At: at}},
+		})
+	}
 	return s, os.Unsetenv(wrap.Variable)
 }

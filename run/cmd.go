@@ -53,6 +53,9 @@ type Cmd struct {
 	// ForwardSignals makes this process stand in for the command while it runs:
 	// it passes on the signals that it gets, and is suspended when the command is.
 	ForwardSignals bool
+	// AsService, with ForwardSignals and on Linux, is for a process that does nothing else in a unit or container. The command
+	// gets its sockets from systemd's socket activation, with LISTEN_FDS, LISTEN_PID and LISTEN_FDNAMES. As process 1, it reaps every orphan.
+	AsService bool
 	// Approve, if set, is called once while the sandbox is being built, so that a slow check
 	// can overlap with that. If it fails, nothing is created on the host, the command does
 	// not start, and the error is the run's.

@@ -42,6 +42,7 @@ const (
 	CPUTime    Limit = "cpu_time"
 	Memory     Limit = "memory"
 	Processes  Limit = "processes"
+	CPUs       Limit = "cpus"
 	FileSize   Limit = "file_size"
 	OutputSize Limit = "output_size"
 )

@@ -5,6 +5,7 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cordonc/cordonc/policy"
@@ -52,6 +53,16 @@ func (lim *limits) findCgroups(s *session) (gaps diag.List) {
 		gaps = nil
 	}
 	find(Processes, cgroup.Processes, enforce.ProcessLimit, int64(l.Processes.Value), l.Processes.At)
+	find(CPUs, cgroup.CPU, enforce.CPULimit, l.CPUs.Value.Quota().Microseconds(), l.CPUs.At)
+	// On version 2 a process is in one group, so if any limit needed the scope, all that were found elsewhere move there.
+	if slices.ContainsFunc(lim.cgroups, func(c cgroupLimit) bool { return c.Scoped }) {
+		for i, found := range lim.cgroups {
+			var err error
+			if lim.cgroups[i].Group, err = lim.scope.Adopt(found.Group); err != nil {
+				gaps.Add(diag.Errorf(diag.Range{}, "cannot hold the %s limit together with the others: %v", found.limit, err))
+			}
+		}
+	}
 	return gaps
 }
 

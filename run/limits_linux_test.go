@@ -112,14 +112,14 @@ func TestLimitsThroughSystemd(t *testing.T) {
 	tools, cgroups := testenv.Dir(t), testenv.Dir(t)
 	s.write(tools+"/systemd-run", systemdRun, 0o755)
 	s.env = append(s.env, "PATH="+tools+":/usr/bin:/bin")
-	s.limit(func(l *policy.Limits) { l.Memory.Value, l.Processes.Value = 1<<30, 100 })
+	s.limit(func(l *policy.Limits) { l.Memory.Value, l.Processes.Value, l.CPUs.Value = 1<<30, 100, 1500 })
 	under := func(manager string) *exec.Cmd {
 		s.write(s.temp+"/manager", manager, 0o644)
 		return s.outside("bwrap", "--dev-bind", "/", "/", "--bind", cgroups, "/sys/fs/cgroup", runnerBinary, "sh", "-c", "echo ran$XDG_RUNTIME_DIR")
 	}
 
 	s.expect(under("controllers='cpu memory pids'"), 0, "^ran\n$")
-	for file, want := range map[string]string{"memory.max": "1073741824", "pids.max": "100", "cgroup.procs": "0"} {
+	for file, want := range map[string]string{"memory.max": "1073741824", "pids.max": "100", "cpu.max": "150000", "cgroup.procs": "0"} {
 		if got := must(os.ReadFile(must(filepath.Glob(cgroups + "/app.slice/*/command/" + file))[0])); string(got) != want {
 			t.Errorf("%s holds %q, want %q", file, got, want)
 		}
@@ -128,7 +128,7 @@ func TestLimitsThroughSystemd(t *testing.T) {
 		t.Errorf("systemd-run was called with:\n%s", calls)
 	}
 
-	s.expect(under("controllers=pids"), 125, "^[^\n]*does not delegate the memory controller")
+	s.expect(under("controllers='cpu pids'"), 125, "^[^\n]*does not delegate the memory controller")
 	s.expect(under("echo 'Failed to connect to bus' >&2; exit 1"), 125, "^[^\n]*Failed to connect to bus.*memory-limit")
 	s.expect(under("scope=/elsewhere"), 125, "^[^\n]*stayed in /elsewhere")
 }
@@ -155,6 +155,18 @@ func TestProcessLimitCountsOnlyTheCommand(t *testing.T) {
 		s.limit(func(l *policy.Limits) { l.Processes.Value = 3 })
 		s.expect(s.sh("sleep 600 & sleep 600 & echo three"), 0, "^three\n$")
 		s.expect(s.sh("sleep 600 & sleep 600 & sleep 600 & echo four"), 2, "processes limit of 3")
+	})
+}
+
+// The kernel's own count of throttled periods shows the limit at work, whatever the machine's speed.
+func TestCPULimitThrottles(t *testing.T) {
+	eachSandboxWithCgroups(t, func(_ *testing.T, s *sandbox) {
+		// The memory limit is there to show that two limits do not displace each other.
+		s.limit(func(l *policy.Limits) { l.CPUs.Value, l.Memory.Value = 100, 16<<20 })
+		s.Policy = s.Policy.ReadOnly("/sys/fs/cgroup")
+		s.expect(s.sh(`stat=$(find /sys/fs/cgroup -path '*/cordonc-*' -name cgroup.procs -exec grep -l . {} + 2>/dev/null | sed 's/cgroup.procs$/cpu.stat/')
+			until grep -qs '^nr_throttled [1-9]' $stat /dev/null; do test $((tries += 1)) -lt 1000 || exit 1; done`), 0, "^$")
+		s.expect(s.command("dd", "if=/dev/zero", "of=/dev/null", "bs=64M", "count=1"), 137, "memory limit of 16 MiB")
 	})
 }
 

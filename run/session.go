@@ -66,6 +66,8 @@ type session struct {
 	launcher       *exec.Cmd
 	launcherOutput bytes.Buffer
 	control        controlSocket
+	// orphans is nil unless the runner has to reap them.
+	orphans chan os.Signal
 
 	// started is closed when the command runs, and done when result is set.
 	started, done chan struct{}
@@ -104,6 +106,10 @@ func (s *session) hasStarted() bool {
 }
 
 func (s *session) launch() (err error) {
+	var activated activation
+	if err := activated.take(s); err != nil {
+		return err
+	}
 	if s.Observe != nil && s.noSupervisor() != nil {
 		return setupError(s.noSupervisor().Remedy, "the command cannot be observed, because %s", s.noSupervisor().Cause)
 	}
@@ -131,7 +137,7 @@ func (s *session) launch() (err error) {
 		return err
 	}
 	s.job = job{stage: s.control, standsIn: s.ForwardSignals, warn: s.warn, turn: make(chan struct{}, 1)}
-	if err := s.attach(&streams{}, &s.limits, s.supervisor, &s.network); err != nil {
+	if err := s.attach(&streams{}, &s.limits, &activated, s.supervisor, &s.network); err != nil {
 		return err
 	}
 

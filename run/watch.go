@@ -22,6 +22,13 @@ func (s *session) watch() {
 	s.job.subscribe(signals)
 	defer signal.Stop(signals)
 	defer close(s.done)
+	if s.adoptsOrphans() {
+		// A channel of its own, so that a burst of these cannot crowd out a signal for the command.
+		s.orphans = make(chan os.Signal, 1)
+		signal.Notify(s.orphans, syscall.SIGCHLD)
+		defer signal.Stop(s.orphans)
+		s.reapOrphans()
+	}
 
 	if err := s.approve(); err != nil {
 		s.abandon(err)
@@ -55,6 +62,8 @@ func (s *session) serve(messages <-chan inner.Message, signals <-chan os.Signal)
 			if sig := received.(syscall.Signal); s.job.forward(sig, s.hasStarted()) && graceOver == nil && !s.hasStarted() {
 				interruption, graceOver = sig, time.After(startGrace)
 			}
+		case <-s.orphans:
+			s.reapOrphans()
 		case s.job.pendingTurn() <- struct{}{}:
 			s.job.control()
 		case <-graceOver:

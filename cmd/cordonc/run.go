@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"sync"
@@ -69,7 +70,9 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 			report(warnings)
 			return err
 		})
-		sandboxed.Backend = backend
+		if sandboxed.Backend = backend; *wrapped {
+			sandboxed.Backend, sandboxed.AsService = cmp.Or(backend, run.Landlock), true
+		}
 		keepAnswers(sandboxed, files)
 		finishReport := reporting.attach(sandboxed, pending, command)
 		result := sandboxed.Run()
@@ -83,6 +86,9 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		}
 		if len(source.Files) == 0 && mayLackAccess(result) {
 			report(unnamedPolicy(command))
+		}
+		if *wrapped {
+			endLikeCommand(result)
 		}
 		return exitStatus(run.Status(result))
 	}

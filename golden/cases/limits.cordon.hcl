@@ -1,4 +1,4 @@
-accept_gaps = ["bwrap:memory-limit", "bwrap:process-limit"]
+accept_gaps = ["bwrap:memory-limit", "bwrap:process-limit", "bwrap:cpu-limit"]
 
 limits {
   cpu_time   = "10s"
@@ -6,5 +6,6 @@ limits {
   processes  = 64
   open_files = 256
   file_size  = "10MiB"
+  cpus       = 1.5
   tmpfs_size = "64MiB"
 }

@@ -38,13 +38,13 @@ func Hold(ctx context.Context) (_ context.Context, release func()) {
 		signal.Stop(signals)
 		close(signals)
 		if sig := <-held; sig != nil {
-			raise(sig)
+			Raise(sig)
 		}
 	}
 }
 
-// raise lets a shell see that the signal ended the process. Windows cannot send one.
-func raise(sig os.Signal) {
+// Raise lets a shell see that the signal ended the process. Windows cannot send one.
+func Raise(sig os.Signal) {
 	if self, err := os.FindProcess(os.Getpid()); err != nil || self.Signal(sig) != nil {
 		os.Exit(128 + int(sig.(syscall.Signal)))
 	}

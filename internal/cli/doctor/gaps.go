@@ -53,6 +53,7 @@ func (b backendChecker) samples() []policy.Policy {
 		none.WithAllowNetwork(true),
 		none.WithLimits(policy.Limits{Memory: policy.Limit[policy.Bytes]{Value: ballast}}),
 		none.WithLimits(policy.Limits{Processes: policy.Limit[policy.Count]{Value: 100}}),
+		none.WithLimits(policy.Limits{CPUs: policy.Limit[policy.MilliCPUs]{Value: policy.OneCPU}}),
 		none.Tmpfs(elsewhere),
 		none.Mount(elsewhere, "~/work", policy.ReadOnly),
 	}

@@ -1,7 +1,7 @@
 //go:build linux || darwin
 
-// Package cgroup limits the memory and the number of processes of a process
-// tree, with whichever version of control groups holds each controller.
+// Package cgroup limits the memory, the processor time and the number of processes of a
+// process tree, with whichever version of control groups holds each controller.
 //
 // It never changes a group that it did not make or ask for. On version 2 it needs
 // a group that already hands the controller down and that the caller may write:
@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // Controller is a resource that a group can limit.
@@ -26,6 +27,14 @@ type Controller string
 const (
 	Memory    Controller = "memory"
 	Processes Controller = "pids"
+	// CPU is limited in microseconds out of every [cpuPeriod].
+	CPU Controller = "cpu"
+)
+
+// These are in microseconds. cpuPeriod is what each new group has, and the others bound the quotas that the kernel takes.
+const (
+	cpuPeriod             = 100_000
+	leastQuota, mostQuota = 1000, 1<<44 - 1
 )
 
 // Group is a control group of one run, which may not exist yet. On version 2,
@@ -45,6 +54,9 @@ func (g Group) Create(limit uint64) error {
 	if err := os.Mkdir(g.Dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
+	if g.controller == CPU {
+		return g.setQuota(limit)
+	}
 	file := string(g.controller) + ".max"
 	if g.controller == Memory && !g.unified {
 		file = "memory.limit_in_bytes"
@@ -63,6 +75,21 @@ func (g Group) Create(limit uint64) error {
 		return err
 	}
 	return g.forbidSwap(limit)
+}
+
+func (g Group) setQuota(quota uint64) error {
+	if !g.unified {
+		// Version 1 refuses a quota above that of an enclosing group, which then holds the command to less.
+		if err := g.set("cpu.cfs_quota_us", quota); !errors.Is(err, syscall.EINVAL) || quota < leastQuota || quota > mostQuota {
+			return err
+		}
+		return nil
+	}
+	var inherited, period uint64
+	if _, err := fmt.Sscan(readText(g.sibling, "cpu.max"), &inherited, &period); g.sibling != "" && err == nil && period > 0 {
+		quota = min(quota, max(inherited*cpuPeriod/period, leastQuota))
+	}
+	return g.set("cpu.max", quota)
 }
 
 // forbidSwap keeps the group from outgrowing its limit on disk.
@@ -96,6 +123,9 @@ func (g Group) OpenProcs() (*os.File, error) {
 
 // Exceeded reports whether the limit has killed a process or refused a new one.
 func (g Group) Exceeded() bool {
+	if g.controller == CPU {
+		return false // it only slows the command down
+	}
 	file, key := "pids.events", "max"
 	if g.controller == Memory {
 		file, key = "memory.oom_control", "oom_kill"

@@ -94,6 +94,14 @@ func (s *Scope) Locate(c Controller) (Group, error) {
 	return Group{Dir: filepath.Join(s.dir, "command"), Scoped: true, controller: c, unified: true, sibling: s.callers}, err
 }
 
+// Adopt returns the place in the scope for a group of version 2 that was located elsewhere. Any other stays as it is.
+func (s *Scope) Adopt(g Group) (Group, error) {
+	if g.Scoped || !g.unified {
+		return g, nil
+	}
+	return s.Locate(g.controller)
+}
+
 // Wrap has cmd start in a new scope of the same manager. Only from there does
 // the kernel let its descendants move into a group of this one.
 func (s *Scope) Wrap(cmd *exec.Cmd, options ...string) {

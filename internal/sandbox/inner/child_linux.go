@@ -18,6 +18,18 @@ type child struct {
 	// pid is set in the new process, for steps that point at it.
 	pid  int32
 	pins runtime.Pinner
+	// pidVariable, if set, is one more variable of the program's. The new process writes its id in pidDigits, which is part of it.
+	pidVariable *byte
+	pidDigits   *[pidRoom]byte
+}
+
+// pidRoom holds the digits of any process id, and the zero after them.
+const pidRoom = 11
+
+// setToPID gives the program a variable that holds its own process id.
+func (c *child) setToPID(name string) {
+	text := append([]byte(name+"="), make([]byte, pidRoom)...)
+	c.pidVariable, c.pidDigits = &text[0], (*[pidRoom]byte)(text[len(name)+1:])
 }
 
 type step struct {
@@ -64,6 +76,9 @@ func (c *child) addExec(after syscall.Errno, program string, args, env []string)
 			return failure(ExecFailed, program, err)
 		}
 	}
+	if c.pidVariable != nil {
+		vectors[2] = append([]*byte{c.pidVariable}, vectors[2]...)
+	}
 	c.add(program, unix.SYS_EXECVE, pin(c, vectors[0][0]), pin(c, &vectors[1][0]), pin(c, &vectors[2][0]))
 	c.steps[len(c.steps)-1].after = after
 	return nil
@@ -108,6 +123,15 @@ func (c *child) fork(result *outcome) (uintptr, syscall.Errno) {
 	}
 	pid, _, _ = syscall.RawSyscall6(unix.SYS_GETPID, 0, 0, 0, 0, 0, 0)
 	c.pid = int32(pid)
+	if c.pidDigits != nil {
+		last := 0
+		for rest := pid; rest >= 10; rest /= 10 {
+			last++
+		}
+		for ; last >= 0 && last < pidRoom; last, pid = last-1, pid/10 {
+			c.pidDigits[last] = '0' + byte(pid%10)
+		}
+	}
 	for i := 0; i < len(c.steps) && result.errno == c.steps[i].after; i++ {
 		s := &c.steps[i]
 		result.errno = 0 // an exec that succeeds does not come back to say so

@@ -20,7 +20,8 @@
 //  4. sets no_new_privs and enters the Landlock domain;
 //  5. lowers its resource limits;
 //  6. installs the supervisor's filter, if there is one, and sends it the listener;
-//  7. installs the syscall filter, which so has to allow nothing but execve.
+//  7. moves its activated sockets, if it has any, to the descriptors from 3 on;
+//  8. installs the syscall filter, which so has to allow nothing but execve.
 //
 // The stage is outside those restrictions, so the command must not be able to
 // drive it: it is not dumpable, which rules out ptrace and /proc/1/mem, and it

@@ -107,7 +107,9 @@ type Settings struct {
 	// Terminal is true if there is a [TerminalFD], and Foreground if the command starts as its owner.
 	Terminal, Foreground bool
 	// Cgroups counts the descriptors from [FirstCgroupFD] on.
-	Cgroups                         uint8
+	Cgroups uint8
+	// Activated counts the descriptors from [Settings.FirstActivatedFD] on, which the command gets from 3 on, with [ListenPID].
+	Activated                       uint16
 	WallTime                        time.Duration
 	CPUSeconds, OpenFiles, FileSize uint64
 	// ListenerKey, in a register that sendmsg does not use, takes the listener past NotifyFilter. The command cannot learn it.
@@ -115,6 +117,12 @@ type Settings struct {
 	// Memory is enforced by measuring, so it is set only where there is no cgroup.
 	Memory uint64
 }
+
+// FirstActivatedFD returns the descriptor after those of the cgroups.
+func (s Settings) FirstActivatedFD() int { return FirstCgroupFD + int(s.Cgroups) }
+
+// ListenPID is the variable that names the process which activated sockets are meant for. Only the stage can know its value.
+const ListenPID = "LISTEN_PID"
 
 // Send writes the spec to the control socket.
 func (s *Spec) Send(w io.Writer) error {

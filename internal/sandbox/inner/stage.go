@@ -57,6 +57,9 @@ func runStage() (status int) {
 	for _, fd := range []int{StdinFD, StdoutFD, StderrFD} {
 		_ = unix.Close(fd)
 	}
+	for i := range int(spec.Activated) {
+		_ = unix.Close(spec.FirstActivatedFD() + i)
+	}
 	report(Message{Kind: Started})
 
 	c := command{pid: pid, foreground: pid, spec: spec}

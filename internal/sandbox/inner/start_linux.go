@@ -78,6 +78,13 @@ func spawnRestricted(spec *Spec, program string, args []string) (int, *Message) 
 		defer unix.Close(root)
 		c.notify(spec.NotifyFilter, root, spec.ListenerKey)
 	}
+	// These take the place of descriptors that the steps above have used.
+	for i := range uintptr(spec.Activated) {
+		c.add("pass on the activated sockets", unix.SYS_DUP3, uintptr(spec.FirstActivatedFD())+i, 3+i, 0)
+	}
+	if spec.Activated > 0 {
+		c.setToPID(ListenPID)
+	}
 	if len(spec.Filter) > 0 {
 		c.add("install the syscall filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, c.program(spec.Filter))
 	}

@@ -82,6 +82,9 @@ func (j *Janitor) AwaitLauncher(pid int) {
 	}
 }
 
+// Is reports whether a process is the janitor's.
+func (j *Janitor) Is(pid int) bool { return j.process != nil && j.process.Process.Pid == pid }
+
 func (j *Janitor) start() (err error) {
 	// This name works even if the file has been replaced or removed.
 	binary := "/proc/self/exe"

@@ -121,6 +121,12 @@ func (w *worker) listenOnLoopback(s socket, backlog int) error {
 	const loopbackIndex = 1
 	bound, _ := ipAddress(s.name())
 	port := bound.Port()
+	// One that listens, and not by the sandbox's doing, is the service manager's, which has chosen who may connect.
+	if s.option(unix.SOL_SOCKET, unix.SO_ACCEPTCONN) != 0 {
+		if _, isOwn := w.own.find(s, func(own ownSocket) bool { return own.server == bound }); !isOwn {
+			return nil
+		}
+	}
 	isPublished := w.Policy.Network.Publishes(port)
 	if !isPublished && s.option(unix.SOL_SOCKET, unix.SO_BINDTOIFINDEX) != loopbackIndex {
 		if err := unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_BINDTOIFINDEX, loopbackIndex); err != nil {
