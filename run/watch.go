@@ -20,8 +20,9 @@ const startGrace = time.Second
 func (s *session) watch() {
 	signals := make(chan os.Signal, 16)
 	s.job.subscribe(signals)
-	defer signal.Stop(signals)
+	// The signals are the caller's again by the time that Wait returns.
 	defer close(s.done)
+	defer signal.Stop(signals)
 	if s.adoptsOrphans() {
 		// A channel of its own, so that a burst of these cannot crowd out a signal for the command.
 		s.orphans = make(chan os.Signal, 1)

@@ -67,7 +67,7 @@ func TestGapsOfMacOS(t *testing.T) {
 			t.Errorf("%s names a sample's path: %s", gap.Name, text)
 		}
 	}
-	if want := []gapname.Name{"memory-limit", "process-limit", "tmpfs-on-host", "mount-rename", "listen-beyond-loopback"}; !slices.Equal(got, want) {
+	if want := []gapname.Name{"memory-limit", "process-limit", "cpu-limit", "tmpfs-on-host", "mount-rename", "listen-beyond-loopback"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
