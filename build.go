@@ -31,6 +31,8 @@ type BuildOptions struct {
 	Image, Name string
 	// Wrap has the engine start Command by cordonc run, which then holds all that the engine cannot.
 	Wrap bool
+	// Volumes say where a Pod gets the files of some grants.
+	Volumes []compile.Volume
 	// AcceptGaps names gaps of the target to accept, as if the policy did. A ceiling judges them too.
 	AcceptGaps []string
 	Host       HostOptions
@@ -63,7 +65,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 	if err != nil {
 		return Output{}, err
 	}
-	launch := compile.Launch{Command: options.Command, Image: options.Image, Name: options.Name, Wrapped: options.Wrap}
+	launch := compile.Launch{Command: options.Command, Image: options.Image, Name: options.Name, Wrapped: options.Wrap, Volumes: options.Volumes}
 	if err := target.CheckLaunch(launch); err != nil {
 		return Output{}, err
 	}
@@ -73,7 +75,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 	if source, err = source.Accepting(options.Target.Enforcer(), options.AcceptGaps); err != nil {
 		return Output{}, err
 	}
-	options.Host.forScript = format.Executable
+	options.Host.forScript, options.Host.Portable = format.Executable, options.Host.Portable || target.AlwaysPortable
 	h, err := HostFor(target.System, source, options.Host)
 	if err != nil {
 		return Output{}, err
@@ -132,7 +134,7 @@ func (l *Loaded) emit(r *policy.Resolved, target targets.Descriptor, format targ
 	if err := problems.Err(); err != nil {
 		return nil, nil, err
 	}
-	launch.Command = wrap.Command(launch.Command)
+	launch.Command, launch.WrappedNetwork = wrap.Command(launch.Command), &r.Network
 	text, problems := format.Emit(outer, launch)
 	return text, append(wrap.StillOpen(problems), wrap.Check(r, shipped)...), nil
 }

@@ -50,6 +50,7 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 			return Explanation{}, err
 		}
 	}
+	options.Host.Portable = options.Host.Portable || target.AlwaysPortable
 	here, err := options.launch(source, target.System)
 	if err != nil {
 		return Explanation{}, err

@@ -37,6 +37,9 @@ var notInOutput = map[string]string{
 var exceptions = map[string]string{
 	"Baseline on seccomp":       "its entry is about files, and it also has a list of system calls",
 	"Syscalls.Profiles on sbpl": "the profile's file becomes read-only, as every source does",
+	"NewSession on kubernetes":  "a Pod cannot keep the caller's session, so the output is stricter than the policy",
+	"Grants on kubernetes":      "its sample is read-only, which all of an image is",
+	"Branches on kubernetes":    "its sample is read-only, which all of an image is",
 	"NewSession on oci":         "a spec cannot keep the caller's session, so the output is stricter than the policy",
 }
 
@@ -117,6 +120,8 @@ var (
 
 func emitSample(t *testing.T, text string, target compile.Target, format compile.Format) (e emitted) {
 	options := cordonc.BuildOptions{Target: target, Format: format, Command: sampleCommand, Host: cordonc.HostOptions{Portable: true}}
+	descriptor, _, _ := targets.Find(target, format)
+	options.Image, options.Name = descriptor.StandIn().Image, descriptor.StandIn().Name
 	output, err := sampleBuilder.Build(t.Context(), sampleSource(text), options)
 	if problems, refused := errors.AsType[diag.List](err); refused {
 		for _, problem := range problems {

@@ -25,7 +25,7 @@ var layers = []struct{ name, uses, packages string }{
 		internal/policy/hostmatch internal/policy/jsmodule internal/policy/requestmatch internal/policy/systable`},
 	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy internal/wrap
 		internal/hostfacts/gitinfo internal/hostfacts/toolconfig internal/container`},
-	{"emitters", "base policy analysis", `compile/bwrap compile/oci compile/sbpl compile/seccomp compile/targets`},
+	{"emitters", "base policy analysis", `compile/bwrap compile/kubernetes compile/oci compile/sbpl compile/seccomp compile/targets`},
 	{"sandbox", "base policy analysis emitters", `run internal/probe internal/sandbox/ask internal/sandbox/cgroup
 		internal/sandbox/inner internal/sandbox/janitor internal/sandbox/mask internal/sandbox/proxy internal/sandbox/readonly
 		internal/sandbox/supervise internal/sandbox/terminal internal/sandbox/trust`},
@@ -82,7 +82,7 @@ func TestImportDirection(t *testing.T) {
 					t.Errorf("%s (%s) imports %s", name, layer, other)
 				}
 			}
-			if layer == "emitters" && paths.WithinAny(other, impure) {
+			if layer == "emitters" && paths.WithinAny(other, impure) && other != "net/netip" {
 				t.Errorf("%s must be pure, and imports %s", name, other)
 			}
 		}

@@ -3,6 +3,7 @@ package compile
 
 import (
 	"github.com/cordonc/cordonc/internal/policy/gapname"
+	"github.com/cordonc/cordonc/policy"
 )
 
 // Target is a kind of file that a policy compiles to.
@@ -36,6 +37,10 @@ type Launch struct {
 	Image, Name string
 	// Wrapped is true if Command is cordonc run, which starts the user's. The policy is then only the engine's part of the user's.
 	Wrapped bool
+	// WrappedNetwork is what that run lets through, for an engine that can repeat some of it.
+	WrappedNetwork *policy.Network
+	// Volumes say where a Pod gets the files of some grants.
+	Volumes []Volume
 }
 
 // Enforcer returns the target's file as an enforcer. A backend of run is never one, even if it has the same name.

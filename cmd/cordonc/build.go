@@ -36,6 +36,11 @@ written if lint finds an error, or the target has a gap that is not accepted.
 	cmd.Flags().StringVar(&options.Image, "image", "", "the container's `IMAGE`")
 	cmd.Flags().StringVar(&options.Name, "name", "", "the container's `NAME`")
 	cmd.Flags().BoolVar(&options.Wrap, "wrap", false, "start CMD by cordonc run inside the unit or container, so that the whole policy holds")
+	cmd.Flags().Func("volume", "give a Pod the files of a grant from `PATH=SOURCE`: claim:NAME, configmap:NAME, secret:NAME, empty or host", func(text string) error {
+		volume, err := compile.ParseVolume(text)
+		options.Volumes = append(options.Volumes, volume)
+		return err
+	})
 	addHostFlags(cmd, &options.Host)
 	flags := addPolicyFlags(cmd)
 

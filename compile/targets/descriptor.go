@@ -31,8 +31,10 @@ type Descriptor struct {
 	Search policy.Search
 	// Gaps are all that its formats can report.
 	Gaps []enforce.Gap
-	// TakesImage, TakesName and TakesWrap say which of those options of build it has a use for.
-	TakesImage, TakesName, TakesWrap bool
+	// AlwaysPortable is true if its output never runs on this machine's files, and so is built for the reference host.
+	AlwaysPortable bool
+	// TakesImage, TakesName, TakesWrap and TakesVolumes say which of those options of build it has a use for.
+	TakesImage, TakesName, TakesWrap, TakesVolumes bool
 	// ForwardsPorts is true if the engine brings listen_ports in from outside the loopback, so that a wrapped command must be let listen there.
 	ForwardsPorts bool
 }
@@ -52,6 +54,7 @@ func (d Descriptor) CheckLaunch(launch compile.Launch) error {
 		{"image", launch.Image != "", func(d Descriptor) bool { return d.TakesImage }},
 		{"name", launch.Name != "", func(d Descriptor) bool { return d.TakesName }},
 		{"wrap", launch.Wrapped, func(d Descriptor) bool { return d.TakesWrap }},
+		{"volume", len(launch.Volumes) > 0, func(d Descriptor) bool { return d.TakesVolumes }},
 	} {
 		if !option.given || option.taken(d) {
 			continue

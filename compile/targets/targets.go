@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/bwrap"
+	"github.com/cordonc/cordonc/compile/kubernetes"
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/compile/seccomp"
@@ -67,6 +68,15 @@ var all = []Descriptor{
 			enforce.WallTimeLimit, enforce.OutputLimit,
 		},
 	},
+	{
+		Name: compile.Kubernetes, System: host.Linux, Search: policy.SearchNothing, AlwaysPortable: true, Domain: pod(),
+		Summary:  "a Pod, its NetworkPolicy and seccomp profile, or (patch) a kustomize patch",
+		Formats:  []Format{{Name: "pod", Emit: kubernetes.Pod}, {Name: compile.Patch, Emit: kubernetes.Patch}},
+		Readable: kubernetes.Readable,
+		Gaps:     kubernetes.Gaps(),
+
+		TakesImage: true, TakesName: true, TakesWrap: true, TakesVolumes: true,
+	},
 }
 
 var linuxSandbox = explain.Domain{
@@ -77,6 +87,12 @@ var linuxSandbox = explain.Domain{
 
 func alwaysNewSession(domain explain.Domain) explain.Domain {
 	domain.CallersSession = explain.Stricter
+	return domain
+}
+
+func pod() explain.Domain {
+	domain := alwaysNewSession(linuxSandbox)
+	domain.Addresses, domain.ListenPorts = explain.Enforced, explain.Enforced
 	return domain
 }
 

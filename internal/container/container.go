@@ -46,22 +46,27 @@ func Gaps() []enforce.Gap {
 // New returns the container for a policy, and the problems that it has under any engine.
 // The network's are left to the caller, since engines differ there.
 func New(r *policy.Resolved) (*Container, diag.List) {
-	plan, problems := enforce.NewPlan(r.WithoutGrants(func(grant policy.ResolvedGrant) bool { return leftToImage(r, grant) }))
-	c := &Container{
-		Plan:   plan,
-		Passed: slices.DeleteFunc(slices.Clone(r.Environment.Pass), func(name diag.Name) bool { return name.At.File == nil }),
-		Ports:  lists.Map(r.Network.ListenPorts, func(port policy.Port) Port { return Port{port, r.Network.Publishes(port.Number)} }),
-	}
-	if r.Policy.WorkingDir.Text != "" || plan.Look(r.WorkingDir).Source != "" {
-		c.Dir = r.WorkingDir
-	}
-	c.Mounts = mounts(plan)
+	c, imageProblems := WithoutMounts(r)
+	plan, problems := enforce.NewPlan(c.Resolved)
+	c.Plan, c.Mounts = plan, mounts(plan)
 	return c, slices.Concat(
 		// Only the host can cause a late match, so it does not stop a build.
 		enforce.WithLateMatches(problems, plan.Resolved, diag.Warning),
-		c.coveredImage(), c.imageFiles(), c.imageEnv(),
-		plan.InexactLinks("a container"), plan.UnwatchedLimits(), enforce.UnseededFiles(r),
+		imageProblems, plan.InexactLinks("a container"), plan.UnwatchedLimits(), enforce.UnseededFiles(r),
 	)
+}
+
+// WithoutMounts is for an engine that does not show the host's files. The container has no steps or mounts, and only the image's problems.
+func WithoutMounts(r *policy.Resolved) (*Container, diag.List) {
+	c := &Container{
+		Plan:   &enforce.Plan{Resolved: r.WithoutGrants(func(grant policy.ResolvedGrant) bool { return leftToImage(r, grant) })},
+		Passed: slices.DeleteFunc(slices.Clone(r.Environment.Pass), func(name diag.Name) bool { return name.At.File == nil }),
+		Ports:  lists.Map(r.Network.ListenPorts, func(port policy.Port) Port { return Port{port, r.Network.Publishes(port.Number)} }),
+	}
+	if r.Policy.WorkingDir.Text != "" || c.Look(r.WorkingDir).Source != "" {
+		c.Dir = r.WorkingDir
+	}
+	return c, slices.Concat(c.coveredImage(), c.imageFiles(), c.imageEnv())
 }
 
 // leftToImage reports whether a grant is for installed software: the baseline's, or a preset's that may be missing.

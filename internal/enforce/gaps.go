@@ -34,7 +34,7 @@ var (
 	})
 	PassEnv = define(Gap{
 		Name:   "pass-env",
-		When:   "pass_env is set, and the output is an OCI spec or bwrap's JSON",
+		When:   "pass_env is set, and the output is an OCI spec or bwrap's JSON; for Kubernetes, it has a wildcard",
 		Risk:   "the file would have to hold the values, so the command gets none of these variables",
 		Remedy: "set fixed values in env",
 	})
@@ -70,7 +70,7 @@ var (
 	})
 	ProcessLimit = define(Gap{
 		Name: "process-limit", UnderRun: true,
-		When:   "limits.processes is set in a bwrap file, or under run where the host offers no cgroup",
+		When:   "limits.processes is set in a bwrap file or for Kubernetes, or under run where the host offers no cgroup",
 		Risk:   "the command can start any number of processes",
 		Remedy: "use cordonc run where cgroups are available",
 	})
@@ -82,9 +82,9 @@ var (
 	})
 	ResourceLimits = define(Gap{
 		Name:   "resource-limits",
-		When:   "limits.cpu_time, open_files or file_size is set, and the output is bwrap's JSON",
-		Risk:   "bwrap has no option for these, so the caller's own limits apply",
-		Remedy: "use the script format",
+		When:   "limits.cpu_time, open_files or file_size is set, and the output is bwrap's JSON or for Kubernetes",
+		Risk:   "the format has no setting for these, so the limits of whoever starts the command apply",
+		Remedy: "use bwrap's script format, build with --wrap",
 	})
 	ImageFiles = define(Gap{
 		Name: "image-files", ClosedByWrap: true,
@@ -97,6 +97,18 @@ var (
 		When:   "unset_env is set, and the output is for a container",
 		Risk:   "the command gets the variables that the image and the engine set",
 		Remedy: "leave those variables out of the image, build with --wrap",
+	})
+	NestedProtection = define(Gap{
+		Name: "nested-protection", ClosedByWrap: true,
+		When:   "the output is for Kubernetes, and a deny or deny_write lies inside a grant, or a read-only grant inside a writable one",
+		Risk:   "what the image and the volumes hold is not known, so the command has the whole grant",
+		Remedy: "grant only the directories that are needed, build with --wrap",
+	})
+	ClusterNetwork = define(Gap{
+		Name: "cluster-network", ClosedByWrap: true,
+		When:   "the output is for Kubernetes, and the policy closes any of the network. It is a warning",
+		Risk:   "a NetworkPolicy does nothing without a network plugin that enforces it, another one can allow more, and traffic with the Pod's own node may pass",
+		Remedy: "check the cluster's plugin and its other policies, build with --wrap",
 	})
 	TmpfsSizeLimit = define(Gap{
 		Name: "tmpfs-size-limit", UnderRun: true,

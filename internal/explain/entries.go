@@ -86,22 +86,27 @@ func grantEffect(r *policy.Resolved, grant policy.ResolvedGrant, shorten func(st
 }
 
 // hostEntries are those that need a proxy, unless the network is shared.
-func hostEntries(r *policy.Resolved) []Entry {
+func hostEntries(r *policy.Resolved, byAddress Status) []Entry {
+	isName := func(rule *hostmatch.Rule) bool { return rule.Name != "" }
 	entries := nameEntries(r.Policy.AllowHosts, "allowed")
+	for i, rule := range r.Network.Allow.List {
+		entries[i].Status = lists.Either(isName(rule) || rule.IsLoopback(), "", byAddress)
+	}
 	entries = append(entries, nameEntries(r.Policy.PrivateHosts, "may have a private address")...)
 	if r.Network.AnyHost {
 		entries = append(entries, Entry{Subject: lists.Either(r.Network.Shared(), "any host", lists.Either(len(r.Policy.Endpoints) == 0, "any host not denied", "any other host not denied")), Effect: "allowed", At: r.Policy.AllowNetwork.At})
+		entries[len(entries)-1].Status = lists.Either(slices.ContainsFunc(slices.Concat(r.Network.Deny.List, r.Network.Endpoints.List), isName), "", byAddress)
 	}
 	return entries
 }
 
-func portEntries(r *policy.Resolved) (entries []Entry) {
+func portEntries(r *policy.Resolved, listening Status) (entries []Entry) {
 	for _, port := range r.Network.LoopbackPorts {
 		entries = append(entries, Entry{Subject: hostmatch.Localhost(port.Number).String(), Effect: "allowed", At: port.At})
 	}
 	for _, port := range r.Network.ListenPorts {
 		effect := lists.Either(r.Network.Publishes(port.Number), "reachable from other machines", "reachable from the host")
-		entries = append(entries, Entry{Subject: fmt.Sprint("port ", port.Number), Effect: effect, At: port.At})
+		entries = append(entries, Entry{Subject: fmt.Sprint("port ", port.Number), Effect: effect, At: port.At, Status: listening})
 	}
 	return entries
 }

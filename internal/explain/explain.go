@@ -47,6 +47,8 @@ type Domain struct {
 	Files, Hosts, Ports, DeniedHosts, Ask, Environment, Process, Syscalls, Limits, MachServices Status
 	// CallersSession takes the place of Process for new_session = false, if it is set.
 	CallersSession Status
+	// Addresses takes the place of Hosts for what is allowed by address alone, and ListenPorts that of Ports for the command's servers, if they are set.
+	Addresses, ListenPorts Status
 }
 
 // Entries lists a policy by section. With a nil domain, no entry has a status.
@@ -59,9 +61,9 @@ func Entries(r *policy.Resolved, domain *Domain) (all []Entry) {
 	}{
 		{"files", systemEntries(r), d.Files},
 		{"files", fileEntries(r), d.Files},
-		{"network", hostEntries(r), d.Hosts},
+		{"network", hostEntries(r, d.Addresses), d.Hosts},
 		{"network", endpointEntries(r), d.Hosts},
-		{"network", portEntries(r), d.Ports},
+		{"network", portEntries(r, d.ListenPorts), d.Ports},
 		{"network", deniedHostEntries(r), d.DeniedHosts},
 		{"ask", askEntries(r), d.Ask},
 		{"environment", environmentEntries(r), d.Environment},
@@ -82,7 +84,7 @@ func Entries(r *policy.Resolved, domain *Domain) (all []Entry) {
 			if section.status == OnlyUnderRun && r.Network.Shared() {
 				entry.Status = Enforced
 			} else if domain != nil {
-				entry.Status = cmp.Or(section.status, OutsideDomain)
+				entry.Status = cmp.Or(entry.Status, section.status, OutsideDomain)
 			}
 			all = append(all, entry)
 		}

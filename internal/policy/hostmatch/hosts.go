@@ -218,9 +218,18 @@ func (h Hosts) Server() Hosts {
 	return h
 }
 
+// NAT64 returns the addresses that a NAT64 gateway would take to a range of IPv4.
+func NAT64(addresses netip.Prefix) netip.Prefix {
+	bytes := addresses.Addr().As16()
+	copy(bytes[:], nat64Prefix[:])
+	return netip.PrefixFrom(netip.AddrFrom16(bytes), 8*len(nat64Prefix)+addresses.Bits())
+}
+
+var nat64Prefix = [12]byte{0, 0x64, 0xff, 0x9b}
+
 // translated returns the IPv4 address to which a NAT64 gateway would take an address, or else the address.
 func translated(address netip.Addr) netip.Addr {
-	if bytes := address.As16(); [12]byte(bytes[:12]) == [12]byte{0, 0x64, 0xff, 0x9b} {
+	if bytes := address.As16(); [12]byte(bytes[:12]) == nat64Prefix {
 		return netip.AddrFrom4([4]byte(bytes[12:]))
 	}
 	return address
