@@ -76,22 +76,37 @@ func Patch(r *policy.Resolved, launch compile.Launch) ([]byte, diag.List) {
 	if launch.Image != "" {
 		problems.Add(diag.Warningf(imageFlag, "a patch keeps the image of its base").WithHint("give --name alone, and use kustomize's images to change it"))
 	}
-	// Lists are merged with the base's unless they say otherwise.
-	c := &w.spec.Containers[0]
-	c.Env, c.EnvFrom = append([]envVar{{directive: replace}}, c.Env...), &[]struct{}{}
-	c.VolumeMounts, c.VolumeDevices = append([]volumeMount{{directive: replace}}, c.VolumeMounts...), []directive{replace}
-	if len(c.Command) > 0 {
-		c.Args = &[]text{}
+	problems.Add(changedByKustomize(w.spec.Containers[0])...)
+	// Lists are merged with the base's, so a first patch deletes those. Kustomize would leave "$patch: replace" in a list that the base lacks.
+	cleared := clearedContainer{text(w.name), map[string]*struct{}{"env": nil, "envFrom": nil, "volumeMounts": nil, "volumeDevices": nil}}
+	if len(launch.Command) > 0 {
+		cleared.Deleted["args"] = nil
 	}
-	w.network.directive = replace
-	deployment := object[deploymentSpec]{APIVersion: "apps/v1", Kind: "Deployment", Metadata: metadata{Name: text(w.name)}}
-	deployment.Spec.Template = podTemplate{Metadata: metadata{Labels: w.network.PodSelector.MatchLabels}, Spec: w.spec}
+	clearing, setting := deployment(w.name, clearedPod{[]clearedContainer{cleared}}), deployment(w.name, w.spec)
+	setting.Spec.Template.Metadata.Labels, w.network.Patch = w.network.PodSelector.MatchLabels, "replace"
 
 	w.needs = slices.Insert(w.needs, 0, fmt.Sprintf("in the base, the Deployment %s with a container of that name, and an empty NetworkPolicy %[1]s and ConfigMap %s", w.name, w.profileMap().Metadata.Name))
 	header := w.header("List this file under patches in kustomization.yaml. It needs:")
 	// A Deployment's Pods cannot have a deadline.
 	problems.Add(enforce.LimitGap(enforce.WallTimeLimit, r.Limits.WallTime)...)
-	return encode(header, problems, w.networkPolicy(), w.profileMap(), deployment)
+	return encode(header, problems, w.networkPolicy(), w.profileMap(), clearing, setting)
+}
+
+// changedByKustomize reports the one character that it does not keep, however it is quoted.
+func changedByKustomize(c podContainer) diag.List {
+	const nextLine = '\u0085'
+	texts := slices.Concat(c.Command, []text{c.WorkingDir}, lists.Map(c.Env, func(v envVar) text { return v.Value }),
+		lists.Map(c.VolumeMounts, func(m volumeMount) text { return m.MountPath + m.SubPath }))
+	if slices.ContainsFunc(texts, func(t text) bool { return strings.ContainsRune(string(t), nextLine) }) {
+		return diag.List{diag.Errorf(diag.Range{}, "an argument, variable or path has the control character %U, which kustomize would turn into a space", nextLine)}
+	}
+	return nil
+}
+
+func deployment[Pod any](name string, pod Pod) object[deploymentSpec[Pod]] {
+	d := object[deploymentSpec[Pod]]{APIVersion: "apps/v1", Kind: "Deployment", Metadata: metadata{Name: text(name)}}
+	d.Spec.Template.Spec = pod
+	return d
 }
 
 func newPod(r *policy.Resolved, launch compile.Launch) (workload, diag.List) {

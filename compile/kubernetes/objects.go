@@ -17,20 +17,21 @@ type metadata struct {
 	Annotations map[string]text `yaml:"annotations,omitempty"`
 }
 
-// directive tells a strategic merge to drop what the base has in a list or a mapping.
-type directive struct {
-	Patch string `yaml:"$patch,omitempty"`
+type deploymentSpec[Pod any] struct {
+	Template struct {
+		Metadata metadata `yaml:"metadata,omitempty"`
+		Spec     Pod      `yaml:"spec"`
+	} `yaml:"template"`
 }
 
-var replace = directive{"replace"}
-
-type deploymentSpec struct {
-	Template podTemplate `yaml:"template"`
+// clearedPod is a patch that deletes the container's fields in Deleted.
+type clearedPod struct {
+	Containers []clearedContainer `yaml:"containers"`
 }
 
-type podTemplate struct {
-	Metadata metadata `yaml:"metadata"`
-	Spec     podSpec  `yaml:"spec"`
+type clearedContainer struct {
+	Name    text                 `yaml:"name"`
+	Deleted map[string]*struct{} `yaml:",inline"`
 }
 
 type podSpec struct {
@@ -60,20 +61,16 @@ type podContainer struct {
 	Name            text              `yaml:"name"`
 	Image           text              `yaml:"image,omitempty"`
 	Command         []text            `yaml:"command,omitempty"`
-	Args            *[]text           `yaml:"args,omitempty"`
 	WorkingDir      text              `yaml:"workingDir,omitempty"`
 	Env             []envVar          `yaml:"env,omitempty"`
-	EnvFrom         *[]struct{}       `yaml:"envFrom,omitempty"`
 	Ports           []containerPort   `yaml:"ports,omitempty"`
 	Resources       resources         `yaml:"resources,omitempty"`
 	SecurityContext containerSecurity `yaml:"securityContext"`
 	VolumeMounts    []volumeMount     `yaml:"volumeMounts,omitempty"`
-	VolumeDevices   []directive       `yaml:"volumeDevices,omitempty"`
 }
 
 type envVar struct {
-	directive `yaml:",inline"`
-	Name      text      `yaml:"name,omitempty"`
+	Name      text      `yaml:"name"`
 	Value     text      `yaml:"value,omitempty"`
 	ValueFrom envSource `yaml:"valueFrom,omitempty"`
 }
@@ -121,9 +118,8 @@ type seccompProfile struct {
 }
 
 type volumeMount struct {
-	directive `yaml:",inline"`
-	Name      text `yaml:"name,omitempty"`
-	MountPath text `yaml:"mountPath,omitempty"`
+	Name      text `yaml:"name"`
+	MountPath text `yaml:"mountPath"`
 	SubPath   text `yaml:"subPath,omitempty"`
 	ReadOnly  bool `yaml:"readOnly,omitempty"`
 	// RecursiveReadOnly reaches the mounts under a hostPath, which ReadOnly does not.
@@ -154,7 +150,7 @@ type emptyDir struct {
 }
 
 type networkPolicySpec struct {
-	directive   `yaml:",inline"`
+	Patch       string        `yaml:"$patch,omitempty"`
 	PodSelector selector      `yaml:"podSelector"`
 	PolicyTypes []string      `yaml:"policyTypes,flow"`
 	Ingress     []networkRule `yaml:"ingress"`
