@@ -17,7 +17,7 @@ func TestAPrivateHostMayHaveOnlyPrivateAddressesThatAreNotDenied(t *testing.T) {
 	for want, texts := range map[policy.Verdict]string{
 		policy.Allow: "192.0.2.1 10.1.2.3 ::ffff:10.1.2.3 64:ff9b::10.1.2.3 172.31.0.1 192.168.0.1 100.64.0.1 fd12::1",
 		policy.Deny: "10.9.0.1 64:ff9b::10.9.0.1 127.0.0.1 127.9.9.9 0.0.0.0 :: ::1 169.254.169.254 64:ff9b::169.254.169.254 fe80::1%eth0 " +
-			"100.100.100.200 ::ffff:100.100.100.200 168.63.129.16 192.0.0.192 fd00:ec2::254 fd20:ce::254 224.0.0.1 2002:7f00:1::",
+			"100.100.100.200 fd00:100::100:200 100.80.80.80 100.96.0.96 ::ffff:100.100.100.200 168.63.129.16 192.0.0.192 fd00:ec2::254 fd20:ce::254 224.0.0.1 2002:7f00:1::",
 	} {
 		for text := range strings.FieldsSeq(texts) {
 			if got := r.Decide(git.At(netip.MustParseAddr(text))); got.Verdict != want {

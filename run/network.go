@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ type network struct {
 	// With either, there is a proxy even if the policy allows no host.
 	ask     func(context.Context, policy.Connect) bool
 	observe func(proxy.Outcome)
+	// observeAddress is its ObserveAddress.
+	observeAddress func(policy.Connect, netip.AddrPort)
 
 	// authority vouches for the endpoints that use TLS, if there are any.
 	authority *trust.Authority
@@ -58,7 +61,7 @@ func (n *network) attach(s *session) error {
 	}
 	// A terminal is in the command's hands until it ends.
 	n.refusals.warn, n.refusals.postpone, n.refusals.what = s.warn, s.job.relay != nil, "connections"
-	dialer := &proxy.Dialer{Policy: s.Policy, Ask: proxy.LimitQuestions(n.ask), Observe: func(outcome proxy.Outcome) {
+	dialer := &proxy.Dialer{Policy: s.Policy, Ask: proxy.LimitQuestions(n.ask), ObserveAddress: n.observeAddress, Observe: func(outcome proxy.Outcome) {
 		if n.observe != nil {
 			n.observe(outcome)
 		} else if outcome.Verdict != policy.Allow {
@@ -79,8 +82,8 @@ func (n *network) attach(s *session) error {
 			return setupError("", "cannot start the proxy: %v", err)
 		}
 		n.proxyPort = listener.Addr().(*net.TCPAddr).AddrPort().Port()
-		n.server.Proxy(listener, dialer)
 		n.connectGateway(s.Policy, dialer, false)
+		n.server.Proxy(listener, dialer)
 	}
 	if proxied {
 		s.spec.Env = withProxy(s.spec.Env, s.Policy, n.proxyPort)

@@ -40,7 +40,7 @@ func planGateway(s *session) bool {
 	return true
 }
 
-// connectGateway completes the gateway, if there is one.
+// connectGateway completes the gateway, if there is one, and gives the dialer its resolver.
 func (n *network) connectGateway(r *policy.Resolved, dialer *proxy.Dialer, ownNetwork bool) {
 	g := n.namespace.gateway
 	if g == nil {
@@ -48,6 +48,7 @@ func (n *network) connectGateway(r *policy.Resolved, dialer *proxy.Dialer, ownNe
 	}
 	g.Server, g.Dialer, g.DirectPorts = n.server, dialer, append(forwardedPorts(&r.Network), n.proxyPort)
 	g.Hostname, _ = os.Hostname()
+	dialer.Resolver = &g.Resolver
 	if ownNetwork {
 		g.Enter = n.namespace.Enter
 		n.namespace.serveNames()
@@ -129,8 +130,8 @@ func (n *network) listenInside(r *policy.Resolved, dialer *proxy.Dialer) error {
 	if proxiesLocalhost(r) {
 		dialer = n.namespace.ownServersFirst(*dialer)
 	}
-	n.server.Proxy(listener, dialer)
 	n.connectGateway(r, dialer, true)
+	n.server.Proxy(listener, dialer)
 	return nil
 }
 

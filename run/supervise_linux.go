@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -112,6 +113,9 @@ func (v *supervisor) attach(s *session) error {
 			defer v.observing.Unlock()
 			s.Observe(attempt)
 		}
+		s.network.observeAddress = func(to policy.Connect, address netip.AddrPort) {
+			config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: to.String(), Address: address})
+		}
 		s.network.observe = func(outcome proxy.Outcome) {
 			if outcome.Verdict != policy.Allow && s.Policy.Network.Endpoint(outcome.To) != nil && len(outcome.Remedy) == 0 {
 				config.Observe(supervise.Attempt{Op: supervise.Request, Host: outcome.Subject(), Refused: true, Reason: outcome.Reason, Hint: outcome.Hint})
@@ -119,7 +123,7 @@ func (v *supervisor) attach(s *session) error {
 			}
 			host := lists.Either(outcome.IsLookup, outcome.To.Host, outcome.To.String())
 			for _, line := range lists.Either(len(outcome.Remedy) > 0, outcome.Remedy, remedy.Lines{{}}) {
-				config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: host, Refused: outcome.Verdict != policy.Allow, Remedy: line})
+				config.Observe(supervise.Attempt{Op: supervise.Proxy, Host: host, Refused: outcome.Verdict != policy.Allow, Remedy: line, Reason: outcome.Reason})
 			}
 		}
 	} else if config.Judges == supervise.Nothing && !v.sockets.Any() && config.Gateway == nil {

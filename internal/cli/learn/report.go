@@ -112,14 +112,7 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 	case supervise.Proxy:
 		refusal := Refusal{Access: policy.Connecting, Subject: a.Host, line: a.Remedy}
 		if a.Refused && a.Remedy.Attribute == "" {
-			to, err := policy.ParseConnect(a.Host)
-			if err != nil { // a name that is denied on every port
-				to = policy.Connect{Host: a.Host, Port: 1}
-			}
-			refusal.Reason = "it resolves to an address that is denied, or link-local"
-			if decision := r.policy.Decide(to); decision.Verdict != policy.Allow {
-				refusal.Reason = decision.Reason
-			}
+			refusal.Reason = a.Reason
 		}
 		return refusal, a.Refused
 	case supervise.Request:

@@ -10,6 +10,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/shebang"
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/internal/sandbox/supervise"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -39,6 +40,8 @@ type Trace struct {
 	// programs are the base names of what was executed.
 	programs, hosts, syscalls map[string]bool
 	ports                     map[uint16]bool
+	// privateHosts are those of hosts whose names led to a private address.
+	privateHosts map[string]bool
 	// direct is an address that the command reached without the proxy.
 	direct string
 }
@@ -48,6 +51,7 @@ func NewTrace(r *policy.Resolved) *Trace {
 	return &Trace{
 		policy: r, places: placesOf(r), recent: recent{}, files: map[string]*use{}, aliases: map[string]string{}, movesWithin: map[string]bool{},
 		programs: map[string]bool{}, hosts: map[string]bool{}, syscalls: map[string]bool{}, ports: map[uint16]bool{},
+		privateHosts: map[string]bool{},
 	}
 }
 
@@ -67,6 +71,11 @@ func (t *Trace) Observe(a supervise.Attempt) {
 			t.ports[to.Port] = true
 		} else {
 			t.hosts[a.Host] = true
+			if address := a.Address.Addr(); address.IsLoopback() {
+				t.ports[to.Port] = true
+			} else if hostmatch.IsPrivate(address) {
+				t.privateHosts[a.Host] = true
+			}
 		}
 	case supervise.Connect:
 		if address := a.Address.Addr(); address.IsLoopback() || address.IsUnspecified() {

@@ -137,10 +137,11 @@ func (d *draft) text() []byte {
 	if network := d.Given.Flags.AllowNetwork; network.Set {
 		return fmt.Appendf(out, "\nallow_network = %t\n", network.On)
 	} else if d.direct != "" {
-		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so its name is not known. Put that in allow_hosts instead.\nallow_network = true\n", d.direct)
+		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so its name is not known. Put that in allow_hosts instead:\n# without the next line, cordonc run --report names each host.\nallow_network = true\n", d.direct)
 	}
 	hosts := append(quotedNames(d.Given.Flags.AllowHosts), lists.Map(slices.Sorted(maps.Keys(d.hosts)), policyfile.Quote)...)
 	list("allow_hosts", lists.DistinctBy(hosts, strings.Clone))
+	list("private_hosts", lists.Map(slices.Sorted(maps.Keys(d.privateHosts)), policyfile.Quote))
 	ports := slices.DeleteFunc(slices.Sorted(maps.Keys(d.ports)), func(port uint16) bool { return !isServed(port) })
 	list("loopback_ports", lists.Map(ports, func(port uint16) string { return strconv.Itoa(int(port)) }))
 	return out

@@ -25,13 +25,15 @@ var privateRanges = lazyRanges("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", 
 // metadataRanges are where clouds hand a machine its credentials.
 var metadataRanges = lazyRanges(
 	"169.254.0.0/16", "fe80::/10", // link-local, which most use
-	"168.63.129.16/32",                         // Azure
-	"100.100.100.200/32",                       // Alibaba
+	"168.63.129.16/32",                            // Azure
+	"100.100.100.200/32", "fd00:100::100:200/128", // Alibaba
 	"fd00:ec2::/32",                            // Amazon
 	"fd20:ce::254/128",                         // Google
 	"192.0.0.192/32", "fd00:c1::a9fe:a9fe/128", // Oracle
 	"fd00:a9fe:a9fe::1/128", // Akamai
 	"fd00:42::42/128",       // Scaleway
+	"100.80.80.80/32",       // UCloud
+	"100.96.0.96/32",        // Volcengine
 )
 
 func lazyRanges(texts ...string) func() []netip.Prefix {

@@ -46,6 +46,14 @@ func New(secrets ...string) *Secrets {
 	return s
 }
 
+// Longest returns the length of the longest text that is masked.
+func (s *Secrets) Longest() int {
+	if len(s.spellings) == 0 {
+		return 0
+	}
+	return len(s.spellings[0])
+}
+
 // overwrite masks data in place.
 func (s *Secrets) overwrite(data []byte) {
 	for _, secret := range s.spellings {
@@ -63,10 +71,7 @@ func (s *Secrets) overwrite(data []byte) {
 // unfinished returns how many bytes at the end of data could be the start of a token. It does not
 // ask whether they start a secret: a client could then guess one, byte by byte, from what is held back.
 func (s *Secrets) unfinished(data []byte) (count int) {
-	if len(s.spellings) == 0 {
-		return 0
-	}
-	for most := min(len(data), len(s.spellings[0])-1); count < most && s.inToken[data[len(data)-1-count]]; {
+	for most := min(len(data), s.Longest()-1); count < most && s.inToken[data[len(data)-1-count]]; {
 		count++
 	}
 	return count

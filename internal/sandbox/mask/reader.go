@@ -34,8 +34,8 @@ type reader struct {
 // Reader masks a stream, also where a secret is split between reads.
 func (s *Secrets) Reader(source io.Reader) io.Reader {
 	r := &reader{secrets: s, source: source, pooled: buffers.Get().(*buffer)}
-	if r.window = r.pooled[:0]; len(s.spellings) > 0 && 2*len(s.spellings[0]) > cap(r.window) {
-		r.window = make([]byte, 0, 2*len(s.spellings[0]))
+	if r.window = r.pooled[:0]; 2*s.Longest() > cap(r.window) {
+		r.window = make([]byte, 0, 2*s.Longest())
 	}
 	return r
 }

@@ -64,7 +64,7 @@ func addCredentials(header http.Header, endpoint *policy.ResolvedEndpoint, r *po
 
 // askForSearchableResponse leaves the server only such compression as maskResponse can undo.
 func askForSearchableResponse(header http.Header) {
-	takesGzip := strings.Contains(header.Get("Accept-Encoding"), "gzip") && header.Get("Range") == ""
+	takesGzip := strings.Contains(header.Get("Accept-Encoding"), "gzip") && header["Range"] == nil
 	header.Set("Accept-Encoding", lists.Either(takesGzip, "gzip", "identity"))
 	header.Del("Sec-Websocket-Extensions")
 	header.Del("Grpc-Accept-Encoding")
@@ -87,9 +87,9 @@ func maskResponse(response *http.Response, secrets *mask.Secrets) error {
 	if response.ContentLength == 0 || response.Request.Method == http.MethodHead || response.StatusCode == http.StatusNotModified {
 		encoding = "" // It describes a body that is not there.
 	}
-	switch strings.ToLower(encoding) {
-	case "", "identity":
-	case "gzip", "x-gzip":
+	switch name := strings.ToLower(encoding); {
+	case name == "" || name == "identity":
+	case (name == "gzip" || name == "x-gzip") && !countsBytes(response.Header.Get("Content-Range")):
 		body, response.ContentLength = &gunzipper{source: body}, -1
 		response.Header.Del("Content-Encoding")
 		response.Header.Del("Content-Length")

@@ -34,6 +34,10 @@ type Dialer struct {
 	Observe func(Outcome)
 	// Inspector takes over whatever goes to an endpoint. Without one, that is refused.
 	Inspector *Inspector
+	// Resolver knows the names of the addresses that it gave out, for clients that look a name up before they ask a proxy.
+	Resolver *Resolver
+	// ObserveAddress is told of each address that a name turns out to have, and may be reached at.
+	ObserveAddress func(to policy.Connect, address netip.AddrPort)
 
 	// Lookup and Dial stand in for the machine's resolver and network.
 	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
@@ -111,6 +115,9 @@ func (d *Dialer) DialContext(ctx context.Context, _, address string) (net.Conn, 
 // Connect opens a connection. The error is a [*Refusal] if the policy is the cause.
 // One to an endpoint is of use only to a [Server].
 func (d *Dialer) Connect(ctx context.Context, to policy.Connect) (net.Conn, error) {
+	if address, err := netip.ParseAddr(to.Host); err == nil && d.Resolver != nil {
+		to.Host = d.Resolver.hostAt(address.Unmap())
+	}
 	if d.Inspector.covers(to) {
 		return d.Inspector.connect(ctx, to)
 	}
@@ -194,7 +201,9 @@ func (d *Dialer) judge(to policy.Connect, found []netip.Addr) (allowed []netip.A
 		target := netip.AddrPortFrom(hosts.Range.Addr(), to.Port)
 		outcome := Outcome{To: to, Decision: d.Policy.Decide(to.At(target.Addr()))}
 		if outcome.Verdict == policy.Allow {
-			allowed = append(allowed, target)
+			if allowed = append(allowed, target); d.ObserveAddress != nil {
+				d.ObserveAddress(to, target)
+			}
 			continue
 		}
 		// No one should be told to open a cloud's metadata service.

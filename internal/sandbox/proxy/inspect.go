@@ -104,8 +104,10 @@ func (in *Inspector) RoundTrip(request *http.Request) (*http.Response, error) {
 		transport = lists.Either(request.ProtoMajor == 2, in.http2, in.http1)()
 	}
 	hasCredentials := addCredentials(out.Header, endpoint, in.dialer.Policy)
+	var wanted *byteRange
 	if hasCredentials {
 		askForSearchableResponse(out.Header)
+		wanted = widenRange(out, int64(in.secrets.Longest()))
 		// This hook runs before the reverse proxy's, which passes the header on.
 		out = out.WithContext(httptrace.WithClientTrace(out.Context(), &httptrace.ClientTrace{
 			Got1xxResponse: func(_ int, header textproto.MIMEHeader) error {
@@ -122,7 +124,9 @@ func (in *Inspector) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response.StatusCode == http.StatusSwitchingProtocols && (!isWebSocket(out.Header) || !isWebSocket(response.Header)) {
 		err = errors.New("the server switched to a protocol that was not asked for")
 	} else if hasCredentials {
-		err = maskResponse(response, in.secrets)
+		if err = maskResponse(response, in.secrets); err == nil {
+			err = dropMargins(response, wanted)
+		}
 	}
 	if err != nil {
 		_ = response.Body.Close()

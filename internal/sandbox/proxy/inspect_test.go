@@ -22,9 +22,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/net/websocket"
 
+	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/internal/sandbox/trust"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -276,6 +278,73 @@ func TestAnEchoedCredentialIsMasked(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestARangeDoesNotCutACredentialInTwo(t *testing.T) {
+	padding := strings.Repeat("0123456789", 5)
+	serve := func(out http.ResponseWriter, r *http.Request, token string) {
+		http.ServeContent(out, r, "echo.txt", time.Time{}, strings.NewReader(padding+token+padding))
+	}
+	w := newInspection(t, policy.New().WithEndpoints(api), func(out http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/rows" {
+			out.Header().Set("Content-Range", r.Header.Get("Range")+"/100")
+			out.WriteHeader(http.StatusPartialContent)
+			return
+		}
+		serve(out, r, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	})
+	masked := strings.Repeat("*", len(dummyToken))
+	ranged := func(method, path, value string) *http.Request {
+		request := must(http.NewRequest(method, "https://example.org"+path, nil))
+		request.Header.Set("Range", value)
+		return request
+	}
+	summary := func(response *http.Response) string {
+		defer response.Body.Close()
+		body := string(must(io.ReadAll(response.Body)))
+		if response.StatusCode == http.StatusRequestedRangeNotSatisfiable {
+			body = ""
+		}
+		return fmt.Sprint(response.StatusCode, " ", response.Header.Get("Content-Range"), " ", body)
+	}
+	w.eachProtocol(t, func(t *testing.T, client *http.Client) {
+		// Each answer is what a server would give that had only the masked text.
+		for at := 1; at < 170; at += 3 {
+			for _, form := range []string{"bytes=%[1]d-%[1]d", "bytes=0-%d", "bytes=%d-", "bytes=-%d", "bytes=%d-999"} {
+				request, direct := ranged(http.MethodGet, "/", fmt.Sprintf(form, at)), httptest.NewRecorder()
+				serve(direct, request, masked)
+				if got, want := summary(must(client.Do(request))), summary(direct.Result()); got != want {
+					t.Errorf("%s: got %q, want %q", request.Header.Get("Range"), got, want)
+				}
+			}
+		}
+		for request, want := range map[*http.Request]string{
+			ranged(http.MethodGet, "/", "bytes=0-55,56-99"): "200  " + padding + masked + padding,
+			ranged(http.MethodGet, "/", "bytes= 0-55"):      "200  " + padding + masked + padding,
+			ranged(http.MethodPost, "/", "bytes=0-55"):      "502  cordonc: the response cannot be searched",
+			ranged(http.MethodPost, "/", "bytes=0-55,56-"):  "502  cordonc: the response cannot be searched",
+			ranged(http.MethodGet, "/rows", "0-19"):         "206 0-19/100",
+		} {
+			if got := summary(must(client.Do(request))); !strings.HasPrefix(got, want) {
+				t.Errorf("%s %s: got %q, want %q", request.Method, request.Header.Get("Range"), got, want)
+			}
+		}
+	})
+}
+
+func TestAProxyTakesTheResolversAddressForItsName(t *testing.T) {
+	w := newInspection(t, policy.New().WithEndpoints(api.WithAllow("GET /a")), describe)
+	w.Resolver = &Resolver{Dialer: &w.Dialer}
+	address := w.Resolver.standIn(must(hostmatch.ParseHost("example.org")))
+	w.address = w.proxy(NewServer())
+	for path, want := range map[string]int{"/a": http.StatusOK, "/b": http.StatusForbidden} {
+		conn := w.open(address.String()+":443", "example.org")
+		check(getURL("https://example.org" + path).Write(conn))
+		response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+		if _ = response.Body.Close(); response.StatusCode != want {
+			t.Errorf("%s: got %s, want %d", path, response.Status, want)
+		}
+	}
 }
 
 func TestAnErrorDoesNotQuoteTheCredential(t *testing.T) {

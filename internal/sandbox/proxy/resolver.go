@@ -124,6 +124,10 @@ func (r *Resolver) resolve(q dnsmessage.Question) ([]dnsmessage.Resource, dnsmes
 	}
 	address := r.standIn(name)
 	if !address.IsValid() {
+		r.Dialer.observe(Outcome{
+			To: policy.Connect{Host: name.Name}, IsLookup: true,
+			Decision: policy.Decision{Verdict: policy.Deny, Reason: "the run has looked up 65,535 names, and has no address left for another"},
+		})
 		return nil, dnsmessage.RCodeServerFailure
 	}
 	return []dnsmessage.Resource{{

@@ -61,11 +61,14 @@ func TestResolver(t *testing.T) {
 			t.Errorf("%q %v: got %q, %v and the refusals %q", c.name, c.kind, hosts, code, refused)
 		}
 	}
-	r.last = netip.MustParseAddr("198.19.255.255")
+	r.last, refused = netip.MustParseAddr("198.19.255.255"), nil
 	for name, want := range map[string]dnsmessage.RCode{"db.test.": dnsmessage.RCodeSuccess, "late.corp.test.": dnsmessage.RCodeServerFailure} {
 		if _, code := hostsIn(t, r, r.answer(query(t, name, dnsmessage.TypeA))); code != want {
 			t.Errorf("with no address left, %s got %v", name, code)
 		}
+	}
+	if len(refused) != 1 || refused[0] != "late.corp.test " {
+		t.Errorf("with no address left, the refusals were %q", refused)
 	}
 	w.expect() // Nothing has been looked up.
 }

@@ -30,7 +30,7 @@ const (
 	Connect
 	// Serve binds a TCP socket to Address, whose port the command chose.
 	Serve
-	// Proxy is a connection to Host through the proxy or the gateway.
+	// Proxy is a connection to Host through the proxy or the gateway. It is told again with each Address that a name has.
 	Proxy
 	// Request is one that an endpoint refused for a Reason. Host has its method and path too, if it got that far.
 	Request
@@ -64,6 +64,6 @@ type Attempt struct {
 	// Refused is true if the outcome is already known to be a refusal, and Remedy is then the line that would allow it, if known.
 	Refused bool
 	Remedy  remedy.Line
-	// Reason and Hint are for a Request.
+	// Reason is for a Proxy or a Request, and Hint for a Request.
 	Reason, Hint string
 }
