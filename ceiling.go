@@ -83,12 +83,12 @@ func (l *Loaded) overCeiling(names []diag.Name, launches []policy.Condition) (ex
 
 // ceiling returns a ceiling as it loads for the policy: on its host, and with its path.root.
 func (l *Loaded) ceiling(name diag.Name) *ceiling {
-	c, _ := l.bounds.ceilings.Get(name.Text, func() (*ceiling, error) {
+	c, _ := l.bounds.ceilings.Get(lint.CeilingID(name), func() (*ceiling, error) {
 		h := l.Host
 		if !h.Local && h.Root != "" {
-			h.Root = l.dirOnHost(name.Text)
+			h.Root = l.dirOnHost(lint.CeilingFile(name))
 		}
-		loader := lang.NewLoader(lang.Options{Host: h, Indirect: true, Roots: l.bounds.roots})
+		loader := lang.NewLoader(lang.Options{Host: h, Indirect: true, NamedAt: name.At, Roots: l.bounds.roots})
 		loaded, err := load(Source{Files: []string{name.Text}}, loader)
 		return &ceiling{loaded: loaded, err: err, readsSecret: loader.Mask() != nil}, nil
 	})
@@ -108,7 +108,7 @@ func (l *Loaded) dirOnHost(file string) string {
 // judgedBy returns the policy as a ceiling must see it. The reference host has only the
 // project, so a ceiling from outside it judges the policy where it really lies, as under lint.
 func (l *Loaded) judgedBy(name diag.Name) (*Loaded, error) {
-	if l.Host.Local || !paths.Within(l.Host.Root, host.ReferenceRoot) || paths.Within(l.dirOnHost(name.Text), host.ReferenceRoot) {
+	if l.Host.Local || !paths.Within(l.Host.Root, host.ReferenceRoot) || paths.Within(l.dirOnHost(lint.CeilingFile(name)), host.ReferenceRoot) {
 		return l, nil
 	}
 	b, err := newBatch()

@@ -75,13 +75,13 @@ func (r Report) All() diag.List {
 // InFiles is [Report.All] with every place in a file of the user's, as code scanning and annotations need.
 func (r Report) InFiles() diag.List { return r.placed(inFile) }
 
-// inFile returns d at a place in one of the user's files. What is in a preset moves to the
+// inFile returns d at a place in one of the user's files. What is in a preset or a shared module moves to the
 // use block that brings it in, and what is in no file to fallback. The old place becomes a related one.
 func inFile(d diag.Diagnostic, fallback diag.Range) diag.Diagnostic {
 	if !d.At.IsFile() && d.At.File != nil {
 		d.Related = slices.Insert(slices.Clip(d.Related), 0, diag.Related{Message: "it comes from here", At: d.At})
 	}
-	if d.At = d.At.OutsidePresets(); !d.At.IsFile() {
+	if d.At = d.At.InOwnFiles(); !d.At.IsFile() {
 		d.At = fallback
 	}
 	return d

@@ -17,8 +17,11 @@ import (
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/internal/git/gitrev"
+	"github.com/cordonc/cordonc/internal/git/lockfile"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
+	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -57,9 +60,10 @@ func DiffBase(ctx context.Context, revision string, paths []string, vars []lang.
 		return nil, err
 	}
 	defer base.Close()
-	d := &baseDiff{batch: b, vars: vars, past: policyfile.Past{Revision: base}, used: map[string]bool{}, reported: map[string]bool{}}
-	d.then.Past = &d.past
-	if d.survey, err = d.past.Survey(paths); err != nil {
+	past := policyfile.Past{Revision: base}
+	d := newBaseDiff(b, vars, lockfile.Files{ReadFile: past.ReadFile, EvalSymlinks: past.EvalSymlinks})
+	d.then.Past = &past
+	if d.survey, err = past.Survey(paths); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(d.policies(), b.finish()); err != nil {
@@ -74,10 +78,14 @@ func DiffBase(ctx context.Context, revision string, paths []string, vars []lang.
 	if len(d.comparisons) == 0 && len(d.now.Above(nearestDir(paths[0]))) == 0 {
 		return nil, errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to compare")
 	}
+	return d.widerFirst(), nil
+}
+
+func (d *baseDiff) widerFirst() []Comparison {
 	for _, c := range d.comparisons {
 		slices.SortStableFunc(c.Changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
 	}
-	return d.comparisons, nil
+	return d.comparisons
 }
 
 // nearestDir returns the path if it is a directory, or else the nearest one above it.
@@ -93,8 +101,9 @@ func nearestDir(path string) string {
 // baseDiff is the state of one [DiffBase].
 type baseDiff struct {
 	*batch
-	vars        []lang.Var
-	past        policyfile.Past
+	vars []lang.Var
+	// past reads the files as they were.
+	past        lockfile.Files
 	survey      *policyfile.Survey
 	then, now   config.Tree
 	comparisons []Comparison
@@ -102,6 +111,12 @@ type baseDiff struct {
 	used map[string]bool
 	// reported keeps a change of settings from being given for each directory.
 	reported map[string]bool
+}
+
+func newBaseDiff(b *batch, vars []lang.Var, past lockfile.Files) *baseDiff {
+	d := &baseDiff{batch: b, vars: vars, past: past, used: map[string]bool{}, reported: map[string]bool{}}
+	d.then.Vendored = past
+	return d
 }
 
 func doubt(message string) Change {
@@ -307,18 +322,18 @@ func (d *baseDiff) settings(from, to, moved string) error {
 	for _, old := range before.Ceilings() {
 		// The one of the same name first, as the one to report if no other keeps the old bounds.
 		candidates := after.Ceilings()
-		if i := slices.IndexFunc(candidates, func(c diag.Name) bool { return c.Text == old.Text }); i > 0 {
+		if i := slices.IndexFunc(candidates, func(c diag.Name) bool { return sameCeiling(c, old) }); i > 0 {
 			candidates[0], candidates[i] = candidates[i], candidates[0]
 		}
 		file, changes := "", Changes{{Change: policy.Change{
 			Direction: policy.Wider, Field: config.Field, Message: fmt.Sprintf("the ceiling %s no longer binds", old.Text), Before: old.At,
 		}}}
 		for i, candidate := range candidates {
-			more, err := d.ceilingChanges(old.Text, candidate.Text, to)
+			more, err := d.ceilingChanges(old, candidate, to)
 			if err != nil {
 				return err
-			} else if i == 0 && candidate.Text == old.Text || !more.Wider() {
-				file, changes = candidate.Text, more
+			} else if i == 0 && sameCeiling(candidate, old) || !more.Wider() {
+				file, changes = lint.CeilingFile(candidate), more
 			}
 			if !more.Wider() {
 				break
@@ -331,19 +346,25 @@ func (d *baseDiff) settings(from, to, moved string) error {
 	return nil
 }
 
+// sameCeiling reports whether two names are versions of one ceiling.
+func sameCeiling(a, b diag.Name) bool {
+	return remote.WithoutRef(a.Text) == remote.WithoutRef(b.Text) && lint.CeilingFile(a) == lint.CeilingFile(b)
+}
+
 // ceilingChanges compares two ceilings as they load for a policy in dir. Settings
 // may have been planted, so it quotes no error, and nothing that comes of a secret.
-func (d *baseDiff) ceilingChanges(oldFile, newFile, dir string) (Changes, error) {
-	former, present := d.sources(oldFile, newFile, nil)
+func (d *baseDiff) ceilingChanges(old, now diag.Name, dir string) (Changes, error) {
+	former, present := d.sources(old.Text, now.Text, nil)
 	var loaded [2]*Loaded
 	readsSecret := false
 	for i, source := range []Source{former.Source, present.Source} {
-		h, err := analysisHost(d.local, source)
+		name := []diag.Name{old, now}[i]
+		h, err := analysisHost(d.local, Source{Files: []string{lint.CeilingFile(name)}})
 		if err != nil {
 			return nil, err
 		}
 		loader := lang.NewLoader(lang.Options{
-			Host: h, Indirect: true, ReadFile: source.ReadFile, EvalSymlinks: source.evalSymlinks, Roots: []string{filepath.ToSlash(paths.RealAbs(dir))},
+			Host: h, Indirect: true, NamedAt: name.At, ReadFile: source.ReadFile, EvalSymlinks: source.evalSymlinks, Roots: []string{filepath.ToSlash(paths.RealAbs(dir))},
 		})
 		loaded[i], _ = load(source, loader)
 		readsSecret = readsSecret || loader.Mask() != nil

@@ -41,7 +41,7 @@ func (f *formerLinks) ReadLink(name string) (string, error) {
 // reports whether the new one has the same text and reaches no link that has changed.
 func (d *baseDiff) unchanged(before, after *Loaded, sameText bool) bool {
 	sameText = sameText && !after.loader.ComputesProfile()
-	if len(d.survey.ChangedLinks) == 0 || !before.Host.Local {
+	if d.survey == nil || len(d.survey.ChangedLinks) == 0 || !before.Host.Local {
 		return sameText
 	}
 	links := &formerLinks{FS: before.Host.Files, targets: d.survey.ChangedLinks}

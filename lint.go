@@ -64,7 +64,7 @@ func (l *linters) of(loaded *Loaded, disk host.FS) (*lint.Linter, error) {
 
 // subject returns one resolution of the policy as lint takes it.
 func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
-	subject := lint.Subject{Resolved: resolved, Partial: len(l.loader.Conditions()) > 0}
+	subject := lint.Subject{Resolved: resolved, Partial: len(l.loader.Conditions()) > 0, Modules: l.loader.Modules()}
 	for _, copied := range l.loader.EnvCopies() {
 		subject.CopiedEnv = append(subject.CopiedEnv, diag.Name{Text: copied.Name, At: copied.Read})
 	}
@@ -110,7 +110,7 @@ func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List
 
 // suppressionHint says how to get past a finding that stops a build or a run.
 func (l *Loaded) suppressionHint(finding diag.Diagnostic) string {
-	if slices.Contains(l.loader.Files(), finding.At.File) && policyfile.HCL.Reads(finding.At.Filename()) {
+	if slices.Contains(l.loader.Files(), finding.At.File) && finding.At.IsFile() && policyfile.HCL.Reads(finding.At.Filename()) {
 		return fmt.Sprintf(`write "# cordonc:ignore %s REASON" above the line`, finding.Code)
 	}
 	return fmt.Sprintf(`pass --config a file that says levels = { %s = "warning" }`, finding.Code)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/redact"
+	"github.com/cordonc/cordonc/internal/git/remote"
 )
 
 // File is a source that ranges point into.
@@ -27,7 +28,7 @@ type File struct {
 	Text []byte
 	// Mask, if set, is applied to every message that points into the file. It must be set before the file is shared.
 	Mask *redact.Mask
-	// UsedAt is the first place that names a preset.
+	// UsedAt is the first place that names a preset or a shared module.
 	UsedAt Range
 
 	// isLabel is true if Text is not a file's, so that a line number would mean nothing.
@@ -133,6 +134,17 @@ func (r Range) OutsidePresets() Range {
 	return r
 }
 
+// InSharedModule reports whether the range is in a file of another repository, which is named by its address.
+func (r Range) InSharedModule() bool { return remote.IsAddress(r.Filename()) }
+
+// InOwnFiles returns the range, or for one in a preset or a shared module the place where the user brings that in.
+func (r Range) InOwnFiles() Range {
+	for r.InPreset() || r.InSharedModule() {
+		r = r.File.UsedAt
+	}
+	return r
+}
+
 // String returns "file:line:column", less the parts that are not known.
 func (r Range) String() string {
 	name := escape.Printable(r.Filename())
@@ -155,7 +167,7 @@ func (r Range) Brief() string {
 	if r.File.isLabel || r.InPreset() {
 		return escape.Printable(r.File.Name)
 	}
-	return Range{File: &File{Name: filepath.Base(r.File.Name)}, Start: Pos{Line: r.Start.Line}}.String()
+	return Range{File: &File{Name: filepath.Base(remote.WithoutRef(r.File.Name))}, Start: Pos{Line: r.Start.Line}}.String()
 }
 
 // Compare orders ranges by file name, then by position.
@@ -175,5 +187,5 @@ type Name struct {
 
 // IsFile reports whether the range is in a file that the user has, as opposed to a preset or a flag.
 func (r Range) IsFile() bool {
-	return r.Filename() != "" && !r.File.isLabel && !r.InPreset()
+	return r.Filename() != "" && !r.File.isLabel && !r.InPreset() && !r.InSharedModule()
 }

@@ -21,6 +21,8 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/git/lockfile"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -40,6 +42,8 @@ type Options struct {
 	AllowUnknownVars bool
 	// Indirect says that a setting named the files, and not the user. They are then read as warily as modules.
 	Indirect bool
+	// NamedAt is the place of that setting. With it a file can be an address, whose lock lies beside the settings.
+	NamedAt diag.Range
 	// Roots, if set, stand for path.root in place of a file's own directory: the file is loaded for each, and merged.
 	Roots []string
 	// EvalSymlinks resolves the links in a directory of files that ReadFile reads. Nil means those on the disk.
@@ -73,6 +77,10 @@ type Loader struct {
 	// sources holds each file that was read, by absolute path or preset label.
 	sources map[string]*source
 	files   []*source
+	// locks has the lock file of each directory that names a shared module.
+	locks map[string]*lockfile.Lock
+	// moduleUses has each way into a file, apart from the baseline.
+	moduleUses []moduleUse
 	// withheld has the real name of each file whose errors must not be shown, by the name that messages use.
 	withheld map[string]string
 	// firstDir is the directory of the first command-line policy, on this machine.
@@ -109,7 +117,7 @@ func NewLoader(options Options) *Loader {
 	return &Loader{
 		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, withheld: map[string]string{},
 		copies: map[instance]*source{}, uses: map[*diag.File][]use{}, routes: map[route][]diag.Range{},
-		rootsInUse: map[string]bool{},
+		rootsInUse: map[string]bool{}, locks: map[string]*lockfile.Lock{},
 	}
 }
 
@@ -117,11 +125,10 @@ func NewLoader(options Options) *Loader {
 // format if in ".ini", and otherwise HCL. If the policy is invalid, the error is a [diag.List].
 func (l *Loader) File(path string) (policy.Policy, error) {
 	l.repeats = append(l.repeats, func(other *Loader) (policy.Policy, error) { return other.File(path) })
-	spelled := joinAsSpelled(l.workingDir(), path)
-	src, err := l.open(path, l.locate(spelled), l.Indirect)
+	src, spelled, err := l.openNamed(path)
 	if err != nil {
 		l.unread = true
-		return policy.Policy{}, fmt.Errorf("cannot read %s: %w", escape.Printable(path), policyfile.Cause(err))
+		return policy.Policy{}, err
 	}
 	instantiate := func(ld *load) policy.Policy {
 		ld.noteLinks(spelled, src.File)
@@ -137,6 +144,22 @@ func (l *Loader) File(path string) (policy.Policy, error) {
 		}
 	}
 	return policy.Merge(each...), nil
+}
+
+// openNamed opens what [Loader.File] is given, and returns the path that leads to it or to its lock.
+func (l *Loader) openNamed(path string) (src *source, spelled string, err error) {
+	if l.NamedAt.File != nil && remote.IsAddress(path) {
+		spelled = joinAsSpelled(l.workingDir(), l.NamedAt.Filename())
+		if src, err = l.openShared(path, &source{File: l.NamedAt.File, localDir: filepath.Dir(l.locate(spelled))}, l.NamedAt); err != nil {
+			err = diag.List{sharedProblem("ceiling", l.NamedAt, err)}
+		}
+		return src, spelled, err
+	}
+	spelled = joinAsSpelled(l.workingDir(), path)
+	if src, err = l.open(path, l.locate(spelled), l.Indirect); err != nil {
+		err = fmt.Errorf("cannot read %s: %w", escape.Printable(path), policyfile.Cause(err))
+	}
+	return src, spelled, err
 }
 
 // RootsInUse returns, sorted, path.root of each command-line policy and preset that is not empty.
@@ -207,10 +230,12 @@ func (ld *load) noteLinks(spelled string, file *diag.File) {
 	}
 }
 
-// Declarations returns the variables and locals of [Loader.Files].
+// Declarations returns the variables and locals of [Loader.Files], apart from those of shared modules.
 func (l *Loader) Declarations() (all []Declaration) {
 	for _, src := range l.files {
-		all = append(all, src.usage()...)
+		if src.shared == nil {
+			all = append(all, src.usage()...)
+		}
 	}
 	return all
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -45,6 +46,9 @@ type instance struct {
 // id names the file together with the values that it is given.
 func (c call) id(src *source) policy.BodyID {
 	id := cmp.Or(src.path, src.Name)
+	if src.shared != nil {
+		id += " in " + src.dir
+	}
 	if len(c.arguments) == 0 {
 		return policy.BodyID(id)
 	}
@@ -64,6 +68,7 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 	if src == nil || !ld.mayEnter(src, c.at) {
 		return policy.Policy{}
 	}
+	ld.noteUse(src, c)
 	id := c.id(src)
 	if ld.assumed != nil {
 		// What is left open is recorded with its condition, so each condition needs an evaluation.
@@ -101,6 +106,8 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 	}
 	if src.path != "" && ld.filesAreOnHost() {
 		loaded.Sources = slices.Insert(loaded.Sources, 0, policy.Path{Text: src.path, At: diag.Range{File: own.File}})
+	} else if src.shared != nil {
+		loaded.Sources = slices.Concat(ld.lockSources(src.localDir), loaded.Sources)
 	}
 	ld.chain = ld.chain[:len(ld.chain)-1]
 	ld.instances[instance{src, id}] = loaded
@@ -137,7 +144,7 @@ func decodeUse(b *body, block *hclsyntax.Block) {
 	}
 	b.refuseBlocks(block)
 	var used *source
-	if strings.ContainsAny(name, "./") {
+	if IsModuleName(name) {
 		used = b.module(name, c.at)
 	} else {
 		used = b.preset(name, c.at)
@@ -153,8 +160,13 @@ func (s *scope) module(name string, at diag.Range) *source {
 	const openSteps = 256
 	s.spend(at, openSteps+len(name))
 	before := len(s.files)
-	src, err := s.openModule(name)
-	if err != nil {
+	src, err := s.openModule(name, at)
+	if err != nil && s.isShared(name) {
+		s.report(sharedProblem("module", at, err))
+	} else if err != nil && strings.Contains(name, "://") {
+		s.report(diag.Errorf(at, "a module in a git repository needs git:: before its URL").
+			WithHint(`write "git::https://example.org/policies.git//base.hcl?ref=v1"`))
+	} else if err != nil {
 		s.report(diag.Errorf(at, "cannot read the module %q: %v", name, policyfile.Cause(err)).
 			WithHint("a relative path starts at the directory of %s", s.src.Name))
 	} else if len(s.files) > before {
@@ -164,7 +176,17 @@ func (s *scope) module(name string, at diag.Range) *source {
 	return src
 }
 
-func (s *scope) openModule(name string) (*source, error) {
+// IsModuleName reports whether the label of a use block names a file, rather than a preset.
+func IsModuleName(label string) bool {
+	return strings.ContainsAny(label, "./") || remote.IsAddress(label)
+}
+
+func (s *scope) isShared(name string) bool { return remote.IsAddress(name) || s.src.shared != nil }
+
+func (s *scope) openModule(name string, at diag.Range) (*source, error) {
+	if s.isShared(name) {
+		return s.openShared(name, s.src, at)
+	}
 	shown, located, err := s.findFile(name)
 	if err != nil {
 		return nil, err

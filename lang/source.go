@@ -21,6 +21,8 @@ type source struct {
 	// path is where it lies on the host. A preset or a pipe has none.
 	path   string
 	preset bool
+	// shared is set for a file of another repository, whose directory is that of its lock.
+	shared *sharedFile
 
 	// One of body, cordon and ini is set, unless the file has problems.
 	body     *hclsyntax.Body
@@ -49,21 +51,29 @@ func (l *Loader) open(name, located string, indirect bool) (*source, error) {
 	if src.dir = l.onHost(src.localDir); src.dir != "" && !piped {
 		src.path = path.Join(src.dir, filepath.Base(located))
 	}
-	switch src.File, src.problems = policyfile.Decode(name, saved); {
-	case src.problems != nil:
-	case policyfile.INI.Reads(name):
-		src.ini = true
-	case policyfile.Cordon.Reads(name):
-		src.cordon, src.problems = policyfile.ParseJSON(src.File)
-	default:
-		src.body, src.problems = policyfile.Parse(src.File)
-	}
+	src.parse(name, policyfile.FormatOf(name), saved)
 	if indirect || !piped && paths.IsLink(located) {
 		l.withholdIfForeign(src, located)
 	}
-	l.unread = l.unread || src.problems != nil
-	l.sources[located], l.files = src, append(l.files, src)
+	l.keep(located, src)
 	return src, nil
+}
+
+func (s *source) parse(name string, format policyfile.Format, saved []byte) {
+	switch s.File, s.problems = policyfile.Decode(name, saved); {
+	case s.problems != nil:
+	case format == policyfile.INI:
+		s.ini = true
+	case format == policyfile.Cordon:
+		s.cordon, s.problems = policyfile.ParseJSON(s.File)
+	default:
+		s.body, s.problems = policyfile.Parse(s.File)
+	}
+}
+
+func (l *Loader) keep(key string, src *source) {
+	l.unread = l.unread || src.problems != nil
+	l.sources[key], l.files = src, append(l.files, src)
 }
 
 func (l *Loader) read(located string, indirect bool) ([]byte, error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/spelling"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/sysrule"
@@ -21,18 +22,14 @@ import (
 
 // profile loads the seccomp profile that a syscalls block names.
 func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
-	shown, located, err := s.findFile(name)
-	var saved []byte
-	if err == nil {
-		saved, err = s.read(located, true)
-	}
-	if err != nil {
-		s.report(diag.Errorf(at, "cannot read the profile %q: %v", name, policyfile.Cause(err)).
-			WithHint("a relative path starts at the directory of %s", s.src.Name))
+	shown, located, saved, problem := s.findProfile(name, at)
+	if problem != nil {
+		s.report(problem...)
 		return loaded
 	}
 	s.spend(at, len(saved)/2)
 	file, problems := policyfile.Decode(shown, saved)
+	file.UsedAt = at
 	if problems == nil && !mentions(file, `"defaultAction"`) {
 		// Nothing of it is quoted, as it may be any file at all.
 		problems.Add(diag.Errorf(at, "%s is not a seccomp profile: it has no defaultAction", shown).
@@ -51,9 +48,32 @@ func (s *scope) profile(name string, at diag.Range) (loaded policy.Policy) {
 		onHost = path.Join(dir, filepath.Base(located))
 		loaded.Sources = []policy.Path{{Text: onHost, At: diag.Range{File: file}}}
 	}
+	if remote.IsAddress(shown) {
+		loaded.Sources = s.lockSources(s.src.localDir)
+	}
 	loaded.Syscalls.Profiles = []diag.Name{{Text: onHost, At: at}}
 	s.report(loaded.Validate()...)
 	return loaded
+}
+
+// findProfile returns what messages call a profile, the absolute path of the file or of its vendored copy, and its content.
+func (s *scope) findProfile(name string, at diag.Range) (shown, located string, saved []byte, problem diag.List) {
+	if remote.IsInRepository(name, s.src.origin()) && !filepath.IsAbs(name) {
+		shared, err := s.readShared(name, s.src)
+		if err != nil {
+			return "", "", nil, diag.List{sharedProblem("profile", at, err)}
+		}
+		return shared.Address(), shared.copy, shared.saved, nil
+	}
+	shown, located, err := s.findFile(name)
+	if err == nil {
+		saved, err = s.read(located, true)
+	}
+	if err != nil {
+		problem.Add(diag.Errorf(at, "cannot read the profile %q: %v", name, policyfile.Cause(err)).
+			WithHint("a relative path starts at the directory of %s", s.src.Name))
+	}
+	return shown, located, saved, problem
 }
 
 // jsonPart is a JSON value and where it starts in its file.

@@ -56,6 +56,7 @@ type input struct {
 	Code         codeFacts        `json:"code"`
 	AcceptGaps   []name           `json:"accept_gaps"`
 	Expect       []name           `json:"expect"`
+	Modules      []module         `json:"modules"`
 
 	Watched      map[string][]reach `json:"watched"`
 	Repositories []repository       `json:"repositories"`
@@ -135,6 +136,7 @@ func (l *Linter) gather(r *policy.Resolved, subject Subject) (*input, *places) {
 	g.addNetwork(facts)
 	facts.Endpoints = g.endpoints()
 	facts.WorkingDir, facts.Syscalls, facts.Watched = g.workingDir(), g.syscalls(), g.reach(watched)
+	facts.Modules = g.modules(subject)
 	facts.Repositories = g.repositories()
 	return facts, g.places
 }

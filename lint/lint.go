@@ -21,6 +21,8 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/git/remote"
+	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -31,6 +33,8 @@ const levelOff diag.Level = 0
 type Options struct {
 	// RuleDirs are searched downward for a team's own rules.
 	RuleDirs []string
+	// SharedRules are more of them, which have been read from other repositories.
+	SharedRules []*diag.File
 	// Levels replace those of the rules that they name.
 	Levels []Setting
 	// Required names rules that no ignore comment can silence.
@@ -58,12 +62,30 @@ func (o Options) ceilings() (all []diag.Name) {
 	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(all, func(name diag.Name) bool {
-		// A relative path in a ceiling starts where it is named, even if it is a link.
-		file := filepath.Join(paths.RealAbs(filepath.Dir(name.Text)), filepath.Base(name.Text))
+		file := CeilingID(name)
 		repeated := seen[file]
 		seen[file] = true
 		return repeated
 	})
+}
+
+// CeilingFile returns the file of this machine at whose directory a ceiling's relative paths start:
+// the ceiling itself, even if it is a link, or for one in another repository the settings that name it.
+func CeilingFile(name diag.Name) string {
+	if remote.IsAddress(name.Text) {
+		return name.At.Filename()
+	}
+	return name.Text
+}
+
+// CeilingID tells ceilings apart. One address in two directories is two, since each has its own lock file.
+func CeilingID(name diag.Name) string {
+	file := CeilingFile(name)
+	id := filepath.Join(paths.RealAbs(filepath.Dir(file)), filepath.Base(file))
+	if remote.IsAddress(name.Text) {
+		id += "\x00" + name.Text
+	}
+	return id
 }
 
 // Setting gives every finding of a rule one level, which may be 0 for off.
@@ -86,6 +108,8 @@ type Subject struct {
 	Unused []Declaration
 	// CopiedEnv names the caller's variables whose values may become part of the policy, each where it is read.
 	CopiedEnv []diag.Name
+	// Modules, if set, returns the modules that a launch uses.
+	Modules func(launch policy.Condition) []lang.Module
 }
 
 // EnvInOutput is the rule that reports [Subject.CopiedEnv].

@@ -20,6 +20,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
@@ -31,10 +32,10 @@ const (
 
 // loadRules compiles a team's rules together, so that they can share helpers.
 func (o Options) loadRules() ([]*Rule, error) {
-	if len(o.RuleDirs) == 0 {
+	if len(o.RuleDirs)+len(o.SharedRules) == 0 {
 		return nil, nil
 	}
-	files, err := readRuleDirs(o.RuleDirs)
+	files, err := readRuleDirs(o.RuleDirs, o.SharedRules)
 	if problems, refused := errors.AsType[diag.List](err); refused {
 		return nil, &SetupError{problems}
 	} else if err != nil {
@@ -44,7 +45,7 @@ func (o Options) loadRules() ([]*Rule, error) {
 	if setup, placed := errors.AsType[*SetupError](err); placed {
 		setup.Problems = policyfile.Withhold(setup.Problems, o.withheldHint)
 	} else if err == nil && len(rules) == 0 {
-		err = fmt.Errorf("no package in %s has a set named deny, warn or note", escape.Printable(strings.Join(o.RuleDirs, " or ")))
+		err = fmt.Errorf("no package in %s has a set named deny, warn or note", escape.Printable(cmp.Or(strings.Join(o.RuleDirs, " or "), "the shared rules")))
 	}
 	return rules, err
 }
@@ -54,7 +55,7 @@ func (o Options) withheldHint(name string) string {
 	target := paths.RealAbs(name)
 	inForeignDir := slices.ContainsFunc(o.ForeignDirs, func(dir string) bool { return paths.Within(filepath.ToSlash(target), filepath.ToSlash(dir)) })
 	switch {
-	case name == "":
+	case name == "" || remote.IsAddress(name):
 	case paths.IsLink(name):
 		return fmt.Sprintf("it is a link; if you made it, check %s itself", target)
 	case inForeignDir:
@@ -63,16 +64,21 @@ func (o Options) withheldHint(name string) string {
 	return ""
 }
 
-func readRuleDirs(dirs []string) (map[string]*diag.File, error) {
+func readRuleDirs(dirs []string, shared []*diag.File) (map[string]*diag.File, error) {
 	files, seen := map[string]*diag.File{}, map[string]bool{}
 	entries, size := 0, 0
+	for _, file := range shared {
+		if files[file.Name], size = file, size+len(file.Text); size > maxRuleBytes {
+			return nil, tooLarge(file.Name)
+		}
+	}
 	for _, dir := range dirs {
 		count := 0
 		// With the separator, a directory that is named through a link is walked too.
 		err := filepath.WalkDir(dir+string(os.PathSeparator), func(name string, entry fs.DirEntry, err error) error {
 			if entries++; entries > maxRuleDirEntries {
 				return fmt.Errorf("%s holds more than the limit of %d files; keep the rules in a directory of their own", escape.Printable(dir), maxRuleDirEntries)
-			} else if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".rego") || strings.HasSuffix(name, "_test.rego") {
+			} else if err != nil || entry.IsDir() || !policyfile.IsRuleName(name) {
 				return err
 			}
 			count++
@@ -84,7 +90,7 @@ func readRuleDirs(dirs []string) (map[string]*diag.File, error) {
 			if files[name], err = policyfile.ReadDecoded(name, policyfile.ReadRegular); err != nil {
 				return err
 			} else if size += len(files[name].Text); size > maxRuleBytes {
-				return fmt.Errorf("with %s they pass the limit of %d MiB", escape.Printable(name), maxRuleBytes>>20)
+				return tooLarge(name)
 			}
 			return nil
 		})
@@ -95,6 +101,10 @@ func readRuleDirs(dirs []string) (map[string]*diag.File, error) {
 		}
 	}
 	return files, nil
+}
+
+func tooLarge(last string) error {
+	return fmt.Errorf("with %s they pass the limit of %d MiB", escape.Printable(last), maxRuleBytes>>20)
 }
 
 func compileWithinBudget(files map[string]*diag.File) ([]*Rule, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,51 +12,59 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/internal/base/escape"
-	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
-	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/internal/cli/render"
+	"github.com/cordonc/cordonc/internal/cli/vendoring"
+	"github.com/cordonc/cordonc/internal/git/lockfile"
 )
 
 func vendorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "vendor SCRIPT... [--allow-repo URL]... [--update]",
-		Short: "Fetch and pin what scripts require from git",
-		Long: `Vendor finds each require of a git URL in the JavaScript files, and in what they
-require in turn. It fetches those files into cordonc_modules, beside each script,
-and records their commits and hashes in cordonc.lock. It runs none of them.
+		Use:   "vendor [PATH...] [--allow-repo URL]... [--update | --check]",
+		Short: "Fetch and pin what policies, settings and scripts take from git",
+		Long: `Vendor finds each git:: address in the policies and settings under PATH, each
+require of a git URL in the scripts, and what those files name in turn. It fetches
+them into cordonc_modules, beside the file that names them, records their commits
+and hashes in cordonc.lock, and drops the pins that nothing there uses. When a pin
+moves, it shows what each policy now lets through, as diff does.
 
-Git runs outside any sandbox, with your credentials, and a script can read what is
+Git runs outside any sandbox, with your credentials, and a sandbox can read what is
 fetched. So vendor fetches only from repositories that you name with --allow-repo,
 or confirm on the terminal.`,
-		Example: `  cordonc vendor bot.js
+		Example: `  cordonc vendor
+  cordonc vendor --check
   cordonc vendor --update --allow-repo git@example.org:team/lib bots/*.js`,
 	}
-	var options pin.Options
+	var options vendoring.Options
 	var allowed repositories
-	options.Allow = allowed.confirm
+	options.Allow, options.Verify = allowed.confirm, allowed.has
 	cmd.Flags().BoolVar(&options.Update, "update", false, "move to the commits that the branches and tags now name")
+	cmd.Flags().BoolVar(&options.Check, "check", false, "fetch and write nothing, and exit 1 if a pin is missing, changed or unused")
 	cmd.Flags().StringArrayVar((*[]string)(&allowed), "allow-repo", nil, "fetch from the repository at `URL` without asking")
-	cmd.RunE = func(cmd *cobra.Command, scripts []string) error {
-		if len(scripts) == 0 {
-			return errors.New("name a script, as in: cordonc vendor bot.js")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if options.Update && options.Check {
+			return errors.New("--check changes nothing, so it cannot go with --update")
 		}
-		for _, script := range scripts {
-			if languageOf(script) != policy.JavaScript {
-				return fmt.Errorf("%s is not JavaScript: vendor takes files that end in .js or .cjs", script)
-			}
+		result, err := vendoring.Run(cmd.Context(), paths, options)
+		if err != nil || options.Check {
+			return err
 		}
-		for _, script := range scripts {
-			pinned, err := pin.Vendor(cmd.Context(), script, options)
-			if err != nil {
-				return err
-			}
-			for _, file := range pinned {
-				if err := printResult(fmt.Sprintf("%.12s %s\n", file.Commit, escape.Printable(file.String()))); err != nil {
-					return err
-				}
-			}
+		var out strings.Builder
+		for _, pin := range result.Pinned {
+			fmt.Fprintf(&out, "%.12s %s\n", pin.Commit, escape.Printable(pin.Name))
 		}
-		return nil
+		for _, name := range result.Dropped {
+			fmt.Fprintf(&out, "%-12s %s\n", "dropped", escape.Printable(name))
+		}
+		if err := printResult(out.String()); err != nil || len(result.Superseded) == 0 {
+			return err
+		}
+		comparisons, err := cordonc.DiffPins(result.Users, result.Superseded)
+		if len(comparisons) == 0 {
+			return err
+		}
+		return cmp.Or(printResult("\n"+render.DiffText(comparisons, styleOf(os.Stdout))), err)
 	}
 	return cmd
 }
@@ -63,18 +72,22 @@ or confirm on the terminal.`,
 // repositories are the URLs that the user has named or confirmed.
 type repositories []string
 
+func (r *repositories) has(repository string) bool {
+	return slices.ContainsFunc(*r, func(url string) bool {
+		return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(url, "git::"), "git+"), "/") == repository
+	})
+}
+
 // confirm asks about a repository that is not yet among them, if there is a terminal.
-func (r *repositories) confirm(ctx context.Context, wanted pin.Request) bool {
-	if slices.ContainsFunc(*r, func(url string) bool {
-		return strings.TrimSuffix(strings.TrimPrefix(url, "git+"), "/") == wanted.Repository
-	}) {
+func (r *repositories) confirm(ctx context.Context, wanted lockfile.Request) bool {
+	if r.has(wanted.Repository) {
 		return true
 	}
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
 		return false
 	}
 	// In ASCII, so that no letter passes for another.
-	fmt.Fprintf(os.Stderr, "%s requires %+q.\nFetch from %+q with your credentials, for the script to read? [y/N] ",
+	fmt.Fprintf(os.Stderr, "%s requires %+q.\nFetch from %+q with your credentials, and keep a copy here? [y/N] ",
 		escape.Printable(wanted.By), wanted.Path, wanted.Repository)
 	answers := make(chan string, 1)
 	go func() {

@@ -17,7 +17,7 @@ import (
 	"github.com/cordonc/cordonc/internal/testenv"
 )
 
-// libraryProject returns a way to run commands in a directory with the repository lib.git, and with bot.js, which requires two of its files from url.
+// libraryProject returns a way to run commands in a directory with the repository lib.git, and with bot.js and policy.hcl, which name its files by url.
 func libraryProject(t *testing.T, dir, url string) func(string, ...string) *exec.Cmd {
 	testenv.Tool(t, "git")
 	command := func(name string, args ...string) *exec.Cmd {
@@ -25,9 +25,9 @@ func libraryProject(t *testing.T, dir, url string) func(string, ...string) *exec
 		cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_SSL_CAINFO=" + filepath.Join(dir, "ca.pem")}
 		return cmd
 	}
-	const setup = `git init -q lib && echo 1 | tee lib/a.json >lib/b.json && git -C lib add . &&
+	const setup = `git init -q lib && echo 1 | tee lib/a.json >lib/b.json && echo 'deny = ["/a"]' >lib/base.hcl && git -C lib add . &&
 git -C lib -c user.name=test -c user.email=test@example.org commit -q -m first && git clone -q --bare lib lib.git &&
-echo "require('$0/a.json'); require('$0/b.json')" >bot.js`
+echo "require('$0/a.json'); require('$0/b.json')" >bot.js && echo "use \"git::$0//base.hcl\" {}" >policy.hcl`
 	if output, err := command("sh", "-c", setup, url).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -67,8 +67,15 @@ func TestVendorFollowsNoRedirect(t *testing.T) {
 			t.Fatal(err)
 		}
 		url := server.URL + repository
-		output, err := libraryProject(t, dir, url)("cordonc", "vendor", "--allow-repo", url, "bot.js").CombinedOutput()
-		if (err == nil) != allowed || !allowed && !strings.Contains(string(output), "302") {
+		command := libraryProject(t, dir, url)
+		for _, file := range []string{"bot.js", "policy.hcl"} {
+			output, err := command("cordonc", "vendor", "--allow-repo", url, file).CombinedOutput()
+			if (err == nil) != allowed || !allowed && !strings.Contains(string(output), "302") {
+				t.Errorf("%s for %s: %v\n%s", repository, file, err, output)
+			}
+		}
+		// One lock file serves both.
+		if output, err := command("cordonc", "vendor", "--check").CombinedOutput(); (err == nil) != allowed {
 			t.Errorf("%s: %v\n%s", repository, err, output)
 		}
 	}

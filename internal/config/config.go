@@ -17,6 +17,8 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/git/lockfile"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
 )
@@ -82,9 +84,9 @@ func (r *Reader) file(name string) (Config, error) {
 	return r.files.Get(locate(name), func() (Config, error) {
 		// Only the user names any other file, and may then mean a pipe.
 		if !IsSearchedFor(name) {
-			return readConfig(name, policyfile.Read, isDir)
+			return readConfig(name, policyfile.Read, isDir, lockfile.Files{})
 		}
-		config, err := readConfig(name, policyfile.ReadRegular, isDir)
+		config, err := readConfig(name, policyfile.ReadRegular, isDir, lockfile.Files{})
 		return config, withholdLinked(name, err)
 	})
 }
@@ -104,8 +106,8 @@ func isDir(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-func readConfig(name string, read func(string) ([]byte, error), isDir func(string) bool) (_ Config, err error) {
-	r := configReader{Config: defaults(), isDir: isDir}
+func readConfig(name string, read func(string) ([]byte, error), isDir func(string) bool, vendored lockfile.Files) (_ Config, err error) {
+	r := configReader{Config: defaults(), isDir: isDir, vendored: vendored}
 	if r.file, err = policyfile.ReadDecoded(name, read); err != nil {
 		if problems, refused := errors.AsType[diag.List](err); refused {
 			return Config{}, &lint.SetupError{Problems: problems}
@@ -130,6 +132,7 @@ type configReader struct {
 	file     *diag.File
 	problems diag.List
 	isDir    func(string) bool
+	vendored lockfile.Files
 }
 
 func (r *configReader) read(body *hclsyntax.Body) {
@@ -219,13 +222,40 @@ func (r *configReader) path(word diag.Name) string {
 }
 
 func (r *configReader) readCeiling(e hcl.Expression) {
-	if word, ok := r.word(e); ok {
+	if word, ok := r.word(e); ok && remote.IsAddress(word.Text) {
+		r.Ceiling = word
+	} else if ok {
 		r.Ceiling = diag.Name{Text: r.path(word), At: word.At}
 	}
 }
 
+// readSharedRules reads a directory of another repository, through the lock beside the settings.
+func (r *configReader) readSharedRules(address diag.Name) {
+	dir, err := remote.ParseAddress(address.Text)
+	if err != nil {
+		r.problems.Add(diag.Errorf(address.At, "cannot use the rules: %v", err))
+		return
+	}
+	var rules []*diag.File
+	lock, err := r.vendored.OpenBeside(r.file.Name)
+	if err == nil {
+		rules, err = lock.ReadRules(dir)
+	}
+	if err != nil {
+		r.problems.Add(diag.Errorf(address.At, "cannot use the rules: %v", err).WithHint("run: cordonc vendor %s", r.file.Name))
+	}
+	for _, rule := range rules {
+		rule.UsedAt = address.At
+	}
+	r.SharedRules = append(r.SharedRules, rules...)
+}
+
 func (r *configReader) readRuleDirs(e hcl.Expression) {
 	for _, word := range r.words(e) {
+		if remote.IsAddress(word.Text) {
+			r.readSharedRules(word)
+			continue
+		}
 		dir := r.path(word)
 		if !r.isDir(dir) {
 			r.problems.Add(diag.Errorf(word.At, "there is no directory %s", dir).WithHint("a relative path starts at the directory of %s", r.file.Name))

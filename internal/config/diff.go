@@ -10,6 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -114,22 +115,29 @@ func (d *differences) rules(before, after []*diag.File, cause diag.Range) {
 				return content[file] == content[other]
 			})
 	}
-	// A place without the text, as a rule may be a link to any file.
-	whole := func(file *diag.File) diag.Range { return diag.Range{File: &diag.File{Name: file.Name}} }
+	// A place without the text, as a rule may be a link to any file. A shared one has that of its setting.
+	whole := func(file *diag.File) diag.Range {
+		if file.UsedAt.File != nil {
+			return file.UsedAt
+		}
+		return diag.Range{File: &diag.File{Name: file.Name}}
+	}
 	changed := map[string]bool{}
 	for _, old := range before {
 		if has(after, old) {
 			continue
 		}
-		if changed[old.Name] = slices.ContainsFunc(after, func(file *diag.File) bool { return file.Name == old.Name }); changed[old.Name] {
-			d.add(policy.Wider, diag.Range{}, whole(old), "the rules in %s have changed", old.Name).Undecided = true
+		name := remote.WithoutRef(old.Name)
+		if i := slices.IndexFunc(after, func(file *diag.File) bool { return remote.WithoutRef(file.Name) == name }); i >= 0 {
+			changed[name] = true
+			d.add(policy.Wider, diag.Range{}, whole(after[i]), "the rules in %s have changed", name).Undecided = true
 		} else {
 			d.add(policy.Wider, whole(old), cause, "the rules in %s no longer apply", old.Name)
 		}
 	}
 	for _, file := range after {
 		switch {
-		case has(before, file) || changed[file.Name]:
+		case has(before, file) || changed[remote.WithoutRef(file.Name)]:
 		case slices.ContainsFunc(before, func(old *diag.File) bool { return mayAffect(file, old) }):
 			d.add(policy.Wider, diag.Range{}, whole(file), "%s may change what the other rules find", file.Name).Undecided = true
 		default:

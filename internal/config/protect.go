@@ -9,6 +9,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -44,10 +45,16 @@ func (r *Reader) Protection(loader *lang.Loader, policies []string, named string
 			continue
 		}
 		config, _ := r.file(name)
-		if name == named || name == SystemFile || config.Ceiling.Text != "" || len(config.Required) > 0 {
+		if name == named || name == SystemFile || config.Ceiling.Text != "" || len(config.Required)+len(config.SharedRules) > 0 {
 			protect(name)
 		} else {
 			reserve(filepath.Dir(name), FileName)
+		}
+		if len(config.SharedRules) > 0 {
+			protect(filepath.Join(filepath.Dir(name), remote.LockFile))
+			protect(filepath.Join(filepath.Dir(name), remote.ModulesDir))
+		} else if loader.Host.Local {
+			reserve(filepath.Dir(name), remote.LockFile)
 		}
 		for _, dir := range config.RuleDirs {
 			// One that contains the settings is the whole project.
@@ -63,6 +70,10 @@ func (r *Reader) Protection(loader *lang.Loader, policies []string, named string
 		}
 	}
 	if loader.Host.Local {
+		// A planted pin would answer for an address that the user writes later.
+		for _, file := range policies {
+			reserve(filepath.Dir(file), remote.LockFile)
+		}
 		protected.Reserved = append(protected.Reserved, policy.Path{Text: "**/" + FileName, At: diag.Range{File: &diag.File{Name: FileName}}})
 	}
 	return protected

@@ -6,11 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/git/lockfile"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
@@ -18,6 +18,8 @@ import (
 type Tree struct {
 	// Past, if set, is read instead.
 	Past *policyfile.Past
+	// Vendored is where lock files and their copies are read from.
+	Vendored lockfile.Files
 
 	files memo.Map[string, *settingsFile]
 }
@@ -63,10 +65,11 @@ func (t *Tree) settings(name string) *settingsFile {
 		return nil
 	}
 	file := &settingsFile{whole: diag.Range{File: &diag.File{Name: name}}, text: string(text)}
-	file.Config, err = readConfig(name, func(string) ([]byte, error) { return text, err }, func(string) bool { return true })
+	file.Config, err = readConfig(name, func(string) ([]byte, error) { return text, err }, func(string) bool { return true }, t.Vendored)
+	file.rules = slices.Clone(file.SharedRules)
 	for _, dir := range file.RuleDirs {
 		for _, name := range t.filesUnder(dir) {
-			if strings.HasSuffix(name, ".rego") && !strings.HasSuffix(name, "_test.rego") {
+			if policyfile.IsRuleName(name) {
 				rule, failure := policyfile.ReadDecoded(name, t.read)
 				if err = errors.Join(err, failure); failure == nil {
 					file.rules = append(file.rules, rule)

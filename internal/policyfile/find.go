@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/git/remote"
 )
 
 // IsPolicyName reports whether a search of a directory takes a file of this base name to be a policy.
@@ -17,11 +18,18 @@ func IsPolicyName(name string) bool {
 }
 
 // isSkippedDir reports whether a search stays out of directories of this name.
-func isSkippedDir(name string) bool { return name == ".git" || name == "node_modules" }
+func isSkippedDir(name string) bool {
+	return name == ".git" || name == "node_modules" || name == remote.ModulesDir
+}
+
+// IsRuleName reports whether a file in a directory of rules is read as Rego.
+func IsRuleName(name string) bool {
+	return strings.HasSuffix(name, ".rego") && !strings.HasSuffix(name, "_test.rego")
+}
 
 // Find returns the files among paths, and the policies under the directories among
 // them, each once. No path means ".". The search follows no link to a directory, and
-// stays out of .git and node_modules. It goes on past what it cannot read.
+// stays out of .git, node_modules and cordonc_modules. It goes on past what it cannot read.
 func Find(paths []string) (files []string, failures []error) {
 	return FindVisiting(paths, func(string) {})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/git/gitrev"
+	"github.com/cordonc/cordonc/internal/git/remote"
 )
 
 // Past is the files of this machine, with those of one repository as they were at a revision.
@@ -135,7 +136,7 @@ func (s *Survey) pair(former, present map[string]bool, workTree []string) {
 			added = append(added, name)
 		}
 	}
-	s.others = slices.DeleteFunc(workTree, func(path string) bool { return found[path] })
+	s.others = slices.DeleteFunc(workTree, func(path string) bool { return found[path] || remote.IsVendored(filepath.ToSlash(Relative(path))) })
 	for _, name := range slices.Sorted(maps.Keys(former)) {
 		versions := Versions{Old: name}
 		if _, err := os.Lstat(name); err == nil {

@@ -48,10 +48,10 @@ func place(top string, c cordonc.Comparison, change cordonc.Change) diag.Range {
 		_, err := os.Stat(name)
 		return err == nil && (name == c.File || repositoryOf(paths.RealAbs(filepath.Dir(name))) == top)
 	}
-	if at := change.After.OutsidePresets(); at.IsFile() && usable(at.Filename()) {
+	if at := change.After.InOwnFiles(); at.IsFile() && usable(at.Filename()) {
 		return at
 	}
-	if old := change.Before.OutsidePresets(); old.IsFile() {
+	if old := change.Before.InOwnFiles(); old.IsFile() {
 		name := old.Filename()
 		if name == c.Former {
 			name = c.File

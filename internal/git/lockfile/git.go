@@ -15,6 +15,7 @@ import (
 
 	"github.com/cordonc/cordonc/internal/base/interrupt"
 	"github.com/cordonc/cordonc/internal/base/progress"
+	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
@@ -93,4 +94,24 @@ func (c *clone) file(commit, name string) ([]byte, error) {
 	}
 	data, err := c.git("cat-file", "blob", fields[2])
 	return append([]byte{}, data...), err
+}
+
+// rules lists the files of Rego under a directory. It refuses what could hold rules that it cannot reach.
+func (c *clone) rules(commit, dir string) (names []string, err error) {
+	listing, err := c.git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", dir+"/")
+	for entry := range strings.SplitSeq(string(listing), "\x00") {
+		fields, name, _ := strings.Cut(entry, "\t")
+		switch isRule := policyfile.IsRuleName(name); {
+		case strings.HasPrefix(fields, "160") || isRule && !strings.HasPrefix(fields, "100"):
+			return nil, fmt.Errorf("%q is a link or a submodule, and neither is followed", name)
+		case !isRule:
+		case !remote.IsPlain(name):
+			return nil, fmt.Errorf("the name %q is not plain UTF-8", name)
+		case len(names) == MaxFiles:
+			return nil, fmt.Errorf("%s has more than the limit of %d rules", dir, MaxFiles)
+		default:
+			names = append(names, name)
+		}
+	}
+	return names, err
 }

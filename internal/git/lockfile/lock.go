@@ -1,6 +1,6 @@
 // Package lockfile fetches files from git, and ties each to a commit and a hash in cordonc.lock.
 //
-// [Lock.Fetch] is the only part that runs git or uses the network. [Lock.Read] gives out a
+// A [Fetcher] is the only part that runs git or uses the network. [Lock.Read] gives out a
 // file only if its hash is the one in the lock file.
 package lockfile
 
@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
@@ -29,9 +28,12 @@ type Lock struct {
 	Repositories []*repository `json:"repositories"`
 
 	dir   string
-	clone *clone
-	// fetched marks the repositories whose commit is in the clone.
-	fetched map[*repository]bool
+	files Files
+	// pruned says that a pin has been dropped.
+	pruned bool
+	// updated marks the repositories whose ref has been looked up, and used the files and directories that have been obtained.
+	updated map[*repository]bool
+	used    map[remote.File]bool
 	// stored is what has to be written, by its name among the vendored files.
 	stored map[string][]byte
 }
@@ -42,13 +44,14 @@ type repository struct {
 	Commit string `json:"commit"`
 	// Files has the SHA-256 of each path.
 	Files map[string]string `json:"files"`
+	// RuleDirs are the directories whose rules are all among Files.
+	RuleDirs []string `json:"rule_dirs,omitempty"`
 }
 
 // Open returns the lock of a directory whose path has no links, or an empty one if it has none.
-// An update fetches each pinned name again, so a name that isPinnable refuses counts as damage.
-func Open(dir string, isPinnable func(name string) bool) (*Lock, error) {
-	l := Lock{dir: dir, fetched: map[*repository]bool{}, stored: map[string][]byte{}}
-	data, err := readIn(dir, remote.LockFile)
+func Open(dir string, files Files) (*Lock, error) {
+	l := Lock{dir: dir, files: files, updated: map[*repository]bool{}, used: map[remote.File]bool{}, stored: map[string][]byte{}}
+	data, err := files.readIn(dir, remote.LockFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		l.Version = lockVersion
 		return &l, nil
@@ -68,13 +71,14 @@ func Open(dir string, isPinnable func(name string) bool) (*Lock, error) {
 		return nil, fmt.Errorf("%s has version %d, and this cordonc reads only version %d", remote.LockFile, l.Version, lockVersion)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged: %w", remote.LockFile, err)
-	case l.Version != lockVersion || slices.ContainsFunc(l.Repositories, func(r *repository) bool { return r.isDamaged(isPinnable) }):
+	case l.Version != lockVersion || slices.ContainsFunc(l.Repositories, (*repository).isDamaged):
 		return nil, fmt.Errorf("%s is damaged: a version, commit, name or hash is missing or malformed", remote.LockFile)
 	}
 	return &l, nil
 }
 
-func (r *repository) isDamaged(isPinnable func(name string) bool) bool {
+// isDamaged includes a name that nothing could ask for, since an update fetches each pinned name again.
+func (r *repository) isDamaged() bool {
 	isHex := func(text string, sizes ...int) bool {
 		data, err := hex.DecodeString(text)
 		return err == nil && slices.Contains(sizes, len(data))
@@ -84,7 +88,7 @@ func (r *repository) isDamaged(isPinnable func(name string) bool) bool {
 		return true
 	}
 	for name, hash := range r.Files {
-		if !isHex(hash, sha256.Size) || !isPinnable(name) {
+		if !isHex(hash, sha256.Size) || !Script.CanPin(name) && !Policy.CanPin(name) {
 			return true
 		}
 	}
@@ -114,25 +118,6 @@ func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) 
 // storedAs names a file by its hash, so that no path from a repository reaches the disk.
 func storedAs(hash, name string) string { return hash + path.Ext(name) }
 
-// Commit returns the commit that a pinned file is taken from.
-func (l *Lock) Commit(wanted remote.File) string { return l.repository(wanted).Commit }
-
-// Read returns the first of the candidate paths that is pinned in a repository, and its content.
-func (l *Lock) Read(wanted remote.File, candidates []string) (remote.File, []byte, error) {
-	r := cmp.Or(l.repository(wanted), &repository{})
-	for _, name := range candidates {
-		hash, pinned := r.Files[name]
-		if !pinned {
-			continue
-		}
-		wanted.Path = name
-		data, err := readIn(l.dir, filepath.Join(remote.ModulesDir, storedAs(hash, name)))
-		if err != nil {
-			return wanted, nil, fmt.Errorf("cannot read the vendored copy of %s: %w", wanted, err)
-		} else if hashOf(data) != hash {
-			return wanted, nil, fmt.Errorf("the vendored copy of %s has changed since it was pinned", wanted)
-		}
-		return wanted, data, nil
-	}
-	return wanted, nil, fmt.Errorf("%s is not in %s, and nothing is fetched at run time", wanted, remote.LockFile)
+func (r *repository) file(name string) remote.File {
+	return remote.File{Repository: r.URL, Path: name, Ref: r.Ref}
 }

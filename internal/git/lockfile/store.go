@@ -1,29 +1,28 @@
 package lockfile
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"sync"
 
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
-	"github.com/cordonc/cordonc/internal/base/nofollow"
 	"github.com/cordonc/cordonc/internal/git/remote"
-	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
-// readIn reads a file under a directory whose path has no links. A sandbox may have
-// written there, so it follows no link, which could lead to a file that was hidden.
-func readIn(dir, name string) ([]byte, error) {
-	data, err := nofollow.Read(filepath.Join(dir, name), policyfile.MaxBytes+1)
-	if len(data) > policyfile.MaxBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", name)
-	}
-	return data, err
-}
+// keepLineEnds stops git from converting the copies, which [Lock.Read] could not undo in one with both kinds of line end.
+const attributesFile, keepLineEnds = ".gitattributes", "* -text\n"
 
-// Save writes the files that have been fetched, if any, and then the lock.
+// copyName matches what [storedAs] returns.
+var copyName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{64}\.[A-Za-z]+$`) })
+
+// Save writes the files that have been fetched, then the lock, and then removes the copies that it does not list.
+// A lock that has lost its last pin is removed. If nothing was fetched or dropped, nothing is touched.
 func (l *Lock) Save() error {
-	if len(l.stored) == 0 {
+	if len(l.stored) == 0 && !l.pruned {
 		return nil
 	}
 	text, err := l.encode()
@@ -40,12 +39,42 @@ func (l *Lock) Save() error {
 		return err
 	}
 	defer modules.Close()
+	listed := l.copies()
+	l.stored[attributesFile] = []byte(keepLineEnds)
 	for name, data := range l.stored {
-		if err := atomicfile.Replace(modules, name, data); err != nil {
-			return err
+		if listed[name] {
+			if err := atomicfile.Replace(modules, name, data); err != nil {
+				return err
+			}
 		}
 	}
-	return atomicfile.Replace(root, remote.LockFile, text)
+	if len(listed) == 0 {
+		defer root.Remove(remote.ModulesDir) //nolint:errcheck // It stays if it holds anything else.
+		err = root.Remove(remote.LockFile)
+	} else {
+		err = atomicfile.Replace(root, remote.LockFile, text)
+	}
+	if err != nil {
+		return err
+	}
+	entries, err := fs.ReadDir(modules.FS(), ".")
+	for _, entry := range entries {
+		if name := entry.Name(); !listed[name] && !entry.IsDir() && (name == attributesFile || copyName().MatchString(name)) {
+			err = errors.Join(err, modules.Remove(name))
+		}
+	}
+	return err
+}
+
+// copies returns the names that belong in the directory of vendored files.
+func (l *Lock) copies() map[string]bool {
+	names := map[string]bool{}
+	for _, r := range l.Repositories {
+		for name, hash := range r.Files {
+			names[storedAs(hash, name)], names[attributesFile] = true, true
+		}
+	}
+	return names
 }
 
 func openModules(root *os.Root) (*os.Root, error) {

@@ -2,12 +2,10 @@
 package pin
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/nofollow"
@@ -17,84 +15,52 @@ import (
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
-// These bound what one script can draw in.
-const (
-	maxFiles = 1000
-	maxBytes = 32 << 20
-)
-
-// Pinned is a file that a script needs, and the commit that it is taken from.
-type Pinned struct {
-	remote.File
-	Commit string
-}
-
-// Request is a file's wish for another, from a repository that has to be fetched.
-type Request struct {
-	remote.File
-	// By is the file that has the require.
-	By string
-}
-
-// Options are the choices of [Vendor].
-type Options struct {
-	// Update moves what is pinned to the commit that its branch or tag now names.
-	Update bool
-	// Allow is asked before each fetch. Scripts and the lock file cannot allow one, as a sandbox may have written them.
-	Allow func(context.Context, Request) bool
-}
-
-// notAllowed is the error for a repository that [Options.Allow] turned down.
-type notAllowed string
-
-func (url notAllowed) Error() string {
-	return fmt.Sprintf("you have not named or confirmed the repository %+q", string(url))
-}
-
-func (url notAllowed) hint() string {
-	return "if the script may read from it, pass --allow-repo '" + strings.ReplaceAll(string(url), "'", `'\''`) + "'"
-}
-
 type vendoring struct {
-	Options
-	ctx context.Context
-	// dir is the script's directory as messages name it, and realDir its path without links.
-	dir, realDir string
-	lock         *lockfile.Lock
+	lock   *lockfile.Lock
+	access lockfile.Access
+	// realDir is the script's directory, without links.
+	realDir string
 	// followed holds each require once, as a path or URL, and seen each file that one has led to.
 	followed, seen map[string]bool
 	// size is that of all the files that have been read.
 	size   int
-	pinned []Pinned
+	pinned []remote.File
 }
 
-// Vendor fetches all that a script requires by git URL, at any depth, and pins it
-// beside the script. If it fails it writes nothing, and the error is a [diag.List] if a script is the cause.
-func Vendor(ctx context.Context, script string, options Options) ([]Pinned, error) {
-	v := &vendoring{
-		Options: options, ctx: ctx, dir: filepath.Dir(script),
-		followed: map[string]bool{}, seen: map[string]bool{},
+// Follow obtains all that a script requires by git URL, at any depth, through the lock
+// of its directory. The error is a [diag.List] if a script is the cause.
+func Follow(script string, lock *lockfile.Lock, access lockfile.Access) ([]remote.File, error) {
+	v := &vendoring{lock: lock, access: access, followed: map[string]bool{}, seen: map[string]bool{}}
+	text, err := read(script)
+	if err != nil {
+		return nil, err
 	}
+	if v.realDir, err = realPath(filepath.Dir(script)); err != nil {
+		return nil, err
+	}
+	err = v.scan(script, text, nil)
+	return v.pinned, err
+}
+
+// IsScript reports whether a file is JavaScript that eval could run.
+func IsScript(name string) bool {
+	if !syntax.IsCode(name) {
+		return false
+	}
+	file, err := policyfile.ReadDecoded(name, read)
+	if err != nil {
+		return false
+	}
+	_, problem := syntax.ParseModule(name, string(file.Text))
+	return problem == nil
+}
+
+func read(script string) ([]byte, error) {
 	located, err := realPath(script)
 	if err != nil {
 		return nil, err
 	}
-	text, err := nofollow.Read(located, policyfile.MaxBytes+1)
-	if err != nil {
-		return nil, err
-	}
-	if v.realDir, err = realPath(v.dir); err != nil {
-		return nil, err
-	}
-	if v.lock, err = lockfile.Open(v.realDir, isRequirable); err != nil {
-		return nil, err
-	}
-	err = v.scan(script, text, nil)
-	v.lock.Close()
-	if err != nil {
-		return v.pinned, err
-	}
-	return v.pinned, v.lock.Save()
+	return nofollow.Read(located, policyfile.MaxBytes+1)
 }
 
 func realPath(name string) (string, error) {
@@ -110,8 +76,8 @@ func (v *vendoring) scan(name string, saved []byte, from *remote.File) error {
 	again := v.seen[name]
 	v.seen[name], v.size = true, v.size+len(saved)
 	switch {
-	case len(v.seen) > maxFiles || v.size > maxBytes:
-		return fmt.Errorf("the script requires more than the limit of %d files or %d MiB", maxFiles, maxBytes>>20)
+	case len(v.seen) > lockfile.MaxFiles || v.size > lockfile.MaxBytes:
+		return fmt.Errorf("the script requires more than the limit of %d files or %d MiB", lockfile.MaxFiles, lockfile.MaxBytes>>20)
 	case again || from == nil && syntax.IsData(name) || from != nil && syntax.IsData(from.Path):
 		return nil
 	}
@@ -133,8 +99,8 @@ func (v *vendoring) scan(name string, saved []byte, from *remote.File) error {
 			return err
 		} else if err != nil {
 			problem := source.ProblemAt(call.Literal, err.Error())
-			if url, refused := errors.AsType[notAllowed](err); refused {
-				problem.Hint = url.hint()
+			if url, refused := errors.AsType[lockfile.NotAllowedError](err); refused {
+				problem.Hint = url.Hint()
 			}
 			return report(file, problem)
 		}
@@ -153,9 +119,8 @@ func (v *vendoring) follow(name, specifier string, from *remote.File) (err error
 	var wanted remote.File
 	switch {
 	case syntax.IsRemote(specifier):
-		wanted, err = syntax.ParseRemote(specifier)
-		if isLocal := func(r remote.File) bool { return strings.HasPrefix(r.Repository, "file:") }; isLocal(wanted) && from != nil && !isLocal(*from) {
-			err = errors.New("a file from another machine cannot require a repository on this one")
+		if wanted, err = syntax.ParseRemote(specifier); err == nil {
+			err = wanted.CheckNamedBy(from)
 		}
 	case !syntax.IsRelative(specifier):
 		return nil
@@ -167,12 +132,12 @@ func (v *vendoring) follow(name, specifier string, from *remote.File) (err error
 	if err != nil || !v.isNew(wanted.String()) {
 		return err
 	}
-	wanted, data, err := v.obtain(wanted, name)
+	wanted, data, err := v.lock.Obtain(lockfile.Request{File: wanted, By: name}, syntax.Candidates(wanted.Path), v.access)
 	if err != nil {
 		return err
 	}
-	if pinned := (Pinned{wanted, v.lock.Commit(wanted)}); !slices.Contains(v.pinned, pinned) {
-		v.pinned = append(v.pinned, pinned)
+	if !slices.Contains(v.pinned, wanted) {
+		v.pinned = append(v.pinned, wanted)
 	}
 	return v.scan(wanted.String(), data, &wanted)
 }
@@ -199,24 +164,12 @@ func (v *vendoring) followLocal(name string) error {
 	return nil
 }
 
-func (v *vendoring) obtain(wanted remote.File, by string) (remote.File, []byte, error) {
-	if found, data, err := v.lock.Read(wanted, syntax.Candidates(wanted.Path)); err == nil && !v.Update {
-		return found, data, nil
-	}
-	if !v.Allow(v.lock.Context(v.ctx), Request{wanted, by}) {
-		return wanted, nil, notAllowed(wanted.Repository)
-	}
-	return v.lock.Fetch(v.ctx, wanted, syntax.Candidates(wanted.Path), v.Update)
-}
-
 // Read returns the file that a git URL means for the scripts in a directory, and its full path.
 // The directory's path must have no links.
 func Read(dir string, wanted remote.File) (remote.File, []byte, error) {
-	lock, err := lockfile.Open(dir, isRequirable)
+	lock, err := lockfile.Open(dir, lockfile.Files{})
 	if err != nil {
 		return wanted, nil, err
 	}
 	return lock.Read(wanted, syntax.Candidates(wanted.Path))
 }
-
-func isRequirable(name string) bool { return syntax.IsCode(name) || syntax.IsData(name) }

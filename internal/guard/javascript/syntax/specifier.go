@@ -9,9 +9,6 @@ import (
 	"github.com/cordonc/cordonc/internal/git/remote"
 )
 
-// maxRemote keeps a URL short enough to be read whole in a question.
-const maxRemote = 512
-
 // IsRelative reports whether a require names a file beside the one that holds it.
 func IsRelative(specifier string) bool {
 	first, _, _ := strings.Cut(specifier, "/")
@@ -55,11 +52,11 @@ func ParseRemote(specifier string) (remote.File, error) {
 	case scheme != "https" && scheme != "ssh" && scheme != "file":
 		return bad("a git URL starts with https://, ssh://, file:// or git@HOST:")
 	}
-	if strings.ContainsFunc(specifier, func(r rune) bool { return r < ' ' }) || strings.HasPrefix(ref, "-") || strings.ContainsAny(ref, ":*+^ ") {
+	if strings.ContainsFunc(specifier, func(r rune) bool { return r < ' ' }) || !remote.IsRef(ref) {
 		return bad("it is not a git URL")
 	}
-	if len(specifier) > maxRemote {
-		return remote.File{}, fmt.Errorf("a git URL can have at most %d bytes", maxRemote)
+	if len(specifier) > remote.MaxLength {
+		return remote.File{}, fmt.Errorf("a git URL can have at most %d bytes", remote.MaxLength)
 	}
 	r := remote.File{Ref: ref}
 	if before, after, found := strings.Cut(location, ".git/"); found {
@@ -77,9 +74,9 @@ func ParseRemote(specifier string) (remote.File, error) {
 
 // Beside returns what a relative require in the file r means.
 func Beside(r remote.File, specifier string) (remote.File, error) {
-	r.Path = path.Join(path.Dir(r.Path), specifier)
-	if r.Path == ".." || strings.HasPrefix(r.Path, "../") {
-		return r, fmt.Errorf("cannot require %q: the path leaves the repository", specifier)
+	r, err := r.Beside(specifier)
+	if err != nil {
+		return r, fmt.Errorf("cannot require %q: %w", specifier, err)
 	}
 	return r, nil
 }

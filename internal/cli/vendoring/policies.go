@@ -1,0 +1,193 @@
+package vendoring
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/git/lockfile"
+	"github.com/cordonc/cordonc/internal/git/remote"
+	"github.com/cordonc/cordonc/internal/policyfile"
+	"github.com/cordonc/cordonc/lang"
+)
+
+// reference is a place where a policy or settings name another file.
+type reference struct {
+	kind referenceKind
+	name string
+	at   hcl.Range
+}
+
+type referenceKind int
+
+const (
+	toModule referenceKind = iota
+	toProfile
+	toRules
+)
+
+// referencesIn finds them in every branch, and evaluates nothing: what is pinned must serve every launch.
+func referencesIn(body *hclsyntax.Body) (all []reference) {
+	add := func(kind referenceKind, attribute *hclsyntax.Attribute) {
+		if attribute != nil {
+			all = append(all, literalsIn(kind, attribute.Expr)...)
+		}
+	}
+	add(toModule, body.Attributes["ceiling"])
+	add(toRules, body.Attributes["rule_dirs"])
+	var visit func(blocks hclsyntax.Blocks)
+	visit = func(blocks hclsyntax.Blocks) {
+		for _, block := range blocks {
+			if block.Type == "use" && len(block.Labels) == 1 && lang.IsModuleName(block.Labels[0]) {
+				all = append(all, reference{toModule, block.Labels[0], block.LabelRanges[0]})
+			} else if block.Type == "syscalls" {
+				add(toProfile, block.Body.Attributes["profile"])
+			}
+			visit(block.Body.Blocks)
+		}
+	}
+	visit(body.Blocks)
+	return all
+}
+
+// literalsIn returns the strings that an expression spells out: itself, the items of a list, or the results of a condition.
+func literalsIn(kind referenceKind, expr hclsyntax.Expression) (all []reference) {
+	var parts []hclsyntax.Expression
+	switch e := expr.(type) {
+	case *hclsyntax.TemplateExpr:
+		if e.IsStringLiteral() {
+			value, _ := e.Value(nil)
+			return []reference{{kind, value.AsString(), e.Range()}}
+		}
+	case *hclsyntax.ParenthesesExpr:
+		parts = []hclsyntax.Expression{e.Expression}
+	case *hclsyntax.ConditionalExpr:
+		parts = []hclsyntax.Expression{e.TrueResult, e.FalseResult}
+	case *hclsyntax.TupleConsExpr:
+		parts = e.Exprs
+	}
+	for _, part := range parts {
+		all = append(all, literalsIn(kind, part)...)
+	}
+	return all
+}
+
+// owner is a file of the user's, with the lock beside it.
+type owner struct {
+	name string
+	lock *lockfile.Lock
+}
+
+func (w *walk) isNew(v visit) bool {
+	again := w.seen[v]
+	w.seen[v] = true
+	return !again
+}
+
+func (w *walk) localPolicy(name string) error {
+	if !w.isNew(visit{name: filepath.Join(paths.RealAbs(filepath.Dir(name)), filepath.Base(name))}) {
+		return nil
+	}
+	saved, err := policyfile.ReadRegular(name)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", escape.Printable(name), policyfile.Cause(err))
+	}
+	lock, err := w.lockBeside(name)
+	if err != nil {
+		return err
+	}
+	return w.scan(owner{name, lock}, nil, saved)
+}
+
+// scan follows the references of the owner's text, or of a file that it leads to.
+func (w *walk) scan(own owner, shared *remote.File, saved []byte) error {
+	name, format := own.name, policyfile.FormatOf(own.name)
+	if shared != nil {
+		name, format = shared.Address(), policyfile.FormatOf(shared.Path)
+	}
+	if w.size += len(saved); len(w.seen) > lockfile.MaxFiles || w.size > lockfile.MaxBytes {
+		return fmt.Errorf("the policy uses more than the limit of %d files or %d MiB", lockfile.MaxFiles, lockfile.MaxBytes>>20)
+	} else if format != policyfile.HCL {
+		return nil
+	}
+	var body *hclsyntax.Body
+	file, problems := policyfile.Decode(name, saved)
+	if problems == nil {
+		body, problems = policyfile.Parse(file)
+	}
+	// Without the text, since a sandbox could have made a local file lead to one that it cannot read.
+	unquoted := &diag.File{Name: name}
+	if body == nil && shared == nil {
+		return diag.List{diag.Errorf(diag.Range{File: unquoted}, "this is not valid HCL").WithHint("cordonc lint says why")}
+	} else if body == nil {
+		return problems
+	}
+	for _, ref := range referencesIn(body) {
+		if err := w.reference(own, shared, ref, name); errors.As(err, new(diag.List)) {
+			return err
+		} else if err != nil {
+			problem := diag.Errorf(policyfile.Range(unquoted, ref.at), "%v", err)
+			if url, refused := errors.AsType[lockfile.NotAllowedError](err); refused {
+				problem.Hint = url.Hint()
+			} else if w.Check {
+				problem = problem.WithHint("run: cordonc vendor %s", own.name)
+			}
+			return diag.List{problem}
+		}
+	}
+	return nil
+}
+
+func (w *walk) reference(own owner, from *remote.File, ref reference, by string) error {
+	if isLocalModule := ref.kind == toModule && from == nil && !remote.IsAddress(ref.name); isLocalModule && w.only == nil {
+		return w.localPolicy(localPath(own.name, ref.name))
+	} else if isLocalModule || ref.kind != toModule && !remote.IsInRepository(ref.name, from) {
+		return nil
+	}
+	wanted, err := remote.Named(ref.name, from)
+	if err == nil && ref.kind != toRules {
+		err = lockfile.CheckModuleName(wanted)
+	}
+	if err != nil || !w.isNew(visit{own.lock, fmt.Sprint(ref.kind, wanted.Address())}) {
+		return err
+	}
+	request, access := lockfile.Request{File: wanted, By: by}, w.access()
+	access.Verify = w.asked && w.Verify(wanted.Repository)
+	var saved []byte
+	if ref.kind == toRules {
+		err = own.lock.ObtainRules(request, access)
+	} else {
+		_, saved, err = own.lock.Obtain(request, []string{wanted.Path}, access)
+	}
+	if err != nil {
+		return err
+	}
+	if w.report(wanted.Address(), own.lock.Commit(wanted)); ref.kind != toModule {
+		return nil
+	}
+	return w.scan(own, &wanted, saved)
+}
+
+// localPath returns the file that one of the user's names, with the links in its directories followed as the loader does.
+func localPath(by, name string) string {
+	dir := filepath.Dir(by)
+	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
+		dir, _ = os.UserHomeDir()
+		name = rest
+	}
+	if name = filepath.FromSlash(name); !filepath.IsAbs(name) {
+		name = dir + string(filepath.Separator) + name
+	}
+	parent, base := filepath.Split(name)
+	located, _ := filepath.EvalSymlinks(parent)
+	return filepath.Join(cmp.Or(located, parent), base)
+}
