@@ -15,7 +15,6 @@ import (
 	"github.com/cordonc/cordonc/internal/git/lockfile"
 	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
-	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
@@ -168,7 +167,7 @@ func (s *session) prune(dir *directory) (dropped []string, err error) {
 }
 
 func kindOf(file string) lockfile.Kind {
-	if syntax.IsCode(file) {
+	if lockfile.Script.CanPin(file) && !lockfile.Policy.CanPin(file) {
 		return lockfile.Script
 	}
 	return lockfile.Policy
