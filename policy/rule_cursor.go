@@ -59,6 +59,9 @@ func (s RuleCursor) Settled() bool { return len(s.state.live()) == 0 }
 // Sealed reports whether s is denied, with no exception left that could match under it.
 func (s RuleCursor) Sealed() bool { return s.state.sealed() }
 
+// Frozen reports whether s is write-protected, with no exception left that could match under it.
+func (s RuleCursor) Frozen() bool { return s.state.holdsBelow(EffectDenyWrite) }
+
 // Alike reports whether the rules treat everything under s as they do under other.
 func (s RuleCursor) Alike(other RuleCursor) bool {
 	return slices.Equal(s.state.matched, other.state.matched) && slices.Equal(s.state.live(), other.state.live()) &&

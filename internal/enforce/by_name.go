@@ -23,6 +23,10 @@ func (p *planner) look(at point) (_ policy.View, needed bool) {
 	if !p.byName.Writes || view.Source == "" || at.file == host.Link || at.file == host.Socket || view.Grant.Kind == policy.Device {
 		return view, true
 	}
+	if view.Access == policy.CanRead && at.file != host.File && !p.HostCursor(view.Source).Frozen() {
+		// A read-only mount would also cover the exceptions to a deny_write.
+		view.Access, view.Rule = view.Granted, nil
+	}
 	isGrant := view.Path == view.Grant.Path
 	switch {
 	case view.Access == policy.NoAccess && !p.byName.Reads, at.exposed:
