@@ -193,7 +193,7 @@ func (b *batch) checkSecrets(first, second judge) {
 			continue
 		}
 		before, rule := first.best(file.content)
-		if after, _ := second.best(path); after > before && !first.restsOnLink(rule) {
+		if after, _ := second.best(path); after > before && !first.restsOnLink(rule) && !first.restsOnExceptedLink(rule) {
 			b.fault(path, "%+q had %s, and has %s in the second run as %+q", file.content, before, after, path)
 		}
 	}

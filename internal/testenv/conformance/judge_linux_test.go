@@ -157,6 +157,15 @@ func (j judge) restsOnLink(rule *policy.Rule) bool {
 		slices.ContainsFunc(j.Rules, func(other *policy.Rule) bool { return other.Entry == rule.Entry && other.File == host.Link })
 }
 
+// restsOnExceptedLink reports whether a rule reached its files over a link that its own exceptions leave to the command.
+func (j judge) restsOnExceptedLink(rule *policy.Rule) bool {
+	return rule != nil && slices.ContainsFunc(j.Rules, func(other *policy.Rule) bool {
+		return other.Entry == rule.Entry && other.File == host.Link && slices.ContainsFunc(j.RulesAt(other.Anchor), func(except *policy.Rule) bool {
+			return except.Effect == policy.EffectExcept && except.Group == rule.Group
+		})
+	})
+}
+
 // strays reports whether a path starts over a link that the OCI emitter warned of, and led nowhere or over another.
 func (j judge) strays(name string, o outcome) bool {
 	last := j.Look(path.Join(j.Follow(path.Dir(name)).Path, path.Base(name)))
