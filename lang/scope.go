@@ -191,6 +191,9 @@ func (s *scope) wellKnownPath(name string, at diag.Range) cty.Value {
 	case s.Host.Local:
 		return s.fail(diag.Errorf(at, "path.%s is not known", name).WithHint("set HOME to an absolute path"))
 	}
+	if s.src.preset {
+		at = s.call.at
+	}
 	return s.fail(diag.Errorf(at, "path.%s is not known for another machine", name).
 		WithHint("give --home DIR and --root DIR, or --portable"))
 }

@@ -130,7 +130,7 @@ func TestCodingAgentExample(t *testing.T) {
 	p.files("policy.hcl", p.read("examples/coding-agent/policy.hcl"), ".gitignore", ".env\n", ".env", "dummy secret")
 	p.repository()
 	p.env = append(p.env, "ANTHROPIC_API_KEY=dummy-api-key")
-	p.want(p.inside("policy.hcl", "node -p process.env.ANTHROPIC_API_KEY; python3 -V; "+commit), "dummy-api-key", "Python", "Ada")
+	p.want(p.inside("policy.hcl", "node -p process.env.ANTHROPIC_API_KEY; python3 -V; "+commit), "cordonc-placeholder-ANTHROPIC_API_KEY", "Python", "Ada")
 	p.refuses("policy.hcl", "cat .env", "mkdir -p .github/workflows", "echo >>policy.hcl")
 }
 
