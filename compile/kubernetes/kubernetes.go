@@ -191,8 +191,12 @@ func quantity(size policy.Bytes) text {
 
 // limitGaps reports the limits that a Pod has no setting for. That on processes is the kubelet's, for all its Pods alike.
 func limitGaps(limits policy.Limits) diag.List {
+	processes := enforce.LimitGap(enforce.ProcessLimit, limits.Processes)
+	for i := range processes {
+		processes[i].Hint = "set the kubelet's podPidsLimit"
+	}
 	return slices.Concat(
-		enforce.LimitGap(enforce.ProcessLimit, limits.Processes), enforce.LimitGap(enforce.OutputLimit, limits.OutputSize),
+		processes, enforce.LimitGap(enforce.OutputLimit, limits.OutputSize),
 		enforce.LimitGap(enforce.ResourceLimits, limits.CPUTime), enforce.LimitGap(enforce.ResourceLimits, limits.OpenFiles),
 		enforce.LimitGap(enforce.ResourceLimits, limits.FileSize),
 	)
