@@ -63,6 +63,10 @@ func NewInspector(d Dialer, authority *trust.Authority) *Inspector {
 		named.AddTo(pool)
 		return pool
 	})
+	// The system's pool reads what these name, which may lie in a grant.
+	if env := d.Policy.Host.Env; env[trust.FileVariable] != "" || env[trust.DirVariable] != "" {
+		roots()
+	}
 	secure := func(http2 bool) func() *http.Transport {
 		return sync.OnceValue(func() *http.Transport {
 			return &http.Transport{

@@ -299,7 +299,8 @@ func TestARangeDoesNotCutACredentialInTwo(t *testing.T) {
 		request.Header.Set("Range", value)
 		return request
 	}
-	summary := func(response *http.Response) string {
+	summary := func(response *http.Response, err error) string {
+		check(err)
 		defer response.Body.Close()
 		body := string(must(io.ReadAll(response.Body)))
 		if response.StatusCode == http.StatusRequestedRangeNotSatisfiable {
@@ -313,7 +314,7 @@ func TestARangeDoesNotCutACredentialInTwo(t *testing.T) {
 			for _, form := range []string{"bytes=%[1]d-%[1]d", "bytes=0-%d", "bytes=%d-", "bytes=-%d", "bytes=%d-999"} {
 				request, direct := ranged(http.MethodGet, "/", fmt.Sprintf(form, at)), httptest.NewRecorder()
 				serve(direct, request, masked)
-				if got, want := summary(must(client.Do(request))), summary(direct.Result()); got != want {
+				if got, want := summary(client.Do(request)), summary(direct.Result(), nil); got != want { //nolint:bodyclose // summary does.
 					t.Errorf("%s: got %q, want %q", request.Header.Get("Range"), got, want)
 				}
 			}
@@ -325,7 +326,7 @@ func TestARangeDoesNotCutACredentialInTwo(t *testing.T) {
 			ranged(http.MethodPost, "/", "bytes=0-55,56-"):  "502  cordonc: the response cannot be searched",
 			ranged(http.MethodGet, "/rows", "0-19"):         "206 0-19/100",
 		} {
-			if got := summary(must(client.Do(request))); !strings.HasPrefix(got, want) {
+			if got := summary(client.Do(request)); !strings.HasPrefix(got, want) { //nolint:bodyclose // summary does.
 				t.Errorf("%s %s: got %q, want %q", request.Method, request.Header.Get("Range"), got, want)
 			}
 		}
@@ -340,7 +341,8 @@ func TestAProxyTakesTheResolversAddressForItsName(t *testing.T) {
 	for path, want := range map[string]int{"/a": http.StatusOK, "/b": http.StatusForbidden} {
 		conn := w.open(address.String()+":443", "example.org")
 		check(getURL("https://example.org" + path).Write(conn))
-		response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		check(err)
 		if _ = response.Body.Close(); response.StatusCode != want {
 			t.Errorf("%s: got %s, want %d", path, response.Status, want)
 		}
