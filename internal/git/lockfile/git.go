@@ -66,7 +66,7 @@ func (c *clone) git(args ...string) ([]byte, error) {
 	output, err := cmd.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		first, _, _ := strings.Cut(strings.TrimSpace(complaint.String()), "\n")
-		return nil, fmt.Errorf("git %s: %s", args[0], cmp.Or(first, err.Error()))
+		return nil, fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(first), err.Error()))
 	}
 	return output, nil
 }

@@ -101,7 +101,7 @@ func (l *Lock) readCopy(file remote.File, hash string) ([]byte, error) {
 	}
 	data, err := l.files.readIn(l.dir, filepath.Join(remote.ModulesDir, storedAs(hash, file.Path)))
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the vendored copy of %s: %v", NameOf(file), policyfile.Cause(err))
+		return nil, fmt.Errorf("cannot read the vendored copy of %s: %w", NameOf(file), policyfile.Cause(err))
 	}
 	// A checkout may have changed the line ends. What is returned is always what was pinned.
 	withLF := bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))

@@ -33,7 +33,7 @@ func ParseAddress(address string) (File, error) {
 	user := authority[:max(strings.LastIndex(authority, "@"), 0)]
 	switch {
 	case !IsAddress(address) || start == "" || start == "git@" && !strings.Contains(authority, ":"):
-		return File{}, errors.New("an address starts with git::https://, git::ssh://, git::file:// or git::git@HOST:")
+		return File{}, errors.New("an address starts with git::https://, git::ssh://, git::file:// or git::git@HOST:PATH")
 	case repository == "" || strings.HasSuffix(repository, "/") || strings.HasPrefix(repository, "-") || (authority == "") != (start == "file://"):
 		return File{}, errors.New("write the repository, two slashes and a path, as in git::https://example.org/policies.git//base.hcl?ref=v1")
 	case strings.Contains(user, ":"):
