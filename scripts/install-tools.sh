@@ -9,22 +9,36 @@ tools=/opt/cordonc-test-tools
 [ -w "$tools" ] || $([ "$(id -u)" -eq 0 ] || echo sudo) install -d -m 755 -o "$(id -u)" "$tools"
 umask 022 # Root repeats each test as another user.
 
-for tool; do
-	package=${tool#*:}
+install_tool() {
+	package=${1#*:}
 	name=${package%[=@]*}
 	prefix=$tools/${name##*/}
-	[ "$(cat "$prefix/.installed" 2>/dev/null)" != "$tool" ] || continue
-	case $tool in
-	conda:*) installer="micromamba create -q -y -c conda-forge --prefix" ;;
-	npm:*) installer="npm install --global --silent --no-audit --no-fund --prefix" ;;
-	*) echo "$tool starts with neither conda: nor npm:" >&2 && exit 2 ;;
-	esac
-	if ! command -v "${installer%% *}" >/dev/null; then
-		echo "Not installing $package, which needs ${installer%% *}" >&2
-		continue
+	[ "$(cat "$prefix/.installed" 2>/dev/null)" != "$1" ] || return 0
+	if ! command -v "$2" >/dev/null; then
+		echo "Not installing $package, which needs $2" >&2
+		return 0
 	fi
 	echo "Installing: $package" >&2
 	rm -rf "$prefix"
-	$installer "$prefix" "$package" >/dev/null
-	echo "$tool" >"$prefix/.installed"
+	case $2 in
+	micromamba) micromamba create -q -y -c conda-forge --prefix "$prefix" "$package" ;;
+	npm) npm install --global --silent --no-audit --no-fund --prefix "$prefix" "$package" ;;
+	esac >/dev/null
+	echo "$1" >"$prefix/.installed"
+}
+
+# Most of the time goes in waiting for downloads. Only npm's overlap, since micromamba locks its cache.
+started=
+for tool; do
+	case $tool in
+	npm:*) install_tool "$tool" npm & started="$started $!" ;;
+	conda:*) ;;
+	*) echo "$tool starts with neither conda: nor npm:" >&2 && exit 2 ;;
+	esac
+done
+for tool; do
+	case $tool in conda:*) install_tool "$tool" micromamba ;; esac
+done
+for process in $started; do
+	wait "$process"
 done
