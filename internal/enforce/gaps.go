@@ -22,7 +22,7 @@ var (
 	})
 	HostSockets = define(Gap{
 		Name: "host-sockets", UnderRun: true, ClosedByWrap: true,
-		When:   "a grant covers /run, the host's /tmp or the home directory; under run, only before Linux 7.1 where the supervisor cannot work",
+		When:   "a grant covers /run, the host's /tmp or the home directory; for Kubernetes, a grant is a hostPath; under run, only before Linux 7.1 where the supervisor cannot work",
 		Risk:   "sockets that exist now are hidden, but the command can connect to any that a program of the host makes later",
 		Remedy: "grant only the directories that are needed",
 	})
@@ -52,7 +52,7 @@ var (
 	})
 	WallTimeLimit = define(Gap{
 		Name: "wall-time-limit", UnderRun: true,
-		When:   "limits.wall_time is set; under run, only if it is left open on purpose",
+		When:   "limits.wall_time is set; for Kubernetes, only in a patch; under run, only if it is left open on purpose",
 		Risk:   "nothing watches the clock, so the command can run for ever",
 		Remedy: "use cordonc run",
 	})
