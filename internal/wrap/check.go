@@ -1,6 +1,8 @@
 package wrap
 
 import (
+	"slices"
+
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/systable"
@@ -14,9 +16,24 @@ func Check(r *policy.Resolved, shipped []byte) diag.List {
 		problems.Add(diag.Errorf(place, "the merged policy has %d bytes, and the variable that carries it can hold %d", len(shipped), maxShipped).
 			WithHint("replace long lists of paths with patterns"))
 	}
-	if grant := r.Above(Binary); grant != nil && (grant.Renames() || grant.Kind == policy.Tmpfs || grant.Kind == policy.ReadWrite) {
+	// A read-only mount of the file itself is one way to bring it in.
+	if grant := r.Look(Binary).Grant; grant != nil && (grant.Kind != policy.ReadOnly || grant.Renames() && grant.Path != Binary) {
 		problems.Add(diag.Errorf(grant.At, "this hides %s, which enforces the policy, or lets it be replaced", Binary).
 			WithHint("grant only the directories that are needed"))
 	}
-	return problems
+	return slices.Concat(problems, leavesNoRoom(r.Limits.Memory, roomyMemory), leavesNoRoom(r.Limits.Processes, roomyProcesses))
+}
+
+// On two processors the runner, its stage and its janitor start with 31 MiB of their own and 22 threads. These are about twice that.
+const (
+	roomyMemory    policy.Bytes = 64 << 20
+	roomyProcesses policy.Count = 48
+)
+
+// leavesNoRoom warns of a limit that the runner could use up. Raising it quietly would give the command more than the policy does.
+func leavesNoRoom[T ~int64](limit policy.Limit[T], roomy T) diag.List {
+	if limit.Value == 0 || limit.Value >= roomy {
+		return nil
+	}
+	return diag.List{diag.Warningf(limit.At, "with --wrap this limit counts cordonc too, which may not start within it").WithHint("allow at least %v", roomy)}
 }
