@@ -7,7 +7,7 @@ TEST_PACKAGES += man-db fontconfig media-types netbase tzdata openssl default-jr
 TEST_PACKAGES += openssh-server postgresql musl-tools
 SUITE_PACKAGES = $(TEST_PACKAGES) bzip2 chromium default-jdk-headless file g++ gpg lsb-release make maven patch perl pkgconf unzip wget xz-utils
 SUITE_PACKAGES += python3 libpython$(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_python_version())')-testsuite
-VM_PACKAGES   = qemu-system-x86 qemu-system-arm mmdebstrap debian-archive-keyring e2fsprogs kmod git
+VM_PACKAGES   = qemu-system-x86 qemu-system-arm mmdebstrap debian-archive-keyring e2fsprogs kmod git openssl
 
 # What Debian lacks, as scripts/install-tools.sh spells it.
 TEST_TOOLS  = conda:bun=1.3.11 conda:deno=2.8.0 conda:dotnet-sdk=10.0.401 conda:gradle=9.3.1 npm:pnpm@12.31.0

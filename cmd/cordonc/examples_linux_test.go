@@ -1,11 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -151,30 +147,4 @@ func TestCIBuildExample(t *testing.T) {
 	p.inside("../ci/policy.hcl", "go build -o dist/ ./... 2>&1")
 	p.want(p.outside("dist/app 2>&1"), "hello")
 	p.refuses("../ci/policy.hcl", "cat .git/config", "echo >>main.go")
-}
-
-func TestServiceExample(t *testing.T) {
-	p := callersProject(t, "python3")
-	p.files("policy.hcl", p.read("examples/service/policy.hcl"), "server.py", `import http.server, os
-server = http.server.HTTPServer(("127.0.0.1", int(os.environ["PORT"])), http.server.SimpleHTTPRequestHandler)
-open("data/page", "w").write("served")
-print("ready", flush=True)
-server.handle_request()
-`)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	p.must(err)
-	p.must(free.Close())
-	service := p.sandboxed(fmt.Sprint("policy.hcl --var port=", free.Addr().(*net.TCPAddr).Port), "python3 server.py")
-	ready, err := service.StdoutPipe()
-	p.must(err)
-	p.must(service.Start())
-	defer func() { _, _ = service.Process.Kill(), service.Wait() }()
-	_, err = bufio.NewReader(ready).ReadString('\n')
-	p.must(err)
-	response, err := http.Get("http://" + free.Addr().String() + "/data/page")
-	p.must(err)
-	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
-	p.must(err)
-	p.want(string(page), "served")
 }

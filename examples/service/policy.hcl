@@ -1,23 +1,26 @@
-# A web service reads its own code, writes its own data, and listens on one port.
-# Copy this file beside the code:
+# A web service reads its own code, writes its own data, serves other machines on one
+# port, and calls one API with a token that it never holds. Beside server.py:
 #
-#   cordonc run policy.hcl -- python3 server.py
+#   API_TOKEN=... cordonc run policy.hcl -- python3 server.py
 #
-# Builds for: sbpl, seccomp. Under bwrap or oci, nothing could reach the port.
+# docs/deploying.md runs it under systemd, Docker and Kubernetes, with --wrap.
+#
+# Builds for: seccomp. Without --wrap, no other target could add the token.
 
 variable "port" { default = 8080 }
-
-use "python" {}
 
 read_only   = ["."]
 read_write  = [ensure_dir("data")]
 working_dir = "."
 
-listen_ports = [var.port]
-env          = { PORT = var.port }
+publish_ports = [var.port]
+env           = { PORT = var.port }
 
-# A profile cannot keep other machines from the port, so have the service listen on 127.0.0.1.
-accept_gaps = ["sbpl:listen-beyond-loopback"]
+endpoint "api.example.org:443" {
+  allow = ["GET /v1/forecast/*"]
+
+  credential "API_TOKEN" {}
+}
 
 limits {
   open_files = 1024
@@ -25,16 +28,18 @@ limits {
 }
 
 syscalls {
-  deny = ["ptrace"]
+  deny = ["ptrace", "@resources"]
 }
 
-expect "it keeps its data" {
-  can_write = ["./data/app.db"]
+expect "it does its job" {
+  can_write   = ["./data/cities.log"]
+  can_request = ["GET https://api.example.org/v1/forecast/Oslo"]
 }
 
 expect "a flaw in it leads nowhere" {
   cannot_write   = ["./server.py"]
   cannot_read    = ["~/.ssh/id_ed25519"]
   cannot_connect = ["example.com:443"]
+  cannot_request = ["GET https://api.example.org/v1/account"]
   cannot_syscall = ["ptrace"]
 }

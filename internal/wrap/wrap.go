@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/enforce"
+	"github.com/cordonc/cordonc/internal/syscalls"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
@@ -59,7 +60,7 @@ func Outer(r *policy.Resolved, shipped []byte) policy.Policy {
 		Env:           []policy.EnvVar{{Name: Variable, Value: string(shipped), At: place}},
 		PassEnv:       slices.Concat(passedNames(r), p.CredentialVariables()),
 		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, PublishPorts: p.PublishPorts,
-		Syscalls:   runnerSyscalls(p.Syscalls),
+		Syscalls:   runnerSyscalls(r),
 		AcceptGaps: p.AcceptGaps,
 	}
 	outer.Limits, _ = splitLimits(r.Limits)
@@ -87,13 +88,19 @@ func splitLimits(all policy.Limits) (outer, inner policy.Limits) {
 }
 
 // runnerSyscalls returns the baseline's filter with what the command is allowed beyond it, and with the
-// call by which the supervisor takes a socket of the command's. The inner filter has every denial.
-func runnerSyscalls(written sysrule.Set) sysrule.Set {
+// call by which the supervisor takes a socket of the command's. The inner filter has every
+// denial, and this one repeats those for scheduling and memory placement, which the runner never uses.
+func runnerSyscalls(r *policy.Resolved) sysrule.Set {
 	set := sysrule.Set{Rules: []sysrule.Rule{{Name: "pidfd_getfd", Action: sysrule.Allow, At: place}}}
-	for _, rule := range written.Rules {
+	for _, rule := range r.Policy.Syscalls.Rules {
 		if !rule.Action.Blocks() && !rule.FromProfile {
 			rule.Action = sysrule.Allow
 			set.Rules = append(set.Rules, rule)
+		}
+	}
+	for _, name := range syscalls.Expand("@resources") {
+		if r.Syscalls.Decide(name).Action.Blocks() {
+			set.Rules = append(set.Rules, sysrule.Rule{Name: name, Action: sysrule.Deny, At: place})
 		}
 	}
 	return set

@@ -55,6 +55,9 @@ func packJob(t *testing.T, dir, arch string, steps []step) string {
 	shell := exec.Command("sh", "-ec", `mkdir -p "$1/src"; cp -R testdata/. "$1"; cd "$2"
 		git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$1/src"`, "sh", dir, checkout)
 	execute(t, shell)
+	// testdata/deploy.sh serves this name, and the guests have nothing that makes a certificate.
+	execute(t, exec.Command("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-subj", "/CN=api",
+		"-addext", "subjectAltName=DNS:api.example.org", "-keyout", dir+"/api.key", "-out", dir+"/api.crt"))
 	build(dir+"/bin/cordonc", "cmd/cordonc", "build")
 
 	var script strings.Builder
