@@ -74,6 +74,7 @@ func TestKubernetesAcceptsTheOutput(t *testing.T) {
 	t.Parallel()
 	p := withCluster(t)
 	followKubernetesPage(p)
+	deploysServiceExample(p)
 	acceptsOnlyRestrictedPods(p)
 	keepsTextAsText(p)
 	patchOverridesItsBase(p)

@@ -63,6 +63,7 @@ var guests = []guest{
 		hostRow("user", "Linux 6.12"), hostRow("docker", "Docker"), hostRow("podman", "Podman"), hostRow("no-userns", "No user namespaces"),
 		pages, runnerTests("/bwrap/unprivileged|/oci/root"), agreement, limits, underCrun, inDocker,
 		tests("crun", conformance, "SandboxesAgree/oci", "-cases=10"), {place: "user", script: "testdata/kube-play.sh"},
+		{place: "root", script: "testdata/deploy.sh"},
 		hostRow("listener", "Under a seccomp listener"), hostRow("yama3", "Yama at 3"),
 	}},
 	{"arm64", "bookworm", "bookworm", "arm64", []step{
