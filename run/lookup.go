@@ -83,6 +83,10 @@ func (l programLookup) execError(program string, errno syscall.Errno) *ExecError
 		}
 	}
 	refusedByLandlock := l.spec.OnHost && errno == syscall.EACCES && interpreter != "" && !l.visible(interpreter)
+	if l.spec.OnHost && errno == syscall.EACCES && !refusedByLandlock && slices.ContainsFunc(l.candidates(dir), l.visible) {
+		return &ExecError{StatusCannotExec, cannot("%v", errno).
+			WithHint("in a container, AppArmor or SELinux may keep cordonc from reading the command, as under root's Podman; try a rootless engine")}
+	}
 	if errno != syscall.ENOENT && !refusedByLandlock {
 		return &ExecError{StatusCannotExec, cannot("%v", errno)}
 	}

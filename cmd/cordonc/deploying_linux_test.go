@@ -14,7 +14,7 @@ import (
 // The engines run the page's commands in a guest, by internal/testenv/vm/testdata/deploy.sh.
 
 func (p project) withServiceExample() project {
-	for _, name := range []string{"policy.hcl", "server.py", "forecast.service"} {
+	for _, name := range []string{"policy.hcl", "server.py"} {
 		p.files(name, p.read("examples/service/"+name))
 	}
 	return p.with("API_TOKEN=dummy-api-token")
@@ -43,13 +43,6 @@ func TestServiceExample(t *testing.T) {
 		p.want(string(page), want)
 	}
 	p.want(p.outside("cat data/cities.log"), "Oslo")
-}
-
-func TestServiceExampleIsRatedUnderTwo(t *testing.T) {
-	p := callersProject(t, "systemd-analyze").withServiceExample()
-	build := regexp.MustCompile(`(?s)cordonc build.*?server\.py`).FindString(p.deployingCommands("With systemd"))
-	p.outside("mkdir data forecast.service.d; " + strings.ReplaceAll(build, "/etc/systemd/system/", ""))
-	p.want(p.outside("systemd-analyze security --offline=true --threshold=19 ./forecast.service"), "Overall exposure level")
 }
 
 // deploysServiceExample needs a project with a cluster.

@@ -72,7 +72,7 @@ install "$(command -v cordonc)" /usr/local/bin
 
 fresh_copy root
 commands 'With systemd' | sh -e >"$work/rating"
-tail -n 1 "$work/rating"
+tail -n 1 "$work/rating" | grep 'Overall exposure level.*: [01]\.'
 serves systemd
 grep -qx Oslo data/cities.log
 systemctl stop forecast
@@ -91,18 +91,24 @@ serves Docker
 grep -qx Oslo data/cities.log
 docker stop forecast
 
-# Podman stands in for a cluster. The first container of its pod only sleeps.
+# A user's Podman stands in for a cluster; under root's, AppArmor keeps cordonc from reading the command. A pod's first container only sleeps.
+fresh_copy user:user
+commands 'In Kubernetes' | grep -v ^kubectl >build.sh
+cat >play.sh <<'PLAY'
+sh -e build.sh
+mkdir empty profiles
 docker save example.org/forecast:1 | podman load -q
-printf 'FROM example.org/forecast:1\nENTRYPOINT ["/usr/bin/python3", "-c", "import signal; signal.pause()"]\n' >"$work/Containerfile"
-mkdir "$work/empty" "$work/profiles"
-podman build -q --pull=never --tag localhost/pause --file "$work/Containerfile" "$work/empty"
-printf '[engine]\ninfra_image = "localhost/pause"\n' >"$work/containers.conf"
-export CONTAINERS_CONF_OVERRIDE="$work/containers.conf"
-fresh_copy root
-commands 'In Kubernetes' | grep -v ^kubectl | sh -e
-sed -n '/^data:/,/^---/s/^    //p' pod.yaml >"$work/profiles/$(sed -n 's/.*localhostProfile: //p' pod.yaml)"
-echo '{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "forecast-env"}, "stringData": {"API_TOKEN": "'$API_TOKEN'"}}' | podman kube play -q -
-podman kube play -q --network host --seccomp-profile-root "$work/profiles" pod.yaml
-serves 'The Pod' || { podman logs forecast-forecast && exit 1; }
-podman pod rm --force --time 0 forecast
-grep -q 'Overall exposure level.*: [01]\.' "$work/rating"
+printf 'FROM example.org/forecast:1\nENTRYPOINT ["/usr/bin/python3", "-c", "import signal; signal.pause()"]\n' >Containerfile
+podman build -q --pull=never --tag localhost/pause --file Containerfile empty
+printf '[engine]\ninfra_image = "localhost/pause"\n' >containers.conf
+export CONTAINERS_CONF_OVERRIDE="$PWD/containers.conf"
+sed -n '/^data:/,/^---/s/^    //p' pod.yaml >"profiles/$(sed -n 's/.*localhostProfile: //p' pod.yaml)"
+echo '{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "forecast-env"}, "stringData": {"API_TOKEN": "'"$API_TOKEN"'"}}' | podman kube play -q -
+podman kube play -q --network host --seccomp-profile-root "$PWD/profiles" pod.yaml
+PLAY
+# Without lingering, the pod would end with the user's session.
+loginctl enable-linger user
+in-place user "cd /srv/forecast && API_TOKEN=$API_TOKEN sh -e play.sh"
+serves 'The Pod' || { in-place user 'podman logs forecast-forecast' && exit 1; }
+in-place user 'podman pod rm --force --time 0 forecast'
+loginctl disable-linger user
