@@ -1,12 +1,19 @@
 package lang
 
 import (
+	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/docs"
+	"github.com/cordonc/cordonc/policy"
 )
 
 func manual(t *testing.T) string {
@@ -45,16 +52,49 @@ func TestManualExamples(t *testing.T) {
 	}
 }
 
+// TestManualNamesTheWholeLanguage holds the manual's tables, which editors show too, to what the loader takes.
 func TestManualNamesTheWholeLanguage(t *testing.T) {
-	text, language := manual(t), newLanguage()
-	for _, name := range language.names() {
-		if !strings.Contains(text, "`"+name+"`") {
-			t.Errorf("%s is missing", name)
+	var top, inner, functions []string
+	for _, term := range docs.Terms() {
+		switch {
+		case term.Meaning == "":
+			t.Errorf("%s has no meaning", term.Name)
+		case term.Kind == docs.Function:
+			functions = append(functions, term.Name)
+		case term.In == "":
+			top = append(top, term.Name)
+		default:
+			inner = append(inner, term.Name)
 		}
 	}
-	for name := range language.functions {
-		if !strings.Contains(text, "`"+name+"(") {
-			t.Errorf("%s() is missing", name)
+	same := func(what string, documented, known []string) {
+		set := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+		if diff := cmp.Diff(set(known), set(documented)); diff != "" {
+			t.Errorf("%s (-loader +manual):\n%s", what, diff)
 		}
 	}
+	language := newLanguage()
+	same("attributes and blocks", top, language.names())
+	same("functions", functions, slices.Collect(maps.Keys(language.functions)))
+	same("inside blocks", inner, namesInsideBlocks(t))
+}
+
+// namesInsideBlocks finds the names that the decoders pass to attributesOf and refuseBlocks.
+func namesInsideBlocks(t *testing.T) []string {
+	_, names := expectLists("")
+	for _, row := range limitRows(new(policy.Limits)) {
+		names = append(names, row.name)
+	}
+	files, _ := filepath.Glob("*.go")
+	call := regexp.MustCompile(`\.(?:attributesOf|refuseBlocks)\(\w+, "([^)]+)"\)`)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range call.FindAllStringSubmatch(string(text), -1) {
+			names = append(names, strings.Split(match[1], `", "`)...)
+		}
+	}
+	return names
 }
