@@ -11,7 +11,7 @@ VM_PACKAGES   = qemu-system-x86 qemu-system-arm mmdebstrap debian-archive-keyrin
 
 # What Debian lacks, as scripts/install-tools.sh spells it.
 TEST_TOOLS  = conda:bun=1.3.11 conda:deno=2.8.0 conda:dotnet-sdk=10.0.401 conda:gradle=9.3.1 npm:pnpm@12.31.0
-TEST_TOOLS += conda:kubernetes-server=1.34.3 conda:kubernetes-client=1.34.3 conda:etcd=3.4.16
+TEST_TOOLS += conda:kubernetes-server=1.34.3 conda:kubernetes-client=1.34.3 conda:etcd=3.4.16 conda:nvim=0.12.2
 
 TEST_TOOLS += npm:@anthropic-ai/claude-code@2.1.358 npm:@openai/codex@0.177.4 npm:@google/gemini-cli@0.72.0
 

@@ -37,6 +37,8 @@ type checkResult struct {
 	// files are those that were read, the policy first.
 	files  []*diag.File
 	linter *lint.Linter
+	// loaded is kept only for an editor, and is nil if the policy does not load.
+	loaded *Loaded
 }
 
 // checker holds what the policies of one run share.
@@ -72,7 +74,7 @@ func (c *checker) check(ctx context.Context, source Source) (v checkResult) {
 	if err != nil {
 		return checkResult{err: err}
 	}
-	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, AllowUnsetVars: true})
+	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, Unsaved: source.unsaved, AllowUnsetVars: true})
 	loaded, err := load(source, loader)
 	v.files = loader.Files()
 	if problems, refused := errors.AsType[diag.List](err); refused {
@@ -86,6 +88,9 @@ func (c *checker) check(ctx context.Context, source Source) (v checkResult) {
 		return v
 	} else if err != nil {
 		return checkResult{err: err}
+	}
+	if source.unsaved != nil {
+		v.loaded = loaded
 	}
 	if v.linter, v.err = c.linters.of(loaded, c.local.Files); v.err != nil {
 		v.err = loaded.withholdDenied(v.err)

@@ -44,6 +44,8 @@ type Source struct {
 
 	// evalSymlinks, if set, follows the links among the files of ReadFile.
 	evalSymlinks func(dir string) (string, error)
+	// unsaved is set by [Editor.Check].
+	unsaved map[string][]byte
 	// wrapped is set by [Source.Wrapped].
 	wrapped bool
 }

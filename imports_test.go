@@ -16,7 +16,7 @@ const module = "github.com/cordonc/cordonc"
 // layers has every package, lowest first, as docs/architecture.md does.
 // A package may import those of its own layer and of the layers that it uses.
 var layers = []struct{ name, uses, packages string }{
-	{"base", "", `diag host internal/base/atomicfile internal/base/interrupt internal/base/jsonfmt internal/base/lists
+	{"base", "", `diag docs host internal/base/atomicfile internal/base/interrupt internal/base/jsonfmt internal/base/lists
 		internal/base/memo internal/base/nofollow internal/base/parallel internal/base/paths internal/base/progress
 		internal/base/escape internal/base/redact internal/base/reexec internal/base/removeall internal/base/socketpair internal/base/spelling
 		internal/git/gitrev internal/git/remote internal/projectcache internal/syscalls
@@ -38,7 +38,7 @@ var layers = []struct{ name, uses, packages string }{
 	{"guards", "base policy analysis sandbox files pipeline workers", `internal/guard internal/guard/elixir
 		internal/guard/javascript internal/guard/javascript/pin internal/guard/serve`},
 	{"command", "base policy analysis emitters sandbox files language lint pipeline guards", `cmd/cordonc examples/library
-		internal/cli/annotate internal/cli/doctor internal/cli/learn internal/cli/render internal/cli/starter internal/cli/vendoring`},
+		internal/cli/annotate internal/cli/doctor internal/cli/learn internal/cli/lsp internal/cli/render internal/cli/starter internal/cli/vendoring`},
 	{"tests", "base policy sandbox language", `bench internal/syscalls/generate internal/testenv internal/testenv/compat
 		internal/testenv/conformance internal/testenv/oldkernel internal/testenv/seatbelt internal/testenv/seccomptest internal/testenv/vm`},
 }

@@ -35,6 +35,8 @@ type Options struct {
 	Vars []Var
 	// ReadFile returns the content of the file at an absolute path. Nil means the disk.
 	ReadFile func(path string) ([]byte, error)
+	// Unsaved has the text of the files that are open in an editor, by their real absolute paths. It is read in their place.
+	Unsaved map[string][]byte
 	// AllowUnsetVars lets a module be loaded on its own: what depends on a required
 	// variable is left out. The result is fit for lint, and never for enforcing.
 	AllowUnsetVars bool

@@ -39,9 +39,12 @@ func (l *Loader) open(name, located string, indirect bool) (*source, error) {
 	if src := l.sources[located]; src != nil {
 		return src, nil
 	}
-	saved, err := l.read(located, indirect)
-	if err != nil {
-		return nil, err
+	saved, inEditor := l.unsaved(located)
+	if !inEditor {
+		var err error
+		if saved, err = l.read(located, indirect); err != nil {
+			return nil, err
+		}
 	}
 	src := &source{localDir: filepath.Dir(located)}
 	piped := isDescriptorDir(src.localDir)
@@ -52,7 +55,7 @@ func (l *Loader) open(name, located string, indirect bool) (*source, error) {
 		src.path = path.Join(src.dir, filepath.Base(located))
 	}
 	src.parse(name, policyfile.FormatOf(name), saved)
-	if indirect || !piped && paths.IsLink(located) {
+	if indirect && !inEditor || !piped && paths.IsLink(located) {
 		l.withholdIfForeign(src, located)
 	}
 	l.keep(located, src)
