@@ -14,6 +14,7 @@ TEST_TOOLS  = conda:bun=1.3.11 conda:deno=2.8.0 conda:dotnet-sdk=10.0.401 conda:
 TEST_TOOLS += conda:kubernetes-server=1.34.3 conda:kubernetes-client=1.34.3 conda:etcd=3.4.16 conda:nvim=0.12.2
 
 TEST_TOOLS += npm:@anthropic-ai/claude-code@2.1.358 npm:@openai/codex@0.177.4 npm:@google/gemini-cli@0.72.0
+TEST_TOOLS += conda:docker-compose=5.5.1
 
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -47,7 +48,7 @@ test-suites:
 test-vm:
 	@sh scripts/install-packages.sh $(VM_PACKAGES)
 	@go test ./internal/testenv/vm -v -count 1 -timeout 0 -run '^TestGuest$$/^($(or $(GUEST),.*))$$' \
-		-vm -place '$(PLACE)' -package '$(PKG)' -tests '$(value RUN)' -script '$(abspath $(SCRIPT))'
+		-vm -place '$(PLACE)' -engine '$(ENGINE)' -package '$(PKG)' -tests '$(value RUN)' -script '$(abspath $(SCRIPT))'
 
 lint:
 	go vet ./...

@@ -43,7 +43,9 @@ type Output struct {
 	Bytes []byte
 	// Executable is true if the bytes are a program.
 	Executable bool
-	Warnings   diag.List
+	// Beside are the files that must be saved in the same directory.
+	Beside   []compile.File
+	Warnings diag.List
 	// Sources are the files that the policy was read from, as messages name them.
 	Sources []string
 }
@@ -75,7 +77,7 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 	if source, err = source.Accepting(options.Target.Enforcer(), options.AcceptGaps); err != nil {
 		return Output{}, err
 	}
-	options.Host.forScript, options.Host.Portable = format.Executable, options.Host.Portable || target.AlwaysPortable
+	options.Host.forScript, options.Host.Portable = format.FindsDirs, options.Host.Portable || target.AlwaysPortable
 	h, err := HostFor(target.System, source, options.Host)
 	if err != nil {
 		return Output{}, err
@@ -116,6 +118,9 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 	pending.problems = slices.Concat(pending.problems, enforce.UnenforcedCode(resolved.Policy.Code), enforce.Accept(diags, options.Target.Enforcer(), resolved))
 	if _, built.Warnings, err = pending.Wait(); err == nil {
 		built.Bytes = text
+		if format.Beside != nil {
+			built.Beside = append(built.Beside, format.Beside(text))
+		}
 	}
 	return built, err
 }

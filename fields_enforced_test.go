@@ -37,6 +37,7 @@ var notInOutput = map[string]string{
 var exceptions = map[string]string{
 	"Baseline on seccomp":       "its entry is about files, and it also has a list of system calls",
 	"Syscalls.Profiles on sbpl": "the profile's file becomes read-only, as every source does",
+	"NewSession on docker":      "a container cannot keep the caller's session, so the output is stricter than the policy",
 	"NewSession on kubernetes":  "a Pod cannot keep the caller's session, so the output is stricter than the policy",
 	"Grants on kubernetes":      "its sample is read-only, which all of an image is",
 	"Branches on kubernetes":    "its sample is read-only, which all of an image is",

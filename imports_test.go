@@ -18,14 +18,14 @@ const module = "github.com/cordonc/cordonc"
 var layers = []struct{ name, uses, packages string }{
 	{"base", "", `diag docs host internal/base/atomicfile internal/base/interrupt internal/base/jsonfmt internal/base/lists
 		internal/base/memo internal/base/nofollow internal/base/parallel internal/base/paths internal/base/progress
-		internal/base/escape internal/base/redact internal/base/reexec internal/base/removeall internal/base/socketpair internal/base/spelling
+		internal/base/escape internal/base/redact internal/base/reexec internal/base/removeall internal/base/socketpair internal/base/spelling internal/base/shquote
 		internal/git/gitrev internal/git/remote internal/projectcache internal/syscalls
 		internal/hostfacts/credential internal/hostfacts/shebang`},
 	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/facts internal/policy/gapname
 		internal/policy/hostmatch internal/policy/jsmodule internal/policy/requestmatch internal/policy/systable`},
 	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy internal/wrap
 		internal/hostfacts/gitinfo internal/hostfacts/toolconfig internal/container`},
-	{"emitters", "base policy analysis", `compile/bwrap compile/kubernetes compile/oci compile/sbpl compile/seccomp compile/targets`},
+	{"emitters", "base policy analysis", `compile/bwrap compile/docker compile/kubernetes compile/oci compile/sbpl compile/seccomp compile/targets`},
 	{"sandbox", "base policy analysis emitters", `run internal/probe internal/sandbox/ask internal/sandbox/cgroup
 		internal/sandbox/inner internal/sandbox/janitor internal/sandbox/mask internal/sandbox/proxy internal/sandbox/readonly
 		internal/sandbox/supervise internal/sandbox/terminal internal/sandbox/trust`},

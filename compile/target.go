@@ -30,6 +30,12 @@ const (
 	Patch   Format = "patch"
 )
 
+// File is one that must lie beside a target's output.
+type File struct {
+	Name  string
+	Bytes []byte
+}
+
 // Launch says what an emitted file starts. Any part may be empty.
 type Launch struct {
 	Command []string

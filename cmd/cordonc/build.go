@@ -100,6 +100,11 @@ func writeOutput(name string, built cordonc.Output) error {
 			}
 		}
 	}
+	for _, file := range built.Beside {
+		if err := atomicfile.Write(filepath.Join(filepath.Dir(name), file.Name), file.Bytes, 0o666); err != nil {
+			return err
+		}
+	}
 	perm := fs.FileMode(0o666)
 	if built.Executable {
 		perm = 0o777

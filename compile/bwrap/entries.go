@@ -13,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/base/shquote"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/policy"
@@ -219,5 +220,5 @@ func placed(text string) string {
 			return word
 		}
 	}
-	return quote(text)
+	return shquote.Word(text)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/shquote"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -31,7 +32,7 @@ func (i Invocation) Readable(command []string) ([]byte, diag.List) {
 	var lines []string
 	for _, e := range all {
 		if name, grouped := first[e.detail]; grouped {
-			e.detail = quote("with " + name)
+			e.detail = shquote.Word("with " + name)
 		}
 		lines = append(lines, strings.TrimSuffix(e.String(), " ''"))
 	}

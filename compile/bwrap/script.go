@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/shquote"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -53,7 +54,7 @@ func (i Invocation) Script(command []string) ([]byte, diag.List) {
 
 func (s *shell) defaultCommand(command []string) {
 	if len(command) > 0 {
-		s.line(`[ $# -gt 0 ] || set -- %s`, words(command))
+		s.line(`[ $# -gt 0 ] || set -- %s`, shquote.Words(command))
 	} else {
 		s.line(`[ $# -gt 0 ] || cordonc_fail 'no command given'`)
 	}
@@ -73,13 +74,13 @@ func (s *shell) launch(i Invocation) diag.List {
 		s.line("  --seccomp 4 \\")
 	}
 	for _, option := range i.Options[:i.firstMount] {
-		s.line("  %s \\", words(option.Args))
+		s.line("  %s \\", shquote.Words(option.Args))
 	}
 	if plan.NewSession {
 		s.line("  --new-session \\")
 	}
 	for _, variable := range plan.Environment.Set {
-		s.line("  --setenv %s %s \\", quote(variable.Name), placed(variable.Value))
+		s.line("  --setenv %s %s \\", shquote.Word(variable.Name), placed(variable.Value))
 	}
 	s.line(`  "$@"`)
 	return append(warnings, filterProblems...)
@@ -92,7 +93,7 @@ func (s *shell) passedVariables(env policy.Environment) (warnings diag.List) {
 		switch {
 		case strings.Contains(name.Text, "*"):
 			patterns = append(patterns, name.Text)
-		case isIdentifier(name.Text):
+		case shquote.IsIdentifier(name.Text):
 			names = append(names, name.Text)
 		default:
 			warnings.Add(diag.Warningf(name.At, "a shell cannot read the variable %q, so the script does not pass it", name.Text))
@@ -117,12 +118,12 @@ cordonc_pass() {
 		for _, name := range env.Unset {
 			withheld = append(withheld, name.Text)
 		}
-		s.line(`  for cordonc_found in $(env | LC_ALL=C sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p'); do
+		s.line(`  for cordonc_found in %s; do
     case $cordonc_found in
       %s) ;;
       %s) cordonc_pass "$cordonc_found" ;;
     esac
-  done`, casePattern(withheld), casePattern(patterns))
+  done`, shquote.ExportedNames, shquote.CaseLabel(withheld), shquote.CaseLabel(patterns))
 	}
 	s.line("} >/dev/fd/9\nexec 3</dev/fd/9 9<&-")
 	return warnings

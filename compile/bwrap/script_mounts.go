@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/base/shquote"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -34,7 +35,7 @@ var (
 func (s *shell) mounts(i Invocation) {
 	plan := i.Plan
 	s.line("\n%s", functions)
-	s.line("cordonc_planner=%s", quote(strings.Join([]string{"", pathsAwk, rulesAwk, grantsAwk, searchAwk, mountsAwk, mainAwk}, "\n")))
+	s.line("cordonc_planner=%s", shquote.Word(strings.Join([]string{"", pathsAwk, rulesAwk, grantsAwk, searchAwk, mountsAwk, mainAwk}, "\n")))
 	s.section("The policy.")
 	for _, line := range hostChecks(plan) {
 		s.line("%s", line)
@@ -63,7 +64,7 @@ func hostChecks(plan *enforce.Plan) (lines []string) {
 		lines = append(lines, "cordonc_find_home")
 	}
 	if h.Project() == host.PortableProject {
-		relative := func(name string) string { return quote(strings.TrimPrefix(name, host.PortableProject)) }
+		relative := func(name string) string { return shquote.Word(strings.TrimPrefix(name, host.PortableProject)) }
 		landmark := host.PortableProject + "/.git"
 		if i := slices.IndexFunc(plan.Policy.Sources, func(p policy.Path) bool { return paths.Within(p.String(), host.PortableProject) }); i >= 0 {
 			landmark = plan.Policy.Sources[i].String()
@@ -83,22 +84,22 @@ func (s *shell) plannedMounts(i Invocation) {
 	chdir := s.workingDir(plan)
 	var conditions []string
 	for _, dir := range enforce.DirsToCreate(plan.Resolved) {
-		conditions = append(conditions, "[ -d "+quote(dir)+" ]")
+		conditions = append(conditions, "[ -d "+shquote.Word(dir)+" ]")
 	}
 	for _, step := range plan.Steps {
 		if step.Covers != "" {
-			conditions = append(conditions, "cordonc_has "+quote(step.Covers))
+			conditions = append(conditions, "cordonc_has "+shquote.Word(step.Covers))
 		}
 	}
 	for _, rule := range plan.Rules {
-		written := quote(absolute(plan, rule.Entry))
+		written := shquote.Word(absolute(plan, rule.Entry))
 		if rule.File == host.Missing {
-			conditions = append(conditions, "cordonc_lacks "+quote(rule.Anchor), "cordonc_lacks "+written)
+			conditions = append(conditions, "cordonc_lacks "+shquote.Word(rule.Anchor), "cordonc_lacks "+written)
 			continue
 		}
-		conditions = append(conditions, "cordonc_has "+quote(rule.Anchor))
-		if written != quote(rule.Anchor) {
-			conditions = append(conditions, "[ "+written+" -ef "+quote(rule.Anchor)+" ]")
+		conditions = append(conditions, "cordonc_has "+shquote.Word(rule.Anchor))
+		if written != shquote.Word(rule.Anchor) {
+			conditions = append(conditions, "[ "+written+" -ef "+shquote.Word(rule.Anchor)+" ]")
 		}
 	}
 	slices.Sort(conditions)
@@ -111,7 +112,7 @@ func (s *shell) plannedMounts(i Invocation) {
 	}
 	s.line("set -- \\")
 	for _, option := range i.Options[i.firstMount:] {
-		s.line("  %s \\", words(option.Args))
+		s.line("  %s \\", shquote.Words(option.Args))
 	}
 	s.line("  --chdir %s \\\n  \"$@\"", chdir)
 }
@@ -123,12 +124,12 @@ func (s *shell) scriptsPlace(plan *enforce.Plan) {
 	var nested, top []string
 	for _, step := range plan.Steps {
 		if step.Covers != "" && step.Op != enforce.Pin {
-			nested = append(nested, quote(step.Covers))
+			nested = append(nested, shquote.Word(step.Covers))
 		}
 		if step.Op != enforce.Bind || !step.Writable {
 			continue
 		}
-		inside := quote(strings.TrimSuffix(step.Source, "/")+"/") + "*"
+		inside := shquote.Word(strings.TrimSuffix(step.Source, "/")+"/") + "*"
 		if renames {
 			nested = append(nested, inside)
 		} else {
@@ -148,13 +149,13 @@ func (s *shell) scriptsPlace(plan *enforce.Plan) {
 // workingDir returns the word that names the directory in which the command starts.
 func (s *shell) workingDir(plan *enforce.Plan) string {
 	if plan.Policy.WorkingDir.Text != "" {
-		return quote(plan.WorkingDir)
+		return shquote.Word(plan.WorkingDir)
 	}
 	s.section("The command starts in the caller's directory if that is granted.")
 	s.line("cordonc_dir=/\nif cd -P . 2>/dev/null; then\n  case ${PWD%%/}/ in")
 	var shown, cases []string
 	for _, step := range plan.Steps {
-		label := quote(strings.TrimSuffix(step.Path, "/")+"/") + "*"
+		label := shquote.Word(strings.TrimSuffix(step.Path, "/")+"/") + "*"
 		switch {
 		case step.Op == enforce.Bind && step.Source == step.Path && plan.IsDir(step.Source):
 			shown = append(shown, step.Path)

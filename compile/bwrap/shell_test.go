@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cordonc/cordonc/internal/base/shquote"
 	"github.com/cordonc/cordonc/internal/testenv"
 )
 
@@ -21,9 +22,9 @@ func FuzzShellQuoting(f *testing.F) {
 		var s shell
 		s.line("PATH=/nonexistent")
 		s.section(text)
-		s.line("printf '<%%s>' %s", words([]string{text, text}))
+		s.line("printf '<%%s>' %s", shquote.Words([]string{text, text}))
 		s.line("printf '%s'", octal([]byte(text)))
-		s.line("case %s in %s) printf same ;; esac", quote("x"+text), casePattern([]string{"x" + text}))
+		s.line("case %s in %s) printf same ;; esac", shquote.Word("x"+text), shquote.CaseLabel([]string{"x" + text}))
 		cmd := exec.Command(sh, "-c", s.String())
 		cmd.Dir, cmd.Env = dir, []string{}
 		got, err := cmd.CombinedOutput()

@@ -77,6 +77,10 @@ type Format struct {
 	Emit emitter
 	// Executable is true if the output is a program.
 	Executable bool
+	// FindsDirs is true if the portable output finds the project and the home when it starts.
+	FindsDirs bool
+	// Beside, if set, takes from the output a file that the enforcer can only read from its own place.
+	Beside func(output []byte) compile.File
 }
 
 type emitter func(r *policy.Resolved, launch compile.Launch) ([]byte, diag.List)

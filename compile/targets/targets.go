@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/bwrap"
+	"github.com/cordonc/cordonc/compile/docker"
 	"github.com/cordonc/cordonc/compile/kubernetes"
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/compile/sbpl"
@@ -26,7 +27,7 @@ var all = []Descriptor{
 		Name: compile.Bwrap, System: host.Linux, Search: policy.SearchAll, Domain: linuxSandbox,
 		Summary: "a sh script that runs its arguments, or (json) the argument list",
 		Formats: []Format{
-			{Name: "script", Emit: fromBwrap(bwrap.Invocation.Script), Executable: true},
+			{Name: "script", Emit: fromBwrap(bwrap.Invocation.Script), Executable: true, FindsDirs: true},
 			{Name: "json", Emit: fromBwrap(bwrap.Invocation.JSON)},
 		},
 		Readable: fromBwrap(bwrap.Invocation.Readable),
@@ -69,6 +70,18 @@ var all = []Descriptor{
 		},
 	},
 	{
+		Name: compile.Docker, System: host.Linux, Search: policy.SearchAll, Domain: publishingPorts(alwaysNewSession(linuxSandbox)),
+		Summary: "a sh script for Docker or Podman, or (compose) a Compose file",
+		Formats: []Format{
+			{Name: "script", Emit: docker.Script, Executable: true},
+			{Name: compile.Compose, Emit: docker.Compose, Beside: docker.ComposeProfile},
+		},
+		Readable: docker.Readable,
+		Gaps:     docker.Gaps(),
+
+		TakesImage: true, TakesName: true, TakesWrap: true, ForwardsPorts: true,
+	},
+	{
 		Name: compile.Kubernetes, System: host.Linux, Search: policy.SearchNothing, AlwaysPortable: true, Domain: pod(),
 		Summary:  "a Pod, its NetworkPolicy and seccomp profile, or (patch) a kustomize patch",
 		Formats:  []Format{{Name: "pod", Emit: kubernetes.Pod}, {Name: compile.Patch, Emit: kubernetes.Patch}},
@@ -87,6 +100,11 @@ var linuxSandbox = explain.Domain{
 
 func alwaysNewSession(domain explain.Domain) explain.Domain {
 	domain.CallersSession = explain.Stricter
+	return domain
+}
+
+func publishingPorts(domain explain.Domain) explain.Domain {
+	domain.ListenPorts = explain.Enforced
 	return domain
 }
 

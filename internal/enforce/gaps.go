@@ -34,7 +34,7 @@ var (
 	})
 	PassEnv = define(Gap{
 		Name:   "pass-env",
-		When:   "pass_env is set, and the output is an OCI spec or bwrap's JSON; for Kubernetes, it has a wildcard",
+		When:   "pass_env is set, and the output is an OCI spec or bwrap's JSON; for Kubernetes or Compose, it has a wildcard",
 		Risk:   "the file would have to hold the values, so the command gets none of these variables",
 		Remedy: "set fixed values in env",
 	})
@@ -98,6 +98,18 @@ var (
 		Risk:   "the command gets the variables that the image and the engine set",
 		Remedy: "leave those variables out of the image, build with --wrap",
 	})
+	ImageVolumes = define(Gap{
+		Name: "image-volumes", ClosedByWrap: true,
+		When:   "the output is a Compose file. It is a warning",
+		Risk:   "the command can write where the image declares a VOLUME, and what it writes stays on the host's disk",
+		Remedy: "use the script format, build with --wrap",
+	})
+	BridgeEgress = define(Gap{
+		Name: "bridge-egress", ClosedByWrap: true,
+		When:   "the output is for Docker, and the policy has listen_ports or publish_ports, but no open network",
+		Risk:   "a container that can be reached is on a bridge, where it can connect to any host, and listen on any port for other containers",
+		Remedy: "build with --wrap",
+	})
 	NestedProtection = define(Gap{
 		Name: "nested-protection", ClosedByWrap: true,
 		When:   "the output is for Kubernetes, and a deny or deny_write lies inside a grant, or a read-only grant inside a writable one",
@@ -124,9 +136,9 @@ var (
 	})
 	ListenBeyondLoopback = define(Gap{
 		Name: "listen-beyond-loopback", UnderRun: true,
-		When:   "listen_ports is set, and the network is not open",
-		Risk:   "macOS cannot limit who connects to a port, so other machines can if the command listens on every address",
-		Remedy: `move the entry into a platform "linux" block, or into publish_ports if other machines may connect`,
+		When:   "listen_ports is set, and the network is not open, on macOS or for Docker",
+		Risk:   "nothing limits who connects to the port, so other machines or containers can if the command listens on every address",
+		Remedy: `move the entry into publish_ports if others may connect, or on macOS into a platform "linux" block`,
 	})
 	MountRename = define(Gap{
 		Name: "mount-rename", UnderRun: true,

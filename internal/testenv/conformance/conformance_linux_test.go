@@ -199,6 +199,18 @@ func (b *batch) checkSecrets(first, second judge) {
 	}
 }
 
+// proveCases runs all the cases that the flags ask for.
+func (r rig) proveCases() {
+	tally := map[string]int{}
+	for first, end := *firstSeed, *firstSeed+*caseCount; first < end; first += batchSize {
+		b := r.newBatch(first, min(first+batchSize, end), tally)
+		if b.prove(); len(b.faults) > 0 {
+			r.Errorf("%d disagreements, the first: %s", len(b.faults), b.faults[0])
+		}
+	}
+	r.Logf("%d cases: %v", *caseCount, tally)
+}
+
 func TestSandboxesAgreeWithDecide(t *testing.T) {
 	t.Parallel()
 	for _, target := range []compile.Target{compile.Bwrap, compile.OCI} {
@@ -206,14 +218,7 @@ func TestSandboxesAgreeWithDecide(t *testing.T) {
 			t.Parallel()
 			testenv.EachUser(t, func(t *testing.T, user testenv.User) {
 				t.Parallel()
-				r, tally := newRig(t, target, user), map[string]int{}
-				for first, end := *firstSeed, *firstSeed+*caseCount; first < end; first += batchSize {
-					b := r.newBatch(first, min(first+batchSize, end), tally)
-					if b.prove(); len(b.faults) > 0 {
-						t.Errorf("%d disagreements, the first: %s", len(b.faults), b.faults[0])
-					}
-				}
-				t.Logf("%d cases: %v", *caseCount, tally)
+				newRig(t, target, user).proveCases()
 			})
 		})
 	}

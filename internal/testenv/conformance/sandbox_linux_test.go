@@ -15,6 +15,7 @@ import (
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/lang"
@@ -57,7 +58,9 @@ func newRig(t *testing.T, target compile.Target, user testenv.User) rig {
 	r.baseline, err = lang.NewLoader(lang.Options{Host: r.host}).Baseline(false)
 	r.check(err)
 	r.baseline = r.baseline.Select(policy.Condition{Platform: host.Linux})
-	r.baseline.Grants = append(r.baseline.Grants, policy.Grant{Kind: policy.ReadOnly, Path: policy.Path{Text: r.probe}, Origin: policy.FromBaseline})
+	// An image would stand in for a grant of the baseline's.
+	probeOrigin := lists.Either(target == compile.Docker, policy.FromPreset, policy.FromBaseline)
+	r.baseline.Grants = append(r.baseline.Grants, policy.Grant{Kind: policy.ReadOnly, Path: policy.Path{Text: r.probe}, Origin: probeOrigin})
 	return r
 }
 
@@ -119,6 +122,8 @@ func (r rig) run(planned *enforce.Plan, attempts []attempt) (outcomes []outcome,
 	} else if r.target == compile.Bwrap {
 		r.check(os.WriteFile(dir+"/sandbox.sh", r.script(planned, command), 0o644))
 		cmd = r.user.Command("sh", "sandbox.sh")
+	} else if r.target == compile.Docker {
+		cmd, warnings = r.container(planned.Resolved, dir, command)
 	} else {
 		spec, problems := oci.JSON(planned, command)
 		r.check(errors.Join(problems.Err(), os.WriteFile(dir+"/config.json", spec, 0o644), os.Mkdir(dir+"/rootfs", 0o755), os.Chown(dir+"/rootfs", r.user.UID, r.user.GID)))

@@ -5,8 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cordonc/cordonc/internal/testenv"
 )
 
 const checkout = "../../.."
@@ -59,6 +62,9 @@ func packJob(t *testing.T, dir, arch string, steps []step) string {
 	execute(t, exec.Command("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-subj", "/CN=api",
 		"-addext", "subjectAltName=DNS:api.example.org", "-keyout", dir+"/api.key", "-out", dir+"/api.crt"))
 	build(dir+"/bin/cordonc", "cmd/cordonc", "build")
+	if slices.ContainsFunc(steps, func(s step) bool { return slices.Contains(s.flags, "-engine=compose") }) {
+		execute(t, exec.Command("cp", testenv.Prefix(t, "docker-compose")+"/bin/docker-compose", dir+"/bin"))
+	}
 
 	var script strings.Builder
 	script.WriteString("echo; echo " + booted + "\n")

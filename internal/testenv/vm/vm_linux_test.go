@@ -17,6 +17,7 @@ var (
 	places  = flag.String("place", "", "run only in these places, with commas between")
 	only    = flag.String("tests", "", "run the tests that match this, in place of the usual ones")
 	pkg     = flag.String("package", "", "run only the tests of the package in this directory")
+	engines = flag.String("engine", "", "run only the docker target's tests under these engines, with commas between")
 	script  = flag.String("script", "", "run this shell script, in place of the tests")
 )
 
@@ -40,6 +41,14 @@ func hostRow(place, label string) step { return tests(place, command, "CommonUse
 // the pairs of backend and user, because each takes minutes without KVM.
 func runnerTests(skip string) step { return tests("root", runner, ".", "-test.skip=/abi|"+skip) }
 
+// inEngine runs the docker target's output under an engine. Each start of a container takes seconds, so there are two steps.
+func inEngine(place, engine string) []step {
+	return []step{
+		tests(place, conformance, "^TestContainersAgree", "-engine="+engine, "-cases=10"),
+		tests(place, conformance, "^TestContainer[^s]", "-engine="+engine),
+	}
+}
+
 var (
 	agreement = tests("root", conformance, "(Sandboxes|Runs)Agree", "-cases=10")
 	limits    = tests("user", runner, "MemoryLimit|ProcessLimit|Cgroup")
@@ -53,19 +62,19 @@ var guests = []guest{
 	{"5.10", "bookworm", "bullseye", "amd64", []step{
 		hostRow("user", "Linux 5.10"), runnerTests("/bwrap/root"), agreement, limits,
 	}},
-	{"6.1", "bookworm", "bookworm", "amd64", []step{
+	{"6.1", "bookworm", "bookworm", "amd64", slices.Concat(inEngine("user", "docker"), inEngine("user", "podman"), []step{
 		hostRow("user", "Linux 6.1"), hostRow("docker", "Docker"), hostRow("podman", "Podman"),
 		hostRow("docker-userns", "Container with user namespaces"), hostRow("podman-userns", "Container with user namespaces"),
 		pages, runnerTests("/bwrap/root|/oci/unprivileged"), agreement, limits, underCrun, inDocker,
 		tests("user", conformance, "LiveTrees", "-cases=20"),
-	}},
-	{"6.12", "trixie", "trixie", "amd64", []step{
+	})},
+	{"6.12", "trixie", "trixie", "amd64", slices.Concat(inEngine("root", "docker"), inEngine("user", "compose"), inEngine("root", "podman"), []step{
 		hostRow("user", "Linux 6.12"), hostRow("docker", "Docker"), hostRow("podman", "Podman"), hostRow("no-userns", "No user namespaces"),
 		pages, runnerTests("/bwrap/unprivileged|/oci/root"), agreement, limits, underCrun, inDocker,
 		tests("crun", conformance, "SandboxesAgree/oci", "-cases=10"), {place: "user", script: "testdata/kube-play.sh"},
 		{place: "root", script: "testdata/deploy.sh"},
 		hostRow("listener", "Under a seccomp listener"), hostRow("yama3", "Yama at 3"),
-	}},
+	})},
 	{"arm64", "bookworm", "bookworm", "arm64", []step{
 		hostRow("root", "Linux 6.1"), tests("root", command, "^TestReadme$"), runnerTests("/bwrap/root|/oci"), agreement,
 	}},
@@ -76,7 +85,9 @@ func (g guest) chosenSteps() (steps []step) {
 	chosenPlaces := strings.Split(cmp.Or(*places, "root"), ",")
 	if *script == "" && *only == "" {
 		return slices.DeleteFunc(slices.Clone(g.steps), func(s step) bool {
-			return *places != "" && !slices.Contains(chosenPlaces, s.place) || *pkg != "" && s.pkg != filepath.Clean(*pkg)
+			hasEngine := func(engine string) bool { return slices.Contains(s.flags, "-engine="+engine) }
+			return *engines != "" && !slices.ContainsFunc(strings.Split(*engines, ","), hasEngine) ||
+				*places != "" && !slices.Contains(chosenPlaces, s.place) || *pkg != "" && s.pkg != filepath.Clean(*pkg)
 		})
 	}
 	for _, place := range chosenPlaces {

@@ -29,9 +29,13 @@ if [ ! -e /lib/systemd/systemd ]; then
 	exec busybox poweroff -f
 fi
 
-useradd --create-home --uid 1000 user
+useradd --create-home --uid 1000 --groups docker user
 mkdir -p /etc/docker
-echo '{"iptables": false, "bridge": "none"}' >/etc/docker/daemon.json
+echo '{"iptables": false}' >/etc/docker/daemon.json
+# The image has iptables, but not nft.
+printf '[network]\nfirewall_driver = "iptables"\n' >/etc/containers/containers.conf
+# Podman only recommends an init, so the image has none but Docker's.
+[ -e /usr/libexec/podman/catatonit ] || install -D /usr/bin/tini-static /usr/libexec/podman/catatonit
 # Most distributions have Yama at 1, and Debian at 0.
 echo 'kernel.yama.ptrace_scope = 1' >/etc/sysctl.d/yama.conf
 # These take long to start, so Docker waits for its first client.
