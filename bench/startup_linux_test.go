@@ -94,6 +94,9 @@ func BenchmarkBuild(b *testing.B) {
 			if target == compile.SBPL {
 				build.args = append(build.args, "--home", "/Users/me", "--root", "/Users/me/app")
 			}
+			if target == compile.Docker {
+				build.args = append(build.args, "--image", "app")
+			}
 			race(b, dir, slices.Concat([]contender{build, rawBwrap(b, filepath.Join(dir, "policy.hcl"), "true")},
 				peer("conftest", "test", "policy.hcl", "--policy", "rules", "--all-namespaces"))...)
 		})

@@ -115,6 +115,9 @@ func TestInitWritesAPolicyThatDoesItsJob(t *testing.T) {
 			if target == "sbpl" {
 				args += " --home /Users/ada --root /Users/ada/app"
 			}
+			if target == compile.Docker {
+				args += " --image app"
+			}
 			p.output(p.start(p.path("cordonc"), strings.Fields(args)...))
 		}
 		p.want(p.outside("../bwrap sh -c 'npm test; cat .env 2>&1 || true'"), "passed", "Permission denied")

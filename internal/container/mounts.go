@@ -26,10 +26,12 @@ func mounts(plan *enforce.Plan) (list []Mount) {
 	at := map[string]enforce.Step{}
 	var unexpanded []Mount
 	for _, step := range withVisiblePins(plan).StepsWithoutLinks() {
-		grant := plan.Look(step.Path).Grant
-		switch {
-		case step.Op == enforce.Unexpanded:
+		// Its Path is a pattern, which may be relative, and cannot be looked up.
+		if step.Op == enforce.Unexpanded {
 			unexpanded = append(unexpanded, Mount{Step: step})
+			continue
+		}
+		switch grant := plan.Look(step.Path).Grant; {
 		case step.Op == enforce.Mkdir:
 			// An engine would make the directory root's.
 			step.Op, step.Writable, step.Mode = enforce.Tmpfs, plan.Look(step.Path).Access == policy.CanWrite, enforce.ScratchMode
