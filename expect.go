@@ -19,6 +19,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/base/reexec"
 	"github.com/cordonc/cordonc/internal/probe"
+	"github.com/cordonc/cordonc/lint"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
@@ -72,11 +73,13 @@ func (o Outcome) failure() diag.Diagnostic {
 // TestReport is what [Test] finds.
 type TestReport struct {
 	Outcomes []Outcome
+	// RuleTests are the results of the *_test.rego files in the directories of rules.
+	RuleTests []lint.TestResult
 	// Problems are those of the policies that could not be tested, and any warnings.
 	Problems diag.List
 }
 
-// Failures returns the problems, and an error for each outcome that has not passed.
+// Failures returns the problems, and an error for each outcome and test of a rule that has not passed.
 func (r TestReport) Failures() diag.List {
 	all := slices.Clone(r.Problems)
 	// What fails for any program is not repeated for each.
@@ -89,11 +92,17 @@ func (r TestReport) Failures() diag.List {
 			general[o.Expectation] = o.File
 		}
 	}
+	for _, test := range r.RuleTests {
+		if test.Failure != nil {
+			all.Add(*test.Failure)
+		}
+	}
 	return all.Sorted()
 }
 
 // Test checks the expect blocks of each of source.Files on its own, with the rest of source.
 // An expectation has to be true on each platform and for each program that its block applies to.
+// It also runs the tests of the lint rules that judge those files.
 func Test(ctx context.Context, source Source, options TestOptions) (report TestReport, err error) {
 	b, err := newBatch(source.Vars)
 	if err != nil {
@@ -116,6 +125,9 @@ func Test(ctx context.Context, source Source, options TestOptions) (report TestR
 			return report, err
 		}
 		task.Step()
+	}
+	if err := report.testRules(ctx, source); err != nil {
+		return report, err
 	}
 	return report, b.finish()
 }

@@ -20,7 +20,7 @@ var layers = []struct{ name, uses, packages string }{
 		internal/base/memo internal/base/nofollow internal/base/parallel internal/base/paths internal/base/progress
 		internal/base/escape internal/base/redact internal/base/reexec internal/base/removeall internal/base/socketpair internal/base/spelling internal/base/shquote
 		internal/git/gitrev internal/git/remote internal/projectcache internal/syscalls
-		internal/hostfacts/credential internal/hostfacts/shebang`},
+		internal/hostfacts/credential internal/hostfacts/sensitive internal/hostfacts/shebang`},
 	{"policy", "base", `policy policy/sysrule internal/policy/elixirrule internal/policy/elixirlist internal/policy/facts internal/policy/gapname
 		internal/policy/hostmatch internal/policy/jsmodule internal/policy/requestmatch internal/policy/systable`},
 	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy internal/wrap

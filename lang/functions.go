@@ -37,6 +37,8 @@ func newBuiltins() map[string]builtin {
 		"basename":   {own: ofPath(path.Base), least: 1, most: 1},
 		"dirname":    {own: ofPath(path.Dir), least: 1, most: 1},
 
+		"known_paths": {own: knownPaths, least: 1, most: 1},
+
 		"cache_dir":           {own: cacheDir, readsLaunch: true},
 		"etc_files":           {own: etcFiles, least: 1, most: 1, readsLaunch: true},
 		"git_repositories":    {own: gitRepositories, least: 1, most: 1, readsLaunch: true},

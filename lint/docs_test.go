@@ -86,8 +86,8 @@ func TestRuleDocs(t *testing.T) {
 			table += fmt.Sprintf("| [%s](#%[1]s) | %s | %s |\n", rule.Name, linter.Level(rule), rule.Summary)
 			entries += fmt.Sprintf("\n## %s\n\n%s\n\n```hcl\n%s```\n\n```text\n%s```\n\nBetter:\n\n```hcl\n%s```\n",
 				rule.Name, rule.Summary, example.Flagged, findings.Text(diag.Plain), example.Better)
-			if len(rule.Paths) > 0 {
-				entries += "\nIt watches `" + strings.Join(rule.Paths, "`, `") + "`.\n"
+			if watched := rule.AllPaths(); len(watched) > 0 {
+				entries += "\nIt watches `" + strings.Join(watched, "`, `") + "`.\n"
 			}
 		})
 	}
@@ -99,7 +99,7 @@ func TestOrdinaryPoliciesAreClean(t *testing.T) {
 		"project":              `read_write = ["."]` + "\n" + `deny = ["~/.ssh", "**/.env*"]` + "\n" + `deny_except = ["**/.env.example"]`,
 		"carved out":           `read_write = [".", "vendor/cache"]` + "\n" + `read_only = ["vendor"]`,
 		"created inside":       `read_write = [".", ensure_dir("build")]`,
-		"system files":         `read_only = ["/etc", "/usr"]`,
+		"system files":         `read_only = ["/etc/ssl/certs", "/usr"]`,
 		"fixtures excepted":    `read_write = ["."]` + "\n" + `deny = ["**/*.pem"]` + "\n" + `deny_except = ["testdata"]`,
 		"carved for a program": `read_only = ["/a", "/a/b"]` + "\n" + `program "x" { read_write = ["/a"] }`,
 		"required variable":    `variable "dir" {}` + "\n" + `read_write = [var.dir]` + "\n" + `working_dir = "/srv"`,
@@ -156,5 +156,9 @@ func TestLintPage(t *testing.T) {
 	want := regexp.MustCompile("(?s)```text\n(.*?)```").FindSubmatch(page)[1]
 	if diff := gocmp.Diff(string(want), report.Findings.Text(diag.Plain)); diff != "" || report.Failures != nil {
 		t.Errorf("%v\n%s", report.Failures, diff)
+	}
+	tested, err := cordonc.Test(t.Context(), cordonc.Source{}, cordonc.TestOptions{})
+	if failures := tested.Failures(); err != nil || len(failures) > 0 || len(tested.RuleTests) != 2 {
+		t.Errorf("%d of the page's tests ran (%v)\n%s", len(tested.RuleTests), err, failures.Text(diag.Plain))
 	}
 }

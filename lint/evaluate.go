@@ -74,24 +74,18 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries
 	}
 	const result = ast.Var("result")
 	var value *ast.Term
-	stop := topdown.NewCancel()
 	query := topdown.NewQuery(ast.NewBody(ast.Equality.Expr(ast.NewTerm(append(path, ast.StringTerm(set))), ast.NewTerm(result)))).
-		WithCompiler(program.compiler).WithInput(input).WithCancel(stop).WithMetrics(opametrics.NoOp()).WithStrictBuiltinErrors(true)
-	run := func() error {
+		WithCompiler(program.compiler).WithInput(input).WithMetrics(opametrics.NoOp()).WithStrictBuiltinErrors(true)
+	run := func(ctx context.Context) error {
 		return query.Iter(ctx, func(bound topdown.QueryResult) error {
 			value = bound[result]
 			return nil
 		})
 	}
 	if r.isBuiltin() {
-		err = run()
+		err = run(ctx)
 	} else {
-		// There are no data documents, but a rule may look for one.
-		store := inmem.New()
-		ctx = context.WithValue(ctx, budgeted{}, true)
-		query.WithStore(store).WithTransaction(storage.NewTransactionOrDie(ctx, store))
-		err = withinBudget(ctx, entries, used, run)
-		stop.Cancel()
+		err = runLimited(ctx, query, entries, used, run)
 	}
 
 	if fault, placed := errors.AsType[*topdown.Error](err); placed {
@@ -105,4 +99,13 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries
 		return members.Slice(), nil
 	}
 	return nil, r.broken(r.at, fmt.Errorf("%s is of type %s, not a set: write \"%[1]s contains msg if { ... }\"", set, ast.ValueName(value.Value)))
+}
+
+// runLimited calls run, which evaluates a query over a team's Rego, within the budget.
+func runLimited(ctx context.Context, query *topdown.Query, entries int, used *time.Duration, run func(context.Context) error) error {
+	// There are no data documents, but a rule may look for one.
+	store, stop := inmem.New(), topdown.NewCancel()
+	defer stop.Cancel()
+	query.WithCancel(stop).WithStore(store).WithTransaction(storage.NewTransactionOrDie(ctx, store))
+	return withinBudget(ctx, entries, used, func() error { return run(context.WithValue(ctx, budgeted{}, true)) })
 }

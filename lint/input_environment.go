@@ -7,12 +7,14 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/hostfacts/credential"
 	"github.com/cordonc/cordonc/policy"
 )
 
 type variable struct {
 	name
 	Value   string `json:"value"`
+	Secret  bool   `json:"secret,omitzero"`
 	UnsetBy *name  `json:"unset_by,omitzero"`
 }
 
@@ -48,7 +50,7 @@ func (g *inputBuilder) addEnvironment(facts *input) {
 		if v.At.File != nil {
 			v.Value = v.At.File.Mask.Apply(v.Value)
 		}
-		return variable{name: *set[v.Name], Value: v.Value, UnsetBy: unsetBy(v.Name)}
+		return variable{name: *set[v.Name], Value: v.Value, Secret: credential.InVariable(v.Name, v.Value), UnsetBy: unsetBy(v.Name)}
 	})
 	facts.PassEnv = lists.Map(g.Policy.PassEnv, func(n diag.Name) passed {
 		return passed{name: g.name(n), Wildcard: strings.Contains(n.Text, "*"), UnsetBy: unsetBy(n.Text), SetBy: set[n.Text]}

@@ -1,11 +1,13 @@
 package lint
 
 import (
+	"net/netip"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/hostfacts/sensitive"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -18,11 +20,15 @@ type hostEntry struct {
 	Port         int    `json:"port,omitzero"`
 	Loopback     bool   `json:"loopback,omitzero"`
 	PublicSuffix bool   `json:"public_suffix,omitzero"`
+	TakesUploads bool   `json:"takes_uploads,omitzero"`
+	Wide         bool   `json:"wide,omitzero"`
+	Service      string `json:"service,omitzero"`
 	DeniedBy     *name  `json:"denied_by,omitzero"`
 }
 
 type port struct {
 	Port     int    `json:"port"`
+	Service  string `json:"service,omitzero"`
 	At       *place `json:"at"`
 	DeniedBy *name  `json:"denied_by,omitzero"`
 }
@@ -39,7 +45,7 @@ func (g *inputBuilder) addNetwork(facts *input) {
 	facts.AllowHosts, facts.PrivateHosts = lists.Map(n.Allow.List, deniable), lists.Map(n.Private.List, deniable)
 	facts.LoopbackPorts = lists.Map(n.LoopbackPorts, func(p policy.Port) port {
 		entry := g.port(p)
-		entry.DeniedBy = g.deniedBy(hostmatch.Localhost(p.Number))
+		entry.Service, entry.DeniedBy = sensitive.Service(uint16(entry.Port), true), g.deniedBy(hostmatch.Localhost(p.Number))
 		return entry
 	})
 }
@@ -47,12 +53,23 @@ func (g *inputBuilder) addNetwork(facts *input) {
 func (g *inputBuilder) hostEntry(rule *hostmatch.Rule) hostEntry {
 	entry := hostEntry{
 		name: g.name(rule.Entry), Host: rule.Hosts.String(), Port: int(rule.Port),
-		Loopback: rule.IsLoopback(), PublicSuffix: rule.Below && isPublicSuffix(rule.Name),
+		Loopback: rule.IsLoopback(), PublicSuffix: rule.Below && (isPublicSuffix(rule.Name) || sensitive.IsRented(rule.Name)),
+		TakesUploads: !rule.Below && sensitive.TakesUploads(rule.Name), Service: sensitive.Service(uint16(rule.Port), reachesThisMachine(rule)),
 	}
 	if rule.Range.IsValid() {
 		entry.Range = rule.Range.String()
+		entry.Wide = !entry.Loopback && rule.Range.Bits() <= lists.Either(rule.Range.Addr().Is4(), wideIPv4, wideIPv6)
 	}
 	return entry
+}
+
+// The longest prefixes that are the size of a whole site's network.
+const wideIPv4, wideIPv6 = 16, 48
+
+// reachesThisMachine also counts the names by which a container reaches its host.
+func reachesThisMachine(rule *hostmatch.Rule) bool {
+	return rule.IsLoopback() || rule.Range.Contains(netip.AddrFrom4([4]byte{127, 0, 0, 1})) || rule.Range.Contains(netip.IPv6Loopback()) ||
+		rule.Name == "host.docker.internal" || rule.Name == "host.containers.internal"
 }
 
 // isPublicSuffix reports whether anyone can get a name under this one.

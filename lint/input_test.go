@@ -138,7 +138,7 @@ func TestShortcutsChangeNothing(t *testing.T) {
 		t.Fatal(err, loadErr)
 	}
 	for _, rule := range whole {
-		rule.Needs, rule.Paths, rule.at = nil, nil, diag.Range{}
+		rule.Needs, rule.Paths, rule.Tables, rule.at = nil, nil, nil, diag.Range{}
 		thorough.rules[rule.Name] = rule
 	}
 	schema, h := compiledSchema(t), machine("/src/app/.git/", "/src/app/notes", "/home/me/.aws/")

@@ -1,4 +1,4 @@
-package lint
+package lint_test
 
 import (
 	"os"
@@ -6,43 +6,32 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/topdown"
-
-	"github.com/cordonc/cordonc/internal/policyfile"
+	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/lint"
 )
 
-// TestRego runs the rules' own tests, as "opa test lint/rules" would.
+// TestRego runs the built-in rules' tests as "cordonc test" runs a project's.
 func TestRego(t *testing.T) {
-	names, _ := filepath.Glob("rules/*.rego")
-	modules := map[string]*ast.Module{}
-	for _, name := range names {
-		file, err := policyfile.ReadDecoded(name, os.ReadFile)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if modules[filepath.ToSlash(name)], err = ast.ParseModule(name, string(file.Text)); err != nil {
-			t.Fatal(err)
-		}
+	linter, err := lint.New(lint.Options{})
+	if err != nil {
+		t.Fatal(err)
 	}
-	compiler := ast.NewCompiler().WithStrict(true)
-	if compiler.Compile(modules); compiler.Failed() {
-		t.Fatal(compiler.Errors)
+	// The rules themselves would clash with their built-in copies, and a directory needs one.
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "rules", "none.rego"), "package none\nnote contains \"none\" if false\n")
+	for _, rule := range linter.Rules() {
+		name := "rules/" + strings.ReplaceAll(rule.Name, "-", "_") + "_test.rego"
+		saved, err := os.ReadFile(name)
+		text := string(saved)
+		if err != nil || !strings.Contains(text, `cordonc.findings("`+rule.Name+`"`) || !strings.Contains(text, ".hcl:") || !strings.Contains(text, "== []") {
+			t.Errorf("%s needs a test that fires and one that stays quiet (%v)", name, err)
+		}
+		write(t, filepath.Join(dir, name), text)
 	}
-	for _, rule := range builtinRules() {
-		t.Run(rule.Name, func(t *testing.T) {
-			file, _ := rule.source()
-			tests := modules[strings.TrimSuffix(file.Name, ".rego")+"_test.rego"]
-			if tests == nil || len(tests.Rules) < 2 {
-				t.Fatal("a rule needs a test that fires and one that stays quiet")
-			}
-			for _, test := range tests.Rules {
-				passes := ast.Equality.Expr(ast.NewTerm(tests.Package.Path.Extend(test.Head.Ref())), ast.BooleanTerm(true))
-				results, err := topdown.NewQuery(ast.NewBody(passes)).WithCompiler(compiler).WithStrictBuiltinErrors(true).Run(t.Context())
-				if err != nil || len(results) == 0 {
-					t.Errorf("%s: %s failed (error: %v)", test.Location, test.Head.Ref(), err)
-				}
-			}
-		})
+	t.Chdir(dir)
+	report, err := cordonc.Test(t.Context(), cordonc.Source{RuleDirs: []string{"rules"}}, cordonc.TestOptions{})
+	if failures := report.Failures(); err != nil || len(failures) > 0 || len(report.RuleTests) < 2*len(linter.Rules()) {
+		t.Errorf("%d tests ran (%v)\n%s", len(report.RuleTests), err, failures.Text(diag.Plain))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/hostfacts/sensitive"
 )
 
 //go:generate env UPDATE_GOLDEN=1 go test -run TestCatalog
@@ -35,6 +36,8 @@ type Rule struct {
 	Needs []string `json:"needs,omitempty"`
 	// Paths are files of the host. Those that the policy reaches appear in the input, under watched.
 	Paths []string `json:"paths,omitempty"`
+	// Tables name lists of more such files.
+	Tables []sensitive.Table `json:"tables,omitempty"`
 	// Idle marks a rule about entries that do nothing.
 	Idle bool `json:"idle,omitempty"`
 	// Package is the rule's path under data, and Sets are the names in it that hold findings.
@@ -112,6 +115,25 @@ func OwnLevels(name string) (lowest, highest diag.Level) {
 	return diag.Note, diag.Error
 }
 
+// AllPaths returns the rule's paths, with those of its tables.
+func (r *Rule) AllPaths() (all []string) {
+	for _, path := range r.watched {
+		all = append(all, path)
+	}
+	return all
+}
+
+// watched yields each of the rule's paths, after the table that it comes from, if any.
+func (r *Rule) watched(yield func(sensitive.Table, string) bool) {
+	for _, table := range append([]sensitive.Table{""}, r.Tables...) {
+		for _, path := range lists.Either(table == "", r.Paths, table.Paths()) {
+			if !yield(table, path) {
+				return
+			}
+		}
+	}
+}
+
 // isBuiltin reports whether the rule comes with cordonc.
 func (r *Rule) isBuiltin() bool { return r.at.File == nil }
 
@@ -123,7 +145,7 @@ func (r *Rule) judgesComments() bool {
 // applies reports whether the input has anything that the rule could object to.
 func (r *Rule) applies(input ast.Value) bool {
 	if len(r.Needs) == 0 {
-		return len(r.Paths) == 0 || leadsSomewhere(input, "watched."+r.Name)
+		return len(r.Paths)+len(r.Tables) == 0 || leadsSomewhere(input, "watched."+r.Name)
 	}
 	return slices.ContainsFunc(r.Needs, func(need string) bool { return leadsSomewhere(input, need) })
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/git/remote"
+	"github.com/cordonc/cordonc/internal/hostfacts/sensitive"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
@@ -35,7 +36,7 @@ func (o Options) loadRules() ([]*Rule, error) {
 	if len(o.RuleDirs)+len(o.SharedRules) == 0 {
 		return nil, nil
 	}
-	files, err := readRuleDirs(o.RuleDirs, o.SharedRules)
+	files, err := readRuleDirs(o.RuleDirs, o.SharedRules, policyfile.IsRuleName)
 	if problems, refused := errors.AsType[diag.List](err); refused {
 		return nil, &SetupError{problems}
 	} else if err != nil {
@@ -64,7 +65,7 @@ func (o Options) withheldHint(name string) string {
 	return ""
 }
 
-func readRuleDirs(dirs []string, shared []*diag.File) (map[string]*diag.File, error) {
+func readRuleDirs(dirs []string, shared []*diag.File, wanted func(name string) bool) (map[string]*diag.File, error) {
 	files, seen := map[string]*diag.File{}, map[string]bool{}
 	entries, size := 0, 0
 	for _, file := range shared {
@@ -78,7 +79,7 @@ func readRuleDirs(dirs []string, shared []*diag.File) (map[string]*diag.File, er
 		err := filepath.WalkDir(dir+string(os.PathSeparator), func(name string, entry fs.DirEntry, err error) error {
 			if entries++; entries > maxRuleDirEntries {
 				return fmt.Errorf("%s holds more than the limit of %d files; keep the rules in a directory of their own", escape.Printable(dir), maxRuleDirEntries)
-			} else if err != nil || entry.IsDir() || !policyfile.IsRuleName(name) {
+			} else if err != nil || entry.IsDir() || !wanted(name) {
 				return err
 			}
 			count++
@@ -107,14 +108,17 @@ func tooLarge(last string) error {
 	return fmt.Errorf("with %s they pass the limit of %d MiB", escape.Printable(last), maxRuleBytes>>20)
 }
 
-func compileWithinBudget(files map[string]*diag.File) ([]*Rule, error) {
-	lines := 0
+func creditedLines(files map[string]*diag.File) (lines int) {
 	for _, file := range files {
 		lines += bytes.Count(file.Text, []byte("\n"))
 	}
+	return min(lines, maxCreditedLines)
+}
+
+func compileWithinBudget(files map[string]*diag.File) ([]*Rule, error) {
 	var rules []*Rule
 	var fault error
-	if err := withinBudget(context.Background(), min(lines, maxCreditedLines), new(time.Duration), func() error {
+	if err := withinBudget(context.Background(), creditedLines(files), new(time.Duration), func() error {
 		rules, fault = compileRules(files)
 		return nil
 	}); err != nil {
@@ -129,25 +133,34 @@ func compileWithinBudget(files map[string]*diag.File) ([]*Rule, error) {
 	return rules, fault
 }
 
-// compileRules returns a rule for each package in the files that has a set of findings.
-func compileRules(files map[string]*diag.File) ([]*Rule, error) {
-	compiled := &program{compiler: ast.NewCompiler().WithCapabilities(capabilities()).WithSchemas(inputTypes()), files: files}
+// compile parses and compiles the program's files.
+func (p *program) compile() (map[string]*ast.Module, error) {
 	modules := map[string]*ast.Module{}
 	var problems diag.List
-	for name, file := range files {
+	for name, file := range p.files {
 		module, err := ast.ParseModuleWithOpts(name, string(file.Text), ast.ParserOptions{Capabilities: capabilities(), ProcessAnnotation: true})
-		problems.Add(compiled.explain(err, file)...)
+		problems.Add(p.explain(err, file)...)
 		modules[name] = module
 	}
 	if len(problems) == 0 {
-		if compiled.compiler.Compile(modules); compiled.compiler.Failed() {
-			problems = compiled.explain(compiled.compiler.Errors, nil)
+		if p.compiler.Compile(modules); p.compiler.Failed() {
+			problems = p.explain(p.compiler.Errors, nil)
 		}
 	}
 	if len(problems) > 0 {
 		return nil, &SetupError{problems.Sorted()}
 	}
+	return modules, nil
+}
 
+// compileRules returns a rule for each package in the files that has a set of findings.
+func compileRules(files map[string]*diag.File) ([]*Rule, error) {
+	compiled := &program{compiler: ast.NewCompiler().WithCapabilities(capabilities()).WithSchemas(inputTypes()), files: files}
+	modules, err := compiled.compile()
+	if err != nil {
+		return nil, err
+	}
+	var problems diag.List
 	var rules []*Rule
 	byPackage := map[string]*Rule{}
 	for _, name := range slices.Sorted(maps.Keys(modules)) {
@@ -195,15 +208,21 @@ func (r *Rule) describe(module *ast.Module) error {
 		var custom struct {
 			Why, Hint    string
 			Needs, Paths []string
+			Tables       []sensitive.Table
 			Idle         bool
 			Example
 		}
 		text, err := json.Marshal(metadata.Custom)
 		if err := cmp.Or(err, json.Unmarshal(text, &custom)); err != nil {
-			return errors.New("under custom, why, hint, flagged and better take text, needs, paths and given take lists of text, and idle takes true or false")
+			return errors.New("under custom, why, hint, flagged and better take text, needs, paths, tables and given take lists of text, and idle takes true or false")
 		}
 		r.Why, r.Hint, r.Needs, r.Paths, r.Idle = custom.Why, custom.Hint, custom.Needs, custom.Paths, custom.Idle
-		r.example = custom.Example
+		r.Tables, r.example = custom.Tables, custom.Example
+		for _, table := range r.Tables {
+			if table.Paths() == nil {
+				return fmt.Errorf("there is no table %q, only %s", table, strings.Join(sensitive.Tables(), ", "))
+			}
+		}
 		for _, need := range r.Needs {
 			if !inputHas(need) {
 				return fmt.Errorf("the input has no %q, so the rule would never run", need)

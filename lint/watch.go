@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/hostfacts/sensitive"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -24,9 +25,10 @@ type reach struct {
 
 type reached struct {
 	// Path is as the rule spells it, and Source is the host's name for what the grant shows of it.
-	Path     string `json:"path"`
-	Source   string `json:"source"`
-	Writable bool   `json:"writable,omitzero"`
+	Path     string          `json:"path"`
+	Source   string          `json:"source"`
+	Table    sensitive.Table `json:"table,omitzero"`
+	Writable bool            `json:"writable,omitzero"`
 	// Part is true if the grant is for something under Path, and Named if it is for that or for Path itself.
 	Part   bool   `json:"part,omitzero"`
 	Named  bool   `json:"named,omitzero"`
@@ -36,6 +38,7 @@ type reached struct {
 // watch is one path of one rule.
 type watch struct {
 	rule, written string
+	table         sensitive.Table
 	// spelled is the path on the host, and at is the same folded.
 	spelled, at string
 	linked      bool
@@ -87,12 +90,12 @@ func (w *watcher) locate(r *policy.Resolved) *watchList {
 	if r.Host.Home != "" {
 		list.home = r.Fold(locate(r.Host.Home))
 	}
-	add := func(rule *Rule, written, absolute string) {
+	add := func(rule *Rule, table sensitive.Table, written, absolute string) {
 		// Both a link and what it leads to are ways to change what is found there.
 		dir := locate(path.Dir(absolute))
 		link, target := path.Join(dir, path.Base(absolute)), locate(absolute)
 		for _, spelled := range slices.Compact([]string{link, target}) {
-			one := watch{rule.Name, path.Clean(written), spelled, r.Fold(spelled), spelled != link}
+			one := watch{rule.Name, path.Clean(written), table, spelled, r.Fold(spelled), spelled != link}
 			list.fixed = append(list.fixed, one)
 			if len(written) > 1 && strings.HasSuffix(written, "/") {
 				list.trees[one.at] = append(list.trees[one.at], one)
@@ -100,20 +103,20 @@ func (w *watcher) locate(r *policy.Resolved) *watchList {
 		}
 	}
 	for _, rule := range w.rules {
-		for _, written := range rule.Paths {
+		for table, written := range rule.watched {
 			switch entry := (policy.Path{Text: written}); {
 			case written == callerPath:
 				for _, dir := range filepath.SplitList(r.Host.Env["PATH"]) {
 					if path.IsAbs(dir) {
-						add(rule, written, path.Clean(dir))
+						add(rule, table, written, path.Clean(dir))
 					}
 				}
 			case entry.IsRelative():
-				list.inGrants = append(list.inGrants, watch{rule: rule.Name, written: path.Clean(written)})
+				list.inGrants = append(list.inGrants, watch{rule: rule.Name, written: path.Clean(written), table: table})
 			case !entry.InHome():
-				add(rule, written, path.Clean(written))
+				add(rule, table, written, path.Clean(written))
 			case r.Host.Home != "":
-				add(rule, written, path.Join(r.Host.Home, written[1:]))
+				add(rule, table, written, path.Join(r.Host.Home, written[1:]))
 			}
 		}
 	}
@@ -138,7 +141,7 @@ func (g *inputBuilder) reach(list *watchList) map[string][]reach {
 			}
 			kind, _ := g.Host.Files.Kind(view.Source)
 			item := reached{
-				Path: w.written, Source: view.Source, Writable: view.Access == policy.CanWrite,
+				Path: w.written, Table: w.table, Source: view.Source, Writable: view.Access == policy.CanWrite,
 				Named: inside == "", Part: inside == "" && g.Fold(m.Source) != w.at, OnHost: describeFile(kind),
 			}
 			item.OnHost.Linked = w.linked

@@ -54,7 +54,7 @@ func explainRule(source cordonc.Source, name string) error {
 		out := fmt.Appendf(nil, "%s (%s)\n", escape.Printable(name), levelName(linter.Level(rule)))
 		for _, section := range [][2]string{
 			{"Finds", rule.Summary}, {"Why it matters", rule.Why}, {"What to do", rule.Hint},
-			{"Paths", strings.Join(rule.Paths, "\n")}, {"Flagged", example.Flagged}, {"Better", example.Better},
+			{"Paths", strings.Join(rule.AllPaths(), "\n")}, {"Flagged", example.Flagged}, {"Better", example.Better},
 		} {
 			if section[1] != "" {
 				out = fmt.Appendf(out, "\n%s:\n", section[0])

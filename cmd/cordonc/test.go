@@ -16,7 +16,7 @@ import (
 func testCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [PATH...] [--live]",
-		Short: "Check the expect blocks of policies",
+		Short: "Check the expect blocks of policies, and test lint rules",
 		Long: `Test checks each policy's expect blocks, for every platform and program that it
 has a block for. A directory is searched as lint searches it.
 
@@ -26,7 +26,9 @@ has a block for. A directory is searched as lint searches it.
   }
 
 With --live it also tries them in the real sandbox. It changes no file and
-contacts nothing, and says which it had to leave out for that reason.`,
+contacts nothing, and says which it had to leave out for that reason.
+
+It also runs the *_test.rego files in the directories of your own lint rules.`,
 		Example: `  cordonc test
   cordonc test policy.hcl --live`,
 	}
@@ -36,6 +38,8 @@ contacts nothing, and says which it had to leave out for that reason.`,
 	}
 	format := textReport
 	addChoice(cmd, &format, "format", "the form of the report", textReport, jsonReport)
+	var ruleDirs []string
+	cmd.Flags().StringArrayVar(&ruleDirs, "rules", nil, "also run the tests of the rules in `DIR`")
 	var pairs []string
 	addVarFlag(cmd, &pairs)
 
@@ -47,12 +51,12 @@ contacts nothing, and says which it had to leave out for that reason.`,
 		files, failures := policyfile.Find(args)
 		if len(failures) > 0 {
 			return errors.Join(failures...)
-		} else if len(files) == 0 {
-			return errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to test")
 		}
-		result, err := cordonc.Test(cmd.Context(), cordonc.Source{Files: files, Vars: vars}, options)
+		result, err := cordonc.Test(cmd.Context(), cordonc.Source{Files: files, Vars: vars, RuleDirs: ruleDirs}, options)
 		if err != nil {
 			return err
+		} else if len(files)+len(result.RuleTests)+len(result.Problems) == 0 {
+			return errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl, and no tests of rules; name the files to test")
 		}
 		text := []byte(render.TestText(result, styleOf(os.Stdout)))
 		if format == jsonReport {

@@ -41,28 +41,12 @@ locals {
   # These often hold only settings. They are denied unless found harmless, so no trick can get a token overlooked.
   settings = ["*.npmrc*", "*.yarnrc*", "*.pypirc*", "*.gemrc*", "*bunfig.toml*", "*pip.conf*", ".bundle/config"]
   harmless = without_credentials(local.settings, local.dependencies)
-
-  stores = [
-    ".ssh", ".gnupg", ".aws", ".azure", ".config/gcloud", ".kube", ".config/gh",
-    ".netrc", ".git-credentials", ".npmrc", ".yarnrc.yml", ".pypirc", ".cargo/credentials.toml",
-    ".password-store", ".local/share/keyrings", ".mozilla", ".config/google-chrome", ".config/chromium",
-    ".config/mozilla", ".config/microsoft-edge", ".config/BraveSoftware", ".config/op", ".config/sops/age", ".config/doctl", ".config/glab-cli",
-    ".config/.wrangler", ".wrangler/config", ".oci", ".dotnet/corefx", ".microsoft/usersecrets", ".aspnet/DataProtection-Keys",
-  ]
-  store_files = [
-    ".docker/config.json", ".config/git/credentials", ".cargo/credentials", ".gem/credentials", ".local/share/gem/credentials",
-    ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".gemini/gemini-credentials.json",
-    ".bundle/config", ".hex/hex.config", ".m2/settings.xml", ".pgpass", ".my.cnf", ".vault-token", ".terraform.d/credentials.tfrc.json",
-    ".m2/settings-security.xml", ".gradle/gradle.properties", ".nuget/NuGet/NuGet.Config", ".config/containers/auth.json",
-    ".config/rclone/rclone.conf", ".config/composer/auth.json", ".config/pnpm/auth.ini", ".pulumi/credentials.json", ".cache/huggingface/token",
-  ]
 }
 
-deny = formatlist("~/%s", concat(
-  local.stores,
-  local.store_files,
-  [for file in local.store_files : "${dirname(file)}/*${basename(file)}*"],
-))
+deny = concat(
+  known_paths("denied-stores"),
+  [for file in known_paths("copied-stores") : "${dirname(file)}/*${basename(file)}*"],
+)
 
 # The logins and histories of other projects' coding agents.
 group {

@@ -1,6 +1,6 @@
 # METADATA
 # title: agent-socket
-# description: An SSH or GnuPG agent is reachable.
+# description: An agent that holds keys or passwords, such as that of SSH or GnuPG, is reachable.
 # custom:
 #   why: the command can log in and sign as the caller, with every key that the agent holds
 #   hint: start an agent that holds only the key that is needed, or that asks before each use
@@ -19,6 +19,12 @@ patterns := [
 	`/S\.gpg-agent[^/]*$`,
 	`/com\.apple\.launchd\.[^/]+/Listeners$`,
 	`1password.*/agent\.sock$`,
+	`/(ssh-[^/]+|\.?gnupg|keyring|gcr|\.1password)$`,
+	`/keyring/(control|pkcs11)$`,
+	`(?i)/[^/]*(bitwarden|yubikey-agent|keepassxc|ssh-auth|ssh_auth)[^/]*$`,
+	`(?i)secretive.*/socket\.ssh$`,
+	`/(\.git-credential-cache|git/credential)/socket$`,
+	`/vscode-git-[^/]+\.sock$`,
 ]
 
 warn contains {"msg": sprintf("%q is a key agent", [grant.written]), "at": grant.at} if {

@@ -1,15 +1,34 @@
 package cordonc.rules.ask_allows_sensitive_test
 
-import data.cordonc.rules.ask_allows_sensitive as rule
-
 test_credentials if {
-	count(rule.warn) == 1 with input as {"ask": {"path": [{"match": "~/.*", "opens": [{"rule": "readable-credentials", "path": "~/.ssh"}], "at": {}}]}}
+	found := cordonc.findings("ask-allows-sensitive", `ask {
+		  within = ["~"]
+		  path {
+		    match = "~/.ssh/.*"
+		    read = "allow"
+		  }
+		}`)
+	found == [`policy.hcl:4:15: warning: "~/.ssh/.*" lets the command read ~/.ssh without a question`]
 }
 
 test_written_startup_file if {
-	count(rule.warn) == 1 with input as {"ask": {"path": [{"match": "~/.*", "opens": [{"rule": "writable-startup-file", "path": "~/.bashrc", "writable": true}], "at": {}}]}}
+	found := cordonc.findings("ask-allows-sensitive", `ask {
+		  within = ["~"]
+		  path {
+		    match = "~/.bashrc"
+		    write = "allow"
+		  }
+		}`)
+	found == [`policy.hcl:4:15: warning: "~/.bashrc" lets the command write ~/.bashrc without a question`]
 }
 
 test_read_startup_file if {
-	count(rule.warn) == 0 with input as {"ask": {"path": [{"match": "~/.*", "opens": [{"rule": "writable-startup-file", "path": "~/.bashrc"}], "at": {}}]}}
+	found := cordonc.findings("ask-allows-sensitive", `ask {
+		  within = ["~"]
+		  path {
+		    match = "~/.bashrc"
+		    read = "allow"
+		  }
+		}`)
+	found == []
 }

@@ -1,10 +1,10 @@
 # METADATA
 # title: broad-host
-# description: An entry of allow_hosts, or an endpoint, covers servers that anyone can set up.
+# description: An entry of allow_hosts, or an endpoint, covers servers that anyone can set up or collect from, or a whole network.
 # custom:
 #   why: the command can send what it reads to a server of its own
 #   hint: name the hosts that the command needs
-#   needs: [allow_hosts.public_suffix, allow_hosts.range, endpoint.public_suffix]
+#   needs: [allow_hosts.public_suffix, allow_hosts.wide, allow_hosts.takes_uploads, endpoint.public_suffix]
 #   flagged: |
 #     allow_hosts = ["*.org"]
 #   better: |
@@ -17,7 +17,16 @@ warn contains {"msg": sprintf("anyone can get a name that %q matches", [entry.na
 	entry.public_suffix
 }
 
-warn contains {"msg": sprintf("%q is much of the internet", [entry.name]), "at": entry.at} if {
+warn contains {"msg": sprintf("anyone can collect what is sent to %q", [entry.name]), "at": entry.at} if {
 	some entry in input.allow_hosts
-	to_number(split(entry.range, "/")[1]) < 7
+	entry.takes_uploads
 }
+
+warn contains {"msg": sprintf("%q is %s", [entry.name, extent(entry.range)]), "at": entry.at} if {
+	some entry in input.allow_hosts
+	entry.wide
+}
+
+extent(range) := "much of the internet" if to_number(split(range, "/")[1]) < 7
+
+else := "a whole network, with every server that anyone runs in it"

@@ -1,28 +1,27 @@
 package cordonc.rules.broad_pass_env_test
 
-import data.cordonc.rules.broad_pass_env as rule
-import data.fixture
-
 test_everything if {
-	count(rule.warn) == 1 with input as {"pass_env": [fixture.named("*", {"wildcard": true})], "unset_env": []}
+	found := cordonc.findings("broad-pass-env", `pass_env = ["*"]`)
+	found == [`policy.hcl:1:13: warning: "*" passes secrets such as ANTHROPIC_API_KEY`]
 }
 
 test_a_suffix if {
-	count(rule.warn) == 1 with input as {"pass_env": [fixture.named("*_TOKEN", {"wildcard": true})], "unset_env": []}
+	found := cordonc.findings("broad-pass-env", `pass_env = ["*_TOKEN"]`)
+	found == [`policy.hcl:1:13: warning: "*_TOKEN" passes secrets such as CARGO_REGISTRY_TOKEN`]
 }
 
 test_a_vendor if {
-	count(rule.note) == 1 with input as {"pass_env": [fixture.named("AWS_*", {"wildcard": true})], "unset_env": []}
+	found := cordonc.findings("broad-pass-env", `pass_env = ["AWS_*"]`)
+	found == [`policy.hcl:1:13: note: "AWS_*" passes secrets such as AWS_SECRET_ACCESS_KEY`]
 }
 
-test_locale if {
-	count(rule.note) == 0 with input as {"pass_env": [fixture.named("LC_*", {"wildcard": true})], "unset_env": []}
-}
-
-test_by_name if {
-	count(rule.note) == 0 with input as {"pass_env": [fixture.named("GH_TOKEN", {})], "unset_env": []}
+test_locale_and_names if {
+	found := cordonc.findings("broad-pass-env", `pass_env = ["LC_*", "GH_TOKEN"]`)
+	found == []
 }
 
 test_unset_again if {
-	count(rule.note) == 0 with input as object.union({"pass_env": [fixture.named("AWS_*", {"wildcard": true})], "unset_env": []}, {"unset_env": [{"name": "*_SECRET_*"}]})
+	found := cordonc.findings("broad-pass-env", `pass_env = ["AWS_*"]
+		unset_env = ["*_SECRET_*"]`)
+	found == []
 }

@@ -1,12 +1,13 @@
 package cordonc.rules.cancelled_deny_test
 
-import data.cordonc.rules.cancelled_deny as rule
-import data.fixture
-
 test_covered if {
-	count(rule.warn) == 1 with input as {"deny": [fixture.pattern("/a/b", {"lifted_by": fixture.pattern("/a", {})})]}
+	found := cordonc.findings("cancelled-deny", `deny = ["/a/b"]
+		deny_except = ["/a"]`)
+	found == [`policy.hcl:1:9: warning: the exception "/a" cancels the deny of "/a/b"`]
 }
 
 test_in_force if {
-	count(rule.warn) == 0 with input as {"deny": [fixture.pattern("/a", {"has_exceptions": true})]}
+	found := cordonc.findings("cancelled-deny", `deny = ["/a"]
+		deny_except = ["/a/b"]`)
+	found == []
 }

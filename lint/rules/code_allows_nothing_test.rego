@@ -1,12 +1,17 @@
 package cordonc.rules.code_allows_nothing_test
 
-import data.cordonc.rules.code_allows_nothing as rule
-import data.fixture
-
 test_refused if {
-	count(rule.warn) == 1 with input as fixture.calling({"refused": "its taint is system"})
+	found := cordonc.findings("code-allows-nothing", `code "elixir" {
+		  max_taint = "pure"
+		  allow "File" {}
+		}`)
+	found == ["policy.hcl:3:11: warning: File stays refused: its taint is io, and max_taint is pure"]
 }
 
 test_ordinary if {
-	count(rule.warn) == 0 with input as fixture.calling({"taint": "io"})
+	found := cordonc.findings("code-allows-nothing", `code "elixir" {
+		  max_taint = "io"
+		  allow "File" {}
+		}`)
+	found == []
 }

@@ -1,12 +1,16 @@
 package cordonc.rules.code_only_narrows_nothing_test
 
-import data.cordonc.rules.code_only_narrows_nothing as rule
-import data.fixture
-
 test_whole_module if {
-	count(rule.note) == 1 with input as fixture.calling({"taint": "io", "whole_module": fixture.elsewhere})
+	found := cordonc.findings("code-only-narrows-nothing", `code "elixir" {
+		  sets = ["pure"]
+		  allow "String" { only = ["reverse/1"] }
+		}`)
+	found == ["policy.hcl:3:30: note: naming String.reverse/1 changes nothing: the rest of String is allowed too"]
 }
 
 test_ordinary if {
-	count(rule.note) == 0 with input as fixture.calling({"taint": "io"})
+	found := cordonc.findings("code-only-narrows-nothing", `code "elixir" {
+		  allow "String" { only = ["reverse/1"] }
+		}`)
+	found == []
 }

@@ -1,12 +1,15 @@
 package cordonc.rules.code_system_taint_test
 
-import data.cordonc.rules.code_system_taint as rule
-import data.fixture
-
 test_system if {
-	count(rule.warn) == 1 with input as fixture.calling({"taint": "system"})
+	found := cordonc.findings("code-system-taint", `code "elixir" {
+		  allow "String" { only = ["to_atom/1"] }
+		}`)
+	found == ["policy.hcl:2:30: warning: String.to_atom/1 may lead a script around the allowlist"]
 }
 
 test_ordinary if {
-	count(rule.warn) == 0 with input as fixture.calling({"taint": "io"})
+	found := cordonc.findings("code-system-taint", `code "elixir" {
+		  allow "String" {}
+		}`)
+	found == []
 }

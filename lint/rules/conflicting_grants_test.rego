@@ -1,24 +1,40 @@
 package cordonc.rules.conflicting_grants_test
 
-import data.cordonc.rules.conflicting_grants as rule
-import data.fixture
-
 test_one_body if {
-	count(rule.deny) == 1 with input as fixture.granting("read_write", "/a", {"rivals": [fixture.grant("read_only", "/a", {"earlier": true})]})
+	found := cordonc.findings("conflicting-grants", `read_only = ["/a"]
+		read_write = ["/a"]`)
+	found == ["policy.hcl:2:17: error: /a is both read_only and read_write"]
 }
 
 test_tmpfs_from_another_body if {
-	count(rule.deny) == 1 with input as fixture.granting("read_write", "/a", {"rivals": [fixture.grant("tmpfs", "/a", {"earlier": true, "body": 2})]})
+	found := cordonc.findings("conflicting-grants", {
+		"policy.hcl": `use "./base.hcl" {}
+		read_write = ["/a"]`,
+		"base.hcl": `tmpfs = ["/a"]`,
+	})
+	found == ["policy.hcl:2:17: error: /a is both tmpfs and read_write"]
 }
 
 test_mount if {
-	count(rule.deny) == 1 with input as fixture.granting("read_only", "/a", {"rivals": [fixture.grant("read_only", "/a", {"earlier": true, "body": 2, "from": "/b"})]})
+	found := cordonc.findings("conflicting-grants", `read_only = ["/a"]
+		mount "/a" { from = "/b" }`)
+	found == ["policy.hcl:2:9: error: /a is both read_only and a read_only mount of /b"]
 }
 
 test_two_bodies if {
-	count(rule.deny) == 0 with input as fixture.granting("read_write", "/a", {"rivals": [fixture.grant("read_only", "/a", {"earlier": true, "body": 2})]})
+	found := cordonc.findings("conflicting-grants", {
+		"policy.hcl": `use "./base.hcl" {}
+		read_write = ["/a"]`,
+		"base.hcl": `read_only = ["/a"]`,
+	})
+	found == []
 }
 
 test_tmpfs_twice if {
-	count(rule.deny) == 0 with input as fixture.granting("tmpfs", "/a", {"rivals": [fixture.grant("tmpfs", "/a", {"earlier": true, "body": 2})]})
+	found := cordonc.findings("conflicting-grants", {
+		"policy.hcl": `use "./base.hcl" {}
+		tmpfs = ["/a"]`,
+		"base.hcl": `tmpfs = ["/a"]`,
+	})
+	found == []
 }

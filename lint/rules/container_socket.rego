@@ -23,3 +23,19 @@ deny contains {"msg": sprintf("%q controls a container engine", [grant.written])
 	some path in [grant.path, grant.written]
 	regex.match(concat("|", patterns), path)
 }
+
+# These are less sure: a directory may hold no engine's socket, and a service may check who calls.
+likely := [
+	`/(docker|dockershim|podman|containerd|crio|buildkit|kubelet|libvirt|lxd|incus|k3s|k0s|snapd|multipass|firecracker)[^/]*(\.sock|[._]socket)$`,
+	`/(docker|podman|containerd|crio|buildkit|libvirt|lxd|incus|k3s|\.docker|\.docker/(run|desktop))$`,
+	`/(lib/kubelet|\.colima|\.lima|\.orbstack|\.rd|podman/machine|com\.docker\.docker)(/|$)`,
+	`^(/var)?/run$`,
+]
+
+warn contains {"msg": sprintf("%q usually leads to a container engine or hypervisor", [grant.written]), "at": grant.at} if {
+	some grant in input.sockets
+	grant.access != "none"
+	not grant.at in {finding.at | some finding in deny}
+	some path in [grant.path, grant.written]
+	regex.match(concat("|", likely), path)
+}

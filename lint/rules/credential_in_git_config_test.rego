@@ -1,12 +1,17 @@
 package cordonc.rules.credential_in_git_config_test
 
-import data.cordonc.rules.credential_in_git_config as rule
-import data.fixture
-
 test_header if {
-	count(rule.warn) == 1 with input as {"repositories": [{"grant": fixture.grant("read_only", ".", {}), "credential": "http.extraheader"}]}
+	found := cordonc.findings("credential-in-git-config", {
+		"policy.hcl": `read_only = ["."]`,
+		".git/config": `[http] extraHeader = Authorization: dummy`,
+	})
+	found == [`policy.hcl:1:14: warning: the git configuration of "." holds a credential: http.extraheader`]
 }
 
 test_plain if {
-	count(rule.warn) == 0 with input as {"repositories": [{"grant": fixture.grant("read_only", ".", {})}]}
+	found := cordonc.findings("credential-in-git-config", {
+		"policy.hcl": `read_only = ["."]`,
+		".git/config": `[core] bare = false`,
+	})
+	found == []
 }

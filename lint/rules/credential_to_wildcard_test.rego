@@ -1,16 +1,22 @@
 package cordonc.rules.credential_to_wildcard_test
 
-import data.cordonc.rules.credential_to_wildcard as rule
-import data.fixture
-
 test_wildcard if {
-	count(rule.warn) == 1 with input as fixture.endpoint({"wildcard": true, "credential": [fixture.named("TOKEN", {})]})
+	found := cordonc.findings("credential-to-wildcard", `endpoint "*.example.org:443" {
+		  credential "TOKEN" {}
+		}`)
+	found == [`policy.hcl:2:16: warning: TOKEN is sent to any host that "*.example.org" matches`]
 }
 
 test_one_host if {
-	count(rule.warn) == 0 with input as fixture.endpoint({"credential": [fixture.named("TOKEN", {})]})
+	found := cordonc.findings("credential-to-wildcard", `endpoint "example.org:443" {
+		  credential "TOKEN" {}
+		}`)
+	found == []
 }
 
 test_no_credential if {
-	count(rule.warn) == 0 with input as fixture.endpoint({"wildcard": true})
+	found := cordonc.findings("credential-to-wildcard", `endpoint "*.example.org:443" {
+		  allow = ["GET /**"]
+		}`)
+	found == []
 }

@@ -1,12 +1,11 @@
 package cordonc.rules.dangerous_mach_service_test
 
-import data.cordonc.rules.dangerous_mach_service as rule
-import data.fixture
-
 test_keychain if {
-	count(rule.warn) == 1 with input as {"mach_services": [fixture.named("com.apple.secd", {})]}
+	found := cordonc.findings("dangerous-mach-service", `platform "darwin" { mach_services = ["com.apple.secd"] }`)
+	found == ["policy.hcl:1:38: warning: com.apple.secd opens the keychain"]
 }
 
 test_certificates if {
-	count(rule.warn) == 0 with input as {"mach_services": [fixture.named("com.apple.trustd.agent", {})]}
+	found := cordonc.findings("dangerous-mach-service", `platform "darwin" { mach_services = ["com.apple.trustd.agent"] }`)
+	found == []
 }

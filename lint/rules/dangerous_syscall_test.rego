@@ -1,12 +1,18 @@
 package cordonc.rules.dangerous_syscall_test
 
-import data.cordonc.rules.dangerous_syscall as rule
-import data.fixture
-
 test_bpf if {
-	count(rule.warn) == 1 with input as {"syscalls": {"permitted": {"bpf": fixture.at, "mount": fixture.at}}}
+	found := cordonc.findings("dangerous-syscall", `syscalls {
+		  allow = ["bpf", "mount"]
+		}`)
+	found == [
+		"policy.hcl:2:14: warning: this allows bpf",
+		"policy.hcl:2:21: warning: this allows mount",
+	]
 }
 
 test_read if {
-	count(rule.warn) == 0 with input as {"syscalls": {"permitted": {"read": fixture.at}}}
+	found := cordonc.findings("dangerous-syscall", `syscalls {
+		  allow = ["read"]
+		}`)
+	found == []
 }

@@ -16,6 +16,9 @@ patterns := [
 	`^/run/user/[0-9]+/bus$`,
 	`^/tmp/dbus-`,
 	`/systemd/private$`,
+	`^(/var)?/run/(dbus|systemd|user|user/[0-9]+(/systemd)?)$`,
+	`/at-spi/bus`,
+	`/systemd/io\.systemd\.`,
 ]
 
 warn contains {"msg": sprintf("%q is a message bus of the host", [grant.written]), "at": grant.at} if {

@@ -1,16 +1,23 @@
 package cordonc.rules.dbus_socket_test
 
-import data.cordonc.rules.dbus_socket as rule
-import data.fixture
-
 test_named if {
-	count(rule.warn) == 1 with input as fixture.granting("sockets", "/run/user/1000/bus", {})
+	found := cordonc.findings("dbus-socket", `sockets = [
+		  "/run/user/1000/bus",
+		  "/run/dbus",
+		]`)
+	found == [
+		`policy.hcl:2:5: warning: "/run/user/1000/bus" is a message bus of the host`,
+		`policy.hcl:3:5: warning: "/run/dbus" is a message bus of the host`,
+	]
 }
 
 test_another if {
-	count(rule.warn) == 0 with input as fixture.granting("sockets", "/run/user/1000/myapp/filtered-bus", {})
+	found := cordonc.findings("dbus-socket", `sockets = ["/run/user/1000/myapp/filtered-bus"]`)
+	found == []
 }
 
 test_denied if {
-	count(rule.warn) == 0 with input as fixture.granting("sockets", "/run/user/1000/bus", {"access": "none"})
+	found := cordonc.findings("dbus-socket", `sockets = ["/run/user/1000/bus"]
+		deny = ["/run/user/1000/bus"]`)
+	found == []
 }

@@ -1,16 +1,16 @@
 package cordonc.rules.display_socket_test
 
-import data.cordonc.rules.display_socket as rule
-import data.fixture
-
 test_x11 if {
-	count(rule.warn) == 1 with input as fixture.granting("sockets", "/tmp/.X11-unix/X0", {})
+	found := cordonc.findings("display-socket", `sockets = ["/tmp/.X11-unix/X0"]`)
+	found == [`policy.hcl:1:12: warning: "/tmp/.X11-unix/X0" is the desktop's X11 display`]
 }
 
 test_wayland if {
-	count(rule.note) == 1 with input as fixture.granting("sockets", "/run/user/1000/wayland-0", {})
+	found := cordonc.findings("display-socket", `sockets = ["/run/user/1000/wayland-0"]`)
+	found == [`policy.hcl:1:12: note: "/run/user/1000/wayland-0" is a Wayland display`]
 }
 
 test_virtual_display if {
-	count(rule.warn) == 0 with input as fixture.granting("sockets", "/tmp/.X11-unix/X99", {})
+	found := cordonc.findings("display-socket", `sockets = ["/tmp/.X11-unix/X99"]`)
+	found == []
 }

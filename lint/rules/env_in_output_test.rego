@@ -1,16 +1,19 @@
 package cordonc.rules.env_in_output_test
 
-import data.cordonc.rules.env_in_output as rule
-import data.fixture
-
 test_named if {
-	count(rule.deny) == 1 with input as {"copied_env": [fixture.named("TOKEN", {})]}
+	found := cordonc.findings("env-in-output", `env = { A = env("TOKEN", "") }`)
+	found == ["policy.hcl:1:17: error: the value of the caller's variable TOKEN would be written into emitted files"]
 }
 
 test_computed_name if {
-	count(rule.deny) == 1 with input as {"copied_env": [fixture.named("", {})]}
+	found := cordonc.findings("env-in-output", `env = { A = env(env("NAME", "B"), "") }`)
+	found == [
+		"policy.hcl:1:17: error: the value of the caller's variable B would be written into emitted files",
+		"policy.hcl:1:21: error: the value of the caller's variable NAME would be written into emitted files",
+	]
 }
 
 test_passed if {
-	count(rule.deny) == 0 with input as {"copied_env": [], "pass_env": [fixture.named("TOKEN", {})]}
+	found := cordonc.findings("env-in-output", `pass_env = ["TOKEN"]`)
+	found == []
 }

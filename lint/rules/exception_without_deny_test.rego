@@ -1,12 +1,13 @@
 package cordonc.rules.exception_without_deny_test
 
-import data.cordonc.rules.exception_without_deny as rule
-import data.fixture
-
 test_alone if {
-	count(rule.warn) == 1 with input as {"deny_except": [fixture.pattern("/a", {})]}
+	found := cordonc.findings("exception-without-deny", `deny = ["/b"]
+		deny_except = ["/a"]`)
+	found == [`policy.hcl:2:18: warning: "/a" is an exception to no deny in the same body`]
 }
 
 test_under_a_deny if {
-	count(rule.warn) == 0 with input as {"deny_except": [fixture.pattern("/a/b", {"overlaps": fixture.pattern("/a", {})})]}
+	found := cordonc.findings("exception-without-deny", `deny = ["/a"]
+		deny_except = ["/a/b"]`)
+	found == []
 }

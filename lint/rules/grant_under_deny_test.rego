@@ -1,16 +1,22 @@
 package cordonc.rules.grant_under_deny_test
 
-import data.cordonc.rules.grant_under_deny as rule
-import data.fixture
-
 test_denied if {
-	count(rule.warn) == 1 with input as fixture.granting("read_only", "/a", {"denied_by": fixture.pattern("/a", {})})
+	found := cordonc.findings("grant-under-deny", `read_only = ["/a/b"]
+		deny = ["/a"]`)
+	found == [`policy.hcl:1:14: warning: "/a/b" is granted, but denied`]
 }
 
 test_open if {
-	count(rule.warn) == 0 with input as fixture.granting("read_only", "/a", {})
+	found := cordonc.findings("grant-under-deny", `read_only = ["/a"]
+		deny = ["/a/b"]`)
+	found == []
 }
 
 test_a_presets_grant if {
-	count(rule.warn) == 0 with input as fixture.granting("read_only", "/a", {"origin": "preset", "denied_by": fixture.pattern("/a", {})})
+	found := cordonc.findings("grant-under-deny", {
+		"policy.hcl": `use "rust" {}
+		deny = ["~/.rustup"]`,
+		"~/.rustup/settings.toml": "",
+	})
+	found == []
 }

@@ -1,12 +1,20 @@
 package cordonc.rules.hidden_git_config_test
 
-import data.cordonc.rules.hidden_git_config as rule
-import data.fixture
-
 test_hidden if {
-	count(rule.warn) == 1 with input as {"repositories": [{"grant": fixture.grant("read_write", ".", {}), "hidden": ["/srv/hooks"]}]}
+	found := cordonc.findings("hidden-git-config", {
+		"policy.hcl": `read_write = ["."]
+		deny = ["tools"]`,
+		".git/config": `[core] hooksPath = tools/hooks`,
+		"tools/hooks/pre-commit": "",
+	})
+	found == [`policy.hcl:1:15: warning: git in "." will run without tools/hooks`]
 }
 
 test_plain if {
-	count(rule.warn) == 0 with input as {"repositories": [{"grant": fixture.grant("read_write", ".", {})}]}
+	found := cordonc.findings("hidden-git-config", {
+		"policy.hcl": `read_write = ["."]`,
+		".git/config": `[core] hooksPath = tools/hooks`,
+		"tools/hooks/pre-commit": "",
+	})
+	found == []
 }

@@ -1,12 +1,13 @@
 package cordonc.rules.host_under_deny_test
 
-import data.cordonc.rules.host_under_deny as rule
-import data.fixture
-
 test_denied if {
-	count(rule.warn) == 1 with input as fixture.allowing("a.example.com", {"denied_by": fixture.named("*.example.com", {})})
+	found := cordonc.findings("host-under-deny", `allow_hosts = ["a.example.com"]
+		deny_hosts = ["*.example.com"]`)
+	found == [`policy.hcl:1:16: warning: this is allowed, but deny_hosts has "*.example.com"`]
 }
 
 test_allowed if {
-	count(rule.warn) == 0 with input as fixture.allowing("a.example.com", {})
+	found := cordonc.findings("host-under-deny", `allow_hosts = ["*.example.com"]
+		deny_hosts = ["a.example.com"]`)
+	found == []
 }

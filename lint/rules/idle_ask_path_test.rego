@@ -1,15 +1,36 @@
 package cordonc.rules.idle_ask_path_test
 
-import data.cordonc.rules.idle_ask_path as rule
-
 test_deny_in_a_grant if {
-	count(rule.warn) == 1 with input as {"ask": {"path": [{"match": "/usr/.*", "read": "deny", "write": "ask", "inside": {"path": "/usr", "kind": "read_only"}, "at": {}}]}}
+	found := cordonc.findings("idle-ask-path", `read_only = ["~/src"]
+		ask {
+		  within = ["~"]
+		  path {
+		    match = "~/src/.*"
+		    read = "deny"
+		  }
+		}`)
+	found == [`policy.hcl:5:15: warning: "~/src/.*" restricts nothing, because /home/user/src is granted`]
 }
 
 test_allow_in_a_grant if {
-	count(rule.warn) == 0 with input as {"ask": {"path": [{"match": "/usr/.*", "read": "allow", "write": "ask", "inside": {"path": "/usr", "kind": "read_only"}, "at": {}}]}}
+	found := cordonc.findings("idle-ask-path", `read_only = ["~/src"]
+		ask {
+		  within = ["~"]
+		  path {
+		    match = "~/src/.*"
+		    read = "allow"
+		  }
+		}`)
+	found == []
 }
 
 test_outside if {
-	count(rule.warn) == 1 with input as {"ask": {"path": [{"match": "/usr/.*", "outside": true, "at": {}}]}}
+	found := cordonc.findings("idle-ask-path", `ask {
+		  within = ["~"]
+		  path {
+		    match = "/srv/.*"
+		    read = "allow"
+		  }
+		}`)
+	found == [`policy.hcl:4:15: warning: "/srv/.*" matches nothing that within covers`]
 }

@@ -1,16 +1,24 @@
 package cordonc.rules.idle_endpoint_allow_test
 
-import data.cordonc.rules.idle_endpoint_allow as rule
-import data.fixture
-
 test_opened if {
-	count(rule.warn) == 1 with input as fixture.endpoint({"sets_allow": true, "opened_at": fixture.elsewhere})
+	found := cordonc.findings("idle-endpoint-allow", `endpoint "example.org:443" {
+		  allow = ["GET /**"]
+		}
+		allow_hosts = ["example.org"]`)
+	found == [`policy.hcl:1:10: warning: another entry allows requests that the allow of "example.org:443" leaves out`]
 }
 
 test_only_deny if {
-	count(rule.warn) == 0 with input as fixture.endpoint({"opened_at": fixture.elsewhere})
+	found := cordonc.findings("idle-endpoint-allow", `endpoint "example.org:443" {
+		  deny = ["POST /**"]
+		}
+		allow_hosts = ["example.org"]`)
+	found == []
 }
 
 test_alone if {
-	count(rule.warn) == 0 with input as fixture.endpoint({"sets_allow": true})
+	found := cordonc.findings("idle-endpoint-allow", `endpoint "example.org:443" {
+		  allow = ["GET /**"]
+		}`)
+	found == []
 }

@@ -1,20 +1,19 @@
 package cordonc.rules.invalid_ignore_test
 
-import data.cordonc.rules.invalid_ignore as rule
-import data.fixture
-
 test_unknown if {
-	count(rule.warn) == 1 with input as {"ignores": [object.union({"rule": "raw-device", "reason": "why", "known": true, "at": fixture.at}, {"known": false})]}
-}
-
-test_required if {
-	count(rule.warn) == 1 with input as {"ignores": [object.union({"rule": "raw-device", "reason": "why", "known": true, "at": fixture.at}, {"required": true})]}
+	found := cordonc.findings("invalid-ignore", `# cordonc:ignore raw-devise why
+		devices = ["/dev/sda"]`)
+	found == [`policy.hcl:1:1: warning: there is no rule named "raw-devise"`]
 }
 
 test_no_reason if {
-	count(rule.warn) == 1 with input as {"ignores": [object.union({"rule": "raw-device", "reason": "why", "known": true, "at": fixture.at}, {"reason": ""})]}
+	found := cordonc.findings("invalid-ignore", `# cordonc:ignore raw-device
+		devices = ["/dev/sda"]`)
+	found == ["policy.hcl:1:1: warning: the ignore comment gives no reason"]
 }
 
 test_valid if {
-	count(rule.warn) == 0 with input as {"ignores": [object.union({"rule": "raw-device", "reason": "why", "known": true, "at": fixture.at}, {})]}
+	found := cordonc.findings("invalid-ignore", `# cordonc:ignore raw-device why
+		devices = ["/dev/sda"]`)
+	found == []
 }

@@ -1,20 +1,21 @@
 package cordonc.rules.loader_variable_test
 
-import data.cordonc.rules.loader_variable as rule
-import data.fixture
-
 test_passed if {
-	count(rule.warn) == 1 with input as {"pass_env": [fixture.named("LD_LIBRARY_PATH", {})], "unset_env": []}
+	found := cordonc.findings("loader-variable", `pass_env = ["LD_LIBRARY_PATH"]`)
+	found == ["policy.hcl:1:13: warning: LD_LIBRARY_PATH lets the caller's environment load code into every program"]
 }
 
 test_set if {
-	count(rule.warn) == 1 with input as {"env": [fixture.named("LD_PRELOAD", {"value": "/opt/a.so"})]}
+	found := cordonc.findings("loader-variable", `env = { LD_PRELOAD = "/opt/a.so" }`)
+	found == ["policy.hcl:1:9: warning: LD_PRELOAD loads code into every program"]
 }
 
 test_fixed_search_path if {
-	count(rule.warn) == 0 with input as {"env": [fixture.named("LD_LIBRARY_PATH", {"value": "/opt/lib"})]}
+	found := cordonc.findings("loader-variable", `env = { LD_LIBRARY_PATH = "/opt/lib" }`)
+	found == []
 }
 
 test_linker_flags if {
-	count(rule.warn) == 0 with input as {"pass_env": [fixture.named("LDFLAGS", {})], "unset_env": []}
+	found := cordonc.findings("loader-variable", `pass_env = ["LDFLAGS"]`)
+	found == []
 }

@@ -1,16 +1,11 @@
 package cordonc.rules.loopback_in_hosts_test
 
-import data.cordonc.rules.loopback_in_hosts as rule
-import data.fixture
-
 test_loopback if {
-	count(rule.warn) == 1 with input as fixture.allowing("localhost", {"loopback": true, "host": "localhost"})
+	found := cordonc.findings("loopback-in-hosts", `allow_hosts = ["localhost"]`)
+	found == [`policy.hcl:1:16: warning: "localhost" opens every port of the host's loopback`]
 }
 
-test_one_port if {
-	count(rule.warn) == 0 with input as fixture.allowing("localhost:80", {"loopback": true, "host": "localhost", "port": 80})
-}
-
-test_elsewhere if {
-	count(rule.warn) == 0 with input as fixture.allowing("example.org", {})
+test_one_port_or_elsewhere if {
+	found := cordonc.findings("loopback-in-hosts", `allow_hosts = ["localhost:80", "example.org"]`)
+	found == []
 }

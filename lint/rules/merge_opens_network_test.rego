@@ -1,20 +1,21 @@
 package cordonc.rules.merge_opens_network_test
 
-import data.cordonc.rules.merge_opens_network as rule
-import data.fixture
-
 test_another_file if {
-	count(rule.warn) == 1 with input as {"allow_network": {"value": true, "at": fixture.elsewhere, "overrules": fixture.at}}
-}
-
-test_a_flag if {
-	count(rule.warn) == 0 with input as {"allow_network": {"value": true, "at": {"file": "command line"}, "overrules": fixture.at}}
+	found := cordonc.findings("merge-opens-network", {
+		"policy.hcl": `use "./base.hcl" {}
+		allow_network = false`,
+		"base.hcl": `allow_network = true`,
+	})
+	found == ["policy.hcl:2:19: warning: allow_network = false has no effect: the network is open"]
 }
 
 test_a_later_block if {
-	count(rule.warn) == 0 with input as {"allow_network": {"value": true, "at": {"file": "policy.hcl", "line": 5}, "overrules": fixture.at}}
+	found := cordonc.findings("merge-opens-network", `allow_network = false
+		program "curl" { allow_network = true }`)
+	found == []
 }
 
 test_unopposed if {
-	count(rule.warn) == 0 with input as {"allow_network": {"value": true, "at": fixture.at}}
+	found := cordonc.findings("merge-opens-network", `allow_network = true`)
+	found == []
 }

@@ -1,20 +1,28 @@
 package cordonc.rules.merge_widens_path_test
 
-import data.cordonc.rules.merge_widens_path as rule
-import data.fixture
-
 test_narrowed_in_vain if {
-	count(rule.warn) == 1 with input as fixture.granting("read_only", "/a", {"access": "write", "rivals": [fixture.grant("read_write", "/a", {"body": 2, "earlier": true})]})
+	found := cordonc.findings("merge-widens-path", `read_write = ["/a"]
+		program "cat" { read_only = ["/a"] }`)
+	found == [`policy.hcl:2:32: warning: "/a" is read_only here, but the merged policy can write to it`]
 }
 
 test_widened_by_a_later_file if {
-	count(rule.note) == 1 with input as fixture.granting("read_only", "/a", {"access": "write", "rivals": [fixture.grant("read_write", "/a", {"body": 2, "at": fixture.elsewhere})]})
+	found := cordonc.findings("merge-widens-path", {
+		"policy.hcl": `use "./base.hcl" {}
+		read_write = ["/a"]`,
+		"base.hcl": `read_only = ["/a"]`,
+	})
+	found == [`base.hcl:1:14: note: "/a" is read_only here, but the merged policy can write to it`]
 }
 
 test_widened_by_a_later_block if {
-	count(rule.note) == 0 with input as fixture.granting("read_only", "/a", {"access": "write", "rivals": [fixture.grant("read_write", "/a", {"body": 2})]})
+	found := cordonc.findings("merge-widens-path", `read_only = ["/a"]
+		program "make" { read_write = ["/a"] }`)
+	found == []
 }
 
 test_one_body if {
-	count(rule.warn) == 0 with input as fixture.granting("read_only", "/a", {"access": "write", "rivals": [fixture.grant("read_write", "/a", {"earlier": true})]})
+	found := cordonc.findings("merge-widens-path", `read_write = ["/a"]
+		read_only = ["/a"]`)
+	found == []
 }

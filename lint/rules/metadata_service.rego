@@ -6,9 +6,9 @@
 #   hint: narrow the entry, or add the address to deny_hosts
 #   needs: [allow_hosts.range, endpoint.range]
 #   flagged: |
-#     allow_hosts = ["169.254.0.0/16"]
+#     allow_hosts = ["169.254.169.0/24"]
 #   better: |
-#     allow_hosts = ["169.254.0.0/16"]
+#     allow_hosts = ["169.254.169.0/24"]
 #     deny_hosts  = ["169.254.169.254"]
 package cordonc.rules.metadata_service
 

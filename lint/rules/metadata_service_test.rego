@@ -1,16 +1,17 @@
 package cordonc.rules.metadata_service_test
 
-import data.cordonc.rules.metadata_service as rule
-import data.fixture
-
 test_covered if {
-	count(rule.warn) == 1 with input as fixture.allowing("169.254.0.0/16", {"range": "169.254.0.0/16"})
+	found := cordonc.findings("metadata-service", `allow_hosts = ["169.254.0.0/16"]`)
+	found == [`policy.hcl:1:16: warning: "169.254.0.0/16" covers the metadata service at 169.254.169.254`]
 }
 
 test_another_port if {
-	count(rule.warn) == 0 with input as fixture.allowing("0.0.0.0/0:443", {"range": "0.0.0.0/0", "port": 443})
+	found := cordonc.findings("metadata-service", `allow_hosts = ["0.0.0.0/0:443"]`)
+	found == []
 }
 
 test_denied if {
-	count(rule.warn) == 0 with input as object.union(fixture.allowing("0.0.0.0/0", {"range": "0.0.0.0/0"}), {"deny_hosts": [{"range": "169.254.0.0/16"}]})
+	found := cordonc.findings("metadata-service", `allow_hosts = ["0.0.0.0/0"]
+		deny_hosts = ["169.254.0.0/16"]`)
+	found == []
 }

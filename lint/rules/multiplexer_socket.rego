@@ -1,6 +1,6 @@
 # METADATA
 # title: multiplexer-socket
-# description: The server of tmux, screen or Emacs is reachable.
+# description: The server of a terminal, an editor or a window manager, such as tmux or Emacs, is reachable.
 # custom:
 #   why: the server runs any command that a client sends, outside the sandbox
 #   hint: start a server inside the sandbox
@@ -15,6 +15,10 @@ patterns := [
 	`/tmux-[0-9]+/`,
 	`/screen/S-`,
 	`/emacs[0-9]*/server$`,
+	`/(tmux-[0-9]+|run/screen|emacs[0-9]*)$`,
+	`/(zellij(-[0-9]+)?|wezterm|kakoune)(/|$)`,
+	`/(nvim\.|kitty|Alacritty-|vscode-ipc-|vscode-[^/]*-main\.sock|sway-ipc\.)`,
+	`/(i3/ipc-socket|hypr/|iTerm2/private/socket)`,
 ]
 
 warn contains {"msg": sprintf("%q takes commands for a program outside the sandbox", [grant.written]), "at": grant.at} if {

@@ -1,16 +1,25 @@
 package cordonc.rules.multiplexer_socket_test
 
-import data.cordonc.rules.multiplexer_socket as rule
-import data.fixture
-
 test_named if {
-	count(rule.warn) == 1 with input as fixture.granting("sockets", "/tmp/tmux-1000/default", {})
+	found := cordonc.findings("multiplexer-socket", `sockets = [
+		  "/tmp/tmux-1000/default",
+		  "/run/user/1000/nvim.812.0",
+		  "/run/user/1000/vscode-ipc-1.sock",
+		]`)
+	found == [
+		`policy.hcl:2:5: warning: "/tmp/tmux-1000/default" takes commands for a program outside the sandbox`,
+		`policy.hcl:3:5: warning: "/run/user/1000/nvim.812.0" takes commands for a program outside the sandbox`,
+		`policy.hcl:4:5: warning: "/run/user/1000/vscode-ipc-1.sock" takes commands for a program outside the sandbox`,
+	]
 }
 
 test_another if {
-	count(rule.warn) == 0 with input as fixture.granting("sockets", "/run/postgresql/.s.PGSQL.5432", {})
+	found := cordonc.findings("multiplexer-socket", `sockets = ["/run/postgresql/.s.PGSQL.5432"]`)
+	found == []
 }
 
 test_denied if {
-	count(rule.warn) == 0 with input as fixture.granting("sockets", "/tmp/tmux-1000/default", {"access": "none"})
+	found := cordonc.findings("multiplexer-socket", `sockets = ["/tmp/tmux-1000/default"]
+		deny = ["/tmp/tmux-1000/default"]`)
+	found == []
 }

@@ -1,12 +1,21 @@
 package cordonc.rules.overruled_profile_test
 
-import data.cordonc.rules.overruled_profile as rule
-import data.fixture
-
 test_one_finding_for_a_profile if {
-	count(rule.warn) == 1 with input as {"syscalls": {"profile": [fixture.named("p.json", {})], "overruled": [fixture.named("clone", {}), fixture.named("unshare", {})]}}
+	found := cordonc.findings("overruled-profile", {
+		"policy.hcl": `syscalls {
+		  profile = "p.json"
+		}`,
+		"p.json": `{"defaultAction": "SCMP_ACT_ERRNO", "syscalls": [{"names": ["bpf", "unshare"], "action": "SCMP_ACT_ALLOW"}]}`,
+	})
+	found == ["policy.hcl:2:15: warning: the baseline denies what this profile allows: bpf, unshare"]
 }
 
-test_another_profile if {
-	count(rule.warn) == 0 with input as {"syscalls": {"profile": [fixture.named("p.json", {"at": fixture.elsewhere})], "overruled": [fixture.named("clone", {})]}}
+test_harmless_profile if {
+	found := cordonc.findings("overruled-profile", {
+		"policy.hcl": `syscalls {
+		  profile = "p.json"
+		}`,
+		"p.json": `{"defaultAction": "SCMP_ACT_ERRNO", "syscalls": [{"names": ["read"], "action": "SCMP_ACT_ALLOW"}]}`,
+	})
+	found == []
 }

@@ -1,16 +1,17 @@
 package cordonc.rules.raw_device_test
 
-import data.cordonc.rules.raw_device as rule
-import data.fixture
-
 test_named if {
-	count(rule.warn) == 1 with input as fixture.granting("devices", "/dev/sda", {})
+	found := cordonc.findings("raw-device", `devices = ["/dev/sda"]`)
+	found == [`policy.hcl:1:12: warning: "/dev/sda" is a raw device`]
 }
 
 test_another if {
-	count(rule.warn) == 0 with input as fixture.granting("devices", "/dev/kvm", {})
+	found := cordonc.findings("raw-device", `devices = ["/dev/kvm"]`)
+	found == []
 }
 
 test_denied if {
-	count(rule.warn) == 0 with input as fixture.granting("devices", "/dev/sda", {"access": "none"})
+	found := cordonc.findings("raw-device", `devices = ["/dev/sda"]
+		deny = ["/dev/sda"]`)
+	found == []
 }

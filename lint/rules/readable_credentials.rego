@@ -1,16 +1,10 @@
 # METADATA
 # title: readable-credentials
-# description: A store of keys or passwords is readable. With a network, a file's grant of one is an error, unless it names both the store and the hosts.
+# description: A store of keys or passwords is readable. With a network, a file's grant of one of the best known is an error, unless it names both the store and the hosts.
 # custom:
 #   why: the command can copy the keys to anything that it can write or reach
 #   hint: grant something narrower, or add these paths to deny
-#   paths: [
-#     ~/.ssh/, ~/.gnupg/, ~/.aws/, ~/.azure/, ~/.config/gcloud/, ~/.kube/config, ~/.docker/config.json,
-#     ~/.netrc, ~/.git-credentials, ~/.config/gh/hosts.yml, ~/.npmrc, ~/.pypirc,
-#     ~/.cargo/credentials.toml, ~/.pgpass, ~/.vault-token, ~/.terraform.d/credentials.tfrc.json,
-#     ~/.password-store/, ~/.local/share/keyrings/, ~/.mozilla/firefox/, ~/.config/google-chrome/,
-#     ~/.config/chromium/, ~/Library/Keychains/, /etc/shadow, /etc/ssl/private/
-#   ]
+#   tables: [key-stores, other-stores]
 #   flagged: |
 #     read_only     = ["~/.aws"]
 #     allow_network = true
@@ -47,38 +41,62 @@ with_network(exposure) := {
 }
 
 exposures contains {
-	"msg": sprintf("%q exposes the credentials in %s", [found.grant.written, concat(", ", [store.path | some store in stores])]),
+	"msg": sprintf("%q exposes the credentials in %s", [found.grant.written, listed([store.path | some store in stores])]),
 	"at": found.grant.at,
 	# A flag cannot carry an ignore comment, and a tmpfs on macOS is a gap already, so neither is refused.
 	"certain": count([store | found.grant.origin == "file"; found.grant.kind != "tmpfs"; some store in stores; at_risk(store)]) > 0,
 } if {
 	some found in input.watched["readable-credentials"]
-	stores := [store | some store in found.paths; exposed(store)]
+	stores := [store | some table in ["key-stores", "other-stores"]; some store in found.paths; store.table == table; exposed(store, found.grant)]
 	stores != []
 }
 
+listed(paths) := concat(", ", paths) if count(paths) <= 6
+
+else := sprintf("%s and %d more", [concat(", ", array.slice(paths, 0, 5)), count(paths) - 5])
+
 at_risk(store) if {
+	store.table == "key-stores"
 	store.named
 	input.allow_network.value
 }
 
+# The system's stores are closed to all but root.
 at_risk(store) if {
+	store.table == "key-stores"
 	not store.named
 	store.on_host.exists
-}
-
-exposed(store) if {
-	store.named
-	not regex.match(`(\.pub|/\.ssh/(config|known_hosts[^/]*|allowed_signers)|/\.aws/config|/pubring\.[a-z]+)$`, store.source)
-}
-
-# The system's stores are closed to all but root, and "/etc" is too common a grant.
-exposed(store) if {
-	not store.named
 	startswith(store.path, "~")
-	likely(store)
 }
 
-likely(store) if store.on_host.exists
+# A preset grants a tool's settings only once it has found no credential in them.
+exposed(store, grant) := false if {
+	grant.origin == "preset"
+	not store.on_host.exists
+	not store.named
+} else := false if {
+	grant.origin == "preset"
+	store.table == "other-stores"
+} else := false if {
+	regex.match(`(\.pub|/ca\.crt|/\.ssh/(config|known_hosts[^/]*|allowed_signers)|/\.aws/config|/pubring\.[a-z]+)$`, store.source)
+} else := likely(store, grant)
 
-likely(store) if store.path == "~/.ssh"
+likely(store, _) if store.named
+
+likely(store, _) if store.on_host.exists
+
+likely(store, _) if store.path == "~/.ssh"
+
+# What is missing here will be there after a login, or on the next machine.
+likely(store, grant) if {
+	not grant.holds_home
+	store.table == "key-stores"
+}
+
+likely(_, grant) if {
+	not grant.holds_home
+	not strings.any_suffix_match(object.get(grant, "from", grant.path), shared_dirs)
+}
+
+# So many programs keep files in these that most of their stores never exist.
+shared_dirs := ["/.config", "/.local", "/.local/share", "/.cache", "/Library", "/Application Support", "/snap", "/etc", "/var", "/var/lib"]

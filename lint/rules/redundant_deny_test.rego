@@ -1,12 +1,15 @@
 package cordonc.rules.redundant_deny_test
 
-import data.cordonc.rules.redundant_deny as rule
-import data.fixture
-
 test_same_file if {
-	count(rule.note) == 1 with input as {"deny": [fixture.pattern("/a/b", {"covered_by": fixture.pattern("/a", {})})]}
+	found := cordonc.findings("redundant-deny", `deny = ["/a", "/a/b"]`)
+	found == [`policy.hcl:1:15: note: "/a/b" is already covered by "/a"`]
 }
 
 test_another_file if {
-	count(rule.note) == 0 with input as {"deny": [fixture.pattern("/a/b", {"covered_by": fixture.pattern("/a", {"at": fixture.elsewhere})})]}
+	found := cordonc.findings("redundant-deny", {
+		"policy.hcl": `use "./base.hcl" {}
+		deny = ["/a/b"]`,
+		"base.hcl": `deny = ["/a"]`,
+	})
+	found == []
 }

@@ -1,24 +1,31 @@
 package cordonc.rules.redundant_grant_test
 
-import data.cordonc.rules.redundant_grant as rule
-import data.fixture
-
 test_same_kind if {
-	count(rule.warn) == 1 with input as fixture.granting("read_only", "/a/b", {"above": fixture.grant("read_only", "/a", {"as_written": true})})
+	found := cordonc.findings("redundant-grant", `read_only = ["/a", "/a/b"]`)
+	found == [`policy.hcl:1:20: warning: "/a/b" is already read_only`]
 }
 
 test_carved_out if {
-	count(rule.warn) == 0 with input as fixture.granting("read_only", "/a/b", {"above": fixture.grant("read_write", "/a", {"as_written": true})})
+	found := cordonc.findings("redundant-grant", `read_write = ["/a"]
+		read_only = ["/a/b"]`)
+	found == []
 }
 
 test_another_body if {
-	count(rule.warn) == 0 with input as fixture.granting("read_only", "/a/b", {"above": fixture.grant("read_only", "/a", {"as_written": true, "body": 2})})
+	found := cordonc.findings("redundant-grant", {
+		"policy.hcl": `use "./base.hcl" {}
+		read_only = ["/a/b"]`,
+		"base.hcl": `read_only = ["/a"]`,
+	})
+	found == []
 }
 
 test_by_chance if {
-	count(rule.warn) == 0 with input as fixture.granting("read_only", "/a/b", {"above": fixture.grant("read_only", "/a", {"as_written": false})})
+	found := cordonc.findings("redundant-grant", `read_only = ["/home", "~/b"]`)
+	found == []
 }
 
 test_creates_the_directory if {
-	count(rule.warn) == 0 with input as fixture.granting("read_only", "/a/b", {"ensure_dir": true, "above": fixture.grant("read_only", "/a", {"as_written": true})})
+	found := cordonc.findings("redundant-grant", `read_write = ["/a", ensure_dir("/a/b")]`)
+	found == []
 }

@@ -1,16 +1,22 @@
 package cordonc.rules.shadowed_pass_env_test
 
-import data.cordonc.rules.shadowed_pass_env as rule
-import data.fixture
-
 test_set if {
-	count(rule.warn) == 1 with input as {"pass_env": [fixture.named("A", {"set_by": fixture.named("A", {})})], "unset_env": []}
+	found := cordonc.findings("shadowed-pass-env", `pass_env = ["A"]
+		env = { A = "b" }`)
+	found == ["policy.hcl:1:13: warning: A is passed, and then set"]
 }
 
 test_unset if {
-	count(rule.warn) == 1 with input as {"pass_env": [fixture.named("A", {"unset_by": fixture.named("A", {})})], "unset_env": []}
+	found := cordonc.findings("shadowed-pass-env", `pass_env = ["A"]
+		unset_env = ["A"]`)
+	found == ["policy.hcl:1:13: warning: A is passed, and then unset"]
 }
 
 test_another_file if {
-	count(rule.warn) == 0 with input as {"pass_env": [fixture.named("A", {"set_by": {"at": fixture.elsewhere}})], "unset_env": []}
+	found := cordonc.findings("shadowed-pass-env", {
+		"policy.hcl": `use "./base.hcl" {}
+		env = { A = "b" }`,
+		"base.hcl": `pass_env = ["A"]`,
+	})
+	found == []
 }

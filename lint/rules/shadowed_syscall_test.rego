@@ -1,16 +1,28 @@
 package cordonc.rules.shadowed_syscall_test
 
-import data.cordonc.rules.shadowed_syscall as rule
-import data.fixture
-
 test_same_file if {
-	count(rule.warn) == 1 with input as {"syscalls": {"allow": [fixture.named("ptrace", {})], "deny": [fixture.named("ptrace", {})], "blocked": {"ptrace": fixture.at}}}
+	found := cordonc.findings("shadowed-syscall", `syscalls {
+		  allow = ["ptrace"]
+		  deny = ["ptrace"]
+		}`)
+	found == ["policy.hcl:2:14: warning: ptrace is allowed, but denied"]
 }
 
 test_another_file if {
-	count(rule.warn) == 0 with input as {"syscalls": {"allow": [fixture.named("ptrace", {})], "deny": [fixture.named("ptrace", {})], "blocked": {"ptrace": fixture.elsewhere}}}
+	found := cordonc.findings("shadowed-syscall", {
+		"policy.hcl": `use "./base.hcl" {}
+		syscalls {
+		  allow = ["ptrace"]
+		}`,
+		"base.hcl": `syscalls { deny = ["ptrace"] }`,
+	})
+	found == []
 }
 
 test_another_call if {
-	count(rule.warn) == 0 with input as {"syscalls": {"allow": [fixture.named("ptrace", {})], "deny": [fixture.named("bpf", {})], "blocked": {"bpf": fixture.at}}}
+	found := cordonc.findings("shadowed-syscall", `syscalls {
+		  allow = ["ptrace"]
+		  deny = ["bpf"]
+		}`)
+	found == []
 }

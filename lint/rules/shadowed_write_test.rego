@@ -1,12 +1,13 @@
 package cordonc.rules.shadowed_write_test
 
-import data.cordonc.rules.shadowed_write as rule
-import data.fixture
-
 test_writable if {
-	count(rule.warn) == 1 with input as fixture.granting("read_write", "/a", {"write_denied_by": fixture.pattern("/a", {})})
+	found := cordonc.findings("shadowed-write", `read_write = ["/a/b"]
+		deny_write = ["/a"]`)
+	found == [`policy.hcl:1:15: warning: "/a/b" is granted for writing, but cannot be written`]
 }
 
 test_read_only if {
-	count(rule.warn) == 0 with input as fixture.granting("read_only", "/a", {"write_denied_by": fixture.pattern("/a", {})})
+	found := cordonc.findings("shadowed-write", `read_only = ["/a/b"]
+		deny_write = ["/a"]`)
+	found == []
 }

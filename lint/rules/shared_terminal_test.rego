@@ -1,12 +1,11 @@
 package cordonc.rules.shared_terminal_test
 
-import data.cordonc.rules.shared_terminal as rule
-import data.fixture
-
 test_off if {
-	count(rule.warn) == 1 with input as {"new_session": {"value": false, "at": fixture.at}}
+	found := cordonc.findings("shared-terminal", `new_session = false`)
+	found == ["policy.hcl:1:15: warning: new_session = false leaves the command in the caller's terminal session"]
 }
 
 test_on if {
-	count(rule.warn) == 0 with input as {"new_session": {"value": true, "at": fixture.at}}
+	found := cordonc.findings("shared-terminal", `new_session = true`)
+	found == []
 }

@@ -1,12 +1,15 @@
 package cordonc.rules.syscalls_cannot_start_test
 
-import data.cordonc.rules.syscalls_cannot_start as rule
-import data.fixture
-
-test_no_execve if {
-	count(rule.warn) == 1 with input as {"syscalls": {"blocked": {"execve": fixture.at, "mmap": fixture.at}}}
+test_no_mmap if {
+	found := cordonc.findings("syscalls-cannot-start", `syscalls {
+		  deny = ["mmap"]
+		}`)
+	found == ["policy.hcl:2:13: warning: an ordinary program cannot start without mmap"]
 }
 
 test_no_ptrace if {
-	count(rule.warn) == 0 with input as {"syscalls": {"blocked": {"ptrace": fixture.at}}}
+	found := cordonc.findings("syscalls-cannot-start", `syscalls {
+		  deny = ["ptrace"]
+		}`)
+	found == []
 }

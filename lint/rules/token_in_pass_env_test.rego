@@ -1,22 +1,26 @@
 package cordonc.rules.token_in_pass_env_test
 
-import data.cordonc.rules.token_in_pass_env as rule
-import data.fixture
-
 test_token if {
-	count(rule.warn) == 1 with input as fixture.passing_online("GH_TOKEN", {})
+	found := cordonc.findings("token-in-pass-env", `pass_env = ["GH_TOKEN"]
+		allow_hosts = ["example.org"]`)
+	found == ["policy.hcl:1:13: warning: the command holds GH_TOKEN, which an endpoint could add to its requests instead"]
 }
 
 test_no_network if {
-	count(rule.warn) == 0 with input as {"pass_env": [fixture.named("GH_TOKEN", {})]}
+	found := cordonc.findings("token-in-pass-env", `pass_env = ["GH_TOKEN"]`)
+	found == []
 }
 
 test_kept_outside if {
-	count(rule.warn) == 0 with input as fixture.passing_online("GH_TOKEN", {"unset_by": fixture.named("GH_TOKEN", {})})
+	found := cordonc.findings("token-in-pass-env", `pass_env = ["GH_TOKEN"]
+		endpoint "example.org:443" {
+		  credential "GH_TOKEN" {}
+		}`)
+	found == []
 }
 
 test_other_variables if {
-	every name in ["EDITOR", "MAX_TOKENS", "AWS_SESSION_TOKEN"] {
-		count(rule.warn) == 0 with input as fixture.passing_online(name, {})
-	}
+	found := cordonc.findings("token-in-pass-env", `pass_env = ["EDITOR", "MAX_TOKENS", "AWS_SESSION_TOKEN"]
+		allow_hosts = ["example.org"]`)
+	found == []
 }

@@ -1,17 +1,18 @@
 package cordonc.rules.unused_gap_test
 
-import data.cordonc.rules.unused_gap as rule
-import data.fixture
-
 test_gap if {
-	count(rule.warn) == 1 with input as {"unused": [fixture.named("a", {"kind": "gap"})]}
-}
-
-test_variable if {
-	count(rule.warn) == 0 with input as {"unused": [fixture.named("a", {"kind": "variable"})]}
+	found := cordonc.findings("unused-gap", `accept_gaps = ["pass-env"]`)
+	found == [`policy.hcl:1:16: warning: the policy does not have the gap "pass-env"`]
 }
 
 test_gap_of_run if {
-	findings := rule.warn with input as {"unused": [fixture.named("sbpl:a", {"kind": "gap", "instead": "a"})]}
-	[finding.hint | some finding in findings] == [`write "a" in its place`]
+	found := cordonc.findings("unused-gap", `accept_gaps = ["oci:memory-limit"]
+		limits { memory = "1GiB" }`)
+	found == [`policy.hcl:1:16: warning: "oci:memory-limit" is about an emitted file, which does not have that gap`]
+}
+
+test_needed if {
+	found := cordonc.findings("unused-gap", `pass_env = ["EDITOR"]
+		accept_gaps = ["pass-env"]`)
+	found == []
 }

@@ -1,16 +1,19 @@
 package cordonc.rules.unused_ignore_test
 
-import data.cordonc.rules.unused_ignore as rule
-import data.fixture
-
 test_unused if {
-	count(rule.warn) == 1 with input as {"ignores": [object.union({"rule": "raw-device", "reason": "why", "known": true, "at": fixture.at}, {"unused": true})]}
+	found := cordonc.findings("unused-ignore", `# cordonc:ignore raw-device why
+		devices = ["/dev/kvm"]`)
+	found == ["policy.hcl:1:1: warning: raw-device has no finding for this comment to silence"]
 }
 
 test_used if {
-	count(rule.warn) == 0 with input as {"ignores": [object.union({"rule": "raw-device", "reason": "why", "known": true, "at": fixture.at}, {"unused": false})]}
+	found := cordonc.findings("unused-ignore", `# cordonc:ignore raw-device why
+		devices = ["/dev/sda"]`)
+	found == []
 }
 
 test_depends_on_the_host if {
-	count(rule.warn) == 0 with input as {"ignores": [object.union({"rule": "raw-device", "reason": "why", "known": true, "at": fixture.at}, {"unused": true, "rule": "writable-git-hooks"})]}
+	found := cordonc.findings("unused-ignore", `# cordonc:ignore writable-git-hooks why
+		read_write = ["."]`)
+	found == []
 }

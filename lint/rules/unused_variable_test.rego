@@ -1,16 +1,17 @@
 package cordonc.rules.unused_variable_test
 
-import data.cordonc.rules.unused_variable as rule
-import data.fixture
-
 test_variable if {
-	count(rule.warn) == 1 with input as {"unused": [fixture.named("a", {"kind": "variable"})]}
+	found := cordonc.findings("unused-variable", `variable "a" { default = "b" }`)
+	found == [`policy.hcl:1:10: warning: the variable "a" is never used`]
 }
 
 test_local if {
-	count(rule.warn) == 1 with input as {"unused": [fixture.named("a", {"kind": "local"})]}
+	found := cordonc.findings("unused-variable", `locals { a = "b" }`)
+	found == [`policy.hcl:1:10: warning: the local "a" is never used`]
 }
 
-test_gap if {
-	count(rule.warn) == 0 with input as {"unused": [fixture.named("a", {"kind": "gap"})]}
+test_used if {
+	found := cordonc.findings("unused-variable", `locals { a = "/b" }
+		read_only = [local.a]`)
+	found == []
 }

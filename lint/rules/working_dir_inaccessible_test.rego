@@ -1,20 +1,28 @@
 package cordonc.rules.working_dir_inaccessible_test
 
-import data.cordonc.rules.working_dir_inaccessible as rule
-import data.fixture
-
 test_outside_every_grant if {
-	count(rule.deny) == 1 with input as {"working_dir": {"written": "/srv", "at": fixture.at}}
+	found := cordonc.findings("working-dir-inaccessible", `working_dir = "/srv"`)
+	found == [`policy.hcl:1:15: error: working_dir "/srv" is not in any of the policy's grants`]
 }
 
 test_under_a_deny if {
-	count(rule.deny) == 1 with input as {"working_dir": {"written": "/srv", "grant": {}, "denied_by": {"at": fixture.at}, "at": fixture.at}}
+	found := cordonc.findings("working-dir-inaccessible", `read_only = ["/srv"]
+		deny = ["/srv/a"]
+		working_dir = "/srv/a"`)
+	found == [`policy.hcl:3:17: error: working_dir "/srv/a" is under a deny`]
 }
 
 test_a_file if {
-	count(rule.deny) == 1 with input as {"working_dir": {"written": "/srv", "grant": {}, "on_host": {"is_file": true}, "at": fixture.at}}
+	found := cordonc.findings("working-dir-inaccessible", {
+		"policy.hcl": `read_only = ["/srv"]
+		working_dir = "/srv/a"`,
+		"/srv/a": "",
+	})
+	found == [`policy.hcl:2:17: error: working_dir "/srv/a" is a file`]
 }
 
 test_granted if {
-	count(rule.deny) == 0 with input as {"working_dir": {"written": "/srv", "grant": {}, "at": fixture.at}}
+	found := cordonc.findings("working-dir-inaccessible", `read_only = ["/srv"]
+		working_dir = "/srv"`)
+	found == []
 }

@@ -1,16 +1,16 @@
 package cordonc.rules.writable_autostart_test
 
-import data.cordonc.rules.writable_autostart as rule
-import data.fixture
-
 test_writable if {
-	count(rule.warn) == 1 with input as fixture.reaching("writable-autostart", "~/.config", {"path": "~/.config/autostart", "writable": true})
+	found := cordonc.findings("writable-autostart", `read_write = ["~/.config"]`)
+	found == [`policy.hcl:1:15: warning: write access to "~/.config" includes autostart entries: ~/.config/autostart, ~/.config/environment.d`]
 }
 
 test_read_only if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-autostart", "~/.config", {"path": "~/.config/autostart"})
+	found := cordonc.findings("writable-autostart", `read_only = ["~/.config"]`)
+	found == []
 }
 
 test_left_to_writable_home if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-autostart", "~", {"path": "~/.config/autostart", "writable": true})
+	found := cordonc.findings("writable-autostart", `read_write = ["~"]`)
+	found == []
 }

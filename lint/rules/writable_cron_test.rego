@@ -1,16 +1,16 @@
 package cordonc.rules.writable_cron_test
 
-import data.cordonc.rules.writable_cron as rule
-import data.fixture
-
 test_writable if {
-	count(rule.warn) == 1 with input as fixture.reaching("writable-cron", "/var/spool", {"path": "/var/spool/cron", "writable": true})
+	found := cordonc.findings("writable-cron", `read_write = ["/var/spool"]`)
+	found == [`policy.hcl:1:15: warning: write access to "/var/spool" includes scheduled jobs: /var/spool/at, /var/spool/cron`]
 }
 
 test_read_only if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-cron", "/var/spool", {"path": "/var/spool/cron"})
+	found := cordonc.findings("writable-cron", `read_only = ["/var/spool"]`)
+	found == []
 }
 
 test_left_to_writable_home if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-cron", "~", {"path": "/var/spool/cron", "writable": true})
+	found := cordonc.findings("writable-cron", `read_write = ["/"]`)
+	found == []
 }

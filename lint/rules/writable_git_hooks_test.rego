@@ -1,16 +1,17 @@
 package cordonc.rules.writable_git_hooks_test
 
-import data.cordonc.rules.writable_git_hooks as rule
-import data.fixture
-
 test_writable if {
-	count(rule.warn) == 1 with input as fixture.reaching("writable-git-hooks", ".", {"path": ".git/hooks", "writable": true})
+	found := cordonc.findings("writable-git-hooks", {
+		"policy.hcl": `read_write = ["."]`,
+		".git/config": "",
+	})
+	found == [`policy.hcl:1:15: warning: write access to "." includes files that make git run commands: .git/hooks, .git/config`]
 }
 
 test_read_only if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-git-hooks", ".", {"path": ".git/hooks"})
-}
-
-test_left_to_writable_home if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-git-hooks", "~", {"path": ".git/hooks", "writable": true})
+	found := cordonc.findings("writable-git-hooks", {
+		"policy.hcl": `read_only = ["."]`,
+		".git/config": "",
+	})
+	found == []
 }

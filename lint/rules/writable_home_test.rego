@@ -1,16 +1,16 @@
 package cordonc.rules.writable_home_test
 
-import data.cordonc.rules.writable_home as rule
-import data.fixture
-
 test_writable if {
-	count(rule.deny) == 1 with input as fixture.reaching("writable-home", "~", {"path": "~", "writable": true})
+	found := cordonc.findings("writable-home", `read_write = ["~"]`)
+	found == [`policy.hcl:1:15: error: write access to "~" covers a whole home directory`]
 }
 
 test_read_only if {
-	count(rule.deny) == 0 with input as fixture.reaching("writable-home", "~", {"path": "~"})
+	found := cordonc.findings("writable-home", `read_only = ["~"]`)
+	found == []
 }
 
-test_root if {
-	count(rule.deny) == 0 with input as fixture.reaching("writable-home", "/", {"path": "~", "writable": true})
+test_left_to_writable_root if {
+	found := cordonc.findings("writable-home", `read_write = ["/"]`)
+	found == []
 }

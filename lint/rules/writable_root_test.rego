@@ -1,12 +1,11 @@
 package cordonc.rules.writable_root_test
 
-import data.cordonc.rules.writable_root as rule
-import data.fixture
-
 test_writable if {
-	count(rule.deny) == 1 with input as fixture.reaching("writable-root", "/", {"path": "/", "writable": true})
+	found := cordonc.findings("writable-root", `read_write = ["/"]`)
+	found == [`policy.hcl:1:15: error: write access to "/" covers the whole file system`]
 }
 
 test_read_only if {
-	count(rule.deny) == 0 with input as fixture.reaching("writable-root", "/", {"path": "/"})
+	found := cordonc.findings("writable-root", `read_only = ["/"]`)
+	found == []
 }

@@ -1,6 +1,6 @@
 # METADATA
 # title: writable-startup-file
-# description: A file from which a shell, an editor, git or ssh takes commands can be modified.
+# description: A file from which a shell, an editor, a coding agent, a build tool, git or ssh takes commands or code can be modified.
 # custom:
 #   why: what the command adds there later runs outside the sandbox
 #   hint: grant something narrower, or add these paths to deny_write
@@ -9,9 +9,12 @@
 #     ~/.bashrc, ~/.bash_profile, ~/.bash_login, ~/.bash_logout, ~/.bash_aliases, ~/.bashrc.d/,
 #     ~/.profile, ~/.zshrc, ~/.zshenv, ~/.zprofile, ~/.zlogin, ~/.oh-my-zsh/, ~/.config/fish/,
 #     ~/.config/nushell/, ~/.cargo/env, ~/.gitconfig, ~/.config/git/, ~/.ssh/authorized_keys,
-#     ~/.ssh/config, ~/.ssh/rc, ~/.vimrc, ~/.config/nvim/, ~/.tmux.conf, /etc/profile, /etc/profile.d/,
-#     /etc/bash.bashrc, /etc/zsh/, /etc/zshrc
+#     ~/.ssh/config, ~/.ssh/rc, ~/.tmux.conf, ~/.config/tmux/, ~/.config/zsh/, ~/.config/kitty/, ~/.config/wezterm/,
+#     ~/.config/alacritty/, ~/.config/ghostty/, ~/.config/starship.toml, ~/.config/gh/config.yml,
+#     ~/.local/share/gh/, ~/.hammerspoon/, /etc/profile, /etc/profile.d/, /etc/bash.bashrc, /etc/zsh/,
+#     /etc/zshrc, /etc/environment, /etc/gitconfig, /etc/claude-code/
 #   ]
+#   tables: [user-config]
 #   flagged: |
 #     read_write = ["~/.bashrc"]
 #   better: |
@@ -24,6 +27,12 @@ warn contains {
 } if {
 	some found in input.watched["writable-startup-file"]
 	not found.grant.holds_home
-	paths := [item.path | some item in found.paths; item.writable]
+	paths := [item.path | some item in found.paths; item.writable; not is_checkout(item)]
 	paths != []
+}
+
+# Coding agents keep checkouts of projects beside their settings.
+is_checkout(item) if {
+	item.part
+	contains(item.source, "/worktrees/")
 }

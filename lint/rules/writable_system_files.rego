@@ -7,7 +7,8 @@
 #   needs: [watched.writable-system-files.paths.writable]
 #   paths: [
 #     /etc/passwd, /etc/shadow, /etc/group, /etc/sudoers, /etc/sudoers.d/, /etc/pam.d/,
-#     /etc/ld.so.preload, /etc/ld.so.conf.d/, /usr/lib, /usr/local/lib, /lib, /boot/, /sys/
+#     /etc/ld.so.preload, /etc/ld.so.conf.d/, /usr/lib, /usr/local/lib, /lib, /boot/, /sys/,
+#     /etc/ssh/, /etc/apt/, /etc/udev/, /etc/init.d/, /etc/docker/, /var/lib/docker, /Applications/
 #   ]
 #   flagged: |
 #     read_write = ["/etc/sudoers.d"]

@@ -1,16 +1,16 @@
 package cordonc.rules.writable_system_files_test
 
-import data.cordonc.rules.writable_system_files as rule
-import data.fixture
-
 test_writable if {
-	count(rule.warn) == 1 with input as fixture.reaching("writable-system-files", "/etc", {"path": "/etc/passwd", "writable": true})
+	found := cordonc.findings("writable-system-files", `read_write = ["/etc"]`)
+	found == [`policy.hcl:1:15: warning: write access to "/etc" includes system files: /etc/apt, /etc/docker, /etc/init.d`]
 }
 
 test_read_only if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-system-files", "/etc", {"path": "/etc/passwd"})
+	found := cordonc.findings("writable-system-files", `read_only = ["/etc"]`)
+	found == []
 }
 
 test_left_to_writable_home if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-system-files", "~", {"path": "/etc/passwd", "writable": true})
+	found := cordonc.findings("writable-system-files", `read_write = ["/"]`)
+	found == []
 }

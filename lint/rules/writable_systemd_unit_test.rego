@@ -1,16 +1,16 @@
 package cordonc.rules.writable_systemd_unit_test
 
-import data.cordonc.rules.writable_systemd_unit as rule
-import data.fixture
-
 test_writable if {
-	count(rule.warn) == 1 with input as fixture.reaching("writable-systemd-unit", "~/.config", {"path": "~/.config/systemd", "writable": true})
+	found := cordonc.findings("writable-systemd-unit", `read_write = ["~/.config"]`)
+	found == [`policy.hcl:1:15: warning: write access to "~/.config" includes systemd units: ~/.config/systemd`]
 }
 
 test_read_only if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-systemd-unit", "~/.config", {"path": "~/.config/systemd"})
+	found := cordonc.findings("writable-systemd-unit", `read_only = ["~/.config"]`)
+	found == []
 }
 
 test_left_to_writable_home if {
-	count(rule.warn) == 0 with input as fixture.reaching("writable-systemd-unit", "~", {"path": "~/.config/systemd", "writable": true})
+	found := cordonc.findings("writable-systemd-unit", `read_write = ["~"]`)
+	found == []
 }

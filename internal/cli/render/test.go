@@ -28,8 +28,13 @@ func TestText(report cordonc.TestReport, style diag.Style) string {
 			findings.Add(diag.Diagnostic{Level: diag.Note, At: o.Subject.At, Message: "not tried live: " + o.Live.Skipped})
 		}
 	}
+	for _, test := range report.RuleTests {
+		if test.Failure == nil {
+			passed++
+		}
+	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s%d passed, %d failed", findings.Sorted().Text(style), passed, len(report.Outcomes)-passed)
+	fmt.Fprintf(&out, "%s%d passed, %d failed", findings.Sorted().Text(style), passed, len(report.Outcomes)+len(report.RuleTests)-passed)
 	if live > 0 {
 		fmt.Fprintf(&out, "; %d of %d tried live", tried, live)
 	}
@@ -49,6 +54,12 @@ type outcome struct {
 	Skipped string `json:"live_skipped,omitzero"`
 }
 
+type ruleTest struct {
+	Name   string     `json:"name"`
+	At     diag.Range `json:"at"`
+	Passed bool       `json:"passed"`
+}
+
 // TestJSON gives every outcome, and the failures in the form of lint's findings.
 func TestJSON(report cordonc.TestReport) ([]byte, error) {
 	failures := report.Failures()
@@ -64,9 +75,14 @@ func TestJSON(report cordonc.TestReport) ([]byte, error) {
 			}
 		}
 	}
+	var ruleTests []ruleTest
+	for _, test := range report.RuleTests {
+		ruleTests = append(ruleTests, ruleTest{test.Name.Text, test.Name.At, test.Failure == nil})
+	}
 	return jsonfmt.Indented(struct {
-		Passed   bool            `json:"passed"`
-		Outcomes []outcome       `json:"outcomes"`
-		Findings json.RawMessage `json:"findings"`
-	}{!failures.Reaches(diag.Error), outcomes, failures.JSON()})
+		Passed    bool            `json:"passed"`
+		Outcomes  []outcome       `json:"outcomes"`
+		RuleTests []ruleTest      `json:"rule_tests,omitzero"`
+		Findings  json.RawMessage `json:"findings"`
+	}{!failures.Reaches(diag.Error), outcomes, ruleTests, failures.JSON()})
 }
