@@ -17,9 +17,8 @@ func TestRego(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The rules themselves would clash with their built-in copies, and a directory needs one.
+	// The rules stay behind, as they would clash with their built-in copies.
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "rules", "none.rego"), "package none\nnote contains \"none\" if false\n")
 	for _, rule := range linter.Rules() {
 		name := "rules/" + strings.ReplaceAll(rule.Name, "-", "_") + "_test.rego"
 		saved, err := os.ReadFile(name)

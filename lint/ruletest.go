@@ -33,12 +33,20 @@ func RunTests(ctx context.Context, options Options, load TestLoader) (results []
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the rules: %w", err)
 	}
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), policyfile.IsRuleName)
+	var names []string
+	var rules []*diag.File
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if strings.HasSuffix(name, "_test.rego") {
+			names = append(names, name)
+		} else {
+			rules = append(rules, files[name])
+		}
+	}
 	if len(names) == 0 {
 		return nil, nil
 	}
 	// A test is of the rule itself, whatever level the settings give it.
-	linter, err := New(Options{RuleDirs: options.RuleDirs, SharedRules: options.SharedRules, ForeignDirs: options.ForeignDirs})
+	linter, err := New(Options{SharedRules: rules, ForeignDirs: options.ForeignDirs})
 	if err != nil {
 		return nil, err
 	}
