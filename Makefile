@@ -5,6 +5,7 @@ TEST_PACKAGES += gdb openssh-client git-lfs python3-venv ruby ruby-bundler syste
 TEST_PACKAGES += maven default-jdk-headless libmaven-compiler-plugin-java junit5 chromium
 TEST_PACKAGES += man-db fontconfig media-types netbase tzdata openssl default-jre-headless libnss-systemd iproute2
 TEST_PACKAGES += openssh-server postgresql musl-tools
+TEST_PACKAGES += socat ripgrep
 SUITE_PACKAGES = $(TEST_PACKAGES) bzip2 chromium default-jdk-headless file g++ gpg lsb-release make maven patch perl pkgconf unzip wget xz-utils
 SUITE_PACKAGES += python3 libpython$(shell /usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_python_version())')-testsuite
 VM_PACKAGES   = qemu-system-x86 qemu-system-arm mmdebstrap debian-archive-keyring e2fsprogs kmod git openssl
@@ -15,6 +16,7 @@ TEST_TOOLS += conda:kubernetes-server=1.34.3 conda:kubernetes-client=1.34.3 cond
 
 TEST_TOOLS += npm:@anthropic-ai/claude-code@2.1.358 npm:@openai/codex@0.177.4 npm:@google/gemini-cli@0.72.0
 TEST_TOOLS += conda:docker-compose=5.5.1
+TEST_TOOLS += npm:@anthropic-ai/sandbox-runtime@0.0.84
 
 GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 PLATFORMS     = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64

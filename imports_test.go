@@ -38,7 +38,8 @@ var layers = []struct{ name, uses, packages string }{
 	{"guards", "base policy analysis sandbox files pipeline workers", `internal/guard internal/guard/elixir
 		internal/guard/javascript internal/guard/javascript/pin internal/guard/serve`},
 	{"command", "base policy analysis emitters sandbox files language lint pipeline guards", `cmd/cordonc examples/library
-		internal/cli/annotate internal/cli/doctor internal/cli/learn internal/cli/lsp internal/cli/render internal/cli/starter internal/cli/vendoring`},
+		internal/cli/annotate internal/cli/doctor internal/cli/importer internal/cli/learn internal/cli/lsp
+		internal/cli/render internal/cli/starter internal/cli/vendoring`},
 	{"tests", "base policy sandbox language", `bench internal/syscalls/generate internal/testenv internal/testenv/compat
 		internal/testenv/conformance internal/testenv/oldkernel internal/testenv/seatbelt internal/testenv/seccomptest internal/testenv/vm`},
 }

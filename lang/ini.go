@@ -99,10 +99,11 @@ func (s *scope) iniRule(key, value iniText) policy.Asking {
 	at := s.span(key)
 	ask := policy.Asking{Block: policy.Switch{Set: true, On: true, At: at}}
 	if key.string == "popup" {
-		if value.string != "true" && value.string != "false" {
+		said := strings.ToLower(value.string)
+		if said != "true" && said != "false" {
 			s.report(diag.Errorf(s.span(value), "popup must be true or false"))
 		}
-		ask.Popup = policy.Switch{Set: true, On: value.string == "true", At: at}
+		ask.Popup = policy.Switch{Set: true, On: said == "true", At: at}
 		return ask
 	}
 	s.countAskPath(at)
@@ -154,7 +155,7 @@ func (s *scope) iniVerdicts(value iniText) (read, write policy.Verdict) {
 	if value.string == "" {
 		s.report(diag.Errorf(s.span(value), "the rule has no value").WithHint("write allow, deny, ask, read or write"))
 	}
-	for word := range strings.FieldsSeq(value.string) {
+	for word := range strings.FieldsSeq(strings.ToLower(value.string)) {
 		access, said, paired := strings.Cut(word, ":")
 		if !paired && (word == "read" || word == "write") {
 			said = "allow"

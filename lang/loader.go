@@ -137,7 +137,11 @@ func (l *Loader) File(path string) (policy.Policy, error) {
 		return ld.instantiate(src, call{commandLine: true})
 	}
 	if len(l.Roots) == 0 {
-		return l.load(src.dir, instantiate)
+		loaded, err := l.load(src.dir, instantiate)
+		if err != nil && !l.Indirect {
+			err = pointingToImport(src, err)
+		}
+		return loaded, err
 	}
 	each := make([]policy.Policy, len(l.Roots))
 	for i, root := range l.Roots {

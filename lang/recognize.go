@@ -74,6 +74,23 @@ func (l language) looksLikePolicy(src *source) bool {
 		})
 }
 
+// pointingToImport replaces the errors of a file that is another sandbox's configuration.
+func pointingToImport(src *source, err error) error {
+	var format string
+	switch {
+	case src.body != nil || mentions(src.File, `_paths"`, "read_only", "read_write", "[*]"):
+		return err
+	case mentions(src.File, `"allowedDomains"`, `"denyRead"`, `"allowWrite"`, `"sandbox":`, `"permissions":`):
+		format = "srt"
+	case mentions(src.File, "--ro-bind", "--bind", "--dev-bind", "--unshare-"):
+		format = "bwrap"
+	default:
+		return err
+	}
+	return diag.List{diag.Errorf(src.Span(0, 0), "this looks like a configuration of %s, and is not a policy", format).
+		WithHint("convert it: cordonc import --from %s %s -o policy.hcl", format, escape.Printable(src.Name))}
+}
+
 // leadingWords returns the names at the top of an HCL file, or the first word of each line if it does not parse.
 func (s *source) leadingWords() (words []string) {
 	if s.body == nil {

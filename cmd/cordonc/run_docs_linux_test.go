@@ -51,10 +51,13 @@ func TestEndpointsPageDuringARun(t *testing.T) {
 	checkFirstSession(t, section)
 }
 
-func checkFirstSession(t *testing.T, text string) {
-	blocks := regexp.MustCompile("(?s)```hcl\n(.*?)```\n\n```console\n(.*?)```").FindStringSubmatch(text)
+func checkFirstSession(t *testing.T, text string) { checkSessionWith(t, "policy.hcl", "hcl", text) }
+
+// checkSessionWith saves the first block in a language as file, and runs the session after it.
+func checkSessionWith(t *testing.T, file, language, text string) {
+	blocks := regexp.MustCompile("(?s)```" + language + "\n(.*?)```\n\n```console\n(.*?)```").FindStringSubmatch(text)
 	dir := testenv.Dir(t)
-	if err := os.WriteFile(filepath.Join(dir, "policy.hcl"), []byte(blocks[1]), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, file), []byte(blocks[1]), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	var session strings.Builder
