@@ -25,11 +25,12 @@ var importedFiles = []string{
 
 // importProbes prints what a command can read, see and reach, and appends to each file that it can.
 const importProbes = `for f in $FILES; do
-	(read -r line <"$DIR/$f" && echo "read $f $line"; echo changed >>"$DIR/$f") 2>/dev/null
+	(read -r line <"$DIR/$f" && echo "read $f"; echo changed >>"$DIR/$f") 2>/dev/null
 done
 for f in /etc/passwd /etc/hosts /mnt/table; do (read -r line <$f && echo "read $f") 2>/dev/null; done
 echo "env $CALLER,$API_TOKEN,$MODE,$TZ"
 for url in $URLS; do /usr/bin/curl -sf -m 10 --noproxy '' $url; done
+/usr/bin/unshare -U /usr/bin/true 2>/dev/null || echo "no user namespace"
 echo finished
 `
 
@@ -54,7 +55,7 @@ var importCases = []struct{ name, from, can, config string }{
 		"\\\n  --bind \"$PWD\" \"$PWD\" --ro-bind \"$PWD/.git\" \"$PWD/.git\" \\\n  --chdir \"$(pwd)\" --unshare-all --die-with-parent \"$@\" # no network\n"},
 	{"whole host but home", "bwrap", "reached A",
 		`bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs ~ --bind $HOME/project $HOME/project --ro-bind /dev/null "${HOME}/project/.env" --unsetenv API_TOKEN -- "$@"`},
-	{"later mounts cover", "bwrap", "read note", "bwrap " + usrOnly +
+	{"later mounts cover", "bwrap", "no user namespace", "bwrap " + usrOnly +
 		`--bind ~/data ~/data --tmpfs ~/.config --ro-bind ~ ~ --tmpfs ~/.ssh --bind ~/project ~/project --remount-ro ~/project --unshare-net --disable-userns --unshare-user "$@"`},
 	{"array", "bwrap", "env ,,a ${b} c,", "#!/bin/bash\ncommand -v bwrap >/dev/null || exit 1\napp=\"${XDG_CONFIG_HOME:-$HOME/.config}/app\"\nargs=(\n" + usrOnly +
 		"\n  --setenv CALLER early --clearenv # forgets it\n  --setenv MODE 'a ${b} c'\n)\nargs+=(--bind \"$app\" \"$app\" --ro-bind-try ~/absent ~/absent --unshare-all --share-net)\nexec bwrap \"${args[@]}\" \"$@\"\n"},
@@ -103,7 +104,7 @@ func TestImportAllowsWhatTheOriginalDoes(t *testing.T) {
 				return string(output)
 			}
 			probe := func(launcher ...string) []string {
-				script := strings.NewReplacer("$FILES", strings.Join(importedFiles, " "), "$DIR", home, "$URLS", urls, " $line", "").Replace(importProbes)
+				script := strings.NewReplacer("$FILES", strings.Join(importedFiles, " "), "$DIR", home, "$URLS", urls).Replace(importProbes)
 				seen := strings.Split(execute(append(launcher, "/bin/sh", "-c", script)...), "\n")
 				for _, name := range importedFiles {
 					if text, _ := os.ReadFile(home + "/" + name); string(text) != "content\n" {

@@ -53,11 +53,19 @@ func (b *bwrapLine) uncover(by mount) {
 			b.loses(by.from.At, "if this is missing, bwrap keeps the earlier mount at %s, and the policy does not", m.to.Text)
 		case covered && m.from.Text != "" && m.to.Text != by.to.Text:
 			b.differs(m.to.At, "%s is left out: the later mount at %s covers it", m.to.Text, by.to.Text)
-		case !covered && b.symbols.occurIn(m.to.Text) && !b.within(by.to.Text, m.to.Text) && (by.kind == policy.Tmpfs || b.within("~", by.to.Text)):
+		case !covered && b.mayNarrow(by, m):
 			b.differs(m.to.At, "if %s lies in %s, bwrap covers it, and the policy still grants it", m.to.Text, by.to.Text)
 		}
 		return covered
 	})
+}
+
+// mayNarrow reports whether, at another launch, a later mount could cover an earlier one and so take access away.
+func (b *bwrapLine) mayNarrow(later, earlier mount) bool {
+	unknown := b.symbols.occurIn(later.to.Text) || b.symbols.occurIn(earlier.to.Text)
+	narrower := later.kind == policy.Tmpfs || later.kind == policy.ReadOnly && earlier.kind == policy.ReadWrite
+	return unknown && narrower && earlier.from.Text != "" && !b.within(later.to.Text, earlier.to.Text) &&
+		(b.symbols.occurIn(earlier.to.Text) || earlier.kind == policy.ReadWrite || b.within(earlier.to.Text, "~"))
 }
 
 // mountAt returns the deepest mount at or above a path.

@@ -28,6 +28,7 @@ var conversions = []struct {
 	{Bwrap, `["bwrap", "--ro-bind", "/a %{b}", "/a %{b}", "--unshare-net", "sh"]`, `read_only = ["/a %%{b}"]`, "allow_network", false},
 	{Bwrap, `bwrap --bind ~/a ~/a --tmpfs /home sh`, `tmpfs = ["/home"]`, "read_write", false},
 	{Bwrap, `bwrap --bind "$PWD" "$PWD" --tmpfs /tmp sh`, "if $PWD lies in /tmp", "", false},
+	{Bwrap, `bwrap --bind ~/a ~/a --ro-bind "$1" "$1" sh`, "if ~/a lies in $1", "", false},
 	{Bwrap, `d="$1"; bwrap --bind "$d" /work "$@"`, "from = var.argument_1", "argument_list", false},
 	{Bwrap, `bwrap --ro-bind $SDK/bin /sdk sh`, `"${env("SDK", "/unset-SDK")}/bin"`, "", false},
 	{Bwrap, `bwrap --setenv A "$B:c" sh`, `"${env("B", "")}:c"`, "", false},
