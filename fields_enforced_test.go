@@ -41,6 +41,7 @@ var exceptions = map[string]string{
 	"NewSession on kubernetes":  "a Pod cannot keep the caller's session, so the output is stricter than the policy",
 	"Grants on kubernetes":      "its sample is read-only, which all of an image is",
 	"Branches on kubernetes":    "its sample is read-only, which all of an image is",
+	"NewSession on systemd":     "a service always has a session of its own",
 	"NewSession on oci":         "a spec cannot keep the caller's session, so the output is stricter than the policy",
 }
 

@@ -25,7 +25,7 @@ var layers = []struct{ name, uses, packages string }{
 		internal/policy/hostmatch internal/policy/jsmodule internal/policy/requestmatch internal/policy/systable`},
 	{"analysis", "base policy", `compile internal/enforce internal/explain internal/remedy internal/wrap
 		internal/hostfacts/gitinfo internal/hostfacts/toolconfig internal/container`},
-	{"emitters", "base policy analysis", `compile/bwrap compile/docker compile/kubernetes compile/oci compile/sbpl compile/seccomp compile/targets`},
+	{"emitters", "base policy analysis", `compile/bwrap compile/docker compile/kubernetes compile/oci compile/sbpl compile/seccomp compile/systemd compile/targets`},
 	{"sandbox", "base policy analysis emitters", `run internal/probe internal/sandbox/ask internal/sandbox/cgroup
 		internal/sandbox/inner internal/sandbox/janitor internal/sandbox/mask internal/sandbox/proxy internal/sandbox/readonly
 		internal/sandbox/supervise internal/sandbox/terminal internal/sandbox/trust`},

@@ -11,6 +11,7 @@ import (
 	"github.com/cordonc/cordonc/compile/oci"
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/compile/seccomp"
+	"github.com/cordonc/cordonc/compile/systemd"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
@@ -70,6 +71,16 @@ var all = []Descriptor{
 		},
 	},
 	{
+		Name: compile.Systemd, System: host.Linux, Search: policy.SearchAll, Domain: alwaysNewSession(linuxSandbox), TakesWrap: true,
+		Summary:  "a drop-in for a service, which runs CMD if one is given",
+		Formats:  []Format{{Name: "unit", Emit: fromLaunch(systemd.DropIn)}},
+		Readable: fromLaunch(systemd.Readable),
+		Gaps: []enforce.Gap{
+			enforce.DeniedPathCreation, enforce.LateMatch, enforce.HostSockets, enforce.AbstractSockets, enforce.HostNetwork,
+			enforce.SyscallArguments, enforce.OutputLimit,
+		},
+	},
+	{
 		Name: compile.Docker, System: host.Linux, Search: policy.SearchAll, Domain: publishingPorts(alwaysNewSession(linuxSandbox)),
 		Summary: "a sh script for Docker or Podman, or (compose) a Compose file",
 		Formats: []Format{
@@ -114,15 +125,23 @@ func pod() explain.Domain {
 	return domain
 }
 
-// fromPlan adapts an emitter of Linux mounts, and adds what no such file can enforce of the network.
-func fromPlan(write func(*enforce.Plan, []string) ([]byte, diag.List)) emitter {
+// fromLaunch adapts an emitter of Linux mounts.
+func fromLaunch(write func(*enforce.Plan, compile.Launch) ([]byte, diag.List)) emitter {
 	return func(r *policy.Resolved, launch compile.Launch) ([]byte, diag.List) {
 		plan, planProblems := enforce.NewPlan(r)
 		// Only the host can cause a late match, so it does not stop a build.
 		planProblems = enforce.WithLateMatches(planProblems, r, diag.Warning)
-		text, problems := write(plan, launch.Command)
-		return text, slices.Concat(planProblems, problems, enforce.Unproxied(r), enforce.UnseededFiles(r), enforce.OpenAbstractSockets(r, "this output cannot apply Landlock"))
+		text, problems := write(plan, launch)
+		return text, slices.Concat(planProblems, problems, enforce.UnseededFiles(r))
 	}
+}
+
+// fromPlan is [fromLaunch] for a file whose network is all or nothing, and adds what that leaves unenforced.
+func fromPlan(write func(*enforce.Plan, []string) ([]byte, diag.List)) emitter {
+	return fromLaunch(func(plan *enforce.Plan, launch compile.Launch) ([]byte, diag.List) {
+		text, problems := write(plan, launch.Command)
+		return text, slices.Concat(problems, enforce.Unproxied(plan.Resolved), enforce.OpenAbstractSockets(plan.Resolved, "this output cannot apply Landlock"))
+	})
 }
 
 func fromBwrap(write func(bwrap.Invocation, []string) ([]byte, diag.List)) emitter {

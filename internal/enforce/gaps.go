@@ -32,6 +32,12 @@ var (
 		Risk:   "abstract sockets belong to the network, so the command can connect to the host's, such as an X server's",
 		Remedy: "name hosts in allow_hosts in place of allow_network, use cordonc run on Linux 5.19 or later",
 	})
+	HostNetwork = define(Gap{
+		Name: "host-network", ClosedByWrap: true,
+		When:   "listen_ports, publish_ports or loopback_ports is set, in a unit",
+		Risk:   "the command can reach and serve any host and port, and the host's abstract sockets",
+		Remedy: "build with --wrap, let a socket unit listen in place of the command",
+	})
 	PassEnv = define(Gap{
 		Name:   "pass-env",
 		When:   "pass_env is set, and the output is an OCI spec or bwrap's JSON; for Kubernetes or Compose, it has a wildcard",
@@ -43,6 +49,12 @@ var (
 		When:   "the policy has a syscalls block, and the output is bwrap's JSON",
 		Risk:   "bwrap takes a filter only on a descriptor, so every system call is allowed",
 		Remedy: "use the script format",
+	})
+	SyscallArguments = define(Gap{
+		Name: "syscall-arguments", ClosedByWrap: true,
+		When:   "a call is blocked for some arguments only, in a unit. systemd can test the family of socket, the namespaces of clone, and personality",
+		Risk:   "the call is allowed with any arguments",
+		Remedy: "build with --wrap, deny the call whole",
 	})
 	RecentSyscall = define(Gap{
 		Name:   "recent-syscall",

@@ -19,6 +19,8 @@ var (
 	ExecLauncher = Launcher{"cordonc", "execve", diag.Error}
 	// BwrapLauncher leaves a process under the filter, to wait for the command and report its status.
 	BwrapLauncher = Launcher{"bwrap", "execve exit_group wait4 write", diag.Error}
+	// SystemdLauncher allows write whatever a unit says, to tell the manager that the command has started.
+	SystemdLauncher = Launcher{"systemd", "execve write", diag.Error}
 	// RuncLauncher runs Go code under the filter. These are the needs of 1.1.5; crun has fewer.
 	RuncLauncher = Launcher{"runc", "close epoll_ctl execve fstatfs futex getdents64 getpid openat rt_sigreturn sched_yield write", diag.Warning}
 )

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/oci"
+	"github.com/cordonc/cordonc/compile/systemd"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
@@ -108,12 +109,20 @@ func (r rig) accepts(p policy.Policy, files host.FS) bool {
 		_, problems := enforce.ByName{Writes: true, Reads: true}.Plan(planned.Resolved)
 		err = errorsButGaps(problems)
 	}
+	if err == nil && r.target == compile.Systemd {
+		// A unit cannot hold every name.
+		_, problems := systemd.Readable(planned, compile.Launch{})
+		err = errorsButGaps(problems)
+	}
 	return err == nil && (r.scriptKind != portableScript || !grantsCrossLinks(planned.Resolved))
 }
 
 // run starts the emitted file as a user would, and has the probe make the attempts in it.
 func (r rig) run(planned *enforce.Plan, attempts []attempt) (outcomes []outcome, warnings diag.List, err error) {
 	r.tamper(planned)
+	if r.target == compile.Systemd {
+		return r.runAsService(planned, attempts)
+	}
 	dir, command := r.newDir(), []string{r.probe, probeArgument}
 	defer os.RemoveAll(dir)
 	var cmd *exec.Cmd

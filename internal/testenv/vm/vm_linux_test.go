@@ -54,6 +54,8 @@ var (
 	limits    = tests("user", runner, "MemoryLimit|ProcessLimit|Cgroup")
 	pages     = tests("user", command, "^Test(Readme|RunningPage|AskPage)$")
 	inDocker  = tests("docker", runner, "^TestLandlock/container")
+	unitCases = tests("root", conformance, "SystemdAgrees", "-cases=20")
+	units     = tests("root", "compile/systemd", ".")
 	underCrun = tests("crun", runner, "(ExitStatus|NoPrivileges|HostSockets|DeniedNames|MemoryLimit|LeavesNothing)/oci")
 )
 
@@ -66,11 +68,13 @@ var guests = []guest{
 		hostRow("user", "Linux 6.1"), hostRow("docker", "Docker"), hostRow("podman", "Podman"),
 		hostRow("docker-userns", "Container with user namespaces"), hostRow("podman-userns", "Container with user namespaces"),
 		pages, runnerTests("/bwrap/root|/oci/unprivileged"), agreement, limits, underCrun, inDocker,
+		unitCases, units,
 		tests("user", conformance, "LiveTrees", "-cases=20"),
 	})},
 	{"6.12", "trixie", "trixie", "amd64", slices.Concat(inEngine("root", "docker"), inEngine("user", "compose"), inEngine("root", "podman"), []step{
 		hostRow("user", "Linux 6.12"), hostRow("docker", "Docker"), hostRow("podman", "Podman"), hostRow("no-userns", "No user namespaces"),
 		pages, runnerTests("/bwrap/unprivileged|/oci/root"), agreement, limits, underCrun, inDocker,
+		unitCases, units,
 		tests("crun", conformance, "SandboxesAgree/oci", "-cases=10"), {place: "user", script: "testdata/kube-play.sh"},
 		{place: "root", script: "testdata/deploy.sh"},
 		hostRow("listener", "Under a seccomp listener"), hostRow("yama3", "Yama at 3"),
