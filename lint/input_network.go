@@ -54,7 +54,7 @@ func (g *inputBuilder) hostEntry(rule *hostmatch.Rule) hostEntry {
 	entry := hostEntry{
 		name: g.name(rule.Entry), Host: rule.Hosts.String(), Port: int(rule.Port),
 		Loopback: rule.IsLoopback(), PublicSuffix: rule.Below && (isPublicSuffix(rule.Name) || sensitive.IsRented(rule.Name)),
-		TakesUploads: !rule.Below && sensitive.TakesUploads(rule.Name), Service: sensitive.Service(uint16(rule.Port), reachesThisMachine(rule)),
+		TakesUploads: !rule.Below && sensitive.TakesUploads(rule.Name), Service: sensitive.Service(rule.Port, reachesThisMachine(rule)),
 	}
 	if rule.Range.IsValid() {
 		entry.Range = rule.Range.String()

@@ -50,7 +50,9 @@ func RunTests(ctx context.Context, options Options, load TestLoader) (results []
 	if err != nil {
 		return nil, err
 	}
-	tests := &program{compiler: ast.NewCompiler().WithCapabilities(capabilities()).WithBuiltins(testFunctions()), files: files}
+	allowed := *capabilities()
+	allowed.Builtins = slices.AppendSeq(slices.Clone(allowed.Builtins), maps.Values(testFunctions()))
+	tests := &program{compiler: ast.NewCompiler().WithCapabilities(&allowed), files: files}
 	var modules map[string]*ast.Module
 	err = withinBudget(ctx, creditedLines(files), new(time.Duration), func() (err error) {
 		modules, err = tests.compile()
