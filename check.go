@@ -46,6 +46,8 @@ type checker struct {
 	local     host.Host
 	baselines memo.Map[bool, policy.Policy]
 	linters   linters
+	// neededGaps, if not nil, has the entries of accept_gaps that an earlier draft of the policy had a use for.
+	neededGaps map[string]bool
 }
 
 func newChecker() (*checker, error) {
@@ -127,7 +129,7 @@ func (c *checker) check(ctx context.Context, source Source) (v checkResult) {
 		}
 	}
 	if subject.Partial = loader.Incomplete(); !subject.Partial {
-		subject.Unused = append(subject.Unused, unusedGaps(launches)...)
+		subject.Unused = append(subject.Unused, unusedGaps(launches, c.neededGaps)...)
 	}
 	findings, err := v.linter.Check(ctx, subject)
 	// Until here the findings are those of resolving, and what does not resolve cannot be compared.
@@ -142,13 +144,14 @@ func (c *checker) check(ctx context.Context, source Source) (v checkResult) {
 
 // unusedGaps returns the entries of accept_gaps that no enforcer has a use for in any launch, on
 // any host, whether every path exists or none does. So the answer is the same on any machine.
-func unusedGaps(launches []launch) (unused []lint.Declaration) {
+// If neededBefore is not nil, its entries are not looked at again, and those that are needed are added to it.
+func unusedGaps(launches []launch, neededBefore map[string]bool) (unused []lint.Declaration) {
 	used, runHas := map[diag.Name]bool{}, map[diag.Name]bool{}
 	// emitCost is that of compiling a small policy for each enforcer, in comparisons.
 	const emitCost = 400_000
 	var budget launchBudget
 	for _, here := range launches {
-		if !here.accepts(func(entry diag.Name) bool { return !used[entry] }) {
+		if !here.accepts(func(entry diag.Name) bool { return !used[entry] && !neededBefore[entry.Text] }) {
 			continue
 		}
 		bare := here.onReferenceHost(host.Linux)
@@ -169,6 +172,9 @@ func unusedGaps(launches []launch) (unused []lint.Declaration) {
 	}
 	for entry, needed := range used {
 		if needed {
+			if neededBefore != nil {
+				neededBefore[entry.Text] = true
+			}
 			continue
 		}
 		declaration := lint.Declaration{Kind: lint.AcceptedGap, Name: entry}

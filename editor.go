@@ -3,6 +3,7 @@ package cordonc
 import (
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -15,8 +16,8 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Editor checks one policy again and again as it is typed. It keeps the project's
-// rules and what it has seen of the disk, so it is to be replaced when those may have changed.
+// Editor checks one policy again and again as it is typed. For speed it keeps the project's rules, what it
+// has seen of the disk, and which accepted gaps were needed, so only its first check is sure to agree with [Check].
 type Editor struct {
 	path    string
 	checker *checker
@@ -25,7 +26,7 @@ type Editor struct {
 // NewEditor returns one for the policy at an absolute path. That file's directory stands for the current one.
 func NewEditor(path string) (*Editor, error) {
 	c, err := newChecker()
-	c.local.Cwd = filepath.ToSlash(filepath.Dir(path))
+	c.local.Cwd, c.neededGaps = filepath.ToSlash(filepath.Dir(path)), map[string]bool{}
 	return &Editor{path, c}, err
 }
 
@@ -58,16 +59,24 @@ func (d *Draft) CanIgnore(rule string) bool {
 }
 
 // OpenGaps returns, by the entry of accept_gaps that would accept it, each gap that
-// a target has on its reference host, or that run has on some machine.
+// a target has on its reference host, or that run has on some machine. It looks at only the first few programs.
 func (d *Draft) OpenGaps() map[string]diag.List {
 	open := map[string]diag.List{}
 	if d.result.loaded == nil {
 		return open
 	}
-	here := d.result.loaded.byProgram().launch("")
+	byProgram := d.result.loaded.byProgram()
+	names := slices.Sorted(maps.Keys(byProgram.branches))
+	for _, program := range names[:min(len(names), manyPrograms)] {
+		byProgram.launch(program).addOpenGaps(open)
+	}
+	return open
+}
+
+func (l launch) addOpenGaps(open map[string]diag.List) {
 	for _, system := range []host.OS{host.Linux, host.Darwin} {
-		there := here.onReferenceHost(system)
-		r, problems := there.Resolve(nil, policy.SearchAll)
+		there := l.onReferenceHost(system)
+		r, problems := there.Resolve(l.command, policy.SearchAll)
 		if problems.Reaches(diag.Error) {
 			continue
 		}
@@ -85,12 +94,11 @@ func (d *Draft) OpenGaps() map[string]diag.List {
 				add(target.Name.Enforcer(), target.Name.Enforcer(), emitAll(target, r))
 			}
 		}
-		if system == here.Host.OS {
+		if system == l.Host.OS {
 			// With a bare name, a better host still closes the gap.
 			add(gapname.Run, "", possibleRunGaps(r))
 		}
 	}
-	return open
 }
 
 // PathAccess is what a policy lets a command do with one path.

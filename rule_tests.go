@@ -89,7 +89,7 @@ func loadForRuleTest(files map[string]string) (lint.Subject, error) {
 	}
 	subject := loaded.subject(all[0])
 	subject.Others, subject.Partial = slices.Values(all[1:]), false
-	subject.Unused = append(subject.Unused, unusedGaps(launches)...)
+	subject.Unused = append(subject.Unused, unusedGaps(launches, nil)...)
 	return subject, nil
 }
 

@@ -42,8 +42,8 @@ func (s *server) codeActions(doc *document, params documentParams) []codeAction 
 			actions = append(actions, doc.action(fmt.Sprintf("Ignore %s here, with a comment", f.Code), about, edit))
 		}
 	}
-	// Only a policy that the command line names can accept a gap.
-	if slices.Contains(s.judges(doc), doc) {
+	// Only a policy that the command line names can accept a gap. Finding them builds every target, so that waits until the user asks.
+	if params.Context.TriggerKind != automatic && slices.Contains(s.judges(doc), doc) {
 		actions = append(actions, s.gapActions(doc, chosen)...)
 	}
 	return actions

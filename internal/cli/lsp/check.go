@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 )
-
-// diskMemory is how long an edit may be judged by what an earlier one saw of the disk and the project's rules.
-const diskMemory = 5 * time.Second
 
 // checked is the outcome of checking one open policy.
 type checked struct {
@@ -56,9 +52,10 @@ func (s *server) check(doc *document) {
 	}
 	c := &checked{reads: map[string]bool{}, realPaths: map[string]string{}}
 	var err error
-	if doc.editor == nil || time.Since(doc.editorSince) > diskMemory {
+	if doc.editor == nil {
 		doc.editor, err = cordonc.NewEditor(doc.path)
-		doc.editorSince = time.Now()
+	} else {
+		doc.fromMemory = true
 	}
 	if err != nil {
 		doc.editor, c.Draft = nil, &cordonc.Draft{Findings: diag.List{diag.Errorf(diag.Range{}, "%v", err)}}
@@ -69,6 +66,16 @@ func (s *server) check(doc *document) {
 		c.reads[c.fileOf(diag.Range{File: file})] = true
 	}
 	doc.checked = c
+}
+
+// recheck has what was checked from memory checked afresh, and sends the diagnostics that differ.
+func (s *server) recheck(interrupted func() bool) {
+	for _, doc := range s.documents {
+		if doc.fromMemory {
+			doc.forget()
+		}
+	}
+	s.checkAndPublish(interrupted)
 }
 
 // usersOf returns the other open policies that had the document as a module when they were last checked.

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
 
 	"github.com/cordonc/cordonc/internal/testenv"
@@ -47,6 +48,7 @@ func newClient(t *testing.T, files map[string]string) *client {
 	must(t, err)
 	fromServer, out, err := os.Pipe()
 	must(t, err)
+	must(t, fromServer.SetDeadline(time.Now().Add(2*time.Minute)))
 	c.to, c.from = sender{out: toServer}, bufio.NewReader(fromServer)
 	var log bytes.Buffer
 	done := make(chan error)

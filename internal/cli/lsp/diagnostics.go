@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -27,12 +28,13 @@ type finding struct {
 // checkAndPublish sends nothing if a message arrives meanwhile, which may well be the next edit.
 func (s *server) checkAndPublish(interrupted func() bool) {
 	if s.checkStale(interrupted); interrupted() {
+		s.unpublished = true
 		return
 	}
 	s.unpublished = false
 	for _, doc := range s.inOrder() {
 		s.survive(func() {
-			if doc.shown || len(s.judges(doc)) > 0 {
+			if len(doc.shown) > 0 || len(s.judges(doc)) > 0 {
 				s.publish(doc, s.findings(doc))
 			}
 		})
@@ -44,8 +46,10 @@ func (s *server) publish(doc *document, findings []finding) {
 	for _, f := range findings {
 		diagnostics = append(diagnostics, s.diagnostic(doc, f))
 	}
-	doc.shown = len(findings) > 0
-	s.notify("textDocument/publishDiagnostics", publishParams{doc.uri, doc.version, diagnostics})
+	if doc.unanswered || !reflect.DeepEqual(diagnostics, doc.shown) {
+		doc.shown, doc.unanswered = diagnostics, false
+		s.notify("textDocument/publishDiagnostics", publishParams{doc.uri, doc.version, diagnostics})
+	}
 }
 
 // findings returns the problems in a document and, if it is a policy of its own, those of all that it uses.

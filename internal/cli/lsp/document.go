@@ -4,17 +4,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/docs"
-	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
-	"github.com/cordonc/cordonc/internal/base/spelling"
-	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/internal/git/remote"
-	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // document is a file that is open in the editor.
@@ -29,13 +23,15 @@ type document struct {
 	// recognized stays true once the text has shown itself to be a policy, through whatever is typed next.
 	recognized bool
 
-	editor      *cordonc.Editor
-	editorSince time.Time
+	editor *cordonc.Editor
+	// fromMemory is true if the editor has been used again, and so may have missed a change.
+	fromMemory bool
 	// checked is nil unless the document is a policy, and out of date if stale is set.
 	checked *checked
 	stale   bool
-	// shown is true if the editor has diagnostics for it.
-	shown bool
+	// shown was last published. If unanswered is set, diagnostics are sent even if they are the same.
+	shown      []diagnostic
+	unanswered bool
 }
 
 func (d *document) outline() *outline {
@@ -69,22 +65,26 @@ func (s *server) didChange(doc *document, params documentParams) {
 			doc.text = doc.replaced(*change.Range, change.Text)
 		}
 	}
-	doc.version, doc.parsed, doc.stale, s.unpublished = params.TextDocument.Version, nil, true, true
+	doc.version, doc.parsed, doc.stale, doc.unanswered, s.unpublished = params.TextDocument.Version, nil, true, true, true
 	for _, user := range s.usersOf(doc) {
-		user.stale = true
+		user.stale, user.unanswered = true, true
 	}
 }
 
 func (s *server) didClose(doc *document, _ documentParams) {
 	delete(s.documents, doc.uri)
+	doc.unanswered = true
 	s.publish(doc, nil)
 	s.forgetDisk()
 }
 
+func (d *document) forget() { d.editor, d.fromMemory, d.stale = nil, false, true }
+
 // forgetDisk has every policy checked afresh, with its settings and rules.
 func (s *server) forgetDisk() {
 	for _, doc := range s.documents {
-		doc.editor, doc.stale = nil, true
+		doc.forget()
+		doc.unanswered = true
 	}
 	s.unpublished = true
 }
@@ -101,42 +101,6 @@ func (s *server) unsaved() map[string][]byte {
 // isCopy reports whether the document is a preset or a vendored module, which has no meaning where it lies.
 func (s *server) isCopy(doc *document) bool {
 	return s.presets.holds(doc.real) || slices.Contains(strings.Split(filepath.ToSlash(doc.path), "/"), remote.ModulesDir)
-}
-
-// isPolicy tells a policy from the HCL of other tools. Even the name is no proof: Vault and Nomad have their policy.hcl.
-func (s *server) isPolicy(doc *document) bool {
-	if doc.recognized {
-		return true
-	} else if !policyfile.HCL.IsExtensionOf(doc.path) || config.IsSearchedFor(doc.path) || filepath.Base(doc.path) == config.FileName {
-		return false
-	}
-	// Packer, Terragrunt, Nomad and Docker's bake use these too.
-	common := []string{"variable", "locals", "group", "env"}
-	names := lists.Map(s.termsIn(""), func(term docs.Term) string { return term.Name })
-	own, foreign, foreignBlocks := 0, 0, 0
-	for _, item := range doc.outline().top.children {
-		switch {
-		case slices.Contains(common, item.name):
-		case slices.Contains(names, item.name):
-			own++
-		case item.form != unfinished && spelling.Closest(item.name, names) == "":
-			if foreign++; item.form == block {
-				foreignBlocks++
-			}
-		}
-	}
-	named := policyfile.IsPolicyName(filepath.Base(doc.path))
-	doc.recognized = own > foreign || named && own > 0
-	return doc.recognized || named && foreignBlocks == 0
-}
-
-// isInLanguage reports whether the document is a policy, or a module in HCL that an open one uses.
-func (s *server) isInLanguage(doc *document) bool {
-	if s.isPolicy(doc) {
-		return true
-	}
-	s.checkStale(nil)
-	return policyfile.HCL.Reads(doc.path) && len(s.usersOf(doc)) > 0
 }
 
 func (d *document) file() *diag.File { return &diag.File{Name: d.path, Text: []byte(d.content)} }

@@ -61,9 +61,15 @@ type documentParams struct {
 	Position position  `json:"position"`
 	Range    textRange `json:"range"`
 	Context  struct {
-		Only []string `json:"only"`
+		Only        []string    `json:"only"`
+		TriggerKind triggerKind `json:"triggerKind"`
 	} `json:"context"`
 }
+
+type triggerKind int
+
+// automatic is a request that the editor makes on its own, as at each move of the cursor.
+const automatic triggerKind = 2
 
 type severity int
 

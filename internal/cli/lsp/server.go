@@ -12,9 +12,13 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"time"
 
 	"github.com/cordonc/cordonc/docs"
 )
+
+// typingPause is how long after the last edit its quick answer is checked afresh.
+const typingPause = 500 * time.Millisecond
 
 // ErrNoShutdown is for an exit that the protocol answers with the status 1.
 var ErrNoShutdown = errors.New("the editor said exit before shutdown")
@@ -48,11 +52,16 @@ func Serve(ctx context.Context, in io.Reader, out, log io.Writer, version string
 		defer close(queue)
 		readErr = readInto(ctx, queue, bufio.NewReader(in))
 	}()
+	interrupted := func() bool { return len(queue) > 0 || s.shutDown }
+	var paused <-chan time.Time
 	for s.err == nil {
-		if len(queue) == 0 && s.unpublished && !s.shutDown {
-			s.checkAndPublish(func() bool { return len(queue) > 0 })
+		if s.unpublished {
+			s.checkAndPublish(interrupted)
+			paused = time.After(typingPause)
 		}
 		select {
+		case <-paused:
+			s.recheck(interrupted)
 		case <-ctx.Done():
 			return nil
 		case m, open := <-queue:

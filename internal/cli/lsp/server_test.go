@@ -48,7 +48,7 @@ func TestModuleEditsReachTheirUsers(t *testing.T) {
 func TestOtherFilesAreLeftAlone(t *testing.T) {
 	c := newClient(t, nil)
 	for name, text := range map[string]string{
-		".cordonc.hcl":    `levels = { writable-home = "off" }`,
+		".cordonc.hcl":    "levels = { writable-home = \"off\" }\ndeny = 1\n",
 		"policy.hcl":      `path "secret/*" { capabilities = ["read"] }`,
 		"docker-bake.hcl": "variable \"TAG\" {}\ngroup \"default\" { targets = [] }\n",
 		"terragrunt.hcl":  "locals {}\ninputs = {}\n",
@@ -57,6 +57,12 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 		c.set(name, text)
 		expect(t, name, c.diagnostics(name), "!<")
 	}
+	var items []completionItem
+	if c.ask("completion", "terragrunt.hcl", "inputs = {}\n‸", &items); len(items) > 0 {
+		t.Errorf("another tool's file gets %v", items)
+	}
+	c.ask("completion", "new.hcl", "re‸", &items)
+	expect(t, "a new file", fmt.Sprint(items), "read_only")
 	c.set("other.hcl", "read_only = 1")
 	expect(t, "a policy by its text", c.diagnostics("other.hcl"), "<1>")
 }
@@ -68,6 +74,16 @@ func TestSettingsApply(t *testing.T) {
 	expect(t, "required", fmt.Sprint(actions), "!Ignore writable-home")
 	must(t, os.WriteFile(filepath.Join(c.dir, ".cordonc.hcl"), []byte("levls = {}"), 0o644))
 	expect(t, "broken", c.diagnostics("policy.hcl"), ".cordonc.hcl:1", "levls")
+}
+
+func TestAPauseCorrectsAQuickAnswer(t *testing.T) {
+	c := newClient(t, nil)
+	const accepted = "accept_gaps = [\"sbpl:tmpfs-on-host\"]\n"
+	c.set("policy.hcl", accepted+`tmpfs = ["/srv/t"]`)
+	expect(t, "needed", c.diagnostics("policy.hcl"), "!unused")
+	for c.set("policy.hcl", accepted); !strings.Contains(fmt.Sprint(c.shown[c.uri("policy.hcl")]), "unused"); {
+		c.next()
+	}
 }
 
 func TestNoSecretIsQuoted(t *testing.T) {
@@ -191,6 +207,7 @@ func TestCodeActions(t *testing.T) {
 		{`read_only = ["/srv/é", "/srv/é/‸a"]`, "Remove", "read_only = [\"/srv/é\"]\n"},
 		{"read_write = [\r\n  \"~‸\",\r\n]\r\n", "Ignore writable-home", "[\r\n  # cordonc:ignore writable-home REASON\r\n  \"~\""},
 		{tmpfs, gap, "\n\naccept_gaps = [\"sbpl:tmpfs-on-host\"]\n"},
+		{"program \"a\" {\n" + tmpfs + "}", gap, "}\n\naccept_gaps = ["},
 		{tmpfs + `accept_gaps = []`, gap, `= ["sbpl:tmpfs-on-host"]`},
 		{tmpfs + `accept_gaps = null`, gap, `= ["sbpl:tmpfs-on-host"]`},
 		{tmpfs + `accept_gaps = ["late-match"]`, gap, `["late-match", "sbpl:tmpfs-on-host"]`},
