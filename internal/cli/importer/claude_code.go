@@ -54,6 +54,7 @@ func (s *srtSettings) readPermissions(section setting) {
 		"ask":   leftOut("the agent asks these questions, and not its sandbox"),
 		"additionalDirectories": func(v setting) {
 			for _, name := range v.texts() {
+				s.differs(name.At, "%s is writable, though some versions of Claude Code let commands only read it", name.Text)
 				s.allowWrite = append(s.allowWrite, s.path(name, s.symbols.cwd()))
 			}
 		},

@@ -29,6 +29,7 @@ var conversions = []struct {
 	{Bwrap, `bwrap --bind ~/a ~/a --tmpfs /home sh`, `tmpfs = ["/home"]`, "read_write", false},
 	{Bwrap, `bwrap --bind "$PWD" "$PWD" --tmpfs /tmp sh`, "if $PWD lies in /tmp", "", false},
 	{Bwrap, `bwrap --bind ~/a ~/a --ro-bind "$1" "$1" sh`, "if ~/a lies in $1", "", false},
+	{Bwrap, "bwrap --tmpfs /a \\\n `# why` \\\n --unshare-net sh", `tmpfs = ["/a"]`, "allow_network", false},
 	{Bwrap, `d="$1"; bwrap --bind "$d" /work "$@"`, "from = var.argument_1", "argument_list", false},
 	{Bwrap, `bwrap --ro-bind $SDK/bin /sdk sh`, `"${env("SDK", "/unset-SDK")}/bin"`, "", false},
 	{Bwrap, `bwrap --setenv A "$B:c" sh`, `"${env("B", "")}:c"`, "", false},
@@ -80,6 +81,8 @@ func TestRefusals(t *testing.T) {
 		`{"filesystem": {"denyRead": "~"}}`:   "denyRead must be a list",
 		`{"sandbox": {"network": {"x": []}}}`: `unknown key "x"`,
 
+		"bwrap --tmpfs /a \\\n # why\n --unshare-net sh":       "3:2: error: the shell takes this option",
+		"bwrap --tmpfs /a \\ \n --unshare-net sh":              "2:2: error: the shell takes this option",
 		"a=xx\n" + strings.Repeat("a=$a$a\n", 60) + "bwrap $a": "limit of 1 MiB",
 	} {
 		format := Bwrap

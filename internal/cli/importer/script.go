@@ -96,6 +96,10 @@ func (s *script) findCall(parsed *syntax.File) {
 		if !is {
 			return true
 		}
+		if s.call != nil && len(call.Args) > 0 && strings.HasPrefix(call.Args[0].Lit(), "--") {
+			s.problems.Add(diag.Errorf(s.at(call.Args[0]), "the shell takes this option for a new command, so bwrap does not get it").
+				WithHint(`end the line before it with "\", and put no space or comment after that`))
+		}
 		// "command -v bwrap", "echo bwrap is missing" and "bwrap --version" start no sandbox.
 		start := slices.IndexFunc(call.Args, isBwrap)
 		if start < 0 || start == len(call.Args)-1 || call.Args[start+1].Lit() == "--version" ||

@@ -97,6 +97,11 @@ func (s *script) expand(e *expansion, parts []syntax.WordPart, quoted bool) {
 					e.fields[len(e.fields)-1].At = word.At
 				}
 			}
+		case *syntax.CmdSubst:
+			// `# text` is how a comment is put between continued lines.
+			if len(part.Stmts) > 0 {
+				e.add(s.computed(part))
+			}
 		default:
 			e.add(s.computed(part))
 		}
