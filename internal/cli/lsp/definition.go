@@ -22,7 +22,7 @@ func (s *server) definition(doc *document, params documentParams) *location {
 	case t.kind == hclsyntax.TokenCQuote:
 		i--
 	}
-	n, _ := s.nameAt(doc, i)
+	n := s.nameAt(doc, i)
 	m := n.declaredIn
 	if m == nil {
 		return nil

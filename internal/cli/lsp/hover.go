@@ -20,7 +20,7 @@ func (s *server) hover(doc *document, params documentParams) *hover {
 		return nil
 	}
 	var parts []string
-	n, _ := s.nameAt(doc, i)
+	n := s.nameAt(doc, i)
 	if n.about != "" {
 		parts = append(parts, n.about)
 	}

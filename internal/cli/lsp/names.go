@@ -66,27 +66,27 @@ func (s *server) namesAfter(doc *document, i int) []name {
 	return names
 }
 
-// nameAt returns the name that a token spells.
-func (s *server) nameAt(doc *document, i int) (name, bool) {
+// nameAt returns the name that a token spells, or the zero one.
+func (s *server) nameAt(doc *document, i int) name {
 	t := doc.outline().token(i)
 	if t.kind != hclsyntax.TokenIdent && t.kind != hclsyntax.TokenQuotedLit {
-		return name{}, false
+		return name{}
 	}
 	if t.item != nil && t.item.name == "use" && t.item.labelAt == t.span {
 		m := s.used(doc.path, t.item.label)
 		if m == nil {
-			return name{}, false
+			return name{}
 		}
-		return name{about: m.describe(), declaredIn: m}, true
+		return name{about: m.describe(), declaredIn: m}
 	}
 	// The key of a map, or a loop's variable, may be spelled like a function.
 	isCall := doc.outline().token(i+1).kind == hclsyntax.TokenOParen
 	for _, n := range s.namesAfter(doc, i-1) {
 		if n.text == doc.at(t.span) && (n.kind != functionItem || isCall) {
-			return n, true
+			return n
 		}
 	}
-	return name{}, false
+	return name{}
 }
 
 // termsIn returns the attributes and blocks that the manual lists for a block, or with "" for a file.
