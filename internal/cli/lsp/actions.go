@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lint"
 )
@@ -76,7 +78,9 @@ func (s *server) gapActions(doc *document, chosen func(span) bool) (actions []co
 	for _, entry := range slices.Sorted(maps.Keys(c.gaps)) {
 		i := slices.IndexFunc(c.gaps[entry], func(d diag.Diagnostic) bool { return chosen(s.wayTo(doc, d.At.InOwnFiles(), uses)) })
 		if i >= 0 {
-			actions = append(actions, doc.action(fmt.Sprintf("Accept the gap %s: %s", entry, c.gaps[entry][i].Detail), nil, doc.accepting(entry)...))
+			scope := lists.Either(gapname.Parse(entry).Enforcer == "", " for run and every target", "")
+			title := fmt.Sprintf("Accept the gap %s%s: %s", entry, scope, c.gaps[entry][i].Detail)
+			actions = append(actions, doc.action(title, nil, doc.accepting(entry)...))
 		}
 	}
 	return actions
