@@ -14,6 +14,8 @@ case $cordonc_version in
     "$cordonc_engine" info --format '{{if or (not .Host.Security.Rootless) (eq .Host.CgroupManager "systemd")}}{{range .Host.CgroupControllers}} {{.}}{{end}}{{end}}'
   }
   cordonc_user=0:0
+  # The call that makes rootless Podman's namespace exits with 0 at SIGTERM, in place of the command's status.
+  "$cordonc_engine" image exists none 2>/dev/null || :
   ;;
 *)
   cordonc_info=$("$cordonc_engine" info --format \

@@ -189,6 +189,10 @@ func TestContainerWrapsItsCommand(t *testing.T) {
 			}
 		}
 	}
+	if *engine == "podman" {
+		// This ends Podman's namespace, so that the script starts as the first after a boot would.
+		d.check(exec.Command("podman", "system", "migrate").Run())
+	}
 	d.check(os.WriteFile(d.dir+"/policy.hcl", []byte(text), 0o644))
 	cmd := d.build("--image", testImage, "--wrap", "--", "sh", "-c", try+lines+`trap 'echo stopping; exit 7' TERM; echo ready; while :; do sleep 1; done`)
 	d.stopWhenReady(cmd, meanwhile, 7, want...)

@@ -32,10 +32,12 @@ fi
 useradd --create-home --uid 1000 --groups docker user
 mkdir -p /etc/docker
 echo '{"iptables": false}' >/etc/docker/daemon.json
-# The image has iptables, but not nft.
-printf '[network]\nfirewall_driver = "iptables"\n' >/etc/containers/containers.conf
-# Podman only recommends an init, so the image has none but Docker's.
-[ -e /usr/libexec/podman/catatonit ] || install -D /usr/bin/tini-static /usr/libexec/podman/catatonit
+# Podman only recommends nft and catatonit, so it borrows what Docker depends on.
+cat >/etc/containers/containers.conf <<CONF
+containers.init_path = "/usr/bin/tini-static"
+engine.init_path = "/usr/bin/tini-static"
+network.firewall_driver = "iptables"
+CONF
 # Most distributions have Yama at 1, and Debian at 0.
 echo 'kernel.yama.ptrace_scope = 1' >/etc/sysctl.d/yama.conf
 # These take long to start, so Docker waits for its first client.
