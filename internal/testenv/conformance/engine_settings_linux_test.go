@@ -171,8 +171,8 @@ func TestContainerWrapsItsCommand(t *testing.T) {
 	lines, meanwhile := `try 'cat index.html'; try 'cat old.pem'; try 'touch new.pem'; echo "<$CORDONC_POLICY>"; `, func() {}
 	want := []string{"can cat index.html", "cannot cat old.pem", "cannot touch new.pem", "<>", "stopping"}
 	// The guests lack the programs that give rootless Podman a network.
-	if *engine != "podman" || os.Geteuid() == 0 {
-		gateway := lists.Either(*engine == "podman", "10.88.0.1", "172.17.0.1")
+	if *engine != "podman" {
+		const gateway = "172.17.0.1"
 		allowed, other := fmt.Sprint(gateway, ":", d.serve()), fmt.Sprint(gateway, ":", d.serve())
 		text += fmt.Sprintf("allow_hosts = [%q]\npublish_ports = [8321]\n", allowed)
 		lines += fmt.Sprintf(`try 'wget -O- http://%s'; try 'wget -O- http://%s'; try 'wget -Y off -O- http://%[2]s'; httpd -p 8321; `, allowed, other)

@@ -71,7 +71,7 @@ var guests = []guest{
 		unitCases, units,
 		tests("user", conformance, "LiveTrees", "-cases=20"),
 	})},
-	{"6.12", "trixie", "trixie", "amd64", slices.Concat(inEngine("root", "docker"), inEngine("user", "compose"), inEngine("root", "podman"), []step{
+	{"6.12", "trixie", "trixie", "amd64", slices.Concat(inEngine("root", "docker"), inEngine("user", "compose"), inEngine("user", "podman"), []step{
 		hostRow("user", "Linux 6.12"), hostRow("docker", "Docker"), hostRow("podman", "Podman"), hostRow("no-userns", "No user namespaces"),
 		pages, runnerTests("/bwrap/unprivileged|/oci/root"), agreement, limits, underCrun, inDocker,
 		unitCases, units,

@@ -32,11 +32,10 @@ fi
 useradd --create-home --uid 1000 --groups docker user
 mkdir -p /etc/docker
 echo '{"iptables": false}' >/etc/docker/daemon.json
-# Podman only recommends nft and catatonit, so it borrows what Docker depends on.
+# Podman only recommends catatonit, so it borrows the init that Docker depends on.
 cat >/etc/containers/containers.conf <<CONF
 containers.init_path = "/usr/bin/tini-static"
 engine.init_path = "/usr/bin/tini-static"
-network.firewall_driver = "iptables"
 CONF
 # Most distributions have Yama at 1, and Debian at 0.
 echo 'kernel.yama.ptrace_scope = 1' >/etc/sysctl.d/yama.conf
