@@ -143,7 +143,7 @@ func (c *compiler) mount(step enforce.Step, covered string) {
 	case enforce.BindDevice:
 		step.Writable = true
 		c.bind(step)
-		if c.IsDir(step.Source) || !paths.Within(step.Source, "/dev") {
+		if c.IsDir(step.Source) || !paths.Within(step.Source, "/dev") || !isPlain(step.Source, "/.-:") {
 			// Only single nodes can be named, so the mounts decide.
 			s.add("DeviceAllow=char-* rw", "DeviceAllow=block-* rw")
 		} else {
@@ -162,14 +162,25 @@ func (c *compiler) mount(step enforce.Step, covered string) {
 				options += fmt.Sprintf(",size=%d", size)
 			}
 		}
-		s.set("TemporaryFileSystem", tmpfsWord(name, options))
+		c.refuseCharacters(step.Path, name, `:\`)
+		s.set("TemporaryFileSystem", pathWord(name)+":"+options)
+	}
+}
+
+// refuseCharacters reports a path that version 257 would garble. It passes each mount to a helper as text, and escapes too little of that.
+func (c *compiler) refuseCharacters(mountPoint, name, characters string) {
+	if i := strings.IndexAny(name, characters); i >= 0 {
+		c.problems.Add(diag.Errorf(c.placeOf(mountPoint), "systemd cannot mount %q, because of the %c in it", name, name[i]).
+			WithHint("rename it, or name the directory that holds it"))
 	}
 }
 
 func (c *compiler) bind(step enforce.Step) {
+	c.refuseCharacters(step.Path, step.Source, `"'`)
 	value := pathWord(lists.Either(step.Optional, "-", "") + step.Source)
 	if step.Source != step.Path {
 		c.path(step.Source, c.placeOf(step.Path))
+		c.refuseCharacters(step.Path, step.Path, `"'`)
 		value += ":" + pathWord(step.Path)
 	}
 	c.service.set(lists.Either(step.Writable, "BindPaths", "BindReadOnlyPaths"), value)

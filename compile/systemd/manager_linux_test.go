@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/internal/wrap"
 )
@@ -56,9 +57,11 @@ func TestManagerKeepsTextAsText(t *testing.T) {
 		script += fmt.Sprintf(` "${V%d-unset}"`, i)
 	}
 	script += fmt.Sprintf(`; shift %d; for name; do for top in %s /mounted; do
-		[ -s "$top/$name/file" ] && printf found; true <"$top/$name/$name" && printf leaked
-		done; true >"/scratch/$name/new" && printf written; done`, len(args)-len(oddNames), dir)
-	want += strings.Repeat("foundfoundwritten", len(oddNames))
+		[ -s "$top/$name/file" ] && printf found; true <"$top/$name/$name\"'" && printf leaked
+		done; true >"/scratch/$name/new" && printf written; done; true`, len(args)-len(oddNames), dir)
+	for _, name := range oddNames {
+		want += "foundfound" + lists.Either(strings.ContainsAny(name, `:\`), "", "written")
+	}
 	if got := runOnce(t, "", mustBuild(t, dir, oddPolicy(t, dir), running(append([]string{"sh", "-c", script, "sh"}, args...)...))); got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
@@ -92,6 +95,7 @@ for name in "/sys/devices/system/cpu", "/sys/class", "/sys/devices/virtual", "/d
     attempt(name, lambda: os.listdir(name))
 attempt("/run", lambda: open("/run/x", "w"))
 attempt("/proc/1", lambda: os.listdir("/proc/1"))
+print("absent", libc.syscall(309, 0, 0, 0), errno.errorcode[ctypes.get_errno()]) # getcpu on amd64
 print("parent", os.getppid(), "unshare", libc.unshare(0x10000000))
 print("limits", *[resource.getrlimit(r)[1] for r in (resource.RLIMIT_CPU, resource.RLIMIT_NOFILE, resource.RLIMIT_FSIZE)])
 print("env", *[os.environ.get(name) for name in ("REGION", "UNITS", "PATH")], flush=True)
@@ -108,7 +112,7 @@ print("sync", os.WTERMSIG(os.wait()[1]))
 	check(t, err)
 	wantLines(t, output, "priority EPERM", "mkdir EXDEV", "netlink EAFNOSUPPORT", "listen ok", "small ok", "large ENOSPC",
 		"/sys/devices/system/cpu ok", "/sys/class EACCES", "/sys/devices/virtual ENOENT", "/dev/pts EACCES", "/var/log ENOENT", "/run EROFS", "/proc/1 ENOENT",
-		"parent -1 unshare -1", "limits 50 99 1048576", "env north None /usr/bin:/bin", "sync 31")
+		"absent -1 ENOSYS", "parent -1 unshare -1", "limits 50 99 1048576", "env north None /usr/bin:/bin", "sync 31")
 	for name, want := range map[string]string{"MemoryMax": "67108864", "MemorySwapMax": "0", "TasksMax": "50", "CPUQuotaPerSecUSec": "1.255000s", "RuntimeMaxUSec": "1min"} {
 		if got := s.Property(name); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
@@ -138,15 +142,18 @@ func TestManagerHidesFilesWhenRunIsGranted(t *testing.T) {
 	options := running("sh", "-c", "for f in /etc/hostname /etc/fstab /run/systemd/*root*/etc/fstab; do true <$f && echo $f; done; true")
 	options.AcceptGaps = []string{"host-sockets"}
 	check(t, exec.Command("touch", "/etc/fstab").Run())
-	dir := testenv.Dir(t)
-	if got := runOnce(t, "", mustBuild(t, dir, `read_only = ["/etc", "/run"]`+"\n"+`deny = ["/etc/fstab"]`, options)); got != "/etc/hostname\n" {
-		t.Errorf("it read %q", got)
+	for _, grants := range []string{`["/etc", "/run"]`, `["/"]`} {
+		dropIn := mustBuild(t, testenv.Dir(t), "read_only = "+grants+"\n"+`deny = ["/etc/fstab"]`, options)
+		if got := runOnce(t, "", dropIn); got != "/etc/hostname\n" {
+			t.Errorf("with %s it read %q", grants, got)
+		}
 	}
 }
 
 func TestManagerRefusesWhatWouldBeWeaker(t *testing.T) {
 	testenv.RequireGuestManager(t)
-	dropIn := mustBuild(t, testenv.Dir(t), "", running("echo", "started"))
+	// The C library makes a thread with clone3, unless that fails with ENOSYS.
+	dropIn := mustBuild(t, testenv.Dir(t), "", running("python3", "-Sc", "import _thread; _thread.start_new_thread(int, ()); print('started')"))
 	wantLines(t, runOnce(t, "", dropIn), "started")
 	for name, s := range map[string]testenv.Service{
 		"a dynamic user": testenv.NewService(t, "Type=oneshot\nDynamicUser=yes\n", dropIn, nil),
@@ -169,11 +176,14 @@ func TestManagerRefusesWhatWouldBeWeaker(t *testing.T) {
 
 func TestManagerEndsACommandThatIsOutOfTime(t *testing.T) {
 	testenv.RequireGuestManager(t)
-	dropIn := mustBuild(t, testenv.Dir(t), `limits { wall_time = "1s" }`, running("sh", "-c", "trap '' TERM; sleep 600"))
-	for _, kind := range []string{"simple", "oneshot"} {
-		s := testenv.NewService(t, "User=nobody\nType="+kind+"\n", dropIn, nil)
+	dropIn := mustBuild(t, testenv.Dir(t), `limits { wall_time = "10s" }`, running("sh", "-c", "trap '' TERM; echo started; sleep 600"))
+	services := []testenv.Service{testenv.NewService(t, "User=nobody\n", dropIn, nil), testenv.NewService(t, oneshot, dropIn, nil)}
+	for _, s := range services {
 		_, _ = s.Start()
+	}
+	for _, s := range services {
 		await(t, s, "ran out of time", func() bool { return s.Property("ActiveState") == "failed" && s.Property("Result") == "timeout" })
+		wantLines(t, s.Output(), "started")
 	}
 }
 

@@ -97,14 +97,6 @@ func pathWord(name string) string {
 	return `"` + inQuotes.Replace(name) + `"`
 }
 
-// tmpfsWord returns an entry of TemporaryFileSystem=, which systemd unquotes and then splits at a colon, with escapes both times.
-func tmpfsWord(name, options string) string {
-	if isPlain(name, "/.-+@") {
-		return name + ":" + options
-	}
-	return pathWord(strings.NewReplacer(`\`, `\\`, ":", `\:`).Replace(name) + ":" + options)
-}
-
 // wholeLine returns a path for a setting that has no quotes. systemd drops a final "/.", which
 // keeps a space from being trimmed and a backslash from joining two lines.
 func wholeLine(name string) string {

@@ -32,13 +32,14 @@ func (c *compiler) syscalls() {
 
 	var allowed, logged []string
 	var blocked []blockedCall
+	written := systable.Places(c.Syscalls.Written)
 	for _, call := range c.Syscalls.Calls {
 		if effect, blocks := c.wholeEffect(call); blocks {
-			blocked = append(blocked, blockedCall{call.Name, errnoWord(effect)})
+			blocked = append(blocked, blockedCall{call.Name, errnoWord(effect), slices.Contains(written, call.Outcome.At)})
 			continue
 		}
 		if slices.Contains(neverAllowed, call.Name) {
-			blocked = append(blocked, blockedCall{call.Name, "EPERM"})
+			blocked = append(blocked, blockedCall{name: call.Name, errno: "EPERM"})
 			continue
 		}
 		allowed = append(allowed, call.Name)
@@ -53,13 +54,31 @@ func (c *compiler) syscalls() {
 		}
 		return
 	}
-	usual := commonestErrno(blocked)
+	c.allowOnly(allowed, blocked)
+}
+
+// allowOnly writes the filter. Version 257 refuses to start if one call is given ENOSYS, so only the whole filter can have
+// that error. systemd-analyze takes each call with an error of its own for allowed, so that is kept for when it matters.
+func (c *compiler) allowOnly(allowed []string, blocked []blockedCall) {
+	s, usual := &c.service, commonestErrno(blocked)
+	var rest []blockedCall
+	for _, call := range blocked {
+		switch {
+		case call.errno != "ENOSYS":
+			rest = append(rest, call)
+		case call.name == "clone3" && c.restrictsNamespaces:
+			s.comment("RestrictNamespaces= answers clone3 with ENOSYS, on which C libraries use clone.")
+			allowed = append(allowed, call.name)
+		case call.name == "clone3" || call.written:
+			usual = "ENOSYS"
+		}
+	}
 	s.set("SystemCallErrorNumber", usual)
 	s.comment("A list of allowed calls starts out with @default, so that is taken out again.")
 	s.add("SystemCallFilter=execve", "SystemCallFilter=~@default")
 	s.list("SystemCallFilter", "", allowed)
 	var unusual []string
-	for _, call := range blocked {
+	for _, call := range rest {
 		if call.errno != usual {
 			unusual = append(unusual, call.String())
 		}
@@ -67,7 +86,11 @@ func (c *compiler) syscalls() {
 	s.list("SystemCallFilter", "~", unusual)
 }
 
-type blockedCall struct{ name, errno string }
+type blockedCall struct {
+	name, errno string
+	// written is true if the policy blocks the call, and not the baseline.
+	written bool
+}
 
 func (b blockedCall) String() string { return b.name + ":" + b.errno }
 
@@ -131,6 +154,7 @@ func (c *compiler) restrictArguments(call systable.Entry) (reachable []systable.
 	switch call.Name {
 	case "clone":
 		c.service.add("RestrictNamespaces=yes")
+		c.restrictsNamespaces = true
 		return []systable.ArgRanges{firstArgument(call, namespaceFlags, 0)}
 	case "personality":
 		c.service.reset("Personality")

@@ -27,7 +27,9 @@ type compiler struct {
 	unit, service section
 	// readable is true to write what goldens keep, which is not for systemd.
 	readable bool
-	problems diag.List
+	// restrictsNamespaces is true once RestrictNamespaces= is on.
+	restrictsNamespaces bool
+	problems            diag.List
 }
 
 // DropIn returns the text of the drop-in. Without a command, the unit's own stays.

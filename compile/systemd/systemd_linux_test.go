@@ -50,10 +50,10 @@ func hcl(text string) string {
 }
 
 // oddNames mean something to systemd, unless they are escaped.
-var oddNames = []string{"%n %%", "$1 $$", `q"'`, `a\n\:b`, "a:b:rbind", "-x", "+x", "#;", "漢字", "space ", `slash\`}
+var oddNames = []string{"%n %%", "$1 $$", `a\n\:b`, "a:b:rbind", "-x", "+x", "#;", "漢字", "space ", `slash\`}
 
 // oddTexts are for arguments and variables, which can hold more than paths can.
-var oddTexts = append([]string{"", "$HOME", "${HOME}", ";", `\;`, "a\nExecStartPre=+/bin/false\n", "\r\t\x1b\x7f"}, oddNames...)
+var oddTexts = append([]string{"", `q"'`, "$HOME", "${HOME}", ";", `\;`, "a\nExecStartPre=+/bin/false\n", "\r\t\x1b\x7f"}, oddNames...)
 
 // oddPolicy uses each odd name for a grant, a mount, a tmpfs and a denied file, and each odd text for a variable.
 func oddPolicy(t *testing.T, dir string) string {
@@ -61,10 +61,12 @@ func oddPolicy(t *testing.T, dir string) string {
 	for _, name := range oddNames {
 		check(t, os.MkdirAll(dir+"/"+name, 0o755))
 		check(t, os.WriteFile(dir+"/"+name+"/file", []byte(name), 0o644))
-		check(t, os.WriteFile(dir+"/"+name+"/"+name, []byte("secret"), 0o644))
+		check(t, os.WriteFile(dir+"/"+name+"/"+name+`"'`, []byte("secret"), 0o644))
 		fmt.Fprintf(&grants, "%s,", hcl(dir+"/"+name))
-		fmt.Fprintf(&scratch, "%s,", hcl("/scratch/"+name))
-		fmt.Fprintf(&denied, "%s,", hcl(dir+"/"+name+"/"+name))
+		if !strings.ContainsAny(name, `:\`) {
+			fmt.Fprintf(&scratch, "%s,", hcl("/scratch/"+name))
+		}
+		fmt.Fprintf(&denied, "%s,", hcl(dir+"/"+name+"/"+name+`"'`))
 		fmt.Fprintf(&text, "mount %s { from = %s }\n", hcl("/mounted/"+name), hcl(dir+"/"+name))
 	}
 	for i, value := range oddTexts {
@@ -109,6 +111,10 @@ syscalls {
   call "mkdirat" {
     action = "deny"
     errno  = "EXDEV"
+  }
+  call "getcpu" {
+    action = "deny"
+    errno  = "ENOSYS"
   }
   call "sync" { action = "kill" }
   call "uname" { action = "log" }
@@ -164,6 +170,8 @@ func TestRefusesWhatSystemdWouldSkip(t *testing.T) {
 		{`read_only = ["."]` + "\n" + `deny = ["new*"]`, "true", "a unit cannot hold the path"},
 		{`env = { "A-B" = "c" }`, "true", "would drop the variable"},
 		{`env = { A = "\uFFFF" }`, "true", "would drop the variable"},
+		{`tmpfs = ["/a:b"]`, "true", "because of the : in it"},
+		{`mount "/it's" { from = "." }`, "true", "because of the ' in it"},
 		{``, "+true", "cannot start a program"},
 		{`publish_ports = [8080]`, "true", "only by giving the service the host's network"},
 		{`limits { output_size = "1MiB" }`, "true", "this limit is not enforced"},
