@@ -58,7 +58,7 @@ func (c *ceiling) compare(judged *Loaded, launches []policy.Condition) (Changes,
 func (l *Loaded) protectSettings() {
 	// Read first, so that messages name the files as the user would. Lint reports any error.
 	_, _ = l.bounds.settings()
-	protected := l.bounds.reader.Protection(l.loader, l.source.Files, l.source.Config, func(name diag.Name) []policy.Path {
+	protected := l.bounds.reader.Protection(l.loader, l.source.filesOnDisk(), l.source.Config, func(name diag.Name) []policy.Path {
 		if ceiling := l.ceiling(name); ceiling.err == nil {
 			return ceiling.loaded.Policy.Sources
 		}

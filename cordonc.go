@@ -74,12 +74,14 @@ func Load(source Source, h host.Host) (*Loaded, error) {
 func loadToEnforce(source Source, options lang.Options) (*Loaded, error) {
 	options.Vars, options.ReadFile = source.Vars, source.ReadFile
 	loaded, err := load(source, lang.NewLoader(options))
-	if err == nil && source.wrapped {
-		loaded.Policy.Sources = nil
-	} else if err == nil {
-		loaded.protectSettings()
+	if err != nil {
+		return nil, err
 	}
-	return loaded, err
+	if source.wrapped {
+		loaded.Policy.Sources = nil
+	}
+	loaded.protectSettings()
+	return loaded, nil
 }
 
 func load(source Source, loader *lang.Loader) (*Loaded, error) {

@@ -2,6 +2,7 @@ package cordonc
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/cordonc/cordonc/compile"
@@ -22,6 +23,8 @@ type ExplainOptions struct {
 	Question policy.Question
 	// Target, if set, is asked what it makes of each entry.
 	Target compile.Target
+	// Wrap asks about the target as [BuildOptions.Wrap] builds it.
+	Wrap bool
 	// Command selects program blocks.
 	Command []string
 	Host    HostOptions
@@ -50,6 +53,14 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 			return Explanation{}, err
 		}
 	}
+	if options.Wrap {
+		if options.Target == "" {
+			return Explanation{}, errors.New("--wrap is about a target, so name one with --target")
+		} else if err := target.CheckLaunch(compile.Launch{Wrapped: true}); err != nil {
+			return Explanation{}, err
+		}
+		target.Domain = target.WrappedDomain()
+	}
 	options.Host.Portable = options.Host.Portable || target.AlwaysPortable
 	here, err := options.launch(source, target.System)
 	if err != nil {
@@ -70,7 +81,12 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 		e.Answer, problems = new(answer.masked(here.loader.Mask())), append(problems, more...)
 	}
 	if options.Target != "" {
-		_, diags := format.Emit(r, target.StandIn(options.Command...))
+		launch := target.StandIn(options.Command...)
+		launch.Wrapped = options.Wrap
+		_, diags, err := here.emit(r, target, format, launch)
+		if err != nil {
+			return e, err
+		}
 		e.Entries, diags = explain.MarkGaps(explain.Entries(r, &target.Domain), diags, target.Name.Enforcer(), gapname.ParseAll(r.AcceptGaps))
 		problems.Add(diags...)
 	} else if e.Answer == nil {

@@ -22,10 +22,7 @@ import (
 func (s Source) Settings() (config.Config, error) { return s.settings(new(config.Reader)) }
 
 func (s Source) settings(reader *config.Reader) (config.Config, error) {
-	found, err := config.Find(host.Disk(), s.Config, s.Files)
-	if s.wrapped {
-		found, err = config.FindMachines(host.Disk())
-	}
+	found, err := config.Find(host.Disk(), s.Config, s.filesOnDisk())
 	if err != nil {
 		return config.Config{}, err
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // Wrapped returns the source with the policy that [BuildOptions.Wrap] has shipped in the environment, and takes it out of there.
-// That policy was linted when it was built, under its project's settings, so only the machine's ceilings and required rules judge it again.
+// That policy was linted when it was built, so only ceilings and required rules judge it again: the machine's, and those found from the current directory.
 func (s Source) Wrapped() (Source, error) {
 	text, set := os.LookupEnv(wrap.Variable)
 	switch {
@@ -33,4 +33,12 @@ func (s Source) Wrapped() (Source, error) {
 		})
 	}
 	return s, os.Unsetenv(wrap.Variable)
+}
+
+// filesOnDisk returns the files above which settings are looked for.
+func (s Source) filesOnDisk() []string {
+	if s.wrapped {
+		return nil
+	}
+	return s.Files
 }

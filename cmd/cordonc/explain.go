@@ -46,6 +46,7 @@ except under run, outside the target's domain, or a gap.`,
 		})
 	}
 	addChoice(cmd, &options.Target, "target", "the enforcer", targets.Names[compile.Target]()...)
+	cmd.Flags().BoolVar(&options.Wrap, "wrap", false, "mark the entries for the target as build --wrap writes it")
 	format := textReport
 	addChoice(cmd, &format, "format", "the form of the report", textReport, jsonReport)
 	addHostFlags(cmd, &options.Host)

@@ -229,7 +229,16 @@ func TestWrappedRunRefusesBadInput(t *testing.T) {
 	p.want(p.outside("! ../cordonc run --wrapped policy.hcl -- true 2>&1"), "takes no file")
 	p.want(p.outside(`! sh -c 'LISTEN_PID=$$ LISTEN_FDS=1 exec ../cordonc run --wrapped -- true' 2>&1`), "descriptor 3, which was not passed")
 	p.want(p.outside(`! sh -c 'LISTEN_PID=$$ LISTEN_FDS=1 exec ../cordonc run --wrapped -- true 3</' 2>&1`), "neither a pipe nor a socket")
-	// Settings that an earlier run could have left in its directory have no say.
-	p.files(".cordonc.hcl", "not HCL")
-	p.quietly("run --wrapped -- true")
+}
+
+func TestWrappedRunIsBoundByTheCeiling(t *testing.T) {
+	p := callersProject(t)
+	p.files(".cordonc.hcl", `ceiling = "../ceiling.hcl"`, "../ceiling.hcl", `read_write = ["project"]`)
+	p.want(p.shipping("allow_network = true").outside("! ../cordonc run --wrapped -- true 2>&1"), "over the ceiling")
+	p.want(p.shipping("").outside("! ../cordonc run --wrapped --rw .. -- true 2>&1"), "over the ceiling")
+	p.shipping(`read_write = ["."]`).outside("../cordonc run --wrapped -- sh -c 'echo >new && ! echo >.cordonc.hcl' 2>&1")
+
+	// An engine hides that ceiling, and still starts the command in the project.
+	engine := p.engine("read_write = [\".\"]\nworking_dir = \".\"")
+	p.want(p.outside(engine+strings.Join(wrap.Command([]string{"pwd"}), " ")), p.path("project"))
 }

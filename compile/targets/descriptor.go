@@ -44,6 +44,13 @@ func (d Descriptor) StandIn(command ...string) compile.Launch {
 	return compile.Launch{Command: command, Image: lists.Either(d.TakesImage, "image", ""), Name: lists.Either(d.TakesName, "name", "")}
 }
 
+// WrappedDomain is the Domain of the target with --wrap.
+func (d Descriptor) WrappedDomain() explain.Domain {
+	domain := d.Domain
+	domain.Hosts, domain.Ports, domain.Ask = explain.Enforced, explain.Enforced, explain.Stricter
+	return domain
+}
+
 // CheckLaunch refuses an option that the target would ignore.
 func (d Descriptor) CheckLaunch(launch compile.Launch) error {
 	for _, option := range []struct {

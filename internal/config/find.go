@@ -75,13 +75,6 @@ func Find(files host.FS, named string, policies []string) (found Found, err erro
 			cover(names)
 		}
 	}
-	machines, err := FindMachines(files)
-	found.Others = append(found.Others, machines.Others...)
-	return found, err
-}
-
-// FindMachines returns the machine's settings alone.
-func FindMachines(files host.FS) (found Found, err error) {
 	if kind, err := files.Kind(SystemFile); err != nil && !paths.IsMissing(err) {
 		return Found{}, fmt.Errorf("cannot look for %s: %w", SystemFile, err)
 	} else if err == nil && kind != host.Missing {

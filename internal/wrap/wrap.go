@@ -5,6 +5,7 @@
 package wrap
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
@@ -40,6 +41,7 @@ func Command(command []string) []string {
 func Inner(r *policy.Resolved, forwardsPorts bool) policy.Policy {
 	p := r.AsMounted()
 	p.AcceptGaps, p.Expect, p.Ask, p.Code = nil, nil, policy.Asking{}, policy.Code{}
+	_, p.WorkingDir = splitWorkingDir(r)
 	_, p.Limits = splitLimits(r.Limits)
 	// The engine's /tmp is private already, so it needs no stand-in.
 	if view := r.Look(tempDir); view.Private() && view.Access == policy.CanWrite {
@@ -56,13 +58,14 @@ func Inner(r *policy.Resolved, forwardsPorts bool) policy.Policy {
 func Outer(r *policy.Resolved, shipped []byte) policy.Policy {
 	p := r.Policy
 	outer := policy.Policy{
-		Grants: slices.Clip(p.Grants), WorkingDir: p.WorkingDir,
+		Grants:        slices.Clip(p.Grants),
 		Env:           []policy.EnvVar{{Name: Variable, Value: string(shipped), At: place}},
 		PassEnv:       slices.Concat(passedNames(r), p.CredentialVariables()),
 		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, PublishPorts: p.PublishPorts,
 		Syscalls:   runnerSyscalls(r),
 		AcceptGaps: p.AcceptGaps,
 	}
+	outer.WorkingDir, _ = splitWorkingDir(r)
 	outer.Limits, _ = splitLimits(r.Limits)
 	if r.Network.Shared() || r.Network.Proxied() {
 		outer.AllowNetwork = policy.Switch{Set: true, On: true, At: place}
@@ -75,6 +78,20 @@ func passedNames(r *policy.Resolved) []diag.Name {
 	return slices.DeleteFunc(slices.Clone(r.Policy.PassEnv), func(written diag.Name) bool {
 		return !slices.ContainsFunc(r.Environment.Pass, func(passed diag.Name) bool { return passed.Text == written.Text })
 	})
+}
+
+// splitWorkingDir starts the runner in the root, and has it change to the command's directory. The project's settings
+// there have judged the policy as it was written, and may name files that the engine hides.
+func splitWorkingDir(r *policy.Resolved) (outer, inner policy.Path) {
+	written, view := r.Policy.WorkingDir, r.Look(r.WorkingDir)
+	dir := policy.Path{Text: r.WorkingDir, At: cmp.Or(written.At, place)}
+	switch {
+	case written.Text == "" && (view.Source == "" || view.Grant.Origin == policy.FromBaseline):
+		return policy.Path{}, policy.Path{} // The engine or the image decides.
+	case view.Private():
+		return written, dir // The engine has to create it.
+	}
+	return policy.Path{Text: "/", At: place}, dir
 }
 
 // splitLimits gives the engine the limits that need a control group or a mount. The rest apply to the command alone.
