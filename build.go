@@ -129,6 +129,9 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 func (l *Loaded) emit(r *policy.Resolved, target targets.Descriptor, format targets.Format, launch compile.Launch) ([]byte, diag.List, error) {
 	if !launch.Wrapped {
 		text, problems := format.Emit(r, launch)
+		if target.TakesWrap {
+			wrap.Suggest(problems)
+		}
 		return text, problems, nil
 	}
 	shipped, err := lang.PrintOn(r.Host, wrap.Inner(r, target.ForwardsPorts))

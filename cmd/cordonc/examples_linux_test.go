@@ -110,13 +110,17 @@ func TestInitWritesAPolicyThatDoesItsJob(t *testing.T) {
 		}
 		p.adopt("policy.hcl", p.outside("cat policy.hcl")+"\n")
 		p.want(p.inside("policy.hcl", "npm test; go list -m; python3 -c 'print(6*7)'; "+commit), "passed", "app", "42", "Ada")
-		for _, target := range targets.Names[compile.Target]() {
-			args := "build policy.hcl -o ../" + string(target) + " --target " + string(target)
-			if target == "sbpl" {
+		for _, target := range targets.All() {
+			args := fmt.Sprintf("build policy.hcl -o ../%s --target %[1]s", target.Name)
+			if target.Name == compile.SBPL {
 				args += " --home /Users/ada --root /Users/ada/app"
 			}
-			if target == compile.Docker {
+			if target.TakesImage {
 				args += " --image app"
+			}
+			// The policy accepts no gap of an engine's, since --wrap closes them.
+			if target.TakesWrap {
+				args += " --wrap -- npm test"
 			}
 			p.output(p.start(p.path("cordonc"), strings.Fields(args)...))
 		}

@@ -38,8 +38,8 @@ func (p project) engine(text string) string {
 	outer := wrap.Outer(r, shipped).Mount("/usr/local/bin", p.path("bin"), policy.ReadOnly).WithAcceptGaps("abstract-sockets")
 	printed, err := lang.Print(outer)
 	p.must(err)
-	p.files("../outer.hcl", string(printed))
-	p.outside("mkdir ../bin; cp ../cordonc ../bin; ../cordonc build ../outer.hcl --target bwrap -o ../engine 2>&1")
+	p.files("../outer.hcl", string(printed), "../outer-settings.hcl", `levels = { working-dir-inaccessible = "off" }`)
+	p.outside("cd ..; mkdir bin; cp cordonc bin; ./cordonc build outer.hcl --config outer-settings.hcl --target bwrap -o engine 2>&1")
 	return "../engine "
 }
 

@@ -3,11 +3,11 @@ package bwrap
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/shquote"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -156,7 +156,7 @@ func (s *shell) limits(limits policy.Limits) {
 		}
 		s.line(`[ "$(ulimit -H %s)" -le %d ] 2>/dev/null || ulimit %[1]s %[2]d`, flag, value)
 	}
-	lower("-t", limits.CPUTime.Value > 0, int64(max(limits.CPUTime.Value/time.Second, 1)))
+	lower("-t", limits.CPUTime.Value > 0, enforce.CPUSeconds(limits))
 	lower("-f", limits.FileSize.Value > 0, int64(limits.FileSize.Value/blockSize))
 	lower("-n", limits.OpenFiles.Value > 0, int64(limits.OpenFiles.Value))
 }

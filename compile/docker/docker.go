@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/seccomp"
@@ -127,10 +126,6 @@ type ulimit struct {
 }
 
 func (s service) ulimits() []ulimit {
-	seconds := int64(s.Limits.CPUTime.Value / time.Second)
-	if s.Limits.CPUTime.Value > 0 {
-		seconds = max(seconds, 1)
-	}
-	all := []ulimit{{"cpu", seconds}, {"fsize", int64(s.Limits.FileSize.Value)}, {"nofile", int64(s.Limits.OpenFiles.Value)}}
+	all := []ulimit{{"cpu", enforce.CPUSeconds(s.Limits)}, {"fsize", int64(s.Limits.FileSize.Value)}, {"nofile", int64(s.Limits.OpenFiles.Value)}}
 	return slices.DeleteFunc(all, func(limit ulimit) bool { return limit.value == 0 })
 }

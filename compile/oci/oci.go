@@ -8,7 +8,6 @@ package oci
 
 import (
 	"slices"
-	"time"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
@@ -102,7 +101,7 @@ func rlimits(limits policy.Limits) (list []specs.POSIXRlimit) {
 			list = append(list, specs.POSIXRlimit{Type: name, Hard: uint64(value), Soft: uint64(value)})
 		}
 	}
-	add("RLIMIT_CPU", limits.CPUTime.Value > 0, int64(max(limits.CPUTime.Value/time.Second, 1)))
+	add("RLIMIT_CPU", limits.CPUTime.Value > 0, enforce.CPUSeconds(limits))
 	add("RLIMIT_FSIZE", limits.FileSize.Value > 0, int64(limits.FileSize.Value))
 	add("RLIMIT_NOFILE", limits.OpenFiles.Value > 0, int64(limits.OpenFiles.Value))
 	return list

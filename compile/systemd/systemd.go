@@ -124,9 +124,7 @@ func (c *compiler) limits() {
 		c.unit.set("AssertControlGroupController", "cpu")
 		lines.set("CPUQuota", (cpus*100).String()+"%")
 	}
-	if limits.CPUTime.Value > 0 {
-		add(int64(max(limits.CPUTime.Value/time.Second, 1)), "", "LimitCPU=%d")
-	}
+	add(enforce.CPUSeconds(limits), "", "LimitCPU=%d")
 	add(int64(limits.FileSize.Value), "", "LimitFSIZE=%d")
 	add(int64(limits.OpenFiles.Value), "", "LimitNOFILE=%d")
 	if wall := limits.WallTime.Value; wall > 0 {

@@ -1,6 +1,7 @@
 package enforce
 
 import (
+	"time"
 	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/diag"
@@ -28,6 +29,14 @@ func LimitGap[T ~int64](gap Gap, limit policy.Limit[T]) diag.List {
 		return nil
 	}
 	return diag.List{gap.At(limit.At, "this limit is not enforced")}
+}
+
+// CPUSeconds returns cpu_time as RLIMIT_CPU counts it: rounded down, but to no less than a second. Zero means no limit.
+func CPUSeconds(limits policy.Limits) int64 {
+	if limits.CPUTime.Value == 0 {
+		return 0
+	}
+	return int64(max(limits.CPUTime.Value/time.Second, 1))
 }
 
 // UnwatchedLimits reports the limits that only a process beside the command can keep.

@@ -130,3 +130,13 @@ func StillOpen(problems diag.List) diag.List {
 		return slices.ContainsFunc(gaps, func(gap enforce.Gap) bool { return gap.ClosedByWrap && gap.Matches(d) })
 	})
 }
+
+// Suggest offers --wrap for the gaps that it closes, and whose usual remedy is to run without an engine.
+func Suggest(problems diag.List) {
+	gaps := []enforce.Gap{enforce.DeniedPathCreation, enforce.LateMatch, enforce.HostSockets, enforce.AbstractSockets, enforce.WallTimeLimit, enforce.OutputLimit}
+	for i, problem := range problems {
+		if slices.ContainsFunc(gaps, func(gap enforce.Gap) bool { return gap.Matches(problem) }) {
+			problems[i].Hint = "build with --wrap, " + problem.Hint
+		}
+	}
+}
