@@ -40,7 +40,7 @@ or confirm on the terminal.`,
 	var allowed repositories
 	options.Allow, options.Verify = allowed.confirm, allowed.has
 	cmd.Flags().BoolVar(&options.Update, "update", false, "move to the commits that the branches and tags now name")
-	cmd.Flags().BoolVar(&options.Check, "check", false, "fetch and write nothing, and exit 1 if a pin is missing, changed or unused")
+	cmd.Flags().BoolVar(&options.Check, "check", false, "write nothing, and exit 1 if a pin is missing, changed or unused; fetch only to compare with each --allow-repo")
 	cmd.Flags().StringArrayVar((*[]string)(&allowed), "allow-repo", nil, "fetch from the repository at `URL` without asking")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if options.Update && options.Check {

@@ -160,13 +160,10 @@ func (w *walk) reference(own owner, from *remote.File, ref reference, by string)
 	if err != nil || !w.isNew(visit{own.lock, fmt.Sprint(ref.kind, wanted.Address())}) {
 		return err
 	}
-	request, access := lockfile.Request{File: wanted, By: by}, w.access()
-	access.Verify = w.asked && w.Verify(wanted.Repository)
-	var saved []byte
-	if ref.kind == toRules {
-		err = own.lock.ObtainRules(request, access)
-	} else {
-		_, saved, err = own.lock.Obtain(request, []string{wanted.Path}, access)
+	request := lockfile.Request{File: wanted, By: by}
+	saved, err := obtain(own.lock, ref.kind, request, w.access())
+	if err == nil && w.asked && w.Verify(wanted.Repository) {
+		_, err = obtain(own.lock, ref.kind, request, lockfile.Access{Fetcher: w.fetcher, Verify: true})
 	}
 	if err != nil {
 		return err
@@ -175,6 +172,15 @@ func (w *walk) reference(own owner, from *remote.File, ref reference, by string)
 		return nil
 	}
 	return w.scan(own, &wanted, saved)
+}
+
+// obtain returns the content of a file, and nothing for a directory of rules.
+func obtain(lock *lockfile.Lock, kind referenceKind, request lockfile.Request, access lockfile.Access) ([]byte, error) {
+	if kind == toRules {
+		return nil, lock.ObtainRules(request, access)
+	}
+	_, saved, err := lock.Obtain(request, []string{request.Path}, access)
+	return saved, err
 }
 
 // localPath returns the file that one of the user's names, with the links in its directories followed as the loader does.

@@ -22,7 +22,7 @@ import (
 type Options struct {
 	// Update moves what is pinned to the commit that its branch or tag now names.
 	Update bool
-	// Check fetches and writes nothing, and makes an error of what would have to change.
+	// Check writes nothing, fetches only for Verify, and makes an error of what would have to change.
 	Check bool
 	// Allow is asked before each fetch.
 	Allow func(context.Context, lockfile.Request) bool
@@ -61,10 +61,8 @@ type session struct {
 // failure, the error is a [diag.List]. Nothing is written until all has been fetched.
 func Run(ctx context.Context, roots []string, options Options) (Result, error) {
 	s := &session{Options: options, dirs: map[string]*directory{}, Result: Result{Superseded: map[string][]byte{}}}
-	if !options.Check {
-		s.fetcher = lockfile.NewFetcher(ctx, options.Allow)
-		defer s.fetcher.Close()
-	}
+	s.fetcher = lockfile.NewFetcher(ctx, options.Allow)
+	defer s.fetcher.Close()
 	found, err := find(roots)
 	if err != nil {
 		return Result{}, err
@@ -88,13 +86,16 @@ func Run(ctx context.Context, roots []string, options Options) (Result, error) {
 	}
 	dirs := lists.Map(slices.Sorted(maps.Keys(s.dirs)), func(name string) *directory { return s.dirs[name] })
 	for _, dir := range dirs {
+		at := diag.Range{File: &diag.File{Name: filepath.Join(dir.name, remote.LockFile)}}
+		if s.Check && !dir.lock.HasPinsOf(dir.saved) {
+			problems.Add(diag.Errorf(at, "this does not list the files that its commits have").WithHint("run: cordonc vendor %s", dir.name))
+		}
 		dropped, err := s.prune(dir)
 		if err != nil {
 			return Result{}, err
 		}
 		for _, name := range dropped {
-			problems.Add(diag.Errorf(diag.Range{File: &diag.File{Name: filepath.Join(dir.name, remote.LockFile)}}, "nothing uses the pin of %s", name).
-				WithHint("run: cordonc vendor %s", dir.name))
+			problems.Add(diag.Errorf(at, "nothing uses the pin of %s", name).WithHint("run: cordonc vendor %s", dir.name))
 		}
 		s.Dropped = append(s.Dropped, dropped...)
 	}
@@ -214,7 +215,7 @@ func (w *walk) lockBeside(file string) (*lockfile.Lock, error) {
 }
 
 func (w *walk) access() lockfile.Access {
-	if w.offline {
+	if w.offline || w.Check {
 		return lockfile.Access{}
 	}
 	return lockfile.Access{Fetcher: w.fetcher, Update: w.update}

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"reflect"
 	"slices"
 
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
@@ -120,4 +121,9 @@ func storedAs(hash, name string) string { return hash + path.Ext(name) }
 
 func (r *repository) file(name string) remote.File {
 	return remote.File{Repository: r.URL, Path: name, Ref: r.Ref}
+}
+
+// HasPinsOf reports whether two locks pin just the same.
+func (l *Lock) HasPinsOf(other *Lock) bool {
+	return reflect.DeepEqual(l.Repositories, other.Repositories)
 }
