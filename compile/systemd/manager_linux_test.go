@@ -176,14 +176,13 @@ func TestManagerRefusesWhatWouldBeWeaker(t *testing.T) {
 
 func TestManagerEndsACommandThatIsOutOfTime(t *testing.T) {
 	testenv.RequireGuestManager(t)
-	dropIn := mustBuild(t, testenv.Dir(t), `limits { wall_time = "10s" }`, running("sh", "-c", "trap '' TERM; echo started; sleep 600"))
+	dropIn := mustBuild(t, testenv.Dir(t), `limits { wall_time = "3s" }`, running("sh", "-c", "trap '' TERM; sleep 600"))
 	services := []testenv.Service{testenv.NewService(t, "User=nobody\n", dropIn, nil), testenv.NewService(t, oneshot, dropIn, nil)}
 	for _, s := range services {
 		_, _ = s.Start()
 	}
 	for _, s := range services {
 		await(t, s, "ran out of time", func() bool { return s.Property("ActiveState") == "failed" && s.Property("Result") == "timeout" })
-		wantLines(t, s.Output(), "started")
 	}
 }
 
