@@ -17,6 +17,11 @@ type script struct {
 	*bwrapLine
 	call      *syntax.CallExpr
 	variables map[string]variable
+	exported  map[string]bool
+	// function is the name of the one that holds the call, if any.
+	function string
+	// callRunsLater is set if a function or loop holds the call, so that the lines below it can run first.
+	callRunsLater bool
 	// expanded counts the text that variables have given, which can double with each line.
 	expanded int
 }
@@ -47,7 +52,7 @@ func (b *bwrapLine) readScript() []diag.Name {
 		b.fail(b.file.Span(0, 0), "this is not a shell script: %v", err)
 		return nil
 	}
-	s := &script{bwrapLine: b, variables: map[string]variable{}}
+	s := &script{bwrapLine: b, variables: map[string]variable{}, exported: map[string]bool{}}
 	if s.findCall(parsed); s.call == nil {
 		b.problems.Add(diag.Errorf(b.file.Span(0, 0), "no command here starts bwrap").
 			WithHint(`give a script with a line such as "bwrap --ro-bind /usr /usr sh", or the arguments as a JSON list`))
@@ -112,104 +117,6 @@ func (s *script) findCall(parsed *syntax.File) {
 		s.call = call
 		return true
 	})
-}
-
-func holds(outer, inner syntax.Node) bool {
-	return !outer.Pos().After(inner.Pos()) && !inner.End().After(outer.End())
-}
-
-// follow applies the commands that can run before the call. Doubtful ones may not run, or not in this shell.
-func (s *script) follow(root syntax.Node, doubtful bool) {
-	syntax.Walk(root, func(node syntax.Node) bool {
-		if node == nil || node == syntax.Node(s.call) {
-			return false
-		}
-		switch node := node.(type) {
-		case *syntax.IfClause, *syntax.CaseItem, *syntax.ForClause, *syntax.WhileClause, *syntax.BinaryCmd, *syntax.FuncDecl, *syntax.Subshell, *syntax.CmdSubst:
-			if !doubtful && !holds(node, s.call) {
-				s.follow(node, true)
-				return false
-			}
-			if clause, is := node.(*syntax.IfClause); is && !doubtful && clause.Else != nil && holds(clause.Else, s.call) {
-				s.follow(clause.Else, false)
-				return false
-			}
-		case *syntax.DeclClause:
-			for _, assign := range node.Args {
-				if s.assign(assign, doubtful); node.Variant.Value == "export" && assign.Name != nil && s.call.Pos().After(node.Pos()) {
-					s.setEnv(s.name(assign.Name), join(s.lookUp(assign.Name.Value, s.at(assign))))
-				}
-			}
-		case *syntax.CallExpr:
-			if len(node.Args) == 0 {
-				for _, assign := range node.Assigns {
-					s.assign(assign, doubtful)
-				}
-			} else if s.call.Pos().After(node.Pos()) {
-				s.applyBuiltin(node)
-			}
-		}
-		return true
-	})
-}
-
-func (s *script) assign(assign *syntax.Assign, doubtful bool) {
-	if assign.Name == nil || assign.Naked {
-		return
-	}
-	s.concealValue(assign)
-	name := assign.Name.Value
-	v, known := s.variables[name]
-	switch late := assign.Pos().After(s.call.Pos()); {
-	case late && known:
-		return
-	case late || doubtful || assign.Index != nil:
-		v.doubtful = s.at(assign.Name)
-	case assign.Array != nil:
-		if !assign.Append {
-			v = variable{}
-		}
-		for _, element := range assign.Array.Elems {
-			if element.Value != nil {
-				v.words = append(v.words, s.fields([]*syntax.Word{element.Value})...)
-			}
-		}
-	case assign.Append:
-		v.words = []diag.Name{{Text: join(s.lookUp(name, s.at(assign))) + s.text(assign.Value), At: s.at(assign)}}
-	default:
-		v = variable{words: []diag.Name{{Text: s.text(assign.Value), At: s.at(assign)}}}
-	}
-	v.isArray = v.isArray || assign.Array != nil
-	s.variables[name] = v
-}
-
-func (s *script) concealValue(assign *syntax.Assign) {
-	if assign.Value != nil {
-		s.conceal(s.at(assign.Value))
-	}
-}
-
-// applyBuiltin reads the commands that change what bwrap inherits.
-func (s *script) applyBuiltin(call *syntax.CallExpr) {
-	switch command := call.Args[0].Lit(); command {
-	case "cd", "pushd":
-		s.dir = s.symbols.variable("dir", "The directory to which the script changes.")
-	case "unset":
-		for _, name := range s.fields(call.Args[1:]) {
-			if !strings.HasPrefix(name.Text, "-") {
-				s.variables[name.Text] = variable{}
-				s.unsetEnv(name)
-			}
-		}
-	case "set":
-		if slices.ContainsFunc(call.Args, func(word *syntax.Word) bool { return word.Lit() == "--" }) {
-			s.loses(s.at(call.Args[0]), "the arguments that set gives the script are not read")
-		}
-	case "ulimit":
-		s.loses(s.at(call.Args[0]), "ulimit is left out: write a limits block")
-	case ".", "source", "eval":
-		s.loses(s.at(call.Args[0]), "what %s runs is not read, and may change the options or the environment", command)
-	}
 }
 
 // applyLauncher reads the words before bwrap, as in "exec env -i bwrap".
