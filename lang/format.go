@@ -16,9 +16,13 @@ const maxPaddingBytes = 64 << 20
 
 // Format returns an HCL file in the canonical layout. It changes only white space,
 // and evaluates nothing. If the syntax is wrong, the error is a [diag.List].
+// A file in another format stays as it is, unless it is another sandbox's configuration, which is an error.
 func Format(file *diag.File) ([]byte, error) {
+	if !policyfile.HCL.Reads(file.Name) {
+		return file.Text, pointingToImport(&source{File: file}, nil)
+	}
 	if _, problems := policyfile.Parse(file); problems != nil {
-		return nil, problems.Sorted()
+		return nil, pointingToImport(&source{File: file}, problems.Sorted())
 	}
 	if at, excessive := excessivePadding(file); excessive {
 		return nil, diag.List{diag.Errorf(at, "lining up this line with its neighbours could pass the limit of 64 MiB").

@@ -55,9 +55,6 @@ Files in other formats are left alone.`,
 }
 
 func formatFile(name string, checkOnly bool) (changed bool, err error) {
-	if !policyfile.HCL.Reads(name) {
-		return false, nil
-	}
 	saved, err := policyfile.Read(name)
 	if err != nil {
 		return false, fmt.Errorf("cannot read %s: %w", escape.Printable(name), errors.Unwrap(err))
