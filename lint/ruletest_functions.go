@@ -2,11 +2,14 @@ package lint
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/types"
+
+	"github.com/cordonc/cordonc/diag"
 )
 
 // TestPolicy is the name of the policy among the files of a test.
@@ -59,7 +62,10 @@ func (c *testCalls) subject(given *ast.Term) (Subject, error) {
 		return Subject{}, fmt.Errorf("give the text of a policy, or an object of texts by file name, with %q among them", TestPolicy)
 	}
 	subject, err := c.load(files)
-	if err != nil {
+	if problems, refused := errors.AsType[diag.List](err); refused && len(problems) > 0 {
+		// A message has one line, and so no room for an excerpt.
+		return subject, fmt.Errorf("the policy does not load: %s: %s: %s", problems[0].At, problems[0].Level, problems[0].Message)
+	} else if err != nil {
 		return subject, fmt.Errorf("the policy does not load: %w", err)
 	}
 	return subject, nil
