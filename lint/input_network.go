@@ -54,8 +54,9 @@ func (g *inputBuilder) hostEntry(rule *hostmatch.Rule) hostEntry {
 	entry := hostEntry{
 		name: g.name(rule.Entry), Host: rule.Hosts.String(), Port: int(rule.Port),
 		Loopback: rule.IsLoopback(), PublicSuffix: rule.Below && (isPublicSuffix(rule.Name) || sensitive.IsRented(rule.Name)),
-		TakesUploads: !rule.Below && sensitive.TakesUploads(rule.Name), Service: sensitive.Service(rule.Port, reachesThisMachine(rule)),
+		Service: sensitive.Service(rule.Port, reachesThisMachine(rule)),
 	}
+	entry.TakesUploads = !entry.PublicSuffix && sensitive.TakesUploads(rule.Name)
 	if rule.Range.IsValid() {
 		entry.Range = rule.Range.String()
 		entry.Wide = !entry.Loopback && rule.Range.Bits() <= lists.Either(rule.Range.Addr().Is4(), wideIPv4, wideIPv6)

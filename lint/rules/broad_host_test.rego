@@ -63,3 +63,12 @@ test_own_hosts if {
 	found := cordonc.findings("broad-host", `allow_hosts = ["*.example.org", "sts.amazonaws.com", "*.notamazonaws.com", "10.1.2.0/24", "127.0.0.0/8:80"]`)
 	found == []
 }
+
+test_other_names_of_a_collector if {
+	every host in ["s3.eu-west-1.amazonaws.com", "s3-eu-west-1.amazonaws.com", "www.pastebin.com", "*.pastebin.com"] {
+		found := cordonc.findings("broad-host", sprintf("allow_hosts = [%q]", [host]))
+		found == [sprintf("policy.hcl:1:16: warning: anyone can collect what is sent to %q", [host])]
+	}
+}
+
+test_one_bucket if cordonc.findings("broad-host", `allow_hosts = ["s3-logs.s3.amazonaws.com", "myfile.io"]`) == []

@@ -29,6 +29,7 @@ likely := [
 	`/(docker|dockershim|podman|containerd|crio|buildkit|kubelet|libvirt|lxd|incus|k3s|k0s|snapd|multipass|firecracker)[^/]*(\.sock|[._]socket)$`,
 	`/(docker|podman|containerd|crio|buildkit|libvirt|lxd|incus|k3s|\.docker|\.docker/(run|desktop))$`,
 	`/(lib/kubelet|\.colima|\.lima|\.orbstack|\.rd|podman/machine|com\.docker\.docker)(/|$)`,
+	`\.qmp$|/(qmp|qemu)[^/]*\.sock$`,
 	`^(/var)?/run$`,
 ]
 

@@ -52,3 +52,5 @@ test_chosen_requests if {
 		}`)
 	found == []
 }
+
+test_storybook_is_no_display if cordonc.findings("control-port", `loopback_ports = [6006]`) == []

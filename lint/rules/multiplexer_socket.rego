@@ -1,6 +1,6 @@
 # METADATA
 # title: multiplexer-socket
-# description: The server of a terminal, an editor or a window manager, such as tmux or Emacs, is reachable.
+# description: The server of a terminal, an editor, a window manager or a supervisor of processes, such as tmux or Emacs, is reachable.
 # custom:
 #   why: the server runs any command that a client sends, outside the sandbox
 #   hint: start a server inside the sandbox
@@ -19,6 +19,7 @@ patterns := [
 	`/(zellij(-[0-9]+)?|wezterm|kakoune)(/|$)`,
 	`/(nvim\.|kitty|Alacritty-|vscode-ipc-|vscode-[^/]*-main\.sock|sway-ipc\.)`,
 	`/(i3/ipc-socket|hypr/|iTerm2/private/socket)`,
+	`/(supervisord?\.sock|\.pm2/rpc\.sock|php[0-9.]*-fpm\.sock|udev/control|tailscaled\.sock)$`,
 ]
 
 warn contains {"msg": sprintf("%q takes commands for a program outside the sandbox", [grant.written]), "at": grant.at} if {

@@ -23,3 +23,8 @@ test_denied if {
 		deny = ["/tmp/tmux-1000/default"]`)
 	found == []
 }
+
+test_supervisor if {
+	found := cordonc.findings("multiplexer-socket", `sockets = ["/run/supervisor.sock"]`)
+	found == [`policy.hcl:1:12: warning: "/run/supervisor.sock" takes commands for a program outside the sandbox`]
+}

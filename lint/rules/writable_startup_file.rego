@@ -11,6 +11,8 @@
 #     ~/.config/nushell/, ~/.cargo/env, ~/.gitconfig, ~/.config/git/, ~/.ssh/authorized_keys,
 #     ~/.ssh/config, ~/.ssh/rc, ~/.tmux.conf, ~/.config/tmux/, ~/.config/zsh/, ~/.config/kitty/, ~/.config/wezterm/,
 #     ~/.config/alacritty/, ~/.config/ghostty/, ~/.config/starship.toml, ~/.config/gh/config.yml,
+#     ~/.zlogout, ~/.kshrc, ~/.cshrc, ~/.tcshrc, ~/.config/powershell/, ~/.local/share/bash-completion/, ~/.fzf/,
+#     ~/.pam_environment, ~/.config/hypr/, ~/.config/i3/, ~/.config/sway/,
 #     ~/.local/share/gh/, ~/.hammerspoon/, /etc/profile, /etc/profile.d/, /etc/bash.bashrc, /etc/zsh/,
 #     /etc/zshrc, /etc/environment, /etc/gitconfig, /etc/claude-code/
 #   ]

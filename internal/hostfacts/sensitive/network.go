@@ -13,7 +13,7 @@ func Service(port uint16, local bool) string {
 		return "Docker's API"
 	case 10250, 10255:
 		return "the kubelet"
-	case 9222:
+	case 9222, 9223:
 		return "a browser's debugger"
 	case 9229, 9230, 5858:
 		return "the debugger of Node.js"
@@ -21,21 +21,23 @@ func Service(port uint16, local bool) string {
 	if !local {
 		return ""
 	}
-	// Displays from 10 up are, by custom, virtual or forwarded.
-	if port >= 6000 && port < 6010 {
+	switch {
+	case port >= 6000 && port < 6006: // Storybook and TensorBoard take 6006, and later displays are mostly virtual or forwarded.
 		return "an X11 display"
+	case port >= 5900 && port < 5910:
+		return "a VNC desktop"
 	}
 	return localServices[port]
 }
 
 var localServices = map[uint16]string{
-	22: "the SSH server", 23: "the Telnet server", 3389: "a remote desktop", 5900: "a VNC desktop", 5901: "a VNC desktop",
+	22: "the SSH server", 23: "the Telnet server", 3389: "a remote desktop",
 	5985: "WinRM", 5986: "WinRM", 9050: "Tor's proxy", 9051: "Tor's control port",
 	2377: "Docker Swarm", 2379: "etcd", 2380: "etcd", 6443: "the Kubernetes API", 16443: "the Kubernetes API",
 	4646: "Nomad", 8500: "Consul", 16509: "libvirt", 16514: "libvirt",
 	2345: "Go's debugger", 5005: "Java's debugger", 1099: "Java's RMI registry", 5678: "Python's debugger",
 	5037: "the Android debug bridge", 4369: "Erlang's port mapper", 7888: "Clojure's nREPL",
-	4444: "a WebDriver server", 9515: "a WebDriver server", 8888: "Jupyter",
+	4444: "a WebDriver server", 9515: "a WebDriver server", 4723: "Appium", 8888: "Jupyter",
 }
 
 // rentedDomains have names below them that anyone can get, though the public suffix list has only some of those, or none.
@@ -65,8 +67,13 @@ func IsRented(domain string) bool {
 
 var dropHosts = []string{
 	"webhook.site", "pastebin.com", "paste.rs", "dpaste.com", "termbin.com", "transfer.sh", "file.io", "0x0.st", "catbox.moe",
-	"ntfy.sh", "bore.pub", "api.telegram.org", "script.google.com", "s3.amazonaws.com",
+	"ntfy.sh", "bore.pub", "api.telegram.org", "script.google.com", "hooks.slack.com", "discord.com", "discordapp.com", "gofile.io",
+	"paste.ee", "hastebin.com", "temp.sh", "tmpfiles.org",
 }
 
 // TakesUploads reports whether a host exists to take data that anyone can then collect.
-func TakesUploads(host string) bool { return slices.Contains(dropHosts, host) }
+func TakesUploads(host string) bool {
+	// Without a bucket in front, a name of S3 serves every bucket of its region.
+	everyBucket := strings.HasSuffix(host, ".amazonaws.com") && (strings.HasPrefix(host, "s3.") || strings.HasPrefix(host, "s3-") && strings.Count(host, ".") == 2)
+	return everyBucket || slices.ContainsFunc(dropHosts, func(entry string) bool { return strings.HasSuffix("."+host, "."+entry) })
+}

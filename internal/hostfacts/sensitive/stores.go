@@ -90,16 +90,22 @@ var lesserStores = []string{
 	"~/.local/share/amp/secrets.json", "~/.cline/data/secrets.json", "~/.config/Code/User/globalStorage/",
 	"~/.config/Cursor/User/globalStorage/", "~/Library/Application Support/Code/User/globalStorage/",
 	"~/Library/Application Support/Cursor/User/globalStorage/", "~/Library/Application Support/Claude/",
+	"~/.pi/agent/auth.json", "~/.augment/session.json", "~/.continue/.env", "~/.cursor/auth.json", "~/.openclaw/credentials/",
+	"~/.vibe/.env", "~/.config/Windsurf/User/globalStorage/",
 	// Registries and forges.
 	"~/.composer/auth.json", "~/.config/pypoetry/auth.toml", "~/.local/share/uv/credentials/", "~/.ivy2/.credentials",
 	"~/.sbt/.credentials", "~/.config/helm/registry/", "~/.config/hub", "~/.config/dart/pub-credentials.json", "~/.kaggle/",
-	"~/.huggingface/token",
+	"~/.huggingface/token", "~/.sentryclirc", "~/.android/adbkey",
 	// Clouds and databases.
 	"~/.boto", "~/.s3cfg", "~/.databrickscfg", "~/.fly/config.yml", "~/.config/hcloud/", "~/.config/netlify/",
 	"~/.local/share/com.vercel.cli/", "~/.config/configstore/firebase-tools.json", "~/.config/stripe/", "~/.config/argocd/",
 	"~/.terraformrc", "~/.minikube/", "~/.talos/", "~/.mylogin.cnf", "~/.dbt/profiles.yml", "~/.snowflake/",
+	"~/.cloudflared/", "~/.config/ngrok/", "~/.doppler/", "~/.psql_history", "~/.mysql_history",
+	// Keys and wallets.
+	"~/.config/age/", "~/.electrum/", "~/.bitcoin/", "~/.ethereum/keystore/", "~/.foundry/keystores/", "~/.config/solana/",
 	// Password managers, browsers, mail, and what was typed into a shell.
 	"~/.config/Bitwarden CLI/", "~/.1password/", "~/.local/share/kwalletd/", "~/.pki/nssdb/", "~/.authinfo", "~/.thunderbird/",
+	"~/.config/Signal/", "~/.config/discord/", "~/.local/share/fish/fish_history",
 	"~/.config/Slack/", "~/.config/vivaldi/", "~/snap/firefox/", "~/.bash_history", "~/.zsh_history", "~/Library/Cookies/",
 	"~/Library/Safari/", "~/Library/Application Support/Google/Chrome/", "~/Library/Application Support/Firefox/",
 	"~/Library/Application Support/BraveSoftware/", "~/Library/Application Support/Microsoft Edge/",
@@ -108,7 +114,7 @@ var lesserStores = []string{
 	"/etc/gshadow", "/etc/ssh/ssh_host_ed25519_key", "/etc/ssh/ssh_host_ecdsa_key", "/etc/ssh/ssh_host_rsa_key", "/etc/krb5.keytab",
 	"/etc/pki/tls/private/", "/etc/letsencrypt/", "/etc/wireguard/", "/etc/NetworkManager/system-connections/",
 	"/etc/apt/auth.conf.d/", "/etc/credstore/", "/etc/kubernetes/", "/etc/rancher/", "/var/lib/kubelet/", "/run/secrets/",
-	"/var/run/secrets/", "/run/credentials/", "/Library/Keychains/", "/var/db/dslocal/",
+	"/var/run/secrets/", "/run/credentials/", "/Library/Keychains/", "/var/db/dslocal/", "/etc/shadow-", "/var/lib/docker/", "/var/lib/tailscale/",
 }
 
 func storesWith(wanted func(trait) bool) (paths []string) {
