@@ -74,7 +74,7 @@ func Parent(path string) string { return path[:max(strings.LastIndexByte(path, '
 // Upward yields a clean absolute path and then each directory above it.
 func Upward(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for at := path; yield(at) && at != "/"; {
+		for at := path; yield(at) && len(at) > 1; {
 			at = Parent(at)
 		}
 	}
