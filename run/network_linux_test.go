@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/testenv"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -111,11 +112,15 @@ func TestLocalhostInAllowHostsLeavesTheCommandItsOwnServers(t *testing.T) {
 		registry, other, own, closed := hostServer(t), hostServer(t), freePort(t), s.Policy
 		script := serveOnce(t, own) + fmt.Sprintf(`for to in localhost:%d localhost:%d 127.0.0.1:%[2]d localhost:%d; do
 			curl -fs $to || printf 'no;'; done; curl -fs --noproxy '*' localhost:%[2]d || printf 'no;'`, own, registry, other)
+		direct := "host"
+		if !inner.KernelLandlock().SupportsSupervisor() {
+			direct = "no" // Only the proxy leads to a port that is not named.
+		}
 		for _, name := range []string{"localhost", "127.0.0.1"} {
 			s.Policy = closed.WithAllowHosts(fmt.Sprint(name, ":", registry))
 			s.expect(s.sh(script), 0, `^own;host;host;no;host;$`)
 			s.Policy = closed.WithAllowHosts(name)
-			s.expect(s.sh(script), 0, `^own;host;host;host;host;$`)
+			s.expect(s.sh(script), 0, "^own;host;host;host;"+direct+";$")
 		}
 	})
 }
