@@ -16,7 +16,7 @@ func TestCases(t *testing.T) {
 	if len(policies) < 15 {
 		t.Fatalf("found only %d cases", len(policies))
 	}
-	report := golden.Compare(t.Context(), policies, "")
+	report := golden.Compare(t.Context(), append(policies, "cases/fleet/service.cordon.hcl"), "")
 	if len(report.Problems)+len(report.Failures) > 0 {
 		t.Fatal(report.Problems, report.Failures)
 	}
