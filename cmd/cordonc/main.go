@@ -69,8 +69,9 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "cordonc",
 		Short: "Compile, lint and run sandbox policies",
-		Long: `cordonc compiles one sandbox policy to bubblewrap, an OCI spec, seccomp or
-macOS's SBPL, says what each of them cannot hold, and runs commands under it.`,
+		Long: `cordonc compiles one sandbox policy to bubblewrap, an OCI spec, seccomp,
+macOS's SBPL, systemd, Docker or Kubernetes, says what each of them cannot
+enforce, and runs commands under it.`,
 		Example: `  cordonc run --rw . -- make test
   cordonc build policy.hcl --target bwrap -o sandbox.sh`,
 		Version:       version(),
