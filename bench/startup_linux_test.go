@@ -94,7 +94,7 @@ func BenchmarkBuild(b *testing.B) {
 			if target == compile.SBPL {
 				build.args = append(build.args, "--home", "/Users/me", "--root", "/Users/me/app")
 			}
-			if target == compile.Docker {
+			if target == compile.Docker || target == compile.Kubernetes {
 				build.args = append(build.args, "--image", "app")
 			}
 			race(b, dir, slices.Concat([]contender{build, rawBwrap(b, filepath.Join(dir, "policy.hcl"), "true")},
