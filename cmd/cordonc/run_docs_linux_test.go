@@ -18,14 +18,6 @@ import (
 
 func TestReadme(t *testing.T) { checkSession(t, "../README.md") }
 
-func TestRunningPage(t *testing.T) { checkSession(t, "running.md") }
-
-func TestNetworkPage(t *testing.T) { checkSession(t, "network.md") }
-
-func TestEndpointsPage(t *testing.T) { checkSession(t, "endpoints.md") }
-
-func TestAskPage(t *testing.T) { checkSession(t, "ask.md") }
-
 func TestMigratingPage(t *testing.T) { checkSession(t, "migrating.md") }
 
 // checkSession types the commands that follow a page's first policy.
@@ -39,16 +31,41 @@ func checkSession(t *testing.T, name string) {
 	checkFirstSession(t, string(page))
 }
 
-func TestEndpointsPageDuringARun(t *testing.T) {
+func TestPagesAboutRunning(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
 	testenv.Tool(t, "curl")
-	page, err := os.ReadFile("../../docs/endpoints.md")
+	for _, name := range []string{"running", "protected-files", "ask", "report-and-learn", "network", "endpoints", "security"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			checkEverySession(t, name+".md")
+		})
+	}
+}
+
+// checkEverySession follows a page from top to bottom, in one directory. Each policy must load, and replaces the one before.
+func checkEverySession(t *testing.T, name string) {
+	page, err := os.ReadFile("../../docs/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, section, _ := strings.Cut(string(page), "## During a run")
-	checkFirstSession(t, section)
+	dir, home, sessions := testenv.Dir(t), t.TempDir(), 0
+	policies := map[string]string{"hcl": "policy.hcl", "ini": "mayi.ini"}
+	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		language, text := block[1], block[2]
+		if file, isPolicy := policies[language]; isPolicy {
+			if err := os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+			typeSession(t, dir, home, "$ cordonc merge "+file+" >/dev/null\n")
+		} else if language == "console" {
+			typeSession(t, dir, home, text)
+			sessions++
+		}
+	}
+	if sessions == 0 {
+		t.Error("the page has no session")
+	}
 }
 
 func checkFirstSession(t *testing.T, text string) { checkSessionWith(t, "policy.hcl", "hcl", text) }
@@ -60,16 +77,21 @@ func checkSessionWith(t *testing.T, file, language, text string) {
 	if err := os.WriteFile(filepath.Join(dir, file), []byte(blocks[1]), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	typeSession(t, dir, t.TempDir(), blocks[2])
+}
+
+// typeSession types the lines that start with "$ ", and compares what they print with the other lines.
+func typeSession(t *testing.T, dir, home, shown string) {
 	var session strings.Builder
-	for line := range strings.Lines(blocks[2]) {
+	for line := range strings.Lines(shown) {
 		if command, typed := strings.CutPrefix(line, "$ "); typed {
 			shell := exec.Command("sh", "-c", command)
-			shell.Dir, shell.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
+			shell.Dir, shell.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}
 			output, _ := shell.CombinedOutput()
 			session.WriteString(line + string(output))
 		}
 	}
-	if diff := cmp.Diff(blocks[2], session.String()); diff != "" {
+	if diff := cmp.Diff(shown, session.String()); diff != "" {
 		t.Errorf("the page differs from what happens:\n%s", diff)
 	}
 }
