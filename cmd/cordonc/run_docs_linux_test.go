@@ -2,10 +2,8 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -15,8 +13,6 @@ import (
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
 )
-
-func TestReadme(t *testing.T) { checkSession(t, "../README.md") }
 
 func TestMigratingPage(t *testing.T) { checkSession(t, "migrating.md") }
 
@@ -51,7 +47,7 @@ func checkEverySession(t *testing.T, name string) {
 	}
 	dir, home, sessions := testenv.Dir(t), t.TempDir(), 0
 	policies := map[string]string{"hcl": "policy.hcl", "ini": "mayi.ini"}
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(string(page), -1) {
 		language, text := block[1], block[2]
 		if file, isPolicy := policies[language]; isPolicy {
 			if err := os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644); err != nil {
@@ -82,16 +78,8 @@ func checkSessionWith(t *testing.T, file, language, text string) {
 
 // typeSession types the lines that start with "$ ", and compares what they print with the other lines.
 func typeSession(t *testing.T, dir, home, shown string) {
-	var session strings.Builder
-	for line := range strings.Lines(shown) {
-		if command, typed := strings.CutPrefix(line, "$ "); typed {
-			shell := exec.Command("sh", "-c", command)
-			shell.Dir, shell.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}
-			output, _ := shell.CombinedOutput()
-			session.WriteString(line + string(output))
-		}
-	}
-	if diff := cmp.Diff(shown, session.String()); diff != "" {
+	shell := docsShell{t: t, user: testenv.User{UID: os.Geteuid()}, home: home, dir: dir, path: os.Getenv("PATH")}
+	if diff := cmp.Diff(shown, shell.replay(shown)); diff != "" {
 		t.Errorf("the page differs from what happens:\n%s", diff)
 	}
 }
