@@ -64,6 +64,13 @@ func TestBotsExample(t *testing.T) {
 	}
 }
 
+func TestCodeGuardsPage(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "bwrap")
+	testenv.Tool(t, "elixir")
+	checkEverySession(t, "code-guards.md")
+}
+
 // evalAmong returns eval in a new directory with these files, given as names and texts.
 func evalAmong(t *testing.T, args string, files ...string) *exec.Cmd {
 	testenv.Tool(t, "bwrap")

@@ -31,7 +31,7 @@ func TestPagesAboutRunning(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
 	testenv.Tool(t, "curl")
-	for _, name := range []string{"running", "protected-files", "ask", "report-and-learn", "network", "endpoints", "security"} {
+	for _, name := range []string{"running", "protected-files", "ask", "report-and-learn", "network", "endpoints", "security", "syscalls"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			checkEverySession(t, name+".md")
