@@ -39,6 +39,8 @@ type Launch struct {
 	Command []string
 	// Grants show the worker its own program.
 	Grants []policy.Grant
+	// Env is added to the policy's environment, whose unset_env still applies.
+	Env []policy.EnvVar
 	// Setup holds the fields of the first frame.
 	Setup []string
 	// Places are those that a refusal of the setup can name, by their index.
@@ -137,7 +139,7 @@ func Open(ctx context.Context, loaded *cordonc.Loaded, language Language, option
 	if g.launch, err = language.Launch(pending.Resolved); err != nil {
 		return nil, cmp.Or(g.approve(), err)
 	}
-	own := policy.Policy{Grants: g.launch.Grants}
+	own := policy.Policy{Grants: g.launch.Grants, Env: g.launch.Env}
 	for _, file := range options.Protect {
 		own.Sources = append(own.Sources, policy.Path{Text: file, At: diag.Label("command line", file)})
 	}

@@ -3,7 +3,6 @@ defmodule Cordonc.Check do
   # throws {:refused, position, message, hint} at any other. Only the rebuilt tree
   # is run. Aliases, pipes and captures are resolved here, so that the compiler
   # cannot read a call differently from the way it was checked.
-  @compile [:no_ssa_opt, :no_copt, {:no_warn_undefined, Cordonc.Rules}]
   alias Cordonc.Rules
 
   @structure ~w({} %{} % <<>> = ^ | <- -> fn case cond for with try __block__)a

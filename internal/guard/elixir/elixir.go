@@ -7,7 +7,6 @@
 package elixir
 
 import (
-	_ "embed" // for the guard's source
 	"encoding/json"
 	"strings"
 
@@ -17,32 +16,6 @@ import (
 	"github.com/cordonc/cordonc/internal/policy/elixirrule"
 	"github.com/cordonc/cordonc/policy"
 )
-
-var (
-	//go:embed rules.ex
-	rulesSource string
-	//go:embed check.ex
-	checkSource string
-	//go:embed runtime.ex
-	runtimeSource string
-	//go:embed worker.ex
-	workerSource string
-)
-
-// boot reads the guard from the first frame, and compiles its files side by side.
-const boot = `:code.del_path(~c".")
-Code.compiler_options(docs: false, debug_info: false, ignore_module_conflict: true)
-port = Port.open({:fd, 0, 1}, [:binary, :eof, packet: 4])
-receive do
-  {^port, {:data, <<?S, size::32, setup::binary-size(size)>>}} ->
-    setup = :erlang.binary_to_term(setup)
-    setup["Sources"] |> Enum.map(&Task.async(fn -> Code.compile_string(&1, "cordonc") end)) |> Task.await_many(:infinity)
-    Cordonc.Worker.main(port, setup)
-end`
-
-// emulator leaves standard input to the guard, runs no .erlang file, leaves no
-// crash dump, and does not spin while it waits, which would count as cpu_time.
-const emulator = "-noinput -boot no_dot_erlang -env ERL_CRASH_DUMP_SECONDS 0 +fnu +SDio 2 +sbwt none +sbwtdcpu none +sbwtdio none"
 
 // Language is the guard for Elixir.
 type Language struct{}
@@ -55,6 +28,7 @@ func (Language) Complete(p policy.Policy) policy.Policy { return p }
 
 // setup is what worker.ex starts from.
 type setup struct {
+	// Sources are compiled side by side.
 	Sources []string
 	Dir     string
 	Answers []answer
@@ -76,8 +50,9 @@ type helper struct{ Name, Text string }
 // Launch implements [guard.Language].
 func (Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	code := r.Policy.Code.Elixir
-	launch := guard.Launch{Command: []string{"elixir", "--erl", emulator, "-e", boot}, Arguments: term}
-	s := setup{Sources: []string{checkSource, workerSource, rulesSource, runtimeSource}, Dir: r.WorkingDir}
+	launch := guard.Launch{Command: []string{"elixir", "--erl", emulator, "-e", bootSource}, Env: preloading(r), Arguments: term}
+	// The check takes as long to compile as all the rest.
+	s := setup{Sources: []string{checkSource, workerSource + rulesSource + runtimeSource}, Dir: r.WorkingDir}
 	list := code.Allowlist()
 	for _, call := range list.Cases() {
 		decision := list.Decide(call)

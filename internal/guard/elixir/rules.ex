@@ -5,7 +5,6 @@ defmodule Cordonc.Rules do
   # the name in a struct. A script that could name File.Stream could forge one and
   # have Enum read any file. So a module's name is a capability, and a script gets
   # only those through which nothing forbidden can be reached.
-  @compile [:no_ssa_opt, :no_copt]
 
   @inert [Calendar.ISO, Date, DateTime, Date.Range, MapSet, NaiveDateTime, Range, Regex, Time, URI, Version] ++
            [ArgumentError, ArithmeticError, BadArityError, BadBooleanError, BadFunctionError, BadMapError] ++
@@ -47,7 +46,7 @@ defmodule Cordonc.Rules do
     for {stream, module, makers} <- [{File.Stream, File, [:stream!]}, {IO.Stream, IO, [:stream, :binstream]}, {GenEvent.Stream, GenEvent, [:stream]}],
         Enum.all?(for maker <- makers, arity <- 0..4, do: call(module, maker, arity) != :ok),
         protocol <- [Enumerable, Collectable] do
-      {:ok, name, binary} = :compile.forms([{:attribute, 1, :module, Module.concat(protocol, stream)}])
+      {:ok, name, binary} = :compile.forms([{:attribute, 1, :module, Module.concat(protocol, stream)}], [:no_copt, :no_ssa_opt, :no_bool_opt])
       {:module, _} = :code.load_binary(name, ~c"cordonc", binary)
     end
   end

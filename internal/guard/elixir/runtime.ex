@@ -1,6 +1,5 @@
 defmodule Cordonc.Runtime do
   # What a checked script calls as it runs, and what turns its result into JSON.
-  @compile [:no_ssa_opt, :no_copt]
 
   # Notes the line that the script has reached, and returns the one before.
   def at(line), do: Process.put(:line, line)

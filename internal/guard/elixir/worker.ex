@@ -4,7 +4,6 @@ defmodule Cordonc.Worker do
   # Scripts keep the names that they give their modules, so two can use the same
   # one. Each script or session is a unit with an id; :owners says whose code is
   # loaded under a name, and a unit's modules are put back before it runs.
-  @compile [:no_ssa_opt, :no_copt, {:no_warn_undefined, [Cordonc.Check, Cordonc.Rules, Cordonc.Runtime]}]
   alias Cordonc.{Check, Rules, Runtime}
 
   @max_scripts 500
@@ -29,7 +28,7 @@ defmodule Cordonc.Worker do
 
     # Elixir 1.14 reads a variable that is not bound as a call, such as self() or binding().
     bare = for {name, 0} <- Kernel.__info__(:functions) ++ Kernel.__info__(:macros), name != :.., do: {name, 0}
-    {env, _} = Code.eval_string("import Kernel, except: #{inspect(bare)}; __ENV__")
+    {env, _} = Code.eval_quoted({:__block__, [], [{:import, [], [Kernel, [except: bare]]}, {:__ENV__, [], nil}]})
     :persistent_term.put(__MODULE__, env)
     {?V, ["null"]}
   catch
