@@ -52,23 +52,8 @@ type checker struct {
 
 func newChecker() (*checker, error) {
 	local, err := host.Local()
-	local.Files = &cachedFS{FS: local.Files}
+	local.Files = policy.Snapshot(local.Files)
 	return &checker{local: local}, err
-}
-
-// cachedFS asks the disk about each path once.
-type cachedFS struct {
-	host.FS
-	kinds memo.Map[string, host.Kind]
-	links memo.Map[string, string]
-}
-
-func (s *cachedFS) Kind(path string) (host.Kind, error) {
-	return s.kinds.Get(path, func() (host.Kind, error) { return s.FS.Kind(path) })
-}
-
-func (s *cachedFS) ReadLink(path string) (string, error) {
-	return s.links.Get(path, func() (string, error) { return s.FS.ReadLink(path) })
 }
 
 func (c *checker) check(ctx context.Context, source Source) (v checkResult) {

@@ -61,12 +61,12 @@ func (a *Asking) distinct() {
 
 // repeatedUnder returns the conditions under which a later part's path blocks have to be repeated
 // in order to stay last, because the branches are applied from the general to the specific.
-func repeatedUnder(branches []*Branch, later Branch) (conditions []Condition) {
-	if len(later.Body.Ask.Paths) == 0 {
+func repeatedUnder(branches []*Branch, later part) (conditions []Condition) {
+	if len(later.body.Ask.Paths) == 0 {
 		return nil
 	}
 	for _, branch := range branches {
-		if both, possible := branch.When.and(later.When); possible && branch.When.rank() > later.When.rank() && len(branch.Body.Ask.Paths) > 0 {
+		if both, possible := branch.When.and(later.when); possible && branch.When.rank() > later.when.rank() && len(branch.Body.Ask.Paths) > 0 {
 			conditions = append(conditions, both)
 		}
 	}

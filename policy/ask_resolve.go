@@ -104,7 +104,7 @@ func (r *Resolved) withAskRoots(kind GrantKind) *Resolved {
 	for _, link := range links {
 		shown.linkAt[link.Path] = link.Target
 	}
-	again := resolver{Resolved: &shown, kinds: map[string]host.Kind{}}
+	again := newResolver(&shown)
 	again.index(grants)
 	again.resolveWorkingDir()
 	return &shown

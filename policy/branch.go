@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
@@ -54,42 +55,55 @@ func When(condition Condition, at diag.Range, body Policy) Policy {
 }
 
 // Select returns the policy as it applies to one launch, with no branches left.
-func (p Policy) Select(launch Condition) Policy { return Combine(p.partsFor(launch)...) }
+func (p Policy) Select(launch Condition) Policy {
+	parts := p.partsFor(launch)
+	for i := range parts {
+		parts[i].when = Condition{}
+	}
+	return combine(parts)
+}
 
 // partsFor returns the bodies that apply to a launch.
-func (p Policy) partsFor(launch Condition) (parts []Policy) {
-	for _, branch := range p.flatten(Condition{}, diag.Range{}, nil) {
-		if branch.When.Covers(launch) {
-			parts = append(parts, branch.Body)
-		}
-	}
-	return parts
+func (p *Policy) partsFor(launch Condition) []part {
+	return slices.DeleteFunc(p.parts(), func(part part) bool { return !part.when.Covers(launch) })
 }
 
 // Programs returns the names that the policy has program blocks for, sorted.
 func (p Policy) Programs() []diag.Name {
 	var names []diag.Name
-	for _, branch := range p.flatten(Condition{}, diag.Range{}, nil) {
-		if branch.When.Program != "" {
-			names = append(names, diag.Name{Text: branch.When.Program, At: branch.At})
+	for _, part := range p.parts() {
+		if part.when.Program != "" {
+			names = append(names, diag.Name{Text: part.when.Program, At: part.at})
 		}
 	}
 	slices.SortStableFunc(names, func(a, b diag.Name) int { return cmp.Compare(a.Text, b.Text) })
 	return distinctNames(names)
 }
 
-// flatten appends the policy's own body and then its branches, each without branches of its own.
-func (p Policy) flatten(when Condition, at diag.Range, flat []Branch) []Branch {
-	branches := p.Branches
-	p.Branches = nil
-	flat = append(slices.Grow(flat, 1+len(branches)), Branch{When: when, Body: p, At: at})
-	for _, branch := range branches {
-		if both, possible := when.and(branch.When); possible {
-			flat = branch.Body.flatten(both, branch.At, flat)
+// part is one body of a policy, under the conditions of all the branches around it.
+type part struct {
+	when Condition
+	at   diag.Range
+	// body must not be changed. Its branches are parts of their own.
+	body *Policy
+}
+
+// parts returns the policy's own body and then those of its branches, however deep.
+func (p *Policy) parts() []part { return appendParts(make([]part, 0, 1+len(p.Branches)), part{body: p}) }
+
+func appendParts(parts []part, outer part) []part {
+	parts = append(parts, outer)
+	for i := range outer.body.Branches {
+		branch := &outer.body.Branches[i]
+		if both, possible := outer.when.and(branch.When); possible {
+			parts = appendParts(parts, part{both, cmp.Or(branch.At, outer.at), &branch.Body})
 		}
 	}
-	return flat
+	return parts
 }
+
+// isZero reports whether the policy says nothing at all.
+func (p *Policy) isZero() bool { return reflect.ValueOf(p).Elem().IsZero() }
 
 // mapBodies returns the policy with change applied to its own body and to each branch's.
 func (p Policy) mapBodies(change func(body *Policy)) Policy {

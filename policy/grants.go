@@ -47,27 +47,32 @@ func (g *ResolvedGrant) Absent() bool { return g.Optional && !g.Ensure && g.File
 
 func (g *ResolvedGrant) hostPath() string { return cmp.Or(g.Source, g.Path) }
 
-func (r *resolver) resolveGrants(baseline, own []Grant) {
-	entries := make([]ResolvedGrant, 0, len(baseline)+len(own))
+// resolveGrants takes the lists of the baseline, and then the policy's.
+func (r *resolver) resolveGrants(written [][]Grant) {
+	count := 0
+	for _, grants := range written {
+		count += len(grants)
+	}
+	// An entry is large, so each is filled in where it will stay.
+	entries, kept := make([]ResolvedGrant, count), 0
 	closed := map[int]location{}
-	for _, grant := range slices.Concat(baseline, own) {
-		if grant.Origin == FromBaseline && grant.Path.InHome() && r.Host.Home == "" {
-			continue
-		}
-		if entry, source, ok := r.locateGrant(grant); ok {
-			if source.cause != nil {
-				closed[len(entries)] = source
-			}
-			entries = append(entries, entry)
-		}
-	}
-
 	r.writable = map[string]bool{}
-	for _, entry := range entries {
-		if entry.ChangesHost() {
-			r.writable[r.Fold(entry.Source)] = true
+	for _, grants := range written {
+		for i := range grants {
+			entry := &entries[kept]
+			source, ok := r.locateGrant(&grants[i], entry)
+			if !ok {
+				continue
+			}
+			if source.cause != nil {
+				closed[kept] = source
+			}
+			if kept++; entry.ChangesHost() {
+				r.writable[r.Fold(entry.Source)] = true
+			}
 		}
 	}
+	entries = entries[:kept]
 	for i, source := range closed {
 		// A command that closed the directory could open it again, and find the grant gone.
 		if entry := entries[i]; entry.Origin != FromBaseline && (!entry.Optional && r.Search != SearchNothing || r.inWritableGrant(source.path)) {
@@ -76,14 +81,36 @@ func (r *resolver) resolveGrants(baseline, own []Grant) {
 	}
 	r.Entries = r.withoutOverridden(r.withoutUntrustedLinks(entries))
 	r.index(r.Entries)
-	if slices.ContainsFunc(r.Entries, r.narrowsOwnGrant) {
-		r.Entries = slices.DeleteFunc(r.Entries, r.narrowsOwnGrant)
+	if others := without(r.Entries, r.narrowsOwnGrant); len(others) < len(r.Entries) {
+		r.Entries = others
 		r.index(r.Entries)
 	}
-	r.index(slices.Concat(r.withoutUnusedScratch(), r.carvedUnderOtherNames()))
+	if used, carved := without(r.Grants, r.isUnusedScratch), r.carvedUnderOtherNames(); len(used) < len(r.Grants) || len(carved) > 0 {
+		r.index(slices.Concat(used, carved))
+	}
 }
 
-func (r *resolver) locateGrant(grant Grant) (entry ResolvedGrant, source location, ok bool) {
+// without returns the grants that do not meet the condition. It changes none, and copies them only if some does.
+func without(grants []ResolvedGrant, condition func(*ResolvedGrant) bool) []ResolvedGrant {
+	var kept []ResolvedGrant
+	for i := range grants {
+		if meets := condition(&grants[i]); meets && kept == nil {
+			kept = append(make([]ResolvedGrant, 0, len(grants)-1), grants[:i]...)
+		} else if !meets && kept != nil {
+			kept = append(kept, grants[i])
+		}
+	}
+	if kept == nil {
+		return grants
+	}
+	return kept
+}
+
+// locateGrant fills in entry. It reports false for a grant that is left out.
+func (r *resolver) locateGrant(grant *Grant, entry *ResolvedGrant) (source location, ok bool) {
+	if grant.Origin == FromBaseline && grant.Path.InHome() && r.Host.Home == "" {
+		return source, false
+	}
 	at, ok := r.locateEntry(grant.Path)
 	// xcode-select links to a directory inside Xcode, whose tools load frameworks from the rest of it.
 	if r.Host.OS == host.Darwin && grant.Path.At.InPreset() && strings.HasSuffix(at.path, ".app/Contents/Developer") {
@@ -94,21 +121,20 @@ func (r *resolver) locateGrant(grant Grant) (entry ResolvedGrant, source locatio
 		source, ok = r.locateEntry(grant.From)
 	}
 	if !ok {
-		return entry, source, false
+		return source, false
 	}
-	entry = ResolvedGrant{
+	*entry = ResolvedGrant{
 		Kind: grant.Kind, Path: at.path, File: source.kind, Origin: grant.Origin, At: grant.Path.At,
-		Links: linksOf(at), SourceLinks: linksOf(source), Entry: grant,
+		Optional: grant.onHost().Optional, Ensure: grant.onHost().Ensure, Links: linksOf(at), SourceLinks: linksOf(source), Entry: *grant,
 	}
-	entry.Optional, entry.Ensure = entry.Entry.onHost().Optional, entry.Entry.onHost().Ensure
 	// macOS has no tmpfs, so there the command gets the real directory.
 	if grant.Kind.ShowsHost() || r.Host.OS == host.Darwin && grant.Origin != FromBaseline {
 		entry.Source = source.path
 	}
-	if r.Host.OS == host.Linux && !r.fitsFreshMounts(&entry) {
-		return entry, source, false
+	if r.Host.OS == host.Linux && !r.fitsFreshMounts(entry) {
+		return source, false
 	}
-	return entry, source, r.fitsFile(&entry)
+	return source, r.fitsFile(entry)
 }
 
 func linksOf(found location) (links []Link) {
@@ -143,23 +169,23 @@ func (r *resolver) fitsFile(g *ResolvedGrant) bool {
 	if g.File == host.Missing || g.File == host.Assumed {
 		return true
 	}
-	wrong := diag.Errorf(g.Entry.onHost().At, "%q is a %s", g.Entry.onHost().Text, g.File)
+	var wanted, hint string
 	switch {
 	case g.Kind == Socket && g.File != host.Socket:
-		wrong.Message += ", not a socket"
+		wanted = ", not a socket"
 	case g.Kind == Device && g.File != host.Device && g.File != host.Dir:
-		wrong.Message += ", not a device"
+		wanted = ", not a device"
 	case (g.Kind == Tmpfs || g.Ensure) && g.File != host.Dir:
-		wrong.Message += ", not a directory"
+		wanted = ", not a directory"
 	case g.Kind != Socket && g.File == host.Socket:
-		wrong = wrong.WithHint("a socket is reachable only if sockets names it")
+		hint = "a socket is reachable only if sockets names it"
 	case g.Kind != Device && g.File == host.Device && r.Host.OS == host.Linux:
-		wrong = wrong.WithHint("a device is usable only if devices names it")
+		hint = "a device is usable only if devices names it"
 	default:
 		return true
 	}
-	if g.Origin != FromBaseline {
-		r.diags.Add(wrong)
+	if written := g.Entry.onHost(); g.Origin != FromBaseline {
+		r.diags.Add(diag.Errorf(written.At, "%q is a %s%s", written.Text, g.File, wanted).WithHint("%s", hint))
 	}
 	return false
 }
@@ -176,7 +202,7 @@ func (r *Resolved) inWritableGrant(path string) bool {
 
 // withoutUntrustedLinks refuses grants that a link in a writable grant leads beyond what the others allow.
 func (r *resolver) withoutUntrustedLinks(entries []ResolvedGrant) []ResolvedGrant {
-	untrustedLink := func(g ResolvedGrant) (Link, bool) {
+	untrustedLink := func(g *ResolvedGrant) (Link, bool) {
 		for _, link := range slices.Concat(g.SourceLinks, g.Links) {
 			if r.inWritableGrant(link.Path) {
 				return link, true
@@ -184,12 +210,12 @@ func (r *resolver) withoutUntrustedLinks(entries []ResolvedGrant) []ResolvedGran
 		}
 		return Link{}, false
 	}
-	hasUntrustedLink := func(g ResolvedGrant) bool { _, is := untrustedLink(g); return is }
-	if !slices.ContainsFunc(entries, hasUntrustedLink) {
+	trusted := without(entries, func(g *ResolvedGrant) bool { _, is := untrustedLink(g); return is })
+	if len(trusted) == len(entries) {
 		return entries
 	}
-	r.index(slices.DeleteFunc(slices.Clone(entries), hasUntrustedLink))
-	return slices.DeleteFunc(entries, func(g ResolvedGrant) bool {
+	r.index(trusted)
+	return without(entries, func(g *ResolvedGrant) bool {
 		link, is := untrustedLink(g)
 		if !is || r.grantedAnyway(g) {
 			return false
@@ -205,9 +231,9 @@ func (r *resolver) withoutUntrustedLinks(entries []ResolvedGrant) []ResolvedGran
 }
 
 // grantedAnyway reports whether the indexed grants already allow all that g would.
-func (r *resolver) grantedAnyway(g ResolvedGrant) bool {
+func (r *resolver) grantedAnyway(g *ResolvedGrant) bool {
 	other, _ := r.enclosing(g.hostPath())
-	for other != nil && r.narrowsOwnGrant(*other) {
+	for other != nil && r.narrowsOwnGrant(other) {
 		other = r.Above(other.Path)
 	}
 	switch {
@@ -231,7 +257,7 @@ func (r *Resolved) Missing() (missing diag.List) {
 		written := grant.Entry.onHost()
 		problem := diag.Errorf(written.At, "%s does not exist", grant.Source)
 		switch {
-		case written == r.Policy.Code.JavaScript.Root():
+		case *written == r.Policy.Code.JavaScript.Root():
 			missing.Add(problem.WithHint("write ensure_dir(%q) to have it created", written.Text))
 		case grant.Kind == Socket || grant.Kind == Device:
 			missing.Add(problem.WithHint("write optional(%q) to run without it", written.Text))

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
@@ -34,26 +33,27 @@ func (l laterWins[T]) settle() []setting[T] {
 		other, exists := l[settingKey{when, s.name}]
 		return other, exists && other.order > s.order
 	}
-	kept := laterWins[T]{}
-	for key, s := range l {
-		overridden := slices.ContainsFunc([]Condition{{}, {Platform: s.when.Platform}, {Program: s.when.Program}},
+	kept := make([]setting[T], 0, len(l))
+	isKept := func(s setting[T]) bool {
+		return s.when == Condition{} || !slices.ContainsFunc([]Condition{{}, {Platform: s.when.Platform}, {Program: s.when.Program}},
 			func(wider Condition) bool { _, later := laterThan(s, wider); return later })
-		if !overridden {
-			kept[key] = s
-		}
 	}
-	// A program's setting outranks a platform's, so a later one for the platform is repeated for the pair.
-	for _, s := range slices.Collect(maps.Values(kept)) {
-		if s.when.Program == "" || s.when.Platform != "" {
+	for _, s := range l {
+		if !isKept(s) {
 			continue
 		}
+		if kept = append(kept, s); s.when.Program == "" || s.when.Platform != "" {
+			continue
+		}
+		// A program's setting outranks a platform's, so a later one for the platform is repeated for the pair.
 		for _, platform := range []host.OS{host.Darwin, host.Linux} {
-			pair := Condition{Platform: platform, Program: s.when.Program}
-			_, settled := kept[settingKey{pair, s.name}]
-			if winner, later := laterThan(s, Condition{Platform: platform}); later && !settled {
-				kept.set(pair, s.name, winner.order, winner.value)
+			pair := settingKey{Condition{Platform: platform, Program: s.when.Program}, s.name}
+			own, exists := l[pair]
+			if winner, later := laterThan(s, Condition{Platform: platform}); later && (!exists || !isKept(own)) {
+				kept = append(kept, setting[T]{pair, winner.order, winner.value})
 			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(kept), func(a, b setting[T]) int { return cmp.Compare(a.name, b.name) })
+	slices.SortFunc(kept, func(a, b setting[T]) int { return cmp.Compare(a.name, b.name) })
+	return kept
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -79,67 +80,101 @@ type linkFilter func(link string, last bool) bool
 
 func everyLink(string, bool) bool { return true }
 
-// locate follows names on the host. What lies beyond a missing directory is taken as written.
-func (r *resolver) locate(names []string, follows linkFilter) (location, error) {
+// locator follows paths on a host. It is not safe for concurrent use.
+type locator struct {
+	system host.OS
+	files  host.FS
+	// kinds has what files has answered. It is nil if files is a [Snapshot], which remembers that itself.
+	kinds map[string]host.Kind
+}
+
+func newLocator(h *host.Host) locator {
+	l := locator{system: h.OS, files: h.Files}
+	if _, remembers := h.Files.(*snapshot); !remembers {
+		l.kinds = map[string]host.Kind{}
+	}
+	return l
+}
+
+// locate follows every link in an absolute path.
+func (l locator) locate(path string) (location, error) {
+	follow := func() (location, error) { return l.locateNames(paths.Split(path), everyLink) }
+	if s, remembers := l.files.(*snapshot); remembers {
+		return s.locations.Get(systemPath{l.system, path}, follow)
+	}
+	return follow()
+}
+
+// locateNames follows names down from the root. What lies beyond a missing directory is taken as written.
+func (l locator) locateNames(names []string, follows linkFilter) (location, error) {
 	var found location
-	var unfollowed string
+	var unfollowed, missing string
 	kindOf := func(path string) host.Kind {
-		// The host would look through the link that was just refused.
-		if unfollowed != "" && paths.Within(paths.Parent(path), unfollowed) {
+		switch {
+		case unfollowed != "" && paths.Within(paths.Parent(path), unfollowed):
+			return host.Missing // The host would look through the link that was just refused.
+		case l.system == host.Linux && (isProcessEntry(path) || isStandardDevice(path)):
+			return host.Assumed // A sandbox has files of its own there.
+		case missing != "" && paths.Within(path, missing):
 			return host.Missing
 		}
-		kind, cached := r.kinds[path]
-		if !cached {
-			var err error
-			if kind, err = r.hostKind(path); err == nil {
-				r.kinds[path] = kind
-			} else if found.cause == nil {
-				found.closed, found.cause = paths.Parent(path), err
-			}
+		kind, err := l.kind(path)
+		if err != nil && found.cause == nil {
+			found.closed, found.cause = paths.Parent(path), err
+		} else if err == nil && kind == host.Missing && l.files.Complete() {
+			missing = path
 		}
 		return kind
 	}
+	var last hop
 	var err error
 	found.path, err = trace(names, func(path string, rest []string) hop {
-		if kindOf(path) == host.Missing {
-			path = r.spelledOnDisk(path)
+		if found.kind = kindOf(path); found.kind == host.Missing {
+			if spelled := spelledOnDisk(l.files, path); spelled != path {
+				path, found.kind = spelled, kindOf(spelled)
+			}
 		}
-		if kindOf(path) != host.Link {
-			return hop{path: path}
+		if last = (hop{path: path}); found.kind != host.Link {
+			return last
 		}
 		if !follows(path, len(rest) == 0) {
 			unfollowed = path
-			return hop{path: path}
+			return last
 		}
-		target, err := r.Host.Files.ReadLink(path)
+		target, err := l.files.ReadLink(path)
 		if err != nil {
 			found.closed, found.cause = paths.Parent(path), err
-			return hop{path: path}
+			return last
 		}
 		found.crossings = append(found.crossings, crossing{Link{path, target}, rest})
 		return hop{path, target}
 	})
-	found.kind = kindOf(found.path)
+	if found.path != last.path {
+		found.kind = kindOf(found.path)
+	}
 	return found, err
 }
 
-// hostKind is the kind of a file on the host, except where a sandbox has files of its own.
-func (r *Resolved) hostKind(path string) (host.Kind, error) {
-	if r.Host.OS == host.Linux && (isProcessEntry(path) || isStandardDevice(path)) {
-		return host.Assumed, nil
+func (l locator) kind(path string) (host.Kind, error) {
+	if kind, known := l.kinds[path]; known {
+		return kind, nil
 	}
-	return r.Host.Files.Kind(path)
+	kind, err := l.files.Kind(path)
+	if err == nil && l.kinds != nil {
+		l.kinds[path] = kind
+	}
+	return kind, err
 }
 
 // spelledOnDisk finds a name that is stored with its accents decomposed. HCL
 // composes every string, so a policy has no way to spell such a name.
-func (r *Resolved) spelledOnDisk(path string) string {
+func spelledOnDisk(files host.FS, path string) string {
 	dir := paths.Parent(path)
 	name := strings.TrimPrefix(path[len(dir):], "/")
 	if isASCII(name) {
 		return path
 	}
-	entries, _ := r.Host.Files.ReadDir(dir)
+	entries, _ := files.ReadDir(dir)
 	var spellings []string
 	for _, entry := range entries {
 		if norm.NFC.String(entry.Name) == norm.NFC.String(name) {
@@ -153,28 +188,36 @@ func (r *Resolved) spelledOnDisk(path string) string {
 }
 
 func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
-// split returns the directory at which a path starts, and the rest as the policy spells it.
-// Only the rest can hold wildcards.
-func (r *resolver) split(p Path) (start, rest []string, ok bool) {
-	rest = paths.Split(p.Text)
+// start returns the directory at which a path starts, which is empty for the root, and the
+// rest as the policy spells it. Only the rest can hold wildcards.
+func (r *resolver) start(p Path) (dir, rest string, ok bool) {
 	switch {
 	case p.InHome() && r.Host.Home == "":
 		r.reportUnplaced(p, "needs the home directory, which is not known")
-		return nil, nil, false
+		return "", "", false
 	case p.InHome():
-		return paths.Split(r.Host.Home), rest[1:], true
+		return r.Host.Home, p.Text[1:], true
 	case !p.IsRelative():
-		return nil, rest, true
-	case p.Dir != "":
-		return paths.Split(p.Dir), rest, true
-	case r.Host.Cwd != "":
-		return paths.Split(r.Host.Cwd), rest, true
+		return "", p.Text, true
+	case p.Dir != "" || r.Host.Cwd != "":
+		return cmp.Or(p.Dir, r.Host.Cwd), p.Text, true
 	}
 	r.reportUnplaced(p, "is relative, and its directory on the other system is not known")
-	return nil, nil, false
+	return "", "", false
+}
+
+// split is [resolver.start], name by name.
+func (r *resolver) split(p Path) (start, rest []string, ok bool) {
+	dir, text, ok := r.start(p)
+	return paths.Split(dir), paths.Split(text), ok
 }
 
 // reportUnplaced reports a directory that is not known once, since one remedy serves every path
@@ -194,11 +237,14 @@ func (r *resolver) reportUnplaced(p Path, why string) {
 
 // locateEntry follows a path without wildcards, and reports why if it cannot.
 func (r *resolver) locateEntry(p Path) (location, bool) {
-	start, rest, ok := r.split(p)
+	dir, path, ok := r.start(p)
 	if !ok {
 		return location{}, false
 	}
-	found, err := r.locate(append(start, rest...), everyLink)
+	if dir != "" {
+		path = dir + "/" + path
+	}
+	found, err := r.locate(path)
 	if err != nil {
 		r.diags.Add(diag.Errorf(p.At, "cannot follow %q: %v at %s", p.Text, err, found.path))
 	}
@@ -208,10 +254,10 @@ func (r *resolver) locateEntry(p Path) (location, bool) {
 // Locator returns a function that follows the host's links in an absolute path,
 // those that the sandbox cannot see included. It is not safe for concurrent use.
 func (r *Resolved) Locator() func(path string) string {
-	walker := resolver{Resolved: r, kinds: map[string]host.Kind{}}
+	l := newLocator(&r.Host)
 	return func(path string) string {
 		// A loop of links leads to one of the links.
-		found, _ := walker.locate(paths.Split(path), everyLink)
+		found, _ := l.locate(path)
 		return found.path
 	}
 }
@@ -219,7 +265,6 @@ func (r *Resolved) Locator() func(path string) string {
 // RealPath follows every link in an absolute path of the host. It returns where
 // that leads, what is there, and the links on the way. A loop leads to a link.
 func RealPath(h host.Host, path string) (string, host.Kind, []Link) {
-	walker := resolver{Resolved: &Resolved{Host: h}, kinds: map[string]host.Kind{}}
-	found, _ := walker.locate(paths.Split(path), everyLink)
+	found, _ := newLocator(&h).locate(path)
 	return found.path, found.kind, linksOf(found)
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -18,19 +17,24 @@ import (
 // It differs from [Combine] in one way: a policy that never sets new_session
 // counts as saying true, so the result says false only where all of them do.
 func Merge(policies ...Policy) Policy {
-	var parts []Policy
+	parts := make([]Policy, len(policies), len(policies)+1)
 	var optOuts []Branch
-	for i, p := range policies {
-		own := slices.DeleteFunc(p.flatten(Condition{}, diag.Range{}, nil), func(b Branch) bool { return b.Body.NewSession.Or(true) })
+	for i := range policies {
+		var own []Branch
+		for _, part := range policies[i].parts() {
+			if !part.body.NewSession.Or(true) {
+				own = append(own, Branch{When: part.when, Body: Policy{NewSession: part.body.NewSession}, At: part.at})
+			}
+		}
 		if i == 0 {
 			optOuts = own
 		}
 		optOuts = sharedOptOuts(optOuts, own)
-		parts = append(parts, p.mapBodies(func(body *Policy) {
+		parts[i] = policies[i].mapBodies(func(body *Policy) {
 			if !body.NewSession.On {
 				body.NewSession = Switch{}
 			}
-		}))
+		})
 	}
 	return Combine(append(parts, Policy{Branches: optOuts})...)
 }
@@ -70,14 +74,14 @@ func sharedOptOuts(left, right []Branch) (shared []Branch) {
 // Combine joins the parts of one policy, such as its modules, body and blocks,
 // in order. A part that leaves an attribute unset does not affect it.
 func Combine(parts ...Policy) Policy {
-	count := len(parts)
+	var flat []part
 	for i := range parts {
-		count += len(parts[i].Branches)
+		flat = appendParts(flat, part{body: &parts[i]})
 	}
-	flat := make([]Branch, 0, count)
-	for _, part := range parts {
-		flat = part.flatten(Condition{}, diag.Range{}, flat)
-	}
+	return combine(flat)
+}
+
+func combine(parts []part) Policy {
 	branches := []*Branch{{}}
 	byCondition := map[Condition]*Branch{{}: branches[0]}
 	bodyFor := func(when Condition, at diag.Range) *Policy {
@@ -89,16 +93,16 @@ func Combine(parts ...Policy) Policy {
 	}
 
 	env, workingDir := laterWins[EnvVar]{}, laterWins[Path]{}
-	for order, branch := range flat {
-		bodyFor(branch.When, branch.At).absorb(branch.Body)
-		for _, when := range repeatedUnder(branches, branch) {
-			bodyFor(when, branch.At).Ask.Add(Asking{Block: branch.Body.Ask.Block, Paths: branch.Body.Ask.Paths})
+	for order, part := range parts {
+		bodyFor(part.when, part.at).absorb(part.body)
+		for _, when := range repeatedUnder(branches, part) {
+			bodyFor(when, part.at).Ask.Add(Asking{Block: part.body.Ask.Block, Paths: part.body.Ask.Paths})
 		}
-		for _, variable := range branch.Body.Env {
-			env.set(branch.When, variable.Name, order, variable)
+		for _, variable := range part.body.Env {
+			env.set(part.when, variable.Name, order, variable)
 		}
-		if branch.Body.WorkingDir.Text != "" {
-			workingDir.set(branch.When, "", order, branch.Body.WorkingDir)
+		if part.body.WorkingDir.Text != "" {
+			workingDir.set(part.when, "", order, part.body.WorkingDir)
 		}
 	}
 	for _, won := range env.settle() {
@@ -112,18 +116,19 @@ func Combine(parts ...Policy) Policy {
 	slices.SortStableFunc(branches, func(a, b *Branch) int {
 		return cmp.Or(a.When.rank()-b.When.rank(), cmp.Compare(a.When.Program, b.When.Program), cmp.Compare(a.When.Platform, b.When.Platform))
 	})
-	combined := branches[0].Body.distinct()
+	combined := &branches[0].Body
+	combined.distinct()
 	for _, branch := range branches[1:] {
-		if branch.Body = branch.Body.distinct(); !reflect.ValueOf(&branch.Body).Elem().IsZero() {
+		if branch.Body.distinct(); !branch.Body.isZero() {
 			combined.Branches = append(slices.Grow(combined.Branches, len(branches)-1-len(combined.Branches)), *branch)
 		}
 	}
 	combined.Branches = slices.Clip(combined.Branches)
-	return combined
+	return *combined
 }
 
 // absorb adds the fields of other whose merge does not depend on conditions.
-func (p *Policy) absorb(other Policy) {
+func (p *Policy) absorb(other *Policy) {
 	p.Grants = append(p.Grants, other.Grants...)
 	p.Denials = append(p.Denials, other.Denials...)
 	p.DenyWrite = append(p.DenyWrite, other.DenyWrite...)
@@ -154,7 +159,7 @@ func (p *Policy) absorb(other Policy) {
 }
 
 // distinct removes repeats from lists that absorb has built.
-func (p Policy) distinct() Policy {
+func (p *Policy) distinct() {
 	p.Grants = distinctGrants(p.Grants)
 	p.Denials = distinctDenials(p.Denials)
 	p.DenyWrite = lists.DistinctBy(p.DenyWrite, Path.String)
@@ -173,7 +178,6 @@ func (p Policy) distinct() Policy {
 	p.Endpoints = distinctEndpoints(p.Endpoints)
 	p.Ask.distinct()
 	p.Code = p.Code.distinct()
-	return p
 }
 
 func distinctNames(names []diag.Name) []diag.Name {
@@ -181,6 +185,14 @@ func distinctNames(names []diag.Name) []diag.Name {
 }
 
 func distinctGrants(grants []Grant) []Grant {
+	// Most lists name each path once, which is much quicker to find out.
+	spellings := make(map[string]struct{}, len(grants))
+	for i := range grants {
+		spellings[grants[i].Path.String()] = struct{}{}
+	}
+	if len(spellings) == len(grants) {
+		return slices.Clip(grants)
+	}
 	type inBody struct {
 		path string
 		body BodyID
@@ -215,10 +227,7 @@ func distinctGrants(grants []Grant) []Grant {
 func distinctDenials(denials []Denial) (kept []Denial) {
 	byExceptions := map[string]int{}
 	for _, denial := range denials {
-		var spellings []string
-		for _, exception := range denial.Except {
-			spellings = append(spellings, exception.String())
-		}
+		spellings := lists.Map(denial.Except, Path.String)
 		slices.Sort(spellings)
 		key := strings.Join(append(slices.Compact(spellings), denial.Effect().String()), "\x00")
 		if _, seen := byExceptions[key]; !seen {
@@ -241,6 +250,9 @@ func distinctDenials(denials []Denial) (kept []Denial) {
 // win: a grant replaces others of the same path, a variable that they set is no
 // longer unset, and allow_network = false closes the network, hosts and ports too.
 func (p Policy) Override(flags Policy) Policy {
+	if flags.isZero() {
+		return p
+	}
 	granted, set := map[string]bool{}, map[string]bool{}
 	for _, grant := range flags.Grants {
 		granted[grant.Path.String()] = true

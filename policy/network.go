@@ -19,7 +19,7 @@ type Port struct {
 	At     diag.Range
 }
 
-func (v *validator) network(p Policy) {
+func (v *validator) network(p *Policy) {
 	for _, entry := range slices.Concat(p.AllowHosts, p.DenyHosts) {
 		if _, err := hostmatch.Parse(entry.Text); err != nil {
 			v.Add(diag.Errorf(entry.At, "%q is not a host: %v", entry.Text, err).

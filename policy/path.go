@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"path"
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
@@ -48,7 +47,7 @@ func (p Path) String() string {
 		text = p.Dir + "/" + text
 	}
 	// Most paths are spelled this way already.
-	if text == path.Clean(text) {
+	if !strings.Contains(text, "//") && !strings.Contains(text, "/./") && !strings.HasSuffix(text, "/") && !strings.HasSuffix(text, "/.") {
 		return text
 	}
 	joined := strings.Join(paths.Split(text), "/")

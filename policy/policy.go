@@ -119,7 +119,7 @@ type Grant struct {
 func (g Grant) IsMount() bool { return g.From.Text != "" }
 
 // onHost returns the path that must exist on the host.
-func (g Grant) onHost() Path { return lists.Either(g.IsMount(), g.From, g.Path) }
+func (g *Grant) onHost() *Path { return lists.Either(g.IsMount(), &g.From, &g.Path) }
 
 // Denial is the deny and deny_except lists of one body. Exceptions never reach another Denial.
 type Denial struct {

@@ -11,41 +11,39 @@ import (
 
 // withoutOverridden drops the baseline's entry where the policy names the same path, and a file's where a flag does.
 func (r *resolver) withoutOverridden(entries []ResolvedGrant) []ResolvedGrant {
-	authority := func(g ResolvedGrant) int {
-		return [...]int{FromFile: 1, FromPreset: 1, FromFlag: 2, FromBaseline: 0}[g.Origin]
-	}
-	highest := make(map[string]int, len(entries))
-	for _, entry := range entries {
-		if r.inEffect(entry) {
-			highest[r.Fold(entry.Path)] = max(highest[r.Fold(entry.Path)], authority(entry))
-		}
-	}
+	authority := [...]int{FromFile: 1, FromPreset: 1, FromFlag: 2, FromBaseline: 0}
+	highest := map[string]int{}
 	r.linkAt = map[string]string{}
-	return slices.DeleteFunc(entries, func(g ResolvedGrant) bool {
-		// The way to a path stays open under every name that was given for it.
-		if r.inEffect(g) {
-			for _, link := range g.Links {
-				r.linkAt[link.Path] = link.Target
-			}
+	for i := range entries {
+		g := &entries[i]
+		if !r.inEffect(g) {
+			continue
 		}
-		return authority(g) < highest[r.Fold(g.Path)]
-	})
+		if g.Origin != FromBaseline {
+			highest[r.Fold(g.Path)] = max(highest[r.Fold(g.Path)], authority[g.Origin])
+		}
+		// The way to a path stays open under every name that was given for it.
+		for _, link := range g.Links {
+			r.linkAt[link.Path] = link.Target
+		}
+	}
+	return without(entries, func(g *ResolvedGrant) bool { return authority[g.Origin] < highest[r.Fold(g.Path)] })
 }
 
 // narrowsOwnGrant reports whether a preset's read-only grant lies in a path that the user
 // made writable. A preset grants so that a tool can read, and protects with deny_write.
-func (r *resolver) narrowsOwnGrant(g ResolvedGrant) bool {
+func (r *resolver) narrowsOwnGrant(g *ResolvedGrant) bool {
 	fromPreset := func(g *ResolvedGrant) bool {
 		return g != nil && g.Origin == FromPreset && g.Kind == ReadOnly && !g.Renames()
 	}
-	above := &g
+	above := g
 	for fromPreset(above) {
 		above = r.Above(above.Path)
 	}
-	return fromPreset(&g) && above != nil && above.Origin.Own() && above.Kind == ReadWrite && !above.Renames()
+	return fromPreset(g) && above != nil && above.Origin.Own() && above.Kind == ReadWrite && !above.Renames()
 }
 
-func (r *Resolved) inEffect(g ResolvedGrant) bool { return !g.Absent() || r.Search == SearchNothing }
+func (r *Resolved) inEffect(g *ResolvedGrant) bool { return !g.Absent() || r.Search == SearchNothing }
 
 // Links returns the links on the way to any grant, in the order of [paths.Compare].
 func (r *Resolved) Links() []Link {
@@ -67,20 +65,26 @@ func (r *resolver) dropProtectedLinks() {
 
 // index makes one of the entries for each path the grant in effect.
 func (r *resolver) index(entries []ResolvedGrant) {
-	rivals := make(map[string][]*ResolvedGrant, len(entries))
-	add := func(g *ResolvedGrant) { rivals[r.Fold(g.Path)] = append(rivals[r.Fold(g.Path)], g) }
+	candidates := make([]*ResolvedGrant, 0, len(entries)+len(freshMounts))
 	if r.Host.OS == host.Linux {
-		add(&ResolvedGrant{Kind: FreshProc, Path: procDir, File: host.Dir, Origin: FromBaseline})
-		add(&ResolvedGrant{Kind: FreshDev, Path: devDir, File: host.Dir, Origin: FromBaseline})
+		candidates = append(candidates, freshMounts[:]...)
 	}
 	for i := range entries {
-		if r.inEffect(entries[i]) {
-			add(&entries[i])
+		if r.inEffect(&entries[i]) {
+			candidates = append(candidates, &entries[i])
 		}
 	}
-	winners := make([]*ResolvedGrant, 0, len(rivals))
-	for _, same := range rivals {
-		winners = append(winners, winningGrant(same))
+	winners, position := make([]*ResolvedGrant, 0, len(candidates)), make(map[string]int, len(candidates))
+	rivals := map[int][]*ResolvedGrant{}
+	for _, g := range candidates {
+		if first, taken := position[r.Fold(g.Path)]; taken {
+			rivals[first] = append(rivals[first], g)
+		} else {
+			position[r.Fold(g.Path)], winners = len(winners), append(winners, g)
+		}
+	}
+	for first, later := range rivals {
+		winners[first] = winningGrant(slices.Insert(later, 0, winners[first]))
 	}
 	slices.SortFunc(winners, func(a, b *ResolvedGrant) int { return paths.Compare(a.Path, b.Path) })
 
@@ -89,6 +93,12 @@ func (r *resolver) index(entries []ResolvedGrant) {
 		grants[i] = *winner
 	}
 	r.setGrants(grants)
+}
+
+// freshMounts are what every Linux sandbox has.
+var freshMounts = [...]*ResolvedGrant{
+	{Kind: FreshProc, Path: procDir, File: host.Dir, Origin: FromBaseline},
+	{Kind: FreshDev, Path: devDir, File: host.Dir, Origin: FromBaseline},
 }
 
 func (r *Resolved) setGrants(grants []ResolvedGrant) {
@@ -105,9 +115,6 @@ func (r *Resolved) setGrants(grants []ResolvedGrant) {
 // winningGrant picks among grants of one path. Lint refuses those that contradict
 // each other, but a rule can be switched off, so the choice here is the safe one.
 func winningGrant(same []*ResolvedGrant) *ResolvedGrant {
-	if len(same) == 1 {
-		return same[0]
-	}
 	saysReadOnly := map[BodyID]bool{}
 	for _, g := range same {
 		if g.Kind == ReadOnly && g.Entry.Body != "" {
@@ -176,19 +183,17 @@ func (r *Resolved) Names(hostPath string) (names []string) {
 	return names
 }
 
-// withoutUnusedScratch returns the grants less the baseline's scratch space that would be in the way:
-// a private home where the policy shows the real one, and any that has no directory to cover.
-func (r *resolver) withoutUnusedScratch() []ResolvedGrant {
-	return slices.DeleteFunc(slices.Clone(r.Grants), func(g ResolvedGrant) bool {
-		if g.Origin != FromBaseline || g.Kind != Tmpfs {
-			return false
-		}
-		above := r.Above(g.Path)
-		if g.Path == "/" || above == nil || !above.Kind.ShowsHost() {
-			return g.Path == "/"
-		}
-		return g.File == host.Missing || above.Renames() || g.Entry.Path.InHome() && above.Origin != FromBaseline
-	})
+// isUnusedScratch reports whether g is scratch space of the baseline that would be in the way:
+// a private home where the policy shows the real one, or any that has no directory to cover.
+func (r *resolver) isUnusedScratch(g *ResolvedGrant) bool {
+	if g.Origin != FromBaseline || g.Kind != Tmpfs {
+		return false
+	}
+	above := r.Above(g.Path)
+	if g.Path == "/" || above == nil || !above.Kind.ShowsHost() {
+		return g.Path == "/"
+	}
+	return g.File == host.Missing || above.Renames() || g.Entry.Path.InHome() && above.Origin != FromBaseline
 }
 
 // carvedUnderOtherNames repeats, under each writable mount, the read-only paths that

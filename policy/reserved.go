@@ -29,11 +29,11 @@ func (r *resolver) reserve() {
 			}
 			continue
 		}
-		start, rest := paths.Split(entry.Dir), paths.Split(entry.Text)
-		found, _ := r.locate(slices.Concat(start, rest), everyLink)
+		rest := paths.Split(entry.Text)
+		found, _ := r.locate(entry.Dir + "/" + entry.Text)
 		missing := found.kind == host.Missing && len(found.crossings) == 0 && !slices.Contains(rest, anyDepth)
 		if !missing || (supervised || r.Host.OS == host.Darwin) && r.changeable(paths.Parent(found.path)) {
-			r.anchor(rule, start, rest)
+			r.anchor(rule, paths.Split(entry.Dir), rest)
 		}
 	}
 }

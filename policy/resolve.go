@@ -10,7 +10,6 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 )
@@ -101,13 +100,17 @@ type Resolved struct {
 // resolver holds what is needed only while a Resolved is being made.
 type resolver struct {
 	*Resolved
+	locator
 	diags diag.List
-	kinds map[string]host.Kind
 	known map[ruleKey]bool
 	// askSize is the size of all the patterns of ask.
 	askSize int
 	// unplaced is the index in diags of what reportUnplaced has reported, if anything.
 	unplaced *int
+}
+
+func newResolver(r *Resolved) *resolver {
+	return &resolver{Resolved: r, locator: newLocator(&r.Host), known: map[ruleKey]bool{}}
 }
 
 // Resolve ties a policy to a host. If the list holds an error, the result is
@@ -117,23 +120,23 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	if !options.Selected {
 		p = p.Select(launch)
 	}
-	r := resolver{kinds: make(map[string]host.Kind, 48), known: map[ruleKey]bool{}, diags: p.Validate(), Resolved: &Resolved{
+	r := newResolver(&Resolved{
 		Host: h, Search: options.Search, Program: options.Program, Form: options.Form, Policy: p, WorkingDir: "/",
 		NewSession: p.NewSession.Or(true), Baseline: p.Baseline.Or(true),
 		Limits: p.Limits, MachServices: p.MachServices, AcceptGaps: p.AcceptGaps,
 		rules: matcherFor(h.OS),
-	}}
-	if r.diags.Reaches(diag.Error) || !r.chargeAskPatterns() || !r.chargeVariables() {
+	})
+	if r.diags = p.Validate(); r.diags.Reaches(diag.Error) || !r.chargeAskPatterns() || !r.chargeVariables() {
 		return r.Resolved, r.diags
 	}
 
-	var baseline []Grant
+	var written [][]Grant
 	if r.Baseline {
 		for _, part := range options.Baseline.partsFor(launch) {
-			baseline = append(baseline, part.Grants...)
+			written = append(written, part.body.Grants)
 		}
 	}
-	r.resolveGrants(baseline, p.Grants)
+	r.resolveGrants(append(written, p.Grants))
 	r.resolveAsk()
 	if r.resolveRules(); r.overLimit() {
 		return r.Resolved, r.diags
@@ -170,7 +173,7 @@ func (r *Resolved) Searched() (*Resolved, diag.List) {
 	searched := *r
 	searched.Search, searched.Rules, searched.Matches, searched.rules = SearchPatterns, nil, nil, matcherFor(r.Host.OS)
 	searched.linkAt = maps.Clone(r.linkAt)
-	again := resolver{Resolved: &searched, kinds: map[string]host.Kind{}, known: map[ruleKey]bool{}}
+	again := newResolver(&searched)
 	floats := r.hasFloatingProtection()
 	for _, rule := range r.Rules {
 		if floats || !rule.Floats || !rule.Reserved {
@@ -215,7 +218,7 @@ func (r *resolver) resolveWorkingDir() {
 		if r.Host.Cwd == "" {
 			return
 		}
-		if found, err := r.locate(paths.Split(r.Host.Cwd), everyLink); err == nil {
+		if found, err := r.locate(r.Host.Cwd); err == nil {
 			if view := r.Look(found.path); view.Access > NoAccess && view.Source == view.Path {
 				r.WorkingDir = found.path
 			}

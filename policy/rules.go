@@ -89,10 +89,11 @@ type ruleKey struct {
 // In a grant of one file, they apply to its name. A preset's grant counts only if it is read-only
 // and not optional, which is how presets grant the user's work and never a tool.
 func (r *Resolved) FloatingRoots() (roots []ResolvedGrant) {
-	for _, entry := range r.Entries {
+	for i := range r.Entries {
+		entry := &r.Entries[i]
 		usersWork := entry.Origin == FromPreset && entry.Kind == ReadOnly && !entry.Renames() && !entry.Optional
 		if (entry.Origin.Own() || usersWork) && entry.Kind != FreshProc && entry.Kind != FreshDev && r.inEffect(entry) {
-			roots = append(roots, entry)
+			roots = append(roots, *entry)
 		}
 	}
 	return append(roots, r.AskRoots...)
@@ -107,11 +108,10 @@ func (r *resolver) resolveRules() {
 	r.addWritten(Rule{Effect: EffectDenyWrite, Git: GitConfigFile}, r.Policy.GitConfig)
 	r.addWritten(Rule{Effect: EffectDenyWrite, Git: GitLockFile, Cause: otherName}, r.Policy.gitLocks())
 	for _, source := range r.Policy.Sources {
-		names := paths.Split(source.String())
 		// A policy read from a pipe has no file to protect.
-		if found, err := r.locate(names, everyLink); err == nil && !isProcessEntry(found.path) && !isStandardDevice(found.path) &&
+		if found, err := r.locate(source.String()); err == nil && !isProcessEntry(found.path) && !isStandardDevice(found.path) &&
 			(found.kind == host.File || found.kind == host.Dir || found.kind == host.Assumed) {
-			r.anchor(Rule{Effect: EffectDenyWrite, Cause: PolicyFile, Entry: source}, names, nil)
+			r.anchor(Rule{Effect: EffectDenyWrite, Cause: PolicyFile, Entry: source}, paths.Split(source.String()), nil)
 		}
 	}
 	r.floatRules()
@@ -170,7 +170,7 @@ func (r *resolver) addWritten(rule Rule, entries []Path) {
 		}
 		// A name such as [id].tsx is taken as it stands, but only if there is such a file.
 		if odd := slices.IndexFunc(rest, looksLikeGlob); odd >= 0 && rule.Effect != EffectExcept {
-			if found, _ := r.locate(slices.Concat(start, rest[:odd+1]), everyLink); found.kind == host.Missing {
+			if found, _ := r.locateNames(slices.Concat(start, rest[:odd+1]), everyLink); found.kind == host.Missing {
 				r.diags.Add(foreignWildcard(entry))
 			}
 		}
@@ -206,7 +206,7 @@ func (r *resolver) anchor(rule Rule, start, rest []string) {
 		follows = func(link string, last bool) bool { return (!last || len(pattern) > 0) && !r.inWritableGrant(link) }
 	}
 	// A loop of links leads nowhere, so there is nothing to protect but the links.
-	found, _ := r.locate(slices.Concat(start, rest[:wild]), follows)
+	found, _ := r.locateNames(slices.Concat(start, rest[:wild]), follows)
 	rule.Anchor, rule.File, rule.Pattern = found.path, found.kind, pattern
 	if r.Host.OS == host.Linux && rule.Effect == EffectDeny && (isProcessEntry(rule.Anchor) || paths.Within(rule.Anchor, procDir) && len(pattern) > 0) {
 		if rule.Cause == Written {
@@ -253,11 +253,11 @@ func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 			if source(path) == "" {
 				return hop{path, r.linkAt[path]}
 			}
-			target, _ := r.Host.Files.ReadLink(r.spelledOnDisk(source(path)))
+			target, _ := r.Host.Files.ReadLink(spelledOnDisk(r.files, source(path)))
 			return hop{path, target}
 		})
 		if err == nil && source(end) != "" {
-			found, _ := r.locate(paths.Split(source(end)), everyLink)
+			found, _ := r.locate(source(end))
 			rule.Anchor, rule.File, rule.Cause = found.path, found.kind, max(rule.Cause, otherName)
 			r.add(rule)
 		}

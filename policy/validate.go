@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
@@ -16,15 +15,15 @@ const maxPathBytes = 4095
 // Validate reports the entries, in any branch, that can have no meaning on any host.
 func (p Policy) Validate() diag.List {
 	var v validator
-	for _, branch := range p.flatten(Condition{}, diag.Range{}, nil) {
-		v.body(branch.Body)
+	for _, part := range p.parts() {
+		v.body(part.body)
 	}
 	return v.List
 }
 
 type validator struct{ diag.List }
 
-func (v *validator) seed(grant Grant) {
+func (v *validator) seed(grant *Grant) {
 	if grant.Path.Seed == (SeedFile{}) && grant.From.Seed == (SeedFile{}) {
 		return
 	}
@@ -36,8 +35,9 @@ func (v *validator) seed(grant Grant) {
 	}
 }
 
-func (v *validator) body(p Policy) {
-	for _, grant := range p.Grants {
+func (v *validator) body(p *Policy) {
+	for i := range p.Grants {
+		grant := &p.Grants[i]
 		v.literal(grant.Path)
 		if grant.IsMount() {
 			v.literal(grant.From)
@@ -103,7 +103,7 @@ func (v *validator) patterns(patterns []Path) {
 		}
 		v.unmarked(p)
 		wild := false
-		for _, name := range paths.Split(p.Text) {
+		for name := range strings.SplitSeq(p.Text, "/") {
 			wild = wild || strings.Contains(name, "*")
 			switch {
 			case name != anyDepth && strings.Contains(name, anyDepth):

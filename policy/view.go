@@ -104,7 +104,7 @@ func (r *Resolved) Follow(path string) View {
 		}
 		kind, _ := r.Host.Files.Kind(view.Source)
 		if kind == host.Missing && view.Path != view.Grant.Path {
-			actual := r.spelledOnDisk(view.Source)
+			actual := spelledOnDisk(r.Host.Files, view.Source)
 			path, view.Source = paths.Rebase(actual, paths.Parent(actual), paths.Parent(path)), actual
 			kind, _ = r.Host.Files.Kind(actual)
 		}

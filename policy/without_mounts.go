@@ -25,7 +25,7 @@ func (r *Resolved) WithoutMounts(staysPrivate func(ResolvedGrant) bool) *Resolve
 	if source := r.Look(r.WorkingDir).Source; source != "" {
 		unmounted.WorkingDir = source
 	}
-	again := resolver{Resolved: &unmounted, kinds: map[string]host.Kind{}}
+	again := newResolver(&unmounted)
 	again.index(grants)
 	return &unmounted
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
@@ -61,7 +60,9 @@ func Decode(name string, saved []byte) (*diag.File, diag.List) {
 		return file, diag.List{diag.Errorf(file.Span(0, 0), "the file is not text: %v", err)}
 	}
 	// An editor shows a lone CR as a line end, where HCL would carry a comment on over the next entry.
-	file.Text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
+	if file.Text = text; bytes.IndexByte(text, '\r') >= 0 {
+		file.Text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
 	return file, nil
 }
 

@@ -1,23 +1,34 @@
 package syscalls
 
-import "strings"
+import (
+	"slices"
+	"strings"
 
-// Expand returns the calls that a name stands for: itself, or a group's members
-// on both architectures. It returns nil for a name that is neither.
-func Expand(name string) (calls []string) {
+	"github.com/cordonc/cordonc/internal/base/memo"
+)
+
+// expanded has the calls of each group, by its index.
+var expanded memo.Map[int, []string]
+
+// Expand returns the calls that a name stands for: itself, or a group's members on
+// both architectures. It returns nil for a name that is neither. The list must not be changed.
+func Expand(name string) []string {
 	if IsCall(name) {
 		return []string{name}
 	}
 	if name == "@known" {
 		return Names()[:len(rows)]
 	}
-	for _, g := range &groups {
-		if g.name == name {
-			for member := range strings.FieldsSeq(g.members) {
-				calls = append(calls, Expand(member)...)
-			}
-		}
+	index := slices.IndexFunc(groups[:], func(g struct{ name, members string }) bool { return g.name == name })
+	if index < 0 {
+		return nil
 	}
+	calls, _ := expanded.Get(index, func() (calls []string, _ error) {
+		for member := range strings.FieldsSeq(groups[index].members) {
+			calls = append(calls, Expand(member)...)
+		}
+		return slices.Clip(calls), nil
+	})
 	return calls
 }
 

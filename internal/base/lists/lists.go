@@ -8,13 +8,15 @@ func DistinctBy[T any, K comparable](list []T, key func(T) K) []T {
 	if len(list) < 2 {
 		return list
 	}
-	seen := make(map[K]bool, len(list))
-	return slices.Clip(slices.DeleteFunc(list, func(item T) bool {
-		k := key(item)
-		repeated := seen[k]
-		seen[k] = true
-		return repeated
-	}))
+	seen := make(map[K]struct{}, len(list))
+	for i := range list {
+		kept := len(seen)
+		if seen[key(list[i])] = struct{}{}; len(seen) > kept && kept < i {
+			list[kept] = list[i]
+		}
+	}
+	clear(list[len(seen):])
+	return slices.Clip(list[:len(seen)])
 }
 
 // Map converts each item. It never returns nil, so that a list is a list in JSON too.

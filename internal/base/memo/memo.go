@@ -8,11 +8,26 @@ type Map[K comparable, V any] struct {
 	entries sync.Map
 }
 
-// Get returns what the first compute that was given for the key returned, error included.
+type entry[V any] struct {
+	once  sync.Once
+	value V
+	err   error
+}
+
+// Get returns what the first compute that was called for the key returned, error included.
 func (m *Map[K, V]) Get(key K, compute func() (V, error)) (V, error) {
-	entry, known := m.entries.Load(key)
+	stored, known := m.entries.Load(key)
 	if !known {
-		entry, _ = m.entries.LoadOrStore(key, sync.OnceValues(compute))
+		stored, _ = m.entries.LoadOrStore(key, new(entry[V]))
 	}
-	return entry.(func() (V, error))()
+	e := stored.(*entry[V])
+	e.once.Do(func() { e.value, e.err = compute() })
+	return e.value, e.err
+}
+
+// Prefetch calls [Map.Get] on another goroutine, unless the key has been asked for.
+func (m *Map[K, V]) Prefetch(key K, compute func() (V, error)) {
+	if _, known := m.entries.Load(key); !known {
+		go m.Get(key, compute) //nolint:errcheck // The next Get returns the error.
+	}
 }

@@ -10,7 +10,13 @@ import (
 
 // Split splits a path at its slashes, leaving out what has no effect.
 func Split(path string) []string {
-	return slices.DeleteFunc(strings.Split(path, "/"), func(name string) bool { return name == "" || name == "." })
+	names := make([]string, 0, strings.Count(path, "/")+min(len(path), 1))
+	for name := range strings.SplitSeq(path, "/") {
+		if name != "" && name != "." {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Within reports whether path is dir or lies under it. Both are clean and absolute.

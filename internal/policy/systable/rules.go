@@ -12,7 +12,7 @@ import (
 
 // Calls returns the names of the calls that the rule covers, on any architecture.
 func Calls(r sysrule.Rule) []string {
-	calls := syscalls.Expand(r.Name)
+	calls := slices.Clone(syscalls.Expand(r.Name))
 	for _, exception := range r.Except {
 		excepted := syscalls.Expand(exception.Text)
 		calls = slices.DeleteFunc(calls, func(call string) bool { return slices.Contains(excepted, call) })
