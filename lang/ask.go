@@ -79,12 +79,8 @@ func (ld *load) countAskPath(at diag.Range) {
 
 // oneOf decodes an attribute that takes one of a few words. The word is empty if it is not set, or wrong.
 func (s *scope) oneOf(attrs map[string]attribute, name string, words ...string) (string, diag.Range) {
-	attr, set := attrs[name]
-	if !set {
-		return "", diag.Range{}
-	}
-	v := attr.value()
-	if !s.given(v) {
+	v, given := givenIn(attrs, name)
+	if !given {
 		return "", v.at
 	}
 	word, ok := s.text(v)

@@ -37,7 +37,7 @@ func WithAnswers(name string, saved []byte, answers policy.Policy, program strin
 	}
 
 	added := policy.Policy{AllowHosts: answers.AllowHosts, LoopbackPorts: answers.LoopbackPorts}
-	out := &printer{language: newLanguage()}
+	out := &printer{language: sharedLanguage()}
 	if end := endOfLastAsk(body, text); end < 0 {
 		added.Ask.Paths = answers.Ask.Paths
 	} else if len(answers.Ask.Paths) > 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -20,14 +21,15 @@ type body struct {
 	own             policy.Policy
 	denial          policy.Denial
 	writeExceptions []policy.Path
-	// uses come before own, and blocks after it.
-	uses, blocks []policy.Policy
+	// uses come before own, and blocks after it. All are branches, most without a condition.
+	uses, blocks []policy.Branch
 }
 
 func (s *scope) newBody(offset int) *body {
-	return &body{scope: s, bodyID: policy.BodyID(fmt.Sprintf("%s#%d", s.id, offset))}
+	return &body{scope: s, bodyID: s.id + policy.BodyID("#"+strconv.Itoa(offset))}
 }
 
+// decodeBody returns a body with its blocks still nested in it, since combining a file once is enough.
 func (s *scope) decodeBody(syntax *hclsyntax.Body) policy.Policy {
 	if s.assumed != nil {
 		syntax = s.specialized(syntax)
@@ -61,13 +63,17 @@ func (b *body) finish(at diag.Range) policy.Policy {
 		b.own.DenyWrite = nil
 	}
 	b.report(b.own.Validate()...)
-	return policy.Combine(slices.Concat(b.uses, []policy.Policy{b.part(at, b.own)}, b.blocks)...)
+	b.spend(at, mergeCost(&b.own))
+	if b.own.Branches = b.blocks; b.uses == nil {
+		return b.own
+	}
+	return policy.Policy{Branches: append(b.uses, policy.Branch{Body: b.own})}
 }
 
-// part pays for combining p with the rest of a body.
-func (s *scope) part(at diag.Range, p policy.Policy) policy.Policy {
-	s.spend(at, mergeCost(p))
-	return p
+// part pays for combining p with the rest of a file.
+func (s *scope) part(at diag.Range, p policy.Policy) policy.Branch {
+	s.spend(at, mergeCost(&p))
+	return policy.Branch{Body: p}
 }
 
 // unknownName reports a name that is not an attribute, or not a block, of a body.
@@ -114,6 +120,24 @@ func (s *scope) attributesOf(block *hclsyntax.Block, known ...string) map[string
 	return attrs
 }
 
+// givenIn returns the value of an attribute that is set, and not to null.
+func givenIn(attrs map[string]attribute, name string) (value, bool) {
+	attr, set := attrs[name]
+	if !set {
+		return value{}, false
+	}
+	v := attr.value()
+	return v, attr.given(v)
+}
+
+// wordsIn returns the words of an attribute that may be left out.
+func wordsIn(attrs map[string]attribute, name string) []diag.Name {
+	if attr, set := attrs[name]; set {
+		return attr.words()
+	}
+	return nil
+}
+
 // refuseBlocks reports the blocks inside a block, other than those of the allowed types.
 func (s *scope) refuseBlocks(block *hclsyntax.Block, allowed ...string) {
 	for _, inner := range block.Body.Blocks {
@@ -130,9 +154,9 @@ func (s *scope) refuseBlocks(block *hclsyntax.Block, allowed ...string) {
 
 // inOrder returns attributes in the order they are written.
 func inOrder(attrs hclsyntax.Attributes) []*hclsyntax.Attribute {
-	return slices.SortedFunc(maps.Values(attrs), func(a, b *hclsyntax.Attribute) int {
-		return a.NameRange.Start.Byte - b.NameRange.Start.Byte
-	})
+	sorted := slices.AppendSeq(make([]*hclsyntax.Attribute, 0, len(attrs)), maps.Values(attrs))
+	slices.SortFunc(sorted, func(a, b *hclsyntax.Attribute) int { return a.NameRange.Start.Byte - b.NameRange.Start.Byte })
+	return sorted
 }
 
 // visit calls found with each node of type T under root.

@@ -77,10 +77,10 @@ func (ld *load) spendOnSize(at diag.Range, v cty.Value, depth int) {
 }
 
 // mergeCost returns the steps that it takes to combine p with other policies.
-func mergeCost(p policy.Policy) int {
+func mergeCost(p *policy.Policy) int {
 	steps := bodySteps + p.Entries()*mergeSteps
-	for _, branch := range p.Branches {
-		steps += mergeCost(branch.Body)
+	for i := range p.Branches {
+		steps += mergeCost(&p.Branches[i].Body)
 	}
 	return steps
 }

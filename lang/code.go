@@ -36,24 +36,6 @@ func decodeCode(b *body, block *hclsyntax.Block) {
 	b.blocks = append(b.blocks, b.part(at, part))
 }
 
-// givenIn returns the value of an attribute that is set, and not to null.
-func (s *scope) givenIn(attrs map[string]attribute, name string) (value, bool) {
-	attr, set := attrs[name]
-	if !set {
-		return value{}, false
-	}
-	v := attr.value()
-	return v, s.given(v)
-}
-
-// wordsIn returns the words of an attribute that may be left out.
-func wordsIn(attrs map[string]attribute, name string) []diag.Name {
-	if attr, set := attrs[name]; set {
-		return attr.words()
-	}
-	return nil
-}
-
 func (s *scope) elixir(block *hclsyntax.Block) (code policy.ElixirCode) {
 	s.refuseBlocks(block, "allow", "set")
 	attrs := s.attributesOf(block, "sets", "max_taint", "helpers")
@@ -61,7 +43,7 @@ func (s *scope) elixir(block *hclsyntax.Block) (code policy.ElixirCode) {
 	if helpers, set := attrs["helpers"]; set {
 		code.Helpers = helpers.paths()
 	}
-	if v, given := s.givenIn(attrs, "max_taint"); given {
+	if v, given := givenIn(attrs, "max_taint"); given {
 		code.MaxTaint = policy.Limit[elixirrule.Taint]{Value: s.taint(v), At: v.at}
 	}
 	for _, inner := range block.Body.Blocks {
@@ -115,12 +97,12 @@ func (s *scope) javaScript(block *hclsyntax.Block) (code policy.JavaScriptCode) 
 	s.refuseBlocks(block, "rate")
 	attrs := s.attributesOf(block, "modules", "root", "quota", "teaching")
 	code.Modules = wordsIn(attrs, "modules")
-	if v, given := s.givenIn(attrs, "root"); given {
+	if v, given := givenIn(attrs, "root"); given {
 		if root, ok := s.path(v); ok {
 			code.Roots = []policy.Path{root}
 		}
 	}
-	if v, given := s.givenIn(attrs, "quota"); given {
+	if v, given := givenIn(attrs, "quota"); given {
 		code.Quota = policy.Limit[policy.Bytes]{Value: policy.Bytes(s.amount(v, size)), At: v.at}
 	}
 	if teaching, set := attrs["teaching"]; set {
@@ -134,10 +116,10 @@ func (s *scope) javaScript(block *hclsyntax.Block) (code policy.JavaScriptCode) 
 		attrs := s.attributesOf(inner, "count", "per")
 		rate := policy.Rate{Module: inner.Labels[0], At: s.src.at(inner.DefRange())}
 		s.countEntries(rate.At, 1)
-		if v, given := s.givenIn(attrs, "count"); given {
+		if v, given := givenIn(attrs, "count"); given {
 			rate.Count = policy.Count(s.amount(v, count))
 		}
-		if v, given := s.givenIn(attrs, "per"); given {
+		if v, given := givenIn(attrs, "per"); given {
 			rate.Per = time.Duration(s.amount(v, duration))
 		}
 		code.Rates = append(code.Rates, rate)

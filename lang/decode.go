@@ -93,7 +93,7 @@ func decodeMount(b *body, block *hclsyntax.Block) {
 }
 
 func decodeGroup(b *body, block *hclsyntax.Block) {
-	b.blocks = append(b.blocks, b.part(b.src.at(block.TypeRange), b.decodeBody(block.Body)))
+	b.blocks = append(b.blocks, policy.Branch{Body: b.decodeBody(block.Body)})
 }
 
 func decodePlatform(b *body, block *hclsyntax.Block) {
@@ -122,7 +122,8 @@ func (b *body) branch(when policy.Condition, block *hclsyntax.Block) {
 	if b.assumed != nil {
 		defer b.assumed.narrow(when)()
 	}
+	b.spend(at, bodySteps)
 	b.within = append(b.within, when)
-	b.blocks = append(b.blocks, b.part(at, policy.When(when, at, b.part(at, b.decodeBody(block.Body)))))
+	b.blocks = append(b.blocks, policy.Branch{When: when, At: at, Body: b.decodeBody(block.Body)})
 	b.within = b.within[:len(b.within)-1]
 }

@@ -19,7 +19,7 @@ func (l *Loader) unsaved(located string) (text []byte, open bool) {
 // FindModule returns where the module lies that a use block of the file at an absolute path names, or ""
 // if it cannot be read. For a shared module that is its vendored copy. The text is nil if it must not be quoted.
 func (l *Loader) FindModule(user, label string) (path string, text []byte) {
-	s := &scope{load: &load{Loader: l}, src: &source{File: &diag.File{Name: user}, localDir: filepath.Dir(l.locate(user))}}
+	s := &scope{load: &load{Loader: l}, src: &source{File: &diag.File{Name: user}, localDir: filepath.Dir(l.locate("", user).located)}}
 	module, err := s.openModule(label, diag.Range{})
 	switch {
 	case err != nil:

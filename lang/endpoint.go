@@ -22,9 +22,7 @@ func decodeEndpoint(b *body, block *hclsyntax.Block) {
 		endpoint.Allow = allow.words()
 		endpoint.EmptyAllow = len(endpoint.Allow) == 0 && b.given(allow.value())
 	}
-	if deny, set := attrs["deny"]; set {
-		endpoint.Deny = deny.words()
-	}
+	endpoint.Deny = wordsIn(attrs, "deny")
 	for _, inner := range block.Body.Blocks {
 		if inner.Type == "credential" && b.hasLabels(inner, "VARIABLE") {
 			endpoint.Credentials = append(endpoint.Credentials, decodeCredential(b, inner))
@@ -37,7 +35,7 @@ func decodeCredential(b *body, block *hclsyntax.Block) policy.Credential {
 	b.refuseBlocks(block)
 	attrs := b.attributesOf(block, "header", "format")
 	setting := func(name string) diag.Name {
-		v, given := b.givenIn(attrs, name)
+		v, given := givenIn(attrs, name)
 		if !given {
 			return diag.Name{}
 		}

@@ -30,7 +30,7 @@ func decodeKeyEndpoint(b *body, block *hclsyntax.Block) {
 	endpoint.Credentials = slices.DeleteFunc(endpoint.Credentials, func(c policy.Credential) bool {
 		return strings.TrimSpace(b.Host.Env[c.Variable.Text]) == ""
 	})
-	given, _ := b.givenIn(b.attributesOf(block, keyURLAttribute), keyURLAttribute)
+	given, _ := givenIn(b.attributesOf(block, keyURLAttribute), keyURLAttribute)
 	variable, _ := b.text(given)
 	if url := b.Host.Env[variable]; url != "" {
 		endpoint.Host.Text, _ = hostOfURL(url) // The preset's url_hosts() reports a bad one.

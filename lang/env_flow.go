@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // Where the result of env() goes is read from the syntax, so the answer holds for
@@ -148,28 +149,23 @@ func fieldOf(whole hclsyntax.Expression, name string) hclsyntax.Expression {
 }
 
 func (s *scope) envCallsInAll(whole hclsyntax.Expression, parts ...hclsyntax.Expression) []envCall {
-	var lists [][]envCall
+	var found [][]envCall
 	for _, part := range parts {
 		if calls := s.envCallsIn(part); calls != nil {
-			lists = append(lists, calls)
+			found = append(found, calls)
 			s.spend(s.src.at(whole.Range()), len(calls))
 		}
 	}
-	return s.union(whole, lists...)
+	return s.union(whole, found...)
 }
 
-func (s *scope) union(whole hclsyntax.Expression, lists ...[]envCall) []envCall {
-	all := slices.Concat(lists...)
+func (s *scope) union(whole hclsyntax.Expression, found ...[]envCall) []envCall {
+	all := slices.Concat(found...)
 	if len(all) == 0 {
 		return nil
 	}
 	s.spend(s.src.at(whole.Range()), len(all))
-	seen := map[envCall]bool{}
-	return slices.DeleteFunc(all, func(call envCall) bool {
-		repeated := seen[call]
-		seen[call] = true
-		return repeated
-	})
+	return lists.Distinct(all)
 }
 
 func afterText(calls []envCall) []envCall {

@@ -65,6 +65,17 @@ func (s *scope) checked(v cty.Value, problems hcl.Diagnostics) cty.Value {
 
 // eval returns the value of an expression. ctx holds only the names that for expressions bind.
 func (s *scope) eval(expr hclsyntax.Expression, ctx *hcl.EvalContext) cty.Value {
+	switch expr.(type) {
+	case *hclsyntax.FunctionCallExpr, *hclsyntax.ForExpr, *hclsyntax.TupleConsExpr, *hclsyntax.ConditionalExpr:
+		// Partial evaluation makes expressions of its own.
+		if s.src.preset && ctx == nil && s.assumed == nil {
+			return s.evalOnce(expr)
+		}
+	}
+	return s.evalAfresh(expr, ctx)
+}
+
+func (s *scope) evalAfresh(expr hclsyntax.Expression, ctx *hcl.EvalContext) cty.Value {
 	v := s.evalUnweighed(expr, ctx)
 	s.spendOnSize(s.src.at(expr.Range()), v, 0)
 	return v

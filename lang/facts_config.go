@@ -29,7 +29,7 @@ func toolConfig(s *scope, args []value) cty.Value {
 	}
 	var config toolconfig.Config
 	if v := s.survey(); v.Local {
-		config = tool.Read(toolconfig.Machine{Host: s.Host, Follow: v.follow, Program: v.program, ProjectDirs: v.projectDirs(), Cache: cacheDir(s, nil).AsString()})
+		config = tool.Read(toolconfig.Machine{Host: s.machine, Follow: v.follow, Program: v.program, ProjectDirs: v.projectDirs(), Cache: cacheDir(s, nil).AsString()})
 	}
 	for _, loss := range config.Lost[:min(len(config.Lost), maxLosses)] {
 		s.warnings.Add(diag.Warningf(s.call.at, "%s runs without %s, and may give other results", name, loss.What).WithHint("%s", loss.Remedy))
@@ -38,10 +38,10 @@ func toolConfig(s *scope, args []value) cty.Value {
 }
 
 // projectDirs returns the directories from the top of the project down to the current one.
-func (v survey) projectDirs() (dirs []string) {
+func (v *survey) projectDirs() (dirs []string) {
 	cwd, _, _ := policy.RealPath(v.Host, v.Cwd)
 	for dir := range paths.Upward(cwd) {
-		if slices.ContainsFunc(v.projects, func(project string) bool { return paths.Within(dir, project) }) {
+		if paths.WithinAny(dir, v.projects) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -61,7 +61,7 @@ func withoutCredentials(s *scope, args []value) cty.Value {
 		return cty.EmptyTupleVal
 	}
 	s.spend(args[0].at, (8+len(patterns))*factSteps)
-	files := toolconfig.Harmless(s.Host, append(v.projectDirs(), v.projects...), patterns, skipped)
+	files := toolconfig.Harmless(s.machine, append(v.projectDirs(), v.projects...), patterns, skipped)
 	short := s.shortener()
 	for i, file := range files {
 		files[i] = short(file)

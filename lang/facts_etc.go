@@ -22,7 +22,7 @@ func etcFiles(s *scope, args []value) cty.Value {
 	matching := func(dir, pattern string) (matches []host.Entry) {
 		entries, listed := listings[dir]
 		if !listed {
-			entries, _ = s.Host.Files.ReadDir(dir) // What cannot be listed has no matches.
+			entries, _ = s.machine.Files.ReadDir(dir) // What cannot be listed has no matches.
 			listings[dir] = entries
 		}
 		s.spend(args[0].at, callSteps+len(entries))

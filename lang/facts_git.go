@@ -30,7 +30,7 @@ func gitRepositories(s *scope, args []value) cty.Value {
 		}
 	}
 	s.spend(at, 8*factSteps)
-	if !s.Host.Files.Complete() {
+	if !s.machine.Files.Complete() {
 		// Nothing can be read on a sketch, so its repository is a plain one.
 		if paths.Within(dir, s.Host.Project()) {
 			dir = s.Host.Project()
@@ -38,11 +38,11 @@ func gitRepositories(s *scope, args []value) cty.Value {
 		if !slices.Contains(s.Host.PlainRepositories, dir) {
 			s.Host.PlainRepositories = append(slices.Clip(s.Host.PlainRepositories), dir)
 		}
-		return cty.TupleVal([]cty.Value{s.describeRepository(gitinfo.Plain(s.Host, dir), true, true, at)})
+		return cty.TupleVal([]cty.Value{s.describeRepository(gitinfo.Plain(s.machine, dir), true, true, at)})
 	}
 
-	r, exists := gitinfo.Find(s.Host, dir)
-	cwd, _, _ := policy.RealPath(s.Host, s.Host.Cwd)
+	r, exists := gitinfo.Find(s.machine, dir)
+	cwd, _, _ := policy.RealPath(s.machine, s.Host.Cwd)
 	elsewhere := args[0].IsNull() && !paths.Within(cwd, r.WorkTree)
 	trusted := exists && !elsewhere
 	if trusted {
@@ -50,8 +50,8 @@ func gitRepositories(s *scope, args []value) cty.Value {
 	}
 	var all []cty.Value
 	// With no repository, only a project is kept from having one made: the directory of a shared policy may be the home.
-	home, _, _ := policy.RealPath(s.Host, s.Host.Home)
-	current, inRepository := gitinfo.Find(s.Host, cwd)
+	home, _, _ := policy.RealPath(s.machine, s.Host.Home)
+	current, inRepository := gitinfo.Find(s.machine, cwd)
 	inRepository = inRepository && args[0].IsNull()
 	if exists || !paths.Within(home, r.WorkTree) && (elsewhere || !inRepository) {
 		all = append(all, s.describeRepository(r, exists, trusted, at))
@@ -104,7 +104,7 @@ func (s *scope) describeRepository(r gitinfo.Repository, exists, trusted bool, a
 // shortener returns a function that makes paths in the file's directory relative. Those
 // read better, and keep a "*" or "$" in the project's own name from being taken for syntax.
 func (s *scope) shortener() func(string) string {
-	base, _, _ := policy.RealPath(s.Host, s.dir)
+	base, _, _ := policy.RealPath(s.machine, s.dir)
 	return func(name string) string {
 		if s.dir != "" && paths.Within(name, base) {
 			return strings.TrimSuffix("."+paths.Rebase(name, base, "/"), "/")
@@ -121,7 +121,7 @@ func gitUser(s *scope, _ []value) cty.Value {
 	}}
 	if s.Host.Local {
 		var err error
-		user, err = gitinfo.FindUser(s.Host, s.root, func(name string) bool {
+		user, err = gitinfo.FindUser(s.machine, s.root, func(name string) bool {
 			_, kind := v.follow(name)
 			return kind != host.Missing
 		})

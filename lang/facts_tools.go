@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/hostfacts/gitinfo"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -28,41 +29,41 @@ type survey struct {
 	projects []string
 }
 
-func (s *scope) survey() survey {
+func (s *scope) survey() *survey {
 	s.spend(diag.Range{File: s.src.File}, factSteps)
-	v := survey{Host: s.Host}
-	v.home, _, _ = policy.RealPath(s.Host, s.Host.Home)
+	if s.surveyed != nil {
+		return s.surveyed
+	}
+	v := &survey{Host: s.machine}
+	v.home, _, _ = policy.RealPath(s.machine, s.Host.Home)
 	for _, dir := range slices.Compact([]string{s.root, s.Host.Cwd}) {
-		if repository, found := gitinfo.Find(s.Host, dir); found {
+		if repository, found := gitinfo.Find(s.machine, dir); found {
 			dir = repository.WorkTree
 		}
-		if dir, _, _ = policy.RealPath(s.Host, dir); !paths.Within(v.home, dir) {
+		if dir, _, _ = policy.RealPath(s.machine, dir); !paths.Within(v.home, dir) {
 			v.projects = append(v.projects, dir)
 		}
 	}
+	s.surveyed = v
 	return v
 }
 
 // follow returns where a path leads. It finds nothing at a path that is relative,
 // that touches the project, or that leads to the home directory or above.
-func (v survey) follow(name string) (string, host.Kind) {
+func (v *survey) follow(name string) (string, host.Kind) {
 	if !v.Local || !path.IsAbs(name) {
 		return "", host.Missing
 	}
 	found, kind, links := policy.RealPath(v.Host, name)
-	for _, link := range append(links, policy.Link{Path: found}) {
-		if slices.ContainsFunc(v.projects, func(project string) bool { return paths.Within(link.Path, project) }) {
-			return "", host.Missing
-		}
-	}
-	if paths.Within(v.home, found) {
+	if paths.Within(v.home, found) || paths.WithinAny(found, v.projects) ||
+		slices.ContainsFunc(links, func(link policy.Link) bool { return paths.WithinAny(link.Path, v.projects) }) {
 		return "", host.Missing
 	}
 	return found, kind
 }
 
 // program returns the first file of that name on the caller's PATH, and where it leads.
-func (v survey) program(name string) (onPath, found string) {
+func (v *survey) program(name string) (onPath, found string) {
 	for dir := range strings.SplitSeq(v.Env["PATH"], ":") {
 		if found, kind := v.follow(path.Join(dir, name)); kind == host.File {
 			return path.Join(dir, name), found
@@ -73,7 +74,7 @@ func (v survey) program(name string) (onPath, found string) {
 
 // installation returns the parts of the nearest directory above a program that has the landmark.
 // It returns none unless the program lies in one of them.
-func (v survey) installation(program, landmark string, parts []string) (dirs []string) {
+func (v *survey) installation(program, landmark string, parts []string) (dirs []string) {
 	for prefix := range paths.Upward(path.Dir(program)) {
 		if paths.Within(v.home, prefix) {
 			break
@@ -154,8 +155,8 @@ func stateDir(s *scope, _ []value) cty.Value { return s.projectDirIn(projectcach
 // projectDirIn returns the project's own directory in one under the home directory. It depends on the current
 // directory too, so that under a policy that projects share, no sandbox can poison another project's.
 func (s *scope) projectDirIn(kind projectcache.Kind) cty.Value {
-	root, _, _ := policy.RealPath(s.Host, s.root)
-	cwd, _, _ := policy.RealPath(s.Host, s.Host.Cwd)
+	root, _, _ := policy.RealPath(s.machine, s.root)
+	cwd, _, _ := policy.RealPath(s.machine, s.Host.Cwd)
 	home := s.Host.Home
 	if home == "" {
 		home = "~" // Resolving it says how to name the home directory.
@@ -193,14 +194,7 @@ func (s *scope) texts(list value) (texts []string, ok bool) {
 
 // stringTuple returns the strings as a list, each once.
 func stringTuple(texts []string) cty.Value {
-	var values []cty.Value
-	seen := map[string]bool{}
-	for _, text := range texts {
-		if !seen[text] {
-			seen[text], values = true, append(values, cty.StringVal(text))
-		}
-	}
-	return cty.TupleVal(values)
+	return cty.TupleVal(lists.Map(lists.Distinct(slices.Clone(texts)), cty.StringVal))
 }
 
 func stringObject(texts map[string]string) cty.Value {

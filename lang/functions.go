@@ -88,6 +88,9 @@ func (s *scope) callFunction(e *hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext
 		s.suggest(diag.Errorf(s.src.at(e.NameRange), "there is no function %q", e.Name), e.Name, slices.Sorted(maps.Keys(s.language.functions)))
 		return cty.DynamicVal
 	}
+	if fn.readsLaunch {
+		s.effects++
+	}
 	args, known := s.arguments(e, ctx)
 	s.spend(at, callSteps*(1+len(args)))
 	switch {

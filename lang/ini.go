@@ -81,7 +81,7 @@ func (s *scope) decodeINI() policy.Policy {
 			parts = append(parts, *section)
 		}
 	}
-	return policy.Combine(s.part(top, policy.Policy{Branches: withDirsAsSetting(parts)}))
+	return s.part(top, policy.Policy{Branches: withDirsAsSetting(parts)}).Body
 }
 
 func (s *scope) iniSection(name string, at diag.Range) *policy.Branch {

@@ -107,7 +107,9 @@ func grantRow(kind policy.GrantKind) attributeRow {
 	return attributeRow{
 		name: kind.String(),
 		decode: func(b *body, attr attribute) {
-			for _, path := range attr.paths() {
+			paths := attr.paths()
+			b.own.Grants = slices.Grow(b.own.Grants, len(paths))
+			for _, path := range paths {
 				b.grant(policy.Grant{Kind: kind, Path: path})
 			}
 		},

@@ -109,9 +109,7 @@ type assumed struct {
 func (l *Loader) Assuming(assumptions Assumptions) (*Loader, *Residue) {
 	options := l.Options
 	options.AllowUnknownVars, options.AllowUnsetVars, options.TraceUses = true, true, false
-	other := NewLoader(options)
-	other.sources, other.withheld, other.firstDir = maps.Clone(l.sources), maps.Clone(l.withheld), l.firstDir
-	other.locks = maps.Clone(l.locks)
+	other := l.again(options)
 	other.assumed = &assumed{Assumptions: assumptions, Residue: &Residue{
 		Paths: map[string]string{}, compared: map[Input]map[string]bool{}, takesText: map[Input]bool{},
 	}}

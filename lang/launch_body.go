@@ -14,6 +14,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/policyfile"
+	"github.com/cordonc/cordonc/internal/projectcache"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -239,9 +240,9 @@ func (s *scope) standIn(t *term) string {
 	case t.input == homeInput:
 		return "~" + rest
 	case t.isCall("cache_dir"):
-		return "~/.cache/cordonc/PROJECT" + rest
+		return projectcache.Caches.Top("~") + "/PROJECT" + rest
 	case t.isCall("state_dir"):
-		return "~/.local/state/cordonc/PROJECT" + rest
+		return projectcache.States.Top("~") + "/PROJECT" + rest
 	}
 	// The value may be a relative path, so it counts where that would start.
 	identity, start := t.String(), t
@@ -371,7 +372,7 @@ func (s *scope) assumedCall(block *hclsyntax.Block, c call) {
 	use := compound(otherTerm, strings.TrimSuffix(policyfile.Quote(name)+" "+objectOf(pairs...).text, " {  }"))
 	if use.traits = varies; strings.HasPrefix(name, "~/") {
 		s.leaveOpen("use", use, c.at)
-	} else if !strings.ContainsAny(name, "./") {
+	} else if !IsModuleName(name) {
 		s.list("use " + use.text)
 	}
 }

@@ -61,11 +61,7 @@ func decodeLimits(b *body, block *hclsyntax.Block) {
 	b.refuseBlocks(block)
 	attrs := b.attributesOf(block, names...)
 	for _, row := range rows {
-		attr, set := attrs[row.name]
-		if !set {
-			continue
-		}
-		if v := attr.value(); b.given(v) {
+		if v, given := givenIn(attrs, row.name); given {
 			*row.amount, *row.at = b.amount(v, row.unit), v.at
 		}
 	}

@@ -112,10 +112,13 @@ type Loader struct {
 	assumed *assumed
 }
 
+const baselinePreset = "system"
+
 var sharedLanguage = sync.OnceValue(newLanguage)
 
 // NewLoader returns a loader that has read nothing yet.
 func NewLoader(options Options) *Loader {
+	parsedPresets.Prefetch(baselinePreset, presetParser(baselinePreset))
 	return &Loader{
 		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, withheld: map[string]string{},
 		copies: map[instance]*source{}, uses: map[*diag.File][]use{}, routes: map[route][]diag.Range{},
@@ -123,17 +126,24 @@ func NewLoader(options Options) *Loader {
 	}
 }
 
+// again returns a new loader that has the files which this one has read.
+func (l *Loader) again(options Options) *Loader {
+	other := NewLoader(options)
+	other.sources, other.withheld, other.locks, other.firstDir = maps.Clone(l.sources), maps.Clone(l.withheld), maps.Clone(l.locks), l.firstDir
+	return other
+}
+
 // File loads a command-line policy: Cordon JSON if its name ends in ".json", mayi's
 // format if in ".ini", and otherwise HCL. If the policy is invalid, the error is a [diag.List].
 func (l *Loader) File(path string) (policy.Policy, error) {
 	l.repeats = append(l.repeats, func(other *Loader) (policy.Policy, error) { return other.File(path) })
-	src, spelled, err := l.openNamed(path)
+	src, named, err := l.openNamed(path)
 	if err != nil {
 		l.unread = true
 		return policy.Policy{}, err
 	}
 	instantiate := func(ld *load) policy.Policy {
-		ld.noteLinks(spelled, src.File)
+		ld.noteLinks(named, src.File)
 		return ld.instantiate(src, call{commandLine: true})
 	}
 	if len(l.Roots) == 0 {
@@ -153,19 +163,19 @@ func (l *Loader) File(path string) (policy.Policy, error) {
 }
 
 // openNamed opens what [Loader.File] is given, and returns the path that leads to it or to its lock.
-func (l *Loader) openNamed(path string) (src *source, spelled string, err error) {
+func (l *Loader) openNamed(path string) (src *source, named filePath, err error) {
 	if l.NamedAt.File != nil && remote.IsAddress(path) {
-		spelled = joinAsSpelled(l.workingDir(), l.NamedAt.Filename())
-		if src, err = l.openShared(path, &source{File: l.NamedAt.File, localDir: filepath.Dir(l.locate(spelled))}, l.NamedAt); err != nil {
+		named = l.locate(l.workingDir(), l.NamedAt.Filename())
+		if src, err = l.openShared(path, &source{File: l.NamedAt.File, localDir: filepath.Dir(named.located)}, l.NamedAt); err != nil {
 			err = diag.List{sharedProblem("ceiling", l.NamedAt, err)}
 		}
-		return src, spelled, err
+		return src, named, err
 	}
-	spelled = joinAsSpelled(l.workingDir(), path)
-	if src, err = l.open(path, l.locate(spelled), l.Indirect); err != nil {
+	named = l.locate(l.workingDir(), path)
+	if src, err = l.open(path, named.located, l.Indirect); err != nil {
 		err = fmt.Errorf("cannot read %s: %w", escape.Printable(path), policyfile.Cause(err))
 	}
-	return src, spelled, err
+	return src, named, err
 }
 
 // RootsInUse returns, sorted, path.root of each command-line policy and preset that is not empty.
@@ -184,7 +194,7 @@ func (l *Loader) Baseline(network bool) (policy.Policy, error) {
 	return l.load(l.Host.Cwd, func(ld *load) policy.Policy {
 		ld.presetOrigin = policy.FromBaseline
 		arguments := map[string]argument{"network": {value: value{Value: cty.BoolVal(network)}}}
-		return ld.instantiate(ld.preset("system", diag.Range{}), call{arguments: arguments})
+		return ld.instantiate(ld.preset(baselinePreset, diag.Range{}), call{arguments: arguments})
 	})
 }
 
@@ -212,27 +222,27 @@ func (l *Loader) Files() []*diag.File {
 
 // Source returns the entry of [policy.Policy.Sources] for a file of this machine, or none if it is not on the host.
 func (l *Loader) Source(name string) []policy.Path {
-	return l.sourceEntry(joinAsSpelled(l.workingDir(), name), &diag.File{Name: name})
+	return l.sourceEntry(l.locate(l.workingDir(), name), &diag.File{Name: name})
 }
 
 // sourceEntry keeps the links in a path, as a command that replaced one would choose the file.
-func (l *Loader) sourceEntry(spelled string, file *diag.File) []policy.Path {
-	located := l.locate(spelled)
-	dir := l.onHost(filepath.Dir(located))
-	if dir == "" || !l.filesAreOnHost() || isDescriptorDir(filepath.Dir(located)) {
+func (l *Loader) sourceEntry(named filePath, file *diag.File) []policy.Path {
+	localDir := filepath.Dir(named.located)
+	dir := l.onHost(localDir)
+	if dir == "" || !l.filesAreOnHost() || isDescriptorDir(localDir) {
 		return nil
 	}
-	entry := policy.Path{Text: path.Join(dir, filepath.Base(located)), At: diag.Range{File: file}}
-	if l.Host.Local && filepath.Clean(spelled) != located {
-		entry.Text = filepath.ToSlash(spelled)
+	entry := policy.Path{Text: path.Join(dir, filepath.Base(named.located)), At: diag.Range{File: file}}
+	if l.Host.Local && named.hasLinks() {
+		entry.Text = filepath.ToSlash(named.spelled)
 	}
 	return []policy.Path{entry}
 }
 
 // noteLinks protects the way to a file, if that leads through a link to a directory.
-func (ld *load) noteLinks(spelled string, file *diag.File) {
-	if ld.Host.Local && filepath.Clean(spelled) != ld.locate(spelled) {
-		ld.linked = append(ld.linked, ld.sourceEntry(spelled, file)...)
+func (ld *load) noteLinks(named filePath, file *diag.File) {
+	if ld.Host.Local && named.hasLinks() {
+		ld.linked = append(ld.linked, ld.sourceEntry(named, file)...)
 	}
 }
 
@@ -260,7 +270,11 @@ type load struct {
 	*Loader
 	budget
 	// root is path.root.
-	root         string
+	root string
+	// machine is the host as this load first finds it, and surveyed what [scope.survey] has made of that.
+	machine  host.Host
+	surveyed *survey
+
 	presetOrigin policy.Origin
 	// chain holds the files that are being loaded, outermost first.
 	chain     []*source
@@ -274,6 +288,8 @@ type load struct {
 	askPaths int
 	// muted is above zero while errors do not count.
 	muted int
+	// effects counts what [scope.evalOnce] cannot repeat: reading the launch, reporting, and working out a variable or local.
+	effects int
 }
 
 type problemKey struct {
@@ -286,9 +302,10 @@ type abortLoad struct{}
 
 func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy.Policy, err error) {
 	ld := &load{
-		Loader: l, root: root, presetOrigin: policy.FromPreset,
+		Loader: l, root: root, machine: l.Host, presetOrigin: policy.FromPreset,
 		instances: map[instance]policy.Policy{}, reported: map[problemKey]bool{},
 	}
+	ld.machine.Files = policy.Snapshot(l.Host.Files)
 	if l.assumed != nil {
 		ld.steps = -extraAssumedSteps
 	}
@@ -320,6 +337,7 @@ func (l *Loader) load(root string, run func(*load) policy.Policy) (loaded policy
 
 // report records errors, each once however often a loop or module meets it.
 func (ld *load) report(problems ...diag.Diagnostic) {
+	ld.effects += len(problems)
 	for _, problem := range problems {
 		key := problemKey{problem.At, problem.Message}
 		if ld.reported[key] || ld.muted > 0 {

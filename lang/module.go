@@ -100,9 +100,15 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 	case src.body != nil:
 		if src.preset {
 			s.dir, s.origin = ld.root, ld.presetOrigin
+		} else {
+			prefetchPresets(src.body)
 		}
 		s.declare(src.body)
 		loaded = s.decodeBody(src.body)
+	}
+	// Combining drops repeats, which modules could double at each level. Presets have few, and leave it to the file that uses them.
+	if !src.preset || len(ld.chain) == 1 {
+		loaded = policy.Combine(loaded)
 	}
 	if src.path != "" && ld.filesAreOnHost() {
 		loaded.Sources = slices.Insert(loaded.Sources, 0, policy.Path{Text: src.path, At: diag.Range{File: own.File}})
@@ -212,7 +218,7 @@ func (s *scope) findFile(name string) (shown, located string, err error) {
 	} else {
 		shown = filepath.Join(filepath.Dir(s.src.Name), path)
 	}
-	spelled := joinAsSpelled(s.src.localDir, path)
-	s.noteLinks(spelled, &diag.File{Name: shown})
-	return shown, s.locate(spelled), nil
+	named := s.locate(s.src.localDir, path)
+	s.noteLinks(named, &diag.File{Name: shown})
+	return shown, named.located, nil
 }

@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -50,8 +49,7 @@ func (l *Loader) PresetVariables() []PresetVariable { return slices.Clone(l.pres
 
 // With returns a loader that reads no file again, and gives a preset's variable that value wherever the user could.
 func (l *Loader) With(changed PresetVariable) *Loader {
-	other := NewLoader(l.Options)
-	other.sources, other.withheld, other.firstDir = maps.Clone(l.sources), maps.Clone(l.withheld), l.firstDir
+	other := l.again(l.Options)
 	other.changed = changed
 	return other
 }

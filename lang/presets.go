@@ -3,8 +3,8 @@ package lang
 import (
 	"crypto/sha256"
 	"embed"
-	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -18,8 +18,8 @@ import (
 //go:embed presets/*.hcl
 var presetFiles embed.FS
 
-// presetSyntax is shared by all loaders, as evaluating changes no syntax tree.
-var presetSyntax memo.Map[string, *hclsyntax.Body]
+// parsedPresets are shared by all loaders, as evaluating changes no syntax tree.
+var parsedPresets memo.Map[string, *source]
 
 // Preset is a module that is built in.
 type Preset struct {
@@ -58,8 +58,7 @@ func (ld *load) preset(name string, at diag.Range) *source {
 	if src := ld.sources[label]; src != nil {
 		return src
 	}
-	text, err := presetFiles.ReadFile("presets/" + name + ".hcl")
-	if err != nil {
+	if !isPreset(name) {
 		var names []string
 		for _, preset := range Presets() {
 			names = append(names, preset.Name)
@@ -69,14 +68,36 @@ func (ld *load) preset(name string, at diag.Range) *source {
 		ld.suggest(problem, name, names)
 		return nil
 	}
-	src := &source{preset: true}
-	src.File, _ = policyfile.Decode(label, text)
+	parsed, _ := parsedPresets.Get(name, presetParser(name))
+	src := *parsed
+	src.File = parsed.Copy()
 	src.UsedAt = at
-	src.body, err = presetSyntax.Get(name, func() (*hclsyntax.Body, error) {
-		body, problems := policyfile.ParseTrusted(src.File)
-		return body, problems.Err()
-	})
-	src.problems, _ = errors.AsType[diag.List](err)
-	ld.sources[label] = src
-	return src
+	ld.sources[label] = &src
+	return &src
+}
+
+func isPreset(name string) bool {
+	_, err := fs.Stat(presetFiles, "presets/"+name+".hcl")
+	return err == nil
+}
+
+func presetParser(name string) func() (*source, error) {
+	return func() (*source, error) {
+		text, _ := presetFiles.ReadFile("presets/" + name + ".hcl") // The caller has seen that it exists.
+		src := &source{preset: true}
+		src.File, _ = policyfile.Decode("preset:"+name, text)
+		if src.body, src.problems = policyfile.ParseTrusted(src.File); src.body != nil {
+			prefetchPresets(src.body)
+		}
+		return src, nil
+	}
+}
+
+// prefetchPresets has other processors parse the presets that a body uses, while this one evaluates.
+func prefetchPresets(body *hclsyntax.Body) {
+	for _, block := range body.Blocks {
+		if block.Type == "use" && len(block.Labels) == 1 && isPreset(block.Labels[0]) {
+			parsedPresets.Prefetch(block.Labels[0], presetParser(block.Labels[0]))
+		}
+	}
 }

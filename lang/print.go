@@ -20,7 +20,7 @@ func Print(p policy.Policy) ([]byte, error) { return PrintOn(host.Host{}, p) }
 
 // PrintOn is [Print] for a policy whose bodies may spell one path of h in different ways.
 func PrintOn(h host.Host, p policy.Policy) ([]byte, error) {
-	out := &printer{language: newLanguage(), host: h}
+	out := &printer{language: sharedLanguage(), host: h}
 	if p = policy.Combine(p); anyBody(p, hasPresetGrant) && anyBody(p, hasFloatingPattern) {
 		out.text.WriteString("# The grants of presets are written out here, so \"**/\" denies under them too.\n")
 		p = withExceptionsAnchored(p)

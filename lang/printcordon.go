@@ -7,6 +7,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -25,20 +26,16 @@ type cordonPolicy struct {
 // cannot hold. If a restriction would be lost, it returns errors and no text.
 func PrintCordon(h host.Host, p policy.Policy) ([]byte, diag.List) {
 	p = policy.Combine(p)
-	out := &printer{language: newLanguage(), host: h}
+	out := &printer{language: sharedLanguage(), host: h}
 	problems := lostInCordon(out, p)
 
 	paths := func(listed ...policy.Path) []string {
-		texts, seen := []string{}, map[string]bool{}
 		for _, path := range listed {
 			if path.Optional || path.Ensure {
 				problems.Add(diag.Warningf(path.At, "Cordon JSON has no optional() or ensure_dir(), so %q will have to exist", path.Text))
 			}
-			if text := path.String(); !seen[text] {
-				seen[text], texts = true, append(texts, text)
-			}
 		}
-		return texts
+		return lists.Distinct(lists.Map(listed, policy.Path.String))
 	}
 	together, apart := out.readOnlyPaths(p)
 	writable := out.grantedPaths(p, policy.ReadWrite)

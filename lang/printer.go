@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -62,14 +63,7 @@ func (out *printer) words(name string, words []diag.Name) {
 }
 
 func (out *printer) paths(name string, paths []policy.Path) {
-	var items []string
-	seen := map[string]bool{}
-	for _, p := range paths {
-		if item := out.path(p); !seen[item] {
-			seen[item], items = true, append(items, item)
-		}
-	}
-	out.list(name, items)
+	out.list(name, lists.Distinct(lists.Map(paths, out.path)))
 }
 
 func (out *printer) toggle(name string, s policy.Switch) {

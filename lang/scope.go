@@ -33,6 +33,8 @@ type scope struct {
 	envCalls  map[hclsyntax.Expression][]envCall
 	following map[hclsyntax.Expression]bool
 	cycles    int
+	// reads has each use of a variable or local so far, in a preset.
+	reads []read
 	// readsVariable records that a file of mayi's has read one of the caller's.
 	readsVariable bool
 }
@@ -111,9 +113,14 @@ func (s *scope) declared(root string) []string { return slices.Sorted(maps.Keys(
 
 // valueOfBinding returns the value of a binding that is referred to at the given place.
 func (s *scope) valueOfBinding(b *binding, at diag.Range) cty.Value {
-	switch {
-	case b.done:
+	if b.done {
+		if s.src.preset {
+			s.reads = append(s.reads, read{b.root, b.name, b.value})
+		}
 		return b.value
+	}
+	s.effects++
+	switch {
 	case b.started:
 		return s.fail(diag.Errorf(at, "%s.%s depends on itself", b.root, b.name).WithRelated(s.src.at(b.at), "declared here"))
 	case s.depth == policyfile.MaxNesting:
@@ -180,6 +187,7 @@ func (s *scope) adviseOn(word string) string {
 }
 
 func (s *scope) wellKnownPath(name string, at diag.Range) cty.Value {
+	s.effects++
 	dirs := map[string]string{"cwd": s.Host.Cwd, "home": s.Host.Home, "root": s.root}
 	dir, known := dirs[name]
 	switch {

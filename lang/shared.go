@@ -84,7 +84,7 @@ func sharedProblem(what string, at diag.Range, err error) diag.Diagnostic {
 // lockSources returns the entries of [policy.Policy.Sources] for the lock in a directory, and its copies.
 func (l *Loader) lockSources(dir string) []policy.Path {
 	entry := func(name string) []policy.Path {
-		return l.sourceEntry(filepath.Join(dir, name), &diag.File{Name: name})
+		return l.sourceEntry(l.locate(dir, name), &diag.File{Name: name})
 	}
 	return slices.Concat(entry(remote.LockFile), entry(remote.ModulesDir))
 }

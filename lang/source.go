@@ -103,25 +103,25 @@ func (l *Loader) workingDir() string {
 	return dir
 }
 
-// joinAsSpelled returns the absolute path of a file named from dir. Join would cancel a ".." against a link.
-func joinAsSpelled(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return dir + string(filepath.Separator) + name
-}
+// filePath is the absolute path of a file of this machine, as it was spelled and with the links in its directory resolved.
+type filePath struct{ spelled, located string }
 
-// locate resolves the links in the directory of an absolute path.
-func (l *Loader) locate(name string) string {
+func (p filePath) hasLinks() bool { return filepath.Clean(p.spelled) != p.located }
+
+// locate finds a file that is named from dir.
+func (l *Loader) locate(dir, name string) filePath {
+	if !filepath.IsAbs(name) {
+		name = dir + string(filepath.Separator) + name // Join would cancel a ".." against a link.
+	}
 	evalSymlinks := l.EvalSymlinks
 	if evalSymlinks == nil {
 		evalSymlinks = filepath.EvalSymlinks
 	}
 	parent, base := filepath.Split(name)
 	if resolved, err := evalSymlinks(parent); err == nil {
-		return filepath.Join(resolved, base)
+		return filePath{name, filepath.Join(resolved, base)}
 	}
-	return filepath.Clean(name)
+	return filePath{name, filepath.Clean(name)}
 }
 
 // filesAreOnHost reports whether the files that are read are also on the host: this machine, or the reference host.

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/policy/sysrule"
 )
@@ -25,15 +26,6 @@ func argFields(c *sysrule.ArgCondition) []argField {
 // syscallAttributes are the attributes of a syscalls, call or arg block. One that is not set decodes to nothing.
 type syscallAttributes map[string]attribute
 
-func (attrs syscallAttributes) given(name string) (value, bool) {
-	attr, set := attrs[name]
-	if !set {
-		return value{}, false
-	}
-	v := attr.value()
-	return v, attr.given(v)
-}
-
 // has reports whether an attribute is set, counting one whose value is not known.
 func (attrs syscallAttributes) has(name string) bool {
 	attr, set := attrs[name]
@@ -41,20 +33,11 @@ func (attrs syscallAttributes) has(name string) bool {
 }
 
 func (attrs syscallAttributes) names(name string) []diag.Name {
-	attr, set := attrs[name]
-	if !set {
-		return nil
-	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(attr.words(), func(word diag.Name) bool {
-		repeated := seen[word.Text]
-		seen[word.Text] = true
-		return repeated
-	})
+	return lists.DistinctBy(wordsIn(attrs, name), func(word diag.Name) string { return word.Text })
 }
 
 func (attrs syscallAttributes) action(name string) (sysrule.Action, diag.Range) {
-	v, given := attrs.given(name)
+	v, given := givenIn(attrs, name)
 	if !given {
 		return 0, v.at
 	}
@@ -72,7 +55,7 @@ func (attrs syscallAttributes) action(name string) (sysrule.Action, diag.Range) 
 
 // number decodes a number, or a string that spells one or names a constant.
 func (attrs syscallAttributes) number(name string) sysrule.Value {
-	v, given := attrs.given(name)
+	v, given := givenIn(attrs, name)
 	if !given {
 		return ""
 	}
@@ -128,11 +111,11 @@ func decodeSyscalls(b *body, block *hclsyntax.Block) {
 		}
 	}
 	denies := func(rule sysrule.Rule) bool { return rule.Action == sysrule.Deny }
-	if _, lists := attrs["deny"]; errno != "" && !lists && !denies(own.Default) && !slices.ContainsFunc(own.Rules, denies) {
+	if _, listed := attrs["deny"]; errno != "" && !listed && !denies(own.Default) && !slices.ContainsFunc(own.Rules, denies) {
 		b.warnings.Add(diag.Warningf(b.src.at(attrs["errno"].expr.Range()), "errno has no effect, because this block denies nothing itself"))
 	}
 
-	if v, given := attrs.given("profile"); given {
+	if v, given := givenIn(attrs, "profile"); given {
 		if name, isText := b.text(v); isText {
 			b.blocks = append(b.blocks, b.part(v.at, b.profile(name, v.at)))
 		}

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -8,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -28,9 +30,17 @@ func (v value) named(name string) value {
 	return v
 }
 
+func (v value) with(other cty.Value) value {
+	v.Value = other
+	return v
+}
+
 // element returns a part of v, which has no place but v's.
 func (v value) element(part cty.Value) value {
-	return value{Value: part, name: eachEntry + strings.TrimPrefix(v.name, eachEntry), at: v.at, fromEnv: v.fromEnv}
+	if v.Value = part; !strings.HasPrefix(v.name, eachEntry) {
+		v.name = eachEntry + v.name
+	}
+	return v
 }
 
 // mismatch says that v has the wrong type. It never shows v, which may be a secret.
@@ -71,7 +81,8 @@ func describe(t cty.Type) string {
 // valueOf evaluates an expression, of HCL or of JSON, whose value goes into the policy.
 func (s *scope) valueOf(expr hcl.Expression) value {
 	v := s.untracked(expr)
-	if native, ok := expr.(hclsyntax.Expression); ok {
+	// A preset's own calls of env() do not count, so only an argument can bring one in.
+	if native, ok := expr.(hclsyntax.Expression); ok && (!s.src.preset || len(s.call.arguments) > 0 || s.call.commandLine) {
 		return s.track(v, s.envCallsIn(native))
 	}
 	return v
@@ -90,6 +101,7 @@ func (s *scope) untracked(expr hcl.Expression) value {
 func (s *scope) known(v value) bool {
 	if !v.IsKnown() {
 		s.partial = true
+		s.effects++
 		if len(s.problems) == 0 && !s.AllowUnsetVars {
 			s.report(diag.Errorf(v.at, "the value of %s cannot be worked out", v.name))
 		}
@@ -105,7 +117,7 @@ func (s *scope) has(v value, wanted cty.Type) bool {
 	if !s.known(v) {
 		return false
 	}
-	if v.IsNull() || describe(v.Type()) != describe(wanted) {
+	if v.IsNull() || !v.Type().Equals(wanted) && describe(v.Type()) != describe(wanted) {
 		s.report(v.mismatch(wanted))
 		return false
 	}
@@ -116,10 +128,7 @@ func (s *scope) elements(list value) (elements []value, ok bool) {
 	if !s.has(list, cty.List(cty.DynamicPseudoType)) {
 		return nil, false
 	}
-	for _, element := range list.Elements() {
-		elements = append(elements, list.element(element))
-	}
-	return elements, true
+	return lists.Map(list.AsValueSlice(), list.element(cty.NilVal).with), true
 }
 
 // text decodes a string that is not a path.
@@ -188,6 +197,7 @@ func (a attribute) listOf(use valueUse) (entries []value) {
 	if written, problems := hcl.ExprList(a.expr); !problems.HasErrors() {
 		a.countEntries(a.src.at(a.expr.Range()), len(written))
 		name := eachEntry + a.name
+		entries = slices.Grow(entries, len(written))
 		for _, expr := range written {
 			entries = append(entries, a.valueOf(expr).named(name))
 		}
@@ -218,7 +228,9 @@ func (a attribute) pairs() (entries []pair) {
 }
 
 func (a attribute) paths() (paths []policy.Path) {
-	for _, entry := range a.listOf(asPath) {
+	entries := a.listOf(asPath)
+	paths = slices.Grow(paths, len(entries))
+	for _, entry := range entries {
 		if p, ok := a.path(entry); ok {
 			paths = append(paths, p)
 		}

@@ -89,7 +89,9 @@ type part struct {
 }
 
 // parts returns the policy's own body and then those of its branches, however deep.
-func (p *Policy) parts() []part { return appendParts(make([]part, 0, 1+len(p.Branches)), part{body: p}) }
+func (p *Policy) parts() []part {
+	return appendParts(make([]part, 0, 1+len(p.Branches)), part{body: p})
+}
 
 func appendParts(parts []part, outer part) []part {
 	parts = append(parts, outer)
@@ -100,6 +102,12 @@ func appendParts(parts []part, outer part) []part {
 		}
 	}
 	return parts
+}
+
+func (p part) isEmpty() bool {
+	own := *p.body
+	own.Branches = nil
+	return own.isZero()
 }
 
 // isZero reports whether the policy says nothing at all.

@@ -88,10 +88,11 @@ func (p Policy) deny(at diag.Range, patterns, exceptions []string) Policy {
 
 // WithDenyWriteExcept keeps what matches the patterns and none of the exceptions from being changed.
 func (p Policy) WithDenyWriteExcept(patterns, exceptions []string) Policy {
-	if len(exceptions) == 0 {
-		return p.WithDenyWrite(patterns...)
-	}
 	at := callSite()
+	if len(exceptions) == 0 {
+		p.DenyWrite = appendPaths(p.DenyWrite, at, patterns)
+		return p
+	}
 	p.Denials = append(slices.Clip(p.Denials), Denial{Paths: appendPaths(nil, at, patterns), Except: appendPaths(nil, at, exceptions), WritesOnly: true})
 	return p
 }

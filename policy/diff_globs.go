@@ -71,7 +71,7 @@ func (b *budget) refine(globs, others []string) []string {
 			globs[i] = strings.ReplaceAll(globs[i], "**", "*")
 		}
 	}
-	return lists.DistinctBy(globs, func(glob string) string { return glob })
+	return lists.Distinct(globs)
 }
 
 // spellings yields real names for a sample, the most readable first: "x.key", then "_0_.key".

@@ -94,6 +94,9 @@ func combine(parts []part) Policy {
 
 	env, workingDir := laterWins[EnvVar]{}, laterWins[Path]{}
 	for order, part := range parts {
+		if part.isEmpty() {
+			continue
+		}
 		bodyFor(part.when, part.at).absorb(part.body)
 		for _, when := range repeatedUnder(branches, part) {
 			bodyFor(when, part.at).Ask.Add(Asking{Block: part.body.Ask.Block, Paths: part.body.Ask.Paths})

@@ -37,7 +37,7 @@ func comparePrivateHosts(c *comparison) {
 	for _, address := range addresses {
 		addressPorts = append(addressPorts, rules.Ports(address, nil)...)
 	}
-	addressPorts = lists.DistinctBy(addressPorts, func(port uint16) uint16 { return port })
+	addressPorts = lists.Distinct(addressPorts)
 	for _, rule := range to.Private.List {
 		ports := []uint16{rule.Port}
 		if rule.Port == 0 {

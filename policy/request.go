@@ -94,5 +94,5 @@ func (r *Resolved) answerForRequest(q Request) Judgement {
 }
 
 func (e *ResolvedEndpoint) variables() string {
-	return strings.Join(lists.DistinctBy(lists.Map(e.Credentials, func(c Credential) string { return c.Variable.Text }), strings.Clone), " and ")
+	return strings.Join(lists.Distinct(lists.Map(e.Credentials, func(c Credential) string { return c.Variable.Text })), " and ")
 }

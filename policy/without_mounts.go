@@ -2,8 +2,6 @@ package policy
 
 import (
 	"slices"
-
-	"github.com/cordonc/cordonc/host"
 )
 
 // WithoutMounts returns the policy as it applies where nothing can be mounted. A mount block grants

@@ -12,7 +12,7 @@ func Containing(realTop string, names []string) (caches []string) {
 	prefix := realTop + "/"
 	for _, name := range names {
 		if rest, inside := strings.CutPrefix(name, prefix); inside {
-			if first, _, _ := strings.Cut(rest, "/"); namePattern.MatchString(first) {
+			if first, _, _ := strings.Cut(rest, "/"); namePattern().MatchString(first) {
 				caches = append(caches, prefix+first)
 			}
 		}

@@ -69,7 +69,7 @@ func (k Kind) List(home string, dirs ...string) ([]Cache, error) {
 		case ofScript:
 			project := path.Dir(cache.Name[len(scripts):])
 			cache.Project = Project{Dir: project, PolicyDir: project}
-		case namePattern.MatchString(cache.Name):
+		case namePattern().MatchString(cache.Name):
 			cache.Project = cmp.Or(readRecord(dir), known[cache.Name])
 			cache.InUse = isHeld(dir)
 		default:

@@ -10,6 +10,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
@@ -29,7 +30,7 @@ const (
 // The cache of a portable script is scripts/PROJECT/scriptCache.
 const scripts, scriptCache = "scripts", "@cordonc-cache"
 
-var namePattern = regexp.MustCompile(`^[-0-9a-z]*-[0-9a-f]{24}$`)
+var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-0-9a-z]*-[0-9a-f]{24}$`) })
 
 // Top returns the directory of all of this kind.
 func (k Kind) Top(home string) string { return path.Join(home, string(k)) }

@@ -3,6 +3,9 @@ package lists
 
 import "slices"
 
+// Distinct keeps the first of each item. It reuses the list's storage.
+func Distinct[T comparable](list []T) []T { return DistinctBy(list, func(item T) T { return item }) }
+
 // DistinctBy keeps the first item with each key. It reuses the list's storage.
 func DistinctBy[T any, K comparable](list []T, key func(T) K) []T {
 	if len(list) < 2 {
