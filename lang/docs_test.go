@@ -27,9 +27,10 @@ func manual(t *testing.T) string {
 
 // TestManualExamples loads each example. One that starts with "# NAME.hcl" is a
 // module for those after it, and a text block is what the one before merges to.
+// TestLanguagePage in cmd/cordonc types the console blocks.
 func TestManualExamples(t *testing.T) {
 	files, printed := map[string]string{}, ""
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(manual(t), -1) {
+	for _, block := range regexp.MustCompile("(?s)```(hcl|json|text)\n(.*?)```").FindAllStringSubmatch(manual(t), -1) {
 		kind, text := block[1], block[2]
 		if kind == "text" {
 			if text != printed {
