@@ -19,6 +19,7 @@ type Gap struct {
 	// ClosedByWrap is true if, with build --wrap, the run inside holds what the engine leaves open.
 	ClosedByWrap bool
 	// When says which policies have the gap, Risk what could then happen, and Remedy how to avoid it.
+	// When is Markdown, for the manual and editors. The other two are parts of messages.
 	When, Risk, Remedy string
 }
 

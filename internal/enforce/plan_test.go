@@ -13,6 +13,7 @@ import (
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/testenv"
@@ -106,7 +107,8 @@ func TestDocsListEveryGap(t *testing.T) {
 		t.Fatal(err)
 	}
 	before, _, _ := strings.Cut(string(text), heading)
-	table := "\n| Gap | Enforcers | When | What could happen | To avoid it |\n|---|---|---|---|---|\n"
+	sentence := func(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." }
+	var sections strings.Builder
 	for _, gap := range enforce.Gaps() {
 		var enforcers []string
 		for _, target := range targets.All() {
@@ -117,7 +119,9 @@ func TestDocsListEveryGap(t *testing.T) {
 		if gap.UnderRun {
 			enforcers = append(enforcers, string(gapname.Run))
 		}
-		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", gap.Name, strings.Join(enforcers, ", "), gap.When, gap.Risk, gap.Remedy)
+		fmt.Fprintf(&sections, "\n### %s\n\n- **Where:** `%s`%s\n- **When:** %s\n- **Risk:** %s\n- **What to do:** %s\n",
+			gap.Name, strings.Join(enforcers, "`, `"), lists.Either(gap.ClosedByWrap, ". A unit or container built with `--wrap` does not have it.", ""),
+			sentence(gap.When), sentence(gap.Risk), sentence(gap.Remedy+", or accept the gap"))
 	}
-	testenv.Generated(t, page, before+heading+table)
+	testenv.Generated(t, page, before+heading+sections.String())
 }
