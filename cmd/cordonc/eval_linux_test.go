@@ -115,6 +115,22 @@ func TestBotsOfOneNameStayApart(t *testing.T) {
 	}
 }
 
+func TestUnusableArgumentsAreABadRequest(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "elixir")
+	cmd := evalAmong(t, "p.hcl m.exs --persistent", "p.hcl", `code "elixir" {}`, "m.exs", "defmodule M do def id(x), do: x end")
+	cmd.Stdin = strings.NewReader(`{"call":"M.id","args":[1e999]}
+		{"call":"M.id","args":1}
+		{"call":"M.id","args":[1]}`)
+	const want = `{"error":{"cause":"bad_request","message":"the number 1e999 is too large for a float"}}
+{"error":{"cause":"bad_request","message":"the arguments must be a JSON array, such as [1, \"two\"]"}}
+{"result":1}
+`
+	if output, err := cmd.CombinedOutput(); err != nil || string(output) != want {
+		t.Errorf("got %s, %v", output, err)
+	}
+}
+
 func TestElixirValuesAndAtomKeys(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "elixir")

@@ -170,6 +170,23 @@ func TestElixirSetupErrors(t *testing.T) {
 	}
 }
 
+// The start of a worker sets two variables of its own.
+func TestElixirKeepsThePolicysOptions(t *testing.T) {
+	t.Parallel()
+	const probe = `defmodule Probe do
+	  @compiled_with System.get_env("ERL_COMPILER_OPTIONS")
+	  def options, do: {@compiled_with, System.get_env("ELIXIR_ERL_OPTIONS") == "+pc unicode"}
+	end`
+	for entry, want := range map[string]string{
+		``:                      `[null,false]`,
+		`unset_env = ["ELIX*"]`: `[null,false]`,
+		`env = { ERL_COMPILER_OPTIONS = "inline", ELIXIR_ERL_OPTIONS = "+pc unicode" }`: `["inline",true]`,
+	} {
+		p := open(t, inElixir, entry+"\n"+`code "elixir" { helpers = ["./probe.ex"] }`, "probe.ex", probe)
+		expect(t, p.eval(t, "Probe.options()"), want)
+	}
+}
+
 // unguarded lets a script run any code at all.
 const unguarded = `
 	env = { ERL_FLAGS = "+t 100000" }

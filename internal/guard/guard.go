@@ -1,7 +1,7 @@
 // Package guard runs untrusted scripts in a worker inside a policy's sandbox.
 //
 // The sandbox is the boundary. A [Language] adds finer rules inside it, and this
-// package holds what a worker that has been taken over must not be able to bypass:
+// package keeps what a worker that has been taken over must not be able to bypass:
 // the clock, the count of output, and the rates. A worker that dies or is killed
 // is replaced at the next request, and its sessions and cached scripts are lost.
 //
@@ -28,7 +28,7 @@ import (
 // Language is the part of a guard that runs outside the sandbox.
 type Language interface {
 	Name() policy.Language
-	// Complete adds what the code block implies to a policy whose branches have been chosen. Lint judges the result.
+	// Complete adds what the code block implies to a policy whose branches have been chosen. Lint checks the result.
 	Complete(p policy.Policy) policy.Policy
 	// Launch says how to start a worker.
 	Launch(r *policy.Resolved) (Launch, error)
@@ -41,7 +41,7 @@ type Launch struct {
 	Grants []policy.Grant
 	// Env is added to the policy's environment, whose unset_env still applies.
 	Env []policy.EnvVar
-	// Setup holds the fields of the first frame.
+	// Setup has the fields of the first frame.
 	Setup []string
 	// Places are those that a refusal of the setup can name, by their index.
 	Places []diag.Range
@@ -67,12 +67,12 @@ type Options struct {
 
 // The limits of one request, unless the policy sets them.
 const (
-	DefaultWallTime                = 30 * time.Second
-	DefaultOutputSize policy.Bytes = 16 << 20
+	defaultWallTime                = 30 * time.Second
+	defaultOutputSize policy.Bytes = 16 << 20
 )
 
-// DefaultMemory is the limit of a worker, unless the policy sets another.
-const DefaultMemory policy.Bytes = 1 << 30
+// defaultMemory is the limit of a worker, unless the policy sets another.
+const defaultMemory policy.Bytes = 1 << 30
 
 // Request is one evaluation.
 type Request struct {
@@ -98,7 +98,7 @@ type Guard struct {
 	loaded   cordonc.Loaded
 	language Language
 	options  Options
-	// resolved is the policy as lint judged it.
+	// resolved is the policy as lint checked it.
 	resolved *policy.Resolved
 	launch   Launch
 	limits   policy.Limits
@@ -119,8 +119,8 @@ func Open(ctx context.Context, loaded *cordonc.Loaded, language Language, option
 	}
 	g := &Guard{loaded: *loaded, language: language, options: options, limits: selected.Limits}
 	g.loaded.Policy = language.Complete(selected)
-	g.limits.WallTime.Value = cmp.Or(g.limits.WallTime.Value, DefaultWallTime)
-	g.limits.OutputSize.Value = cmp.Or(g.limits.OutputSize.Value, DefaultOutputSize)
+	g.limits.WallTime.Value = cmp.Or(g.limits.WallTime.Value, defaultWallTime)
+	g.limits.OutputSize.Value = cmp.Or(g.limits.OutputSize.Value, defaultOutputSize)
 
 	written := g.loaded // Lint is at work on this while the guard adds to its own copy.
 	pending, err := written.Begin(ctx, []string{string(name)})
@@ -166,11 +166,14 @@ type Result struct {
 	Replaced bool
 }
 
-// Eval serves a request. The error is for a bad request, or a worker that cannot be started.
+// ArgsError says that a request's Args cannot be given to a script.
+type ArgsError struct{ error }
+
+// Eval serves a request. The error is an [ArgsError], or says why a worker cannot be started.
 func (g *Guard) Eval(request Request) (Result, error) {
 	arguments, err := g.arguments(request.Args)
 	if err != nil {
-		return Result{}, err
+		return Result{}, ArgsError{err}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -18,9 +18,6 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// MaxScript is the most that is read of a source file.
-const MaxScript = 1 << 20
-
 // Script is source code, and where it came from.
 type Script struct {
 	*diag.File
@@ -33,7 +30,7 @@ func ReadScript(r *policy.Resolved, name string) (Script, error) {
 	var data []byte
 	located, err := r.LocateScript(name)
 	if err == nil {
-		data, err = nofollow.Read(located, MaxScript+1)
+		data, err = nofollow.Read(located, policyfile.MaxBytes+1)
 	}
 	if err != nil {
 		return Script{}, fmt.Errorf("cannot read %s: %w", name, cmp.Or(errors.Unwrap(err), err))

@@ -24,7 +24,7 @@ func (g *Guard) start() error {
 	// Time and output are counted for each request, and not over the worker's life.
 	limits := resolved.Limits
 	limits.WallTime.Value, limits.OutputSize.Value = 0, 0
-	limits.Memory.Value = cmp.Or(limits.Memory.Value, DefaultMemory)
+	limits.Memory.Value = cmp.Or(limits.Memory.Value, defaultMemory)
 
 	// One context ends both, so that the worker's clock also bounds what it asks of its write helper.
 	ctx, kill := context.WithCancelCause(context.Background())

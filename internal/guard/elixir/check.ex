@@ -251,7 +251,7 @@ defmodule Cordonc.Check do
   defp traced(call, %{compiled: true} = scope), do: runtime(:returned, scope.at, [call])
   defp traced(call, scope), do: runtime(:returned, scope.at, [runtime(:at, scope.at, [scope.at[:line]]), call])
 
-  # A capture of a library's function must stay one, or an attribute could not hold it.
+  # A capture of a library's function must stay one, or an attribute could not store it.
   defp untraced({{:., _, [Cordonc.Runtime, :returned]}, _, arguments}), do: List.last(arguments)
   defp untraced(other), do: other
 

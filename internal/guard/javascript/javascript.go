@@ -15,16 +15,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/base/reexec"
 	"github.com/cordonc/cordonc/internal/enforce"
-	"github.com/cordonc/cordonc/internal/policy/jsmodule"
-
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard"
 	_ "github.com/cordonc/cordonc/internal/guard/javascript/engine" // It takes over the worker's process.
 	"github.com/cordonc/cordonc/internal/guard/javascript/pin"
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
+	"github.com/cordonc/cordonc/internal/policy/jsmodule"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
 )
@@ -43,14 +43,6 @@ func (Language) Name() policy.Language { return policy.JavaScript }
 // Complete makes the root writable.
 func (l Language) Complete(p policy.Policy) policy.Policy { return enforce.WithScriptRoot(p, l.Bot) }
 
-func executable() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(self)
-}
-
 // Launch implements [guard.Language].
 func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 	code := r.Policy.Code.JavaScript
@@ -65,7 +57,8 @@ func (l Language) Launch(r *policy.Resolved) (guard.Launch, error) {
 			setup.Bots = r.Follow(root.String()).Path
 		}
 	}
-	self, err := executable()
+	self, err := os.Executable()
+	self = paths.Real(self)
 	text, encodeErr := json.Marshal(setup)
 	grant := policy.Grant{Kind: policy.ReadOnly, Origin: policy.FromPreset, Path: policy.Path{Text: self, At: diag.Label("cordonc eval", "the JavaScript worker")}}
 	return guard.Launch{

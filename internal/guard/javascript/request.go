@@ -19,7 +19,7 @@ const (
 	maxRedirects = 5
 )
 
-// fetch makes a request. Each redirect is judged, and counted, as a request of its own.
+// fetch makes a request. Each redirect is checked, and counted, as a request of its own.
 func (h *host) fetch(ctx context.Context, r service.HTTPRequest) (*service.HTTPResponse, *service.Error) {
 	over := h.rates.take(jsmodule.Request)
 	if over != nil {

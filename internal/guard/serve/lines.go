@@ -4,7 +4,6 @@ package serve
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -98,7 +97,9 @@ func answer(g *guard.Guard, fallback guard.Script, r request, line []byte) respo
 	var stdout, stderr strings.Builder
 	result, err := g.Eval(guard.Request{Script: script, Call: r.Call, Args: r.Args, AtomKeys: r.AtomKeys, Session: r.Session, Stdout: &stdout, Stderr: &stderr})
 	reply := response{ID: r.ID, Result: result.Value, Stdout: stdout.String(), Stderr: stderr.String(), Replaced: result.Replaced}
-	if err != nil {
+	if errors.As(err, new(guard.ArgsError)) {
+		reply.Error = describe(badRequest, run.Explain(err)[0])
+	} else if err != nil {
 		reply.Error = describe(cannotRun, run.Explain(err)[0])
 	} else if result.Failure != nil {
 		reply.Error = describe(result.Failure.Cause, result.Failure.Diagnostic)
@@ -110,14 +111,11 @@ func (r *request) decode(g *guard.Guard, line []byte, fallback guard.Script) (gu
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(r)
-	if r.Args != nil {
-		err = cmp.Or(err, guard.CheckArgs(r.Args))
-	}
 	switch {
 	case err != nil:
 		return fallback, fmt.Errorf("cannot read the request: %w", err)
 	case decoder.More():
-		return fallback, errors.New("a line holds one request")
+		return fallback, errors.New("a line can have only one request")
 	case r.Args != nil && r.Call == "":
 		return fallback, errors.New("args needs call")
 	case r.Source != nil && r.Script != "":

@@ -199,7 +199,7 @@ func (f *files) reserve(bytes, entries int64) error {
 	return nil
 }
 
-// count adds up what the root holds. What the sandbox hides does not count.
+// count adds up what the root contains. What the sandbox hides does not count.
 func (f *files) count() error {
 	if f.counted {
 		return nil

@@ -67,7 +67,7 @@ func (r *realm) host() goja.Value {
 	return host
 }
 
-// toScript copies a value through JSON, so that the script holds nothing of Go's.
+// toScript copies a value through JSON, so that the script gets nothing of Go's.
 func (r *realm) toScript(value any) goja.Value {
 	text, err := json.Marshal(value)
 	must(err)

@@ -40,10 +40,10 @@ type realm struct {
 	modules          map[string]goja.Value
 	parse, stringify goja.Callable
 	timers           timers
-	// rejected holds the promises that have failed and have no handler.
+	// rejected has the promises that have failed and have no handler.
 	rejected []*goja.Promise
 	stopped  *scriptExit
-	// wrapped holds the files whose first line starts with [syntax.ModuleHeader].
+	// wrapped has the files whose first line starts with [syntax.ModuleHeader].
 	wrapped map[string]bool
 }
 

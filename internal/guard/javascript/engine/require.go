@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
@@ -133,7 +134,7 @@ func (r *realm) requireFile(dir, specifier string) goja.Value {
 			continue
 		}
 		for _, name := range syntax.Candidates(wanted) {
-			// The script's directory may hold the roots of other bots.
+			// The script's directory may contain the roots of other bots.
 			if !within(name, top) || within(name, r.Bots) && !within(name, r.Root) {
 				continue
 			}
@@ -152,9 +153,8 @@ func (r *realm) requireFile(dir, specifier string) goja.Value {
 	return nil
 }
 
-func within(name, dir string) bool {
-	return dir != "" && strings.HasPrefix(name+"/", strings.TrimSuffix(dir, "/")+"/")
-}
+// within is false for a directory that is not set.
+func within(name, dir string) bool { return dir != "" && paths.Within(name, dir) }
 
 func readModule(top, name string) (string, error) {
 	// Opening a pipe would wait for a writer.

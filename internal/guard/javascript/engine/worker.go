@@ -14,10 +14,9 @@ import (
 	"runtime/debug"
 	"strconv"
 
-	"github.com/cordonc/cordonc/internal/base/reexec"
-
 	"github.com/dop251/goja"
 
+	"github.com/cordonc/cordonc/internal/base/reexec"
 	"github.com/cordonc/cordonc/internal/guard/javascript/service"
 	"github.com/cordonc/cordonc/internal/guard/javascript/syntax"
 	"github.com/cordonc/cordonc/internal/guard/wire"
@@ -44,7 +43,7 @@ type worker struct {
 	files    files
 	scripts  map[script]*realm
 	sessions map[string]*realm
-	// programs holds the guard's own JavaScript, compiled.
+	// programs has the guard's own JavaScript, compiled.
 	programs map[string]*goja.Program
 }
 

@@ -20,7 +20,7 @@ type vendoring struct {
 	access lockfile.Access
 	// realDir is the script's directory, without links.
 	realDir string
-	// followed holds each require once, as a path or URL, and seen each file that one has led to.
+	// followed has each require once, as a path or URL, and seen each file that one has led to.
 	followed, seen map[string]bool
 	// size is that of all the files that have been read.
 	size   int

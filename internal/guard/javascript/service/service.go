@@ -1,4 +1,4 @@
-// Package service holds the messages between the two halves of the JavaScript guard.
+// Package service has the messages between the two halves of the JavaScript guard.
 package service
 
 import "github.com/cordonc/cordonc/internal/git/remote"
@@ -6,7 +6,7 @@ import "github.com/cordonc/cordonc/internal/git/remote"
 // Setup is what a worker starts from.
 type Setup struct {
 	Modules []string
-	// Root is empty if there is none. Bots is the directory that holds it and those of the other bots, if it is a bot's.
+	// Root is empty if there is none. Bots is the directory that contains it and those of the other bots, if it is a bot's.
 	Root, Bots string
 	Quota      int64
 	Teaching   bool

@@ -9,7 +9,7 @@ import (
 	"github.com/cordonc/cordonc/internal/git/remote"
 )
 
-// IsRelative reports whether a require names a file beside the one that holds it.
+// IsRelative reports whether a require names a file beside the one that it is in.
 func IsRelative(specifier string) bool {
 	first, _, _ := strings.Cut(specifier, "/")
 	return first == "." || first == ".."

@@ -93,7 +93,7 @@ func walk(value reflect.Value, visit func(ast.Node)) {
 		}
 		walk(value.Elem(), visit)
 	case reflect.Slice:
-		// A list of declarations repeats what the statements hold.
+		// A list of declarations repeats what the statements contain.
 		for i := 0; i < value.Len() && value.Type() != reflect.TypeFor[[]*ast.VariableDeclaration](); i++ {
 			walk(value.Index(i), visit)
 		}
