@@ -23,6 +23,8 @@ var (
 	random      = lazy(`^[A-Za-z0-9+][A-Za-z0-9+/]{15,}=*$`)
 	// The login of a database that serves only tests on this machine.
 	localDefault = lazy(`(?i):(postgres|password|root|guest|test|dummy)@(localhost|127\.0\.0\.1)\b`)
+	// A query straight after the host, whose "@" ends no login. A password may have a bare "?" too, but seldom a "name=" after it.
+	queryAfterHost = lazy(`(://(?:[\w.-]+|\[[[:xdigit:]:.]+\])(?::\d{1,5})?)([?#][\w.%-]+=)`)
 	// Logins outside a URL, as MySQL's driver for Go and Oracle's for Java take them.
 	driverLogin = lazy(`^[\w.-]+:[^\s@$][^\s@]*@(tcp|unix)\(|^jdbc:oracle:\w+:\w+/[^\s@$][^\s@]*@`)
 	// A setting in a connection string, a query, a list of options or JSON. A path or a reference is no secret.
@@ -41,6 +43,7 @@ func InVariable(name, value string) bool {
 	if strings.HasPrefix(value, "/") && !strings.Contains(value, "=") || !hasAny(strings.ToLower(value), strings.Contains, clues...) {
 		return false
 	}
+	value = queryAfterHost().ReplaceAllString(value, "$1/$2")
 	return InValue(localDefault().ReplaceAllString(value, "@localhost")) || driverLogin().MatchString(value) || bearer().MatchString(value) ||
 		slices.ContainsFunc(setting().FindAllStringSubmatch(value, -1), func(match []string) bool {
 			isCount := len(match[1]) < shortestPassword && strings.Trim(match[1], digits) == ""
