@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-
 	"github.com/cordonc/cordonc/diag"
 )
 
@@ -40,7 +38,7 @@ func TestAllSetsShareABound(t *testing.T) {
 		t.Fatal(err)
 	}
 	used := &timeUsed{total: totalTimeBudget + 1}
-	_, err = linter.evaluate(t.Context(), ast.MustParseTerm(`{"unused": [1]}`), &places{}, Subject{}, used, func(*Rule) bool { return true })
+	_, err = linter.evaluate(t.Context(), &input{Unused: []declaration{{name: name{At: &place{}}}}}, &places{}, Subject{}, used, func(*Rule) bool { return true })
 	if err == nil || !strings.Contains(err.Error(), "joint budget") {
 		t.Errorf("got %v", err)
 	}

@@ -22,22 +22,28 @@ type timeUsed struct {
 	total time.Duration
 }
 
+// activeRule is a rule that is not switched off.
+type activeRule struct {
+	*Rule
+	applies need
+}
+
 // evaluate runs each chosen rule that applies to the input.
-func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, subject Subject, used *timeUsed, chosen func(*Rule) bool) (findings diag.List, err error) {
+func (l *Linter) evaluate(ctx context.Context, facts *input, places *places, subject Subject, used *timeUsed, chosen func(*Rule) bool) (findings diag.List, err error) {
 	var wholePolicy diag.Range
 	if len(subject.Files) > 0 {
 		wholePolicy.File = subject.Files[0]
 	}
-	for _, name := range l.names {
-		rule := l.rules[name]
-		if l.Level(rule) == levelOff || !chosen(rule) || !rule.applies(input.Value) {
+	input := termsOf(facts)
+	for _, rule := range l.active {
+		if !rule.applies(input.facts) || !chosen(rule.Rule) {
 			continue
 		}
 		for _, set := range rule.Sets {
 			if used.total > totalTimeBudget {
 				return nil, rule.broken(rule.at, fmt.Errorf("the rules before it used up their joint budget of %s", totalTimeBudget))
 			}
-			key := [2]string{name, set}
+			key := [2]string{rule.Name, set}
 			taken := used.bySet[key]
 			results, err := rule.results(ctx, set, input, len(places.ranges), &taken)
 			used.total += taken - used.bySet[key]
@@ -50,7 +56,7 @@ func (l *Linter) evaluate(ctx context.Context, input *ast.Term, places *places, 
 				if err != nil {
 					return nil, rule.broken(rule.at, fmt.Errorf("%s holds %w", set, err))
 				}
-				finding.Level = cmp.Or(l.levels[name], levelOf(set))
+				finding.Level = cmp.Or(l.levels[rule.Name], levelOf(set))
 				findings.Add(finding)
 			}
 		}
@@ -63,7 +69,7 @@ func (r *Rule) broken(at diag.Range, err error) error {
 }
 
 // results returns the members of one of the rule's sets.
-func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries int, used *time.Duration) ([]*ast.Term, error) {
+func (r *Rule) results(ctx context.Context, set string, input *terms, entries int, used *time.Duration) ([]*ast.Term, error) {
 	program, err := r.compiled()
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
@@ -75,7 +81,7 @@ func (r *Rule) results(ctx context.Context, set string, input *ast.Term, entries
 	const result = ast.Var("result")
 	var value *ast.Term
 	query := topdown.NewQuery(ast.NewBody(ast.Equality.Expr(ast.NewTerm(append(path, ast.StringTerm(set))), ast.NewTerm(result)))).
-		WithCompiler(program.compiler).WithInput(input).WithMetrics(opametrics.NoOp()).WithStrictBuiltinErrors(true)
+		WithCompiler(program.compiler).WithInput(input.input(program.reads)).WithMetrics(opametrics.NoOp()).WithStrictBuiltinErrors(true)
 	run := func(ctx context.Context) error {
 		return query.Iter(ctx, func(bound topdown.QueryResult) error {
 			value = bound[result]

@@ -25,15 +25,17 @@ type places struct {
 	known  map[diag.Range]*place
 }
 
+func newPlaces(expected int) *places {
+	return &places{make([]diag.Range, 0, expected), make(map[diag.Range]*place, expected)}
+}
+
 func (p *places) of(at diag.Range) *place {
-	if p.known[at] == nil {
-		if p.known == nil {
-			p.known = map[diag.Range]*place{}
-		}
-		p.known[at] = &place{File: at.Filename(), Line: at.Start.Line, Column: at.Start.Column, ID: len(p.ranges)}
-		p.ranges = append(p.ranges, at)
+	found := p.known[at]
+	if found == nil {
+		found = &place{File: at.Filename(), Line: at.Start.Line, Column: at.Start.Column, ID: len(p.ranges)}
+		p.known[at], p.ranges = found, append(p.ranges, at)
 	}
-	return p.known[at]
+	return found
 }
 
 // rangeOf returns the range behind the "at" of an object, or fallback if it has none.

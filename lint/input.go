@@ -110,8 +110,8 @@ type inputBuilder struct {
 }
 
 func (l *Linter) gather(r *policy.Resolved, subject Subject) (*input, *places) {
-	watched := l.watcher.on(r)
-	g := inputBuilder{Resolved: r, places: &places{}, home: watched.home, bodies: map[policy.BodyID]int{}, excepting: map[int]bool{}}
+	watched := l.watcher.on(r.Host)
+	g := inputBuilder{Resolved: r, places: newPlaces(len(r.Policy.Grants) + len(r.Rules) + len(r.Policy.Env) + len(r.Policy.PassEnv)), home: watched.home, bodies: map[policy.BodyID]int{}, excepting: map[int]bool{}}
 	for _, rule := range r.Rules {
 		g.excepting[rule.Group] = g.excepting[rule.Group] || rule.Effect == policy.EffectExcept
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ var inputNames = map[string]string{
 func TestInputHasEveryFieldOfThePolicy(t *testing.T) {
 	for field := range reflect.TypeFor[policy.Policy]().Fields() {
 		names, listed := inputNames[field.Name]
-		if !listed || slices.ContainsFunc(strings.Fields(names), func(name string) bool { return !inputHas(name) }) {
+		if !listed || slices.ContainsFunc(strings.Fields(names), func(name string) bool { return parseNeed(name) == nil }) {
 			t.Errorf("rules cannot see Policy.%s: add it to input, input.schema.json and inputNames", field.Name)
 		}
 	}
@@ -70,12 +71,12 @@ func TestSchemaDescribesEveryField(t *testing.T) {
 			compare(where, goType.Elem(), schema.AdditionalProperties.(*jsonschema.Schema))
 		case reflect.Struct:
 			for _, f := range fieldsOf(goType) {
-				name := string(f.key.Value.(ast.String))
+				name := f.name
 				if properties[name] == nil || f.optional == slices.Contains(required, name) {
 					t.Errorf("the schema lacks %s.%s, or is wrong on whether it is required", where, name)
 					continue
 				}
-				compare(where+"."+name, f.Type, properties[name])
+				compare(where+"."+name, f.goType, properties[name])
 				delete(properties, name)
 			}
 			for name := range properties {
@@ -129,18 +130,57 @@ func anyPolicy(t *rapid.T) policy.Policy {
 	return oneBody(p)
 }
 
-// The shortcuts are: building the input without JSON, skipping rules by their needs, and skipping compiler stages.
-func TestShortcutsChangeNothing(t *testing.T) {
+// quickAndThorough returns the usual linter, and one that runs every rule, fully compiled, on the whole input.
+func quickAndThorough(t *testing.T) (quick, thorough *Linter) {
 	quick, err := New(Options{})
-	thorough, _ := New(Options{})
+	thorough, _ = New(Options{})
 	whole, loadErr := Options{RuleDirs: []string{"rules"}}.loadRules()
 	if err != nil || loadErr != nil {
 		t.Fatal(err, loadErr)
 	}
+	thorough.active = nil
 	for _, rule := range whole {
 		rule.Needs, rule.Paths, rule.Tables, rule.at = nil, nil, nil, diag.Range{}
-		thorough.rules[rule.Name] = rule
+		thorough.active = append(thorough.active, activeRule{rule, rule.trigger()})
 	}
+	return quick, thorough
+}
+
+// A rule's needs may repeat the start or end of the names that it looks for.
+func TestNeedsCoverEveryVariableThatARuleNames(t *testing.T) {
+	quick, thorough := quickAndThorough(t)
+	p := policy.New().WithAllowNetwork(true)
+	for _, rule := range builtinRules() {
+		file, _ := rule.source()
+		for _, quoted := range regexp.MustCompile(`"([A-Z_*]{3,})"`).FindAllStringSubmatch(string(file.Text), -1) {
+			p = p.WithPassEnv(quoted[1], "X"+quoted[1]).WithEnv(strings.ReplaceAll(quoted[1], "*", "X"), "value")
+		}
+	}
+	var alone []policy.Policy
+	for _, name := range p.PassEnv {
+		alone = append(alone, policy.New().WithAllowNetwork(true).WithPassEnv(name.Text))
+	}
+	for _, variable := range p.Env {
+		alone = append(alone, policy.New().WithEnv(variable.Name, variable.Value))
+	}
+	var all diag.List
+	for _, one := range alone {
+		subject := Subject{Resolved: resolve(t, one, machine())}
+		got, _ := quick.Check(t.Context(), subject)
+		want, _ := thorough.Check(t.Context(), subject)
+		if diff := cmp.Diff(codes(want), codes(got)); diff != "" {
+			t.Errorf("%v %v\n%s", one.PassEnv, one.Env, diff)
+		}
+		all.Add(want...)
+	}
+	if found := codes(all); !slices.Contains(found, "loader-variable") || !slices.Contains(found, "token-in-pass-env") {
+		t.Errorf("only these rules fired: %v", found)
+	}
+}
+
+// The shortcuts are: building only part of the input, and without JSON, skipping rules by their needs, and skipping compiler stages.
+func TestShortcutsChangeNothing(t *testing.T) {
+	quick, thorough := quickAndThorough(t)
 	schema, h := compiledSchema(t), machine("/src/app/.git/", "/src/app/notes", "/home/me/.aws/")
 
 	generator := rapid.Custom(anyPolicy)
@@ -162,8 +202,8 @@ func TestShortcutsChangeNothing(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		facts, _ := quick.gather(resolved, Subject{})
-		if toTerm(facts).Value.Compare(ast.MustInterfaceToValue(document)) != 0 {
-			t.Fatalf("seed %d: rules see %v, and the JSON is %s", seed, toTerm(facts), text)
+		if termsOf(facts).input(nil).Value.Compare(ast.MustInterfaceToValue(document)) != 0 {
+			t.Fatalf("seed %d: rules see %v, and the JSON is %s", seed, termsOf(facts).input(nil), text)
 		}
 	}
 }

@@ -142,6 +142,7 @@ type Linter struct {
 	names    []string
 	levels   map[string]diag.Level
 	required map[string]diag.Range
+	active   []activeRule
 	watcher  watcher
 }
 
@@ -194,7 +195,12 @@ func New(options Options) (*Linter, error) {
 		}
 	}
 	l.names = slices.Sorted(maps.Keys(l.rules))
-	l.watcher.rules, l.watcher.latest = l.Rules(), map[host.OS]*watchList{}
+	l.watcher.rules, l.watcher.latest = l.Rules(), map[host.OS]*hostWatch{}
+	for _, rule := range l.watcher.rules {
+		if l.Level(rule) != levelOff {
+			l.active = append(l.active, activeRule{rule, rule.trigger()})
+		}
+	}
 	return l, nil
 }
 
@@ -247,6 +253,10 @@ func (l *Linter) Level(rule *Rule) diag.Level {
 	return rule.level()
 }
 
+// Survey looks for the rules' paths on a host, which [Linter.Check] would otherwise do first.
+// It can run while a policy is being loaded.
+func (l *Linter) Survey(h host.Host) { l.watcher.on(h) }
+
 // Check returns the findings on a policy, sorted. An error means that a rule is broken.
 func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) {
 	var all tally
@@ -257,7 +267,7 @@ func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) 
 			continue
 		}
 		facts, places := l.gather(resolved, subject)
-		findings, err := l.evaluate(ctx, toTerm(facts), places, subject, used, func(rule *Rule) bool {
+		findings, err := l.evaluate(ctx, facts, places, subject, used, func(rule *Rule) bool {
 			return !rule.judgesComments() && (!rule.Idle || !subject.Partial)
 		})
 		if err != nil {
@@ -269,8 +279,8 @@ func (l *Linter) Check(ctx context.Context, subject Subject) (diag.List, error) 
 		return l.rules[d.Code].Idle && (subject.Partial || !all.unanimous(d))
 	}), subject)
 	if len(comments) > 0 {
-		var places places
-		more, err := l.evaluate(ctx, toTerm(l.commentFacts(comments, &places)), &places, subject, used, (*Rule).judgesComments)
+		places := newPlaces(len(comments))
+		more, err := l.evaluate(ctx, l.commentFacts(comments, places), places, subject, used, (*Rule).judgesComments)
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,7 @@ package lint
 
 import (
 	"embed"
-	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -17,11 +17,6 @@ import (
 //go:generate env UPDATE_GOLDEN=1 go test -run TestCatalog
 //go:generate env UPDATE_GOLDEN=1 go test -run TestRuleDocs
 
-// catalog is the metadata of the built-in rules, so that none has to be parsed to learn whether it applies.
-//
-//go:embed catalog.json
-var catalog []byte
-
 //go:embed rules/*.rego
 var builtinSources embed.FS
 
@@ -32,7 +27,9 @@ type Rule struct {
 	// Why says what could happen, and Hint what to do. A finding may have its own of each.
 	Why  string `json:"why,omitempty"`
 	Hint string `json:"hint,omitempty"`
-	// Needs are dotted paths into the input. The rule is skipped unless one of them leads to something.
+	// Needs are dotted paths into the input, through objects and every item of a list. The rule is skipped unless one
+	// of them leads to something other than false. The name "*" stands for any key, "a.!b" asks for an a that lacks b,
+	// and "a.b=X*|Y" for text that matches one of the patterns.
 	Needs []string `json:"needs,omitempty"`
 	// Paths are files of the host. Those that the policy reaches appear in the input, under watched.
 	Paths []string `json:"paths,omitempty"`
@@ -83,6 +80,8 @@ func (r *Rule) source() (*diag.File, error) {
 type program struct {
 	compiler *ast.Compiler
 	files    map[string]*diag.File
+	// reads, unless nil, has the only fields of the input that it needs.
+	reads []string
 }
 
 // levelOf returns the level of a set with one of conftest's names, and levelOff for any other.
@@ -142,44 +141,22 @@ func (r *Rule) judgesComments() bool {
 	return r.isBuiltin() && slices.ContainsFunc(r.Needs, func(need string) bool { return strings.HasPrefix(need, "ignores") })
 }
 
-// applies reports whether the input has anything that the rule could object to.
-func (r *Rule) applies(input ast.Value) bool {
-	if len(r.Needs) == 0 {
-		return len(r.Paths)+len(r.Tables) == 0 || leadsSomewhere(input, "watched."+r.Name)
+// trigger returns the test of whether an input has anything that the rule could object to.
+func (r *Rule) trigger() need {
+	switch {
+	case len(r.Needs) > 0:
+		return anyOf(lists.Map(r.Needs, parseNeed))
+	case len(r.Paths)+len(r.Tables) > 0:
+		return parseNeed("watched." + r.Name)
 	}
-	return slices.ContainsFunc(r.Needs, func(need string) bool { return leadsSomewhere(input, need) })
+	return func(reflect.Value) bool { return true }
 }
 
-// leadsSomewhere follows a dotted path through objects, and through every item of
-// a list. The name "*" stands for any key. It must end at something other than false or an empty list.
-func leadsSomewhere(value ast.Value, path string) bool {
-	switch value := value.(type) {
-	case *ast.Array:
-		return value.Until(func(item *ast.Term) bool { return leadsSomewhere(item.Value, path) })
-	case ast.Boolean:
-		return path == "" && bool(value)
-	case ast.Object:
-		if path == "" {
-			return true
-		}
-		name, rest, _ := strings.Cut(path, ".")
-		if name == "*" {
-			return value.Until(func(_, item *ast.Term) bool { return leadsSomewhere(item.Value, rest) })
-		}
-		item := value.Get(ast.InternedTerm(name))
-		return item != nil && leadsSomewhere(item.Value, rest)
-	}
-	return path == ""
-}
-
-var builtinRules = sync.OnceValue(func() (rules []*Rule) {
-	if err := json.Unmarshal(catalog, &rules); err != nil {
-		panic("lint: the embedded catalog is not valid: " + err.Error())
-	}
-	for _, rule := range rules {
+var builtinRules = sync.OnceValue(func() []*Rule {
+	for _, rule := range catalog {
 		rule.compiled = sync.OnceValues(rule.compileBuiltin)
 	}
-	return rules
+	return catalog
 })
 
 // compileBuiltin leaves out the stages that only look for mistakes. The tests run those.
@@ -192,7 +169,7 @@ func (r *Rule) compileBuiltin() (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiler := ast.NewCompiler().WithCapabilities(capabilities()).WithSkipStages(
+	compiler := ast.NewCompiler().WithCapabilities(capabilitiesUsedBy(module)).WithSkipStages(
 		ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
 		ast.StageRewritePrintCalls, ast.StageParseMetadataBlocks, ast.StageSetAnnotationSet, ast.StageRewriteRegoMetadataCalls,
 		ast.StageSetGraph, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads,
@@ -202,7 +179,35 @@ func (r *Rule) compileBuiltin() (*program, error) {
 	if compiler.Compile(map[string]*ast.Module{file.Name: module}); compiler.Failed() {
 		return nil, compiler.Errors
 	}
-	return &program{compiler: compiler, files: map[string]*diag.File{file.Name: file}}, nil
+	return &program{compiler: compiler, files: map[string]*diag.File{file.Name: file}, reads: fieldsNamedIn(module)}, nil
+}
+
+// capabilitiesUsedBy spares the compiler the types of hundreds of functions, which cost more than a small rule.
+func capabilitiesUsedBy(module *ast.Module) *ast.Capabilities {
+	used := *capabilities()
+	used.Builtins = []*ast.Builtin{ast.Equality}
+	ast.WalkRefs(module, func(name ast.Ref) bool {
+		if function := ast.BuiltinMap[name.String()]; function != nil {
+			used.Builtins = append(used.Builtins, function)
+		}
+		return false
+	})
+	return &used
+}
+
+// fieldsNamedIn returns the fields of the input that a module spells out, as in input.env or ["deny", "deny_write"].
+func fieldsNamedIn(module *ast.Module) []string {
+	texts, named := map[string]bool{}, []string{}
+	ast.WalkTerms(module, func(term *ast.Term) bool {
+		texts[textOf(term)] = true
+		return false
+	})
+	for _, f := range fieldsOf(reflect.TypeFor[input]()) {
+		if texts[f.name] {
+			named = append(named, f.name)
+		}
+	}
+	return named
 }
 
 // outsideWorld lists the functions of Rego that can reach beyond the input. A schema can refer to a URL or a file.

@@ -224,7 +224,7 @@ func (r *Rule) describe(module *ast.Module) error {
 			}
 		}
 		for _, need := range r.Needs {
-			if !inputHas(need) {
+			if parseNeed(need) == nil {
 				return fmt.Errorf("the input has no %q, so the rule would never run", need)
 			}
 		}

@@ -78,7 +78,7 @@ func (c *testCalls) input(_ context.Context, args []*ast.Term) (*ast.Term, error
 		return nil, err
 	}
 	facts, _ := c.linter.gather(subject.Resolved, subject)
-	return toTerm(facts), nil
+	return termsOf(facts).input(nil), nil
 }
 
 // findings is cordonc.findings(rule, policy).

@@ -11,10 +11,15 @@ import (
 
 // inputField is a field of one of the input's structs, under its name in JSON.
 type inputField struct {
-	reflect.StructField
+	name     string
 	key      *ast.Term
+	goType   reflect.Type
+	index    []int
 	optional bool
 }
+
+// isPresent reports whether the field is in the JSON if it has this value.
+func (f inputField) isPresent(value reflect.Value) bool { return !f.optional || !value.IsZero() }
 
 var fieldsByType sync.Map
 
@@ -24,20 +29,50 @@ func fieldsOf(structure reflect.Type) (fields []inputField) {
 	}
 	for _, f := range reflect.VisibleFields(structure) {
 		if name, option, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
-			fields = append(fields, inputField{f, ast.StringTerm(name), option == "omitzero"})
+			fields = append(fields, inputField{name, ast.StringTerm(name), f.Type, f.Index, option == "omitzero"})
 		}
 	}
 	fieldsByType.Store(structure, fields)
 	return fields
 }
 
-// toTerm gives the value that OPA would read from the input's JSON, at a fraction of the cost.
-func toTerm(facts *input) *ast.Term { return convert(reflect.ValueOf(facts)) }
+// terms gives the values that OPA would read from an input's JSON, at a fraction of the cost.
+// It converts a field only when some rule reads it.
+type terms struct {
+	facts  reflect.Value
+	fields map[string]*ast.Term
+	// places are each converted once, since hundreds of system calls may share one.
+	places map[*place]*ast.Term
+}
 
-func convert(value reflect.Value) *ast.Term {
+func termsOf(facts *input) *terms {
+	return &terms{reflect.ValueOf(facts).Elem(), map[string]*ast.Term{}, map[*place]*ast.Term{}}
+}
+
+// input returns an object with the named fields, or with all if names is nil.
+func (t *terms) input(names []string) *ast.Term {
+	var items [][2]*ast.Term
+	for _, f := range fieldsOf(t.facts.Type()) {
+		if value := t.facts.FieldByIndex(f.index); (names == nil || slices.Contains(names, f.name)) && f.isPresent(value) {
+			if t.fields[f.name] == nil {
+				t.fields[f.name] = t.convert(value)
+			}
+			items = append(items, ast.Item(f.key, t.fields[f.name]))
+		}
+	}
+	return ast.ObjectTerm(items...)
+}
+
+func (t *terms) convert(value reflect.Value) *ast.Term {
 	switch value.Kind() {
 	case reflect.Pointer:
-		return convert(value.Elem())
+		at, isPlace := reflect.TypeAssert[*place](value)
+		if !isPlace {
+			return t.convert(value.Elem())
+		} else if t.places[at] == nil {
+			t.places[at] = t.convert(value.Elem())
+		}
+		return t.places[at]
 	case reflect.String:
 		return ast.StringTerm(value.String())
 	case reflect.Bool:
@@ -47,21 +82,21 @@ func convert(value reflect.Value) *ast.Term {
 	case reflect.Slice:
 		items := make([]*ast.Term, value.Len())
 		for i := range items {
-			items[i] = convert(value.Index(i))
+			items[i] = t.convert(value.Index(i))
 		}
 		return ast.ArrayTerm(items...)
 	case reflect.Map:
 		items := make([][2]*ast.Term, 0, value.Len())
 		for key, item := range value.Seq2() {
-			items = append(items, ast.Item(convert(key), convert(item)))
+			items = append(items, ast.Item(t.convert(key), t.convert(item)))
 		}
 		return ast.ObjectTerm(items...)
 	}
 	fields := fieldsOf(value.Type())
 	items := make([][2]*ast.Term, 0, len(fields))
 	for _, f := range fields {
-		if item := value.FieldByIndex(f.Index); !f.optional || !item.IsZero() {
-			items = append(items, ast.Item(f.key, convert(item)))
+		if item := value.FieldByIndex(f.index); f.isPresent(item) {
+			items = append(items, ast.Item(f.key, t.convert(item)))
 		}
 	}
 	return ast.ObjectTerm(items...)
@@ -92,25 +127,7 @@ func schemaOf(t reflect.Type) map[string]any {
 	}
 	properties := map[string]any{}
 	for _, f := range fieldsOf(t) {
-		properties[string(f.key.Value.(ast.String))] = schemaOf(f.Type)
+		properties[f.name] = schemaOf(f.goType)
 	}
 	return map[string]any{"type": "object", "properties": properties}
-}
-
-// inputHas reports whether a dotted path, as [leadsSomewhere] follows it, can be in an input.
-func inputHas(path string) bool { return typeHas(reflect.TypeFor[input](), path) }
-
-func typeHas(t reflect.Type, path string) bool {
-	name, rest, _ := strings.Cut(path, ".")
-	switch {
-	case path == "":
-		return true
-	case t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice:
-		return typeHas(t.Elem(), path)
-	case t.Kind() == reflect.Map:
-		return typeHas(t.Elem(), rest)
-	}
-	return t.Kind() == reflect.Struct && slices.ContainsFunc(fieldsOf(t), func(f inputField) bool {
-		return (name == "*" || f.key.Value == ast.String(name)) && typeHas(f.Type, rest)
-	})
 }

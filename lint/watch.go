@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
@@ -46,12 +47,11 @@ type watch struct {
 
 // watchList is the rules' paths as they lie on one host.
 type watchList struct {
-	machine machineKey
-	home    string
+	home string
 	// fixed is sorted by [paths.Compare], so that all under one grant are neighbours.
-	fixed []watch
+	fixed []*watch
 	// trees has the paths that were written with a final "/": a grant of anything under them counts.
-	trees map[string][]watch
+	trees map[string][]*watch
 	// inGrants are the relative paths, which are sought at the top of each granted directory.
 	inGrants []watch
 }
@@ -61,7 +61,12 @@ type watcher struct {
 	rules []*Rule
 	mutex sync.Mutex
 	// latest has one list for each system, as every portable build has a host of its own.
-	latest map[host.OS]*watchList
+	latest map[host.OS]*hostWatch
+}
+
+type hostWatch struct {
+	machine machineKey
+	list    func() *watchList
 }
 
 type machineKey struct {
@@ -69,33 +74,65 @@ type machineKey struct {
 	files      host.FS
 }
 
-func (w *watcher) on(r *policy.Resolved) *watchList {
-	machine := machineKey{r.Host.Home, r.Host.Env["PATH"], r.Host.Files}
+func (w *watcher) on(h host.Host) *watchList {
+	machine := machineKey{h.Home, h.Env["PATH"], h.Files}
 	w.mutex.Lock()
-	list := w.latest[r.Host.OS]
-	w.mutex.Unlock()
-	if list == nil || list.machine != machine {
-		list = w.locate(r)
-		list.machine = machine
-		w.mutex.Lock()
-		defer w.mutex.Unlock()
-		w.latest[r.Host.OS] = list
+	latest := w.latest[h.OS]
+	if latest == nil || latest.machine != machine {
+		latest = &hostWatch{machine, sync.OnceValue(func() *watchList { return w.locate(&policy.Resolved{Host: h}) })}
+		w.latest[h.OS] = latest
 	}
-	return list
+	w.mutex.Unlock()
+	return latest.list()
 }
 
+// locator follows the links in the rules' paths. Hundreds of those lie in a few directories, of which most are missing.
+type locator struct {
+	files  host.FS
+	follow func(path string) string
+	dirs   map[string]located
+}
+
+type located struct {
+	// link has no links in its directories, and target none at all.
+	link, target string
+	missing      bool
+}
+
+func (l *locator) find(absolute string) located {
+	dir, name := path.Split(absolute)
+	if name == "" {
+		return located{link: "/", target: "/"}
+	}
+	above, known := l.dirs[dir]
+	if !known {
+		above = l.find(paths.Parent(absolute))
+		l.dirs[dir] = above
+	}
+	link := paths.Child(above.target, name)
+	if above.missing {
+		return located{link, link, true}
+	}
+	kind, err := l.files.Kind(link)
+	// The disk may spell an accent in another way.
+	if kind == host.Link || utf8.RuneCountInString(name) < len(name) {
+		return located{link: link, target: l.follow(link)}
+	}
+	return located{link, link, kind == host.Missing && err == nil}
+}
+
+// locate uses only the host of r.
 func (w *watcher) locate(r *policy.Resolved) *watchList {
-	list := &watchList{trees: map[string][]watch{}}
-	locate := r.Locator()
+	list := &watchList{trees: map[string][]*watch{}}
+	locator := locator{r.Host.Files, r.Locator(), map[string]located{}}
 	if r.Host.Home != "" {
-		list.home = r.Fold(locate(r.Host.Home))
+		list.home = r.Fold(locator.follow(r.Host.Home))
 	}
 	add := func(rule *Rule, table sensitive.Table, written, absolute string) {
 		// Both a link and what it leads to are ways to change what is found there.
-		dir := locate(path.Dir(absolute))
-		link, target := path.Join(dir, path.Base(absolute)), locate(absolute)
-		for _, spelled := range slices.Compact([]string{link, target}) {
-			one := watch{rule.Name, path.Clean(written), table, spelled, r.Fold(spelled), spelled != link}
+		found := locator.find(absolute)
+		for _, spelled := range slices.Compact([]string{found.link, found.target}) {
+			one := &watch{rule.Name, path.Clean(written), table, spelled, r.Fold(spelled), spelled != found.link}
 			list.fixed = append(list.fixed, one)
 			if len(written) > 1 && strings.HasSuffix(written, "/") {
 				list.trees[one.at] = append(list.trees[one.at], one)
@@ -120,7 +157,7 @@ func (w *watcher) locate(r *policy.Resolved) *watchList {
 			}
 		}
 	}
-	slices.SortStableFunc(list.fixed, func(a, b watch) int { return paths.Compare(a.at, b.at) })
+	slices.SortStableFunc(list.fixed, func(a, b *watch) int { return paths.Compare(a.at, b.at) })
 	return list
 }
 
@@ -158,17 +195,17 @@ func (g *inputBuilder) reach(list *watchList) map[string][]reach {
 func (g *inputBuilder) watchedIn(m *policy.ResolvedGrant, list *watchList) iter.Seq2[watch, string] {
 	source := g.Fold(m.Source)
 	return func(yield func(watch, string) bool) {
-		first, _ := slices.BinarySearchFunc(list.fixed, source, func(w watch, at string) int { return paths.Compare(w.at, at) })
+		first, _ := slices.BinarySearchFunc(list.fixed, source, func(w *watch, at string) int { return paths.Compare(w.at, at) })
 		for _, w := range list.fixed[first:] {
 			if !paths.Within(w.at, source) {
 				break
-			} else if !yield(w, lastNames(w.spelled, depth(w.at)-depth(source))) {
+			} else if !yield(*w, lastNames(w.spelled, depth(w.at)-depth(source))) {
 				return
 			}
 		}
 		for dir := range paths.Upward(path.Dir(source)) {
 			for _, w := range list.trees[dir] {
-				if !yield(w, "") {
+				if !yield(*w, "") {
 					return
 				}
 			}

@@ -4,7 +4,7 @@
 # custom:
 #   why: an exception lifts only the denies beside it, and grants nothing
 #   hint: move it next to the deny that it is meant for
-#   needs: [deny_except]
+#   needs: ["deny_except.!overlaps"]
 #   idle: true
 #   flagged: |
 #     deny        = ["~/.aws"]

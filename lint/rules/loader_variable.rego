@@ -4,7 +4,7 @@
 # custom:
 #   why: every program in the sandbox runs code that the variable names
 #   hint: leave it out; a search path can be set to a fixed value in env
-#   needs: [env, pass_env]
+#   needs: ["env.name=LD_*|DYLD_*|BASH_ENV", "pass_env.name=LD_*|DYLD_*|BASH_ENV|GCONV_PATH"]
 #   flagged: |
 #     pass_env = ["LD_PRELOAD"]
 #   better: |

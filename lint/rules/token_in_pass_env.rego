@@ -4,7 +4,7 @@
 # custom:
 #   why: the command can print the token, store it, or send it to any host that it reaches
 #   hint: take it out of pass_env, and name it in a credential block of the endpoint that needs it
-#   needs: [pass_env]
+#   needs: ["pass_env.name=*_TOKEN|*_API_KEY"]
 #   flagged: |
 #     allow_hosts = ["api.github.com:443"]
 #     pass_env    = ["GH_TOKEN"]

@@ -3,7 +3,7 @@
 # description: The working directory is not a directory in one of the policy's own grants.
 # custom:
 #   why: the command could not start there, or would start in an empty stand-in
-#   needs: [working_dir]
+#   needs: ["working_dir.!grant", working_dir.denied_by, working_dir.on_host.is_file]
 #   flagged: |
 #     read_write  = ["/srv/app"]
 #     working_dir = "/srv"
