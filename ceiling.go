@@ -21,7 +21,7 @@ import (
 
 // bounds holds a policy's settings and ceilings, each read once for both protecting and judging.
 type bounds struct {
-	reader   config.Reader
+	reader   *config.Reader
 	settings func() (config.Config, error)
 	// roots are what path.root stands for in a ceiling.
 	roots    []string
@@ -29,8 +29,8 @@ type bounds struct {
 }
 
 func newBounds(source Source, loader *lang.Loader) *bounds {
-	b := &bounds{roots: loader.RootsInUse()}
-	b.settings = sync.OnceValues(func() (config.Config, error) { return source.settings(&b.reader) })
+	b := &bounds{reader: &config.Reader{Finder: &source.common.finder}, roots: loader.RootsInUse()}
+	b.settings = sync.OnceValues(func() (config.Config, error) { return source.settings(b.reader) })
 	if len(b.roots) == 0 && len(source.Files) == 0 {
 		b.roots = []string{loader.Host.Cwd}
 	}
@@ -89,7 +89,7 @@ func (l *Loaded) ceiling(name diag.Name) *ceiling {
 			h.Root = l.dirOnHost(lint.CeilingFile(name))
 		}
 		loader := lang.NewLoader(lang.Options{Host: h, Indirect: true, NamedAt: name.At, Roots: l.bounds.roots})
-		loaded, err := load(Source{Files: []string{name.Text}}, loader)
+		loaded, err := load(Source{Files: []string{name.Text}, common: l.source.common}, loader)
 		return &ceiling{loaded: loaded, err: err, readsSecret: loader.Mask() != nil}, nil
 	})
 	return c

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/sbpl"
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/lang"
@@ -41,25 +43,35 @@ type checkResult struct {
 	loaded *Loaded
 }
 
-// checker holds what the policies of one run share.
+// checker lints the policies of one batch.
 type checker struct {
-	local     host.Host
-	baselines memo.Map[bool, policy.Policy]
-	linters   linters
+	*batch
 	// neededGaps, if not nil, has the entries of accept_gaps that an earlier draft of the policy had a use for.
 	neededGaps map[string]bool
+	started    atomic.Bool
 }
 
 func newChecker() (*checker, error) {
-	local, err := host.Local()
-	local.Files = policy.Snapshot(local.Files)
-	return &checker{local: local}, err
+	b, err := newBatch()
+	return &checker{batch: b}, err
+}
+
+// prepare does the work that the first policy would wait for once it has loaded. That reports any error.
+func (c *checker) prepare(source Source, h host.Host) {
+	if linter, err := c.linters.of(source, source.Settings); err == nil {
+		linter.Survey(h)
+	}
 }
 
 func (c *checker) check(ctx context.Context, source Source) (v checkResult) {
 	h, err := analysisHost(c.local, source)
 	if err != nil {
 		return checkResult{err: err}
+	}
+	if source.common = c.common; !c.started.Swap(true) {
+		var preparing sync.WaitGroup
+		preparing.Go(func() { c.prepare(source, h) })
+		defer preparing.Wait()
 	}
 	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, Unsaved: source.unsaved, AllowUnsetVars: true})
 	loaded, err := load(source, loader)
@@ -79,14 +91,11 @@ func (c *checker) check(ctx context.Context, source Source) (v checkResult) {
 	if source.unsaved != nil {
 		v.loaded = loaded
 	}
-	if v.linter, v.err = c.linters.of(loaded, c.local.Files); v.err != nil {
+	if v.linter, v.err = loaded.linter(); v.err != nil {
 		v.err = loaded.withholdDenied(v.err)
 		return v
 	}
 
-	loaded.baseline = func(network bool) (policy.Policy, error) {
-		return c.baselines.Get(network, func() (policy.Policy, error) { return loader.Baseline(network) })
-	}
 	v.findings = slices.Clone(loaded.Warnings)
 	if problems, refused := errors.AsType[diag.List](loaded.checkPrograms()); refused {
 		v.findings.Add(problems...)
@@ -136,17 +145,17 @@ func unusedGaps(launches []launch, neededBefore map[string]bool) (unused []lint.
 	const emitCost = 400_000
 	var budget launchBudget
 	for _, here := range launches {
-		if !here.accepts(func(entry diag.Name) bool { return !used[entry] && !neededBefore[entry.Text] }) {
-			continue
-		}
 		bare := here.onReferenceHost(host.Linux)
 		bare.Host.Files = host.NewMemory()
 		for _, variant := range []launch{bare, here.onReferenceHost(host.Linux), here.onReferenceHost(host.Darwin)} {
+			if !here.accepts(func(entry diag.Name) bool { return !used[entry] && !neededBefore[entry.Text] }) {
+				break
+			}
 			r, problems := variant.Resolve(here.command, policy.SearchAll)
 			if budget.spent += emitCost; budget.spend(r, here.Policy.Branches) != nil {
 				return nil // A launch that is left out may have a use for any entry.
 			}
-			gaps := gapFinder{r, map[gapname.Enforcer]diag.List{}}
+			gaps := gapFinder{r, map[emission]diag.List{}}
 			for _, entry := range r.AcceptGaps {
 				accepted := gapname.Parse(entry.Text)
 				if used[entry] = used[entry] || problems.Reaches(diag.Error) || gaps.needs(accepted); !used[entry] {
@@ -178,36 +187,40 @@ func (l launch) accepts(condition func(diag.Name) bool) bool {
 		slices.ContainsFunc(l.Policy.Branches, func(b policy.Branch) bool { return slices.ContainsFunc(b.Body.AcceptGaps, condition) })
 }
 
-// gapFinder finds the gaps of one resolved policy, and compiles it at most once for each enforcer.
+// gapFinder finds the gaps of one resolved policy, and compiles it at most once for each format.
 type gapFinder struct {
 	r     *policy.Resolved
-	found map[gapname.Enforcer]diag.List
+	found map[emission]diag.List
+}
+
+type emission struct {
+	enforcer gapname.Enforcer
+	format   compile.Format
 }
 
 // needs reports whether an enforcer that the entry is about has its gap.
 func (f *gapFinder) needs(accepted gapname.Acceptance) bool {
-	has := func(enforcer gapname.Enforcer, possible []enforce.Gap, find func() diag.List) bool {
-		i := slices.IndexFunc(possible, func(gap enforce.Gap) bool { return accepted.Covers(enforcer, gap.Name) })
-		if _, known := f.found[enforcer]; i >= 0 && !known {
-			f.found[enforcer] = find()
+	has := func(in emission, possible []enforce.Gap, find func() diag.List) bool {
+		i := slices.IndexFunc(possible, func(gap enforce.Gap) bool { return accepted.Covers(in.enforcer, gap.Name) })
+		if _, known := f.found[in]; i >= 0 && !known {
+			f.found[in] = find()
 		}
-		return i >= 0 && slices.ContainsFunc(f.found[enforcer], possible[i].Matches)
+		return i >= 0 && slices.ContainsFunc(f.found[in], possible[i].Matches)
 	}
 	for _, target := range targets.All() {
-		if target.System == f.r.Host.OS && has(target.Name.Enforcer(), target.Gaps, func() diag.List { return emitAll(target, f.r) }) {
-			return true
+		for _, format := range target.Formats {
+			if target.System == f.r.Host.OS && has(emission{target.Name.Enforcer(), format.Name}, target.Gaps, func() diag.List { return problemsOf(target, format, f.r) }) {
+				return true
+			}
 		}
 	}
 	underRun := slices.DeleteFunc(enforce.Gaps(), func(gap enforce.Gap) bool { return !gap.UnderRun })
-	return has(gapname.Run, underRun, func() diag.List { return possibleRunGaps(f.r) })
+	return has(emission{enforcer: gapname.Run}, underRun, func() diag.List { return possibleRunGaps(f.r) })
 }
 
-func emitAll(target targets.Descriptor, r *policy.Resolved) (all diag.List) {
-	for _, format := range target.Formats {
-		_, problems := format.Emit(r, target.StandIn())
-		all.Add(problems...)
-	}
-	return all
+func problemsOf(target targets.Descriptor, format targets.Format, r *policy.Resolved) diag.List {
+	_, problems := format.Emit(r, target.StandIn())
+	return problems
 }
 
 // possibleRunGaps returns every gap that run has on some host of the policy's system, or can be told to leave open.

@@ -1,11 +1,10 @@
 package cordonc
 
 import (
-	"cmp"
-	"errors"
-
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 

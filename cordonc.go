@@ -48,6 +48,8 @@ type Source struct {
 	unsaved map[string][]byte
 	// wrapped is set by [Source.Wrapped].
 	wrapped bool
+	// common is set by [Source.Batch], or else once the source is loaded.
+	common *common
 }
 
 // Loaded is a merged policy, with the host that it was loaded for.
@@ -58,9 +60,8 @@ type Loaded struct {
 	// Form decides how messages say to accept a gap.
 	Form gapname.Form
 
-	source   Source
-	loader   *lang.Loader
-	baseline func(network bool) (policy.Policy, error)
+	source Source
+	loader *lang.Loader
 	// linters is nil unless the policy shares them with others.
 	linters *linters
 	bounds  *bounds
@@ -118,7 +119,10 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, Form: source.form(), source: source, loader: loader, baseline: loader.Baseline, bounds: newBounds(source, loader)}, nil
+	if source.common == nil {
+		source.common = new(common)
+	}
+	return &Loaded{Policy: merged, Host: loader.Host, Warnings: problems, Form: source.form(), source: source, loader: loader, linters: source.common.linters, bounds: newBounds(source, loader)}, nil
 }
 
 // Resolve ties the policy to its host, for a command that may be empty. It does not lint.
@@ -134,7 +138,7 @@ func (l *Loaded) resolveSelected(selected policy.Policy, program string, search 
 	options := policy.ResolveOptions{Selected: true, Program: program, Search: search, Form: l.Form}
 	var baselineErr error
 	if selected.Baseline.Or(true) {
-		options.Baseline, baselineErr = l.baseline(enforce.NeedsCertificates(selected))
+		options.Baseline, baselineErr = l.source.common.baseline(l.loader.Host, enforce.NeedsCertificates(selected))
 	}
 	resolved, problems := policy.Resolve(selected, l.Host, options)
 	if baselineErr != nil {

@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/parallel"
 	"github.com/cordonc/cordonc/internal/base/paths"
-	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/internal/git/gitrev"
 	"github.com/cordonc/cordonc/internal/git/lockfile"
@@ -149,33 +149,34 @@ func (d *baseDiff) sources(oldFile, newFile string, vars []lang.Var) (before, af
 
 func (d *baseDiff) policies() error {
 	all := d.survey.Policies
-	task := progress.Start("comparing", len(all))
-	defer task.Done()
 	d.comparisons = make([]Comparison, len(all))
+	errs := make([]error, len(all))
+	parallel.Each("comparing", len(all), func(i int) { d.comparisons[i], errs[i] = d.policy(all[i]) })
 	var problems diag.List
-	// The removed ones come last, when it is known which files are in use as modules.
-	for _, removed := range []bool{false, true} {
-		for i := range all {
-			if removed != (all[i].New == "") {
-				continue
-			} else if removed {
-				for _, ceiling := range d.now.Above(nearestDir(all[i].Old)).Ceilings() {
-					d.used[paths.RealAbs(ceiling.Text)] = true
-				}
-				all[i].New = d.survey.Successor(all[i].Old, d.isUnusedPolicy)
-				all[i].Lost = all[i].New != ""
+	for i := range all {
+		// Only now is it known which files are in use as modules, and so cannot be a removed policy's successor.
+		if all[i].New == "" {
+			for _, ceiling := range d.now.Above(nearestDir(all[i].Old)).Ceilings() {
+				d.markUsed(ceiling.Text)
 			}
-			var err error
-			d.comparisons[i], err = d.policy(all[i])
-			if list, refused := errors.AsType[diag.List](err); refused {
-				problems.Add(list...)
-			} else if err != nil {
-				return err
-			}
-			task.Step()
+			all[i].New = d.survey.Successor(all[i].Old, d.isUnusedPolicy)
+			all[i].Lost = all[i].New != ""
+			d.comparisons[i], errs[i] = d.policy(all[i])
+		}
+		if list, refused := errors.AsType[diag.List](errs[i]); refused {
+			problems.Add(list...)
+		} else if errs[i] != nil {
+			return errs[i]
 		}
 	}
 	return problems.Err()
+}
+
+func (d *baseDiff) markUsed(file string) {
+	name := paths.RealAbs(file)
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.used[name] = true
 }
 
 // isUnusedPolicy reports whether a file is a policy that says something, and that no other reads.
@@ -194,7 +195,7 @@ func (d *baseDiff) isUnusedPolicy(name string) bool {
 }
 
 func compareWithEmpty(after *Loaded) (Changes, error) {
-	empty, err := load(Source{}, lang.NewLoader(lang.Options{Host: after.Host}))
+	empty, err := load(Source{common: after.source.common}, lang.NewLoader(lang.Options{Host: after.Host}))
 	if err != nil {
 		return nil, err
 	}
@@ -232,7 +233,7 @@ func (d *baseDiff) changes(v policyfile.Versions) (changes Changes, err error) {
 		return nil, err
 	}
 	for path := range present.texts {
-		d.used[paths.RealAbs(path)] = true
+		d.markUsed(path)
 	}
 	var before *Loaded
 	if v.Old != "" {

@@ -41,7 +41,7 @@ func (l *Loaded) assuming(assumptions lang.Assumptions) (partial, error) {
 	if err != nil {
 		return partial{}, err
 	}
-	loaded.Host, loaded.baseline = l.Host, l.baseline
+	loaded.Host = l.Host
 	return partial{loaded.byProgram(), residue}, nil
 }
 

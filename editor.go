@@ -90,8 +90,10 @@ func (l launch) addOpenGaps(open map[string]diag.List) {
 			}
 		}
 		for _, target := range targets.All() {
-			if target.System == system {
-				add(target.Name.Enforcer(), target.Name.Enforcer(), emitAll(target, r))
+			for _, format := range target.Formats {
+				if target.System == system {
+					add(target.Name.Enforcer(), target.Name.Enforcer(), problemsOf(target, format, r))
+				}
 			}
 		}
 		if system == l.Host.OS {

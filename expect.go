@@ -1,22 +1,21 @@
 package cordonc
 
 import (
-	"context"
-	"errors"
-	"slices"
-
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path"
+	"slices"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/base/parallel"
 	"github.com/cordonc/cordonc/internal/base/paths"
-	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/base/reexec"
 	"github.com/cordonc/cordonc/internal/probe"
 	"github.com/cordonc/cordonc/lint"
@@ -29,6 +28,8 @@ type TestOptions struct {
 	// Live also tries the expectations in a real sandbox, as far as that
 	// can be done without changing a file or contacting anything.
 	Live bool
+	// OnlyFailureHints leaves out the hint of an expected refusal, which takes longer to find than the answer.
+	OnlyFailureHints bool
 }
 
 // Outcome is the result of checking one expectation for one platform and program.
@@ -108,23 +109,27 @@ func Test(ctx context.Context, source Source, options TestOptions) (report TestR
 	if err != nil {
 		return report, err
 	}
-	b.traceUses = true
-	task := progress.Start("testing", max(len(source.Files), 1))
-	defer task.Done()
-	for i := range max(len(source.Files), 1) {
+	if b.traceUses, source.common = true, b.common; options.Live {
+		b.local.Files = host.Disk() // A sandbox needs the files as they are when it starts.
+	}
+	count := max(len(source.Files), 1)
+	reports, errs := make([]TestReport, count), make([]error, count)
+	parallel.Each("testing", count, func(i int) {
 		one := source
 		one.Files = source.Files[i:min(i+1, len(source.Files))]
-		loaded, err := b.load(one, false)
-		if err == nil {
+		var loaded *Loaded
+		if loaded, errs[i] = b.load(one, false); errs[i] == nil {
 			loaded.protectSettings()
-			err = report.test(ctx, loaded, options)
+			errs[i] = reports[i].test(ctx, loaded, options)
 		}
-		if problems, refused := errors.AsType[diag.List](err); refused {
+	})
+	for i, one := range reports {
+		report.Outcomes, report.Problems = append(report.Outcomes, one.Outcomes...), append(report.Problems, one.Problems...)
+		if problems, refused := errors.AsType[diag.List](errs[i]); refused {
 			report.Problems.Add(problems...)
-		} else if err != nil {
-			return report, err
+		} else if errs[i] != nil {
+			return report, errs[i]
 		}
-		task.Step()
 	}
 	if err := report.testRules(ctx, source); err != nil {
 		return report, err
@@ -167,6 +172,9 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 			}
 			if outcome.Answer, problems = here.answer(resolved, outcome.Question); problems.Reaches(diag.Error) {
 				return problems
+			}
+			if !options.OnlyFailureHints || !outcome.isMet() {
+				here.addHint(resolved, &outcome.Answer)
 			}
 			r.Outcomes = append(r.Outcomes, outcome)
 		}

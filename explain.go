@@ -78,6 +78,9 @@ func Explain(source Source, options ExplainOptions) (Explanation, error) {
 	}
 	if options.Question.Action != "" {
 		answer, more := here.answer(r, options.Question)
+		if !more.Reaches(diag.Error) {
+			here.addHint(r, &answer)
+		}
 		e.Answer, problems = new(answer.masked(here.loader.Mask())), append(problems, more...)
 	}
 	if options.Target != "" {
@@ -140,10 +143,13 @@ func (l *Loaded) answer(r *policy.Resolved, q policy.Question) (Answer, diag.Lis
 	for _, at := range answer.By {
 		answer.Through[at] = l.loader.UsesLeadingTo(at, policy.Condition{Platform: r.Host.OS, Program: r.Program})
 	}
-	if answer.Verdict == policy.Deny && !problems.Reaches(diag.Error) {
-		answer.Hint = l.advisor(r).Hint(q, judgement)
-	}
 	return answer, problems
+}
+
+func (l *Loaded) addHint(r *policy.Resolved, answer *Answer) {
+	if answer.Verdict == policy.Deny {
+		answer.Hint = l.advisor(r).Hint(answer.Question, answer.Judgement)
+	}
 }
 
 // masked returns the answer without the secrets of its policy.

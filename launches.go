@@ -1,17 +1,14 @@
 package cordonc
 
 import (
+	"fmt"
 	"maps"
 	"slices"
-	"sync"
-
-	"fmt"
 	"sync/atomic"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/enforce"
-	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 )
 
@@ -38,14 +35,9 @@ func (l launch) resolveStatic() (*policy.Resolved, diag.List) {
 	return l.Resolve(l.command, policy.SearchNothing)
 }
 
-// referenceFiles are shared, so that the linter finds its paths on each only once.
-var referenceFiles = sync.OnceValue(func() map[host.OS]host.FS {
-	return map[host.OS]host.FS{host.Linux: host.Reference(host.Linux, "").Files, host.Darwin: host.Reference(host.Darwin, "").Files}
-})
-
 // onReferenceHost returns the launch on a system's reference tree, with the caller's own directories.
 func (l launch) onReferenceHost(system host.OS) launch {
-	l.Host.OS, l.Host.Files, l.Host.Env = system, referenceFiles()[system], nil
+	l.Host.OS, l.Host.Files, l.Host.Env = system, host.Reference(system, "").Files, nil
 	return l
 }
 
@@ -169,36 +161,4 @@ func (b *launchBudget) spend(r *policy.Resolved, branches []policy.Branch) diag.
 	}
 	return diag.List{diag.Errorf(branches[len(branches)-1].At, "judging each program takes more than the limit of %d comparisons", limit).
 		WithHint("give groups of programs a policy each")}
-}
-
-// batch loads several policies for this machine. They share the variables of the
-// command line, each of which only one of them has to declare.
-type batch struct {
-	local      host.Host
-	undeclared []lang.Var
-	traceUses  bool
-}
-
-func newBatch(vars ...[]lang.Var) (*batch, error) {
-	local, err := host.Local()
-	return &batch{local: local, undeclared: slices.Concat(vars...)}, err
-}
-
-// load leaves out what depends on an unset variable if partly is true, and otherwise refuses it.
-func (b *batch) load(source Source, partly bool) (*Loaded, error) {
-	h, err := analysisHost(b.local, source)
-	if err != nil {
-		return nil, err
-	}
-	loader := lang.NewLoader(lang.Options{Host: h, Vars: source.Vars, ReadFile: source.ReadFile, EvalSymlinks: source.evalSymlinks, AllowUnknownVars: true, AllowUnsetVars: partly, TraceUses: b.traceUses})
-	loaded, err := load(source, loader)
-	b.undeclared = slices.DeleteFunc(b.undeclared, func(v lang.Var) bool { return err != nil || loader.Declares(v.Name) })
-	return loaded, err
-}
-
-func (b *batch) finish() error {
-	if len(b.undeclared) > 0 {
-		return fmt.Errorf("no policy declares the variable %q", b.undeclared[0].Name)
-	}
-	return nil
 }

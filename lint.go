@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/config"
@@ -19,10 +18,15 @@ import (
 )
 
 // Settings returns the configuration that applies to the source.
-func (s Source) Settings() (config.Config, error) { return s.settings(new(config.Reader)) }
+func (s Source) Settings() (config.Config, error) {
+	if s.common == nil {
+		s.common = new(common)
+	}
+	return s.settings(&config.Reader{Finder: &s.common.finder})
+}
 
 func (s Source) settings(reader *config.Reader) (config.Config, error) {
-	found, err := config.Find(host.Disk(), s.Config, s.filesOnDisk())
+	found, err := reader.Find(s.Config, s.filesOnDisk())
 	if err != nil {
 		return config.Config{}, err
 	}
@@ -47,17 +51,19 @@ type linters struct {
 	bySettings memo.Map[string, *lint.Linter]
 }
 
-func (l *linters) of(loaded *Loaded, disk host.FS) (*lint.Linter, error) {
-	compile := func() (*lint.Linter, error) { return newLinter(loaded.bounds.settings()) }
+func (l *linters) of(source Source, settings func() (config.Config, error)) (*lint.Linter, error) {
+	compile := func() (*lint.Linter, error) { return newLinter(settings()) }
 	if l == nil {
 		return compile()
 	}
-	found, err := config.Find(disk, loaded.source.Config, loaded.source.Files)
+	found, err := source.common.finder.Find(source.Config, source.filesOnDisk())
 	if err != nil {
 		return nil, err
 	}
-	return l.bySettings.Get(fmt.Sprintf("%q %q", found, loaded.source.RuleDirs), compile)
+	return l.bySettings.Get(fmt.Sprintf("%q %q", found, source.RuleDirs), compile)
 }
+
+func (l *Loaded) linter() (*lint.Linter, error) { return l.linters.of(l.source, l.bounds.settings) }
 
 // subject returns one resolution of the policy as lint takes it.
 func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
@@ -84,7 +90,7 @@ func (l *Loaded) subject(resolved *policy.Resolved) lint.Subject {
 
 // lint judges one resolution of the policy.
 func (l *Loaded) lint(ctx context.Context, resolved *policy.Resolved) (diag.List, error) {
-	linter, err := l.linters.of(l, host.Disk())
+	linter, err := l.linter()
 	if err != nil {
 		return nil, l.withholdDenied(err)
 	}
@@ -115,7 +121,7 @@ func (l *Loaded) suppressionHint(finding diag.Diagnostic) string {
 
 // LintInput returns, as JSON, what the policy's rules see of one resolution of it.
 func (l *Loaded) LintInput(resolved *policy.Resolved) ([]byte, error) {
-	linter, err := l.linters.of(l, host.Disk())
+	linter, err := l.linter()
 	if err != nil {
 		return nil, err
 	}

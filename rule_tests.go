@@ -23,7 +23,7 @@ import (
 
 // testRules runs the tests in the directories of rules that judge each of the source's files, each test once.
 func (r *TestReport) testRules(ctx context.Context, source Source) error {
-	var reader config.Reader
+	reader := config.Reader{Finder: &source.common.finder}
 	seenDirs, seenTests := map[string]bool{}, map[string]bool{}
 	// With no file, the settings are those that one in the current directory would have.
 	for _, file := range lists.Either(len(source.Files) > 0, source.Files, []string{"policy.hcl"}) {

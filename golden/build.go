@@ -23,9 +23,11 @@ import (
 // builder builds the goldens of many policies. It is safe for concurrent use.
 type builder struct {
 	cordonc.Builder
+	// batch is the source of every policy, less its file.
+	batch cordonc.Source
 	renderer
 	// presets holds their facts, by root and name.
-	presets memo.Map[[2]string, facts.Set]
+	presets memo.Map[[2]string, part]
 }
 
 // built is one policy's goldens.
@@ -37,12 +39,13 @@ type built struct {
 	files map[string]string
 }
 
-func (b *builder) build(ctx context.Context, policyFile, config string) (built, error) {
+func (b *builder) build(ctx context.Context, policyFile string) (built, error) {
 	name := nameOf(policyFile)
 	if name == "" || strings.Contains(name, sharedMark) {
 		return built{}, fmt.Errorf("%s cannot have goldens: it needs a name without %q, which marks the shared ones", policyFile, sharedMark)
 	}
-	source := cordonc.Source{Files: []string{policyFile}, Config: config}
+	source := b.batch
+	source.Files = []string{policyFile}
 	settings, err := source.Settings()
 	if err != nil {
 		return built{}, err
@@ -51,10 +54,10 @@ func (b *builder) build(ctx context.Context, policyFile, config string) (built, 
 	if err != nil {
 		return built{}, err
 	}
-	result := built{policyFile: policyFile, meaning: meaning{name: name, parts: map[string]facts.Set{baselineName: baseline}}}
+	result := built{policyFile: policyFile, meaning: meaning{name: name, parts: map[string]part{baselineName: baseline}}}
 	result.targets = slices.DeleteFunc(targets.All(), func(t targets.Descriptor) bool { return !slices.Contains(settings.GoldenTargets, t.Name) })
 
-	all, available := facts.Set{}, map[string]facts.Set{}
+	all, available := facts.Set{}, map[string]part{}
 	loaded := map[host.OS]cordonc.Portable{}
 	for _, system := range facts.Systems {
 		isTarget := slices.ContainsFunc(result.targets, func(t targets.Descriptor) bool { return t.System == system })
@@ -71,7 +74,8 @@ func (b *builder) build(ctx context.Context, policyFile, config string) (built, 
 		if err != nil {
 			return built{}, err
 		}
-		all = facts.Union(all, entries, depends, digestFacts(portable.Presets))
+		maps.Copy(all, facts.Union(depends, digestFacts(portable.Presets)))
+		maps.Copy(all, entries)
 	}
 	result.meaning.share(all, available)
 	if result.files, err = b.render(result.meaning, result.targets); err != nil {
@@ -96,26 +100,26 @@ func placed(err error, loaded map[host.OS]cordonc.Portable, chosen []targets.Des
 }
 
 // presetFacts returns what a preset says with its default arguments. If it needs others, nothing of it is shared.
-func (b *builder) presetFacts(name, root string) facts.Set {
-	set, _ := b.presets.Get([2]string{root, name}, func() (facts.Set, error) {
+func (b *builder) presetFacts(name, root string) part {
+	found, _ := b.presets.Get([2]string{root, name}, func() (part, error) {
 		set := facts.Set{}
 		for _, system := range facts.Systems {
 			h := referenceHost(system, host.AMD64, root)
 			loader := lang.NewLoader(lang.Options{Host: h})
 			preset, err := loader.Preset(name, diag.Range{})
 			if err != nil {
-				return nil, err
+				return part{}, err
 			}
 			maps.Copy(set, facts.Of(policy.Combine(preset), h))
 			maps.Copy(set, digestFacts(loader.PresetsUsed()))
 		}
-		return set, nil
+		return newPart(set), nil
 	})
-	return set
+	return found
 }
 
 // baselineFacts returns what holds for a policy that says nothing.
-var baselineFacts = sync.OnceValues(func() (facts.Set, error) {
+var baselineFacts = sync.OnceValues(func() (part, error) {
 	all := facts.Set{}
 	for _, system := range facts.Systems {
 		h := host.Reference(system, host.AMD64)
@@ -124,7 +128,7 @@ var baselineFacts = sync.OnceValues(func() (facts.Set, error) {
 		network, networkErr := loader.Baseline(true)
 		empty, problems := policy.Resolve(policy.Policy{}, h, policy.ResolveOptions{Search: policy.SearchNothing})
 		if err := cmp.Or(plainErr, networkErr, problems.Err()); err != nil {
-			return nil, err
+			return part{}, err
 		}
 		grants := facts.Of(policy.Combine(plain), h)
 		builtin := facts.Of(policy.Policy{PassEnv: empty.Environment.Pass, Env: empty.Environment.Set}, h)
@@ -136,5 +140,5 @@ var baselineFacts = sync.OnceValues(func() (facts.Set, error) {
 		}
 		all = facts.Union(all, grants, facts.Of(policy.Combine(network), h).Minus(grants).Marked(networkWord), builtin.Marked(builtinWord))
 	}
-	return all, nil
+	return newPart(all), nil
 })

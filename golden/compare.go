@@ -43,8 +43,8 @@ func Compare(ctx context.Context, paths []string, config string) Report {
 	})
 	report := Report{Failures: failures}
 	results, errs := make([]built, len(policies)), make([]error, len(policies))
-	var b builder
-	parallel.Each("building goldens", len(policies), func(i int) { results[i], errs[i] = b.build(ctx, policies[i], config) })
+	b := builder{batch: cordonc.Source{Config: config}.Batch()}
+	parallel.Each("building goldens", len(policies), func(i int) { results[i], errs[i] = b.build(ctx, policies[i]) })
 
 	for i, policyFile := range policies {
 		path := filepath.Join(filepath.Dir(policyFile), dirName)

@@ -23,7 +23,7 @@ var plainPreset = regexp.MustCompile(`^(\w+ "[^"]*": )*use "\w+"$`)
 func isOwnDependence(line string) bool { return !plainPreset.MatchString(line) }
 
 // dependences returns the depends lines of a policy that has the given entries and presets.
-func dependences(p cordonc.Portable, entries facts.Set, presets map[string]facts.Set) (facts.Set, error) {
+func dependences(p cordonc.Portable, entries facts.Set, presets map[string]part) (facts.Set, error) {
 	set := facts.Set{}
 	for _, line := range p.Dependences {
 		set[facts.Fact{When: policy.Condition{Platform: p.Host.OS}, Text: escape.Printable(line)}] = true
@@ -38,7 +38,7 @@ func dependences(p cordonc.Portable, entries facts.Set, presets map[string]facts
 		_, varying = varying.Cut("expect")
 		_, varying = varying.Cut("working_dir")
 		for _, preset := range presets {
-			varying = varying.Minus(preset)
+			varying = varying.Minus(preset.Set)
 		}
 		maps.Copy(set, varying.Marked(hereWord))
 	}

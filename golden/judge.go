@@ -37,7 +37,7 @@ func (b *builder) judge(now built, stored map[string]string) judgement {
 	var changes cordonc.Changes
 	var again map[string]string
 	if err == nil {
-		changes, err = compareMeanings(before, now.meaning)
+		changes, err = b.compareMeanings(before, now.meaning)
 	}
 	if err == nil {
 		again, err = b.render(before, now.targets)
@@ -60,7 +60,7 @@ func comparisonHosts(root string) []host.Host {
 }
 
 // compareMeanings is [policy.Diff] on each platform, for each program.
-func compareMeanings(before, after meaning) (changes cordonc.Changes, err error) {
+func (b *builder) compareMeanings(before, after meaning) (changes cordonc.Changes, err error) {
 	for _, opaque := range []struct{ part, word, message string }{
 		{after.name, dependsWord, "depends on its launch in another way"},
 		{baselineName, builtinWord, "has other rules built into cordonc"},
@@ -85,8 +85,8 @@ func compareMeanings(before, after meaning) (changes cordonc.Changes, err error)
 	hosts, cost := comparisonHosts(after.root), 0
 	position := map[string]int{}
 	for _, h := range hosts {
-		from, fromErr := before.on(h, entries[0])
-		to, toErr := after.on(h, entries[1])
+		from, fromErr := b.on(before, h, entries[0])
+		to, toErr := b.on(after, h, entries[1])
 		if err := errors.Join(fromErr, toErr); err != nil {
 			return nil, err
 		}

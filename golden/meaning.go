@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,14 +32,23 @@ type meaning struct {
 	name string
 	// root is the policy's directory on the reference host.
 	root  string
-	parts map[string]facts.Set
+	parts map[string]part
 }
+
+// part is one .policy golden. Its text stands for it wherever work on it is shared.
+type part struct {
+	facts.Set
+	text string
+}
+
+func newPart(set facts.Set) part { return part{set, document(set.Lines())} }
 
 // presets returns the NAME of the goldens of each preset that some facts use.
 func presets(own facts.Set) (names []string) {
-	uses, _ := own.Cut(useWord)
-	for use := range uses {
-		names = append(names, sharedMark+use.Text)
+	for fact := range own {
+		if name, isUse := strings.CutPrefix(fact.Text, useWord+" "); isUse {
+			names = append(names, sharedMark+name)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -46,14 +56,14 @@ func presets(own facts.Set) (names []string) {
 
 // share replaces the facts that come from presets by the presets' names. A preset counts as used
 // where most of its facts hold; arguments and later entries can have changed the rest.
-func (m meaning) share(all facts.Set, available map[string]facts.Set) {
+func (m meaning) share(all facts.Set, available map[string]part) {
 	conditions := map[policy.Condition]bool{}
 	for fact := range all {
 		conditions[fact.When] = true
 	}
 	names := slices.Sorted(maps.Keys(available))
 	// The largest first, so that one preset stands for those that it uses.
-	slices.SortStableFunc(names, func(a, b string) int { return len(available[b]) - len(available[a]) })
+	slices.SortStableFunc(names, func(a, b string) int { return len(available[b].Set) - len(available[a].Set) })
 	own := maps.Clone(all)
 	for _, name := range names {
 		digests, entries := available[name].Cut(digestWord)
@@ -71,7 +81,7 @@ func (m meaning) share(all facts.Set, available map[string]facts.Set) {
 			}
 		}
 	}
-	m.parts[m.name] = own
+	m.parts[m.name] = newPart(own)
 }
 
 // entries undoes [meaning.share].
@@ -88,10 +98,13 @@ func (m meaning) entries() facts.Set {
 
 // onHost is a policy, by program, with the baseline that it had.
 type onHost struct {
-	host              host.Host
-	bodies            map[string]policy.Policy
-	baseline, network policy.Policy
+	host   host.Host
+	bodies map[string]policy.Policy
+	baseline
 }
+
+// baseline is that of one system, for a policy that reaches no hosts and for one that does.
+type baseline struct{ plain, network policy.Policy }
 
 func referenceHost(system host.OS, arch host.Arch, root string) host.Host {
 	h := host.Reference(system, arch)
@@ -99,18 +112,25 @@ func referenceHost(system host.OS, arch host.Arch, root string) host.Host {
 	return h
 }
 
+// readBaseline reads the facts for the host that [baselineFacts] writes them for.
+func readBaseline(set facts.Set, system host.OS) (baseline, error) {
+	h := host.Reference(system, host.AMD64)
+	added, always := set.Cut(networkWord)
+	_, always = always.Cut(builtinWord)
+	plain, plainErr := always.Bodies(h)
+	network, networkErr := facts.Union(always, added).Bodies(h)
+	return baseline{plain[""], network[""]}, cmp.Or(plainErr, networkErr)
+}
+
 // on reads entries back, with the meaning's baseline.
-func (m meaning) on(h host.Host, entries facts.Set) (onHost, error) {
-	network, baseline := m.parts[baselineName].Cut(networkWord)
-	_, baseline = baseline.Cut(builtinWord)
-	var read [3]map[string]policy.Policy
-	for i, set := range []facts.Set{entries, baseline, facts.Union(baseline, network)} {
-		var err error
-		if read[i], err = set.Bodies(h); err != nil {
-			return onHost{}, err
-		}
+func (r *renderer) on(m meaning, h host.Host, entries facts.Set) (onHost, error) {
+	bodies, err := entries.Bodies(h)
+	if err != nil {
+		return onHost{}, err
 	}
-	return onHost{h, read[0], read[1][""], read[2][""]}, nil
+	shared := m.parts[baselineName]
+	read, err := r.baselines.Get(baselineKey{shared.text, h.OS}, func() (baseline, error) { return readBaseline(shared.Set, h.OS) })
+	return onHost{h, bodies, read}, err
 }
 
 func (o onHost) selected(program string) policy.Policy {
@@ -121,7 +141,7 @@ func (o onHost) selected(program string) policy.Policy {
 }
 
 func (o onHost) resolve(selected policy.Policy, program string, search policy.Search) (*policy.Resolved, error) {
-	options := policy.ResolveOptions{Selected: true, Program: program, Search: search, Baseline: o.baseline}
+	options := policy.ResolveOptions{Selected: true, Program: program, Search: search, Baseline: o.plain}
 	if enforce.NeedsCertificates(selected) {
 		options.Baseline = o.network
 	}
@@ -131,13 +151,13 @@ func (o onHost) resolve(selected policy.Policy, program string, search policy.Se
 
 // readMeaning returns what the stored goldens say of a policy.
 func readMeaning(name, root string, stored map[string]string) (meaning, error) {
-	m := meaning{name, root, map[string]facts.Set{name: parseFacts(stored[name+policyExtension])}}
-	for _, part := range append(presets(m.parts[name]), baselineName, name) {
-		text, exists := stored[part+policyExtension]
+	m := meaning{name, root, map[string]part{}}
+	for _, partName := range append(presets(parseFacts(stored[name+policyExtension])), baselineName, name) {
+		text, exists := stored[partName+policyExtension]
 		if !exists || !strings.HasPrefix(text, header) {
-			return m, fmt.Errorf("%s is missing or damaged", part+policyExtension)
+			return m, fmt.Errorf("%s is missing or damaged", partName+policyExtension)
 		}
-		m.parts[part] = parseFacts(text)
+		m.parts[partName] = part{parseFacts(text), text}
 	}
 	return m, nil
 }

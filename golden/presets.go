@@ -1,7 +1,6 @@
 package golden
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -31,11 +30,14 @@ func digestFacts(presets []string) facts.Set {
 }
 
 func (m meaning) digests() map[string]string {
-	found, _ := facts.Union(slices.Collect(maps.Values(m.parts))...).Cut(digestWord)
 	digests := map[string]string{}
-	for fact := range found {
-		name, digest, _ := strings.Cut(fact.Text, " ")
-		digests[name] = digest
+	for _, part := range m.parts {
+		for fact := range part.Set {
+			if rest, isDigest := strings.CutPrefix(fact.Text, digestWord+" "); isDigest {
+				name, digest, _ := strings.Cut(rest, " ")
+				digests[name] = digest
+			}
+		}
 	}
 	return digests
 }

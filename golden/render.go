@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
@@ -20,7 +21,20 @@ import (
 
 // renderer writes goldens, and compiles what policies share only once. It is safe for concurrent use.
 type renderer struct {
-	shared memo.Map[string, []string]
+	baselines memo.Map[baselineKey, baseline]
+	compiled  memo.Map[sectionKey, []string]
+	sections  memo.Map[sectionKey, []section]
+}
+
+type baselineKey struct {
+	text   string
+	system host.OS
+}
+
+// sectionKey has the texts of a baseline and of some entries, and what they are compiled for.
+type sectionKey struct {
+	target                  compile.Target
+	baseline, entries, root string
 }
 
 // section is some lines of a target's output that policies share.
@@ -35,24 +49,28 @@ type section struct {
 // render returns the text of each golden, by its file name.
 func (r *renderer) render(m meaning, chosen []targets.Descriptor) (map[string]string, error) {
 	files := map[string]string{}
-	for name, set := range m.parts {
-		files[name+policyExtension] = document(set.Lines())
+	for name, part := range m.parts {
+		files[name+policyExtension] = part.text
 	}
 	entries := m.entries()
+	var systems memo.Map[host.OS, *launches]
 	for _, target := range chosen {
-		if err := r.renderTarget(m, entries, target, files); err != nil {
+		own, err := systems.Get(target.System, func() (*launches, error) {
+			read, err := r.on(m, referenceHost(target.System, host.AMD64, m.root), entries)
+			return &launches{onHost: read}, err
+		})
+		if err == nil {
+			err = r.renderTarget(m, own, target, files)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	return files, nil
 }
 
-func (r *renderer) renderTarget(m meaning, entries facts.Set, target targets.Descriptor, files map[string]string) error {
-	own, err := m.on(referenceHost(target.System, host.AMD64, m.root), entries)
-	if err != nil {
-		return err
-	}
-	sections, err := r.sharedSections(m, own, target)
+func (r *renderer) renderTarget(m meaning, own *launches, target targets.Descriptor, files map[string]string) error {
+	sections, err := r.sharedSections(m, target)
 	if err != nil {
 		return err
 	}
@@ -67,7 +85,7 @@ func (r *renderer) renderTarget(m meaning, entries facts.Set, target targets.Des
 	var generalTitles []string
 	for _, program := range slices.Sorted(maps.Keys(own.bodies)) {
 		selected := own.selected(program)
-		lines, err := own.compile(selected, program, target)
+		lines, err := own.compile(program, target)
 		if err != nil {
 			return err
 		}
@@ -108,41 +126,68 @@ const (
 )
 
 // sharedSections returns what the baseline and each of the policy's presets add to a target's output.
-func (r *renderer) sharedSections(m meaning, own onHost, target targets.Descriptor) (sections []section, err error) {
-	key := fmt.Sprintf("%s %q %q", target.Name, m.root, m.parts[baselineName].Lines())
-	compile := func(lines ...string) []string {
-		compiled, failure := r.shared.Get(fmt.Sprintf("%s %q", key, lines), func() ([]string, error) {
-			part, err := m.on(own.host, parseFacts(strings.Join(lines, "\n")))
-			if err != nil {
-				return nil, err
-			}
-			return part.compile(part.selected(""), "", target)
+func (r *renderer) sharedSections(m meaning, target targets.Descriptor) ([]section, error) {
+	// The baseline has nothing in the project, so policies share its sections wherever they lie.
+	key := sectionKey{target: target.Name, baseline: m.parts[baselineName].text, root: host.ReferenceRoot}
+	sections, err := r.sections.Get(key, func() ([]section, error) {
+		always, alwaysErr := r.compileShared(m, target, key, "baseline false")
+		plain, plainErr := r.compileShared(m, target, key, "")
+		network, networkErr := r.compileShared(m, target, key, "allow_hosts example.org")
+		// The gap that the host causes is each policy's own.
+		network = slices.DeleteFunc(slices.Clone(network), func(line string) bool { return strings.HasPrefix(line, gapWord) })
+		always = minus(always, minus(always, plain))
+		withHosts := minus(network, plain)
+		return []section{{alwaysTitle, always, always}, {baselineName, minus(plain, always), plain}, {networkTitle, withHosts, slices.Concat(plain, withHosts)}},
+			cmp.Or(alwaysErr, plainErr, networkErr)
+	})
+	withHosts := sections[len(sections)-1].lines
+	for _, name := range presets(m.parts[m.name].Set) {
+		key.root, key.entries = m.root, name+m.parts[name].text
+		more, presetErr := r.sections.Get(key, func() ([]section, error) {
+			// Most of a preset's protections show only in a writable project.
+			const project = "read_write ."
+			_, preset := m.parts[name].Cut(digestWord)
+			with, withErr := r.compileShared(m, target, key, strings.Join(append(preset.Lines(), project), "\n"))
+			without, withoutErr := r.compileShared(m, target, key, project)
+			lines := minus(minus(with, without), withHosts)
+			return []section{{name, lines, lines}}, cmp.Or(withErr, withoutErr)
 		})
-		err = cmp.Or(err, failure)
-		return compiled
-	}
-	// Most of a preset's protections show only in a writable project.
-	const project, anyHost = "read_write .", "allow_hosts example.org"
-	always, baseline := compile("baseline false"), compile()
-	// The gap that the host causes is each policy's own.
-	network := slices.DeleteFunc(slices.Clone(compile(anyHost)), func(line string) bool { return strings.HasPrefix(line, gapWord) })
-	always = minus(always, minus(always, baseline))
-	withHosts := minus(network, baseline)
-	sections = []section{{alwaysTitle, always, always}, {baselineName, minus(baseline, always), baseline}, {networkTitle, withHosts, slices.Concat(baseline, withHosts)}}
-	for _, name := range presets(m.parts[m.name]) {
-		_, preset := m.parts[name].Cut(digestWord)
-		lines := minus(minus(compile(append(preset.Lines(), project)...), compile(project)), withHosts)
-		sections = append(sections, section{name, lines, lines})
+		sections, err = slices.Concat(sections, more), cmp.Or(err, presetErr)
 	}
 	return sections, err
+}
+
+// compileShared compiles some lines of facts with the meaning's baseline, at the root of the key.
+func (r *renderer) compileShared(m meaning, target targets.Descriptor, key sectionKey, entries string) ([]string, error) {
+	key.entries = entries
+	return r.compiled.Get(key, func() ([]string, error) {
+		read, err := r.on(m, referenceHost(target.System, host.AMD64, key.root), parseFacts(entries))
+		if err != nil {
+			return nil, err
+		}
+		return (&launches{onHost: read}).compile("", target)
+	})
+}
+
+// launches resolves a policy once for all the targets that search alike.
+type launches struct {
+	onHost
+	resolved memo.Map[launchKey, *policy.Resolved]
+}
+
+type launchKey struct {
+	program string
+	search  policy.Search
 }
 
 // gapWord starts the line for a gap that the policy does not accept.
 const gapWord = "gap "
 
 // compile returns the lines of a target's readable form, and one for each gap that is not accepted.
-func (o onHost) compile(selected policy.Policy, program string, target targets.Descriptor) ([]string, error) {
-	resolved, err := o.resolve(selected, program, target.Search)
+func (l *launches) compile(program string, target targets.Descriptor) ([]string, error) {
+	resolved, err := l.resolved.Get(launchKey{program, target.Search}, func() (*policy.Resolved, error) {
+		return l.resolve(l.selected(program), program, target.Search)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -163,12 +208,17 @@ func (o onHost) compile(selected policy.Policy, program string, target targets.D
 
 // minus returns lines, in their order, less one for each of others.
 func minus(lines, others []string) (left []string) {
-	count := map[string]int{}
+	if len(lines) == 0 {
+		return nil
+	}
+	count := make(map[string]int, len(others))
 	for _, line := range others {
 		count[line]++
 	}
 	for _, line := range lines {
-		if count[line]--; count[line] < 0 {
+		if count[line] > 0 {
+			count[line]--
+		} else {
 			left = append(left, line)
 		}
 	}

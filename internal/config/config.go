@@ -36,8 +36,9 @@ type Config struct {
 	targetsAt diag.Range
 }
 
-// Reader reads each file of settings once. Its zero value is ready, and safe for concurrent use.
+// Reader reads each file of settings once. It is safe for concurrent use.
 type Reader struct {
+	*Finder
 	files memo.Map[string, Config]
 }
 
@@ -81,7 +82,7 @@ func (r *Reader) nested(names []string) (Config, error) {
 
 // file returns one file's settings, under the name by which it was first asked for.
 func (r *Reader) file(name string) (Config, error) {
-	return r.files.Get(locate(name), func() (Config, error) {
+	return r.files.Get(r.locate(name), func() (Config, error) {
 		// Only the user names any other file, and may then mean a pipe.
 		if !IsSearchedFor(name) {
 			return readConfig(name, policyfile.Read, isDir, lockfile.Files{})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
@@ -18,21 +19,39 @@ const SystemFile = "/etc/cordonc/settings.hcl"
 // IsSearchedFor reports whether a file is read as settings without being named.
 func IsSearchedFor(name string) bool { return filepath.Base(name) == FileName || name == SystemFile }
 
+// Finder looks for settings, and asks the disk about each place once. Its zero value is ready, and safe for concurrent use.
+type Finder struct {
+	places   memo.Map[string, []string]
+	kinds    memo.Map[string, host.Kind]
+	realDirs memo.Map[string, string]
+}
+
+func (f *Finder) kind(name string) (host.Kind, error) {
+	return f.kinds.Get(name, func() (host.Kind, error) { return host.Disk().Kind(filepath.ToSlash(name)) })
+}
+
+func (f *Finder) realDir(dir string) string {
+	found, _ := f.realDirs.Get(dir, func() (string, error) { return paths.RealAbs(dir), nil })
+	return found
+}
+
 // searchPath returns each path at which settings for dir could lie, the nearest first. They reach
 // the root and do not stop at a repository, since whoever can add settings can add a .git too.
-func searchPath(dir string) (places []string, err error) {
-	// The links go first: a policy has the same settings by whatever way it is named.
-	start, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return nil, err
-	}
-	if !filepath.IsAbs(start) {
-		start = filepath.Join(paths.RealAbs("."), start)
-	}
-	for at, below := start, ""; at != below; at, below = filepath.Dir(at), at {
-		places = append(places, filepath.Join(at, FileName))
-	}
-	return places, nil
+func (f *Finder) searchPath(dir string) ([]string, error) {
+	return f.places.Get(dir, func() (places []string, err error) {
+		// The links go first: a policy has the same settings by whatever way it is named.
+		start, err := filepath.EvalSymlinks(dir)
+		if err != nil {
+			return nil, err
+		}
+		if !filepath.IsAbs(start) {
+			start = filepath.Join(f.realDir("."), start)
+		}
+		for at, below := start, ""; at != below; at, below = filepath.Dir(at), at {
+			places = append(places, filepath.Join(at, FileName))
+		}
+		return places, nil
+	})
 }
 
 // Found names the files of settings that apply to a policy. Each list has the nearest first.
@@ -45,10 +64,10 @@ type Found struct {
 
 // Find returns the settings above each policy and the current directory, and the machine's. The
 // policies' own are the file that is named, or else those above the first. A relative path gives relative names.
-func Find(files host.FS, named string, policies []string) (found Found, err error) {
+func (f *Finder) Find(named string, policies []string) (found Found, err error) {
 	var all [][]string
 	for _, policy := range append(slices.Clip(policies), FileName) {
-		names, err := findAbove(files, filepath.Dir(policy))
+		names, err := f.findAbove(filepath.Dir(policy))
 		if err != nil && !paths.IsMissing(err) {
 			return Found{}, fmt.Errorf("cannot look for %s: %w", FileName, err)
 		}
@@ -63,19 +82,19 @@ func Find(files host.FS, named string, policies []string) (found Found, err erro
 	covered := map[string]bool{}
 	cover := func(names []string) {
 		for _, name := range names {
-			covered[locate(name)] = true
+			covered[f.locate(name)] = true
 		}
 	}
 	if named == "" {
 		cover(found.Own)
 	}
 	for _, names := range all {
-		if len(names) > 0 && !covered[locate(names[0])] {
+		if len(names) > 0 && !covered[f.locate(names[0])] {
 			found.Others = append(found.Others, names)
 			cover(names)
 		}
 	}
-	if kind, err := files.Kind(SystemFile); err != nil && !paths.IsMissing(err) {
+	if kind, err := f.kind(SystemFile); err != nil && !paths.IsMissing(err) {
 		return Found{}, fmt.Errorf("cannot look for %s: %w", SystemFile, err)
 	} else if err == nil && kind != host.Missing {
 		found.Others = append(found.Others, []string{SystemFile})
@@ -84,20 +103,20 @@ func Find(files host.FS, named string, policies []string) (found Found, err erro
 }
 
 // locate returns the absolute name of a file, without links in its directories.
-func locate(name string) string {
-	return filepath.Join(paths.RealAbs(filepath.Dir(name)), filepath.Base(name))
+func (f *Finder) locate(name string) string {
+	return filepath.Join(f.realDir(filepath.Dir(name)), filepath.Base(name))
 }
 
-func findAbove(files host.FS, dir string) (names []string, err error) {
-	places, err := searchPath(dir)
+func (f *Finder) findAbove(dir string) (names []string, err error) {
+	places, err := f.searchPath(dir)
 	for _, name := range places {
-		if kind, err := files.Kind(filepath.ToSlash(name)); err != nil {
+		if kind, err := f.kind(name); err != nil {
 			return nil, err
 		} else if kind == host.Missing {
 			continue
 		}
 		if !filepath.IsAbs(dir) {
-			if relative, err := filepath.Rel(paths.RealAbs("."), name); err == nil {
+			if relative, err := filepath.Rel(f.realDir("."), name); err == nil {
 				name = relative
 			}
 		}

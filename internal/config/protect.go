@@ -26,9 +26,9 @@ func (r *Reader) Protection(loader *lang.Loader, policies []string, named string
 	}
 	protect := func(name string) { protected.Sources = append(protected.Sources, loader.Source(name)...) }
 
-	names := settingsPlaces(loader.Host, policies)
+	names := r.settingsPlaces(loader.Host, policies)
 	// Output for another machine must not depend on this one's files.
-	if _, err := os.Lstat(SystemFile); loader.Host.Local && err == nil {
+	if kind, _ := r.kind(SystemFile); loader.Host.Local && kind != host.Missing {
 		names = append(names, SystemFile)
 	} else if loader.Host.Local {
 		reserve("/etc", strings.TrimPrefix(SystemFile, "/etc/"))
@@ -38,7 +38,7 @@ func (r *Reader) Protection(loader *lang.Loader, policies []string, named string
 		names = append(names, named)
 	}
 	for _, name := range names {
-		if _, err := os.Lstat(name); err != nil {
+		if kind, _ := r.kind(name); kind == host.Missing {
 			if loader.Host.Local {
 				reserve(filepath.Dir(name), FileName)
 			}
@@ -81,7 +81,7 @@ func (r *Reader) Protection(loader *lang.Loader, policies []string, named string
 
 // settingsPlaces returns where a later run would look for settings. Output for another
 // machine leaves out what lies above the repository, which that machine does not have.
-func settingsPlaces(h host.Host, policies []string) (all []string) {
+func (f *Finder) settingsPlaces(h host.Host, policies []string) (all []string) {
 	var dirs []string
 	for _, file := range policies {
 		dirs = append(dirs, filepath.Dir(file))
@@ -90,19 +90,19 @@ func settingsPlaces(h host.Host, policies []string) (all []string) {
 		dirs = append(dirs, filepath.FromSlash(h.Cwd))
 	}
 	for _, dir := range dirs {
-		places, _ := searchPath(dir)
+		places, _ := f.searchPath(dir)
 		if !h.Local {
-			places = withinRepository(places)
+			places = f.withinRepository(places)
 		}
-		all = append(all, slices.DeleteFunc(places, func(name string) bool { return slices.Contains(all, name) })...)
+		all = append(all, slices.DeleteFunc(slices.Clone(places), func(name string) bool { return slices.Contains(all, name) })...)
 	}
 	return all
 }
 
 // withinRepository drops the places above the outermost repository, if there is one.
-func withinRepository(places []string) []string {
+func (f *Finder) withinRepository(places []string) []string {
 	for i, name := range slices.Backward(places) {
-		if kind, _ := host.Disk().Kind(filepath.Join(filepath.Dir(name), ".git")); kind != host.Missing {
+		if kind, _ := f.kind(filepath.Join(filepath.Dir(name), ".git")); kind != host.Missing {
 			return places[:i+1]
 		}
 	}

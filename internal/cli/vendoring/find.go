@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/config"
 	"github.com/cordonc/cordonc/internal/git/lockfile"
@@ -53,7 +52,7 @@ func find(roots []string) (found subjects, err error) {
 	}
 	for _, file := range files {
 		if kindOf(file) == lockfile.Policy {
-			above, err := config.Find(host.Disk(), "", []string{file})
+			above, err := new(config.Finder).Find("", []string{file})
 			if err != nil {
 				return found, err
 			}

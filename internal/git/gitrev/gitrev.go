@@ -27,7 +27,7 @@ const maxLinks = 40
 // ErrSubmodule is the error for a file in a submodule whose commit is not at hand.
 var ErrSubmodule = errors.New("its submodule is not checked out, or lacks the commit")
 
-// Revision is one tree of a repository. It is not safe for concurrent use.
+// Revision is one tree of a repository. Its files can be read concurrently.
 type Revision struct {
 	top     *repository
 	opened  []*repository

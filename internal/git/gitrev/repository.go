@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // maxBytes is more than any file that a policy may name. The rest of a larger one is dropped.
@@ -25,7 +26,8 @@ type repository struct {
 	dir         string
 	isSubmodule bool
 
-	// reader starts with the first blob.
+	// reader starts with the first blob, and answers one request at a time.
+	reading  sync.Mutex
 	reader   *exec.Cmd
 	requests io.WriteCloser
 	replies  *bufio.Reader
@@ -105,6 +107,8 @@ func (r *repository) close() error {
 }
 
 func (r *repository) blob(id string) ([]byte, error) {
+	r.reading.Lock()
+	defer r.reading.Unlock()
 	if r.reader == nil {
 		if err := r.startReader(); err != nil {
 			return nil, err
