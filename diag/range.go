@@ -80,6 +80,16 @@ func Label(name, text string) Range {
 	return (&File{Name: name, Text: []byte(text), isLabel: true}).Span(0, len(text))
 }
 
+const commandLine = "command line"
+
+// Flag returns the place of a flag of the command line. The value may be empty.
+func Flag(name, value string) Range {
+	return Label(commandLine, strings.TrimSpace("--"+name+" "+value))
+}
+
+// IsFlag reports whether the range is on the command line.
+func (r Range) IsFlag() bool { return r.Filename() == commandLine && r.File.isLabel }
+
 func (f *File) position(offset int) Pos {
 	offset = min(max(offset, 0), len(f.Text))
 	starts := f.lines()
@@ -134,12 +144,12 @@ func (r Range) OutsidePresets() Range {
 	return r
 }
 
-// InSharedModule reports whether the range is in a file of another repository, which is named by its address.
-func (r Range) InSharedModule() bool { return remote.IsAddress(r.Filename()) }
+// inSharedModule reports whether the range is in a file of another repository, which is named by its address.
+func (r Range) inSharedModule() bool { return remote.IsAddress(r.Filename()) }
 
 // InOwnFiles returns the range, or for one in a preset or a shared module the place where the user brings that in.
 func (r Range) InOwnFiles() Range {
-	for r.InPreset() || r.InSharedModule() {
+	for r.InPreset() || r.inSharedModule() {
 		r = r.File.UsedAt
 	}
 	return r
@@ -187,5 +197,5 @@ type Name struct {
 
 // IsFile reports whether the range is in a file that the user has, as opposed to a preset or a flag.
 func (r Range) IsFile() bool {
-	return r.Filename() != "" && !r.File.isLabel && !r.InPreset() && !r.InSharedModule()
+	return r.Filename() != "" && !r.File.isLabel && !r.InPreset() && !r.inSharedModule()
 }

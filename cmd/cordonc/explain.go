@@ -41,7 +41,7 @@ except under run, outside the target's domain, or a gap.`,
 			if options.Question.Action != "" {
 				return errors.New("ask one question at a time")
 			}
-			options.Question = policy.Question{Action: action, Subject: policy.Path{Text: subject, At: flagPlace(string(action), subject)}}
+			options.Question = policy.Question{Action: action, Subject: policy.Path{Text: subject, At: diag.Flag(string(action), subject)}}
 			return nil
 		})
 	}

@@ -48,36 +48,31 @@ func addConfigFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE`; all ceilings and required rules still bind")
 }
 
-// flagPlace returns the place of a flag, for messages.
-func flagPlace(name, value string) diag.Range {
-	return diag.Label("command line", strings.TrimSpace("--"+name+" "+value))
-}
-
 // source returns the policy that the files and flags describe.
 func (f *policyFlags) source(files []string) (cordonc.Source, error) {
 	source := cordonc.Source{Files: files, Config: f.config}
 	flags := &source.Flags
 	for _, name := range f.presets {
-		source.Presets = append(source.Presets, diag.Name{Text: name, At: flagPlace("use", name)})
+		source.Presets = append(source.Presets, diag.Name{Text: name, At: diag.Flag("use", name)})
 	}
 	grant := func(kind policy.GrantKind, flag string, paths []string) {
 		for _, path := range paths {
-			entry := policy.Path{Text: filepath.ToSlash(path), At: flagPlace(flag, path)}
+			entry := policy.Path{Text: filepath.ToSlash(path), At: diag.Flag(flag, path)}
 			flags.Grants = append(flags.Grants, policy.Grant{Kind: kind, Path: entry, Origin: policy.FromFlag, Body: "command line"})
 		}
 	}
 	grant(policy.ReadOnly, "ro", f.readOnly)
 	grant(policy.ReadWrite, "rw", f.readWrite)
 	if f.allowNetwork {
-		flags.AllowNetwork = policy.Switch{Set: true, On: true, At: flagPlace("allow-network", "")}
+		flags.AllowNetwork = policy.Switch{Set: true, On: true, At: diag.Flag("allow-network", "")}
 	} else if f.noNetwork {
-		flags.AllowNetwork = policy.Switch{Set: true, At: flagPlace("no-network", "")}
+		flags.AllowNetwork = policy.Switch{Set: true, At: diag.Flag("no-network", "")}
 	}
 	for _, pattern := range f.allowHosts {
-		flags.AllowHosts = append(flags.AllowHosts, diag.Name{Text: pattern, At: flagPlace("allow-host", pattern)})
+		flags.AllowHosts = append(flags.AllowHosts, diag.Name{Text: pattern, At: diag.Flag("allow-host", pattern)})
 	}
 	for _, name := range f.unsetEnv {
-		flags.UnsetEnv = append(flags.UnsetEnv, diag.Name{Text: name, At: flagPlace("unset-env", name)})
+		flags.UnsetEnv = append(flags.UnsetEnv, diag.Name{Text: name, At: diag.Flag("unset-env", name)})
 	}
 	// A place never shows the value, which may be a secret.
 	for _, pair := range f.env {
@@ -85,7 +80,7 @@ func (f *policyFlags) source(files []string) (cordonc.Source, error) {
 		if !ok {
 			return source, errors.New("--env takes K=V")
 		}
-		flags.Env = append(flags.Env, policy.EnvVar{Name: name, Value: value, At: flagPlace("env", name+"=...")})
+		flags.Env = append(flags.Env, policy.EnvVar{Name: name, Value: value, At: diag.Flag("env", name+"=...")})
 	}
 	var err error
 	if source.Vars, err = parseVars(f.vars); err != nil {
@@ -109,7 +104,7 @@ func parseVars(pairs []string) (vars []lang.Var, err error) {
 		if !ok {
 			return nil, errors.New("--var takes K=V")
 		}
-		vars = append(vars, lang.Var{Name: name, Value: value, At: flagPlace("var", name+"=...")})
+		vars = append(vars, lang.Var{Name: name, Value: value, At: diag.Flag("var", name+"=...")})
 	}
 	return vars, nil
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/cordonc/cordonc/internal/enforce"
 )
 
-// maxArguments is how many arguments bwrap takes, the command's included.
-const maxArguments = 9000
+// MaxArguments is how many arguments bwrap takes, the command's included.
+const MaxArguments = 9000
 
 // descriptorLinks are the links into /proc that bwrap makes in /dev.
 var descriptorLinks = []string{"/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"}
@@ -125,7 +125,7 @@ func (i Invocation) checkLength(more int) diag.List {
 	// Room for the session, the directory, the filter and the usual variables.
 	const reserved = 40
 	count := len(i.Args()) + more + reserved
-	if count <= maxArguments {
+	if count <= MaxArguments {
 		return nil
 	}
 	mounts := map[string]int{}
@@ -135,7 +135,7 @@ func (i Invocation) checkLength(more int) diag.List {
 			largest = option.Why
 		}
 	}
-	problem := diag.Errorf(diag.Range{}, "the policy needs %d mounts and %d arguments, and bwrap takes at most %d arguments", len(i.Plan.Steps), count, maxArguments).
+	problem := diag.Errorf(diag.Range{}, "the policy needs %d mounts and %d arguments, and bwrap takes at most %d arguments", len(i.Plan.Steps), count, MaxArguments).
 		WithHint("grant or deny a directory in place of the many paths in it")
 	problem.Detail = fmt.Sprintf("the most, %d, come from %s", mounts[largest], largest)
 	return diag.List{problem}

@@ -79,7 +79,7 @@ func entries(plan *enforce.Plan) []entry {
 	if size := plan.Limits.TmpfsSize.Value; size > 0 {
 		all = append(all, entry{kind: "tmpfs_size", path: strconv.FormatInt(int64(size), 10)})
 	}
-	return lists.DistinctBy(append(accentEntries(all), all...), func(e entry) entry { return e })
+	return lists.Distinct(append(accentEntries(all), all...))
 }
 
 func hasPatterns(plan *enforce.Plan) bool {

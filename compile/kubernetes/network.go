@@ -65,7 +65,7 @@ func runnerEgress(n *policy.Network) (rules []networkRule) {
 		}
 	}
 	if len(namedPorts) > 0 {
-		rules = append(rules, networkRule{Ports: lists.DistinctBy(namedPorts, func(p portRange) uint16 { return p.Port })}, clusterDNS)
+		rules = append(rules, networkRule{Ports: lists.Distinct(namedPorts)}, clusterDNS)
 	}
 	return rules
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/base/shquote"
 )
 
 // managersVariables are those that systemd gives a service unasked. UnsetEnvironment= takes no patterns, so they are matched here.
@@ -24,7 +25,7 @@ func (c *compiler) environment() {
 		s.reset("Environment", "EnvironmentFile", "PassEnvironment", "ExecSearchPath")
 	}
 	for _, variable := range c.Environment.Set {
-		if !isVariableName(variable.Name) || !isUnicode(variable.Value) {
+		if !shquote.IsIdentifier(variable.Name) || !isUnicode(variable.Value) {
 			c.problems.Add(diag.Errorf(variable.At, "systemd would drop the variable %q", variable.Name).
 				WithHint("use letters, digits and _ in the name, and UTF-8 in the value"))
 		}
@@ -36,7 +37,7 @@ func (c *compiler) environment() {
 	for _, name := range c.Environment.Pass {
 		switch {
 		case name.At.File == nil: // systemd sets a service's PATH, user and locale itself.
-		case isVariableName(name.Text):
+		case shquote.IsIdentifier(name.Text):
 			s.set("PassEnvironment", name.Text)
 		case !c.launch.Wrapped:
 			c.problems.Add(diag.Warningf(name.At, "systemd passes variables only by plain names, so %q passes none", name.Text).WithHint("name each variable"))
@@ -45,7 +46,7 @@ func (c *compiler) environment() {
 	var unset []string
 	for _, pattern := range c.Environment.Unset {
 		for _, name := range append(slices.Clip(managersVariables), pattern.Text) {
-			if isVariableName(name) && paths.MatchName(pattern.Text, name) {
+			if shquote.IsIdentifier(name) && paths.MatchName(pattern.Text, name) {
 				unset = append(unset, name)
 			}
 		}

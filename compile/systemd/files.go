@@ -55,24 +55,10 @@ func (m mounts) anyWithin(dir string, test func(enforce.Step) bool) bool {
 func always(enforce.Step) bool          { return true }
 func isWritable(step enforce.Step) bool { return step.Writable }
 
-// mounts flattens the plan. Its pins lie under a repeated bind, so here each becomes a bind that stays in sight.
 func (c *compiler) mounts() mounts {
 	m := mounts{"/": {Op: enforce.Tmpfs, Path: "/", Mode: enforce.ScratchMode}}
-	steps := c.StepsWithoutLinks()
-	bound := map[string]int{}
-	for i, step := range steps {
-		if first, repeated := bound[step.Path]; repeated && step.Op == enforce.Bind {
-			for _, pin := range steps[first+1 : i] {
-				if pin.Op == enforce.Pin || pin.Op == enforce.HideFile {
-					m[pin.Path] = enforce.Step{Op: enforce.Bind, Path: pin.Path, Source: pin.Covers, Writable: true, Why: pin.Why}
-				}
-			}
-			continue
-		}
-		switch step.Op {
-		case enforce.Bind:
-			bound[step.Path] = i
-		case enforce.Unexpanded:
+	for _, step := range c.FlatSteps() {
+		if step.Op == enforce.Unexpanded {
 			// A pattern may be relative, or lie in a hidden directory, and systemd would skip its line.
 			step.Path = "/unexpanded" + path.Clean("/"+step.Path)
 		}

@@ -85,8 +85,6 @@ func isPlain(text, punctuation string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(punctuation, r) })
 }
 
-func isVariableName(name string) bool { return isPlain(name, "") && name[0] > '9' }
-
 var inQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%")
 
 // pathWord returns a path as one word of a list, or one side of a bind.

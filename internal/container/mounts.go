@@ -25,7 +25,7 @@ type Mount struct {
 func mounts(plan *enforce.Plan) (list []Mount) {
 	at := map[string]enforce.Step{}
 	var unexpanded []Mount
-	for _, step := range withVisiblePins(plan).StepsWithoutLinks() {
+	for _, step := range plan.FlatSteps() {
 		// Its Path is a pattern, which may be relative, and cannot be looked up.
 		if step.Op == enforce.Unexpanded {
 			unexpanded = append(unexpanded, Mount{Step: step})
@@ -50,23 +50,4 @@ func mounts(plan *enforce.Plan) (list []Mount) {
 		list = append(list, mount)
 	}
 	return append(list, unexpanded...)
-}
-
-// withVisiblePins makes each pin a writable bind of its own. Engines take one mount for a path, so none can cover the pins.
-func withVisiblePins(plan *enforce.Plan) *enforce.Plan {
-	visible := &enforce.Plan{Resolved: plan.Resolved}
-	boundAt := map[string]int{}
-	for _, step := range plan.Steps {
-		if first, again := boundAt[step.Path]; again && step.Op == enforce.Bind {
-			for i, pin := range visible.Steps[first+1:] {
-				visible.Steps[first+1+i] = enforce.Step{Op: enforce.Bind, Path: pin.Path, Source: pin.Covers, Covers: pin.Covers, Writable: true, Why: pin.Why}
-			}
-			continue
-		}
-		if step.Op == enforce.Bind {
-			boundAt[step.Path] = len(visible.Steps)
-		}
-		visible.Steps = append(visible.Steps, step)
-	}
-	return visible
 }

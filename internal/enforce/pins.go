@@ -75,3 +75,23 @@ func (p *planner) steps() (steps []Step) {
 	}
 	return steps
 }
+
+// FlatSteps returns the steps for an engine that makes no links, and takes only one mount for a path.
+// It cannot repeat a bind to cover the pins inside it, so each pin becomes a writable bind of its own.
+func (p *Plan) FlatSteps() []Step {
+	flat := &Plan{Resolved: p.Resolved}
+	boundAt := map[string]int{}
+	for _, step := range p.Steps {
+		if first, again := boundAt[step.Path]; again && step.Op == Bind {
+			for i, pin := range flat.Steps[first+1:] {
+				flat.Steps[first+1+i] = Step{Op: Bind, Path: pin.Path, Source: pin.Covers, Covers: pin.Covers, Writable: true, Why: pin.Why}
+			}
+			continue
+		}
+		if step.Op == Bind {
+			boundAt[step.Path] = len(flat.Steps)
+		}
+		flat.Steps = append(flat.Steps, step)
+	}
+	return flat.StepsWithoutLinks()
+}

@@ -74,7 +74,7 @@ func (a Advisor) Call(name string, by []diag.Range) (_ Line, hint string) {
 	if name == "ioctl" && slices.ContainsFunc(by, func(at diag.Range) bool { return at.Filename() == "baseline" }) {
 		return Line{}, `add a call "ioctl" block that allows the request, with an arg block that has index = 1 and equals`
 	}
-	return Line{Attribute: Syscalls, Entry: a.Quote(name)}, ""
+	return Line{Attribute: syscallsBlock, Entry: a.Quote(name)}, ""
 }
 
 func (a Advisor) hostHint(subject string) string {
@@ -86,7 +86,7 @@ func (a Advisor) hostHint(subject string) string {
 	}
 	hint := "add " + Connections(r, connection).OrFlags(r.Form)
 	// The flag overrules every line.
-	if closed := r.Policy.AllowNetwork; !closed.Or(true) && closed.At.Filename() == "command line" {
+	if closed := r.Policy.AllowNetwork; !closed.Or(true) && closed.At.IsFlag() {
 		return "drop --no-network, and " + hint
 	}
 	return hint

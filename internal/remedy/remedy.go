@@ -12,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/base/shquote"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/policy"
@@ -24,14 +25,14 @@ type Line struct {
 	Flags string
 }
 
-// Syscalls is the Attribute of a line that goes into the allow list of a syscalls block.
-const Syscalls = "syscalls"
+// syscallsBlock is the Attribute of a line that goes into the allow list of a syscalls block.
+const syscallsBlock = "syscalls"
 
 func (l Line) String() string {
 	switch l.Attribute {
 	case "":
 		return ""
-	case Syscalls:
+	case syscallsBlock:
 		return fmt.Sprintf("syscalls { allow = [%s] }", l.Entry)
 	}
 	return fmt.Sprintf("%s = [%s]", l.Attribute, l.Entry)
@@ -59,11 +60,11 @@ func (all Lines) OrFlags(form gapname.Form) string {
 	return all.String()
 }
 
-// flag returns a flag with its value, quoted for a shell.
+// flag returns a flag with its value, quoted for a shell. A "~" needs no quotes, since cordonc expands it as the shell does.
 func flag(name, value string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@~"
 	if strings.Trim(value, plain) != "" {
-		value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+		value = shquote.Word(value)
 	}
 	return "--" + name + " " + value
 }

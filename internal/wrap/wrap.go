@@ -29,7 +29,7 @@ const (
 	tempDir    = "/tmp"
 )
 
-var place = diag.Label("command line", "--wrap")
+var place = diag.Flag("wrap", "")
 
 // Command returns the arguments that start a command under the inner policy.
 func Command(command []string) []string {

@@ -1,4 +1,4 @@
-// Package annotate writes diagnostics in the formats that code hosts show beside the code.
+// Package annotate puts diagnostics beside the code: in the formats that code hosts show there, or as comments.
 package annotate
 
 import (

@@ -8,12 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cordonc/cordonc/compile/bwrap"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/policy"
 )
-
-// maxArguments is the most that bwrap itself takes.
-const maxArguments = 9000
 
 // bwrapLine is the state of bubblewrap 0.12 as it goes through its options.
 type bwrapLine struct {
@@ -51,8 +49,8 @@ func (d *draft) readBwrap() {
 			d.conceal(words[i+2].At)
 		}
 	}
-	if len(words) > maxArguments {
-		d.fail(words[maxArguments].At, "there are more than the limit of %d arguments", maxArguments)
+	if len(words) > bwrap.MaxArguments {
+		d.fail(words[bwrap.MaxArguments].At, "there are more than the limit of %d arguments", bwrap.MaxArguments)
 	}
 	if d.problems.Reaches(diag.Error) {
 		return

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/escape"
+	"github.com/cordonc/cordonc/internal/cli/annotate"
 	"github.com/cordonc/cordonc/lang"
 )
 
@@ -50,19 +50,9 @@ func (d *draft) lintedText(lint Linter) ([]byte, error) {
 	if slices.ContainsFunc(findings, func(f diag.Diagnostic) bool { return f.Code == "" || !f.At.IsFile() }) {
 		return nil, append(diag.List{diag.Errorf(d.file.Span(0, 0), "this does not make a valid policy")}, findings...)
 	}
-	var commented []byte
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		var rules []string
-		for _, finding := range findings {
-			if finding.At.Start.Line == number && !slices.Contains(rules, finding.Code) {
-				rules = append(rules, finding.Code)
-				commented = fmt.Appendf(commented, "# cordonc:ignore %s REVIEW: as in the original, %s\n", finding.Code, oneLine(finding.Message))
-				d.differs(diag.Range{}, "as in the original, %s; a comment silences %s", finding.Message, finding.Code)
-			}
-		}
-		commented = append(commented, line...)
+	commented, ignored := annotate.IgnoreComments(text, findings, "as in the original, ")
+	for _, finding := range ignored {
+		d.differs(diag.Range{}, "as in the original, %s; a comment silences %s", finding.Message, finding.Code)
 	}
 	return lang.Format(&diag.File{Name: "the imported policy", Text: commented})
 }
@@ -77,12 +67,12 @@ func (d *draft) text() ([]byte, error) {
 	for line := range strings.Lines(string(printed)) {
 		body.WriteString(strings.TrimLeft(line, " "))
 	}
-	out := fmt.Appendf(nil, "# Imported from %s, a configuration of %s.\n", oneLine(filepath.Base(d.file.Name)), d.format)
+	out := fmt.Appendf(nil, "# Imported from %s, a configuration of %s.\n", escape.Printable(filepath.Base(d.file.Name)), d.format)
 	for _, message := range d.messages() {
 		if out = append(out, "# - "...); message.At.File != nil {
 			out = fmt.Appendf(out, "line %d: ", message.At.Start.Line)
 		}
-		out = fmt.Appendf(out, "%s\n", oneLine(message.Message))
+		out = fmt.Appendf(out, "%s\n", escape.Printable(message.Message))
 	}
 	out = append(out, '\n')
 	entries := d.symbols.asHCL(body.String())
@@ -95,8 +85,4 @@ func (d *draft) text() ([]byte, error) {
 		out = append(out, userNamespaceRules...)
 	}
 	return lang.Format(&diag.File{Name: "the imported policy", Text: out})
-}
-
-func oneLine(text string) string {
-	return strings.ReplaceAll(escape.Printable(strings.ToValidUTF8(text, "?")), "\n", " ")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/hostfacts/credential"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -32,7 +33,7 @@ func (g Given) Open() policy.Policy {
 
 // presetsNamed returns the presets of those names. Only some have a row in [presets].
 func presetsNamed(names []string) []preset {
-	return lists.Map(lists.DistinctBy(slices.Clone(names), strings.Clone), func(name string) preset {
+	return lists.Map(lists.Distinct(slices.Clone(names)), func(name string) preset {
 		if i := slices.IndexFunc(presets[:], func(p preset) bool { return p.name == name }); i >= 0 {
 			return presets[i]
 		}
@@ -82,7 +83,7 @@ func (d *draft) environment() (out []byte) {
 			passed = append(passed, policyfile.Quote(v.Name))
 		case credential.InValue(v.Value) || credential.InFile(v.Name+"="+v.Value):
 			passed = append(passed, policyfile.Quote(v.Name))
-			out = fmt.Appendf(out, "\n# REVIEW: the value of %s looks like a secret, so set it where you run cordonc.", oneLine(v.Name))
+			out = fmt.Appendf(out, "\n# REVIEW: the value of %s looks like a secret, so set it where you run cordonc.", escape.Printable(v.Name))
 		default:
 			set = append(set, policyfile.Quote(v.Name)+" = "+policyfile.Quote(v.Value))
 		}

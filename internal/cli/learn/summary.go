@@ -207,7 +207,7 @@ func (r *Report) variableNotes(command []string) (notes []string) {
 	}
 	given := r.policy.Environment.Values(r.policy.Host.Env)
 	names := regexp.MustCompile(`\b[A-Z][A-Z0-9_]+\b`).FindAllString(text, -1)
-	for _, name := range lists.DistinctBy(names, strings.Clone) {
+	for _, name := range lists.Distinct(names) {
 		isGiven := slices.ContainsFunc(given, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
 		isUnset := slices.ContainsFunc(r.policy.Environment.Unset, func(pattern diag.Name) bool { return paths.MatchName(pattern.Text, name) })
 		if _, exists := r.policy.Host.Env[name]; exists && !isGiven && !isUnset && !slices.Contains(strings.Fields(setInside), name) {

@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/cli/annotate"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
@@ -61,36 +61,18 @@ func (t *Trace) Policy(command []string, file string, judge Judge) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	decoded, problems := policyfile.Decode("the learned policy", withFindings(text, findings))
+	commented, _ := annotate.IgnoreComments(text, findings, "")
+	decoded, problems := policyfile.Decode("the learned policy", commented)
 	if problems != nil {
 		return nil, problems
 	}
 	return lang.Format(decoded)
 }
 
-// withFindings puts each lint finding above its line, as a comment that the reader has to weigh.
-func withFindings(text []byte, findings diag.List) (commented []byte) {
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		var rules []string
-		for _, finding := range findings {
-			if finding.At.Start.Line == number && finding.Code != "" && !finding.At.InPreset() && !slices.Contains(rules, finding.Code) {
-				rules = append(rules, finding.Code)
-				commented = fmt.Appendf(commented, "# cordonc:ignore %s REVIEW: %s\n", finding.Code, oneLine(finding.Message))
-			}
-		}
-		commented = append(commented, line...)
-	}
-	return commented
-}
-
-func oneLine(text string) string { return strings.ReplaceAll(escape.Printable(text), "\n", " ") }
-
 // text has one entry on each line, so that a comment can go with it.
 func (d *draft) text() []byte {
 	// The arguments are left out: they may hold a secret.
-	out := fmt.Appendf(nil, "%s%s. Other runs may need more.\n", Header, oneLine(strconv.Quote(path.Base(d.command[0]))))
+	out := fmt.Appendf(nil, "%s%s. Other runs may need more.\n", Header, escape.Printable(strconv.Quote(path.Base(d.command[0]))))
 	notes := slices.Clone(d.notes)
 	if len(d.syscalls) > 0 {
 		notes = append(notes, "The baseline refused it these system calls: "+strings.Join(slices.Sorted(maps.Keys(d.syscalls)), ", ")+".")
@@ -100,7 +82,7 @@ func (d *draft) text() []byte {
 		notes = append(notes[:mostNotes], fmt.Sprintf("There were %d more such cases.", len(notes)-mostNotes))
 	}
 	for _, note := range append(notes, d.reviews...) {
-		out = fmt.Appendf(out, "# %s\n", oneLine(note))
+		out = fmt.Appendf(out, "# %s\n", escape.Printable(note))
 	}
 
 	if len(d.presets) > 0 {
@@ -118,8 +100,8 @@ func (d *draft) text() []byte {
 		}
 	}
 	list := func(name string, entries []string) { out = appendList(out, name, entries) }
-	writable := lists.DistinctBy(append(d.givenGrants(policy.ReadWrite), d.readWrite...), strings.Clone)
-	readable := lists.DistinctBy(append(d.givenGrants(policy.ReadOnly), d.readOnly...), strings.Clone)
+	writable := lists.Distinct(append(d.givenGrants(policy.ReadWrite), d.readWrite...))
+	readable := lists.Distinct(append(d.givenGrants(policy.ReadOnly), d.readOnly...))
 	list("read_only", lists.Map(slices.DeleteFunc(readable, func(name string) bool { return slices.Contains(writable, name) }), d.spell))
 	list("read_write", lists.Map(writable, d.spell))
 	if !d.WithoutMounts {
@@ -140,7 +122,7 @@ func (d *draft) text() []byte {
 		return fmt.Appendf(out, "\n# REVIEW: it connected to %s without the proxy, so its name is not known. Put that in allow_hosts instead:\n# without the next line, cordonc run --report names each host.\nallow_network = true\n", d.direct)
 	}
 	hosts := append(quotedNames(d.Given.Flags.AllowHosts), lists.Map(slices.Sorted(maps.Keys(d.hosts)), policyfile.Quote)...)
-	list("allow_hosts", lists.DistinctBy(hosts, strings.Clone))
+	list("allow_hosts", lists.Distinct(hosts))
 	list("private_hosts", lists.Map(slices.Sorted(maps.Keys(d.privateHosts)), policyfile.Quote))
 	ports := slices.DeleteFunc(slices.Sorted(maps.Keys(d.ports)), func(port uint16) bool { return !isServed(port) })
 	list("loopback_ports", lists.Map(ports, func(port uint16) string { return strconv.Itoa(int(port)) }))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
@@ -38,9 +39,9 @@ func (s *server) accessAt(doc *document, offset int) (parts []string) {
 	for _, judge := range s.judges(doc) {
 		c := judge.checked
 		for _, access := range c.AccessAt(func(at diag.Range) bool { return spanOf(at).touches(offset) && c.fileOf(at) == doc.real }) {
-			heading := code(access.Read.Names[0])
+			heading := escape.MarkdownCode(access.Read.Names[0])
 			if judge != doc {
-				heading += " under " + code(doc.nameOf(diag.Range{File: &diag.File{Name: judge.path}}))
+				heading += " under " + escape.MarkdownCode(doc.nameOf(diag.Range{File: &diag.File{Name: judge.path}}))
 			}
 			if access.Absent {
 				heading += " is optional and missing here, so this grant does not apply"
@@ -52,9 +53,9 @@ func (s *server) accessAt(doc *document, offset int) (parts []string) {
 }
 
 func (d *document) describe(answer cordonc.Answer) string {
-	line := fmt.Sprintf("- %s: **%s**, %s", answer.Action, answer.Verdict, prose(answer.Reason))
+	line := fmt.Sprintf("- %s: **%s**, %s", answer.Action, answer.Verdict, escape.MarkdownText(answer.Reason))
 	if len(answer.By) == 0 {
 		return line
 	}
-	return line + " (" + strings.Join(lists.Map(answer.By, func(at diag.Range) string { return code(d.nameOf(at)) }), ", ") + ")"
+	return line + " (" + strings.Join(lists.Map(answer.By, func(at diag.Range) string { return escape.MarkdownCode(d.nameOf(at)) }), ", ") + ")"
 }

@@ -209,19 +209,19 @@ func (m *module) members(root string) (names []name) {
 
 func (m *module) variables(kind completionKind) []name {
 	return lists.Map(m.top.blocks("variable"), func(variable *item) name {
-		about := code(variable.label)
+		about := escape.MarkdownCode(variable.label)
 		if typ := variable.attribute("type"); typ != nil {
-			about += ": " + code(m.at(typ.value))
+			about += ": " + escape.MarkdownCode(m.at(typ.value))
 		}
 		// The default of a user's variable may be a secret.
 		if fallback := variable.attribute("default"); fallback == nil {
 			about += ", required"
 		} else if m.preset != nil {
-			about += ", by default " + code(strings.Join(strings.Fields(m.at(fallback.value)), " "))
+			about += ", by default " + escape.MarkdownCode(strings.Join(strings.Fields(m.at(fallback.value)), " "))
 		}
 		if description := variable.attribute("description"); description != nil {
 			if text, err := strconv.Unquote(m.at(description.value)); err == nil {
-				about += "\n\n" + prose(text)
+				about += "\n\n" + escape.MarkdownText(text)
 			}
 		}
 		return name{text: variable.label, kind: kind, about: about, declaredIn: m, declaredAt: variable.labelAt}
@@ -234,19 +234,4 @@ func (m *module) describe() string {
 		parts = slices.Insert(parts, 0, m.preset.Summary)
 	}
 	return strings.Join(parts, "\n\n")
-}
-
-// code returns a user's text as Markdown for code.
-func code(text string) string {
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += fence
-	}
-	padding := lists.Either(len(fence) > 1, " ", "")
-	return fence + padding + escape.Printable(text) + padding + fence
-}
-
-// prose returns a user's text as Markdown that has no link, and no image for the editor to fetch.
-func prose(text string) string {
-	return strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "<", `\<`, "~", `\~`).Replace(escape.Printable(text))
 }

@@ -85,10 +85,10 @@ func DiffMarkdown(comparisons []cordonc.Comparison) string {
 		out.WriteString("### Sandbox policies: nothing new is allowed\n")
 	}
 	for _, c := range comparisons {
-		if summary(c, code) == "" {
+		if summary(c, escape.MarkdownCode) == "" {
 			continue
 		}
-		fmt.Fprintf(&out, "\n%s: %s\n", code(c.File), summary(c, code))
+		fmt.Fprintf(&out, "\n%s: %s\n", escape.MarkdownCode(c.File), summary(c, escape.MarkdownCode))
 		if len(c.Changes) > 0 {
 			out.WriteByte('\n')
 		}
@@ -97,27 +97,14 @@ func DiffMarkdown(comparisons []cordonc.Comparison) string {
 			if change.Direction == policy.Wider {
 				direction = "**wider**"
 			}
-			fmt.Fprintf(&out, "- %s: %s", direction, code(change.String()))
+			fmt.Fprintf(&out, "- %s: %s", direction, escape.MarkdownCode(change.String()))
 			for _, place := range lines(change) {
-				fmt.Fprintf(&out, ", %s %s", place.Message, code(place.At.String()))
+				fmt.Fprintf(&out, ", %s %s", place.Message, escape.MarkdownCode(place.At.String()))
 			}
 			out.WriteByte('\n')
 		}
 	}
 	return out.String()
-}
-
-// code returns a code span, inside which Markdown takes nothing as markup, a link or a mention.
-func code(text string) string {
-	text = escape.Printable(text)
-	if !strings.Contains(text, "`") {
-		return "`" + text + "`"
-	}
-	fence := "``"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	return fence + " " + text + " " + fence
 }
 
 type change struct {

@@ -103,7 +103,7 @@ func Run(ctx context.Context, roots []string, options Options) (Result, error) {
 		return Result{}, problems.Err()
 	}
 	err = s.save(dirs)
-	s.Pinned = lists.DistinctBy(s.Pinned, func(p Pin) Pin { return p })
+	s.Pinned = lists.Distinct(s.Pinned)
 	return s.Result, err
 }
 

@@ -46,13 +46,17 @@ func (r *repository) submodule(path string) *repository {
 func (r *repository) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.ctx, "git", append([]string{"--no-replace-objects", "-c", "core.useReplaceRefs=false", "-c", "core.fsmonitor=", "-C", r.dir}, args...)...)
 	if r.isSubmodule {
-		// In a hook, git sets these for the top repository.
-		cmd.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
-			name, _, _ := strings.Cut(variable, "=")
-			return slices.Contains([]string{"GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
-		}), "GIT_DIR="+filepath.Join(r.dir, ".git"), "GIT_WORK_TREE="+r.dir)
+		cmd.Env = append(EnvForOtherRepository(), "GIT_DIR="+filepath.Join(r.dir, ".git"), "GIT_WORK_TREE="+r.dir)
 	}
 	return cmd
+}
+
+// EnvForOtherRepository returns this process's variables without those that git sets in a hook for the hook's own repository.
+func EnvForOtherRepository() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
+	})
 }
 
 func (r *repository) git(args ...string) (string, error) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/cordonc/cordonc/internal/base/shquote"
 	"github.com/cordonc/cordonc/internal/git/remote"
 )
 
@@ -31,7 +31,7 @@ func (url NotAllowedError) Error() string {
 
 // Hint says how to allow it.
 func (url NotAllowedError) Hint() string {
-	return "if its files may be copied here, pass --allow-repo '" + strings.ReplaceAll(string(url), "'", `'\''`) + "'"
+	return "if its files may be copied here, pass --allow-repo " + shquote.Word(string(url))
 }
 
 // Fetcher runs git for any number of locks, once for each revision of a repository.

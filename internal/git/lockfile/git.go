@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cordonc/cordonc/internal/base/interrupt"
 	"github.com/cordonc/cordonc/internal/base/progress"
+	"github.com/cordonc/cordonc/internal/git/gitrev"
 	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
@@ -52,12 +52,7 @@ func (c *clone) remove() {
 
 func (c *clone) git(args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(c.ctx, "git", append([]string{"--git-dir", c.dir, "-c", noRedirects}, args...)...)
-	// A hook that runs cordonc has these set for its own repository.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
-	})
-	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=https:ssh:file")
+	cmd.Env = append(gitrev.EnvForOtherRepository(), "GIT_ALLOW_PROTOCOL=https:ssh:file")
 	var complaint bytes.Buffer
 	if cmd.Stderr = &complaint; args[0] == "fetch" {
 		// A helper such as ssh may outlive git, and keep its output open.
