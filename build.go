@@ -68,7 +68,10 @@ func (b *Builder) Build(ctx context.Context, source Source, options BuildOptions
 		return Output{}, err
 	}
 	launch := compile.Launch{Command: options.Command, Image: options.Image, Name: options.Name, Wrapped: options.Wrap, Volumes: options.Volumes}
-	if err := target.CheckLaunch(launch); err != nil {
+	if err = target.CheckLaunch(launch); err == nil && format.CheckLaunch != nil {
+		err = format.CheckLaunch(launch)
+	}
+	if err != nil {
 		return Output{}, err
 	}
 	if options.Wrap && len(options.Command) == 0 {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/seccomp"
@@ -36,10 +37,15 @@ type service struct {
 	profile []byte
 }
 
-var (
-	imageSyntax = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.:/@-]*$`)
-	nameSyntax  = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]+$`)
-)
+var nameSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]+$`) })
+
+// CheckLaunch refuses an image or a name that the engines do not take.
+func CheckLaunch(launch compile.Launch) error {
+	if launch.Name != "" && !nameSyntax().MatchString(launch.Name) {
+		return fmt.Errorf(`%q is not the name of a container; --name takes a letter or digit, and then one or more letters, digits, "_", "." or "-"`, launch.Name)
+	}
+	return container.CheckImage(launch.Image)
+}
 
 func newService(r *policy.Resolved, launch compile.Launch) (service, diag.List) {
 	c, problems := container.New(r)
@@ -50,21 +56,11 @@ func newService(r *policy.Resolved, launch compile.Launch) (service, diag.List) 
 	}
 	profile, filterProblems := seccomp.JSON(r.Syscalls)
 	s.profile = profile
-	return s, slices.Concat(s.checkNames(), problems, filterProblems, systable.RuncLauncher.Check(r.Syscalls),
+	if err := CheckLaunch(launch); err != nil {
+		problems.Add(diag.Errorf(diag.Range{}, "%v", err))
+	}
+	return s, slices.Concat(problems, filterProblems, systable.RuncLauncher.Check(r.Syscalls),
 		s.checkPaths(), s.networkProblems(), c.UnknownMatches(), c.NotUnicode(s.command), c.EnvNotUnicode())
-}
-
-func (s service) checkNames() (problems diag.List) {
-	if s.image == "" {
-		problems.Add(diag.Errorf(diag.Range{}, "a container needs an image").WithHint("name one with --image"))
-	} else if !imageSyntax.MatchString(s.image) {
-		problems.Add(diag.Errorf(diag.Label("--image", s.image), "%q is not the name of an image", s.image).WithHint("write it as in example.org/team/app:1.2"))
-	}
-	if s.name != "" && !nameSyntax.MatchString(s.name) {
-		problems.Add(diag.Errorf(diag.Label("--name", s.name), "%q is not the name of a container", s.name).
-			WithHint(`use two or more letters, digits, "_", "." or "-", and start with a letter or digit`))
-	}
-	return problems
 }
 
 // bridged reports whether the container has a network. Neither engine publishes a port without a way out.

@@ -3,12 +3,7 @@ package kubernetes
 import (
 	"crypto/sha256"
 	"fmt"
-	"path"
 	"strings"
-	"unicode"
-
-	"github.com/cordonc/cordonc/compile"
-	"github.com/cordonc/cordonc/diag"
 )
 
 const (
@@ -16,38 +11,6 @@ const (
 	// maxLabel is the longest name of a container or volume, or value of a label. maxName is that of any other object, or a Secret's key.
 	maxLabel, maxName = 63, 253
 )
-
-var (
-	nameFlag   = diag.Label("command line", "--name")
-	imageFlag  = diag.Label("command line", "--image")
-	volumeFlag = diag.Label("command line", "--volume")
-)
-
-// nameOf returns the name of the Pod and its container, which defaults to the image's.
-func nameOf(launch compile.Launch) (string, diag.List) {
-	name := launch.Name
-	if name == "" && launch.Image == "" {
-		return "", diag.List{diag.Errorf(diag.Range{}, "a patch needs the name of its Deployment").WithHint("add --name NAME")}
-	} else if name == "" {
-		repository, _, _ := strings.Cut(launch.Image, "@")
-		name, _, _ = strings.Cut(path.Base(repository), ":")
-	}
-	if !isLabel(name) || len(name) > maxLabel {
-		return name, diag.List{diag.Errorf(nameFlag, "%q cannot name a Pod and its container", name).
-			WithHint(`give --name at most %d lower-case letters, digits and "-", with no "-" at either end`, maxLabel)}
-	}
-	return name, nil
-}
-
-func checkImage(image string) diag.List {
-	switch {
-	case image == "":
-		return diag.List{diag.Errorf(diag.Range{}, "a Pod needs an image").WithHint("add --image IMAGE")}
-	case strings.ContainsFunc(image, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }):
-		return diag.List{diag.Errorf(imageFlag, "%q is not the name of an image", image)}
-	}
-	return nil
-}
 
 func isLabel(name string) bool {
 	return name != "" && strings.Trim(name, lowerAndDigits+"-") == "" && strings.Trim(name, "-") == name

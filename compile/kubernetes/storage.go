@@ -75,6 +75,8 @@ func nestedProtections(c *container.Container) (gaps diag.List) {
 	return gaps
 }
 
+func placeOf(v compile.Volume) diag.Range { return diag.Flag("volume", v.Path+"=...") }
+
 // matchVolumes returns the volumes that the user asked for, by the paths of their grants.
 func matchVolumes(c *container.Container, asked []compile.Volume) (chosen map[string]compile.Volume, problems diag.List) {
 	chosen = map[string]compile.Volume{}
@@ -86,13 +88,9 @@ func matchVolumes(c *container.Container, asked []compile.Volume) (chosen map[st
 		switch {
 		case i < 0:
 			known := lists.Map(grants, func(g policy.ResolvedGrant) string { return g.Path })
-			problems.Add(diag.Errorf(volumeFlag, "no grant that can have a volume is at %q", v.Path).WithHint("the policy has %q", known))
+			problems.Add(diag.Errorf(placeOf(v), "no grant that can have a volume is at %q", v.Path).WithHint("the policy has %q", known))
 		case chosen[grants[i].Path].Kind != "":
-			problems.Add(diag.Errorf(volumeFlag, "%q has two volumes", v.Path))
-		case v.Kind.Named() && !isObjectName(v.Name):
-			problems.Add(diag.Errorf(volumeFlag, "%q is not the name of an object", v.Name).WithHint(`a name has lower-case letters, digits, "-" and "."`))
-		case v.SubPath != "" && (path.IsAbs(v.SubPath) || slices.Contains(paths.Split(v.SubPath), "..")):
-			problems.Add(diag.Errorf(volumeFlag, "%q is not a path inside %s", v.SubPath, v.Name))
+			problems.Add(diag.Errorf(placeOf(v), "%q has two volumes", v.Path))
 		default:
 			chosen[grants[i].Path] = v
 		}
@@ -162,7 +160,7 @@ func (s *storage) add(grant policy.ResolvedGrant, source compile.Volume) (proble
 			problems.Add(gap)
 		}
 	default:
-		problems.Add(diag.Errorf(volumeFlag, "%q is not a kind of volume", source.Kind))
+		problems.Add(diag.Errorf(placeOf(source), "%q is not a kind of volume", source.Kind))
 	}
 	if !m.ReadOnly && cmp.Or(v.ConfigMap.Name, v.Secret.Name) != "" {
 		problems.Add(diag.Errorf(grant.At, "this grant is writable, and a %s is not", source.Kind).WithHint("use read_only, or a claim"))

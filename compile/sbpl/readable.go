@@ -3,10 +3,11 @@ package sbpl
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // tokens matches a string, a comment, a parenthesis, or a symbol.
-var tokens = regexp.MustCompile(`#?"(?:[^"\\]|\\.)*"|;.*|[()]|[^\s()"]+`)
+var tokens = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#?"(?:[^"\\]|\\.)*"|;.*|[()]|[^\s()"]+`) })
 
 // Readable returns the profile's rules without comments, as a rule on a line of its own for each of their filters.
 func (p Profile) Readable() string {
@@ -18,7 +19,7 @@ func (p Profile) Readable() string {
 		}
 		to.WriteString(token)
 	}
-	for _, token := range tokens.FindAllString(p.rules, -1) {
+	for _, token := range tokens().FindAllString(p.rules, -1) {
 		if token == "(" {
 			depth++
 		}

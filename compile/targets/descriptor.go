@@ -82,6 +82,8 @@ type Format struct {
 	Name compile.Format
 	// Emit reports every gap, accepted or not.
 	Emit emitter
+	// CheckLaunch, if set, refuses an option that is missing or malformed, before any policy is read. Emit reports it too.
+	CheckLaunch func(compile.Launch) error
 	// Executable is true if the output is a program.
 	Executable bool
 	// FindsDirs is true if the portable output finds the project and the home when it starts.

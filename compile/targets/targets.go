@@ -84,8 +84,8 @@ var all = []Descriptor{
 		Name: compile.Docker, System: host.Linux, Search: policy.SearchAll, Domain: publishingPorts(alwaysNewSession(linuxSandbox)),
 		Summary: "a sh script for Docker or Podman, or (compose) a Compose file",
 		Formats: []Format{
-			{Name: "script", Emit: docker.Script, Executable: true},
-			{Name: compile.Compose, Emit: docker.Compose, Beside: docker.ComposeProfile},
+			{Name: "script", Emit: docker.Script, CheckLaunch: docker.CheckLaunch, Executable: true},
+			{Name: compile.Compose, Emit: docker.Compose, CheckLaunch: docker.CheckLaunch, Beside: docker.ComposeProfile},
 		},
 		Readable: docker.Readable,
 		Gaps:     docker.Gaps(),
@@ -94,8 +94,11 @@ var all = []Descriptor{
 	},
 	{
 		Name: compile.Kubernetes, System: host.Linux, Search: policy.SearchNothing, AlwaysPortable: true, Domain: pod(),
-		Summary:  "a Pod, its NetworkPolicy and seccomp profile, or (patch) a kustomize patch",
-		Formats:  []Format{{Name: "pod", Emit: kubernetes.Pod}, {Name: compile.Patch, Emit: kubernetes.Patch}},
+		Summary: "a Pod, its NetworkPolicy and seccomp profile, or (patch) a kustomize patch",
+		Formats: []Format{
+			{Name: "pod", Emit: kubernetes.Pod, CheckLaunch: kubernetes.CheckPodLaunch},
+			{Name: compile.Patch, Emit: kubernetes.Patch, CheckLaunch: kubernetes.CheckPatchLaunch},
+		},
 		Readable: kubernetes.Readable,
 		Gaps:     kubernetes.Gaps(),
 
