@@ -15,6 +15,7 @@ import (
 	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/enforce"
 )
 
 func buildCommand() *cobra.Command {
@@ -26,26 +27,34 @@ written if lint finds an error, or the target has a gap that is not accepted.
 ` + targetList(),
 		Example: `  cordonc build policy.hcl --target bwrap -o sandbox.sh
   cordonc build base.hcl ci.hcl --target oci -o config.json -- make test
-  cordonc build policy.hcl --target sbpl --portable`,
+  cordonc build policy.hcl --target sbpl --portable
+  cordonc build policy.hcl --target docker --image python:3.13 -o run.sh
+  cordonc build policy.hcl --target systemd --wrap -- /srv/app/server`,
 	}
 	var options cordonc.BuildOptions
-	addChoice(cmd, &options.Target, "target", "the enforcer", targets.Names[compile.Target]()...)
+	addChoice(cmd, &options.Target, "target", "the kind of file to write", targets.Names[compile.Target]()...)
 	addChoice(cmd, &options.Format, "format", "the target's format", formatNames()...)
-	destination := cmd.Flags().StringP("output", "o", "", "write to `FILE` rather than stdout")
-	cmd.Flags().StringArrayVar(&options.AcceptGaps, "accept-gap", nil, "write the file even though it has the gap `NAME`")
-	cmd.Flags().StringVar(&options.Image, "image", "", "the container's `IMAGE`")
-	cmd.Flags().StringVar(&options.Name, "name", "", "the container's `NAME`")
+	destination := addOutputFlag(cmd)
+	addGapFlag(cmd, &options.AcceptGaps, "accept the gap `NAME`, and write the file all the same", func() []enforce.Gap {
+		if target, _, err := targets.Find(options.Target, ""); err == nil {
+			return target.Gaps
+		}
+		return enforce.Gaps()
+	})
+	cmd.Flags().StringVar(&options.Image, "image", "", "start the container from `IMAGE`; docker and kubernetes need it")
+	cmd.Flags().StringVar(&options.Name, "name", "", "give the container or Pod this `NAME`; for a patch, name its Deployment")
 	cmd.Flags().BoolVar(&options.Wrap, "wrap", false, "start CMD by cordonc run inside the unit or container, so that the whole policy holds")
 	cmd.Flags().Func("volume", "give a Pod the files of a grant from `PATH=SOURCE`: claim:NAME, configmap:NAME, secret:NAME, empty or host", func(text string) error {
 		volume, err := compile.ParseVolume(text)
 		options.Volumes = append(options.Volumes, volume)
 		return err
 	})
+	withoutFileCompletion(cmd, "image", "name")
 	addHostFlags(cmd, &options.Host)
 	flags := addPolicyFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		toStdout := *destination == "" || *destination == "-"
+		toStdout := destination.isStdout()
 		switch {
 		case options.Target == "":
 			return errors.New("name a target: --target " + english.WordSeries(targets.Names[string](), "or"))
@@ -53,7 +62,7 @@ written if lint finds an error, or the target has a gap that is not accepted.
 			return errors.New("the bpf format is binary; pass -o FILE, or use --format asm")
 		}
 		if !toStdout {
-			options.Host.ScriptDir = filepath.Dir(*destination)
+			options.Host.ScriptDir = filepath.Dir(destination.name)
 		}
 		var files []string
 		files, options.Command = splitCommand(cmd, args)
@@ -69,7 +78,7 @@ written if lint finds an error, or the target has a gap that is not accepted.
 		if toStdout {
 			return printResult(built.Bytes)
 		}
-		return writeOutput(*destination, built)
+		return writeOutput(destination.name, built)
 	}
 	return cmd
 }

@@ -26,6 +26,7 @@ and a policy that a search no longer finds are wider too.`,
   cordonc diff --base origin/main --format markdown`,
 	}
 	base := cmd.Flags().String("base", "", "compare with the git revision `REV`")
+	withoutFileCompletion(cmd, "base")
 	format := textReport
 	addChoice(cmd, &format, "format", "the form of the report", textReport, jsonReport, markdownReport, githubReport, sarifReport)
 	var pairs []string

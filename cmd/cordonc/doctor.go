@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/jsonfmt"
 	"github.com/cordonc/cordonc/internal/cli/doctor"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
@@ -28,8 +27,9 @@ here, and exits 1 if not. CMD only selects program blocks, and is not run.`,
 	format := textReport
 	addChoice(cmd, &format, "format", "the form of the report", textReport, jsonReport)
 	var backend run.Backend
-	addChoice(cmd, &backend, "backend", "what builds the sandbox on Linux", run.Backends(host.Linux)...)
-	gaps := cmd.Flags().StringArray("accept-gap", nil, "leave the gap `NAME` open, even if run could close it")
+	addBackendFlag(cmd, &backend)
+	var gaps []string
+	addRunGapFlag(cmd, &gaps)
 	flags := addPolicyFlags(cmd)
 
 	show := func(result interface{ Text() string }, good bool) error {
@@ -50,7 +50,7 @@ here, and exits 1 if not. CMD only selects program blocks, and is not run.`,
 		files, command := splitCommand(cmd, args)
 		source, err := flags.source(files)
 		if err == nil {
-			source, err = source.Accepting(gapname.Run, *gaps)
+			source, err = source.Accepting(gapname.Run, gaps)
 		}
 		if err != nil {
 			return err

@@ -76,10 +76,11 @@ The exit status is 0, or the one that the script asks for, or:
 	own.BoolVar(&e.persistent, "persistent", false, "keep a warm worker, and answer each line of JSON on stdin")
 	own.StringVar(&e.listen, "listen", "", "serve each script over HTTP, at /NAME on a loopback `ADDRESS`")
 	addChoice(cmd, &e.language, "language", "the language, for --persistent with two code blocks", policy.Elixir, policy.JavaScript)
-	addChoice(cmd, &e.options.Backend, "backend", "what builds the sandbox on Linux", run.Backends(host.Linux)...)
-	own.StringArrayVar(&e.options.AcceptGaps, "accept-gap", nil, "leave the gap `NAME` open, even if eval could close it")
+	addBackendFlag(cmd, &e.options.Backend)
+	addRunGapFlag(cmd, &e.options.AcceptGaps)
+	withoutFileCompletion(cmd, "call", "args", "listen")
 	for _, pair := range [][]string{{"persistent", "listen"}, {"persistent", "call"}, {"listen", "args"}, {"print", "persistent"}, {"print", "listen"}} {
-		cmd.MarkFlagsMutuallyExclusive(pair...)
+		markExclusive(cmd, pair...)
 	}
 	flags := addPolicyFlags(cmd)
 

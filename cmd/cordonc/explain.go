@@ -16,7 +16,7 @@ import (
 
 func explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "explain [POLICY...] [QUESTION] [--target TARGET] [-- CMD]",
+		Use:   "explain [POLICY...] [QUESTION] [--target TARGET [--wrap]] [-- CMD]",
 		Short: "Say what a policy allows, and why",
 		Long: `Explain answers one question with the lines that decide it, and exits 1 if the
 answer is no. A question about a path is about the host's file: private scratch
@@ -45,7 +45,8 @@ except under run, outside the target's domain, or a gap.`,
 			return nil
 		})
 	}
-	addChoice(cmd, &options.Target, "target", "the enforcer", targets.Names[compile.Target]()...)
+	withoutFileCompletion(cmd, string(policy.Calling), string(policy.Requesting))
+	addChoice(cmd, &options.Target, "target", "mark each entry for a target", targets.Names[compile.Target]()...)
 	cmd.Flags().BoolVar(&options.Wrap, "wrap", false, "mark the entries for the target as build --wrap writes it")
 	format := textReport
 	addChoice(cmd, &format, "format", "the form of the report", textReport, jsonReport)

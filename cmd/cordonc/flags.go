@@ -13,8 +13,11 @@ import (
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
+	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/run"
 )
 
 // policyFlags are the flags of every command that takes POLICY...
@@ -38,14 +41,34 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.StringArrayVar(&f.unsetEnv, "unset-env", nil, "remove the variable `K`")
 	addVarFlag(cmd, &f.vars)
 	addConfigFlag(cmd, &f.config)
-	cmd.MarkFlagsMutuallyExclusive("allow-network", "no-network")
-	cmd.MarkFlagsMutuallyExclusive("allow-host", "no-network")
+	markExclusive(cmd, "allow-network", "no-network")
+	markExclusive(cmd, "allow-host", "no-network")
 	_ = cmd.RegisterFlagCompletionFunc("use", completePreset)
+	withoutFileCompletion(cmd, "allow-host", "env", "unset-env")
 	return &f
 }
 
 func addConfigFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE`; all ceilings and required rules still bind")
+}
+
+func addBackendFlag(cmd *cobra.Command, backend *run.Backend) {
+	addChoice(cmd, backend, "backend", "what builds the sandbox on Linux", run.Backends(host.Linux)...)
+}
+
+// addRunGapFlag adds --accept-gap to a command that starts a sandbox.
+func addRunGapFlag(cmd *cobra.Command, names *[]string) {
+	addGapFlag(cmd, names, "accept the gap `NAME`, even where its entries could be enforced", func() []enforce.Gap {
+		return slices.DeleteFunc(enforce.Gaps(), func(gap enforce.Gap) bool { return !gap.UnderRun })
+	})
+}
+
+// addGapFlag adds --accept-gap. offered returns the gaps that a shell completes.
+func addGapFlag(cmd *cobra.Command, names *[]string, usage string, offered func() []enforce.Gap) {
+	cmd.Flags().StringArrayVar(names, "accept-gap", nil, usage)
+	_ = cmd.RegisterFlagCompletionFunc("accept-gap", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return lists.Map(offered(), func(gap enforce.Gap) string { return cobra.CompletionWithDesc(string(gap.Name), gap.Risk) }), cobra.ShellCompDirectiveNoFileComp
+	})
 }
 
 // source returns the policy that the files and flags describe.
@@ -96,6 +119,7 @@ func (f *policyFlags) source(files []string) (cordonc.Source, error) {
 
 func addVarFlag(cmd *cobra.Command, pairs *[]string) {
 	cmd.Flags().StringArrayVar(pairs, "var", nil, "set a variable of the policy, as `K=V`")
+	withoutFileCompletion(cmd, "var")
 }
 
 func parseVars(pairs []string) (vars []lang.Var, err error) {
@@ -122,32 +146,6 @@ func addHostFlags(cmd *cobra.Command, options *cordonc.HostOptions) {
 	cmd.Flags().BoolVar(&options.Portable, "portable", false, "resolve on the reference host, for the same bytes on any machine")
 	cmd.Flags().StringVar(&options.Home, "home", "", "the home `DIR` on the target machine")
 	cmd.Flags().StringVar(&options.Root, "root", "", "the policy's `DIR` on the target machine")
+	_, _ = cmd.MarkFlagDirname("home"), cmd.MarkFlagDirname("root")
 	addChoice(cmd, &options.Arch, "arch", "the processor", host.AMD64, host.ARM64)
-}
-
-// choice is a flag that takes one of a few words.
-type choice[T ~string] struct {
-	value   *T
-	choices []string
-}
-
-// addChoice adds such a flag. What value holds already is its default.
-func addChoice[T ~string](cmd *cobra.Command, value *T, name, usage string, choices ...T) {
-	c := choice[T]{value: value}
-	for _, word := range choices {
-		c.choices = append(c.choices, string(word))
-	}
-	cmd.Flags().Var(c, name, usage+": "+strings.Join(c.choices, ", "))
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.choices, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (c choice[T]) String() string { return string(*c.value) }
-func (c choice[T]) Type() string   { return "NAME" }
-
-func (c choice[T]) Set(word string) error {
-	if !slices.Contains(c.choices, word) {
-		return fmt.Errorf("the choices are %s", strings.Join(c.choices, ", "))
-	}
-	*c.value = T(word)
-	return nil
 }

@@ -57,7 +57,7 @@ Files in other formats are left alone.`,
 func formatFile(name string, checkOnly bool) (changed bool, err error) {
 	saved, err := policyfile.Read(name)
 	if err != nil {
-		return false, fmt.Errorf("cannot read %s: %w", escape.Printable(name), errors.Unwrap(err))
+		return false, fmt.Errorf("cannot read %s: %w", name, policyfile.Cause(err))
 	}
 	file, problems := policyfile.Decode(name, saved)
 	if problems != nil {

@@ -7,10 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/base/atomicfile"
-	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/cli/importer"
 	"github.com/cordonc/cordonc/internal/policyfile"
@@ -27,27 +24,29 @@ func importCommand() *cobra.Command {
 
 What a policy cannot say becomes a comment and a warning. If that loses a
 restriction, the policy is still written, and the exit status is 1. An unknown
-key or option also exits 1, and writes nothing.`,
+key or option also exits 1, and writes nothing. With -o, import overwrites only
+a policy that it wrote itself.`,
 		Example: `  cordonc import --from srt ~/.srt-settings.json -o policy.hcl
   cordonc import --from srt .claude/settings.json
   cordonc import --from bwrap sandbox.sh`,
 	}
 	var format importer.Format
 	addChoice(cmd, &format, "from", "the format of FILE", importer.SRT, importer.Bwrap)
-	output := cmd.Flags().StringP("output", "o", "", "write the policy to `FILE`")
+	output := addOutputFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case format == "" || len(args) != 1:
 			return errors.New("name a format and one file, as in: cordonc import --from bwrap sandbox.sh")
-		case *output != "" && !policyfile.HCL.Reads(*output):
-			return fmt.Errorf("%s would not be read as HCL; name a file that ends in .hcl", escape.Printable(*output))
-		case *output != "" && paths.RealAbs(*output) == paths.RealAbs(args[0]):
+		case !output.isStdout() && paths.RealAbs(output.name) == paths.RealAbs(args[0]):
 			return errors.New("-o names the file that is being imported")
+		}
+		if err := output.checkForPolicy("import", importer.Header); err != nil {
+			return err
 		}
 		saved, err := policyfile.Read(args[0])
 		if err != nil {
-			return fmt.Errorf("cannot read %s: %w", escape.Printable(args[0]), policyfile.Cause(err))
+			return fmt.Errorf("cannot read %s: %w", args[0], policyfile.Cause(err))
 		}
 		h, err := host.Local()
 		if err != nil {
@@ -59,17 +58,11 @@ key or option also exits 1, and writes nothing.`,
 			judge := draftJudge{ctx: cmd.Context(), file: filepath.Join(h.Cwd, "imported.hcl")}
 			result, err = importer.Import(format, file, h, judge.Lint)
 		}
-		if refused, is := errors.AsType[diag.List](err); is {
-			report(refused)
-			return answerIsNo
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		report(result.Warnings)
-		if *output == "" {
-			return answer(result.Text, nil, result.Weaker)
-		}
-		return answer(nil, atomicfile.Write(*output, result.Text, 0o644), result.Weaker)
+		return answer(nil, output.writePolicy(result.Text), result.Weaker)
 	}
 	return cmd
 }

@@ -26,7 +26,8 @@ for its tools. The project is writable, and the network is closed. It never
 overwrites a file, and writes nothing if lint finds an error.`,
 		Example: `  cordonc init
   cordonc init services/api`,
-		Args: cobra.MaximumNArgs(1),
+		Args:              atMostArgs(1),
+		ValidArgsFunction: completeDirs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return initProject(cmd.Context(), append(args, ".")[0])
 		},

@@ -1,22 +1,15 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
-	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/base/atomicfile"
 	"github.com/cordonc/cordonc/internal/cli/learn"
-	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
 	"github.com/cordonc/cordonc/run"
@@ -39,13 +32,16 @@ The exit status is as for run.`,
   cordonc learn --env CI=true --use secrets -- npm test`,
 		Annotations: map[string]string{passesStatus: "true"},
 	}
-	output := cmd.Flags().StringP("output", "o", "", "write the policy to `FILE`")
+	output := addOutputFlag(cmd)
 	flags := addPolicyFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		files, command := splitCommand(cmd, args)
 		if len(command) == 0 || len(files) > 0 {
 			return errors.New("name the command after --, as in: cordonc learn -o policy.hcl -- make test")
+		}
+		if err := output.checkForPolicy("learn", learn.Header); err != nil {
+			return err
 		}
 		judge, err := newDraftJudge(cmd.Context(), *output, command)
 		if err != nil {
@@ -62,7 +58,7 @@ The exit status is as for run.`,
 		}
 		trace := learn.NewTrace(open)
 		traced := inForeground(open, command)
-		if traced.Observe, traced.Trusted = trace.Observe, true; *output == "" {
+		if traced.Observe, traced.Trusted = trace.Observe, true; output.isStdout() {
 			traced.Stdout = os.Stderr
 		}
 		result := traced.Run()
@@ -75,10 +71,8 @@ The exit status is as for run.`,
 
 		trace.WithoutMounts, trace.Given = traced.UsedBackend() == run.Landlock, given
 		text, err := trace.Policy(command, judge.file, judge)
-		if err == nil && *output == "" {
-			err = printResult(text)
-		} else if err == nil {
-			err = atomicfile.Write(*output, text, 0o644)
+		if err == nil {
+			err = output.writePolicy(text)
 		}
 		if err != nil {
 			return err
@@ -86,38 +80,6 @@ The exit status is as for run.`,
 		return exitStatus(run.Status(result))
 	}
 	return cmd
-}
-
-// draftJudge is a [learn.Judge] for a policy that is to be saved as file.
-type draftJudge struct {
-	ctx     context.Context
-	host    host.Host
-	file    string
-	config  string
-	command []string
-}
-
-// newDraftJudge refuses an output that could not be written, or that somebody wrote by hand, before anything runs.
-func newDraftJudge(ctx context.Context, output string, command []string) (j draftJudge, err error) {
-	j = draftJudge{ctx: ctx, command: command}
-	if j.host, err = host.Local(); err != nil {
-		return j, err
-	}
-	if output == "" {
-		output = "policy.hcl"
-	} else if !policyfile.HCL.Reads(output) {
-		return j, fmt.Errorf("%s would not be read as HCL; name a file that ends in .hcl", output)
-	} else if info, err := os.Stat(output); err == nil && info.Size() > 0 {
-		if saved, _ := policyfile.Read(output); !bytes.HasPrefix(saved, []byte(learn.Header)) {
-			return j, fmt.Errorf("%s exists, and learn did not write it; remove it, or name another file", output)
-		}
-	}
-	dir, err := filepath.Abs(filepath.Dir(output))
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	j.file = filepath.Join(dir, filepath.Base(output))
-	return j, err
 }
 
 // given returns what the flags say. A mistake in them is an error now, and not after the command has run.
@@ -138,25 +100,3 @@ func (j draftJudge) given(flags *policyFlags) (learn.Given, error) {
 	})
 	return given, err
 }
-
-func (j draftJudge) source(text []byte) cordonc.Source {
-	return cordonc.Source{Files: []string{j.file}, Config: j.config, ReadFile: func(name string) ([]byte, error) {
-		if name == j.file {
-			return text, nil
-		}
-		return policyfile.Read(name)
-	}}
-}
-
-func (j draftJudge) resolve(source cordonc.Source) (*policy.Resolved, error) {
-	loaded, err := cordonc.Load(source, j.host)
-	if err != nil {
-		return nil, err
-	}
-	resolved, problems := loaded.Resolve(j.command, policy.SearchShallow)
-	return resolved, problems.Err()
-}
-
-func (j draftJudge) Resolve(text []byte) (*policy.Resolved, error) { return j.resolve(j.source(text)) }
-
-func (j draftJudge) Lint(text []byte) (diag.List, error) { return cordonc.Check(j.ctx, j.source(text)) }

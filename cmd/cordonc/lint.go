@@ -43,7 +43,7 @@ To silence one finding, write above its line:
 	list := flags.Bool("list", false, "list the rules")
 	explain := flags.String("explain", "", "describe a `RULE`")
 	schema := flags.Bool("schema", false, "print the JSON Schema of the rules' input")
-	cmd.MarkFlagsMutuallyExclusive("fix", "list", "explain", "schema")
+	markExclusive(cmd, "fix", "list", "explain", "schema")
 	_ = cmd.MarkFlagDirname("rules")
 	_ = cmd.RegisterFlagCompletionFunc("explain", completeRules)
 

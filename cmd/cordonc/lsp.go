@@ -18,8 +18,9 @@ func lspCommand() *cobra.Command {
 		Long: `Lsp speaks the Language Server Protocol on standard input and output. It shows
 errors and lint findings as you type, and completes, explains, formats and
 fixes policies. An editor starts it; docs/editors.md has the settings.`,
-		Example: "  cordonc lsp",
-		Args:    cobra.NoArgs,
+		Example:           "  cordonc lsp",
+		Args:              atMostArgs(0),
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// The settings above the current directory bind every policy, and an editor can be started anywhere.
 			if err := os.Chdir("/"); err != nil {

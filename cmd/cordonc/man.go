@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cordonc/cordonc/internal/base/atomicfile"
+	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
 // manCommand is for packagers. The pages come from the same text as --help.
@@ -20,7 +21,7 @@ func manCommand() *cobra.Command {
 		Hidden:  true,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, documented := range append(subcommands(cmd.Root()), cmd.Root()) {
+			for _, documented := range withDescendants(cmd.Root()) {
 				if err := atomicfile.Write(filepath.Join(args[0], pageName(documented)+".1"), []byte(manPage(documented)), 0o666); err != nil {
 					return err
 				}
@@ -37,6 +38,14 @@ func subcommands(cmd *cobra.Command) (visible []*cobra.Command) {
 		}
 	}
 	return visible
+}
+
+func withDescendants(cmd *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{cmd}
+	for _, sub := range subcommands(cmd) {
+		all = append(all, withDescendants(sub)...)
+	}
+	return all
 }
 
 func pageName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandPath(), " ", "-") }
@@ -64,10 +73,14 @@ func manPage(cmd *cobra.Command) string {
 		}
 		fmt.Fprintf(&page, ".TP\n\\fB%s\\fR %s\n%s\n", roff(names), value, roff(usage))
 	})
-	fmt.Fprintf(&page, ".SH EXAMPLES\n.nf\n%s\n.fi\n", roff(cmd.Example))
-	if cmd.HasParent() {
-		page.WriteString(".SH SEE ALSO\n.BR cordonc (1)\n")
+	if cmd.HasExample() {
+		fmt.Fprintf(&page, ".SH EXAMPLES\n.nf\n%s\n.fi\n", roff(cmd.Example))
 	}
+	related := subcommands(cmd)
+	if cmd.HasParent() {
+		related = append(related, cmd.Parent())
+	}
+	fmt.Fprintf(&page, ".SH SEE ALSO\n%s\n", strings.Join(lists.Map(related, func(other *cobra.Command) string { return ".BR " + pageName(other) + " (1)" }), "\n"))
 	return page.String()
 }
 

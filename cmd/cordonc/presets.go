@@ -19,7 +19,7 @@ use "NAME" {} in a policy. What is printed can be saved, changed and used as a m
 		Example: `  cordonc presets
   cordonc presets git
   cordonc merge --use git     # what it comes to on this machine`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              atMostArgs(1),
 		ValidArgsFunction: completePreset,
 		RunE: func(_ *cobra.Command, args []string) error {
 			var list strings.Builder

@@ -6,8 +6,6 @@ import (
 	"os"
 	"sync"
 
-	"github.com/cordonc/cordonc/host"
-
 	"github.com/spf13/cobra"
 
 	"github.com/cordonc/cordonc"
@@ -39,8 +37,9 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		Annotations: map[string]string{passesStatus: "true"},
 	}
 	var backend run.Backend
-	addChoice(cmd, &backend, "backend", "what builds the sandbox on Linux", run.Backends(host.Linux)...)
-	gaps := cmd.Flags().StringArray("accept-gap", nil, "leave the gap `NAME` open, even if run could close it")
+	addBackendFlag(cmd, &backend)
+	var gaps []string
+	addRunGapFlag(cmd, &gaps)
 	wrapped := cmd.Flags().Bool(wrap.Flag, false, "take the policy from $"+wrap.Variable+", as the files of build --wrap do")
 	reporting := addReportFlags(cmd)
 	flags := addPolicyFlags(cmd)
@@ -52,7 +51,7 @@ The exit status is the command's, or 128 plus the signal that ended it, or:
 		}
 		source, err := flags.source(files)
 		if err == nil {
-			source, err = source.Accepting(gapname.Run, *gaps)
+			source, err = source.Accepting(gapname.Run, gaps)
 		}
 		if err == nil && *wrapped {
 			source, err = source.Wrapped()

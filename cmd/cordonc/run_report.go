@@ -24,9 +24,9 @@ type reportFlags struct {
 
 func addReportFlags(cmd *cobra.Command) *reportFlags {
 	var f reportFlags
-	addChoice(cmd, &f.format, "report", "end with what was refused, and the lines that would allow it", textReport, jsonReport)
+	addChoice(cmd, &f.format, "report", "end with what was refused and the lines that would allow it, in the form that follows =", textReport, jsonReport)
 	cmd.Flags().Lookup("report").NoOptDefVal = string(textReport)
-	cmd.Flags().StringVar(&f.file, "report-file", "", "write the report to `FILE` rather than stderr")
+	cmd.Flags().StringVar(&f.file, "report-file", "", "write the report to `FILE` rather than stderr; - is stdout")
 	return &f
 }
 
@@ -46,7 +46,9 @@ func (f *reportFlags) attach(cmd *run.Cmd, pending *cordonc.Pending, command []s
 		if f.format == jsonReport {
 			text, err = jsonfmt.Indented(summary)
 		}
-		if err == nil && f.file != "" {
+		if err == nil && f.file == stdoutName {
+			return printResult(text)
+		} else if err == nil && f.file != "" {
 			return writeReport(cmd.Policy, f.file, text)
 		} else if err == nil {
 			_, err = os.Stderr.Write(text)

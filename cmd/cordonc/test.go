@@ -40,6 +40,7 @@ It also runs the *_test.rego files in the directories of your own lint rules.`,
 	addChoice(cmd, &format, "format", "the form of the report", textReport, jsonReport)
 	var ruleDirs []string
 	cmd.Flags().StringArrayVar(&ruleDirs, "rules", nil, "also run the tests of the rules in `DIR`")
+	_ = cmd.MarkFlagDirname("rules")
 	var pairs []string
 	addVarFlag(cmd, &pairs)
 

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +12,6 @@ import (
 	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/cli/render"
 	"github.com/cordonc/cordonc/internal/cli/vendoring"
-	"github.com/cordonc/cordonc/internal/git/lockfile"
 )
 
 func vendorCommand() *cobra.Command {
@@ -31,7 +26,8 @@ moves, it shows what each policy now lets through, as diff does.
 
 Git runs outside any sandbox, with your credentials, and a sandbox can read what is
 fetched. So vendor fetches only from repositories that you name with --allow-repo,
-or confirm on the terminal.`,
+or confirm on the terminal. With --check it fetches only from those that you name,
+to compare the pins with them.`,
 		Example: `  cordonc vendor
   cordonc vendor --check
   cordonc vendor --update --allow-repo git@example.org:team/lib bots/*.js`,
@@ -40,12 +36,10 @@ or confirm on the terminal.`,
 	var allowed repositories
 	options.Allow, options.Verify = allowed.confirm, allowed.has
 	cmd.Flags().BoolVar(&options.Update, "update", false, "move to the commits that the branches and tags now name")
-	cmd.Flags().BoolVar(&options.Check, "check", false, "write nothing, and exit 1 if a pin is missing, changed or unused; fetch only to compare with each --allow-repo")
+	cmd.Flags().BoolVar(&options.Check, "check", false, "change nothing, and exit 1 if a pin is missing, changed or unused")
 	cmd.Flags().StringArrayVar((*[]string)(&allowed), "allow-repo", nil, "fetch from the repository at `URL` without asking")
+	markExclusive(cmd, "check", "update")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if options.Update && options.Check {
-			return errors.New("--check changes nothing, so it cannot go with --update")
-		}
 		result, err := vendoring.Run(cmd.Context(), paths, options)
 		if err != nil || options.Check {
 			return err
@@ -67,40 +61,4 @@ or confirm on the terminal.`,
 		return cmp.Or(printResult("\n"+render.DiffText(comparisons, styleOf(os.Stdout))), err)
 	}
 	return cmd
-}
-
-// repositories are the URLs that the user has named or confirmed.
-type repositories []string
-
-func (r *repositories) has(repository string) bool {
-	return slices.ContainsFunc(*r, func(url string) bool {
-		return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(url, "git::"), "git+"), "/") == repository
-	})
-}
-
-// confirm asks about a repository that is not yet among them, if there is a terminal.
-func (r *repositories) confirm(ctx context.Context, wanted lockfile.Request) bool {
-	if r.has(wanted.Repository) {
-		return true
-	}
-	if !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {
-		return false
-	}
-	// In ASCII, so that no letter passes for another.
-	fmt.Fprintf(os.Stderr, "%s requires %+q.\nFetch from %+q with your credentials, and keep a copy here? [y/N] ",
-		escape.Printable(wanted.By), wanted.Path, wanted.Repository)
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			*r = append(*r, wanted.Repository)
-			return true
-		}
-	case <-ctx.Done():
-	}
-	return false
 }

@@ -22,10 +22,11 @@ func version() string {
 
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "version",
-		Short:   "Print the version",
-		Example: "  cordonc version",
-		Args:    cobra.NoArgs,
+		Use:               "version",
+		Short:             "Print the version",
+		Example:           "  cordonc version",
+		Args:              atMostArgs(0),
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(*cobra.Command, []string) error {
 			return printResult("cordonc " + version() + " " + runtime.GOOS + "/" + runtime.GOARCH + "\n")
 		},

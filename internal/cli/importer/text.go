@@ -12,6 +12,9 @@ import (
 	"github.com/cordonc/cordonc/lang"
 )
 
+// Header starts every imported policy.
+const Header = "# Imported from "
+
 const userNamespaceRules = `
 syscalls {
 call "clone" {
@@ -67,7 +70,7 @@ func (d *draft) text() ([]byte, error) {
 	for line := range strings.Lines(string(printed)) {
 		body.WriteString(strings.TrimLeft(line, " "))
 	}
-	out := fmt.Appendf(nil, "# Imported from %s, a configuration of %s.\n", escape.Printable(filepath.Base(d.file.Name)), d.format)
+	out := fmt.Appendf(nil, "%s%s, a configuration of %s.\n", Header, escape.Printable(filepath.Base(d.file.Name)), d.format)
 	for _, message := range d.messages() {
 		if out = append(out, "# - "...); message.At.File != nil {
 			out = fmt.Appendf(out, "line %d: ", message.At.Start.Line)

@@ -73,13 +73,13 @@ type Summary struct {
 	// Refused starts with what is likeliest to have made the command fail.
 	Refused []Refusal `json:"refused"`
 	// Probed is what passing runs try too. It gets no line.
-	Probed  []Refusal `json:"probed,omitzero"`
+	Probed  []Refusal `json:"probed"`
 	Omitted int       `json:"omitted,omitzero"`
 	Lines   []string  `json:"lines"`
 	// Flags say what Lines do, for a policy that has no HCL file.
 	Flags string `json:"flags,omitzero"`
 	// Notes are about what the sandbox withholds without refusing a call.
-	Notes []string `json:"notes,omitzero"`
+	Notes []string `json:"notes"`
 
 	home string
 }
@@ -106,11 +106,8 @@ func (r *Report) Summary(advisor remedy.Advisor, command []string, failed bool) 
 
 	lines, writable := r.lines(refused)
 	s := Summary{
-		Refused: distinct(refused), Omitted: r.omitted, Lines: lists.Map(lines, remedy.Line.String), Flags: lines.Flags(r.policy.Form),
-		Notes: r.portNotes(), home: r.home,
-	}
-	if firstProbe < len(all) {
-		s.Probed = distinct(all[firstProbe:])
+		Refused: distinct(refused), Probed: distinct(all[firstProbe:]), Omitted: r.omitted, Lines: lists.Map(lines, remedy.Line.String), Flags: lines.Flags(r.policy.Form),
+		Notes: append([]string{}, r.portNotes()...), home: r.home,
 	}
 	for _, name := range writable {
 		if step := advisor.MakeWritable(name); step != "" {

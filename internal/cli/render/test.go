@@ -75,14 +75,14 @@ func TestJSON(report cordonc.TestReport) ([]byte, error) {
 			}
 		}
 	}
-	var ruleTests []ruleTest
+	ruleTests := []ruleTest{}
 	for _, test := range report.RuleTests {
 		ruleTests = append(ruleTests, ruleTest{test.Name.Text, test.Name.At, test.Failure == nil})
 	}
 	return jsonfmt.Indented(struct {
 		Passed    bool            `json:"passed"`
 		Outcomes  []outcome       `json:"outcomes"`
-		RuleTests []ruleTest      `json:"rule_tests,omitzero"`
+		RuleTests []ruleTest      `json:"rule_tests"`
 		Findings  json.RawMessage `json:"findings"`
 	}{!failures.Reaches(diag.Error), outcomes, ruleTests, failures.JSON()})
 }
