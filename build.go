@@ -147,7 +147,7 @@ func (l *Loaded) emit(r *policy.Resolved, target targets.Descriptor, format targ
 	}
 	launch.Command, launch.WrappedNetwork = wrap.Command(launch.Command), &r.Network
 	text, problems := format.Emit(outer, launch)
-	return text, append(wrap.StillOpen(problems), wrap.Check(r, shipped)...), nil
+	return text, append(wrap.RemainingProblems(problems), wrap.Check(r, shipped)...), nil
 }
 
 // CheckWritable refuses a policy that contains the value of one of the caller's variables, which

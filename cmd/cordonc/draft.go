@@ -12,8 +12,8 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// draftJudge resolves and lints the policy that learn or import is writing, as if it were saved as file.
-type draftJudge struct {
+// draftChecker resolves and lints the policy that learn or import is writing, as if it were saved as file.
+type draftChecker struct {
 	ctx     context.Context
 	host    host.Host
 	file    string
@@ -21,39 +21,43 @@ type draftJudge struct {
 	command []string
 }
 
-// newDraftJudge refuses a file in a directory that does not exist, before anything runs.
-func newDraftJudge(ctx context.Context, output destination, command []string) (j draftJudge, err error) {
-	j = draftJudge{ctx: ctx, command: command}
-	if j.host, err = host.Local(); err != nil {
-		return j, err
+// newDraftChecker refuses a file in a directory that does not exist, before anything runs.
+func newDraftChecker(ctx context.Context, output destination, command []string) (c draftChecker, err error) {
+	c = draftChecker{ctx: ctx, command: command}
+	if c.host, err = host.Local(); err != nil {
+		return c, err
 	}
 	name := lists.Either(output.isStdout(), "policy.hcl", output.name)
 	dir, err := filepath.Abs(filepath.Dir(name))
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
-	j.file = filepath.Join(dir, filepath.Base(name))
-	return j, err
+	c.file = filepath.Join(dir, filepath.Base(name))
+	return c, err
 }
 
-func (j draftJudge) source(text []byte) cordonc.Source {
-	return cordonc.Source{Files: []string{j.file}, Config: j.config, ReadFile: func(name string) ([]byte, error) {
-		if name == j.file {
+func (c draftChecker) source(text []byte) cordonc.Source {
+	return cordonc.Source{Files: []string{c.file}, Config: c.config, ReadFile: func(name string) ([]byte, error) {
+		if name == c.file {
 			return text, nil
 		}
 		return policyfile.Read(name)
 	}}
 }
 
-func (j draftJudge) resolve(source cordonc.Source) (*policy.Resolved, error) {
-	loaded, err := cordonc.Load(source, j.host)
+func (c draftChecker) resolve(source cordonc.Source) (*policy.Resolved, error) {
+	loaded, err := cordonc.Load(source, c.host)
 	if err != nil {
 		return nil, err
 	}
-	resolved, problems := loaded.Resolve(j.command, policy.SearchShallow)
+	resolved, problems := loaded.Resolve(c.command, policy.SearchShallow)
 	return resolved, problems.Err()
 }
 
-func (j draftJudge) Resolve(text []byte) (*policy.Resolved, error) { return j.resolve(j.source(text)) }
+func (c draftChecker) Resolve(text []byte) (*policy.Resolved, error) {
+	return c.resolve(c.source(text))
+}
 
-func (j draftJudge) Lint(text []byte) (diag.List, error) { return cordonc.Check(j.ctx, j.source(text)) }
+func (c draftChecker) Lint(text []byte) (diag.List, error) {
+	return cordonc.Check(c.ctx, c.source(text))
+}

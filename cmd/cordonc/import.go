@@ -55,8 +55,8 @@ a policy that it wrote itself.`,
 		var result importer.Result
 		file, problems := policyfile.Decode(args[0], saved)
 		if err = problems.Err(); err == nil {
-			judge := draftJudge{ctx: cmd.Context(), file: filepath.Join(h.Cwd, "imported.hcl")}
-			result, err = importer.Import(format, file, h, judge.Lint)
+			checker := draftChecker{ctx: cmd.Context(), file: filepath.Join(h.Cwd, "imported.hcl")}
+			result, err = importer.Import(format, file, h, checker.Lint)
 		}
 		if err != nil {
 			return err

@@ -43,16 +43,16 @@ The exit status is as for run.`,
 		if err := output.checkForPolicy("learn", learn.Header); err != nil {
 			return err
 		}
-		judge, err := newDraftJudge(cmd.Context(), *output, command)
+		checker, err := newDraftChecker(cmd.Context(), *output, command)
 		if err != nil {
 			return err
 		}
-		judge.config = flags.config
-		given, err := judge.given(flags)
+		checker.config = flags.config
+		given, err := checker.given(flags)
 		if err != nil {
 			return err
 		}
-		open, err := judge.resolve(cordonc.Source{Policies: []policy.Policy{given.Open()}})
+		open, err := checker.resolve(cordonc.Source{Policies: []policy.Policy{given.Open()}})
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ The exit status is as for run.`,
 		}
 
 		trace.WithoutMounts, trace.Given = traced.UsedBackend() == run.Landlock, given
-		text, err := trace.Policy(command, judge.file, judge)
+		text, err := trace.Policy(command, checker.file, checker)
 		if err == nil {
 			err = output.writePolicy(text)
 		}
@@ -83,13 +83,13 @@ The exit status is as for run.`,
 }
 
 // given returns what the flags say. A mistake in them is an error now, and not after the command has run.
-func (j draftJudge) given(flags *policyFlags) (learn.Given, error) {
+func (c draftChecker) given(flags *policyFlags) (learn.Given, error) {
 	source, err := flags.source(nil)
 	if err == nil {
-		_, err = j.resolve(source)
+		_, err = c.resolve(source)
 	}
 	given := learn.Given{Flags: source.Flags, Presets: flags.presets}
-	loader := lang.NewLoader(lang.Options{Host: j.host, Vars: source.Vars})
+	loader := lang.NewLoader(lang.Options{Host: c.host, Vars: source.Vars})
 	for _, name := range source.Presets {
 		if err == nil {
 			_, err = loader.Preset(name.Text, name.At)

@@ -24,7 +24,7 @@ func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 	warning := diag.Warningf(diag.Range{}, "an argument list cannot carry the syscall filter or clean bwrap's own environment").
 		WithHint("start bwrap with an empty environment, and give --seccomp the output of --target seccomp --format bpf")
 	warning.Detail = "the command can make any system call, and read bwrap's environment in /proc/1/environ"
-	if plan.HoldsPatterns() {
+	if plan.HasSnapshotOfMatches() {
 		problems.Add(diag.Warningf(diag.Range{}, "%s", enforce.SnapshotNotice))
 	}
 	problems.Add(warning)
@@ -53,7 +53,7 @@ func (i Invocation) cgroupGaps() diag.List {
 	return slices.Concat(enforce.LimitGap(enforce.MemoryLimit, limits.Memory), enforce.LimitGap(enforce.ProcessLimit, limits.Processes), enforce.LimitGap(enforce.CPULimit, limits.CPUs))
 }
 
-// checkRoom is checkLength for an invocation that Compile has found short enough.
+// checkRoom reports that more arguments would be too many, unless Compile has said so already.
 func (i Invocation) checkRoom(more int) diag.List {
 	if len(i.checkLength(0)) > 0 {
 		return nil

@@ -26,7 +26,7 @@ const (
 	nameLabel = "cordonc/name"
 	// userID is the user and group of a Pod. Minimal images call it nonroot.
 	userID = 65532
-	// podmanSeccomp, before a container's name, is the only place where podman kube play looks for a profile. Kubernetes no longer does.
+	// podmanSeccomp and a container's name make the annotation from which podman kube play reads a profile. Kubernetes ignores it.
 	podmanSeccomp = "container.seccomp.security.alpha.kubernetes.io/"
 )
 

@@ -52,7 +52,7 @@ func Container(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 	if slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == enforce.Proc }) {
 		spec.Linux.ReadonlyPaths = []string{"/proc"}
 	}
-	if plan.HoldsPatterns() {
+	if plan.HasSnapshotOfMatches() {
 		spec.Annotations = map[string]string{noticeAnnotation: enforce.SnapshotNotice}
 	}
 	return spec, slices.Concat(plan.InexactLinks("an OCI spec"), plan.UnknownMatches(), plan.NotUnicode(command))

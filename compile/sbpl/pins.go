@@ -23,9 +23,9 @@ const (
 	widenedPattern  = "widened-pattern"
 )
 
-// holdInPlace keeps a renamed directory from carrying files into or out of a
+// preventRenames keeps a renamed directory from carrying files into or out of a
 // rule's reach. It returns the patterns that have to apply in scratch space too.
-func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
+func (c *compiler) preventRenames() (everywhere []*policy.Rule) {
 	var writable []policy.ResolvedGrant
 	for _, grant := range c.Grants {
 		if grant.ChangesHost() && !isFile(&grant) {
@@ -58,7 +58,7 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 		if rule.Floats || rule.Effect != policy.EffectExcept {
 			anywhere := *rule
 			anywhere.Floats, anywhere.Anchor = true, ""
-			roaming = append(roaming, &anywhere)
+			everywhere = append(everywhere, &anywhere)
 		}
 	}
 
@@ -67,7 +67,7 @@ func (c *compiler) holdInPlace() (roaming []*policy.Rule) {
 		return slices.ContainsFunc(roots, func(root policy.ResolvedGrant) bool { return paths.Within(grant.Source, root.Source) })
 	})
 	c.extend(floating, writable)
-	return roaming
+	return everywhere
 }
 
 // extend applies floating patterns in writable directories that the policy leaves

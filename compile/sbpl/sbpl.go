@@ -30,8 +30,8 @@ const (
 type Profile struct {
 	resolved *policy.Resolved
 	rules    string
-	// roaming are the patterns that must apply in every writable directory.
-	roaming []*policy.Rule
+	// everywhere has the patterns that must apply in every writable directory.
+	everywhere []*policy.Rule
 }
 
 // Launch is what a runner provides for one command. Its paths are absolute and free of links.
@@ -63,9 +63,9 @@ func Compile(r *policy.Resolved) (Profile, diag.List) {
 	c.network()
 	c.grants()
 	c.protect(c.Rules, c.floatingRoots())
-	roaming := c.holdInPlace()
-	c.lastWord()
-	return Profile{resolved: r, rules: c.out.String(), roaming: roaming}, c.diags.Sorted()
+	everywhere := c.preventRenames()
+	c.finalDenials()
+	return Profile{resolved: r, rules: c.out.String(), everywhere: everywhere}, c.diags.Sorted()
 }
 
 // String returns the profile as a file for sandbox-exec -f.
@@ -87,7 +87,7 @@ func (p Profile) For(launch Launch) (string, error) {
 		c.allow(readWriting+" network-bind network-inbound network-outbound", c.subpath(launch.Scratch, diag.Range{}))
 		c.deny(moving, c.literal(launch.Scratch, diag.Range{}))
 		c.allow("file-read-metadata", c.literals(places{}.addAbove(launch.Scratch, diag.Range{}))...)
-		c.extend(p.roaming, []policy.ResolvedGrant{{Path: launch.Scratch, Source: launch.Scratch, File: host.Dir}})
+		c.extend(p.everywhere, []policy.ResolvedGrant{{Path: launch.Scratch, Source: launch.Scratch, File: host.Dir}})
 	}
 	return document(p.rules + c.out.String()), c.diags.Err()
 }

@@ -142,7 +142,7 @@ func loopbackPort(end string, port policy.Port) form {
 	return form{head: fmt.Sprintf(`%s tcp "localhost:%d"`, end, port.Number), at: port.At}
 }
 
-func (c *compiler) lastWord() {
+func (c *compiler) finalDenials() {
 	c.section("Never allowed.")
 	c.text(neverAllowed)
 }

@@ -199,7 +199,7 @@ func (c *compiler) hideExtras(m mounts) {
 }
 
 // guardRoot makes the start fail if the root is the host's after all. DynamicUser= implies ProtectSystem=strict, which
-// displaces a tmpfs on the root without a word. To turn that off would leave such a service running as root.
+// silently replaces a tmpfs on the root. Turning DynamicUser= off instead would make such a service run as root.
 func (c *compiler) guardRoot(m mounts) {
 	if m["/"].Op != enforce.Tmpfs {
 		return

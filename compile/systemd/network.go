@@ -12,8 +12,8 @@ import (
 // maxBindRules is how many ports SocketBindAllow= takes.
 const maxBindRules = 128
 
-// network gives the service no network or the host's. Between those systemd has only filters that
-// ignore a connection's direction, and that it skips where BPF is missing, so nothing rests on them.
+// network gives the service either no network or the machine's. systemd's filters ignore a connection's
+// direction, and are skipped where BPF is missing, so they are added but never counted as enforcement.
 func (c *compiler) network() {
 	s, n := &c.service, &c.Network
 	ports := slices.Concat(n.ListenPorts, n.LoopbackPorts)

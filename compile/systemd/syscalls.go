@@ -58,7 +58,7 @@ func (c *compiler) syscalls() {
 }
 
 // allowOnly writes the filter. Version 257 refuses to start if one call is given ENOSYS, so only the whole filter can have
-// that error. systemd-analyze takes each call with an error of its own for allowed, so that is kept for when it matters.
+// that error. A call gets an error of its own only if it must, because systemd-analyze counts such a call as allowed.
 func (c *compiler) allowOnly(allowed []string, blocked []blockedCall) {
 	s, usual := &c.service, commonestErrno(blocked)
 	var rest []blockedCall

@@ -86,7 +86,7 @@ const maxRuleDirEntries = 100_000
 
 func (t *Tree) filesUnder(dir string) (names []string) {
 	if t.Past != nil {
-		if located, err := t.Past.Locate(dir); err == nil && t.Past.Holds(located) {
+		if located, err := t.Past.Locate(dir); err == nil && t.Past.Contains(located) {
 			for _, path := range t.Past.Files(located) {
 				rest, _ := filepath.Rel(located, path)
 				names = append(names, filepath.Join(dir, rest))

@@ -10,7 +10,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// SnapshotNotice is what an emitted file says if [Plan.HoldsPatterns].
+// SnapshotNotice is what an emitted file says if [Plan.HasSnapshotOfMatches].
 const SnapshotNotice = "This file hides only the denied paths that existed when it was built. Build it again when files are added."
 
 // FixedEnv returns the environment of a file that cannot read its caller's, and the gap in that.

@@ -155,8 +155,8 @@ func socketGaps(r *policy.Resolved) (gaps diag.List) {
 	return gaps
 }
 
-// HoldsPatterns reports whether some deny is enforced only as far as its matches existed when the plan was made.
-func (p *Plan) HoldsPatterns() bool {
+// HasSnapshotOfMatches reports whether some deny is enforced only as far as its matches existed when the plan was made.
+func (p *Plan) HasSnapshotOfMatches() bool {
 	for _, rule := range p.Rules {
 		if rule.Effect != policy.EffectExcept && !rule.Reserved && (!rule.IsLiteral() || rule.File == host.Missing) {
 			return true

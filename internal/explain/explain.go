@@ -47,7 +47,7 @@ type Domain struct {
 	Files, Hosts, Ports, DeniedHosts, Ask, Environment, Process, Syscalls, Limits, MachServices Status
 	// CallersSession takes the place of Process for new_session = false, if it is set.
 	CallersSession Status
-	// Addresses takes the place of Hosts for what is allowed by address alone, and ListenPorts that of Ports for the command's servers, if they are set.
+	// Addresses, if set, replaces Hosts for the entries that are addresses. ListenPorts, if set, replaces Ports for the command's servers.
 	Addresses, ListenPorts Status
 }
 

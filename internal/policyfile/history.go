@@ -34,7 +34,7 @@ func (p Past) ReadFile(name string) ([]byte, error) {
 	located, err := p.Locate(name)
 	if err != nil {
 		return nil, err
-	} else if p.Holds(located) {
+	} else if p.Contains(located) {
 		return p.Revision.ReadFile(located)
 	}
 	return ReadRegular(located)
@@ -79,9 +79,9 @@ func (p Past) Survey(roots []string) (*Survey, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !p.Holds(located) {
+		if !p.Contains(located) {
 			// A policy may be a link that leaves the repository.
-			if located = filepath.Join(paths.RealAbs(filepath.Dir(root)), filepath.Base(root)); !p.Holds(located) {
+			if located = filepath.Join(paths.RealAbs(filepath.Dir(root)), filepath.Base(root)); !p.Contains(located) {
 				return nil, fmt.Errorf("%s is outside the repository", root)
 			}
 		}

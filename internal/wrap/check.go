@@ -16,7 +16,7 @@ func Check(r *policy.Resolved, shipped []byte) diag.List {
 		problems.Add(diag.Errorf(place, "the merged policy has %d bytes, and the variable that carries it can hold %d", len(shipped), maxShipped).
 			WithHint("replace long lists of paths with patterns"))
 	}
-	// A read-only mount of the file itself is one way to bring it in.
+	// A read-only mount of the binary itself is allowed, as a way to add it to an image.
 	if grant := r.Look(Binary).Grant; grant != nil && (grant.Kind != policy.ReadOnly || grant.Renames() && grant.Path != Binary) {
 		problems.Add(diag.Errorf(grant.At, "this hides %s, which enforces the policy, or lets it be replaced", Binary).
 			WithHint("grant only the directories that are needed"))

@@ -123,8 +123,8 @@ func runnerSyscalls(r *policy.Resolved) sysrule.Set {
 	return set
 }
 
-// StillOpen returns the problems of the outer policy, less the gaps that the runner closes.
-func StillOpen(problems diag.List) diag.List {
+// RemainingProblems returns the problems of the outer policy, less the gaps that the runner closes.
+func RemainingProblems(problems diag.List) diag.List {
 	gaps := enforce.Gaps()
 	return slices.DeleteFunc(problems, func(d diag.Diagnostic) bool {
 		return slices.ContainsFunc(gaps, func(gap enforce.Gap) bool { return gap.ClosedByWrap && gap.Matches(d) })

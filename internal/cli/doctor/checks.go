@@ -41,7 +41,7 @@ func (b backendChecker) checks(reliedOn bool) []Check {
 		checks = append(checks, a.judge(b.outside, inside))
 	}
 	// Few real policies run without these: the one that init writes needs both.
-	checks = append(checks, essential(b.judgedWrites()), essential(b.judgedReads()), b.proxy())
+	checks = append(checks, essential(b.supervisedWrites()), essential(b.supervisedReads()), b.proxy())
 	if runtime.GOOS == "linux" {
 		checks = append(checks, b.abstractSockets())
 	}
@@ -50,14 +50,14 @@ func (b backendChecker) checks(reliedOn bool) []Check {
 		b.limit("limits processes", run.Processes, policy.Limits{Processes: policy.Limit[policy.Count]{Value: 1}}, "/bin/sh", "-c", ": & wait"))
 }
 
-// judgedWrites tries the supervisor as it works for a policy with only write protections.
-func (b backendChecker) judgedWrites() Check {
+// supervisedWrites tries the supervisor as it works for a policy with only write protections.
+func (b backendChecker) supervisedWrites() Check {
 	made := b.path(writableFile) + "-" + string(b.backend)
 	return b.restriction("keeps a denied name from being made", b.policy, b.policy.WithDenyWrite(made), b.binary, makeFile, made+"-allowed", made)
 }
 
-// judgedReads tries the supervisor as it works for a policy with a deny.
-func (b backendChecker) judgedReads() Check {
+// supervisedReads tries the supervisor as it works for a policy with a deny.
+func (b backendChecker) supervisedReads() Check {
 	return b.restriction("hides a denied file that appears later", b.policy, b.policy.Deny(b.path(lateFile)), b.binary, readLater, b.path(readableFile), b.path(lateFile))
 }
 

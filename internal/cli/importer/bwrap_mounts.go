@@ -12,7 +12,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// mount is one that no later mount has covered. Among those the deepest decides, as among grants.
+// mount is a mount of bwrap's that no later one has covered. Among these the deepest decides, as among grants.
 type mount struct {
 	// kind is zero for something that only hides what is there.
 	kind policy.GrantKind

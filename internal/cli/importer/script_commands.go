@@ -9,7 +9,7 @@ import (
 	"github.com/cordonc/cordonc/diag"
 )
 
-func holds(outer, inner syntax.Node) bool {
+func contains(outer, inner syntax.Node) bool {
 	return !outer.Pos().After(inner.Pos()) && !inner.End().After(outer.End())
 }
 
@@ -19,23 +19,23 @@ func (s *script) follow(root syntax.Node, doubtful bool) {
 		if node == nil || node == syntax.Node(s.call) {
 			return false
 		}
-		if holds(node, s.call) {
+		if contains(node, s.call) {
 			s.enter(node)
 		}
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			if node.Background && !doubtful && !holds(node, s.call) {
+			if node.Background && !doubtful && !contains(node, s.call) {
 				s.follow(node, true)
 				return false
 			}
 		case *syntax.WordIter:
 			s.doubt(s.name(node.Name))
 		case *syntax.IfClause, *syntax.CaseItem, *syntax.ForClause, *syntax.WhileClause, *syntax.BinaryCmd, *syntax.FuncDecl, *syntax.Subshell, *syntax.CmdSubst:
-			if !doubtful && !holds(node, s.call) {
+			if !doubtful && !contains(node, s.call) {
 				s.follow(node, true)
 				return false
 			}
-			if clause, is := node.(*syntax.IfClause); is && !doubtful && clause.Else != nil && holds(clause.Else, s.call) {
+			if clause, is := node.(*syntax.IfClause); is && !doubtful && clause.Else != nil && contains(clause.Else, s.call) {
 				s.follow(clause.Else, false)
 				return false
 			}

@@ -175,7 +175,7 @@ func (s *srtSettings) addGrants() (writable []srtPath) {
 	return writable
 }
 
-// reopened returns the entries that lie inside a deny. One that lies around it opens nothing.
+// reopened returns the allowed paths that lie inside a deny. In srt, one that contains the deny does not lift it.
 func (s *srtSettings) reopened(deny srtPath, allowed []srtPath) (except []policy.Path) {
 	cwd := s.absolute(".", s.symbols.cwd())
 	pattern := strings.NewReplacer(`\`, `\\`, "[", `\[`, "{", `\{`, "?", `\?`).Replace(s.locate(deny.Text))

@@ -8,7 +8,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// preset says when a preset fits a trace.
+// preset says which commands a preset is for.
 type preset struct {
 	name string
 	// programs are the base names that call for it, less any version.

@@ -54,8 +54,8 @@ func (d *draft) protectUnused(base *policy.Resolved) {
 		}
 		search := surplusSearch{draft: d, base: base, tree: tree, grants: dirs}
 		search.visit(dir, slices.Contains(writable, dir))
-		hidden, readable := d.mostTelling(dir, search.unused)
-		frozen, changeable := d.mostTelling(dir, search.unchanged)
+		hidden, readable := d.pickForListing(dir, search.unused)
+		frozen, changeable := d.pickForListing(dir, search.unchanged)
 		d.deny, d.denyWrite = append(d.deny, hidden...), append(d.denyWrite, frozen...)
 		if slices.Contains(writable, dir) {
 			changeable = append(changeable, readable...)
@@ -122,10 +122,10 @@ func isDotFile(name string) bool {
 	return strings.HasPrefix(path.Base(strings.TrimSuffix(name, "/*")), ".")
 }
 
-// mostTelling picks as many of the entries under dir as a reader will go through: all of them, or else
+// pickForListing picks as many of the entries under dir as a reader will go through: all of them, or else
 // the dot files and dir's own entries, or else the dot files. Outside the project it is all or none,
 // since a large tree there is mostly software.
-func (d *draft) mostTelling(dir string, entries []string) (picked, left []string) {
+func (d *draft) pickForListing(dir string, entries []string) (picked, left []string) {
 	const mostLines = 20
 	slices.SortFunc(entries, paths.Compare)
 	if len(entries) <= mostLines {
@@ -164,7 +164,7 @@ func (d *draft) review(dir, what string, entries []string) {
 }
 
 // addSecrets adds the secrets preset if files that the command did not read stay readable, and it needs none that the preset hides.
-func (d *draft) addSecrets(judge Judge) {
+func (d *draft) addSecrets(checker Checker) {
 	if !d.showsUnread || slices.Contains(d.Given.Presets, "secrets") {
 		return
 	}
@@ -172,7 +172,7 @@ func (d *draft) addSecrets(judge Judge) {
 	if slices.ContainsFunc(d.presets, preset.isGit) {
 		alone.readOnly = append(slices.Clip(d.readOnly), d.policy.WorkingDir)
 	}
-	r, err := judge.Resolve(alone.text())
+	r, err := checker.Resolve(alone.text())
 	if err != nil {
 		return
 	}

@@ -21,14 +21,14 @@ import (
 // Header starts every learned policy.
 const Header = "# Learned from one run of "
 
-// Judge is the pipeline, applied to the text of a policy as if it were saved.
-type Judge interface {
+// Checker is the pipeline, applied to the text of a policy as if it were saved.
+type Checker interface {
 	Resolve(text []byte) (*policy.Resolved, error)
 	Lint(text []byte) (diag.List, error)
 }
 
 // Policy returns the text of a policy, to be saved as file, under which the command can do what it did.
-func (t *Trace) Policy(command []string, file string, judge Judge) ([]byte, error) {
+func (t *Trace) Policy(command []string, file string, checker Checker) ([]byte, error) {
 	d := draft{Trace: t, file: file, command: command, presets: presetsNamed(t.Given.Presets)}
 	for _, candidate := range t.fittingPresets() {
 		if slices.Contains(t.Given.Presets, candidate.name) {
@@ -36,28 +36,28 @@ func (t *Trace) Policy(command []string, file string, judge Judge) ([]byte, erro
 		}
 		with := d
 		with.presets = append(slices.Clip(d.presets), candidate)
-		if r, err := judge.Resolve(with.text()); err == nil && !t.obstructs(r) {
+		if r, err := checker.Resolve(with.text()); err == nil && !t.obstructs(r) {
 			d = with
 		} else {
 			d.notes = append(d.notes, "The "+candidate.name+" preset would refuse some of what it did.")
 		}
 	}
-	base, err := judge.Resolve(d.text())
+	base, err := checker.Resolve(d.text())
 	if err != nil {
 		return nil, err
 	}
 	d.addGrants(base)
 	for _, add := range []func(*policy.Resolved){d.addStandIns, d.addLinks} {
-		r, err := judge.Resolve(d.text())
+		r, err := checker.Resolve(d.text())
 		if err != nil {
 			return nil, err
 		}
 		add(r)
 	}
 	d.protectUnused(base)
-	d.addSecrets(judge)
+	d.addSecrets(checker)
 	text := d.text()
-	findings, err := judge.Lint(text)
+	findings, err := checker.Lint(text)
 	if err != nil {
 		return nil, err
 	}

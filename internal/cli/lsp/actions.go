@@ -33,7 +33,7 @@ func (s *server) codeActions(doc *document, params documentParams) []codeAction 
 	for _, f := range findings[:min(len(findings), mostFindings)] {
 		about := []diagnostic{s.diagnostic(doc, f)}
 		// An entry that does nothing in a module under one policy may decide something under another.
-		if f.Removable && f.judge == doc {
+		if f.Removable && f.root == doc {
 			if text, fixed, err := lint.Fix(f.At.File, diag.List{f.Diagnostic}); err == nil && len(fixed) > 0 {
 				action := doc.action(fmt.Sprintf("Remove it (%s)", f.Code), about, doc.editsTo(string(text))...)
 				action.IsPreferred = true
@@ -45,7 +45,7 @@ func (s *server) codeActions(doc *document, params documentParams) []codeAction 
 		}
 	}
 	// Only a policy that the command line names can accept a gap. Finding them builds every target, so that waits until the user asks.
-	if params.Context.TriggerKind != automatic && slices.Contains(s.judges(doc), doc) {
+	if params.Context.TriggerKind != automatic && slices.Contains(s.rootsOf(doc), doc) {
 		actions = append(actions, s.gapActions(doc, chosen)...)
 	}
 	return actions
@@ -62,7 +62,7 @@ func (d *document) ignoring(f finding) (textEdit, bool) {
 	o, line := d.outline(), d.line(d.position(f.where.start).Line)
 	aboutComment := f.At.Start.Line > 0 && o.token(o.before(f.where.start+1)).kind == hclsyntax.TokenComment
 	previous := o.token(o.before(line.start))
-	if !f.judge.checked.CanIgnore(f.Code) || aboutComment || previous.quoted || previous.end > line.start {
+	if !f.root.checked.CanIgnore(f.Code) || aboutComment || previous.quoted || previous.end > line.start {
 		return textEdit{}, false
 	}
 	indent := strings.TrimSuffix(d.at(line), strings.TrimLeft(d.at(line), " \t"))
@@ -76,7 +76,7 @@ func (s *server) gapActions(doc *document, chosen func(span) bool) (actions []co
 		c.gaps = c.OpenGaps()
 	}
 	for _, entry := range slices.Sorted(maps.Keys(c.gaps)) {
-		i := slices.IndexFunc(c.gaps[entry], func(d diag.Diagnostic) bool { return chosen(s.wayTo(doc, d.At.InOwnFiles(), uses)) })
+		i := slices.IndexFunc(c.gaps[entry], func(d diag.Diagnostic) bool { return chosen(s.spanLeadingTo(doc, d.At.InOwnFiles(), uses)) })
 		if i >= 0 {
 			scope := lists.Either(gapname.Parse(entry).Enforcer == "", " for run and every target", "")
 			title := fmt.Sprintf("Accept the gap %s%s: %s", entry, scope, c.gaps[entry][i].Detail)

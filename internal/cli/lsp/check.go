@@ -41,7 +41,7 @@ func (s *server) checkStale(interrupted func() bool) {
 			return
 		} else if doc.stale {
 			doc.stale, doc.checked = false, nil
-			s.survive(func() { s.check(doc) })
+			s.logPanics(func() { s.check(doc) })
 		}
 	}
 }
@@ -68,7 +68,7 @@ func (s *server) check(doc *document) {
 	doc.checked = c
 }
 
-// recheck has what was checked from memory checked afresh, and sends the diagnostics that differ.
+// recheck reads the disk again for each policy whose last check reused earlier reads, and sends the diagnostics that differ.
 func (s *server) recheck(interrupted func() bool) {
 	for _, doc := range s.documents {
 		if doc.fromMemory {
@@ -85,9 +85,9 @@ func (s *server) usersOf(doc *document) []*document {
 	})
 }
 
-// judges returns the policies whose outcome is shown in a document. A module is judged as part of
+// rootsOf returns the policies whose outcome is shown in a document. A module is checked as part of
 // those that use it, since on its own it lacks their grants and the values of its variables.
-func (s *server) judges(doc *document) []*document {
+func (s *server) rootsOf(doc *document) []*document {
 	outermost := slices.DeleteFunc(s.usersOf(doc), func(user *document) bool { return len(s.usersOf(user)) > 0 })
 	if len(outermost) == 0 && doc.checked != nil {
 		return []*document{doc}

@@ -19,7 +19,7 @@ const maxDiagnostics = 1000
 // finding is a problem as one document shows it.
 type finding struct {
 	diag.Diagnostic
-	judge *document
+	root  *document
 	where span
 	// elsewhere is true if the problem lies in another file, or in none.
 	elsewhere bool
@@ -33,8 +33,8 @@ func (s *server) checkAndPublish(interrupted func() bool) {
 	}
 	s.unpublished = false
 	for _, doc := range s.inOrder() {
-		s.survive(func() {
-			if len(doc.shown) > 0 || len(s.judges(doc)) > 0 {
+		s.logPanics(func() {
+			if len(doc.shown) > 0 || len(s.rootsOf(doc)) > 0 {
 				s.publish(doc, s.findings(doc))
 			}
 		})
@@ -54,14 +54,14 @@ func (s *server) publish(doc *document, findings []finding) {
 
 // findings returns the problems in a document and, if it is a policy of its own, those of all that it uses.
 func (s *server) findings(doc *document) (all []finding) {
-	for _, judge := range s.judges(doc) {
+	for _, root := range s.rootsOf(doc) {
 		uses := map[string]span{}
-		for _, d := range judge.checked.Findings {
-			f := finding{Diagnostic: d, judge: judge, where: spanOf(d.At), elsewhere: judge.checked.fileOf(d.At) != doc.real}
-			if f.elsewhere && judge != doc {
+		for _, d := range root.checked.Findings {
+			f := finding{Diagnostic: d, root: root, where: spanOf(d.At), elsewhere: root.checked.fileOf(d.At) != doc.real}
+			if f.elsewhere && root != doc {
 				continue
 			} else if f.elsewhere {
-				f.where = s.wayTo(doc, d.At.InOwnFiles(), uses)
+				f.where = s.spanLeadingTo(doc, d.At.InOwnFiles(), uses)
 			}
 			if f.where == (span{}) {
 				f.where = doc.line(0)
@@ -74,8 +74,8 @@ func (s *server) findings(doc *document) (all []finding) {
 	return all[:min(len(all), maxDiagnostics)]
 }
 
-// wayTo returns the place of a policy that stands for one in any of the user's files: the label of the use block that leads there.
-func (s *server) wayTo(doc *document, at diag.Range, known map[string]span) span {
+// spanLeadingTo returns the place of a policy that stands for one in any of the user's files: the label of the use block that leads there.
+func (s *server) spanLeadingTo(doc *document, at diag.Range, known map[string]span) span {
 	file := doc.checked.fileOf(at)
 	if file == doc.real {
 		return spanOf(at)
@@ -100,7 +100,7 @@ func (s *server) diagnostic(doc *document, f finding) diagnostic {
 	}
 	for _, other := range related {
 		if other.At.IsFile() {
-			d.Related = append(d.Related, relatedInfo{s.locate(f.judge.checked, other.At), escape.Printable(other.Message)})
+			d.Related = append(d.Related, relatedInfo{s.locate(f.root.checked, other.At), escape.Printable(other.Message)})
 		} else {
 			lines = append(lines, doc.nameOf(other.At)+": "+other.Message)
 		}

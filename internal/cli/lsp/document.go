@@ -24,7 +24,7 @@ type document struct {
 	recognized bool
 
 	editor *cordonc.Editor
-	// fromMemory is true if the editor has been used again, and so may have missed a change.
+	// fromMemory is true if the last check reused what editor had read, and so may have missed a change on the disk.
 	fromMemory bool
 	// checked is nil unless the document is a policy, and out of date if stale is set.
 	checked *checked
@@ -100,7 +100,7 @@ func (s *server) unsaved() map[string][]byte {
 
 // isCopy reports whether the document is a preset or a vendored module, which has no meaning where it lies.
 func (s *server) isCopy(doc *document) bool {
-	return s.presets.holds(doc.real) || slices.Contains(strings.Split(filepath.ToSlash(doc.path), "/"), remote.ModulesDir)
+	return s.presets.contains(doc.real) || slices.Contains(strings.Split(filepath.ToSlash(doc.path), "/"), remote.ModulesDir)
 }
 
 func (d *document) file() *diag.File { return &diag.File{Name: d.path, Text: []byte(d.content)} }

@@ -36,12 +36,12 @@ func (s *server) hover(doc *document, params documentParams) *hover {
 
 func (s *server) accessAt(doc *document, offset int) (parts []string) {
 	s.checkStale(nil)
-	for _, judge := range s.judges(doc) {
-		c := judge.checked
+	for _, root := range s.rootsOf(doc) {
+		c := root.checked
 		for _, access := range c.AccessAt(func(at diag.Range) bool { return spanOf(at).touches(offset) && c.fileOf(at) == doc.real }) {
 			heading := escape.MarkdownCode(access.Read.Names[0])
-			if judge != doc {
-				heading += " under " + escape.MarkdownCode(doc.nameOf(diag.Range{File: &diag.File{Name: judge.path}}))
+			if root != doc {
+				heading += " under " + escape.MarkdownCode(doc.nameOf(diag.Range{File: &diag.File{Name: root.path}}))
 			}
 			if access.Absent {
 				heading += " is optional and missing here, so this grant does not apply"

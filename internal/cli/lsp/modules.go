@@ -92,7 +92,7 @@ func (p *presetFiles) path(preset *lang.Preset) (string, error) {
 	return path, os.WriteFile(path, preset.Text, 0o444)
 }
 
-func (p *presetFiles) holds(realPath string) bool {
+func (p *presetFiles) contains(realPath string) bool {
 	return p.dir != "" && filepath.Dir(realPath) == p.dir
 }
 

@@ -96,7 +96,7 @@ func (s *server) termsIn(in string) []docs.Term {
 
 func (s *server) termsOf(body *item) []docs.Term {
 	switch {
-	case body.holdsPolicy():
+	case body.hasPolicyBody():
 		return s.termsIn("")
 	case body.name == "code" && body.label != "":
 		return s.termsIn(body.label)

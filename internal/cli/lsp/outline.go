@@ -170,8 +170,8 @@ func (o *outline) under(offset int) int {
 	return i
 }
 
-// holdsPolicy reports whether a block has the same body as a file.
-func (it *item) holdsPolicy() bool {
+// hasPolicyBody reports whether a block has the same body as a file.
+func (it *item) hasPolicyBody() bool {
 	return it.parent == nil || it.name == "platform" || it.name == "program" || it.name == "group"
 }
 
@@ -180,7 +180,7 @@ func (it *item) blocks(name string) (found []*item) {
 	for _, child := range it.children {
 		if child.name == name && child.form != attribute {
 			found = append(found, child)
-		} else if child.holdsPolicy() {
+		} else if child.hasPolicyBody() {
 			found = append(found, child.blocks(name)...)
 		}
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
-// census counts the names at the top of a file that are cordonc's own, and those that are not.
-type census struct{ own, foreign, foreignBlocks int }
+// nameCounts counts the names at the top of a file that are cordonc's own, and those that are not.
+type nameCounts struct{ own, foreign, foreignBlocks int }
 
-func (s *server) census(doc *document) (c census) {
+func (s *server) nameCounts(doc *document) (c nameCounts) {
 	// Packer, Terragrunt, Nomad and Docker's bake use these too.
 	common := []string{"variable", "locals", "group", "env"}
 	names := lists.Map(s.termsIn(""), func(term docs.Term) string { return term.Name })
-	// The first names tell, and guessing at a spelling is slow.
+	// The first names are enough, and looking for misspellings is slow.
 	const most = 100
 	items := doc.outline().top.children
 	for _, item := range items[:min(len(items), most)] {
@@ -46,14 +46,14 @@ func (s *server) isPolicy(doc *document) bool {
 	if doc.recognized || !mayBePolicy(doc.path) {
 		return doc.recognized
 	}
-	c, named := s.census(doc), policyfile.IsPolicyName(filepath.Base(doc.path))
+	c, named := s.nameCounts(doc), policyfile.IsPolicyName(filepath.Base(doc.path))
 	doc.recognized = c.own > 0 && (named || c.own >= c.foreign)
 	return doc.recognized || named && c.foreignBlocks == 0
 }
 
 // isInLanguage reports whether the document is a policy, a module in HCL that an open one uses, or could yet become either.
 func (s *server) isInLanguage(doc *document) bool {
-	if s.isPolicy(doc) || mayBePolicy(doc.path) && s.census(doc).foreign == 0 {
+	if s.isPolicy(doc) || mayBePolicy(doc.path) && s.nameCounts(doc).foreign == 0 {
 		return true
 	}
 	s.checkStale(nil)

@@ -1,7 +1,7 @@
 // Package lsp is a language server for policies. It judges them through the root package, as lint does.
 //
 // One goroutine handles every message in order. Policies are checked only when no
-// message is waiting, so of a burst of edits only the last is.
+// message is waiting, so a burst of edits is checked once.
 package lsp
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/cordonc/cordonc/docs"
 )
 
-// typingPause is how long after the last edit its quick answer is checked afresh.
+// typingPause is how long after the last edit the policies are checked again from the disk.
 const typingPause = 500 * time.Millisecond
 
 // ErrNoShutdown is for an exit that the protocol answers with the status 1.
@@ -105,7 +105,7 @@ func (s *server) handle(m message) {
 	}
 	var result any
 	fault := &rpcError{internalError, "cordonc failed; its log has the details"}
-	s.survive(func() { result, fault = s.dispatch(m) })
+	s.logPanics(func() { result, fault = s.dispatch(m) })
 	if m.ID != nil {
 		s.reply(m.ID, result, fault)
 	} else if fault != nil && fault.Code == invalidParams {
@@ -113,8 +113,8 @@ func (s *server) handle(m message) {
 	}
 }
 
-// survive logs a panic, so that a fault with one text does not end the editor's session.
-func (s *server) survive(work func()) {
+// logPanics logs a panic, so that a fault with one text does not end the editor's session.
+func (s *server) logPanics(work func()) {
 	defer func() {
 		if thrown := recover(); thrown != nil {
 			fmt.Fprintf(s.log, "panic: %v\n%s", thrown, debug.Stack())

@@ -81,8 +81,8 @@ func (r *Revision) Close() (err error) {
 	return err
 }
 
-// Holds reports whether a path lies in the work tree.
-func (r *Revision) Holds(path string) bool { return within(path, r.top.dir) }
+// Contains reports whether a path lies in the work tree.
+func (r *Revision) Contains(path string) bool { return within(path, r.top.dir) }
 
 func within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator))+string(filepath.Separator))
@@ -128,7 +128,7 @@ func (r *Revision) EvalSymlinks(path string) (string, error) {
 
 // readLink returns nothing for what is not a link.
 func (r *Revision) readLink(path string) (string, error) {
-	if !r.Holds(path) {
+	if !r.Contains(path) {
 		target, _ := os.Readlink(path)
 		return target, nil
 	} else if e := r.entries[path]; e.mode == linkMode {

@@ -15,7 +15,7 @@ const (
 	MaxBytes = 32 << 20
 )
 
-// Request is a file's wish for another, or for a directory.
+// Request is a file or directory in a repository, and the file that needs it.
 type Request struct {
 	remote.File
 	// By is the file that names it.

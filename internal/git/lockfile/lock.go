@@ -78,7 +78,7 @@ func Open(dir string, files Files) (*Lock, error) {
 	return &l, nil
 }
 
-// isDamaged includes a name that nothing could ask for, since an update fetches each pinned name again.
+// isDamaged also refuses a name that no policy or script could ask for, because an update would fetch it.
 func (r *repository) isDamaged() bool {
 	isHex := func(text string, sizes ...int) bool {
 		data, err := hex.DecodeString(text)

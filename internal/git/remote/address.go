@@ -95,7 +95,7 @@ func (r File) Beside(name string) (File, error) {
 	return r, nil
 }
 
-// CheckNamedBy refuses a repository on this machine to a file from another. A nil file is the user's own.
+// CheckNamedBy keeps a file that came over the network from naming a file:// repository. A nil other is the user's own file.
 func (r File) CheckNamedBy(other *File) error {
 	if isLocal := func(r File) bool { return strings.HasPrefix(r.Repository, "file:") }; other != nil && isLocal(r) && !isLocal(*other) {
 		return errors.New("a file from another machine cannot require a repository on this one")
