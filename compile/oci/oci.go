@@ -7,6 +7,7 @@
 package oci
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -34,7 +35,7 @@ func Compile(plan *enforce.Plan, command []string) (*specs.Spec, diag.List) {
 	env, envGaps := plan.FixedEnv()
 	filter, filterProblems := seccomp.Spec(plan.Syscalls)
 	spec.Process.Env, spec.Process.Rlimits = env, rlimits(plan.Limits)
-	spec.Linux.Seccomp, spec.Linux.Resources = filter, resources(plan.Limits)
+	spec.Linux.Seccomp, spec.Linux.Resources = filter, withLimits(spec.Linux.Resources, plan.Limits)
 	return spec, slices.Concat(envGaps, filterProblems, problems, systable.RuncLauncher.Check(plan.Syscalls), plan.UnwatchedLimits(), plan.EnvNotUnicode())
 }
 
@@ -88,10 +89,7 @@ func isolate(linux *specs.Linux, plan *enforce.Plan) {
 	}
 	// Under root, the runtime's device cgroup refuses whatever is not listed. Mounts decide here.
 	if plan.Host.UID == 0 && slices.ContainsFunc(plan.Steps, func(step enforce.Step) bool { return step.Op == enforce.BindDevice }) {
-		if linux.Resources == nil {
-			linux.Resources = &specs.LinuxResources{}
-		}
-		linux.Resources.Devices = []specs.LinuxDeviceCgroup{{Allow: true, Access: "rwm"}}
+		linux.Resources = &specs.LinuxResources{Devices: []specs.LinuxDeviceCgroup{{Allow: true, Access: "rwm"}}}
 	}
 }
 
@@ -107,12 +105,13 @@ func rlimits(limits policy.Limits) (list []specs.POSIXRlimit) {
 	return list
 }
 
-func resources(limits policy.Limits) *specs.LinuxResources {
+// withLimits adds the limits that need a cgroup to the resources, which may be nil.
+func withLimits(r *specs.LinuxResources, limits policy.Limits) *specs.LinuxResources {
 	memory, processes := int64(limits.Memory.Value), int64(limits.Processes.Value)
 	if memory == 0 && processes == 0 && limits.CPUs.Value == 0 {
-		return nil
+		return r
 	}
-	var r specs.LinuxResources
+	r = cmp.Or(r, &specs.LinuxResources{})
 	if memory > 0 {
 		// Swap counts memory and swap together.
 		r.Memory = &specs.LinuxMemory{Limit: &memory, Swap: &memory}
@@ -123,5 +122,5 @@ func resources(limits policy.Limits) *specs.LinuxResources {
 	if cpus := limits.CPUs.Value; cpus > 0 {
 		r.CPU = &specs.LinuxCPU{Quota: new(cpus.Quota().Microseconds()), Period: new(uint64(policy.CPUPeriod.Microseconds()))}
 	}
-	return &r
+	return r
 }
