@@ -104,7 +104,7 @@ func (l List) Reaches(level Level) bool {
 	return slices.ContainsFunc(l, func(d Diagnostic) bool { return d.Level >= level })
 }
 
-// Err returns the sorted list if it holds an error, and nil otherwise.
+// Err returns the sorted list if it contains an error, and nil otherwise.
 func (l List) Err() error {
 	if l.Reaches(Error) {
 		return l.Sorted()

@@ -21,7 +21,7 @@ import (
 func buildCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "build [POLICY...] --target TARGET [-o FILE] [-- CMD...]",
-		Short: "Compile a policy for an enforcer",
+		Short: "Compile a policy to a file for another tool",
 		Long: `Build lints the policy and writes it in a target's own format. Nothing is
 written if lint finds an error, or the target has a gap that is not accepted.
 ` + targetList(),
@@ -43,7 +43,7 @@ written if lint finds an error, or the target has a gap that is not accepted.
 	})
 	cmd.Flags().StringVar(&options.Image, "image", "", "start the container from `IMAGE`; docker and kubernetes need it")
 	cmd.Flags().StringVar(&options.Name, "name", "", "give the container or Pod this `NAME`; for a patch, name its Deployment")
-	cmd.Flags().BoolVar(&options.Wrap, "wrap", false, "start CMD by cordonc run inside the unit or container, so that the whole policy holds")
+	cmd.Flags().BoolVar(&options.Wrap, "wrap", false, "start CMD with cordonc run inside the unit or container, which then enforces the whole policy")
 	cmd.Flags().Func("volume", "give a Pod the files of a grant from `PATH=SOURCE`: claim:NAME, configmap:NAME, secret:NAME, empty or host", func(text string) error {
 		volume, err := compile.ParseVolume(text)
 		options.Volumes = append(options.Volumes, volume)

@@ -83,7 +83,7 @@ func TestExamplesBuildForTheTargetsThatTheyName(t *testing.T) {
 		p.files("policy.hcl", text, "shop.ex", p.read("examples/elixir/shop.ex"))
 		for _, target := range targets.Names[string]() {
 			messages, err := p.start(p.path("cordonc"), "build", "policy.hcl", "--portable", "-o", "../built", "--target", target).CombinedOutput()
-			serves := err == nil && !regexp.MustCompile("cannot hold a proxy|only cordonc eval").Match(messages)
+			serves := err == nil && !regexp.MustCompile("has no proxy|only cordonc eval").Match(messages)
 			if listed := slices.Contains(strings.Split(named[1], ", "), target); serves != listed {
 				t.Errorf("%s: its comment names %s: %t, but: %v\n%s", example, target, listed, err, messages)
 			}

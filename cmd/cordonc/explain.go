@@ -19,8 +19,9 @@ func explainCommand() *cobra.Command {
 		Use:   "explain [POLICY...] [QUESTION] [--target TARGET [--wrap]] [-- CMD]",
 		Short: "Say what a policy allows, and why",
 		Long: `Explain answers one question with the lines that decide it, and exits 1 if the
-answer is no. A question about a path is about the host's file: private scratch
-space there is a no. With no question, it shows the whole sandbox.
+answer is no. A question about a path is about the file on your machine, so the
+answer is no where the sandbox has private scratch space in its place. With no
+question, it shows the whole sandbox.
 
 With --target, each entry is marked as enforced, left to the launcher, closed
 except under run, outside the target's domain, or a gap.`,

@@ -49,7 +49,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 }
 
 func addConfigFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE`; all ceilings and required rules still bind")
+	cmd.Flags().StringVar(name, "config", "", "take settings from `FILE`; all ceilings and required lint rules still apply")
 }
 
 func addBackendFlag(cmd *cobra.Command, backend *run.Backend) {
@@ -143,9 +143,9 @@ func splitCommand(cmd *cobra.Command, args []string) (files, command []string) {
 
 // addHostFlags adds the flags that say which machine a policy is resolved for.
 func addHostFlags(cmd *cobra.Command, options *cordonc.HostOptions) {
-	cmd.Flags().BoolVar(&options.Portable, "portable", false, "resolve on the reference host, for the same bytes on any machine")
-	cmd.Flags().StringVar(&options.Home, "home", "", "the home `DIR` on the target machine")
-	cmd.Flags().StringVar(&options.Root, "root", "", "the policy's `DIR` on the target machine")
+	cmd.Flags().BoolVar(&options.Portable, "portable", false, "ignore this machine's files, so that every machine writes the same bytes")
+	cmd.Flags().StringVar(&options.Home, "home", "", "the home `DIR` on the machine that runs the sandbox")
+	cmd.Flags().StringVar(&options.Root, "root", "", "the policy's `DIR` on the machine that runs the sandbox")
 	_, _ = cmd.MarkFlagDirname("home"), cmd.MarkFlagDirname("root")
 	addChoice(cmd, &options.Arch, "arch", "the processor", host.AMD64, host.ARM64)
 }

@@ -18,7 +18,7 @@ func goldenCommand() *cobra.Command {
 		Use:   "golden [PATH...]",
 		Short: "Compare what policies compile to with the files kept beside them",
 		Long: `Golden compares each policy with the files in golden/ beside it: NAME.policy has all
-that run would enforce, and NAME.TARGET a target's output, made for reading.
+that run would enforce, and NAME.TARGET a readable form of an emitted file.
 It prints a unified diff, and says of each difference whether it is wider.
 
 A directory is searched as by lint. The default is the current one.`,

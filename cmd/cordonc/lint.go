@@ -21,7 +21,7 @@ func lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint [PATH...]",
 		Short: "Find mistakes in policies",
-		Long: `Lint judges each policy on its own, for every platform and program that it has
+		Long: `Lint checks each policy on its own, for every platform and program that it has
 a block for. A directory is searched for policy.hcl, cordon.hcl and
 *.cordon.hcl. The default is the current one.
 

@@ -16,7 +16,7 @@ import (
 	"github.com/cordonc/cordonc/lint"
 )
 
-// linterHere returns the linter that would judge a policy in the current directory.
+// linterHere returns the linter that would check a policy in the current directory.
 func linterHere(source cordonc.Source) (*lint.Linter, error) {
 	source.Files = []string{"policy.hcl"}
 	return source.Linter()

@@ -44,7 +44,7 @@ It does not lint.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		files, command := splitCommand(cmd, args)
 		if len(command) > 0 && format != asLintInput {
-			return errors.New("only --format json takes a command; the other formats hold every program block")
+			return errors.New("only --format json takes a command; the other formats contain every program block")
 		}
 		source, err := flags.source(files)
 		if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/cordonc/cordonc/run"
 )
 
-// keepAnswers has answers of "always" saved in the last of the files that can hold them.
+// keepAnswers has answers of "always" saved in the last of the files that can contain them.
 func keepAnswers(cmd *run.Cmd, files []string) {
 	if !cmd.Policy.Policy.Ask.Block.On {
 		return

@@ -26,7 +26,7 @@ type Option struct {
 	Why string
 }
 
-// Invocation is the part of bwrap's arguments that the script, the JSON and the runner share.
+// Invocation is the part of bwrap's arguments that the script, the JSON and cordonc run share.
 type Invocation struct {
 	Plan *enforce.Plan
 	// Options set up the namespaces and the files. The filter, session, directory and environment

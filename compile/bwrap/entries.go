@@ -98,7 +98,7 @@ func absolute(plan *enforce.Plan, p policy.Path) string {
 }
 
 // grantPaths returns where a grant is seen, and what it shows if that is another path. On
-// this machine they are the paths that lint has judged, and on another they are as written.
+// this machine they are the paths that lint has checked, and on another they are as written.
 func grantPaths(plan *enforce.Plan, grant policy.ResolvedGrant) (path, source string) {
 	switch {
 	case grant.Kind == policy.FreshProc || grant.Kind == policy.FreshDev:

@@ -19,10 +19,10 @@ func (i Invocation) JSON(command []string) ([]byte, diag.List) {
 		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.OpenFiles),
 		enforce.LimitGap(enforce.ResourceLimits, plan.Limits.FileSize))
 	for _, at := range systable.Places(plan.Policy.Syscalls) {
-		problems.Add(enforce.SyscallFilter.At(at, "an argument list cannot carry this rule"))
+		problems.Add(enforce.SyscallFilter.At(at, "an argument list cannot contain this syscall rule"))
 	}
 	warning := diag.Warningf(diag.Range{}, "an argument list cannot carry the syscall filter or clean bwrap's own environment").
-		WithHint("start bwrap with an empty environment, and give --seccomp the output of --target seccomp --format bpf")
+		WithHint("start bwrap with an empty environment, and give --seccomp the file from --target seccomp --format bpf")
 	warning.Detail = "the command can make any system call, and read bwrap's environment in /proc/1/environ"
 	if plan.HasSnapshotOfMatches() {
 		problems.Add(diag.Warningf(diag.Range{}, "%s", enforce.SnapshotNotice))

@@ -13,7 +13,7 @@ import (
 
 // Readable returns the script in the form that goldens keep, with the problems of [Invocation.Script].
 //
-// A golden holds only the lines that an empty policy's form lacks, so:
+// A golden contains only the lines that an empty policy's form lacks, so:
 //   - a line says one thing, and makes sense without its neighbours
 //   - one entry of a policy adds a few lines, about five at most
 //   - shell code that only some policies need is here for all of them, or for none

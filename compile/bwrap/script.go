@@ -60,7 +60,7 @@ func (s *shell) defaultCommand(command []string) {
 	}
 }
 
-// launch starts bwrap, with all but the mounts, which the arguments hold by now.
+// launch starts bwrap, with all but the mounts, which the arguments contain by now.
 func (s *shell) launch(i Invocation) diag.List {
 	plan := i.Plan
 	warnings := s.passedVariables(plan.Environment)
@@ -101,7 +101,7 @@ func (s *shell) passedVariables(env policy.Environment) (warnings diag.List) {
 	}
 	s.section("The caller's variables reach bwrap on a descriptor, and appear in no argument list.")
 	s.line("%s", channel)
-	// A pipe holds 64 KiB, and nothing reads this one until bwrap starts.
+	// A pipe takes 64 KiB, and nothing reads this one until bwrap starts.
 	s.line(`cordonc_size=0
 cordonc_pass() {
   for cordonc_name; do

@@ -70,7 +70,7 @@ func (s service) networkProblems() diag.List {
 	if !s.bridged() {
 		return enforce.Unproxied(s.Resolved)
 	}
-	problems := enforce.Unasked(s.Resolved, "this output cannot ask")
+	problems := enforce.Unasked(s.Resolved, "an emitted file cannot ask")
 	if ports := s.Network.LoopbackPorts; len(ports) > 0 {
 		problems.Add(diag.Warningf(ports[0].At, "a container has a loopback of its own, so nothing in loopback_ports can be reached").WithHint("use cordonc run"))
 	}
@@ -102,7 +102,7 @@ func (s service) needsInit() bool {
 }
 
 // proxyVariables are those that Docker's clients fill in from ~/.docker/config.json, unless they are given.
-// A proxy's URL often holds a password.
+// A proxy's URL often contains a password.
 func (s service) proxyVariables() (names []string) {
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"} {
 		names = append(names, name, strings.ToLower(name))

@@ -16,7 +16,7 @@ func environment(c *container.Container, workload string) (env []envVar, problem
 		if strings.ContainsFunc(variable.Name, func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }) {
 			problems.Add(diag.Errorf(variable.At, "in a Pod, the name of a variable is printable ASCII"))
 		} else if !utf8.ValidString(variable.Value) {
-			problems.Add(diag.Errorf(variable.At, "YAML cannot hold the variable %s, which is not UTF-8", variable.Name))
+			problems.Add(diag.Errorf(variable.At, "YAML cannot contain the variable %s, which is not UTF-8", variable.Name))
 		} else {
 			env = append(env, envVar{Name: text(variable.Name), Value: unexpanded(variable.Value)})
 		}

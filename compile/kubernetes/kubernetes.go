@@ -110,7 +110,7 @@ func newWorkload(r *policy.Resolved, launch compile.Launch, check func(compile.L
 		}},
 	}
 	return w, slices.Concat(containerProblems, fileProblems, envProblems, networkProblems, profileProblems,
-		systable.RuncLauncher.Check(r.Syscalls), limitGaps(r.Limits), enforce.Unasked(r, "this output cannot ask"))
+		systable.RuncLauncher.Check(r.Syscalls), limitGaps(r.Limits), enforce.Unasked(r, "an emitted file cannot ask"))
 }
 
 func (w workload) header(intro string) string {

@@ -33,7 +33,7 @@ func networkPolicy(r *policy.Resolved, launch compile.Launch) (spec networkPolic
 	}
 	switch {
 	case launch.WrappedNetwork != nil:
-		spec.Egress = runnerEgress(launch.WrappedNetwork)
+		spec.Egress = wrappedEgress(launch.WrappedNetwork)
 		return spec, nil
 	case n.Shared():
 		spec.Egress = []networkRule{{}}
@@ -44,13 +44,13 @@ func networkPolicy(r *policy.Resolved, launch compile.Launch) (spec networkPolic
 		problems.Add(diag.Warningf(n.LoopbackPorts[0].At, "a Pod's loopback is its own, so loopback_ports reach nothing of the node's"))
 	}
 	// Only the cluster can cause this, so it does not stop a build.
-	gap := enforce.ClusterNetwork.At(diag.Range{}, "the network is only as closed as the cluster keeps it")
+	gap := enforce.ClusterNetwork.At(diag.Range{}, "only the cluster can enforce a closed network")
 	gap.Level = diag.Warning
 	return spec, append(problems, gap)
 }
 
-// runnerEgress returns what cordonc run needs in order to reach the allowed hosts. It judges each connection itself.
-func runnerEgress(n *policy.Network) (rules []networkRule) {
+// wrappedEgress returns what cordonc run needs in order to reach the allowed hosts. It checks each connection itself.
+func wrappedEgress(n *policy.Network) (rules []networkRule) {
 	if n.AnyHost {
 		return []networkRule{{}}
 	}
@@ -86,7 +86,7 @@ func addressEgress(n *policy.Network) (rules []networkRule, warnings diag.List) 
 		}
 	}
 	if i := slices.IndexFunc(withheld, isName); n.AnyHost && i >= 0 {
-		closed(withheld[i], "to keep this entry it closes the network")
+		closed(withheld[i], "to enforce this entry it closes the network")
 		return nil, warnings
 	}
 	if len(n.Endpoints.List) > 0 {
@@ -111,7 +111,7 @@ func pattern(addresses netip.Prefix, port uint16) hostmatch.Pattern {
 	return hostmatch.Pattern{Hosts: hostmatch.Hosts{Range: addresses}, Port: port}
 }
 
-// rulesFor allows a range of addresses less those denied. An exception holds on all of a rule's ports, so each port that a deny names gets its own rule.
+// rulesFor allows a range of addresses less those denied. An exception applies to all of a rule's ports, so each port that a deny names gets its own rule.
 func rulesFor(allowed hostmatch.Pattern, denied []hostmatch.Pattern) (rules []networkRule) {
 	denied = slices.DeleteFunc(slices.Clone(denied), func(d hostmatch.Pattern) bool { return !d.Range.Overlaps(allowed.Range) })
 	add := func(port uint16, ports ...portRange) {

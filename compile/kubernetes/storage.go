@@ -41,7 +41,7 @@ func newStorage(c *container.Container, workload string, asked []compile.Volume)
 			scratch := volume{EmptyDir: &emptyDir{Medium: "Memory", SizeLimit: quantity(c.Limits.TmpfsSize.Value)}}
 			s.mount(grant, scratch, volumeMount{ReadOnly: access != policy.CanWrite})
 		case access == policy.NoAccess:
-			problems.Add(enforce.NestedProtection.At(c.Look(grant.Path).Rule.Entry.At, "%s gets no volume, but what the container itself has there stays open", grant.Path))
+			problems.Add(enforce.NestedProtection.At(c.Look(grant.Path).Rule.Entry.At, "%s gets no volume, but what the container itself has there stays accessible", grant.Path))
 		case grant.Kind == policy.Device:
 			problems.Add(diag.Warningf(grant.At, "an unprivileged Pod cannot open a device of the node's, so this one is left out").WithHint("use a device plugin"))
 		case isChosen:

@@ -19,7 +19,7 @@ type text string
 func (t text) MarshalYAML() (any, error) {
 	s := string(t)
 	if !utf8.ValidString(s) {
-		return nil, fmt.Errorf("YAML cannot hold %q, which is not UTF-8", s)
+		return nil, fmt.Errorf("YAML cannot contain %q, which is not UTF-8", s)
 	}
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s, Style: yaml.DoubleQuotedStyle}
 	if strings.HasSuffix(s, "\n") && strings.TrimSpace(s)+"\n" == s && !strings.ContainsFunc(s, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {

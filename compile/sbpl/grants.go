@@ -12,7 +12,7 @@ import (
 )
 
 // access returns what a grant gives to the host's files at its own path.
-// A mount covers them, and the runner stands in for the baseline's scratch space.
+// A mount covers them, and cordonc run stands in for the baseline's scratch space.
 func access(grant *policy.ResolvedGrant) policy.Access {
 	switch {
 	case grant == nil || grant.Source != grant.Path:
@@ -23,7 +23,7 @@ func access(grant *policy.ResolvedGrant) policy.Access {
 	return policy.CanWrite
 }
 
-// layer holds the grants that lie inside the same number of others, by the access that they give or take.
+// layer contains the grants that lie inside the same number of others, by the access that they give or take.
 type layer struct {
 	read, write, unwrite, cover []form
 }
@@ -141,7 +141,7 @@ const dataVolume = "/System/Volumes/Data/"
 // checkSpelling refuses a protection that would match nothing.
 func (c *compiler) checkSpelling(rule *policy.Rule) {
 	if rest, found := strings.CutPrefix(rule.Anchor, dataVolume); found && !paths.Within("/"+rest, "/home") {
-		c.diags.Add(diag.Errorf(rule.Entry.At, "macOS does not apply rules to paths under %s", dataVolume).WithHint("write %q", "/"+rest))
+		c.diags.Add(diag.Errorf(rule.Entry.At, "macOS does not enforce protections of paths under %s", dataVolume).WithHint("write %q", "/"+rest))
 	}
 }
 

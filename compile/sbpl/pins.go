@@ -47,7 +47,7 @@ func (c *compiler) preventRenames() (everywhere []*policy.Rule) {
 		case depth < 0:
 			continue
 		case slices.Contains(rule.Pattern[1:], anyDepth) || slices.ContainsFunc(writable, outside):
-			gap := enforce.DeniedPathCreation.At(rule.Entry.At, "%q does not hold in every writable directory", rule.Entry.Text)
+			gap := enforce.DeniedPathCreation.At(rule.Entry.At, "%q cannot be enforced in every writable directory", rule.Entry.Text)
 			gap.Detail = "the command can make a matching name in a directory elsewhere, and then move that directory in"
 			c.diags.Add(gap)
 			continue
@@ -208,6 +208,6 @@ func (c *compiler) stricter(code string, at diag.Range, what string) {
 	}
 	warning := diag.Warningf(at, "on macOS, %s", what)
 	warning.Code = code
-	warning.Detail = "this is stricter than the policy: macOS judges a renamed directory by its own name, and not by the files in it"
+	warning.Detail = "this is stricter than the policy: macOS checks a renamed directory by its own name, and not by the files in it"
 	c.diags.Add(warning)
 }

@@ -1,7 +1,7 @@
 // Package sbpl turns a policy that was resolved for macOS into a profile for sandbox-exec.
 // Equal inputs give equal bytes, on any operating system.
 //
-// Seatbelt judges a file by its name at the time of each call. So a wildcard
+// Seatbelt checks a file by its name at the time of each call. So a wildcard
 // also covers files that appear later, but a renamed directory would carry its
 // files out from under their rules. The profile keeps such directories in
 // place, and warns where that is stricter than the policy. Seatbelt cannot tell
@@ -34,9 +34,9 @@ type Profile struct {
 	everywhere []*policy.Rule
 }
 
-// Launch is what a runner provides for one command. Its paths are absolute and free of links.
+// Launch is what cordonc run provides for one command. Its paths are absolute and free of links.
 type Launch struct {
-	// Scratch is a fresh directory that holds the command's temporary files and private home.
+	// Scratch is a fresh directory that contains the command's temporary files and private home.
 	Scratch string
 	// Terminal is the device of the command's terminal, such as /dev/ttys003.
 	Terminal string
@@ -71,7 +71,7 @@ func Compile(r *policy.Resolved) (Profile, diag.List) {
 // String returns the profile as a file for sandbox-exec -f.
 func (p Profile) String() string { return document(p.rules) }
 
-// For returns the profile with access to what a runner provides. Fields that are not set add nothing.
+// For returns the profile with access to what cordonc run provides. Fields that are not set add nothing.
 func (p Profile) For(launch Launch) (string, error) {
 	c := compiler{Resolved: p.resolved}
 	if launch.Terminal != "" {

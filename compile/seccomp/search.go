@@ -37,7 +37,7 @@ func (s *spans) add(from uint32, then *node, weight int) {
 	*s = append(*s, span{from: from, then: then, weight: weight})
 }
 
-// single reports whether a span holds just one of the values that the mask lets through.
+// single reports whether a span contains just one of the values that the mask lets through.
 func (s spans) single(i int, mask uint32) bool {
 	after, exists := systable.ArgBits{Mask: uint64(mask)}.After(uint64(s[i].from))
 	return !exists || i+1 < len(s) && after == uint64(s[i+1].from)

@@ -157,7 +157,7 @@ func (c *compiler) mount(step enforce.Step, covered string) {
 func (c *compiler) refuseCharacters(mountPoint, name, characters string) {
 	if i := strings.IndexAny(name, characters); i >= 0 {
 		c.problems.Add(diag.Errorf(c.placeOf(mountPoint), "systemd cannot mount %q, because of the %c in it", name, name[i]).
-			WithHint("rename it, or name the directory that holds it"))
+			WithHint("rename it, or name the directory that contains it"))
 	}
 }
 
@@ -217,6 +217,6 @@ func (c *compiler) guardRoot(m mounts) {
 		c.bind(enforce.Step{Path: dir, Source: inaccessibleFile})
 		return
 	}
-	c.problems.Add(diag.Errorf(cmp.Or(c.placeOf("/run"), c.placeOf("/etc")), "with all of /run, /etc and /var mounted, a unit cannot check that the rest of the host is hidden").
+	c.problems.Add(diag.Errorf(cmp.Or(c.placeOf("/run"), c.placeOf("/etc")), "with all of /run, /etc and /var mounted, a unit cannot check that the rest of the machine is hidden").
 		WithHint("grant only the directories that are needed"))
 }

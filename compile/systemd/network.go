@@ -35,23 +35,23 @@ func (c *compiler) network() {
 	default:
 		c.sharePorts(ports)
 	}
-	c.problems.Add(enforce.Unasked(c.Resolved, "this output cannot ask")...)
+	c.problems.Add(enforce.Unasked(c.Resolved, "an emitted file cannot ask")...)
 }
 
 func (c *compiler) sharePorts(ports []policy.Port) {
 	n := &c.Network
 	for _, port := range ports {
-		c.problems.Add(enforce.HostNetwork.At(port.At, "systemd can open port %d only by giving the service the host's network", port.Number))
+		c.problems.Add(enforce.HostNetwork.At(port.At, "systemd can open port %d only by giving the service the machine's whole network", port.Number))
 	}
 	if len(n.Endpoints.List) > 0 {
-		c.problems.Add(diag.Warningf(n.Endpoints.List[0].Entry.At, "a unit cannot judge requests, or add a credential to them").WithHint("build with --wrap"))
+		c.problems.Add(diag.Warningf(n.Endpoints.List[0].Entry.At, "a unit cannot check requests, or add a credential to them").WithHint("build with --wrap"))
 	}
 	if len(n.PublishPorts) == 0 && !n.Proxied() {
 		c.loopbackOnly()
 	}
 	// A wrapped command's supervisor binds ports of its own.
 	if !c.launch.Wrapped && len(n.ListenPorts) <= maxBindRules {
-		c.service.comment("These hold only if systemd was built with its BPF framework.")
+		c.service.comment("These are enforced only if systemd was built with its BPF framework.")
 		c.service.reset("SocketBindAllow")
 		c.service.add("SocketBindDeny=any")
 		for _, port := range n.ListenPorts {

@@ -142,7 +142,7 @@ func (c *compiler) wholeEffect(call systable.Entry) (strongest systable.Effect, 
 
 func passes(action sysrule.Action) bool { return !action.Blocks() }
 
-// firstArgument holds where some bits of a call's first argument have a value.
+// firstArgument matches where some bits of a call's first argument have a value.
 func firstArgument(call systable.Entry, mask, value uint64) systable.ArgRanges {
 	width, _ := syscalls.ArgMask(call.Name, 0)
 	return systable.ArgRanges{{ArgBits: systable.ArgBits{Mask: mask & width}, Min: value, Max: value}}

@@ -1,7 +1,7 @@
 // Package systemd turns a plan into a drop-in for a service of the system's manager, version 252 or later.
 //
 // systemd skips a line that it cannot parse, and goes on without a protection that it cannot apply. So text
-// that a line cannot hold is an error here, assertions stop the start where a setting would be skipped,
+// that a line cannot contain is an error here, assertions stop the start where a setting would be skipped,
 // and each list is emptied before it is filled, because a drop-in adds to what the unit has.
 package systemd
 
@@ -69,7 +69,7 @@ func (c *compiler) assertManager() {
 	c.unit.add("AssertUser=root", "AssertCapability=CAP_SYS_ADMIN", "AssertCapability=CAP_NET_ADMIN",
 		"AssertPathExists=/proc/self/ns/net", "AssertPathExists=/proc/self/ns/ipc", "AssertPathExists=/proc/sys/kernel/seccomp/actions_avail",
 		"AssertControlGroupController=v2")
-	c.unit.comment("Version 252 or later. One of these must hold: the first never does, and older versions skip the second.")
+	c.unit.comment("Version 252 or later. One of these must be true: the first never is, and older versions skip the second.")
 	c.unit.add("AssertPathExists=|!/", "AssertCredential=|!cordonc.absent")
 }
 
@@ -111,11 +111,11 @@ func (c *compiler) privileges() {
 	s.set("RestrictSUIDSGID", yesNo(!c.launch.Wrapped))
 }
 
-// path returns a name as it is, after reporting one that no line can hold.
+// path returns a name as it is, after reporting one that no line can contain.
 func (c *compiler) path(name string, at diag.Range) string {
 	if !fitsLine(name) {
-		c.problems.Add(diag.Errorf(at, "a unit cannot hold the path %q, which has a control character or is not UTF-8", name).
-			WithHint("rename it, or name the directory that holds it"))
+		c.problems.Add(diag.Errorf(at, "a unit cannot contain the path %q, which has a control character or is not UTF-8", name).
+			WithHint("rename it, or name the directory that contains it"))
 	}
 	return name
 }

@@ -167,13 +167,13 @@ func TestServiceExampleScoresUnderTwo(t *testing.T) {
 
 func TestRefusesWhatSystemdWouldSkip(t *testing.T) {
 	for _, c := range []struct{ policy, program, want string }{
-		{`read_only = ["."]` + "\n" + `deny = ["new*"]`, "true", "a unit cannot hold the path"},
+		{`read_only = ["."]` + "\n" + `deny = ["new*"]`, "true", "a unit cannot contain the path"},
 		{`env = { "A-B" = "c" }`, "true", "would drop the variable"},
 		{`env = { A = "\uFFFF" }`, "true", "would drop the variable"},
 		{`tmpfs = ["/a:b"]`, "true", "because of the : in it"},
 		{`mount "/it's" { from = "." }`, "true", "because of the ' in it"},
 		{``, "+true", "cannot start a program"},
-		{`publish_ports = [8080]`, "true", "only by giving the service the host's network"},
+		{`publish_ports = [8080]`, "true", "only by giving the service the machine's whole network"},
 		{`limits { output_size = "1MiB" }`, "true", "this limit is not enforced"},
 		{`syscalls { deny = ["write"] }`, "true", "systemd"},
 		{"syscalls {\n call \"socket\" {\n action = \"deny\"\n arg {\n index = 1\n equals = 2\n}\n}\n}", "true", "cannot filter socket"},

@@ -143,7 +143,7 @@ func fromLaunch(write func(*enforce.Plan, compile.Launch) ([]byte, diag.List)) e
 func fromPlan(write func(*enforce.Plan, []string) ([]byte, diag.List)) emitter {
 	return fromLaunch(func(plan *enforce.Plan, launch compile.Launch) ([]byte, diag.List) {
 		text, problems := write(plan, launch.Command)
-		return text, slices.Concat(problems, enforce.Unproxied(plan.Resolved), enforce.OpenAbstractSockets(plan.Resolved, "this output cannot apply Landlock"))
+		return text, slices.Concat(problems, enforce.Unproxied(plan.Resolved), enforce.OpenAbstractSockets(plan.Resolved, "an emitted file cannot apply Landlock"))
 	})
 }
 

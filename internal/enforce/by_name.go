@@ -8,7 +8,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// ByName says which protections inside grants a supervisor holds, by judging the names in each call.
+// ByName says which protections inside grants a supervisor enforces, by checking the names in each call.
 //
 // A plan has no mount for those. A mount stays with its file when the host renames that, and the
 // launcher fails, or creates the file, if the host removes it just then. A denied path without wildcards
@@ -44,7 +44,7 @@ func (p *planner) look(at point) (_ policy.View, needed bool) {
 	return view, at.file != host.File || view.Access == policy.CanWrite || !p.showsAlready(view)
 }
 
-// judgedByName reports whether a step only repeats a deny that the supervisor holds, and so needs no pins.
+// judgedByName reports whether a step only repeats a deny that the supervisor enforces, and so needs no pins.
 func (p *planner) judgedByName(step Step) bool {
 	view := p.Look(step.Path)
 	return p.byName.Reads && view.Source != "" && view.Access == policy.NoAccess
@@ -55,17 +55,17 @@ func (p *planner) showsAlready(view policy.View) bool {
 	return p.covering(view.Path).shown(view.Path) == view.Source
 }
 
-// LateMatches reports the entries that mounts hold only as long as the host leaves their files alone. A write
+// LateMatches reports the entries that mounts enforce only as long as nothing outside changes their files. A write
 // protection of a file that exists is left out: it is lost only if the host replaces that very file.
 func LateMatches(r *policy.Resolved) (gaps diag.List) {
 	for _, rule := range r.RulesInGrants() {
 		switch {
 		case !rule.IsLiteral():
-			gaps.Add(LateMatch.At(rule.Entry.At, "%q does not hold for a match that the host makes later", rule.Entry.Text))
+			gaps.Add(LateMatch.At(rule.Entry.At, "%q is not enforced for a match that appears later outside the sandbox", rule.Entry.Text))
 		case rule.File == host.Missing:
-			gaps.Add(LateMatch.At(rule.Entry.At, "%s is not protected if the host makes it later", rule.Anchor))
+			gaps.Add(LateMatch.At(rule.Entry.At, "%s is not protected if it is created later outside the sandbox", rule.Anchor))
 		case rule.Effect == policy.EffectDeny:
-			gaps.Add(LateMatch.At(rule.Entry.At, "%s is hidden only until the host replaces it", rule.Anchor))
+			gaps.Add(LateMatch.At(rule.Entry.At, "%s is hidden only until it is replaced outside the sandbox", rule.Anchor))
 		}
 	}
 	return gaps

@@ -49,7 +49,7 @@ func (p *Plan) NotUnicode(command []string) (problems diag.List) {
 	check := func(texts ...string) {
 		for _, text := range texts {
 			if !utf8.ValidString(text) {
-				problems.Add(diag.Errorf(diag.Range{}, "JSON cannot hold %q, which is not UTF-8", text).WithHint("rename it, or use the bwrap script"))
+				problems.Add(diag.Errorf(diag.Range{}, "JSON cannot contain %q, which is not UTF-8", text).WithHint("rename it, or use the bwrap script"))
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (p *Plan) NotUnicode(command []string) (problems diag.List) {
 func (p *Plan) EnvNotUnicode() (problems diag.List) {
 	for _, variable := range p.Environment.Set {
 		if !utf8.ValidString(variable.Name + variable.Value) {
-			problems.Add(diag.Errorf(variable.At, "JSON cannot hold the variable %s, which is not UTF-8", variable.Name))
+			problems.Add(diag.Errorf(variable.At, "JSON cannot contain the variable %s, which is not UTF-8", variable.Name))
 		}
 	}
 	return problems
@@ -79,7 +79,7 @@ func UnexpandedSource(step Step) string { return "/dev/null/unexpanded-" + step.
 func (p *Plan) UnknownMatches() diag.List {
 	for _, rule := range p.Rules {
 		if !rule.IsLiteral() && !p.Host.Files.Complete() {
-			return diag.List{diag.Warningf(rule.Entry.At, "the matches of patterns are not known, so the output lists each pattern and refuses to start").
+			return diag.List{diag.Warningf(rule.Entry.At, "the matches of patterns are not known, so the emitted file lists each pattern and refuses to start").
 				WithHint("build on the machine that runs the sandbox, or use the bwrap script")}
 		}
 	}
@@ -90,17 +90,17 @@ func (p *Plan) UnknownMatches() diag.List {
 func (p *Plan) UncreatedDirs() (warnings diag.List) {
 	for _, grant := range p.Grants {
 		if grant.Ensure && grant.File == host.Missing {
-			warnings.Add(diag.Warningf(grant.At, "the directory does not exist, and this output cannot create it").WithHint("create it before the sandbox starts"))
+			warnings.Add(diag.Warningf(grant.At, "the directory does not exist, and an emitted file cannot create it").WithHint("create it before the sandbox starts"))
 		}
 	}
 	return warnings
 }
 
-// UnseededFiles warns of the missing files that ensure_dir() asks for, which only the runner writes.
+// UnseededFiles warns of the missing files that ensure_dir() asks for, which only cordonc run writes.
 func UnseededFiles(r *policy.Resolved) (warnings diag.List) {
 	for _, file := range FilesToSeed(r) {
 		if kind, _ := r.Host.Files.Kind(file.Path); kind != host.File && file.Text != "" {
-			warnings.Add(diag.Warningf(file.At, "this output does not create %q", file.Name).WithHint("start the sandbox once with cordonc run, which does"))
+			warnings.Add(diag.Warningf(file.At, "an emitted file does not create %q", file.Name).WithHint("start the sandbox once with cordonc run, which does"))
 		}
 	}
 	return warnings
@@ -112,18 +112,18 @@ const fixedPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 // Unproxied warns of the entries that an emitted file leaves closed, because only a running proxy or supervisor can enforce them.
 func Unproxied(r *policy.Resolved) (warnings diag.List) {
 	n := &r.Network
-	warnings = Unasked(r, "this output cannot ask")
+	warnings = Unasked(r, "an emitted file cannot ask")
 	if n.Shared() {
 		return warnings
 	}
 	closed := func(at diag.Range, consequence string) {
-		warnings.Add(diag.Warningf(at, "this output cannot hold a proxy, so %s", consequence).WithHint("use cordonc run"))
+		warnings.Add(diag.Warningf(at, "an emitted file has no proxy, so %s", consequence).WithHint("use cordonc run"))
 	}
 	switch {
 	case n.AnyHost && len(n.Deny.List) > 0:
-		closed(n.Deny.List[0].Entry.At, "to keep deny_hosts it closes the network")
+		closed(n.Deny.List[0].Entry.At, "to enforce deny_hosts it closes the network")
 	case n.AnyHost:
-		closed(n.Endpoints.List[0].Entry.At, "to keep an endpoint's rules it closes the network")
+		closed(n.Endpoints.List[0].Entry.At, "to enforce an endpoint it closes the network")
 	case len(n.Allow.List) > 0:
 		closed(n.Allow.List[0].Entry.At, "nothing in allow_hosts can be reached")
 	}
@@ -138,7 +138,7 @@ func Unproxied(r *policy.Resolved) (warnings diag.List) {
 		closed(n.LoopbackPorts[0].At, "nothing in loopback_ports can be reached")
 	}
 	if ports := r.Policy.ListenPorts; len(ports) > 0 {
-		closed(ports[0].At, "the host cannot reach listen_ports")
+		closed(ports[0].At, "your machine cannot reach listen_ports")
 	}
 	if len(n.PublishPorts) > 0 {
 		closed(n.PublishPorts[0].At, "nothing can reach publish_ports")
@@ -152,7 +152,7 @@ func OpenAbstractSockets(r *policy.Resolved, cause string) diag.List {
 	if !r.AllowNetwork {
 		return nil
 	}
-	gap := AbstractSockets.At(r.Policy.AllowNetwork.At, "%s, so the host's abstract sockets are open to a command that shares its network", cause)
+	gap := AbstractSockets.At(r.Policy.AllowNetwork.At, "%s, so your machine's abstract sockets are open to a command that shares its network", cause)
 	if r.Form == gapname.GivenInCordonJSON {
 		gap.Level = diag.Warning
 	}

@@ -16,7 +16,7 @@ type Gap struct {
 	Name gapname.Name
 	// UnderRun is true if run can have the gap, which then depends on the host. A target lists its gaps in its descriptor.
 	UnderRun bool
-	// ClosedByWrap is true if, with build --wrap, the run inside holds what the engine leaves open.
+	// ClosedByWrap is true if, with build --wrap, the run inside enforces what the engine cannot.
 	ClosedByWrap bool
 	// When says which policies have the gap, Risk what could then happen, and Remedy how to avoid it.
 	// When is Markdown, for the manual and editors. The other two are parts of messages.

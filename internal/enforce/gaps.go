@@ -138,7 +138,7 @@ var (
 		Name: "tmpfs-size-limit", UnderRun: true,
 		When:   "The policy sets `limits.tmpfs_size`, and `run` uses the landlock backend",
 		Risk:   "the command's private directories are on the machine's disk, which it can fill",
-		Remedy: "use the bwrap backend, on a host that allows user namespaces",
+		Remedy: "use the bwrap backend, on a machine that allows user namespaces",
 	})
 	TmpfsOnHost = define(Gap{
 		Name: gapname.TmpfsOnHost, UnderRun: true,

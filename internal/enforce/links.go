@@ -67,7 +67,7 @@ func (p *Plan) InexactLinks(output string) (warnings diag.List) {
 			continue
 		}
 		if target := p.Follow(step.Path); target.Source == "" || p.IsDir(target.Source) {
-			warning := diag.Warningf(needs[step.Path].At, "%s cannot hold the link %s", output, step.Path)
+			warning := diag.Warningf(needs[step.Path].At, "%s cannot contain the link %s", output, step.Path)
 			warning.Code, warning.Detail = "inexact-link", "a mount stands in for it where one can, but a path that goes on over a second link may lead elsewhere"
 			warnings.Add(warning.WithHint("use %s", target.Path))
 		}

@@ -10,7 +10,7 @@ import (
 
 // pipesBeyondLandlock returns the read-only pipes that lie under something writable, such
 // as a private home. Landlock's right to write passes down to all mounts below.
-// The trees that presets make readable are large and hold software, so they are not searched.
+// The trees that presets make readable are large and contain software, so they are not searched.
 func pipesBeyondLandlock(r *policy.Resolved) []string {
 	pipes, trees := beyondLandlock(r)
 	return append(pipes, r.PipesUnder(trees)...)

@@ -50,7 +50,7 @@ type Step struct {
 	// Covers is the host's file that the step is mounted over, if it lies in a writable Bind.
 	// Were it missing, the enforcer would create it on the host.
 	Covers string
-	// Builtin is true if the step binds the baseline's or the runner's own file, and no entry of the policy calls for it.
+	// Builtin is true if the step binds the baseline's or cordonc run's own file, and no entry of the policy calls for it.
 	Builtin bool
 	// Why says for people which entry calls for the step.
 	Why string

@@ -17,7 +17,7 @@ type planner struct {
 	byName ByName
 	mounts []*mountPoint
 	at     map[string]*mountPoint
-	// created holds the directories that exist by the time the sandbox starts, thanks to ensure_dir().
+	// created contains the directories that exist by the time the sandbox starts, thanks to ensure_dir().
 	created map[string]bool
 	diags   diag.List
 }
@@ -195,7 +195,7 @@ func (p *planner) hasMountPoint(step Step, grant *policy.ResolvedGrant, above *m
 	case under == host.Link || p.Follow(path.Dir(step.Path)).Path != path.Dir(step.Path):
 		problem = diag.Errorf(grant.At, "cannot mount at %s: the way to %s has a link", step.Path, covered).WithHint("name the link's target")
 	case under == host.Missing:
-		problem = diag.Errorf(grant.At, "cannot mount at %s: %s does not exist, and nothing is created on the host", step.Path, covered).
+		problem = diag.Errorf(grant.At, "cannot mount at %s: %s does not exist, and nothing is created outside the sandbox", step.Path, covered).
 			WithHint("create it, or grant it with ensure_dir()")
 	case under != host.Assumed && over != host.Assumed && over != host.Missing && under.IsDir() != over.IsDir():
 		problem = diag.Errorf(grant.At, "cannot mount a %s over %s, which is a %s", over, covered, under)

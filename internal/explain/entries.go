@@ -105,7 +105,7 @@ func portEntries(r *policy.Resolved, listening Status) (entries []Entry) {
 		entries = append(entries, Entry{Subject: hostmatch.Localhost(port.Number).String(), Effect: "allowed", At: port.At})
 	}
 	for _, port := range r.Network.ListenPorts {
-		effect := lists.Either(r.Network.Publishes(port.Number), "reachable from other machines", "reachable from the host")
+		effect := lists.Either(r.Network.Publishes(port.Number), "reachable from other machines", "reachable from your machine")
 		entries = append(entries, Entry{Subject: fmt.Sprint("port ", port.Number), Effect: effect, At: port.At, Status: listening})
 	}
 	return entries

@@ -27,7 +27,7 @@ type Advisor struct {
 type Variants interface {
 	// With returns nil if the policy could not be resolved.
 	With(grant policy.Policy) *policy.Resolved
-	// Settings changes each variable of the preset that holds a place: it adds one of the entries to a list, or flips a switch.
+	// Settings changes each variable of the preset that contains a place: it adds one of the entries to a list, or flips a switch.
 	Settings(preset diag.Range, entries []string, grant policy.Policy) iter.Seq2[Setting, *policy.Resolved]
 }
 

@@ -119,7 +119,7 @@ func (a Advisor) presetStep(rule *policy.Rule, name string, needed policy.Access
 	return fmt.Sprintf("no variable of the %s preset allows it, so do that outside the sandbox, or %s", preset, removal)
 }
 
-// besideUse spells a file from the directory of the policy that uses a preset, if it lies there, so that the line holds in every checkout.
+// besideUse spells a file from the directory of the policy that uses a preset, if it lies there, so that the line works in every checkout.
 func (a Advisor) besideUse(preset diag.Range, file string) []string {
 	used := preset.OutsidePresets()
 	if !used.IsFile() {

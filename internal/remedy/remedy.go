@@ -143,11 +143,11 @@ func Granting(kind policy.GrantKind, quote func(string) string, names ...string)
 	return line
 }
 
-// broadDirs hold the files of many programs, or many secrets.
+// broadDirs contain the files of many programs, or many secrets.
 const broadDirs = `/etc /etc/ssl /var /var/lib /var/log /var/cache /var/tmp /tmp /opt /srv /run /mnt /media /dev /dev/shm /sys /usr /usr/local
 	~/.config ~/.cache ~/.local ~/.local/share ~/.local/state ~/.ssh ~/.gnupg ~/.aws ~/.kube ~/.docker`
 
-// IsBroad reports whether a directory holds too much to be proposed whole.
+// IsBroad reports whether a directory contains too much to be proposed whole.
 func IsBroad(dir, home string) bool {
 	return paths.Within(home, dir) || path.Dir(dir) == "/home" || slices.Contains(strings.Fields(broadDirs), FromHome(dir, home))
 }

@@ -1,5 +1,5 @@
 // Package wrap splits a policy for build --wrap. The engine starts [Command] under the [Outer] policy, and
-// that is cordonc run, which reads the [Inner] policy from [Variable] and holds it with the landlock backend.
+// that is cordonc run, which reads the [Inner] policy from [Variable] and enforces it with the landlock backend.
 //
 // The root package makes the split, so a target compiles the outer policy as it would any other.
 package wrap
@@ -19,12 +19,12 @@ const (
 	// Binary is where cordonc must be, in the image or on the machine of a unit. It is static, so one copied file is enough.
 	// No PATH is searched, because the command might be able to write a directory of that.
 	Binary = "/usr/local/bin/cordonc"
-	// Variable holds the inner policy as HCL. The command does not get it, and cannot reach the engine's copy.
+	// Variable contains the inner policy as HCL. The command does not get it, and cannot reach the engine's copy.
 	Variable = "CORDONC_POLICY"
 	// Flag has cordonc run read Variable.
 	Flag = "wrapped"
 
-	// maxShipped is what Linux lets one variable hold: 32 pages, with its name, "=" and a zero.
+	// maxShipped is what Linux lets one variable contain: 32 pages, with its name, "=" and a zero.
 	maxShipped = 32*4096 - len(Variable) - 2
 	tempDir    = "/tmp"
 )
@@ -53,8 +53,8 @@ func Inner(r *policy.Resolved, forwardsPorts bool) policy.Policy {
 	return p
 }
 
-// Outer returns what the engine must enforce around the runner, given the text of the inner policy.
-// It always has the baseline, which the runner needs; the inner policy takes it away again if the user's does.
+// Outer returns what the engine must enforce around cordonc run, given the text of the inner policy.
+// It always has the baseline, which cordonc run needs; the inner policy takes it away again if the user's does.
 func Outer(r *policy.Resolved, shipped []byte) policy.Policy {
 	p := r.Policy
 	outer := policy.Policy{
@@ -62,7 +62,7 @@ func Outer(r *policy.Resolved, shipped []byte) policy.Policy {
 		Env:           []policy.EnvVar{{Name: Variable, Value: string(shipped), At: place}},
 		PassEnv:       slices.Concat(passedNames(r), p.CredentialVariables()),
 		LoopbackPorts: p.LoopbackPorts, ListenPorts: p.ListenPorts, PublishPorts: p.PublishPorts,
-		Syscalls:   runnerSyscalls(r),
+		Syscalls:   outerSyscalls(r),
 		AcceptGaps: p.AcceptGaps,
 	}
 	outer.WorkingDir, _ = splitWorkingDir(r)
@@ -80,8 +80,8 @@ func passedNames(r *policy.Resolved) []diag.Name {
 	})
 }
 
-// splitWorkingDir starts the runner in the root, and has it change to the command's directory. The project's settings
-// there have judged the policy as it was written, and may name files that the engine hides.
+// splitWorkingDir starts cordonc run in the root, and has it change to the command's directory. The project's settings
+// there have checked the policy as it was written, and may name files that the engine hides.
 func splitWorkingDir(r *policy.Resolved) (outer, inner policy.Path) {
 	written, view := r.Policy.WorkingDir, r.Look(r.WorkingDir)
 	dir := policy.Path{Text: r.WorkingDir, At: cmp.Or(written.At, place)}
@@ -104,10 +104,10 @@ func splitLimits(all policy.Limits) (outer, inner policy.Limits) {
 	return outer, inner
 }
 
-// runnerSyscalls returns the baseline's filter with what the command is allowed beyond it, and with the
+// outerSyscalls returns the baseline's filter with what the command is allowed beyond it, and with the
 // call by which the supervisor takes a socket of the command's. The inner filter has every
-// denial, and this one repeats those for scheduling and memory placement, which the runner never uses.
-func runnerSyscalls(r *policy.Resolved) sysrule.Set {
+// denial, and this one repeats those for scheduling and memory placement, which cordonc run never uses.
+func outerSyscalls(r *policy.Resolved) sysrule.Set {
 	set := sysrule.Set{Rules: []sysrule.Rule{{Name: "pidfd_getfd", Action: sysrule.Allow, At: place}}}
 	for _, rule := range r.Policy.Syscalls.Rules {
 		if !rule.Action.Blocks() && !rule.FromProfile {
@@ -123,7 +123,7 @@ func runnerSyscalls(r *policy.Resolved) sysrule.Set {
 	return set
 }
 
-// RemainingProblems returns the problems of the outer policy, less the gaps that the runner closes.
+// RemainingProblems returns the problems of the outer policy, less the gaps whose entries cordonc run enforces.
 func RemainingProblems(problems diag.List) diag.List {
 	gaps := enforce.Gaps()
 	return slices.DeleteFunc(problems, func(d diag.Diagnostic) bool {
@@ -131,7 +131,7 @@ func RemainingProblems(problems diag.List) diag.List {
 	})
 }
 
-// Suggest offers --wrap for the gaps that it closes, and whose usual remedy is to run without an engine.
+// Suggest offers --wrap for the gaps that it removes, and whose usual remedy is to run without an engine.
 func Suggest(problems diag.List) {
 	gaps := []enforce.Gap{enforce.DeniedPathCreation, enforce.LateMatch, enforce.HostSockets, enforce.AbstractSockets, enforce.WallTimeLimit, enforce.OutputLimit}
 	for i, problem := range problems {

@@ -26,7 +26,7 @@ func GitHub(l diag.List) []byte {
 		if at.Start.Line > 0 {
 			out = fmt.Appendf(out, "line=%d,endLine=%d,", at.Start.Line, max(at.Start.Line, at.End.Line))
 		}
-		// The runner takes columns only within one line.
+		// GitHub takes columns only within one line.
 		if at.Start.Column > 0 && at.End.Line == at.Start.Line {
 			out = fmt.Appendf(out, "col=%d,endColumn=%d,", at.Start.Column, at.End.Column)
 		}

@@ -18,7 +18,7 @@ type Tool struct {
 	Version string
 	// Summaries describes the rules, by name.
 	Summaries map[string]string
-	// Failed is true if some file could not be judged.
+	// Failed is true if some file could not be checked.
 	Failed bool
 }
 

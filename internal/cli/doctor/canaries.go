@@ -45,7 +45,7 @@ type canaries struct {
 }
 
 func newCanaries() (*canaries, error) {
-	// The path of a socket holds 103 bytes.
+	// The path of a socket has at most 103 bytes.
 	const longest = 64
 	place := os.TempDir()
 	if len(place) > longest {

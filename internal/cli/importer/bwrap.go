@@ -80,7 +80,7 @@ func (b *bwrapLine) applyOptions(words []diag.Name) {
 			if !b.symbols.occurIn(first.Text) || strings.Contains(first.Text, "/") || isCommand && !optionsFollow {
 				return
 			}
-			if b.loses(first.At, "%s may hold options, which cannot be read", first.Text); !optionsFollow {
+			if b.loses(first.At, "%s may contain options, which cannot be read", first.Text); !optionsFollow {
 				return
 			}
 		case len(words) <= known.arguments:
@@ -136,7 +136,7 @@ func (b *bwrapLine) options() map[string]option {
 	add("perms", 1, leftOut("a policy sets no modes"))
 	add("chmod", 2, leftOut("a policy sets no modes"))
 	add("uid gid", 1, leftOut("the command keeps the caller's ids"))
-	add("hostname", 1, leftOut("a policy cannot name the host"))
+	add("hostname", 1, leftOut("a policy cannot set the hostname"))
 	add("cap-add", 1, leftOut("the command has no capabilities"))
 	add("argv0 lock-file sync-fd block-fd userns-block-fd info-fd json-status-fd", 1, leftOut("it concerns the launch, and not the policy"))
 	add("seccomp add-seccomp-fd", 1, lost("a compiled filter cannot be read; write its rules in a syscalls block"))

@@ -94,7 +94,7 @@ func (b *bwrapLine) bind(words []diag.Name) {
 		m = mount{to: m.to}
 	case inPlace && (from == "/dev" || paths.Within(from, "/proc")):
 		b.hasDev, b.hasProc = b.hasDev || from == "/dev", b.hasProc || from == "/proc"
-		b.differs(words[0].At, "the sandbox has a /proc and a minimal /dev of its own, in place of the host's %s", from)
+		b.differs(words[0].At, "the sandbox has a /proc and a minimal /dev of its own, in place of your machine's %s", from)
 		b.uncover(m)
 		return
 	case inPlace && paths.Within(from, "/dev") && !paths.Within(from, "/dev/shm"):
@@ -142,7 +142,7 @@ func (b *bwrapLine) remountReadOnly(words []diag.Name) {
 	case i >= 0 && (b.mounts[i].kind == policy.ReadWrite || b.mounts[i].kind == policy.ReadOnly):
 		b.mounts[i].kind = policy.ReadOnly
 	case b.mountAt(to.Text).from.Text == "":
-		b.differs(words[0].At, "scratch space at or below %s can still be written, which never reaches the host", to.Text)
+		b.differs(words[0].At, "scratch space at or below %s can still be written, which changes nothing outside the sandbox", to.Text)
 	default:
 		b.loses(words[0].At, "--remount-ro is left out: %s is not a mount that can be made read-only", to.Text)
 	}

@@ -40,7 +40,7 @@ func (s *srtSettings) readClaudeCode(members []setting) {
 			s.readPermissions(member)
 		case "env":
 			s.file.Conceal(member.expr.Range().Start.Byte, member.expr.Range().End.Byte)
-			leftOut("it may hold secrets; the caller's variables are passed on")(member)
+			leftOut("it may contain secrets; the caller's variables are passed on")(member)
 		case "filesystem", "network", "credentials":
 			s.fail(member.at, `in Claude Code's settings, %q belongs inside "sandbox"`, member.name)
 		}

@@ -40,7 +40,7 @@ var conversions = []struct {
 	{Bwrap, `bwrap --setenv API_KEY "${API_KEY:-hunter2}" sh`, "looks like a secret", "hunter2", false},
 	{Bwrap, "bwrap --bind-data 3 '/a\nread_write = [\"/\"]' sh", "is not there", "\nread_write", false},
 	{Bwrap, `O="--ro-bind /a /a"; bwrap $O sh`, `read_only = ["/a"]`, "", false},
-	{Bwrap, `bwrap $EXTRA --ro-bind /a /a sh`, "$EXTRA may hold options", "", true},
+	{Bwrap, `bwrap $EXTRA --ro-bind /a /a sh`, "$EXTRA may contain options", "", true},
 	{Bwrap, `a=(--ro-bind /a /a); [ -n "$X" ] && a+=(--unshare-net); bwrap "${a[@]}" sh`, `read_only = ["/a"]`, "", true},
 	{Bwrap, `a=(); if x; then a+=(--unshare-net); fi; bwrap --ro-bind /a /a "${a[@]}" sh`, "RESTRICTION LOST", "", true},
 	{Bwrap, `bwrap --ro-bind /a /a $(more) sh`, "RESTRICTION LOST", "", true},

@@ -115,7 +115,7 @@ func leftOut(why string) func(setting) {
 	}
 }
 
-// lost reads a restriction that a policy cannot hold.
+// lost reads a restriction that a policy cannot express.
 func lost(why string) func(setting) {
 	return func(s setting) {
 		if !s.isEmpty() {

@@ -18,9 +18,9 @@ type script struct {
 	call      *syntax.CallExpr
 	variables map[string]variable
 	exported  map[string]bool
-	// function is the name of the one that holds the call, if any.
+	// function is the name of the one that contains the call, if any.
 	function string
-	// callRunsLater is set if a function or loop holds the call, so that the lines below it can run first.
+	// callRunsLater is set if a function or loop contains the call, so that the lines below it can run first.
 	callRunsLater bool
 	// expanded counts the text that variables have given, which can double with each line.
 	expanded int

@@ -55,7 +55,7 @@ func (s *script) follow(root syntax.Node, doubtful bool) {
 	})
 }
 
-// enter notes a construct that holds the call.
+// enter notes a construct that contains the call.
 func (s *script) enter(node syntax.Node) {
 	switch node := node.(type) {
 	case *syntax.FuncDecl:

@@ -35,7 +35,7 @@ func viewOf(r *policy.Resolved, a supervise.Attempt) policy.View {
 	return r.Look(path.Join(r.Follow(dir).Path, name))
 }
 
-// recent holds the attempts that were seen lately, so that a loop costs no time and no memory.
+// recent contains the attempts that were seen lately, so that a loop costs no time and no memory.
 type recent map[supervise.Attempt]bool
 
 func (r recent) repeats(a supervise.Attempt) bool {

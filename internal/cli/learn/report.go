@@ -82,7 +82,7 @@ func (r *Report) Observe(a supervise.Attempt) {
 	}
 }
 
-// observeInterpreter judges a script's interpreter, which the kernel opens with no call to observe.
+// observeInterpreter checks a script's interpreter, which the kernel opens with no call to observe.
 func (r *Report) observeInterpreter(a supervise.Attempt) {
 	script := r.policy.Follow(a.Path)
 	if script.Access == policy.NoAccess || script.Source == "" || r.kind(script.Source) != host.File {
@@ -98,7 +98,7 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 	case supervise.Nest:
 		return Refusal{
 			Access: policy.Calling, Subject: a.Syscall, Reason: "it tried to make a sandbox of its own, and a sandbox cannot nest in this one",
-			Hint: "switch the program's own sandbox off, as Chromium's --no-sandbox does; this one still holds",
+			Hint: "switch the program's own sandbox off, as Chromium's --no-sandbox does; cordonc still enforces the policy",
 		}, true
 	case supervise.Call:
 		refusal := Refusal{Access: policy.Calling, Subject: a.Syscall}
@@ -127,7 +127,7 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 	return r.judgeFile(a)
 }
 
-// judgeDirect judges a connection to the loopback that does not ask the proxy, as few clients do there.
+// judgeDirect checks a connection to the loopback that bypasses the proxy, as most clients do there.
 func (r *Report) judgeDirect(address netip.AddrPort) (Refusal, bool) {
 	const dns = 53
 	to := policy.Connect{Host: address.Addr().String(), Port: address.Port()}

@@ -37,7 +37,7 @@ const (
 	probe
 )
 
-// settingsDirs hold what programs look for in case it is there. So do the home's dot files, and the directories above the project.
+// settingsDirs contain what programs look for in case it is there. So do the home's dot files, and the directories above the project.
 const settingsDirs = "/etc /sys /var /run /dev"
 
 func (r *Report) weigh(refusal Refusal, seen sighting, failed bool) weight {

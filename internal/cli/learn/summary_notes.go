@@ -52,5 +52,5 @@ func (r *Report) variableNotes(command []string) (notes []string) {
 	return notes
 }
 
-// setInside are the variables that a shell or the runner sets, or whose value outside would be wrong inside.
+// setInside are the variables that a shell or cordonc run sets, or whose value outside would be wrong inside.
 const setInside = "PWD OLDPWD SHLVL TMPDIR HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY"

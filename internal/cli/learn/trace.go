@@ -32,10 +32,10 @@ type Trace struct {
 	policy *policy.Resolved
 	places
 	recent recent
-	// files is by path without links, and aliases holds the paths that led to them through links.
+	// files is by path without links, and aliases contains the paths that led to them through links.
 	files   map[string]*use
 	aliases map[string]string
-	// movesWithin has, for each rename or hard link, the directory that holds both names. Neither can cross a mount.
+	// movesWithin has, for each rename or hard link, the directory that contains both names. Neither can cross a mount.
 	movesWithin map[string]bool
 	// programs are the base names of what was executed.
 	programs, hosts, syscalls map[string]bool

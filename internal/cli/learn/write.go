@@ -71,7 +71,7 @@ func (t *Trace) Policy(command []string, file string, checker Checker) ([]byte, 
 
 // text has one entry on each line, so that a comment can go with it.
 func (d *draft) text() []byte {
-	// The arguments are left out: they may hold a secret.
+	// The arguments are left out: they may contain a secret.
 	out := fmt.Appendf(nil, "%s%s. Other runs may need more.\n", Header, escape.Printable(strconv.Quote(path.Base(d.command[0]))))
 	notes := slices.Clone(d.notes)
 	if len(d.syscalls) > 0 {

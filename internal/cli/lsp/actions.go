@@ -27,7 +27,7 @@ func (s *server) codeActions(doc *document, params documentParams) []codeAction 
 		r := doc.rangeOf(where)
 		return r.Start.Line <= params.Range.End.Line && params.Range.Start.Line <= r.End.Line
 	}
-	// Each fix parses the file, and a selection can hold a thousand findings.
+	// Each fix parses the file, and a selection can contain a thousand findings.
 	const mostFindings = 10
 	findings := slices.DeleteFunc(s.findings(doc), func(f finding) bool { return f.elsewhere || !chosen(f.where) })
 	for _, f := range findings[:min(len(findings), mostFindings)] {

@@ -74,7 +74,7 @@ func (s *server) useLeadingTo(doc *document, file string) span {
 	return search(doc.module())
 }
 
-// presetFiles holds copies of presets, since an editor can go only to a file. They lie in a private temporary directory.
+// presetFiles contains copies of presets, since an editor can go only to a file. They lie in a private temporary directory.
 type presetFiles struct{ dir string }
 
 func (p *presetFiles) path(preset *lang.Preset) (string, error) {

@@ -1,4 +1,4 @@
-// Package lsp is a language server for policies. It judges them through the root package, as lint does.
+// Package lsp is a language server for policies. It checks them through the root package, as lint does.
 //
 // One goroutine handles every message in order. Policies are checked only when no
 // message is waiting, so a burst of edits is checked once.

@@ -89,7 +89,7 @@ func onLine(name string, line int) diag.Range {
 	return diag.Range{File: &diag.File{Name: name}, Start: diag.Pos{Line: line}}
 }
 
-// repositoryOf returns the top of the work tree that holds a directory, or nothing.
+// repositoryOf returns the top of the work tree that contains a directory, or nothing.
 func repositoryOf(dir string) string {
 	for below := ""; dir != below; dir, below = filepath.Dir(dir), dir {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {

@@ -36,7 +36,7 @@ type Pin struct{ Name, Commit string }
 type Result struct {
 	Pinned  []Pin
 	Dropped []string
-	// Superseded holds the earlier files of each lock in which a pin has moved, and Users the policies and settings that may read them.
+	// Superseded contains the earlier files of each lock in which a pin has moved, and Users the policies and settings that may read them.
 	Superseded map[string][]byte
 	Users      []string
 }

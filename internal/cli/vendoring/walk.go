@@ -18,7 +18,7 @@ type walk struct {
 	only *lockfile.Lock
 	err  error
 
-	// seen holds the local files and pins that have been followed, and size is that of their content.
+	// seen contains the local files and pins that have been followed, and size is that of their content.
 	seen map[visit]bool
 	size int
 }

@@ -32,7 +32,7 @@ type Revision struct {
 	top     *repository
 	opened  []*repository
 	entries map[string]entry
-	// unread holds the submodules whose files are not in entries.
+	// unread contains the submodules whose files are not in entries.
 	unread []string
 }
 
@@ -42,7 +42,7 @@ type entry struct {
 	in       *repository
 }
 
-// Open finds a revision in the repository that holds dir.
+// Open finds a revision in the repository that contains dir.
 func Open(ctx context.Context, dir, revision string) (*Revision, error) {
 	top := &repository{ctx: ctx, dir: dir}
 	found, err := top.git("rev-parse", "--show-toplevel")

@@ -22,7 +22,7 @@ import (
 // noRedirects keeps a server from sending git, with the user's credentials, to a repository that nobody allowed.
 const noRedirects = "http.followRedirects=false"
 
-// clone is a bare repository that holds what has been fetched. Nothing is checked out, so no filter or hook runs.
+// clone is a bare repository that contains what has been fetched. Nothing is checked out, so no filter or hook runs.
 type clone struct {
 	ctx context.Context
 	dir string
@@ -91,7 +91,7 @@ func (c *clone) file(commit, name string) ([]byte, error) {
 	return append([]byte{}, data...), err
 }
 
-// rules lists the files of Rego under a directory. It refuses what could hold rules that it cannot reach.
+// rules lists the files of Rego under a directory. It refuses what could contain rules that it cannot reach.
 func (c *clone) rules(commit, dir string) (names []string, err error) {
 	listing, err := c.git("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", dir+"/")
 	for entry := range strings.SplitSeq(string(listing), "\x00") {

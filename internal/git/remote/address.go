@@ -18,7 +18,7 @@ const MaxLength = 512
 func IsAddress(name string) bool { return strings.HasPrefix(name, addressPrefix) }
 
 // ParseAddress reads git::REPOSITORY//PATH?ref=REF, as Terraform spells it. With no PATH it means the top directory.
-// Its errors do not repeat the address, which may hold a password.
+// Its errors do not repeat the address, which may contain a password.
 func ParseAddress(address string) (File, error) {
 	if len(address) > MaxLength {
 		return File{}, fmt.Errorf("an address can have at most %d bytes", MaxLength)
@@ -37,7 +37,7 @@ func ParseAddress(address string) (File, error) {
 	case repository == "" || strings.HasSuffix(repository, "/") || strings.HasPrefix(repository, "-") || (authority == "") != (start == "file://"):
 		return File{}, errors.New("write the repository, two slashes and a path, as in git::https://example.org/policies.git//base.hcl?ref=v1")
 	case strings.Contains(user, ":"):
-		return File{}, errors.New("an address cannot hold a password, which would go into the lock file; give it to git's credential helper")
+		return File{}, errors.New("an address cannot contain a password, which would go into the lock file; give it to git's credential helper")
 	case hasQuery && (!hasRef || strings.Contains(ref, "&")) || strings.Contains(location, "#"):
 		return File{}, errors.New("only ?ref= and a branch, tag or commit can follow the path")
 	case strings.Contains(ref, "//"):
