@@ -36,6 +36,9 @@ func needIn(t reflect.Type, path, patterns string) need {
 		})
 	case kind != reflect.Struct:
 		return nil
+	case strings.Contains(name, "&"):
+		first, second, _ := strings.Cut(path, "&")
+		return both(needIn(t, first, ""), needIn(t, second, patterns))
 	}
 	var options []need
 	for _, f := range fieldsOf(t) {
@@ -54,9 +57,10 @@ func needIn(t reflect.Type, path, patterns string) need {
 func needAtEnd(kind reflect.Kind, patterns string) need {
 	switch {
 	case patterns != "" && kind == reflect.String:
+		patterns, negated := strings.CutPrefix(patterns, "!")
 		choices := strings.Split(patterns, "|")
 		return func(v reflect.Value) bool {
-			return slices.ContainsFunc(choices, func(pattern string) bool { return paths.MatchName(pattern, v.String()) })
+			return negated != slices.ContainsFunc(choices, func(pattern string) bool { return paths.MatchName(pattern, v.String()) })
 		}
 	case patterns != "":
 		return nil
@@ -90,6 +94,13 @@ func inAnyValue(object reflect.Value, met need) bool {
 		}
 	}
 	return false
+}
+
+func both(first, second need) need {
+	if first == nil || second == nil {
+		return nil
+	}
+	return func(v reflect.Value) bool { return first(v) && second(v) }
 }
 
 // anyOf leaves out the options that are nil, and is nil if all are.

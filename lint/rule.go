@@ -28,8 +28,11 @@ type Rule struct {
 	Why  string `json:"why,omitempty"`
 	Hint string `json:"hint,omitempty"`
 	// Needs are dotted paths into the input, through objects and every item of a list. The rule is skipped unless one
-	// of them leads to something other than false. The name "*" stands for any key, "a.!b" asks for an a that lacks b,
-	// and "a.b=X*|Y" for text that matches one of the patterns.
+	// of them leads to something other than false. The name "*" stands for any key. A path can also ask for:
+	//
+	//	a.!b      an a that has no b
+	//	a.b&c.d   an a that has both b and c.d
+	//	a=X*|Y    text that matches one of the patterns, or with "=!" none of them
 	Needs []string `json:"needs,omitempty"`
 	// Paths are files of the host. Those that the policy reaches appear in the input, under watched.
 	Paths []string `json:"paths,omitempty"`

@@ -4,7 +4,7 @@
 # custom:
 #   why: the list looks like a limit, and the command can connect anywhere
 #   hint: remove allow_network, which allow_hosts does not need
-#   needs: [allow_hosts]
+#   needs: ["allow_hosts&allow_network.value"]
 #   flagged: |
 #     allow_network = true
 #     allow_hosts   = ["registry.example.org"]

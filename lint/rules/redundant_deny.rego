@@ -4,7 +4,7 @@
 # custom:
 #   why: it changes nothing, and suggests that the rest of the wider one is open
 #   hint: remove it, or narrow the wider one
-#   needs: [deny.covered_by, deny_write.covered_by]
+#   needs: ["*.covered_by&at.file=!preset:*"]
 #   idle: true
 #   flagged: |
 #     deny = ["~/.ssh", "~/.ssh/id_ed25519"]

@@ -4,7 +4,7 @@
 # custom:
 #   why: no grant overrides deny_write, so the command cannot write there
 #   hint: 'make the outer path read_only in place of deny_write: a deeper grant overrides that'
-#   needs: ["*.write_denied_by"]
+#   needs: ["*.write_denied_by&origin=!preset"]
 #   idle: true
 #   flagged: |
 #     read_write = ["/srv/app/cache"]
