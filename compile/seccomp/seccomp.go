@@ -13,6 +13,8 @@ import (
 	"encoding/binary"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
@@ -34,8 +36,20 @@ func BPF(table systable.Table) ([]byte, diag.List) {
 	return raw, problems
 }
 
+var baselinePrograms memo.Map[host.Arch, []instruction]
+
+// onceForBaseline spares a batch of policies the same work on the table that most of them have.
+func onceForBaseline[T any](kept *memo.Map[host.Arch, T], table systable.Table, work func() T) T {
+	if !table.IsBaseline() {
+		return work()
+	}
+	result, _ := kept.Get(table.Arch, func() (T, error) { return work(), nil })
+	return result
+}
+
+// assemble returns a program that must not be changed.
 func assemble(table systable.Table) ([]instruction, diag.List) {
-	program := layOut(newGraph().filter(table))
+	program := onceForBaseline(&baselinePrograms, table, func() []instruction { return layOut(newGraph().filter(table)) })
 	if len(program) > maxInstructions {
 		return nil, diag.List{diag.Errorf(busiestRule(table), "the syscall filter needs %d instructions, and the kernel takes at most %d", len(program), maxInstructions).
 			WithHint("use min, max or mask in place of long lists of values")}

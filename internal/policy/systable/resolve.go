@@ -47,6 +47,15 @@ func Resolve(s sysrule.Set, arch host.Arch, baseline bool) (Table, diag.List) {
 
 var baselineTables memo.Map[host.Arch, Table]
 
+// IsBaseline reports whether the table is the one that all policies without syscall rules share on its architecture.
+func (t Table) IsBaseline() bool {
+	if !t.Written.IsZero() || len(t.Calls) == 0 {
+		return false
+	}
+	shared, _ := Resolve(sysrule.Set{}, t.Arch, true)
+	return len(shared.Calls) == len(t.Calls) && &shared.Calls[0] == &t.Calls[0] && shared.Default == t.Default
+}
+
 type resolver struct {
 	arch     syscalls.Arch
 	table    Table
