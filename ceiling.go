@@ -46,13 +46,14 @@ type ceiling struct {
 	inUse sync.Mutex
 }
 
+// compare returns what the policy allows beyond the ceiling.
 func (c *ceiling) compare(judged *Loaded, launches []policy.Condition) (Changes, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
 	c.inUse.Lock()
 	defer c.inUse.Unlock()
-	return compare(c.loaded, judged, launches)
+	return compareBy(policy.Widenings, c.loaded, judged, launches)
 }
 
 func (l *Loaded) protectSettings() {
@@ -181,9 +182,6 @@ func (l *Loaded) excessOver(name diag.Name, launches []policy.Condition) (excess
 		whole = files[0].Span(0, 0)
 	}
 	for _, change := range changes {
-		if change.Direction != policy.Wider {
-			continue
-		}
 		if readsSecret {
 			finding := diag.Errorf(cmp.Or(change.After.OutsidePresets(), whole), "over the ceiling").
 				WithHint("narrow the policy; if you wrote %s, cordonc diff shows what the policy adds to it", name.Text)

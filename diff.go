@@ -84,7 +84,7 @@ func Diff(before, after Source) (Changes, error) {
 	if err := b.finish(); err != nil {
 		return nil, err
 	}
-	return compare(loaded[0], loaded[1], nil)
+	return compare(loaded[0], loaded[1])
 }
 
 // conditions returns a launch for each way in which the policies' branches can be chosen.
@@ -129,8 +129,16 @@ func (p programs) forComparing(when policy.Condition, budget *launchBudget) (*po
 	return resolved, append(problems, budget.spend(resolved, here.Policy.Branches)...).Err()
 }
 
-// compare covers the given launches, as they are here and now, or every launch if there are none.
-func compare(before, after *Loaded, launches []policy.Condition) (Changes, error) {
+// differ is [policy.Diff] or [policy.Widenings].
+type differ func(before, after *policy.Resolved) []policy.Change
+
+// compare finds every change, in every launch.
+func compare(before, after *Loaded) (Changes, error) {
+	return compareBy(policy.Diff, before, after, nil)
+}
+
+// compareBy covers the given launches, as they are here and now, or every launch if there are none.
+func compareBy(diff differ, before, after *Loaded, launches []policy.Condition) (Changes, error) {
 	everyLaunch := launches == nil
 	if everyLaunch {
 		if err := cmp.Or(after.checkPrograms(before), before.checkPrograms(after)); err != nil {
@@ -150,11 +158,11 @@ func compare(before, after *Loaded, launches []policy.Condition) (Changes, error
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range policy.Diff(from, to) {
+		for _, change := range diff(from, to) {
 			set.add(change, when)
 		}
 	}
-	analysis := caseAnalysis{before: before, after: after, conditions: launches, againstCeiling: before.loader.Indirect}
+	analysis := caseAnalysis{diff: diff, before: before, after: after, conditions: launches, againstCeiling: before.loader.Indirect}
 	if everyLaunch {
 		set.addOtherLaunches(analysis.changes())
 	} else if slices.ContainsFunc(after.loader.EnvCopies(), func(c lang.EnvCopy) bool { return c.Contains && !c.Read.InPreset() }) {

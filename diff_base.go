@@ -199,7 +199,7 @@ func compareWithEmpty(after *Loaded) (Changes, error) {
 	if err != nil {
 		return nil, err
 	}
-	return compare(empty, after, nil)
+	return compare(empty, after)
 }
 
 func (d *baseDiff) policy(v policyfile.Versions) (c Comparison, err error) {
@@ -259,7 +259,7 @@ func (d *baseDiff) changes(v policyfile.Versions) (changes Changes, err error) {
 	for _, ignore := range config.NewIgnores(before.loader.Files(), after.loader.Files()) {
 		changes = append(changes, Change{Change: ignore})
 	}
-	more, err := compare(before, after, nil)
+	more, err := compare(before, after)
 	return append(more, changes...), err
 }
 
@@ -377,7 +377,7 @@ func (d *baseDiff) ceilingChanges(old, now diag.Name, dir string) (Changes, erro
 	case !valid:
 		return invalid, nil
 	}
-	changes, err := compare(loaded[0], loaded[1], nil)
+	changes, err := compare(loaded[0], loaded[1])
 	switch {
 	case err != nil:
 		return invalid, nil

@@ -55,6 +55,7 @@ type combination map[lang.Input]lang.Case
 
 // caseAnalysis compares two policies in the launches other than this one.
 type caseAnalysis struct {
+	diff          differ
 	before, after *Loaded
 	conditions    []policy.Condition
 	// againstCeiling leaves variables alone: setting one is a choice that build and run judge.
@@ -237,7 +238,7 @@ func (a *caseAnalysis) compareAll(combinations []combination, homes []string, ol
 			continue
 		}
 		for _, condition := range a.conditions {
-			pair := newOpenPair(old, current, condition, &a.spent)
+			pair := a.newOpenPair(old, current, condition)
 			changes, err := pair.changes(homes)
 			if err != nil {
 				return nil, err

@@ -46,7 +46,7 @@ func (d *baseDiff) unchanged(before, after *Loaded, sameText bool) bool {
 	}
 	links := &formerLinks{FS: before.Host.Files, targets: d.survey.ChangedLinks}
 	if before.Host.Files = links; sameText {
-		_, _ = compare(before, after, nil) // Only the lookups count.
+		_, _ = compare(before, after) // Only the lookups count.
 	}
 	return sameText && !links.met.Load()
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/lang"
 	"github.com/cordonc/cordonc/policy"
@@ -22,14 +23,15 @@ type openPair struct {
 	old, current partial
 	condition    policy.Condition
 	// from and to are the selected policies, and was and is their open entries.
-	from, to policy.Policy
-	was, is  []lang.OpenEntry
-	spent    *int
-	found    []caseChange
-	err      error
+	from, to  policy.Policy
+	was, is   []lang.OpenEntry
+	exactDiff differ
+	spent     *int
+	found     []caseChange
+	err       error
 }
 
-func newOpenPair(old, current partial, condition policy.Condition, spent *int) *openPair {
+func (a *caseAnalysis) newOpenPair(old, current partial, condition policy.Condition) *openPair {
 	selected := func(p partial) (policy.Policy, []lang.OpenEntry) {
 		body := p.launch(condition.Program).Policy.Select(condition)
 		body.Sources, body.Reserved = nil, nil
@@ -40,7 +42,7 @@ func newOpenPair(old, current partial, condition policy.Condition, spent *int) *
 		}
 		return body, entries
 	}
-	p := &openPair{old: old, current: current, condition: condition, spent: spent}
+	p := &openPair{old: old, current: current, condition: condition, exactDiff: a.diff, spent: &a.spent}
 	p.from, p.was = selected(old)
 	p.to, p.is = selected(current)
 	return p
@@ -99,8 +101,8 @@ func (p *openPair) diff(before, after policy.Policy, home, when string, exact bo
 	if from, to = p.resolve(p.old, before, home), p.resolve(p.current, after, home); p.err != nil {
 		return nil, nil
 	}
-	for _, change := range policy.Diff(from, to) {
-		if change.Direction == policy.Wider || exact && change.Direction == policy.Narrower {
+	for _, change := range lists.Either(exact, p.exactDiff, policy.Widenings)(from, to) {
+		if change.Direction != policy.Neutral {
 			p.record(change, when, !exact)
 		}
 	}

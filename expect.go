@@ -153,7 +153,9 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 		if !expects(here.Policy) {
 			continue
 		}
-		here.Host.Files = listingFS{here.Host.Files, &budget.listed}
+		if len(launches) > freeLaunches {
+			here.Host.Files = listingFS{here.Host.Files, &budget.listed}
+		}
 		resolved, problems := here.Resolve(here.command, policy.SearchShallow)
 		if problems.Add(budget.spend(resolved, here.Policy.Branches)...); problems.Reaches(diag.Error) {
 			return problems

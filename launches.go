@@ -83,6 +83,9 @@ func (l *Loaded) launches() (all []launch) {
 // fewPrograms can always be judged: their cost is a small multiple of the policy's own.
 const fewPrograms = 4
 
+// freeLaunches are those of a few programs, each on two platforms.
+const freeLaunches = 2 * (1 + fewPrograms)
+
 // manyPrograms are not each judged if what they share does not resolve.
 const manyPrograms = 16
 
@@ -149,11 +152,9 @@ func (fs listingFS) ReadDir(path string) ([]host.Entry, error) {
 
 // spend refuses the launch that takes the total over the limit.
 func (b *launchBudget) spend(r *policy.Resolved, branches []policy.Branch) diag.List {
-	// Each program is judged on two platforms.
-	const free, limit = 2 * (1 + fewPrograms), 4 * policy.MaxComparisons
-	const fileCost = 16
+	const limit, fileCost = 4 * policy.MaxComparisons, 16
 	listed := int(b.listed.Swap(0))
-	if b.launches++; b.launches > free {
+	if b.launches++; b.launches > freeLaunches {
 		b.spent += r.Cost() + listed*fileCost
 	}
 	if b.spent <= limit || len(branches) == 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/enforce"
 	"github.com/cordonc/cordonc/internal/policy/facts"
 	"github.com/cordonc/cordonc/policy"
@@ -114,10 +115,7 @@ func (b *builder) compareMeanings(before, after meaning) (changes cordonc.Change
 					return nil, errors.New("it is too large")
 				}
 			}
-			for _, change := range policy.Diff(resolved[0], resolved[1]) {
-				if onlyWider && change.Direction != policy.Wider {
-					continue
-				}
+			for _, change := range lists.Either(onlyWider, policy.Widenings, policy.Diff)(resolved[0], resolved[1]) {
 				i, known := position[change.Message]
 				if !known {
 					i, position[change.Message] = len(changes), len(changes)

@@ -77,10 +77,19 @@ var comparisons = [...]struct {
 // Access to files is judged by the host's file, under whatever name a mount shows it.
 // Private scratch space is no access, and the protection of the policies' own files is ignored.
 func Diff(before, after *Resolved) []Change {
+	return diff(after, comparison{from: before, to: after}, comparison{from: after, to: before, reversed: true})
+}
+
+// Widenings returns the changes of [Diff] that are [Wider], without the work of finding what was lost.
+func Widenings(before, after *Resolved) []Change {
+	return slices.DeleteFunc(diff(after, comparison{from: before, to: after}), func(c Change) bool { return c.Direction != Wider })
+}
+
+func diff(after *Resolved, ways ...comparison) []Change {
 	var changes []Change
 	shorten := after.Shortener()
 	for _, row := range comparisons {
-		for _, c := range []comparison{{from: before, to: after}, {from: after, to: before, reversed: true}} {
+		for _, c := range ways {
 			c.field, c.shorten = row.field, shorten
 			row.compare(&c)
 			changes = append(changes, c.changes...)

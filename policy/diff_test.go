@@ -80,6 +80,13 @@ func TestDiff(t *testing.T) {
 		if difference := cmp.Diff(c.want, got); difference != "" {
 			t.Errorf("%s:\n%s", name, difference)
 		}
+		got = nil
+		for _, change := range policy.Widenings(forDiff(t, c.before), forDiff(t, c.after)) {
+			got = append(got, "wider: "+change.Message)
+		}
+		if wider := slices.DeleteFunc(c.want, func(line string) bool { return !strings.HasPrefix(line, "wider") }); !slices.Equal(wider, got) {
+			t.Errorf("%s: the widenings are %q", name, got)
+		}
 	}
 }
 
