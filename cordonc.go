@@ -110,7 +110,11 @@ func load(source Source, loader *lang.Loader) (*Loaded, error) {
 		problems.Add(built.Validate()...)
 	}
 
-	merged := policy.Combine(append(presets, policy.Merge(slices.Concat(files, source.Policies)...))...).Override(source.Flags)
+	merged := policy.Merge(append(files, source.Policies...)...)
+	if len(presets) > 0 {
+		merged = policy.Combine(append(presets, merged)...)
+	}
+	merged = merged.Override(source.Flags)
 	problems.Add(enforce.CheckAccepted(merged.AcceptGaps, targets.Names[gapname.Enforcer]())...)
 	for _, branch := range merged.Branches {
 		problems.Add(enforce.CheckAccepted(branch.Body.AcceptGaps, targets.Names[gapname.Enforcer]())...)

@@ -35,6 +35,7 @@ func (s *scope) decodeBody(syntax *hclsyntax.Body) policy.Policy {
 		syntax = s.specialized(syntax)
 	}
 	b := s.newBody(syntax.SrcRange.Start.Byte)
+	b.reserve(syntax.Blocks)
 	for _, attr := range inOrder(syntax.Attributes) {
 		s.spend(s.src.at(attr.NameRange), callSteps+(attr.SrcRange.End.Byte-attr.SrcRange.Start.Byte)/bytesPerStep)
 		if row, known := s.language.attribute(attr.Name); known {
@@ -52,6 +53,22 @@ func (s *scope) decodeBody(syntax *hclsyntax.Body) policy.Policy {
 		}
 	}
 	return b.finish(s.src.at(syntax.SrcRange))
+}
+
+// reserve makes room for the blocks that become branches, which are too large to move as a list grows.
+func (b *body) reserve(blocks hclsyntax.Blocks) {
+	var uses, nested int
+	for _, block := range blocks {
+		switch block.Type {
+		case "use":
+			uses++
+		case "group", "platform", "program", "syscalls", "code":
+			nested++
+		}
+	}
+	if b.blocks = slices.Grow(b.blocks, nested); uses > 0 {
+		b.uses = make([]policy.Branch, 0, uses+1)
+	}
 }
 
 func (b *body) finish(at diag.Range) policy.Policy {

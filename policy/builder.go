@@ -237,7 +237,7 @@ func (p Policy) WithDenySyscalls(names ...string) Policy {
 
 // WithSyscallDefault sets the action for calls that no rule matches. If one is set already, the stronger stays.
 func (p Policy) WithSyscallDefault(action sysrule.Action) Policy {
-	p.Syscalls = mergeSyscalls(p.Syscalls, sysrule.Set{Default: sysrule.Rule{Action: action, At: callSite()}})
+	p.Syscalls.Default = strongerDefault(p.Syscalls.Default, sysrule.Rule{Action: action, At: callSite()})
 	return p
 }
 

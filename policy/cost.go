@@ -25,7 +25,7 @@ const manyMounts = "many mounts show this path, so mount a directory once, or na
 
 // Entries returns how many entries the policy has, without those of its branches.
 func (p Policy) Entries() int {
-	entries := len(p.Grants) + len(p.DenyWrite) + 2*len(p.GitConfig) + len(p.Env) + len(p.PassEnv) + len(p.UnsetEnv) +
+	entries := len(p.Grants) + p.protections() + len(p.Env) + len(p.PassEnv) + len(p.UnsetEnv) +
 		len(p.AllowHosts) + len(p.DenyHosts) + len(p.LoopbackPorts) + len(p.ListenPorts) +
 		len(p.PublishPorts) + len(p.PrivateHosts) +
 		len(p.MachServices) + len(p.AcceptGaps) + len(p.Sources) + len(p.Syscalls.Rules) + len(p.Expect) +
@@ -33,6 +33,12 @@ func (p Policy) Entries() int {
 	for _, e := range p.Endpoints {
 		entries += 1 + len(e.Allow) + len(e.Deny) + len(e.Credentials)
 	}
+	return entries
+}
+
+// protections counts the entries that become rules. One of git_config becomes two.
+func (p *Policy) protections() int {
+	entries := len(p.DenyWrite) + 2*len(p.GitConfig)
 	for _, denial := range p.Denials {
 		entries += len(denial.Paths) + len(denial.Except)
 	}
@@ -80,8 +86,8 @@ func (r *resolver) chargeLookups() bool {
 		}
 		return len(r.Names(path))
 	}
-	for _, entry := range r.Entries {
-		if entry.Origin != FromBaseline && (!r.chargeLookup(entry.Path, entry.At) || entry.Renames() && !r.chargeLookup(entry.Source, entry.At)) {
+	for i := range r.Entries {
+		if entry := &r.Entries[i]; entry.Origin != FromBaseline && (!r.chargeLookup(entry.Path, entry.At) || entry.Renames() && !r.chargeLookup(entry.Source, entry.At)) {
 			return false
 		}
 	}
@@ -108,14 +114,14 @@ func (r *resolver) chargeLookups() bool {
 func (r *resolver) chargeLookup(path string, at diag.Range) bool {
 	const hint = `many patterns or groups apply to this path, so name directories, and write "*" and "**" less often`
 	s := r.rules.enter(state{}, r.rules.root)
-	var reached []*node
+	reached := make([]*node, 0, 4)
 	for name := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
 		if len(s.loops)+len(s.active) == 0 {
 			break
 		}
 		cost := 0
 		reached, name = reached[:0], r.rules.fold(name)
-		for _, nodes := range [][]*node{s.loops, s.active} {
+		for _, nodes := range [...][]*node{s.loops, s.active} {
 			for _, n := range nodes {
 				cost += 1 + len(n.shapes) + n.mostEdges
 				reached = n.follow(name, reached)
@@ -130,7 +136,7 @@ func (r *resolver) chargeLookup(path string, at diag.Range) bool {
 		if !r.charge(cost, at, hint) {
 			return false
 		}
-		s = r.rules.step(s, name)
+		s = r.rules.enterAll(s, name, reached)
 	}
 	// The matched rules are searched once for each deny that has an exception.
 	searches := 1

@@ -29,10 +29,8 @@ var passedByBaseline = []string{
 
 func (r *resolver) resolveEnvironment() Environment {
 	env := Environment{Unset: slices.Concat(r.Policy.UnsetEnv, r.Policy.CredentialVariables()), Set: slices.Clone(r.Policy.Env)}
-	for _, name := range slices.Concat(alwaysPassed, lists.Either(r.Baseline, passedByBaseline, nil)) {
-		env.Pass = append(env.Pass, diag.Name{Text: name})
-	}
-	env.Pass = distinctNames(append(env.Pass, r.Policy.PassEnv...))
+	passed := slices.Concat(alwaysPassed, lists.Either(r.Baseline, passedByBaseline, nil))
+	env.Pass = distinctNames(append(appendNames(nil, diag.Range{}, passed), r.Policy.PassEnv...))
 	if r.Baseline && r.Host.Home != "" && !env.sets("HOME") {
 		env.Set = append(env.Set, EnvVar{Name: "HOME", Value: r.Host.Home})
 		slices.SortFunc(env.Set, func(a, b EnvVar) int { return strings.Compare(a.Name, b.Name) })

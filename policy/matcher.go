@@ -118,20 +118,20 @@ func (m matcher) float(path string, isFile bool) {
 }
 
 func (n *node) literalChild(name string) *node {
-	if n.literal[name] == nil {
-		if n.literal == nil {
+	child := n.literal[name]
+	if child == nil {
+		if child = (&node{}); n.literal == nil {
 			n.literal = map[string]*node{}
 		}
-		n.literal[name] = &node{}
-		n.irregular = n.irregular || !isASCII(name)
+		n.literal[name], n.irregular = child, n.irregular || !isASCII(name)
 	}
-	return n.literal[name]
+	return child
 }
 
 func (n *node) patternChild(name string) *node {
-	parts := strings.Split(name, "*")
+	firstStar := strings.IndexByte(name, '*')
 	switch {
-	case len(parts) == 1:
+	case firstStar < 0:
 		return n.literalChild(name)
 	case name == anyDepth && n.loops:
 		return n
@@ -141,7 +141,7 @@ func (n *node) patternChild(name string) *node {
 		}
 		return n.deep
 	}
-	ends := affixes{parts[0], parts[len(parts)-1]}
+	ends := affixes{name[:firstStar], name[strings.LastIndexByte(name, '*')+1:]}
 	if known := n.wildNamed[name]; known != nil {
 		return known
 	}
@@ -219,9 +219,8 @@ func (m matcher) at(path string) state {
 }
 
 func (m matcher) step(s state, name string) state {
-	next := state{loops: s.loops, matched: s.matched}
 	if len(s.loops)+len(s.active) == 0 {
-		return next
+		return state{matched: s.matched}
 	}
 	name = m.fold(name)
 	var buffer [4]*node
@@ -232,9 +231,15 @@ func (m matcher) step(s state, name string) state {
 	for _, n := range s.active {
 		reached = n.follow(name, reached)
 	}
+	return m.enterAll(s, name, reached)
+}
+
+// enterAll returns the state after a folded name, given the nodes that it leads to from those of s.
+func (m matcher) enterAll(s state, name string, reached []*node) state {
 	if slices.ContainsFunc(reached, func(n *node) bool { return n.floatsHere }) {
 		reached = m.floating.follow(name, reached)
 	}
+	next := state{loops: s.loops, matched: s.matched}
 	for _, n := range reached {
 		next = m.enter(next, n)
 	}

@@ -17,57 +17,54 @@ import (
 // It differs from [Combine] in one way: a policy that never sets new_session
 // counts as saying true, so the result says false only where all of them do.
 func Merge(policies ...Policy) Policy {
-	parts := make([]Policy, len(policies), len(policies)+1)
-	var optOuts []Branch
+	var all, optOuts []part
 	for i := range policies {
-		var own []Branch
-		for _, part := range policies[i].parts() {
+		parts := policies[i].parts()
+		var own []part
+		for j, part := range parts {
 			if !part.body.NewSession.Or(true) {
-				own = append(own, Branch{When: part.when, Body: Policy{NewSession: part.body.NewSession}, At: part.at})
+				silent := *part.body
+				silent.NewSession = Switch{}
+				own, parts[j].body = append(own, part), &silent
 			}
 		}
 		if i == 0 {
 			optOuts = own
 		}
-		optOuts = sharedOptOuts(optOuts, own)
-		parts[i] = policies[i].mapBodies(func(body *Policy) {
-			if !body.NewSession.On {
-				body.NewSession = Switch{}
-			}
-		})
+		all, optOuts = append(all, parts...), sharedOptOuts(optOuts, own)
 	}
-	return Combine(append(parts, Policy{Branches: optOuts})...)
+	return combine(append(all, optOuts...))
 }
 
 // sharedOptOuts returns new_session = false under the widest conditions that both lists have it for.
-func sharedOptOuts(left, right []Branch) (shared []Branch) {
+func sharedOptOuts(left, right []part) (shared []part) {
 	// A program's block meets only its own and those for any program, or many would take quadratic time.
 	var all []Condition
 	byProgram := map[string][]Condition{}
 	for _, branch := range right {
-		if when := branch.When; !slices.Contains(byProgram[when.Program], when) {
+		if when := branch.when; !slices.Contains(byProgram[when.Program], when) {
 			all, byProgram[when.Program] = append(all, when), append(byProgram[when.Program], when)
 		}
 	}
 	met, found := map[Condition]bool{}, map[Condition]bool{}
 	for _, a := range left {
-		if met[a.When] {
+		if met[a.when] {
 			continue
 		}
-		met[a.When] = true
+		met[a.when] = true
 		others := all
-		if a.When.Program != "" {
-			others = slices.Concat(byProgram[""], byProgram[a.When.Program])
+		if a.when.Program != "" {
+			others = slices.Concat(byProgram[""], byProgram[a.when.Program])
 		}
 		for _, other := range others {
-			if both, possible := a.When.and(other); possible && !found[both] {
-				found[both], shared = true, append(shared, Branch{When: both, Body: Policy{NewSession: a.Body.NewSession}, At: a.At})
+			if both, possible := a.when.and(other); possible && !found[both] {
+				found[both], shared = true, append(shared, part{both, a.at, &Policy{NewSession: a.body.NewSession}})
 			}
 		}
 	}
-	return slices.DeleteFunc(shared, func(s Branch) bool {
-		return slices.ContainsFunc([]Condition{{}, {Platform: s.When.Platform}, {Program: s.When.Program}},
-			func(wider Condition) bool { return wider != s.When && found[wider] })
+	return slices.DeleteFunc(shared, func(s part) bool {
+		return slices.ContainsFunc([]Condition{{}, {Platform: s.when.Platform}, {Program: s.when.Program}},
+			func(wider Condition) bool { return wider != s.when && found[wider] })
 	})
 }
 
@@ -156,9 +153,9 @@ func (p *Policy) absorb(other *Policy) {
 	p.Baseline = p.Baseline.join(other.Baseline, false)
 	p.Limits = p.Limits.merge(other.Limits)
 	p.Code.absorb(other.Code)
-	if !other.Syscalls.IsZero() {
-		p.Syscalls = mergeSyscalls(p.Syscalls, other.Syscalls)
-	}
+	p.Syscalls.Default = strongerDefault(p.Syscalls.Default, other.Syscalls.Default)
+	p.Syscalls.Rules = append(p.Syscalls.Rules, other.Syscalls.Rules...)
+	p.Syscalls.Profiles = append(p.Syscalls.Profiles, other.Syscalls.Profiles...)
 }
 
 // distinct removes repeats from lists that absorb has built.
@@ -179,6 +176,7 @@ func (p *Policy) distinct() {
 	p.PublishPorts, p.PrivateHosts = lists.DistinctBy(p.PublishPorts, number), distinctNames(p.PrivateHosts)
 	p.Expect = lists.DistinctBy(p.Expect, func(e Expectation) [2]string { return [2]string{e.Label, e.String()} })
 	p.Endpoints = distinctEndpoints(p.Endpoints)
+	p.Syscalls.Rules, p.Syscalls.Profiles = lists.DistinctBy(p.Syscalls.Rules, systable.Identity), distinctNames(p.Syscalls.Profiles)
 	p.Ask.distinct()
 	p.Code = p.Code.distinct()
 }
@@ -228,20 +226,29 @@ func distinctGrants(grants []Grant) []Grant {
 
 // distinctDenials drops a denied path that came before with the same exceptions.
 func distinctDenials(denials []Denial) (kept []Denial) {
-	byExceptions := map[string]int{}
+	type exceptions struct {
+		spelled    string
+		writesOnly bool
+	}
+	byExceptions := map[exceptions]int{}
 	for _, denial := range denials {
+		if len(denial.Paths)+len(denial.Except) == 0 {
+			continue
+		}
 		spellings := lists.Map(denial.Except, Path.String)
 		slices.Sort(spellings)
-		key := strings.Join(append(slices.Compact(spellings), denial.Effect().String()), "\x00")
-		if _, seen := byExceptions[key]; !seen {
-			if len(denial.Paths)+len(denial.Except) == 0 {
-				continue
+		spellings = slices.Compact(spellings)
+		key := exceptions{strings.Join(spellings, "\x00"), denial.WritesOnly}
+		same, seen := byExceptions[key]
+		if !seen {
+			except := slices.Clone(denial.Except)
+			if len(spellings) < len(except) {
+				except = lists.DistinctBy(except, Path.String)
 			}
-			byExceptions[key] = len(kept)
-			kept = append(kept, Denial{Except: lists.DistinctBy(slices.Clone(denial.Except), Path.String), WritesOnly: denial.WritesOnly})
+			same, kept = len(kept), append(kept, Denial{Except: except, WritesOnly: denial.WritesOnly})
+			byExceptions[key] = same
 		}
-		same := &kept[byExceptions[key]]
-		same.Paths = append(same.Paths, denial.Paths...)
+		kept[same].Paths = append(kept[same].Paths, denial.Paths...)
 	}
 	for i := range kept {
 		kept[i].Paths = lists.DistinctBy(kept[i].Paths, Path.String)
@@ -279,11 +286,6 @@ func (p Policy) Override(flags Policy) Policy {
 	}), flags)
 }
 
-func mergeSyscalls(s, other sysrule.Set) sysrule.Set {
-	if systable.Outranks(other.Default, s.Default) < 0 {
-		s.Default = other.Default
-	}
-	s.Rules = lists.DistinctBy(slices.Concat(s.Rules, other.Rules), systable.Identity)
-	s.Profiles = distinctNames(slices.Concat(s.Profiles, other.Profiles))
-	return s
+func strongerDefault(rule, other sysrule.Rule) sysrule.Rule {
+	return lists.Either(systable.Outranks(other, rule) < 0, other, rule)
 }

@@ -47,7 +47,7 @@ func (p Path) String() string {
 		text = p.Dir + "/" + text
 	}
 	// Most paths are spelled this way already.
-	if !strings.Contains(text, "//") && !strings.Contains(text, "/./") && !strings.HasSuffix(text, "/") && !strings.HasSuffix(text, "/.") {
+	if paths.IsTidy(text) {
 		return text
 	}
 	joined := strings.Join(paths.Split(text), "/")

@@ -193,7 +193,15 @@ func matcherFor(system host.OS) matcher {
 	if system == host.Darwin {
 		return newMatcher(foldCase)
 	}
-	return newMatcher(norm.NFC.String)
+	return newMatcher(composed)
+}
+
+// composed gives equal text for names that differ only in how their accents are stored.
+func composed(name string) string {
+	if isASCII(name) {
+		return name
+	}
+	return norm.NFC.String(name)
 }
 
 // foldCase gives equal text for names that macOS takes to be the same.

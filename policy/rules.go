@@ -78,28 +78,41 @@ func (r *Rule) String() string {
 }
 
 type ruleKey struct {
-	effect          Effect
-	group           int
 	anchor, pattern string
-	policyFile      bool
+	group           int
+	effect          Effect
 	git             GitFile
+	policyFile      bool
 }
 
 // FloatingRoots returns the grants under which patterns that start with "**/" apply.
 // In a grant of one file, they apply to its name. A preset's grant counts only if it is read-only
 // and not optional, which is how presets grant the user's work and never a tool.
 func (r *Resolved) FloatingRoots() (roots []ResolvedGrant) {
+	for root := range r.floatingRoots {
+		roots = append(roots, *root)
+	}
+	return roots
+}
+
+func (r *Resolved) floatingRoots(yield func(*ResolvedGrant) bool) {
 	for i := range r.Entries {
 		entry := &r.Entries[i]
 		usersWork := entry.Origin == FromPreset && entry.Kind == ReadOnly && !entry.Renames() && !entry.Optional
-		if (entry.Origin.Own() || usersWork) && entry.Kind != FreshProc && entry.Kind != FreshDev && r.inEffect(entry) {
-			roots = append(roots, *entry)
+		if (entry.Origin.Own() || usersWork) && entry.Kind != FreshProc && entry.Kind != FreshDev && r.inEffect(entry) && !yield(entry) {
+			return
 		}
 	}
-	return append(roots, r.AskRoots...)
+	for i := range r.AskRoots {
+		if !yield(&r.AskRoots[i]) {
+			return
+		}
+	}
 }
 
 func (r *resolver) resolveRules() {
+	written := r.Policy.protections() + len(r.Policy.Sources)
+	r.Rules, r.known = slices.Grow(r.Rules, written), make(map[ruleKey]bool, written)
 	for i, denial := range r.Policy.Denials {
 		r.addWritten(Rule{Effect: denial.Effect(), Group: i + 1}, denial.Paths)
 		r.addWritten(Rule{Effect: EffectExcept, Group: i + 1}, denial.Except)
@@ -122,8 +135,8 @@ func (r *resolver) resolveRules() {
 	// A rule on a mount's own name also applies to its source. All are gathered
 	// first, so that one mount's source is never taken for another's name.
 	var carried []func()
-	for _, mount := range r.Grants {
-		if mount.Renames() && !r.overLimit() {
+	for i := range r.Grants {
+		if mount := &r.Grants[i]; mount.Renames() && !r.overLimit() {
 			s := r.rules.at(mount.Path)
 			carry := func(rule *Rule, rest []string) {
 				// A policy file is the host's, and what a mount shows under its name is another file.
@@ -149,7 +162,7 @@ func (r *resolver) resolveRules() {
 // floatRules makes the patterns that start with "**/" apply under their roots.
 func (r *resolver) floatRules() {
 	if r.rules.floating.protects|r.rules.floating.excepts != 0 {
-		for _, root := range r.FloatingRoots() {
+		for root := range r.floatingRoots {
 			r.rules.float(root.hostPath(), root.File != host.Missing && !root.File.IsDir())
 		}
 	}
@@ -265,7 +278,7 @@ func (r *resolver) protectTargetsInside(rule Rule, link crossing) {
 }
 
 func (r *resolver) add(rule Rule) {
-	key := ruleKey{rule.Effect, rule.Group, rule.Anchor, strings.Join(rule.Pattern, "/"), rule.Cause == PolicyFile, rule.Git}
+	key := ruleKey{rule.Anchor, strings.Join(rule.Pattern, "/"), rule.Group, rule.Effect, rule.Git, rule.Cause == PolicyFile}
 	if !r.known[key] {
 		r.known[key] = true
 		r.Rules = append(r.Rules, &rule)

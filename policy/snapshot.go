@@ -1,6 +1,9 @@
 package policy
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/memo"
 )
@@ -43,8 +46,14 @@ func (s *snapshot) ReadLink(path string) (string, error) {
 	return s.links.Get(path, func() (string, error) { return s.FS.ReadLink(path) })
 }
 
+// ReadDir sorts, which makes that quick for each caller that needs an order.
 func (s *snapshot) ReadDir(path string) ([]host.Entry, error) {
-	return s.listings.Get(path, func() ([]host.Entry, error) { return s.FS.ReadDir(path) })
+	return s.listings.Get(path, func() ([]host.Entry, error) {
+		entries, err := s.FS.ReadDir(path)
+		entries = slices.Clone(entries)
+		slices.SortFunc(entries, func(a, b host.Entry) int { return strings.Compare(a.Name, b.Name) })
+		return entries, err
+	})
 }
 
 func (s *snapshot) ReadFile(path string, limit int64) ([]byte, error) {

@@ -15,13 +15,20 @@ const maxPathBytes = 4095
 // Validate reports the entries, in any branch, that can have no meaning on any host.
 func (p Policy) Validate() diag.List {
 	var v validator
-	for _, part := range p.parts() {
-		v.body(part.body)
-	}
+	v.policy(&p, Condition{})
 	return v.List
 }
 
 type validator struct{ diag.List }
+
+func (v *validator) policy(p *Policy, when Condition) {
+	v.body(p)
+	for i := range p.Branches {
+		if both, possible := when.and(p.Branches[i].When); possible {
+			v.policy(&p.Branches[i].Body, both)
+		}
+	}
+}
 
 func (v *validator) seed(grant *Grant) {
 	if grant.Path.Seed == (SeedFile{}) && grant.From.Seed == (SeedFile{}) {

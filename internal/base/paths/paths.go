@@ -19,6 +19,16 @@ func Split(path string) []string {
 	return names
 }
 
+// IsTidy reports whether [Split] would leave out nothing that follows a slash.
+func IsTidy(path string) bool {
+	for i := range len(path) {
+		if rest := path[i+1:]; path[i] == '/' && (rest == "" || rest[0] == '/' || rest == "." || strings.HasPrefix(rest, "./")) {
+			return false
+		}
+	}
+	return true
+}
+
 // Within reports whether path is dir or lies under it. Both are clean and absolute.
 func Within(path, dir string) bool {
 	rest, found := strings.CutPrefix(path, dir)

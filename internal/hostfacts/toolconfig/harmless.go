@@ -91,14 +91,17 @@ func matchesAny(patterns []string, dir, name string) bool {
 // nameable returns, in order, the wanted entries that a policy can name without naming
 // another. It cannot tell apart names that differ only in how their accents are composed.
 func nameable(entries []host.Entry, wanted func(host.Entry) bool) (kept []host.Entry) {
-	spellings := map[string]int{}
-	for _, entry := range entries {
-		if wanted(entry) && utf8.ValidString(entry.Name) && !strings.ContainsFunc(entry.Name, unicode.IsControl) {
+	kept = slices.DeleteFunc(slices.Clone(entries), func(entry host.Entry) bool {
+		return !wanted(entry) || !utf8.ValidString(entry.Name) || strings.ContainsFunc(entry.Name, unicode.IsControl)
+	})
+	// Of two names that compose alike, at least one is not composed already.
+	if slices.ContainsFunc(kept, func(entry host.Entry) bool { return norm.NFC.String(entry.Name) != entry.Name }) {
+		spellings := map[string]int{}
+		for _, entry := range kept {
 			spellings[norm.NFC.String(entry.Name)]++
-			kept = append(kept, entry)
 		}
+		kept = slices.DeleteFunc(kept, func(entry host.Entry) bool { return spellings[norm.NFC.String(entry.Name)] > 1 })
 	}
-	kept = slices.DeleteFunc(kept, func(entry host.Entry) bool { return spellings[norm.NFC.String(entry.Name)] > 1 })
 	slices.SortFunc(kept, func(a, b host.Entry) int { return strings.Compare(a.Name, b.Name) })
 	return kept
 }

@@ -45,7 +45,10 @@ func Resolve(s sysrule.Set, arch host.Arch, baseline bool) (Table, diag.List) {
 	return tabulate(s, arch, baseline)
 }
 
-var baselineTables memo.Map[host.Arch, Table]
+var (
+	baselineTables memo.Map[host.Arch, Table]
+	baselineGuards memo.Map[host.Arch, map[string][]*sysrule.Rule]
+)
 
 // IsBaseline reports whether the table is the one that all policies without syscall rules share on its architecture.
 func (t Table) IsBaseline() bool {
@@ -65,7 +68,10 @@ type resolver struct {
 	// newestNamed is the highest number among the calls that the policy's rules cover.
 	newestNamed uint32
 	// byDefault is the leaf for calls that no rule matches.
-	byDefault *Tree
+	byDefault   *Tree
+	groupLeaves map[*sysrule.Rule]*Tree
+	// tests is storage that each call uses again.
+	tests []callTest
 }
 
 func tabulate(s sysrule.Set, arch host.Arch, baseline bool) (Table, diag.List) {
@@ -73,7 +79,7 @@ func tabulate(s sysrule.Set, arch host.Arch, baseline bool) (Table, diag.List) {
 	if !known {
 		return Table{}, diag.List{diag.Errorf(diag.Range{}, "system calls are known for amd64 and arm64, not for %q", arch)}
 	}
-	r := resolver{arch: column, table: Table{Arch: arch, Written: s}}
+	r := resolver{arch: column, table: Table{Arch: arch, Written: s}, groupLeaves: map[*sysrule.Rule]*Tree{}}
 	r.byDefault = leafFor(s.Default, "", "by the default")
 	if s.Default.Action == 0 {
 		r.byDefault = leafFor(sysrule.Rule{Action: sysrule.Allow}, "", "because nothing denies it")
@@ -83,7 +89,7 @@ func tabulate(s sysrule.Set, arch host.Arch, baseline bool) (Table, diag.List) {
 	slices.SortStableFunc(strongestFirst, Outranks)
 	r.rules = r.byCall(strongestFirst)
 	if baseline {
-		r.guards = r.byCall(baselineSyscalls())
+		r.guards, _ = baselineGuards.Get(arch, func() (map[string][]*sysrule.Rule, error) { return r.byCall(baselineSyscalls()), nil })
 		if !r.table.Default.Action.Blocks() {
 			r.table.Default = leafFor(baselineDenial(""), "", "by the baseline").Outcome
 		}
@@ -106,9 +112,19 @@ func tabulate(s sysrule.Set, arch host.Arch, baseline bool) (Table, diag.List) {
 func (r *resolver) byCall(rules []sysrule.Rule) map[string][]*sysrule.Rule {
 	byCall := map[string][]*sysrule.Rule{}
 	for i, rule := range rules {
-		if rule.Arch == "" || rule.Arch == r.table.Arch {
-			for _, call := range Calls(rule) {
-				byCall[call] = append(byCall[call], &rules[i])
+		if rule.Arch != "" && rule.Arch != r.table.Arch {
+			continue
+		}
+		// Most calls have one rule, and can share the list of it.
+		calls, alone := Calls(rule), []*sysrule.Rule{&rules[i]}
+		if len(byCall) == 0 {
+			byCall = make(map[string][]*sysrule.Rule, len(calls))
+		}
+		for _, call := range calls {
+			if earlier := byCall[call]; earlier == nil {
+				byCall[call] = alone
+			} else {
+				byCall[call] = append(earlier, &rules[i])
 			}
 		}
 	}
@@ -128,30 +144,31 @@ func leafFor(rule sysrule.Rule, call, cause string) *Tree {
 }
 
 func (r *resolver) tree(call syscalls.Call) *Tree {
-	tests := make([]callTest, 0, 4)
-	add := func(layer layer, rule sysrule.Rule, cause string) callTest {
-		tests = append(tests, callTest{layer: layer, clauses: r.clauses(rule, call.Name), leaf: leafFor(rule, call.Name, cause)})
+	tests := r.tests[:0]
+	add := func(layer layer, rule *sysrule.Rule, leaf *Tree) callTest {
+		tests = append(tests, callTest{layer: layer, clauses: r.clauses(*rule, call.Name), leaf: leaf})
 		return tests[len(tests)-1]
 	}
 	var toCheck []callTest
 	for _, rule := range r.rules[call.Name] {
-		cause, known := "by a rule", len(r.problems)
-		if rule.Name != call.Name {
-			cause = "as part of " + rule.Name
-		}
-		test := add(written, *rule, cause)
-		if !rule.FromProfile && !r.problems[known:].Reaches(diag.Error) {
+		known := len(r.problems)
+		test := add(written, rule, r.writtenLeaf(rule, call.Name))
+		if len(test.clauses) > 0 && !rule.FromProfile && !r.problems[known:].Reaches(diag.Error) {
 			toCheck = append(toCheck, test)
 		}
 		if test.layer = lifting; lifts(*rule, call.Name) && (r.guards[call.Name] != nil || call.Name == "clone3") {
 			tests = append(tests, test)
 		}
 	}
-	tests = append(tests, callTest{layer: written, leaf: r.unmatched(call)})
-	for _, guard := range r.guards[call.Name] {
-		add(guarding, *guard, "by the baseline")
+	// The default has no say after a rule that matches whatever the arguments are.
+	if len(tests) == 0 || len(tests[0].clauses) > 0 {
+		tests = append(tests, callTest{layer: written, leaf: r.unmatched(call)})
 	}
-	if tests = r.denyBypasses(call.Name, tests); len(tests) == 1 {
+	for _, guard := range r.guards[call.Name] {
+		add(guarding, guard, leafFor(*guard, call.Name, "by the baseline"))
+	}
+	tests = r.denyBypasses(call.Name, tests)
+	if r.tests = tests; len(tests) == 1 {
 		return tests[0].leaf
 	}
 
@@ -168,6 +185,19 @@ func (r *resolver) tree(call syscalls.Call) *Tree {
 		}
 	}
 	return tree
+}
+
+// writtenLeaf returns the outcome of one of the policy's rules for a call. The calls of a group share theirs.
+func (r *resolver) writtenLeaf(rule *sysrule.Rule, call string) *Tree {
+	switch {
+	case rule.Name == call:
+		return leafFor(*rule, call, "by a rule")
+	case call == "clone3":
+		return leafFor(*rule, call, "as part of "+rule.Name)
+	case r.groupLeaves[rule] == nil:
+		r.groupLeaves[rule] = leafFor(*rule, call, "as part of "+rule.Name)
+	}
+	return r.groupLeaves[rule]
 }
 
 // unmatched returns what the default means for a call. C libraries try clone3 and other
