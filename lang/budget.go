@@ -50,7 +50,9 @@ func (ld *load) countEntries(at diag.Range, count int) {
 func (ld *load) spendOnSize(at diag.Range, v cty.Value, depth int) {
 	ld.spend(at, 1)
 	switch {
-	case !v.IsKnown() || v.IsNull():
+	case !v.IsKnown():
+		ld.noteUnknown()
+	case v.IsNull():
 	case v.Type() == cty.String:
 		ld.spend(at, len(v.AsString())/bytesPerStep)
 	case v.Type() == cty.Number:

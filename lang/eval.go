@@ -49,8 +49,17 @@ func evaluated(v cty.Value, at hcl.Range) hclsyntax.Expression {
 
 func (s *scope) fail(problem diag.Diagnostic) cty.Value {
 	s.report(problem)
+	s.noteUnknown()
 	return cty.DynamicVal
 }
+
+func (ld *load) noteUnknown() {
+	ld.metUnknown = true
+	ld.effects++
+}
+
+// isWhollyKnown is for a value that [scope.eval] or [scope.conform] has returned. It spares most loads a slow walk.
+func (ld *load) isWhollyKnown(v cty.Value) bool { return !ld.metUnknown || v.IsWhollyKnown() }
 
 // checked reports the errors of a step that HCL took.
 func (s *scope) checked(v cty.Value, problems hcl.Diagnostics) cty.Value {

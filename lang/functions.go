@@ -110,7 +110,7 @@ func (s *scope) arguments(e *hclsyntax.FunctionCallExpr, ctx *hcl.EvalContext) (
 	known = true
 	for i, expr := range e.Args {
 		arg := value{Value: s.eval(expr, ctx), name: "the argument of " + e.Name + "()", at: s.src.at(expr.Range())}
-		known = known && arg.IsWhollyKnown()
+		known = known && s.isWhollyKnown(arg.Value)
 		if e.ExpandFinal && i == len(e.Args)-1 && known {
 			elements, isList := s.elements(arg)
 			return append(args, elements...), isList
@@ -132,7 +132,7 @@ func (s *scope) callLibrary(e *hclsyntax.FunctionCallExpr, fn builtin, args []va
 		} else if rest := fn.library.VarParam(); rest != nil {
 			wanted = rest.Type
 		}
-		if converted[i] = s.conform(arg, wanted); !converted[i].IsWhollyKnown() {
+		if converted[i] = s.conform(arg, wanted); !s.isWhollyKnown(converted[i]) {
 			return cty.DynamicVal
 		}
 		if wanted.IsListType() && !arg.IsNull() {

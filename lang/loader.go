@@ -288,8 +288,10 @@ type load struct {
 	askPaths int
 	// muted is above zero while errors do not count.
 	muted int
-	// effects counts what [scope.evalOnce] cannot repeat: reading the launch, reporting, and working out a variable or local.
+	// effects counts what [scope.evalOnce] cannot repeat: reading the launch, failing, and working out a variable or local.
 	effects int
+	// metUnknown records that some value could not be worked out.
+	metUnknown bool
 }
 
 type problemKey struct {

@@ -19,15 +19,10 @@ var presetResults sync.Map
 
 type presetResult struct {
 	value cty.Value
-	reads []read
+	// reads are the variables and locals that it was made from. They are done, and so no longer change.
+	reads []*binding
 	// steps is what evaluating cost. Using the result costs the same, so that the limit does not depend on what was loaded before.
 	steps int
-}
-
-// read is a value that an expression took from a variable or local.
-type read struct {
-	root, name string
-	value      cty.Value
 }
 
 // evalOnce is [scope.evalAfresh] for an expression of [parsedPresets] that is outside any loop.
@@ -42,14 +37,22 @@ func (s *scope) evalOnce(expr hclsyntax.Expression) cty.Value {
 	reads, steps, effects := len(s.reads), s.steps, s.effects
 	v := s.evalAfresh(expr, nil)
 	if s.effects == effects {
-		distinct := lists.DistinctBy(slices.Clone(s.reads[reads:]), func(r read) [2]string { return [2]string{r.root, r.name} })
-		presetResults.Store(expr, &presetResult{v, distinct, s.steps - steps})
+		presetResults.Store(expr, &presetResult{v, lists.Distinct(slices.Clone(s.reads[reads:])), s.steps - steps})
 	}
 	return v
 }
 
-// differs reports whether a variable or local has another value now, or none yet.
-func (s *scope) differs(r read) bool {
-	b := s.names[r.root][r.name]
-	return b == nil || !b.done || !b.value.RawEquals(r.value)
+// differs reports whether a variable or local of an earlier load has another value now, or none yet.
+func (s *scope) differs(earlier *binding) bool {
+	b := s.names[earlier.root][earlier.name]
+	if b == nil || !b.done {
+		return true
+	}
+	if !slices.Contains(s.unchanged, earlier) {
+		if !b.value.RawEquals(earlier.value) {
+			return true
+		}
+		s.unchanged = append(s.unchanged, earlier)
+	}
+	return false
 }

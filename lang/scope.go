@@ -33,8 +33,8 @@ type scope struct {
 	envCalls  map[hclsyntax.Expression][]envCall
 	following map[hclsyntax.Expression]bool
 	cycles    int
-	// reads has each use of a variable or local so far, in a preset.
-	reads []read
+	// reads has each use of a variable or local so far, in a preset. unchanged has those that [scope.differs] has found equal.
+	reads, unchanged []*binding
 	// readsVariable records that a file of mayi's has read one of the caller's.
 	readsVariable bool
 }
@@ -115,7 +115,7 @@ func (s *scope) declared(root string) []string { return slices.Sorted(maps.Keys(
 func (s *scope) valueOfBinding(b *binding, at diag.Range) cty.Value {
 	if b.done {
 		if s.src.preset {
-			s.reads = append(s.reads, read{b.root, b.name, b.value})
+			s.reads = append(s.reads, b)
 		}
 		return b.value
 	}

@@ -101,7 +101,6 @@ func (s *scope) untracked(expr hcl.Expression) value {
 func (s *scope) known(v value) bool {
 	if !v.IsKnown() {
 		s.partial = true
-		s.effects++
 		if len(s.problems) == 0 && !s.AllowUnsetVars {
 			s.report(diag.Errorf(v.at, "the value of %s cannot be worked out", v.name))
 		}

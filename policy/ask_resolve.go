@@ -33,7 +33,7 @@ func (r *resolver) resolveAsk() {
 		case covering == nil || covering.isBaselineScratch():
 			r.AskRoots = append(r.AskRoots, ResolvedGrant{
 				Kind: ReadOnly, Asks: true, Path: found.path, Source: found.path, File: found.kind, At: within.At,
-				Links: linksOf(found), Entry: Grant{Kind: ReadOnly, Path: within},
+				Links: found.links, Entry: Grant{Kind: ReadOnly, Path: within},
 			})
 		}
 	}

@@ -125,7 +125,7 @@ func (r *resolver) locateGrant(grant *Grant, entry *ResolvedGrant) (source locat
 	}
 	*entry = ResolvedGrant{
 		Kind: grant.Kind, Path: at.path, File: source.kind, Origin: grant.Origin, At: grant.Path.At,
-		Optional: grant.onHost().Optional, Ensure: grant.onHost().Ensure, Links: linksOf(at), SourceLinks: linksOf(source), Entry: *grant,
+		Optional: grant.onHost().Optional, Ensure: grant.onHost().Ensure, Links: at.links, SourceLinks: source.links, Entry: *grant,
 	}
 	// macOS has no tmpfs, so there the command gets the real directory.
 	if grant.Kind.ShowsHost() || r.Host.OS == host.Darwin && grant.Origin != FromBaseline {
@@ -135,13 +135,6 @@ func (r *resolver) locateGrant(grant *Grant, entry *ResolvedGrant) (source locat
 		return source, false
 	}
 	return source, r.fitsFile(entry)
-}
-
-func linksOf(found location) (links []Link) {
-	for _, crossed := range found.crossings {
-		links = append(links, crossed.Link)
-	}
-	return links
 }
 
 // fitsFreshMounts turns a grant of what every sandbox has in /proc and /dev into just that.
@@ -203,9 +196,9 @@ func (r *Resolved) inWritableGrant(path string) bool {
 // withoutUntrustedLinks refuses grants that a link in a writable grant leads beyond what the others allow.
 func (r *resolver) withoutUntrustedLinks(entries []ResolvedGrant) []ResolvedGrant {
 	untrustedLink := func(g *ResolvedGrant) (Link, bool) {
-		for _, link := range slices.Concat(g.SourceLinks, g.Links) {
-			if r.inWritableGrant(link.Path) {
-				return link, true
+		for _, links := range [...][]Link{g.SourceLinks, g.Links} {
+			if i := slices.IndexFunc(links, func(link Link) bool { return r.inWritableGrant(link.Path) }); i >= 0 {
+				return links[i], true
 			}
 		}
 		return Link{}, false

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/paths"
 )
 
@@ -64,6 +65,8 @@ type location struct {
 	path      string
 	kind      host.Kind
 	crossings []crossing
+	// links are those of crossings.
+	links []Link
 	// closed is the first directory on the way that could not be searched, and why.
 	closed string
 	cause  error
@@ -149,6 +152,9 @@ func (l locator) locateNames(names []string, follows linkFilter) (location, erro
 		found.crossings = append(found.crossings, crossing{Link{path, target}, rest})
 		return hop{path, target}
 	})
+	if len(found.crossings) > 0 {
+		found.links = lists.Map(found.crossings, func(c crossing) Link { return c.Link })
+	}
 	if found.path != last.path {
 		found.kind = kindOf(found.path)
 	}
@@ -266,5 +272,5 @@ func (r *Resolved) Locator() func(path string) string {
 // that leads, what is there, and the links on the way. A loop leads to a link.
 func RealPath(h host.Host, path string) (string, host.Kind, []Link) {
 	found, _ := newLocator(&h).locate(path)
-	return found.path, found.kind, linksOf(found)
+	return found.path, found.kind, slices.Clone(found.links)
 }

@@ -145,6 +145,10 @@ func randomSyscalls(random *rand.Rand) (s sysrule.Set) {
 	return mergeSyscalls(s, sysrule.Set{})
 }
 
+func mergeSyscalls(a, b sysrule.Set) sysrule.Set {
+	return Merge(Policy{Syscalls: a}, Policy{Syscalls: b}).Syscalls
+}
+
 func TestSyscallMergeLaws(t *testing.T) {
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -17,6 +17,9 @@ const reference = "\x01"
 // shortestToken is the length from which a URL's user name is taken for a token.
 const shortestToken = 20
 
+// configTokenStarts begin the tokens that the files of package managers and git can have.
+const configTokenStarts = "gho_|ghp_|ghs_|ghu_|github_pat_|glpat-|npm_|pypi-|xoxb-|xoxp-"
+
 func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -24,7 +27,8 @@ func lazy(pattern string) func() *regexp.Regexp {
 var (
 	references = lazy(`\$\{\w+(\?|:?-)?\}|"\$[A-Z_]+"`)
 	login      = lazy(`://([^\s/]*)@`)
-	wellKnown  = lazy(`\b(gh[opsu]_|github_pat_|glpat-|npm_|pypi-|xox[bp]-)[\w-]{0,30}[A-Za-z0-9]{20}|PRIVATE KEY-----|(?i:authorization: *\w+ +\w)`)
+	token      = lazy(`\b(` + configTokenStarts + `)[\w-]{0,30}[A-Za-z0-9]{20}`)
+	header     = lazy(`(?i)authorization: *\w+ +\w`)
 	// Yarn 1 puts only a space after a key. INI and YAML can have the value on the next line.
 	assignment = lazy(`(?i)(?:(?:token|auth|authident|pass|passwd|password|passphrase|secret|key)["']?[ \t]*[=:]|(?:_authtoken|_auth|_password)"?[ \t]+")` +
 		`[ \t]*(?:[\r\n]+[ \t]+)?([^\s,}]*)`)
@@ -36,13 +40,21 @@ var (
 
 // InValue reports whether text has a URL with a password or token, or a token or key of a well-known form.
 func InValue(text string) bool {
+	// Every run with a preset comes here, so no pattern is compiled or run unless its plain part is in the text.
+	return strings.Contains(text, "PRIVATE KEY-----") ||
+		strings.Contains(text, "://") && hasLogin(text) ||
+		strings.Contains(strings.ToLower(text), "authorization:") && header().MatchString(text) ||
+		hasAny(text, strings.Contains, strings.Split(configTokenStarts, "|")...) && token().MatchString(text)
+}
+
+func hasLogin(text string) bool {
 	for _, match := range login().FindAllStringSubmatch(references().ReplaceAllString(text, reference), -1) {
 		user, password, _ := strings.Cut(match[1], ":")
 		if strings.Trim(password, reference) != "" || len(user) >= shortestToken {
 			return true
 		}
 	}
-	return wellKnown().MatchString(text)
+	return false
 }
 
 // InFile reports whether the text of a package manager's configuration holds a secret.
