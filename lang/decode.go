@@ -124,6 +124,22 @@ func (b *body) branch(when policy.Condition, block *hclsyntax.Block) {
 	}
 	b.spend(at, bodySteps)
 	b.within = append(b.within, when)
-	b.blocks = append(b.blocks, policy.Branch{When: when, At: at, Body: b.decodeBody(block.Body)})
+	inner := b.decodeBody(block.Body)
+	// Conditions inside it can turn out to be the same under its own, and their entries then go from the general to the specific.
+	if hasConditions(&inner) {
+		inner = policy.When(when, at, policy.Combine(b.part(at, inner).Body))
+		b.blocks = append(b.blocks, b.part(at, inner))
+	} else {
+		b.blocks = append(b.blocks, policy.Branch{When: when, At: at, Body: inner})
+	}
 	b.within = b.within[:len(b.within)-1]
+}
+
+func hasConditions(p *policy.Policy) bool {
+	for i := range p.Branches {
+		if branch := &p.Branches[i]; branch.When != (policy.Condition{}) || hasConditions(&branch.Body) {
+			return true
+		}
+	}
+	return false
 }

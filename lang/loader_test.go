@@ -241,3 +241,16 @@ func TestEachUseOfAModuleIsABodyOfItsOwn(t *testing.T) {
 		t.Errorf("got %+v, %v", p.Grants, err)
 	}
 }
+
+func TestEntriesOfNestedBlocksGoFromGeneralToSpecific(t *testing.T) {
+	p, err := loadText("policy.hcl", `platform "linux" {
+		platform "linux" { read_only = ["/second"] }
+		group { read_only = ["/first"] }
+	}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if grants := p.Select(policy.Condition{Platform: host.Linux}).Grants; len(grants) != 2 || grants[0].Path.Text != "/first" {
+		t.Errorf("the grants are %v", grants)
+	}
+}
