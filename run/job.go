@@ -146,7 +146,7 @@ func (j *job) suspend(wholeJob bool) {
 }
 
 // resume continues the command, in the foreground of its terminal if it has use for
-// the keyboard and the runner is in the foreground of the caller'j.
+// the keyboard and the runner is in the foreground of the caller's.
 func (j *job) resume() {
 	kind := inner.ResumeBackground
 	if relay := j.relay; relay != nil {

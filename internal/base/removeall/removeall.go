@@ -4,7 +4,7 @@ package removeall
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 )
 
 // Tree is [os.RemoveAll] that also removes read-only directories, such as those of Go's module cache.
@@ -12,12 +12,12 @@ func Tree(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	root, err := os.OpenRoot(filepath.Dir(dir))
+	root, err := os.OpenRoot(path.Dir(dir))
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	_ = fs.WalkDir(root.FS(), filepath.Base(dir), func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(root.FS(), path.Base(dir), func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = root.Chmod(name, 0o700)
 		}

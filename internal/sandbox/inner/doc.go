@@ -33,7 +33,7 @@
 // On macOS the stage runs outside the sandbox, as the parent of sandbox-exec,
 // and of the list above does only 2, 3 and 5.
 //
-// Go initialises a package as soon as its imports are ready. This one imports
-// little, so that the stage takes over before the parser and the linter have
-// had their turn, which every sandbox would pay for.
+// Go initialises packages in the order of their import paths, each as soon as its imports are
+// ready. This one imports little, and nothing that comes late in that order, such as path/filepath.
+// So the stage takes over before the parser and the linter have had their turn, which every sandbox would pay for.
 package inner

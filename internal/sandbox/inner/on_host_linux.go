@@ -4,7 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"path/filepath"
+	"path"
 	"runtime"
 	"slices"
 
@@ -45,7 +45,7 @@ func makeScratch(spec *Spec) error {
 		}
 	}
 	for _, link := range spec.ScratchLinks {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(link.Path), 0o700), os.Symlink(link.Target, link.Path)); err != nil {
+		if err := errors.Join(os.MkdirAll(path.Dir(link.Path), 0o700), os.Symlink(link.Target, link.Path)); err != nil {
 			return err
 		}
 	}
