@@ -53,11 +53,29 @@ func peer(name string, args ...string) []contender {
 	return []contender{{name: name, args: append([]string{path}, args...)}}
 }
 
+// leanBwrap is the policy of [workspace] as people write it by hand, with three binds in place of the baseline.
+func leanBwrap(dir string, command ...string) contender {
+	work := filepath.Join(dir, "work")
+	return contender{name: "lean-bwrap", args: append([]string{
+		"bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", "/etc", "/etc", "--bind", work, work, "--chdir", work,
+		"--symlink", "usr/bin", "/bin", "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64", "/lib64",
+		"--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp",
+	}, command...)}
+}
+
 func BenchmarkRunTrue(b *testing.B) {
 	dir := workspace(b)
 	policy := filepath.Join(dir, "policy.hcl")
-	contenders := []contender{sandboxed(b, "cordonc", policy, "true"), rawBwrap(b, policy, "true")}
-	race(b, dir, append(contenders, peer("firejail", "--quiet", "--net=none", "--private-tmp", "--seccomp", "true")...)...)
+	contenders := []contender{sandboxed(b, "cordonc", policy, "true"), rawBwrap(b, policy, "true"), leanBwrap(dir, "true")}
+	race(b, dir, append(contenders, peer("firejail", "--quiet", "--noprofile", "--net=none", "--seccomp", "true")...)...)
+}
+
+// BenchmarkRunTrueInit sets the policy that init writes for a Node project in git beside a plain one.
+func BenchmarkRunTrueInit(b *testing.B) {
+	p := newProject(b, testenv.Dir(b), "echo {} >package.json; echo TOKEN=dummy >.env")
+	plain := p.native(sandboxed(b, "", filepath.Join(workspace(b), "policy.hcl"), "true").args...)
+	plain.name = "plain"
+	race(b, p.dir, p.sandboxed(b, "true"), plain)
 }
 
 // BenchmarkRunTrueLandlock sets the backend without namespaces beside the usual one.

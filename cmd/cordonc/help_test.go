@@ -15,7 +15,7 @@ func TestEveryCommandHasAnExampleAndAPage(t *testing.T) {
 	if status := execute([]string{"man", pages}); status != 0 {
 		t.Fatalf("man ended with %d", status)
 	}
-	root := rootCommand()
+	root := rootCommand(nil)
 	for _, cmd := range append(subcommands(root), root) {
 		if !strings.Contains(cmd.Example, cmd.CommandPath()+" ") && !strings.HasSuffix(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s --help has no example of it", cmd.CommandPath())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
 	"strings"
@@ -43,9 +44,7 @@ func main() {
 }
 
 func execute(args []string) exitStatus {
-	root := rootCommand()
-	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(context.Background())
+	cmd, err := rootCommand(args).ExecuteContextC(context.Background())
 	if err == nil {
 		return 0
 	}
@@ -65,7 +64,7 @@ func execute(args []string) exitStatus {
 	return status
 }
 
-func rootCommand() *cobra.Command {
+func rootCommand(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "cordonc",
 		Short: "Compile, lint and run sandbox policies",
@@ -78,36 +77,39 @@ enforce, and runs commands under it.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetArgs(args)
 	root.SetVersionTemplate("cordonc {{.Version}}\n")
 	root.SetUsageFunc(withPlainSwitches(root.UsageFunc()))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(
-		buildCommand(),
-		diffCommand(),
-		explainCommand(),
-		fmtCommand(),
-		goldenCommand(),
-		importCommand(),
-		initCommand(),
-		lintCommand(),
-		lspCommand(),
-		manCommand(),
-		mergeCommand(),
-		presetsCommand(),
-		testCommand(),
-		vendorCommand(),
-		versionCommand(),
-	)
-	if runtime.GOOS != "windows" {
-		root.AddCommand(cacheCommand(), doctorCommand(), evalCommand(), learnCommand(), runCommand())
-	}
+	root.AddCommand(commandsFor(args)...)
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = `  source <(cordonc completion bash)
   cordonc completion fish >~/.config/fish/completions/cordonc.fish`
 	return root
+}
+
+// commandsFor returns the command that the first argument names, or else all of them. Defining every flag would slow each start.
+func commandsFor(args []string) (commands []*cobra.Command) {
+	byName := map[string]func() *cobra.Command{
+		"build": buildCommand, "diff": diffCommand, "explain": explainCommand, "fmt": fmtCommand, "golden": goldenCommand,
+		"import": importCommand, "init": initCommand, "lint": lintCommand, "lsp": lspCommand, "merge": mergeCommand,
+		"presets": presetsCommand, "test": testCommand, "vendor": vendorCommand, "version": versionCommand,
+	}
+	if runtime.GOOS != "windows" {
+		maps.Copy(byName, map[string]func() *cobra.Command{
+			"cache": cacheCommand, "doctor": doctorCommand, "eval": evalCommand, "learn": learnCommand, "run": runCommand,
+		})
+	}
+	if len(args) > 0 && byName[args[0]] != nil {
+		return []*cobra.Command{byName[args[0]]()}
+	}
+	for _, command := range byName {
+		commands = append(commands, command())
+	}
+	return append(commands, manCommand()) // It documents all the others.
 }
 
 // withPlainSwitches keeps pflag from listing every switch as --name[=true|false].
