@@ -38,7 +38,12 @@ func (s *session) prepare() (_ backend, err error) {
 }
 
 // lastChecks does the work that the launcher need not wait for, but the command must.
-func (s *session) lastChecks() error {
+func (s *session) lastChecks() (err error) {
+	if s.notifyFilter != nil {
+		if s.spec.NotifyFilter, err = s.notifyFilter(); err != nil {
+			return err
+		}
+	}
 	var problems diag.List
 	s.spec.Filter, problems = seccomp.BPF(s.syscalls)
 	if s.Approve != nil {

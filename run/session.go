@@ -41,9 +41,11 @@ type session struct {
 	spec    inner.Spec
 	// noSupervisor says why the supervisor cannot work here, or is nil if it can. Only a run that needs one asks.
 	noSupervisor func() *supervise.Obstacle
-	// syscalls is what the stage is to filter. approve calls lastChecks, the first time.
-	syscalls systable.Table
-	approve  func() error
+	// syscalls is what the stage is to filter. notifyFilter compiles the supervisor's filter, and is nil if none has started.
+	syscalls     systable.Table
+	notifyFilter func() ([]byte, error)
+	// approve calls lastChecks, the first time.
+	approve func() error
 
 	// privateDir calls makePrivateDir, the first time.
 	privateDir func() (string, error)

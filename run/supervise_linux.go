@@ -140,7 +140,7 @@ func (v *supervisor) start(s *session) error {
 	if err != nil {
 		return err
 	}
-	v.running, s.syscalls = running, running.Filter
+	v.running, s.syscalls, s.notifyFilter = running, running.Filter, running.NotifyFilter
 	s.files.handOver(inner.SupervisorFD, socket)
 	return nil
 }

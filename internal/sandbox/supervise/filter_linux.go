@@ -19,7 +19,7 @@ import (
 const writingFlags = unix.O_ACCMODE | unix.O_CREAT | unix.O_TRUNC
 
 // configureStage has the stage send the supervisor its calls, and withhold from the command what it judges.
-func (s *Supervisor) configureStage(spec *inner.Spec) error {
+func (s *Supervisor) configureStage(spec *inner.Spec) {
 	var rules []sysrule.Rule
 	if s.Observe != nil {
 		s.Filter, rules = s.takeOverRefusals()
@@ -39,10 +39,7 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 	} else if s.Judges > Nothing {
 		s.unguarded = unguardedDirs(s.Policy)
 	}
-	rules = append(rules, noSecondListener)
-	table, problems := systable.Stacked(s.Policy.Host.Arch, rules...)
-	filter, more := seccomp.BPF(table)
-	spec.NotifyFilter = filter
+	s.notifyRules = append(rules, noSecondListener)
 	spec.SuperviseWrites, spec.Unguarded, spec.RestrictExecution = s.Judges > Nothing, s.unguarded, s.asks
 	spec.KernelReads = s.Judges == Writes
 	for _, grant := range s.Policy.Grants {
@@ -51,7 +48,13 @@ func (s *Supervisor) configureStage(spec *inner.Spec) error {
 			spec.Executable = append(spec.Executable, grant.Path)
 		}
 	}
-	return append(problems, more...).Err()
+}
+
+// NotifyFilter compiles [inner.Spec.NotifyFilter]. [Start] leaves that out, so that it can overlap with building the sandbox.
+func (s *Supervisor) NotifyFilter() ([]byte, error) {
+	table, problems := systable.Stacked(s.Policy.Host.Arch, s.notifyRules...)
+	filter, more := seccomp.BPF(table)
+	return filter, append(problems, more...).Err()
 }
 
 // judges reports whether the supervisor may have to refuse or make calls of a family.

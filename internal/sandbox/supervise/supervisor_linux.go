@@ -17,6 +17,7 @@ import (
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
 	"github.com/cordonc/cordonc/internal/sandbox/proxy"
 	"github.com/cordonc/cordonc/policy"
+	"github.com/cordonc/cordonc/policy/sysrule"
 )
 
 // Config says what a [Supervisor] is to do.
@@ -48,6 +49,9 @@ type Supervisor struct {
 	Config
 	// Filter is the policy's syscall filter, less what the supervisor has taken over.
 	Filter systable.Table
+
+	// notifyRules send calls to the supervisor, and refuse those that would get round it.
+	notifyRules []sysrule.Rule
 
 	asks     bool
 	landlock inner.Landlock
@@ -86,8 +90,8 @@ type Supervisor struct {
 	asking sync.Mutex
 }
 
-// Start adds to the spec what the inner stage needs, and waits for the sandbox
-// to call. The file is the stage's [inner.SupervisorFD].
+// Start adds to the spec what the inner stage needs, except [Supervisor.NotifyFilter], and waits for
+// the sandbox to call. The file is the stage's [inner.SupervisorFD].
 func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	s := &Supervisor{
 		Config: config, Filter: config.Policy.Syscalls, asks: len(config.Policy.AskRoots) > 0, landlock: inner.KernelLandlock(),
@@ -97,9 +101,7 @@ func Start(config Config, spec *inner.Spec) (*Supervisor, *os.File, error) {
 	if s.asks {
 		s.Judges = Opens
 	}
-	if err := s.configureStage(spec); err != nil {
-		return nil, nil, err
-	}
+	s.configureStage(spec)
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot start the supervisor: %w", err)
