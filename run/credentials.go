@@ -20,7 +20,7 @@ const placeholderPrefix = "cordonc-placeholder-"
 
 // checkCredentials reports those that could not be sent. Of several for one header, one is enough.
 func checkCredentials(r *policy.Resolved) (problems diag.List) {
-	served := lists.Map(r.Network.ListenPorts, func(port policy.Port) uint16 { return port.Number })
+	served := numbers(r.Network.ListenPorts)
 	for i, block := range r.Policy.Endpoints {
 		pattern := r.Network.Endpoints.List[i].Pattern
 		all := r.Network.EndpointCovering(pattern).Credentials
@@ -33,7 +33,7 @@ func checkCredentials(r *policy.Resolved) (problems diag.List) {
 				problems.Add(diag.Errorf(variable.At, "the command could receive the credential %s itself, since it may serve port %d to the host", variable.Text, pattern.Port).
 					WithHint("give the command's server another port than the endpoint's"))
 			} else if !httpguts.ValidHeaderFieldValue(proxy.Secret(r, variable.Text)) {
-				problems.Add(diag.Errorf(variable.At, "%s cannot go in a header, because it holds a line break or another control character", variable.Text))
+				problems.Add(diag.Errorf(variable.At, "%s cannot go in a header, because it contains a line break or another control character", variable.Text))
 			} else if !slices.ContainsFunc(all, standsIn) {
 				problems.Add(diag.Errorf(variable.At, "the credential %s is not set, or is empty", variable.Text).
 					WithHint("export %s where you run cordonc; the command gets only a placeholder", variable.Text))

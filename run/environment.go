@@ -4,6 +4,7 @@ package run
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/internal/base/paths"
@@ -22,6 +23,12 @@ func setDefaultEnv(s *session, name, value string) {
 	if !slices.ContainsFunc(s.spec.Env, named(name)) {
 		setEnv(s, name, value)
 	}
+}
+
+// addJavaOptions appends to the options that every JVM reads from the environment.
+func addJavaOptions(s *session, options string) {
+	const name = "JAVA_TOOL_OPTIONS"
+	setEnv(s, name, strings.TrimSpace(envValue(s.spec.Env, name)+" "+options))
 }
 
 func setsEnv(r *policy.Resolved, name string) bool {

@@ -40,7 +40,7 @@ func (lim *limits) findCgroups(s *session) (gaps diag.List) {
 			return
 		}
 		if s.Policy.Host.OS != host.Linux {
-			gaps.Add(gap.At(at, "macOS has no way to hold the %s limit", limit).WithHint(`move it into a platform "linux" block`))
+			gaps.Add(gap.At(at, "macOS has no way to enforce the %s limit", limit).WithHint(`move it into a platform "linux" block`))
 		} else if group, err := lim.locateCgroup(s, controller); err != nil {
 			gaps.Add(gap.At(at, "%v", err).WithHint("run as root, or in a login session of systemd with cgroups v2"))
 		} else {
@@ -59,7 +59,7 @@ func (lim *limits) findCgroups(s *session) (gaps diag.List) {
 		for i, found := range lim.cgroups {
 			var err error
 			if lim.cgroups[i].Group, err = lim.scope.Adopt(found.Group); err != nil {
-				gaps.Add(diag.Errorf(diag.Range{}, "cannot hold the %s limit together with the others: %v", found.limit, err))
+				gaps.Add(diag.Errorf(diag.Range{}, "cannot enforce the %s limit together with the others: %v", found.limit, err))
 			}
 		}
 	}

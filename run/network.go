@@ -8,10 +8,10 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/internal/sandbox/inner"
@@ -86,7 +86,7 @@ func (n *network) attach(s *session) error {
 		n.server.Proxy(listener, dialer)
 	}
 	if proxied {
-		s.spec.Env = withProxy(s.spec.Env, s.Policy, n.proxyPort)
+		setProxyEnv(s, n.proxyPort)
 	}
 	return nil
 }
@@ -103,6 +103,10 @@ func (n *network) detach(s *session) error {
 		n.namespace.close()
 	}
 	return nil
+}
+
+func numbers(ports []policy.Port) []uint16 {
+	return lists.Map(ports, func(port policy.Port) uint16 { return port.Number })
 }
 
 const ipv4Loopback, ipv6Loopback = "127.0.0.1", "::1"
@@ -125,19 +129,14 @@ func proxiesLocalhost(r *policy.Resolved) bool {
 		})
 }
 
-// withProxy returns the environment with the proxy in place of any that was passed from the caller.
+// setProxyEnv names the proxy in the environment, in place of any that was passed from the caller.
 // What the policy itself sets or unsets stays so.
-func withProxy(env []string, r *policy.Resolved, port uint16) []string {
+func setProxyEnv(s *session, port uint16) {
 	url := fmt.Sprintf("http://%s:%d", ipv4Loopback, port)
 	java := fmt.Sprintf("-Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]d -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]d", ipv4Loopback, port)
 	direct := "localhost," + ipv4Loopback + "," + ipv6Loopback
-	if proxiesLocalhost(r) {
+	if proxiesLocalhost(s.Policy) {
 		direct, java = "", java+" -Dhttp.nonProxyHosts="
-	}
-	provide := func(name, value string) {
-		if !unsetsEnv(r, name) {
-			env = append(slices.DeleteFunc(env, named(name)), name+"="+value)
-		}
 	}
 	for _, variable := range []policy.EnvVar{
 		{Name: "http_proxy", Value: url}, {Name: "HTTP_PROXY", Value: url},
@@ -147,16 +146,11 @@ func withProxy(env []string, r *policy.Resolved, port uint16) []string {
 		{Name: "no_proxy", Value: direct}, {Name: "NO_PROXY", Value: direct},
 		{Name: "NODE_USE_ENV_PROXY", Value: "1"},
 	} {
-		if !setsEnv(r, variable.Name) {
-			provide(variable.Name, variable.Value)
+		if !setsEnv(s.Policy, variable.Name) {
+			setEnv(s, variable.Name, variable.Value)
 		}
 	}
-	const javaOptions = "JAVA_TOOL_OPTIONS"
-	if i := slices.IndexFunc(env, named(javaOptions)); i >= 0 {
-		java = strings.TrimPrefix(env[i], javaOptions+"=") + " " + java
-	}
-	provide(javaOptions, java)
-	return env
+	addJavaOptions(s, java)
 }
 
 // refusedHost is the warning for a connection that the proxy has refused.

@@ -103,13 +103,6 @@ func forwardedPorts(rules *policy.Network) []uint16 {
 	return slices.Compact(ports)
 }
 
-func numbers(ports []policy.Port) (list []uint16) {
-	for _, port := range ports {
-		list = append(list, port.Number)
-	}
-	return list
-}
-
 func (n *network) listenInside(r *policy.Resolved, dialer *proxy.Dialer) error {
 	inside := net.ListenConfig{Control: n.namespace.Enter}
 	for _, port := range forwardedPorts(&r.Network) {

@@ -83,9 +83,7 @@ func (t *trustFiles) extendFiles() {
 			setEnv(t.session, variable.Name, lists.Either(variable.Adds, ownFile, generalFile))
 		}
 	}
-	const javaOptions = "JAVA_TOOL_OPTIONS"
-	store := `-Djavax.net.ssl.trustStore="` + t.add("java.jks", general.JavaStore()) + `"`
-	setEnv(t.session, javaOptions, strings.TrimSpace(envValue(t.spec.Env, javaOptions)+" "+store))
+	addJavaOptions(t.session, `-Djavax.net.ssl.trustStore="`+t.add("java.jks", general.JavaStore())+`"`)
 }
 
 // carryDirs is carryFiles for the variable that lists directories.

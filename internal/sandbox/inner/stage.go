@@ -44,7 +44,7 @@ func runStage() (status int) {
 	var meter *memoryMeter
 	if spec.Memory > 0 {
 		if meter, err = newMemoryMeter(spec); err != nil {
-			report(*setupFailed("hold the memory limit", err))
+			report(*setupFailed("enforce the memory limit", err))
 			return 0
 		}
 	}
