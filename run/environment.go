@@ -25,10 +25,11 @@ func setDefaultEnv(s *session, name, value string) {
 	}
 }
 
-// addJavaOptions appends to the options that every JVM reads from the environment.
+// javaOptions is the variable from which every JVM takes options.
+const javaOptions = "JAVA_TOOL_OPTIONS"
+
 func addJavaOptions(s *session, options string) {
-	const name = "JAVA_TOOL_OPTIONS"
-	setEnv(s, name, strings.TrimSpace(envValue(s.spec.Env, name)+" "+options))
+	setEnv(s, javaOptions, strings.TrimSpace(envValue(s.spec.Env, javaOptions)+" "+options))
 }
 
 func setsEnv(r *policy.Resolved, name string) bool {

@@ -49,7 +49,6 @@ func redirectTemporaryFiles(s *session, scratch string) {
 
 // keepToolchainsOutOfTmp serves those that ignore TMPDIR, if the policy sets their variables, as the presets do.
 func keepToolchainsOutOfTmp(s *session, scratch string) {
-	const javaOptions = "JAVA_TOOL_OPTIONS"
 	if i := slices.IndexFunc(s.spec.Env, named(javaOptions)); i >= 0 {
 		s.spec.Env[i] = javaOptions + `=-Djava.io.tmpdir="` + scratch + `" ` + s.spec.Env[i][len(javaOptions+"="):]
 	}
