@@ -2,6 +2,7 @@ package cordonc
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -13,7 +14,8 @@ import (
 )
 
 // Batch returns the source for work on many policies at one time. Its copies, whatever their files, look
-// for settings, compile rules and load the baseline only once between them. So they miss later changes to those.
+// for settings, compile rules and load the baseline only once between them. So they miss later changes
+// to the disk, and a long-lived program should not keep one.
 func (s Source) Batch() Source {
 	s.common = newCommon()
 	return s
@@ -29,16 +31,19 @@ type common struct {
 
 func newCommon() *common { return &common{linters: new(linters)} }
 
-// baselineKey tells apart the hosts of a batch: this machine, and each system's reference host.
+// baselineKey has all that the baseline is worked out from.
 type baselineKey struct {
 	system         host.OS
+	files          host.FS
 	local, network bool
 }
 
 func (c *common) baseline(h host.Host, network bool) (policy.Policy, error) {
-	return c.baselines.Get(baselineKey{h.OS, h.Local, network}, func() (policy.Policy, error) {
-		return lang.NewLoader(lang.Options{Host: h}).Baseline(network)
-	})
+	load := func() (policy.Policy, error) { return lang.NewLoader(lang.Options{Host: h}).Baseline(network) }
+	if !reflect.ValueOf(h.Files).Comparable() {
+		return load() // A caller's own file system may be no key of a map.
+	}
+	return c.baselines.Get(baselineKey{h.OS, h.Files, h.Local, network}, load)
 }
 
 // batch loads several policies for this machine. They share the variables of the

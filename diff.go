@@ -217,14 +217,18 @@ func (s *changeSet) add(change policy.Change, when policy.Condition) {
 			s.changes[i].Platform = when.Platform
 		}
 	}
-	found := &s.changes[i]
-	if found.Platform != when.Platform {
-		found.Platform = ""
+	s.changes[i].AlsoIn(when)
+}
+
+// AlsoIn records one more launch that has the change. A new change starts with an empty list of Programs, since nil means all.
+func (c *Change) AlsoIn(launch policy.Condition) {
+	if c.Platform != launch.Platform {
+		c.Platform = ""
 	}
-	if when.Program == "" {
-		found.Programs = nil
-	} else if found.Programs != nil && !slices.Contains(found.Programs, when.Program) {
-		found.Programs = append(found.Programs, when.Program)
+	if launch.Program == "" {
+		c.Programs = nil
+	} else if c.Programs != nil && !slices.Contains(c.Programs, launch.Program) {
+		c.Programs = append(c.Programs, launch.Program)
 	}
 }
 

@@ -119,7 +119,6 @@ func Test(ctx context.Context, source Source, options TestOptions) (report TestR
 		one.Files = source.Files[i:min(i+1, len(source.Files))]
 		var loaded *Loaded
 		if loaded, errs[i] = b.load(one, false); errs[i] == nil {
-			loaded.protectSettings()
 			errs[i] = reports[i].test(ctx, loaded, options)
 		}
 	})
@@ -147,6 +146,7 @@ func (r *TestReport) test(ctx context.Context, loaded *Loaded, options TestOptio
 	} else if err := loaded.checkPrograms(); err != nil {
 		return err
 	}
+	loaded.protectSettings()
 	launches, budget := loaded.launches(), launchBudget{}
 	onLinux := slices.ContainsFunc(launches, func(l launch) bool { return l.Host.OS == host.Linux })
 	for _, here := range launches {

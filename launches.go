@@ -126,7 +126,7 @@ func limitPrograms(programs []diag.Name, cost int) error {
 	slices.SortFunc(programs, func(a, b diag.Name) int { return a.At.Compare(b.At) })
 	problem := diag.Errorf(programs[most].At, "%d programs are more than the limit of %d for a policy of this size", len(programs), most).
 		WithHint("move entries into the program blocks that need them, or give groups of programs a policy each")
-	problem.Detail = fmt.Sprintf("the policy is judged once for each program, which would take more than %d comparisons", policy.MaxComparisons)
+	problem.Detail = fmt.Sprintf("the policy is checked once for each program, which would take more than %d comparisons", policy.MaxComparisons)
 	return diag.List{problem}
 }
 
@@ -160,6 +160,6 @@ func (b *launchBudget) spend(r *policy.Resolved, branches []policy.Branch) diag.
 	if b.spent <= limit || len(branches) == 0 {
 		return nil
 	}
-	return diag.List{diag.Errorf(branches[len(branches)-1].At, "judging each program takes more than the limit of %d comparisons", limit).
+	return diag.List{diag.Errorf(branches[len(branches)-1].At, "checking each program takes more than the limit of %d comparisons", limit).
 		WithHint("give groups of programs a policy each")}
 }

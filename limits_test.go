@@ -78,7 +78,7 @@ func TestCostlyProgramBlocksAreBounded(t *testing.T) {
 			return []byte(`expect "x" { can_read = ["/usr"] }` + blocks(programs, block)), nil
 		}
 		report, err := cordonc.Test(context.Background(), source, cordonc.TestOptions{})
-		if err != nil || overLimit(report.Problems.Err()) != refused || refused && !strings.Contains(report.Problems[0].Message, "judging each program") {
+		if err != nil || overLimit(report.Problems.Err()) != refused || refused && !strings.Contains(report.Problems[0].Message, "checking each program") {
 			t.Errorf("%d programs: %v, %v", programs, err, report.Problems)
 		}
 	}

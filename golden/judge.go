@@ -121,7 +121,7 @@ func (b *builder) compareMeanings(before, after meaning) (changes cordonc.Change
 					i, position[change.Message] = len(changes), len(changes)
 					changes = append(changes, cordonc.Change{Change: change, Platform: h.OS, Programs: []string{}})
 				}
-				widenScope(&changes[i], policy.Condition{Platform: h.OS, Program: program})
+				changes[i].AlsoIn(policy.Condition{Platform: h.OS, Program: program})
 			}
 		}
 	}
@@ -130,16 +130,4 @@ func (b *builder) compareMeanings(before, after meaning) (changes cordonc.Change
 	}
 	slices.SortStableFunc(changes, func(a, b cordonc.Change) int { return a.Direction.Compare(b.Direction) })
 	return changes, nil
-}
-
-// widenScope records another launch that has a change. Nil Programs mean all.
-func widenScope(change *cordonc.Change, when policy.Condition) {
-	if change.Platform != when.Platform {
-		change.Platform = ""
-	}
-	if when.Program == "" {
-		change.Programs = nil
-	} else if change.Programs != nil && !slices.Contains(change.Programs, when.Program) {
-		change.Programs = append(change.Programs, when.Program)
-	}
 }

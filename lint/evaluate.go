@@ -78,20 +78,12 @@ func (r *Rule) results(ctx context.Context, set string, input *terms, entries in
 	for _, name := range r.Package {
 		path = append(path, ast.StringTerm(name))
 	}
-	const result = ast.Var("result")
+	query := program.query(append(path, ast.StringTerm(set))).WithInput(input.input(program.reads))
 	var value *ast.Term
-	query := topdown.NewQuery(ast.NewBody(ast.Equality.Expr(ast.NewTerm(append(path, ast.StringTerm(set))), ast.NewTerm(result)))).
-		WithCompiler(program.compiler).WithInput(input.input(program.reads)).WithMetrics(opametrics.NoOp()).WithStrictBuiltinErrors(true)
-	run := func(ctx context.Context) error {
-		return query.Iter(ctx, func(bound topdown.QueryResult) error {
-			value = bound[result]
-			return nil
-		})
-	}
 	if r.isBuiltin() {
-		err = run(ctx)
+		value, err = valueOf(ctx, query)
 	} else {
-		err = runLimited(ctx, query, entries, used, run)
+		value, err = limitedValueOf(ctx, query, entries, used)
 	}
 
 	if fault, placed := errors.AsType[*topdown.Error](err); placed {
@@ -107,11 +99,35 @@ func (r *Rule) results(ctx context.Context, set string, input *terms, entries in
 	return nil, r.broken(r.at, fmt.Errorf("%s is of type %s, not a set: write \"%[1]s contains msg if { ... }\"", set, ast.ValueName(value.Value)))
 }
 
-// runLimited calls run, which evaluates a query over a team's Rego, within the budget.
-func runLimited(ctx context.Context, query *topdown.Query, entries int, used *time.Duration, run func(context.Context) error) error {
+const resultVar = ast.Var("result")
+
+// query asks for the document at a path.
+func (p *program) query(path ast.Ref) *topdown.Query {
+	return topdown.NewQuery(ast.NewBody(ast.Equality.Expr(ast.NewTerm(path), ast.NewTerm(resultVar)))).
+		WithCompiler(p.compiler).WithMetrics(opametrics.NoOp()).WithStrictBuiltinErrors(true)
+}
+
+// valueOf returns nil if the document is not defined.
+func valueOf(ctx context.Context, query *topdown.Query) (value *ast.Term, err error) {
+	err = query.Iter(ctx, func(bound topdown.QueryResult) error {
+		value = bound[resultVar]
+		return nil
+	})
+	return value, err
+}
+
+// limitedValueOf is [valueOf] for a team's Rego, within the budget.
+func limitedValueOf(ctx context.Context, query *topdown.Query, entries int, used *time.Duration) (*ast.Term, error) {
 	// There are no data documents, but a rule may look for one.
 	store, stop := inmem.New(), topdown.NewCancel()
 	defer stop.Cancel()
 	query.WithCancel(stop).WithStore(store).WithTransaction(storage.NewTransactionOrDie(ctx, store))
-	return withinBudget(ctx, entries, used, func() error { return run(context.WithValue(ctx, budgeted{}, true)) })
+	var value *ast.Term
+	if err := withinBudget(ctx, entries, used, func() (err error) {
+		value, err = valueOf(context.WithValue(ctx, budgeted{}, true), query)
+		return err
+	}); err != nil {
+		return nil, err // The query may still be running.
+	}
+	return value, nil
 }

@@ -63,8 +63,7 @@ func field(term *ast.Term, name string) *ast.Term {
 
 func textField(term *ast.Term, name string) string {
 	if value := field(term, name); value != nil {
-		text, _ := value.Value.(ast.String)
-		return string(text)
+		return textOf(value)
 	}
 	return ""
 }
@@ -76,9 +75,8 @@ func flagField(term *ast.Term, name string) bool {
 
 // finding reads one member of a rule's set. It has no level yet.
 func (r *Rule) finding(result *ast.Term, places *places, wholePolicy diag.Range) (d diag.Diagnostic, err error) {
-	text, _ := result.Value.(ast.String)
 	d = diag.Diagnostic{
-		Code: r.Name, Message: cmp.Or(string(text), textField(result, "msg")),
+		Code: r.Name, Message: cmp.Or(textOf(result), textField(result, "msg")),
 		Detail: cmp.Or(textField(result, "why"), r.Why), Hint: cmp.Or(textField(result, "hint"), r.Hint),
 		Removable: flagField(result, "remove"),
 	}

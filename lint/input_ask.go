@@ -50,7 +50,7 @@ func (g *inputBuilder) ask(watched *watchList) *askFacts {
 	}
 	facts := &askFacts{
 		Within: lists.Map(g.AskRoots, func(root policy.ResolvedGrant) askRoot { return askRoot{root.Path, g.places.of(root.At)} }),
-		Dirs:   map[bool]string{true: "read", false: "ask"}[written.ListDirs.On], Popup: g.toggle(written.Popup.On, written.Popup),
+		Dirs:   lists.Either(written.ListDirs.On, "read", "ask"), Popup: g.toggle(written.Popup.On, written.Popup),
 		Hosts: g.Policy.AsksForHosts(), Path: []askPath{}, At: g.places.of(written.Block.At),
 	}
 	supervised, opens := g.Supervised(), g.opens(watched)

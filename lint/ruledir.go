@@ -36,11 +36,9 @@ func (o Options) loadRules() ([]*Rule, error) {
 	if len(o.RuleDirs)+len(o.SharedRules) == 0 {
 		return nil, nil
 	}
-	files, err := readRuleDirs(o.RuleDirs, o.SharedRules, policyfile.IsRuleName)
-	if problems, refused := errors.AsType[diag.List](err); refused {
-		return nil, &SetupError{problems}
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read the rules: %w", err)
+	files, err := o.readRules(policyfile.IsRuleName)
+	if err != nil {
+		return nil, err
 	}
 	rules, err := compileWithinBudget(files)
 	if setup, placed := errors.AsType[*SetupError](err); placed {
@@ -63,6 +61,17 @@ func (o Options) withheldHint(name string) string {
 		return "it lies outside the project; if it is yours, pass its directory to cordonc lint --rules to see what is wrong"
 	}
 	return ""
+}
+
+// readRules returns the shared rules and the wanted files of the directories, by name.
+func (o Options) readRules(wanted func(name string) bool) (map[string]*diag.File, error) {
+	files, err := readRuleDirs(o.RuleDirs, o.SharedRules, wanted)
+	if problems, refused := errors.AsType[diag.List](err); refused {
+		return nil, &SetupError{problems}
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the rules: %w", err)
+	}
+	return files, nil
 }
 
 func readRuleDirs(dirs []string, shared []*diag.File, wanted func(name string) bool) (map[string]*diag.File, error) {

@@ -27,11 +27,9 @@ type TestResult struct {
 
 // RunTests runs the tests in the directories of rules. A [SetupError] means that they do not compile.
 func RunTests(ctx context.Context, options Options, load TestLoader) (results []TestResult, err error) {
-	files, err := readRuleDirs(options.RuleDirs, options.SharedRules, func(name string) bool { return strings.HasSuffix(name, ".rego") })
-	if problems, refused := errors.AsType[diag.List](err); refused {
-		return nil, &SetupError{problems}
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read the rules: %w", err)
+	files, err := options.readRules(func(name string) bool { return strings.HasSuffix(name, ".rego") })
+	if err != nil {
+		return nil, err
 	}
 	var names []string
 	var rules []*diag.File
@@ -92,17 +90,9 @@ func RunTests(ctx context.Context, options Options, load TestLoader) (results []
 
 // runTest returns nil if the test is true.
 func (p *program) runTest(ctx context.Context, path ast.Ref, test *ast.Rule, calls *testCalls) *diag.Diagnostic {
-	const result = ast.Var("result")
-	var value *ast.Term
 	failed := &failureTracer{test: test.Location, furthest: test.Head.Location}
-	query := topdown.NewQuery(ast.NewBody(ast.Equality.Expr(ast.NewTerm(path), ast.NewTerm(result)))).WithCompiler(p.compiler).
-		WithBuiltins(calls.functions()).WithQueryTracer(failed).WithIndexing(false).WithStrictBuiltinErrors(true)
-	err := runLimited(ctx, query, 0, new(time.Duration), func(ctx context.Context) error {
-		return query.Iter(ctx, func(bound topdown.QueryResult) error {
-			value = bound[result]
-			return nil
-		})
-	})
+	query := p.query(path).WithBuiltins(calls.functions()).WithQueryTracer(failed).WithIndexing(false)
+	value, err := limitedValueOf(ctx, query, 0, new(time.Duration))
 	head := p.place(test.Head.Location)
 	if fault, placed := errors.AsType[*topdown.Error](err); placed {
 		return new(diag.Errorf(cmp.Or(p.place(fault.Location), head), "%s", fault.Message))

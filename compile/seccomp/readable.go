@@ -8,11 +8,25 @@ import (
 	"github.com/opencontainers/runtime-spec/specs-go"
 
 	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/policy/systable"
 )
 
 // Readable returns [Spec] with a line for each call and condition, sorted.
 func Readable(table systable.Table) (string, diag.List) {
+	form := onceForBaseline(&baselineForms, table, func() readableForm { return readable(table) })
+	return form.text, slices.Clone(form.problems)
+}
+
+type readableForm struct {
+	text     string
+	problems diag.List
+}
+
+var baselineForms memo.Map[host.Arch, readableForm]
+
+func readable(table systable.Table) readableForm {
 	spec, problems := Spec(table)
 	var lines []string
 	for _, rule := range spec.Syscalls {
@@ -29,7 +43,7 @@ func Readable(table systable.Table) (string, diag.List) {
 		}
 	}
 	slices.Sort(lines)
-	return fmt.Sprintf("architectures: %s\ndefault: %s\n%s", spec.Architectures, readableAction(spec.DefaultAction, spec.DefaultErrnoRet), strings.Join(lines, "")), problems
+	return readableForm{fmt.Sprintf("architectures: %s\ndefault: %s\n%s", spec.Architectures, readableAction(spec.DefaultAction, spec.DefaultErrnoRet), strings.Join(lines, "")), problems}
 }
 
 func readableAction(action specs.LinuxSeccompAction, errno *uint) string {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/paths"
 	"github.com/cordonc/cordonc/internal/git/remote"
 	"github.com/cordonc/cordonc/lang"
@@ -18,8 +19,10 @@ import (
 // policy and the current directory, the machine's, their rules, and their ceilings. Broken settings are for lint to report.
 // named is the file given by --config, if any, and ceilingSources returns the files that a ceiling is read from.
 func (r *Reader) Protection(loader *lang.Loader, policies []string, named string, ceilingSources func(diag.Name) []policy.Path) (protected policy.Policy) {
+	var byDir memo.Map[string, []policy.Path]
 	reserve := func(dir, pattern string) {
-		for _, onHost := range loader.Source(filepath.Join(dir, FileName)) {
+		sources, _ := byDir.Get(dir, func() ([]policy.Path, error) { return loader.Source(filepath.Join(dir, FileName)), nil })
+		for _, onHost := range sources {
 			onHost.Dir, onHost.Text = filepath.ToSlash(filepath.Dir(onHost.Text)), pattern
 			protected.Reserved = append(protected.Reserved, onHost)
 		}
