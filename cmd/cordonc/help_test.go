@@ -43,5 +43,5 @@ func TestEveryFlagIsOnAPage(t *testing.T) {
 			check(sub)
 		}
 	}
-	check(rootCommand())
+	check(rootCommand(nil))
 }
