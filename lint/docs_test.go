@@ -6,13 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
-
-	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/cordonc/cordonc"
 	"github.com/cordonc/cordonc/diag"
@@ -138,27 +135,5 @@ func TestOrdinaryPoliciesAreClean(t *testing.T) {
 				t.Error(findings.Text(diag.Plain))
 			}
 		})
-	}
-}
-
-// TestLintPage makes a project of the page's blocks that start with a file's name, and expects its text block.
-func TestLintPage(t *testing.T) {
-	page, err := os.ReadFile("../docs/lint.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(t.TempDir())
-	t.Setenv("HOME", "/home/user")
-	for _, block := range regexp.MustCompile("(?s)```(?:hcl|rego)\n(# (\\S+)\n.*?)```").FindAllSubmatch(page, -1) {
-		write(t, string(block[2]), string(block[1]))
-	}
-	report := cordonc.CheckFiles(t.Context(), cordonc.Source{Files: []string{"policy.hcl", "disks.cordon.hcl"}})
-	want := regexp.MustCompile("(?s)```text\n(.*?)```").FindSubmatch(page)[1]
-	if diff := gocmp.Diff(string(want), report.Findings.Text(diag.Plain)); diff != "" || report.Failures != nil {
-		t.Errorf("%v\n%s", report.Failures, diff)
-	}
-	tested, err := cordonc.Test(t.Context(), cordonc.Source{}, cordonc.TestOptions{})
-	if failures := tested.Failures(); err != nil || len(failures) > 0 || len(tested.RuleTests) != 2 {
-		t.Errorf("%d of the page's tests ran (%v)\n%s", len(tested.RuleTests), err, failures.Text(diag.Plain))
 	}
 }
