@@ -107,7 +107,7 @@ type baseDiff struct {
 	survey      *policyfile.Survey
 	then, now   config.Tree
 	comparisons []Comparison
-	// used holds the real names of the files that today's policies read.
+	// used has the real names of the files that today's policies read. The batch's mutex guards it.
 	used map[string]bool
 	// reported keeps a change of settings from being given for each directory.
 	reported map[string]bool

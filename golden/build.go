@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/cordonc/cordonc"
+	"github.com/cordonc/cordonc/compile"
 	"github.com/cordonc/cordonc/compile/seccomp"
 	"github.com/cordonc/cordonc/compile/targets"
 	"github.com/cordonc/cordonc/diag"
@@ -30,11 +31,12 @@ type builder struct {
 	presets memo.Map[[2]string, part]
 }
 
-// built is one policy's goldens.
+// built is one policy's goldens. It keeps only their text, which is far smaller than the meaning that can be read from it.
 type built struct {
 	policyFile string
-	meaning    meaning
-	targets    []targets.Descriptor
+	// name and root are those of its meaning.
+	name, root string
+	targets    []compile.Target
 	// files has the text of each golden by its name, the shared ones too.
 	files map[string]string
 }
@@ -54,18 +56,18 @@ func (b *builder) build(ctx context.Context, policyFile string) (built, error) {
 	if err != nil {
 		return built{}, err
 	}
-	result := built{policyFile: policyFile, meaning: meaning{name: name, parts: map[string]part{baselineName: baseline}}}
-	result.targets = slices.DeleteFunc(targets.All(), func(t targets.Descriptor) bool { return !slices.Contains(settings.GoldenTargets, t.Name) })
+	m := meaning{name: name, parts: map[string]part{baselineName: baseline}}
+	chosen := descriptors(settings.GoldenTargets)
 
 	all, available := facts.Set{}, map[string]part{}
 	loaded := map[host.OS]cordonc.Portable{}
 	for _, system := range facts.Systems {
-		isTarget := slices.ContainsFunc(result.targets, func(t targets.Descriptor) bool { return t.System == system })
-		portable, err := b.LoadPortable(ctx, source, system, isTarget || len(result.targets) == 0)
+		isTarget := slices.ContainsFunc(chosen, func(t targets.Descriptor) bool { return t.System == system })
+		portable, err := b.LoadPortable(ctx, source, system, isTarget || len(chosen) == 0)
 		if err != nil {
 			return built{}, err
 		}
-		loaded[system], result.meaning.root = portable, portable.Host.Root
+		loaded[system], m.root = portable, portable.Host.Root
 		for _, preset := range portable.Presets {
 			available[preset] = b.presetFacts(preset, portable.Host.Root)
 		}
@@ -77,11 +79,16 @@ func (b *builder) build(ctx context.Context, policyFile string) (built, error) {
 		maps.Copy(all, facts.Union(depends, digestFacts(portable.Presets)))
 		maps.Copy(all, entries)
 	}
-	result.meaning.share(all, available)
-	if result.files, err = b.render(result.meaning, result.targets); err != nil {
-		return built{}, placed(err, loaded, result.targets)
+	m.share(all, available)
+	files, err := b.render(m, chosen)
+	if err != nil {
+		return built{}, placed(err, loaded, chosen)
 	}
-	return result, nil
+	return built{policyFile, name, m.root, settings.GoldenTargets, files}, nil
+}
+
+func descriptors(names []compile.Target) []targets.Descriptor {
+	return slices.DeleteFunc(targets.All(), func(t targets.Descriptor) bool { return !slices.Contains(names, t.Name) })
 }
 
 // placed finds an emitter's error again in the policy as it was written, because facts have no places.

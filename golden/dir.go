@@ -34,10 +34,10 @@ func (d *goldenDir) expect(policy built) error {
 	if d.wanted == nil {
 		d.wanted, d.owners = map[string]string{}, map[string]built{}
 	}
-	if other, taken := d.owners[policy.meaning.name]; taken {
+	if other, taken := d.owners[policy.name]; taken {
 		return fmt.Errorf("%s and %s would have the same goldens; rename one", other.policyFile, policy.policyFile)
 	}
-	d.owners[policy.meaning.name] = policy
+	d.owners[policy.name] = policy
 	maps.Copy(d.wanted, policy.files)
 	return nil
 }
@@ -122,8 +122,8 @@ func (d *goldenDir) outdated() map[string]bool {
 	for file, text := range d.stored {
 		_, hasFacts := d.stored[ownerOf(file)+policyExtension]
 		if policy, isBuilt := d.owners[ownerOf(file)]; isBuilt && !hasFacts && !strings.HasPrefix(text, header) {
-			for name := range policy.meaning.parts {
-				names[name] = true
+			for name := range policy.files {
+				names[ownerOf(name)] = true
 			}
 		}
 	}

@@ -31,17 +31,18 @@ type judgement struct {
 // judge compares the meaning of a policy with the stored one. That accounts for a difference in a
 // target's golden only if the stored meaning still compiles to the stored text.
 func (b *builder) judge(now built, stored map[string]string) judgement {
-	if _, exists := stored[now.meaning.name+policyExtension]; !exists {
+	if _, exists := stored[now.name+policyExtension]; !exists {
 		return judgement{changes: cordonc.Changes{{Change: policy.Change{Direction: policy.Wider, Message: "is new, with no golden to compare with"}}}}
 	}
-	before, err := readMeaning(now.meaning.name, now.meaning.root, stored)
+	before, err := readMeaning(now.name, now.root, stored)
+	after, _ := readMeaning(now.name, now.root, now.files) // It has just been written.
 	var changes cordonc.Changes
 	var again map[string]string
 	if err == nil {
-		changes, err = b.compareMeanings(before, now.meaning)
+		changes, err = b.compareMeanings(before, after)
 	}
 	if err == nil {
-		again, err = b.render(before, now.targets)
+		again, err = b.render(before, descriptors(now.targets))
 	}
 	if err != nil {
 		return judgement{changes: cordonc.Changes{undecided("has no stored meaning to compare with: " + err.Error())}}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,8 @@ A directory is searched as by lint. The default is the current one.`,
 	addConfigFlag(cmd, &config)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		const many = 1000 // The policies have not been counted yet.
+		defer runtime.KeepAlive(ballast(many))
 		result := golden.Compare(cmd.Context(), args, config)
 		if len(result.Files)+len(result.Problems)+len(result.Failures) == 0 {
 			return errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files")
