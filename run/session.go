@@ -79,6 +79,7 @@ type session struct {
 
 func startSession(c *Cmd) (*session, error) {
 	s := &session{Cmd: c, Policy: c.Policy, name: "cordonc-" + rand.Text()[:16], started: make(chan struct{}), done: make(chan struct{})}
+	go probePidfd()
 	s.approve, s.privateDir = sync.OnceValue(s.lastChecks), sync.OnceValues(s.makePrivateDir)
 	s.noSupervisor = sync.OnceValue(func() *supervise.Obstacle { return findObstacle(c.Policy.Host.OS, c.Backend) })
 	if err := s.launch(); err != nil {
@@ -96,6 +97,14 @@ func startSession(c *Cmd) (*session, error) {
 		}
 	}
 	return s, nil
+}
+
+// probePidfd has package os find out whether the kernel has pidfds, which takes it a whole child
+// process. It would otherwise do so just before it starts the launcher.
+func probePidfd() {
+	if self, err := os.FindProcess(os.Getpid()); err == nil {
+		_ = self.Release()
+	}
 }
 
 func (s *session) hasStarted() bool {

@@ -31,14 +31,14 @@ func (p *planner) pinSources() {
 	// Each mount pins all names of its source but its own, so two leave nothing for a third.
 	visits := map[string]int{}
 	for _, mount := range p.mounts {
-		if mount.shown(mount.Path) == "" || p.kindAtStart(mount.Source) == host.Missing {
+		if mount.shown(mount.Path) == "" {
 			continue
 		}
 		if visits[mount.Source]++; visits[mount.Source] > 2 {
 			continue
 		}
 		for _, name := range p.Names(mount.Source) {
-			if name != mount.Path {
+			if name != mount.Path && p.kindAtStart(mount.Source) != host.Missing {
 				p.covering(name).pin(name)
 			}
 		}
