@@ -39,7 +39,7 @@ packages:
 	@sh scripts/install-tools.sh $(TEST_TOOLS)
 
 test: packages
-	go test ./...
+	go test $(TEST_FLAGS) ./...
 
 # Python's and Go's own tests must end the same with and without the supervisor. Most of the time is spent asleep.
 test-suites:
