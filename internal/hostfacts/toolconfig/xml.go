@@ -73,7 +73,7 @@ func (e *element) removeLogins() (clean bool) {
 	e.XMLName.Space = ""
 	e.Attrs = slices.DeleteFunc(e.Attrs, func(a xml.Attr) bool { return a.Name.Space != "" || a.Name.Local == "xmlns" })
 	e.Text = credential.WithoutLogins(strings.TrimSpace(e.Text))
-	clean = !credential.InFile(e.Text)
+	clean = !e.isPassword() && !credential.InFile(e.Text)
 	for i := range e.Attrs {
 		e.Attrs[i].Value = credential.WithoutLogins(e.Attrs[i].Value)
 		clean = clean && !credential.InFile(e.Attrs[i].Value)
@@ -82,4 +82,12 @@ func (e *element) removeLogins() (clean bool) {
 		clean = clean && e.Children[i].removeLogins()
 	}
 	return clean
+}
+
+// isPassword reports whether the element is one in which Maven or NuGet keeps a password, wherever it stands.
+func (e *element) isPassword() bool {
+	names := func(name string) bool {
+		return slices.Contains([]string{"password", "passphrase", "cleartextpassword"}, strings.ToLower(name))
+	}
+	return names(e.XMLName.Local) || slices.ContainsFunc(e.Attrs, func(a xml.Attr) bool { return a.Name.Local == "key" && names(a.Value) })
 }
