@@ -164,7 +164,7 @@ func (s *scope) refuseBlocks(block *hclsyntax.Block, allowed ...string) {
 				holds += " and " + strings.Join(allowed, ", ") + " blocks"
 			}
 			s.report(diag.Errorf(s.src.at(inner.TypeRange), "unknown block %q in %s", inner.Type, block.Type).
-				WithHint("%s holds only %s", block.Type, holds))
+				WithHint("%s can contain only %s", block.Type, holds))
 		}
 	}
 }

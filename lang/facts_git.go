@@ -133,7 +133,7 @@ func gitUser(s *scope, _ []value) cty.Value {
 	for _, name := range slices.Compact(user.Lost) {
 		warning := diag.Warningf(s.call.at, "git may run without %s, and give other results", name).
 			WithHint("keep it outside the project, and free of passwords and tokens")
-		warning.Detail = "it holds a credential, or leads into the project, where a command could have changed it"
+		warning.Detail = "it contains a credential, or leads into the project, where a command could have changed it"
 		s.warnings.Add(warning)
 	}
 	settings, repeated := map[string]string{}, []cty.Value{}

@@ -78,7 +78,7 @@ func lostInCordon(out *printer, p policy.Policy) (problems diag.List) {
 		case slices.Contains(onlyPermits, name):
 			problems.Add(diag.Warningf(out.at, "Cordon JSON has no %s, so it is left out", name))
 		default:
-			problems.Add(diag.Errorf(out.at, "Cordon JSON cannot hold %s", name).WithHint(advice))
+			problems.Add(diag.Errorf(out.at, "Cordon JSON cannot express %s", name).WithHint(advice))
 		}
 	}
 	// As one denial, none needs a group.
@@ -100,7 +100,7 @@ func lostInCordon(out *printer, p policy.Policy) (problems diag.List) {
 		}
 	}
 	for _, branch := range p.Branches {
-		problems.Add(diag.Errorf(branch.At, "Cordon JSON cannot hold platform and program blocks").
+		problems.Add(diag.Errorf(branch.At, "Cordon JSON cannot express platform and program blocks").
 			WithHint("keep the policy as HCL, or move what the block says out of it"))
 	}
 	return problems

@@ -101,7 +101,7 @@ func spell(p policy.Path, problems *diag.List) string {
 
 func (out *printer) quote(text string, at diag.Range) string {
 	if out.at = at; !utf8.ValidString(text) {
-		out.problems.Add(diag.Errorf(at, "this holds bytes that are not UTF-8, which a policy file cannot spell"))
+		out.problems.Add(diag.Errorf(at, "this contains bytes that are not UTF-8, which a policy file cannot spell"))
 	}
 	return policyfile.Quote(text)
 }

@@ -119,7 +119,7 @@ func (r *profileReader) alternatives(entry jsonPart, args []json.RawMessage, blo
 	} else if onlyEquals && len(indexes) == 1 {
 		return each
 	}
-	r.warnings.Add(diag.Warningf(entry.word("args"), "two conditions are on one argument, so runtimes match the entry when any condition holds").
+	r.warnings.Add(diag.Warningf(entry.word("args"), "two conditions are on one argument, so runtimes match the entry when any condition is true").
 		WithHint(`cordonc takes the stricter of "any" and "all"; a call block says exactly which`))
 	if blocks {
 		return each

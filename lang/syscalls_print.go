@@ -32,7 +32,7 @@ func printSyscalls(out *printer, p policy.Policy) {
 		switch {
 		case rule.FromProfile && len(p.Syscalls.Profiles) > 0:
 		case rule.FromProfile || rule.Arch != "":
-			out.problems.Add(diag.Errorf(rule.At, "only a profile can hold this rule for %s", rule.Name))
+			out.problems.Add(diag.Errorf(rule.At, "only a profile can express this rule for %s", rule.Name))
 		case plain && rule.Action == sysrule.Deny && len(rule.Except) == 0:
 			deny = append(deny, ruleName(rule))
 		case !plain || rule.Action != sysrule.Allow:

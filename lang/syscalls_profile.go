@@ -123,7 +123,7 @@ func (r *profileReader) object(p jsonPart, fields jsonFields) (ok bool) {
 		case fields[known[index]] != nil:
 			seen[index] = true
 			if wrong, failed := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(values[key], fields[known[index]])); failed {
-				r.report(diag.Errorf(p.word(key), "%s cannot hold this %s", key, wrong.Value))
+				r.report(diag.Errorf(p.word(key), "%s cannot take this %s", key, wrong.Value))
 				ok = false
 			}
 		}

@@ -54,7 +54,7 @@ func (l *Linter) evaluate(ctx context.Context, facts *input, places *places, sub
 			for _, result := range results {
 				finding, err := rule.finding(result, places, wholePolicy)
 				if err != nil {
-					return nil, rule.broken(rule.at, fmt.Errorf("%s holds %w", set, err))
+					return nil, rule.broken(rule.at, fmt.Errorf("%s contains %w", set, err))
 				}
 				finding.Level = cmp.Or(l.levels[rule.Name], levelOf(set))
 				findings.Add(finding)

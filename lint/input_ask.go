@@ -29,7 +29,7 @@ type askPath struct {
 	OnlyDirs bool   `json:"only_dirs,omitzero"`
 	Read     string `json:"read"`
 	Write    string `json:"write"`
-	// Inside is the grant that holds every match, and Outside is true if none can lie within the ask block's reach.
+	// Inside is the grant that contains every match, and Outside is true if none can lie within the ask block's reach.
 	Inside  *grantRef     `json:"inside,omitzero"`
 	Outside bool          `json:"outside,omitzero"`
 	Opens   []unaskedPath `json:"opens"`

@@ -87,7 +87,7 @@ func readRuleDirs(dirs []string, shared []*diag.File, wanted func(name string) b
 		// With the separator, a directory that is named through a link is walked too.
 		err := filepath.WalkDir(dir+string(os.PathSeparator), func(name string, entry fs.DirEntry, err error) error {
 			if entries++; entries > maxRuleDirEntries {
-				return fmt.Errorf("%s holds more than the limit of %d files; keep the rules in a directory of their own", escape.Printable(dir), maxRuleDirEntries)
+				return fmt.Errorf("%s contains more than the limit of %d files; keep the rules in a directory of their own", escape.Printable(dir), maxRuleDirEntries)
 			} else if err != nil || entry.IsDir() || !wanted(name) {
 				return err
 			}

@@ -34,7 +34,7 @@ func (n networkComparison) compareEndpoint(to Connect, was, is Decision) (found 
 	case after == nil:
 		if cause := causeOf(was, is); !found && n.isNew(cause) {
 			n.asking = is.Verdict == Ask
-			n.gain(before.Host.At, cause.toAt, "use any protocol with %s, which no endpoint judges", to)
+			n.gain(before.Host.At, cause.toAt, "use any protocol with %s, which no endpoint checks", to)
 			n.asking = false
 		}
 		return found

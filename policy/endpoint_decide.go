@@ -108,7 +108,7 @@ func (r *Resolved) decideEndpointAddress(name hostmatch.Hosts, address netip.Add
 }
 
 func (e *ResolvedEndpoint) allowsConnection() Decision {
-	return citing(Allow, "there is an endpoint "+e.Host.Text+", which judges each request", e.Host.At)
+	return citing(Allow, "there is an endpoint "+e.Host.Text+", which checks each request", e.Host.At)
 }
 
 // LimitsRequests reports whether the hosts of a pattern take only the requests that an endpoint's allow lists.

@@ -66,7 +66,7 @@ func (q Request) decide(r *Resolved) Decision {
 	}
 	path, err := requestmatch.ParsePath(q.Path)
 	if err != nil {
-		return citing(Deny, "an endpoint cannot judge the path: "+err.Error(), e.Host.At)
+		return citing(Deny, "an endpoint cannot check the path: "+err.Error(), e.Host.At)
 	}
 	if rule := e.Deny.Denying(q.Method, path); rule != nil {
 		return citing(Deny, fmt.Sprintf("the endpoint's deny has %q", rule.Entry.Text), rule.Entry.At)

@@ -74,7 +74,7 @@ func (v *validator) body(p *Policy) {
 	for _, variable := range p.Env {
 		v.variableName(diag.Name{Text: variable.Name, At: variable.At})
 		if strings.Contains(variable.Value, "\x00") {
-			v.Add(diag.Errorf(variable.At, "the value of %s holds a NUL byte", variable.Name))
+			v.Add(diag.Errorf(variable.At, "the value of %s contains a NUL byte", variable.Name))
 		}
 	}
 	for _, name := range slices.Concat(p.PassEnv, p.UnsetEnv) {
@@ -90,7 +90,7 @@ func (v *validator) body(p *Policy) {
 func (v *validator) variableName(name diag.Name) {
 	// Only the part before "=" is shown: the rest may be a secret.
 	if before, _, found := strings.Cut(name.Text, "="); found {
-		v.Add(diag.Errorf(name.At, `a variable's name cannot hold "="`).WithHint(`to set it, write env = { %s = "..." }`, before))
+		v.Add(diag.Errorf(name.At, `a variable's name cannot contain "="`).WithHint(`to set it, write env = { %s = "..." }`, before))
 	} else if name.Text == "" || strings.Contains(name.Text, "\x00") {
 		v.Add(diag.Errorf(name.At, "%q is not the name of a variable", name.Text))
 	}
@@ -98,7 +98,7 @@ func (v *validator) variableName(name diag.Name) {
 
 func (v *validator) literal(p Path) {
 	if v.path(p) && strings.Contains(p.Text, "*") {
-		v.Add(diag.Errorf(p.At, "%q has a wildcard, which only deny, deny_except and deny_write take", p.Text).
+		v.Add(diag.Errorf(p.At, "%q has a wildcard, which only deny, deny_except, deny_write, deny_write_except and git_config take", p.Text).
 			WithHint("name the directory: a grant covers everything under it"))
 	}
 }
@@ -152,7 +152,7 @@ func (v *validator) path(p Path) bool {
 	case p.Text == "":
 		v.Add(diag.Errorf(p.At, "the path is empty").WithHint(`write "." for the policy's own directory`))
 	case strings.Contains(p.Text, "\x00"):
-		v.Add(diag.Errorf(p.At, "the path holds a NUL byte"))
+		v.Add(diag.Errorf(p.At, "the path contains a NUL byte"))
 	case len(p.Text) > maxPathBytes:
 		v.Add(diag.Errorf(p.At, "the path is longer than the limit of %d bytes", maxPathBytes))
 	case name == "HOME":

@@ -87,6 +87,9 @@ The exit status is 0, or the one that the script asks for, or:
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e.ctx, e.options.Warn = cmd.Context(), func(d diag.Diagnostic) { report(diag.List{d}) }
 		args, e.argv = splitCommand(cmd, args)
+		if err := e.checkUsage(args); err != nil {
+			return err
+		}
 		err := e.load(flags, args)
 		switch {
 		case err != nil:
@@ -114,9 +117,13 @@ func languageOf(name string) policy.Language {
 	return ""
 }
 
-func (e *evaluation) load(flags *policyFlags, names []string) error {
-	policies := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return languageOf(name) != "" })
-	switch scripts := len(names) - len(policies); {
+func withoutScripts(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return languageOf(name) != "" })
+}
+
+// checkUsage finds the mistakes that the command line alone shows.
+func (e *evaluation) checkUsage(names []string) error {
+	switch scripts := len(names) - len(withoutScripts(names)); {
 	case scripts == 0 && !e.persistent:
 		return errors.New("name a script that ends in .ex, .exs, .js or .cjs, as in: cordonc eval policy.hcl script.js")
 	case scripts > 1 && e.listen == "":
@@ -125,11 +132,15 @@ func (e *evaluation) load(flags *policyFlags, names []string) error {
 		return errors.New("--args needs --call")
 	case e.atomKeys && e.call == "" && !e.persistent:
 		return errors.New("--atom-keys needs --call or --persistent")
+	case e.listen != "" && !serve.IsLoopback(e.listen):
+		return errors.New("--listen takes a loopback address, such as 127.0.0.1:8080; to serve others, put a proxy in front")
 	case e.args != "":
-		if err := guard.CheckArgs(json.RawMessage(e.args)); err != nil {
-			return err
-		}
+		return guard.CheckArgs(json.RawMessage(e.args))
 	}
+	return nil
+}
+
+func (e *evaluation) load(flags *policyFlags, names []string) error {
 	for _, name := range names {
 		if languageOf(name) != "" {
 			path, err := guard.ScriptPath(name)
@@ -139,7 +150,7 @@ func (e *evaluation) load(flags *policyFlags, names []string) error {
 			e.scripts = append(e.scripts, scriptFile{name, path})
 		}
 	}
-	source, err := flags.source(policies)
+	source, err := flags.source(withoutScripts(names))
 	if err == nil {
 		source, err = source.Accepting(gapname.Run, e.options.AcceptGaps)
 	}
@@ -214,9 +225,6 @@ func (e *evaluation) evaluate() error {
 }
 
 func (e *evaluation) serveBots() error {
-	if !serve.IsLoopback(e.listen) {
-		return errors.New("--listen takes a loopback address, such as 127.0.0.1:8080; to serve others, put a proxy in front")
-	}
 	bots := serve.Bots{ByName: map[string]serve.Bot{}, Output: os.Stdout, Report: report}
 	names, err := serve.BotNames(lists.Map(e.scripts, func(script scriptFile) string { return script.path }))
 	if err != nil {

@@ -51,6 +51,8 @@ To silence one finding, write above its line:
 		switch {
 		case *schema:
 			return printResult(lint.InputSchema)
+		case format != textReport && (*list || flags.Changed("explain")):
+			return fmt.Errorf("--format %s is for findings; --list and --explain print only text", format)
 		case *list:
 			return listRules(source)
 		case flags.Changed("explain"):

@@ -88,6 +88,17 @@ enforce, and runs commands under it.`,
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = `  source <(cordonc completion bash)
   cordonc completion fish >~/.config/fish/completions/cordonc.fish`
+	// cobra checks the arguments only of a command that runs.
+	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		found, rest, err := root.Find(topic)
+		if err != nil {
+			return err
+		}
+		return cobra.NoArgs(found, rest)
+	}
 	return root
 }
 

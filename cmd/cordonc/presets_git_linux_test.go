@@ -136,7 +136,7 @@ func TestDeniedFileThatGitTracks(t *testing.T) {
 		for _, dir := range []string{"project", "project/sub"} {
 			out, err := p.in(dir).sandboxed(withGit+" --use secrets", "! cat "+p.path("project/.env")+"; git show HEAD:.env").CombinedOutput()
 			p.must(err)
-			p.want(string(out), "history still holds what is denied here: .env", "git rm --cached", "Permission denied", "dummy secret")
+			p.want(string(out), "history still contains what is denied here: .env", "git rm --cached", "Permission denied", "dummy secret")
 		}
 	})
 }

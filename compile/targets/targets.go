@@ -81,7 +81,7 @@ var all = []Descriptor{
 		},
 	},
 	{
-		Name: compile.Docker, System: host.Linux, Search: policy.SearchAll, Domain: publishingPorts(alwaysNewSession(linuxSandbox)),
+		Name: compile.Docker, System: host.Linux, Search: policy.SearchAll, Domain: inImage(publishingPorts(alwaysNewSession(linuxSandbox))),
 		Summary: "a sh script for Docker or Podman, or (compose) a Compose file",
 		Formats: []Format{
 			{Name: "script", Emit: docker.Script, CheckLaunch: docker.CheckLaunch, Executable: true},
@@ -93,7 +93,7 @@ var all = []Descriptor{
 		TakesImage: true, TakesName: true, TakesWrap: true, ForwardsPorts: true,
 	},
 	{
-		Name: compile.Kubernetes, System: host.Linux, Search: policy.SearchNothing, AlwaysPortable: true, Domain: pod(),
+		Name: compile.Kubernetes, System: host.Linux, Search: policy.SearchNothing, AlwaysPortable: true, Domain: inImage(pod()),
 		Summary: "a Pod, its NetworkPolicy and seccomp profile, or (patch) a kustomize patch",
 		Formats: []Format{
 			{Name: "pod", Emit: kubernetes.Pod, CheckLaunch: kubernetes.CheckPodLaunch},
@@ -104,6 +104,12 @@ var all = []Descriptor{
 
 		TakesImage: true, TakesName: true, TakesWrap: true, TakesVolumes: true,
 	},
+}
+
+// inImage is for a container, whose programs and libraries are its image's and not your machine's.
+func inImage(d explain.Domain) explain.Domain {
+	d.SystemFiles = explain.FromImage
+	return d
 }
 
 var linuxSandbox = explain.Domain{

@@ -1,5 +1,5 @@
 # A web service reads its own code, writes its own data, serves other machines on one
-# port, and calls one API with a token that it never holds. Beside server.py:
+# port, and calls one API with a token that it never sees. Beside server.py:
 #
 #   API_TOKEN=... cordonc run policy.hcl -- python3 server.py
 #

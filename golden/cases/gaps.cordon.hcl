@@ -1,4 +1,4 @@
-# Nothing is accepted, so each target but seccomp reports what it cannot hold.
+# Nothing is accepted, so each target but seccomp reports what it cannot enforce.
 read_write = ["."]
 tmpfs      = ["~/scratch"]
 deny       = ["**/.env"]

@@ -18,6 +18,7 @@ type Status string
 // The statuses.
 const (
 	Enforced      Status = "enforced"
+	FromImage     Status = "supplied by the image"
 	LeftToLaunch  Status = "left to the launcher"
 	OnlyUnderRun  Status = "closed except under run"
 	OutsideDomain Status = "outside the domain"
@@ -45,6 +46,8 @@ type Entry struct {
 // Domain says what a target does with the entries that are not gaps. A part that is left out is outside the domain.
 type Domain struct {
 	Files, Hosts, Ports, DeniedHosts, Ask, Environment, Process, Syscalls, Limits, MachServices Status
+	// SystemFiles takes the place of Files for the baseline's programs and libraries, if it is set.
+	SystemFiles Status
 	// CallersSession takes the place of Process for new_session = false, if it is set.
 	CallersSession Status
 	// Addresses, if set, replaces Hosts for the entries that are addresses. ListenPorts, if set, replaces Ports for the command's servers.
@@ -59,7 +62,7 @@ func Entries(r *policy.Resolved, domain *Domain) (all []Entry) {
 		entries []Entry
 		status  Status
 	}{
-		{"files", systemEntries(r), d.Files},
+		{"files", systemEntries(r), lists.Either(r.Baseline, cmp.Or(d.SystemFiles, d.Files), d.Files)},
 		{"files", fileEntries(r), d.Files},
 		{"network", hostEntries(r, d.Addresses), d.Hosts},
 		{"network", endpointEntries(r), d.Hosts},

@@ -1,6 +1,7 @@
 package policyfile
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -35,9 +36,24 @@ func Diagnostics(file *diag.File, problems hcl.Diagnostics) (converted diag.List
 		}
 		summary := strings.ToLower(problem.Summary[:1]) + problem.Summary[1:]
 		detail := strings.Join(strings.Fields(problem.Detail), " ")
-		converted.Add(diag.Diagnostic{Level: diag.Error, At: at, Message: summary, Hint: detail})
+		d := diag.Diagnostic{Level: diag.Error, At: at, Message: summary, Hint: detail}
+		if problem.Summary == "Attribute redefined" {
+			d = redefined(file, d)
+		}
+		converted.Add(d)
 	}
 	return converted
+}
+
+// redefined rewords HCL's error for an attribute that is set twice, which pasting a hint leads to.
+// HCL gives the first place only in its text.
+func redefined(file *diag.File, d diag.Diagnostic) diag.Diagnostic {
+	place := regexp.MustCompile(`^The argument (".*?") was already set at .*:(\d+),\d+-\d+\. `).FindStringSubmatch(d.Hint)
+	if place == nil {
+		return d
+	}
+	d.Message = "attribute redefined: " + place[1] + " is already set on line " + place[2]
+	return d.WithHint("set it once: move these entries into the list at %s:%s, or keep one of the two values", file.Name, place[2])
 }
 
 // Range converts a range that HCL reports in file.

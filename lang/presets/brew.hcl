@@ -1,7 +1,7 @@
 # Programs that Homebrew installed. Nothing can be installed.
 
 locals {
-  # Not var, or all of etc, which hold the data and passwords of services.
+  # Not var, or all of etc, which contain the data and passwords of services.
   parts = [
     "bin", "sbin", "lib", "include", "share", "opt", "Cellar", "Caskroom", "Frameworks",
     "etc/openssl@3/openssl.cnf", "etc/openssl@3/cert.pem", "etc/ca-certificates",

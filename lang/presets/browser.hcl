@@ -10,7 +10,7 @@ locals {
 
 use "tools" {}
 
-# No profile, which holds cookies and passwords, and no display, through which a command could type.
+# No profile, which contains cookies and passwords, and no display, through which a command could type.
 read_only = optional(concat(
   installed(["chromium", "chrome", "google-chrome", "google-chrome-stable", "chromedriver"], "resources.pak", ["."]),
   installed(["firefox", "geckodriver"], "libxul.so", ["."]),

@@ -7,7 +7,7 @@ locals {
 
 use "tools" {}
 
-# Not ~/.nuget, which holds passwords. Its settings are copied into the cache.
+# Not ~/.nuget, which contains passwords. Its settings are copied into the cache.
 read_only = optional(concat(
   installed(["dotnet"], "host/fxr", ["."]),
   installed(["dotnet"], "conda-meta", ["lib"]),

@@ -6,7 +6,7 @@ locals {
 
 use "tools" {}
 
-# Not ~/.hex, which holds the key for publishing.
+# Not ~/.hex, which contains the key for publishing.
 read_only = optional(concat(
   installed(["elixir", "mix", "iex"], "lib/elixir", ["bin", "lib"]),
   installed(["erl", "escript"], "erts-*", ["."]),

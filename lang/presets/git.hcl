@@ -40,7 +40,7 @@ locals {
 
 use "brew" {}
 
-# A file of your or the system's configuration that holds a credential is left out, and its other settings are passed on.
+# A file of your or the system's configuration that contains a credential is left out, and its other settings are passed on.
 read_only = optional(concat(
   installed(["git", "git-lfs", "git-crypt"], "libexec/git-core", ["bin", "libexec", "share/git-core"]),
   local.user.files,
@@ -100,7 +100,7 @@ group {
   git_config = var.git_nested ? [] : ["**/.git/config"]
 }
 
-# Repositories inside the work tree: with a HEAD, any directory can be one. Seatbelt cannot hold these patterns.
+# Repositories inside the work tree: with a HEAD, any directory can be one. Seatbelt cannot enforce these patterns.
 platform "linux" {
   deny_write  = [for repo in local.sealed : "${repo.work_tree}/*/**/.git"]
   deny        = [for repo in local.sealed : "${repo.work_tree}/**/HEAD"]

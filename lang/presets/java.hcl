@@ -10,7 +10,7 @@ locals {
 
 use "tools" {}
 
-# Not ~/.m2 or ~/.gradle, which hold passwords. Their settings are copied into the cache.
+# Not ~/.m2 or ~/.gradle, which contain passwords. Their settings are copied into the cache.
 read_only = optional(concat(
   installed(["java", "javac"], "release", ["."]),
   installed(["mvn"], "boot/plexus-classworlds*", ["bin", "boot", "lib", "conf/logging"]),

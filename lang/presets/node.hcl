@@ -9,7 +9,7 @@ locals {
 
 use "tools" {}
 
-# Not ~/.npmrc, or an installation's etc/npmrc, which hold tokens. Their settings are passed on.
+# Not ~/.npmrc, or an installation's etc/npmrc, which contain tokens. Their settings are passed on.
 read_only = optional(concat(
   installed(["node", "npm", "npx", "corepack", "pnpm", "yarn"], "lib/node_modules", ["bin", "include", "lib"]),
   [local.nodenv, local.volta],

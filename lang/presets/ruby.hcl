@@ -11,7 +11,7 @@ locals {
 
 use "tools" {}
 
-# Not all of ~/.gem or ~/.local/share/gem, which hold the key for publishing.
+# Not all of ~/.gem or ~/.local/share/gem, which contain the key for publishing.
 read_only = optional(concat(
   installed(["ruby", "gem", "bundle"], "lib/ruby", ["bin", "include", "lib"]),
   compact([local.rbenv, local.gems, "~/.gem/ruby", "~/.local/share/gem/ruby"]),

@@ -6,7 +6,7 @@ locals {
 
 use "tools" {}
 
-# Only bin and the configuration: the rest of Cargo's directory holds tokens, and crates that it builds unchecked.
+# Only bin and the configuration: the rest of Cargo's directory contains tokens, and crates that it builds unchecked.
 read_only = optional(concat(
   installed(["cargo", "rustc", "rustdoc", "rustup"], "lib/rustlib", ["bin", "lib", "libexec"]),
   [local.rustup, "${tool_dir("CARGO_HOME", "~/.cargo")}/bin"],

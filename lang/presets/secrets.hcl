@@ -38,7 +38,7 @@ locals {
     installed(["go"], "src/runtime", ["bin", "src"]),
   )
 
-  # These often hold only settings. They are denied unless found harmless, so no trick can get a token overlooked.
+  # These often contain only settings. They are denied unless found harmless, so no trick can get a token overlooked.
   settings = ["*.npmrc*", "*.yarnrc*", "*.pypirc*", "*.gemrc*", "*bunfig.toml*", "*pip.conf*", ".bundle/config"]
   harmless = without_credentials(local.settings, local.dependencies)
 }

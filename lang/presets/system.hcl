@@ -5,7 +5,7 @@ variable "network" {
   default     = false
 }
 
-# Files in /etc are named one by one, because their neighbours can hold passwords: Maven's settings.xml,
+# Files in /etc are named one by one, because their neighbours can contain passwords: Maven's settings.xml,
 # Java's net.properties and jmxremote.password, Chromium's apikeys and policies, pip.conf, npmrc and profile.d.
 platform "linux" {
   read_only = optional([
@@ -41,7 +41,7 @@ platform "linux" {
     ]))
   }
 
-  # Not all of /etc/ssl or /etc/pki, which also hold private keys.
+  # Not all of /etc/ssl or /etc/pki, which also contain private keys.
   group {
     read_only = !var.network ? [] : optional([
       "/etc/resolv.conf", "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ca-certificates",

@@ -7,7 +7,7 @@ locals {
 
 use "brew" {}
 
-# Not mise's own configuration, which can hold the secrets of an environment.
+# Not mise's own configuration, which can contain the secrets of an environment.
 read_only = optional(concat(
   [local.asdf, local.mise, "~/.tool-versions"],
   installed(["asdf", "mise"], "libexec/asdf*", ["bin", "libexec"]),

@@ -1,9 +1,9 @@
 # METADATA
 # title: agent-socket
-# description: An agent that holds keys or passwords, such as that of SSH or GnuPG, is reachable.
+# description: An agent that has keys or passwords, such as that of SSH or GnuPG, is reachable.
 # custom:
-#   why: the command can log in and sign as the caller, with every key that the agent holds
-#   hint: start an agent that holds only the key that is needed, or that asks before each use
+#   why: the command can log in and sign as the caller, with every key that the agent has
+#   hint: start an agent that has only the key that is needed, or that asks before each use
 #   needs: [sockets]
 #   flagged: |
 #     sockets = ["/run/user/1000/keyring/ssh"]

@@ -1,6 +1,6 @@
 # METADATA
 # title: broad-pass-env
-# description: A pass_env wildcard takes in variables that hold secrets.
+# description: A pass_env wildcard takes in variables that contain secrets.
 # custom:
 #   why: whatever the caller happens to have exported reaches the command
 #   hint: name the variables that the command needs

@@ -19,7 +19,7 @@
 package cordonc.rules.code_allows_nothing
 
 warn contains {"msg": sprintf("%s stays refused: %s", [entry.name, entry.refused]), "at": entry.at} if {
-	# The modules of helpers have no taint, and an allow block can still hold their exceptions.
+	# The modules of helpers have no taint, and an allow block can still contain their exceptions.
 	count(input.code.elixir.helpers) == 0
 	some entry in input.code.elixir.allow
 }

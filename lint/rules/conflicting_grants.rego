@@ -2,7 +2,7 @@
 # title: conflicting-grants
 # description: Two grants of one path contradict each other.
 # custom:
-#   why: only one of them can hold, and a reader cannot tell which
+#   why: only one of them can apply, and a reader cannot tell which
 #   hint: keep the one that is meant
 #   needs: ["*.rivals"]
 #   flagged: |

@@ -24,7 +24,7 @@ deny contains {"msg": sprintf("%q controls a container engine", [grant.written])
 	regex.match(concat("|", patterns), path)
 }
 
-# These are less sure: a directory may hold no engine's socket, and a service may check who calls.
+# These are less sure: a directory may contain no engine's socket, and a service may check who calls.
 likely := [
 	`/(docker|dockershim|podman|containerd|crio|buildkit|kubelet|libvirt|lxd|incus|k3s|k0s|snapd|multipass|firecracker)[^/]*(\.sock|[._]socket)$`,
 	`/(docker|podman|containerd|crio|buildkit|libvirt|lxd|incus|k3s|\.docker|\.docker/(run|desktop))$`,

@@ -1,6 +1,6 @@
 # METADATA
 # title: credential-in-git-config
-# description: The command can read a repository's configuration, and that holds a password or token.
+# description: The command can read a repository's configuration, and that contains a password or token.
 # custom:
 #   why: git cannot work without the file, so no preset hides it
 #   hint: 'move the secret to a credential helper; in GitHub Actions, check out with persist-credentials: false'
@@ -14,7 +14,7 @@
 package cordonc.rules.credential_in_git_config
 
 warn contains {
-	"msg": sprintf("the git configuration of %q holds a credential: %s", [repository.grant.written, repository.credential]),
+	"msg": sprintf("the git configuration of %q contains a credential: %s", [repository.grant.written, repository.credential]),
 	"at": repository.grant.at,
 } if {
 	some repository in input.repositories

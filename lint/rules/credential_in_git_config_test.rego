@@ -5,7 +5,7 @@ test_header if {
 		"policy.hcl": `read_only = ["."]`,
 		".git/config": `[http] extraHeader = Authorization: dummy`,
 	})
-	found == [`policy.hcl:1:14: warning: the git configuration of "." holds a credential: http.extraheader`]
+	found == [`policy.hcl:1:14: warning: the git configuration of "." contains a credential: http.extraheader`]
 }
 
 test_plain if {

@@ -16,7 +16,7 @@
 #     deny      = [".env", ".git"]
 package cordonc.rules.denied_file_in_git
 
-warn contains {"msg": sprintf("git's history still holds what is denied here: %s", [listed(paths)]), "at": at} if {
+warn contains {"msg": sprintf("git's history still contains what is denied here: %s", [listed(paths)]), "at": at} if {
 	some repository in input.repositories
 	some at in {file.by.at | some file in repository.denied}
 	paths := [file.path | some file in repository.denied; file.by.at == at]

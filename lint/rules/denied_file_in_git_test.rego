@@ -14,7 +14,7 @@ test_one_finding_for_each_deny if {
 		".git/config": "",
 		".git/index": index,
 	})
-	found == ["policy.hcl:2:11: warning: git's history still holds what is denied here: a.key, b.key, c.key and more"]
+	found == ["policy.hcl:2:11: warning: git's history still contains what is denied here: a.key, b.key, c.key and more"]
 }
 
 test_nothing_tracked_is_denied if {

@@ -3,7 +3,7 @@
 # description: The command can commit, but cannot read a hook or file that the repository's configuration names.
 # custom:
 #   why: git skips it in silence, so a commit in the sandbox can differ from one outside
-#   hint: if it is yours and holds no secret, let the command read it
+#   hint: if it is yours and contains no secret, let the command read it
 #   needs: [repositories.hidden]
 #   given: [".git/config=[core] hooksPath = tools/hooks", tools/hooks/pre-commit]
 #   flagged: |

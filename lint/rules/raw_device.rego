@@ -3,7 +3,7 @@
 # description: A disk, memory or input device is usable.
 # custom:
 #   why: it gives access to files, memory or key presses that no other entry of the policy governs
-#   hint: grant the files that the command needs, and not the device that holds them
+#   hint: grant the files that the command needs, and not the device that contains them
 #   needs: [devices]
 #   flagged: |
 #     devices = ["/dev/sda"]

@@ -24,7 +24,7 @@ warn contains {
 	above.kind == kind
 	above.body == grant.body
 
-	# Otherwise the one holds the other only on this machine, or for these variables.
+	# Otherwise the one contains the other only on this machine, or for these variables.
 	above.as_written
 	grant.origin == "file"
 	grant.access != "none"

@@ -11,7 +11,7 @@
 #     pass_env = ["DB_PASSWORD"]
 package cordonc.rules.secret_in_env
 
-# The message never holds the value.
+# The message never contains the value.
 warn contains {"msg": sprintf("%s is set to what looks like a secret", [variable.name]), "at": variable.at} if {
 	some variable in input.env
 	variable.secret

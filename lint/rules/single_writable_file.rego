@@ -3,7 +3,7 @@
 # description: A writable grant names one file.
 # custom:
 #   why: editors and many tools save by renaming a new file over the old, which fails on a mount point
-#   hint: grant the directory that holds it
+#   hint: grant the directory that contains it
 #   needs: [read_write.on_host.is_file]
 #   given: [notes/todo.txt]
 #   flagged: |

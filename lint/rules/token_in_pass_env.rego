@@ -14,7 +14,7 @@
 #     }
 package cordonc.rules.token_in_pass_env
 
-warn contains {"msg": sprintf("the command holds %s, which an endpoint could add to its requests instead", [entry.name]), "at": entry.at} if {
+warn contains {"msg": sprintf("the command has %s, which an endpoint could add to its requests instead", [entry.name]), "at": entry.at} if {
 	has_network
 	some entry in input.pass_env
 	strings.any_suffix_match(entry.name, ["_TOKEN", "_API_KEY"])
@@ -22,7 +22,7 @@ warn contains {"msg": sprintf("the command holds %s, which an endpoint could add
 	not entry.unset_by
 	not entry.set_by
 
-	# AWS's clients sign each request with a key, so they must hold it.
+	# AWS's clients sign each request with a key, so they must have it.
 	not startswith(entry.name, "AWS_")
 
 	# The user cannot edit a preset.

@@ -32,7 +32,7 @@ deny contains {
 
 deny contains {
 	"msg": sprintf("working_dir %q is a file", [dir.written]),
-	"hint": "name the directory that holds it",
+	"hint": "name the directory that contains it",
 	"at": dir.at,
 } if {
 	dir.on_host.is_file

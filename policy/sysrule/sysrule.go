@@ -45,7 +45,7 @@ type Rule struct {
 	Action Action
 	// Errno is what a denied call returns. It may be empty.
 	Errno Value
-	// Args must all hold for the rule to match.
+	// Args must all match for the rule to match.
 	Args []ArgCondition
 	// FromProfile marks the rules of a profile, which never lift the baseline.
 	FromProfile bool

@@ -37,7 +37,7 @@ cordonc_find_project() {
   [ -n "$cordonc_project" ] && { [ -e "$cordonc_project$2" ] || [ -e "$cordonc_project/.git" ]; } ||
     cordonc_fail "this script must lie in PROJECT$1/, where PROJECT has ${2#/}; move it there, or build it again with -o"
   cordonc_real "${HOME:-/}" || cordonc_path=
-  case $cordonc_path/ in "$cordonc_project"/*) cordonc_fail "$cordonc_project holds the home directory, and cannot be a project" ;; esac
+  case $cordonc_path/ in "$cordonc_project"/*) cordonc_fail "$cordonc_project contains the home directory, and cannot be a project" ;; esac
   case $cordonc_project/ in /tmp/ | /run/ | */@cordonc-cache/*) cordonc_fail "$cordonc_project cannot be a project" ;; esac
 }
 
@@ -74,7 +74,7 @@ cordonc_check_git() {
       line ~ /fsmonitor[ \t]*=/ && line ~ "[/\\\\]" { print "sets core.fsmonitor"; exit }
       line ~ /\[[ \t]*include/ { print "includes other files"; exit }
       shown && (line ~ /(extraheader|token|pass|password|secret|apikey)[ \t]*=/ && line !~ /askpass[ \t]*=/ ||
-        line ~ "://[^/]*@" && line !~ "ssh://[^/:]*@" || line ~ /gh[opsur]_|github_pat_|glpat-/) { print "may hold a credential"; exit }
+        line ~ "://[^/]*@" && line !~ "ssh://[^/:]*@" || line ~ /gh[opsur]_|github_pat_|glpat-/) { print "may contain a credential"; exit }
     ' <"$cordonc_path") || cordonc_fail "cannot read $cordonc_path"
     [ -z "$cordonc_line" ] || cordonc_fail "$cordonc_path $cordonc_line, $cordonc_remedy"
   done

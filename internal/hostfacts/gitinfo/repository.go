@@ -38,7 +38,7 @@ func Plain(h host.Host, dir string) Repository {
 }
 
 // Find returns the repository that git would use in dir, or else [Plain]. It leaves out one
-// whose work tree holds the home directory: that is the user's dotfiles, and no project.
+// whose work tree contains the home directory: that is the user's dotfiles, and no project.
 func Find(h host.Host, dir string) (Repository, bool) {
 	dir, home := follow(h, "/", dir), follow(h, "/", h.Home)
 	for top := range paths.Upward(dir) {

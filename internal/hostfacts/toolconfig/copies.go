@@ -10,7 +10,7 @@ import (
 
 var (
 	errNotXML   = errors.New("it is not well-formed XML")
-	errHasToken = errors.New("one of its settings may hold a token; move that setting to the project's own configuration")
+	errHasToken = errors.New("one of its settings may contain a token; move that setting to the project's own configuration")
 )
 
 // copiedFile is one whose settings no variable can carry, so that the sandbox gets a copy without the rest.

@@ -93,7 +93,7 @@ func (t Tool) Read(m Machine) Config {
 			switch text, exists := c.read(m, file.path); {
 			case !exists || strings.TrimSpace(text) == "":
 			case t.hasCredential(text):
-				c.lose(file.path, "it holds a credential; move that to a variable, and name the variable in pass_env")
+				c.lose(file.path, "it contains a credential; move that to a variable, and name the variable in pass_env")
 			case !file.found:
 				c.lose(file.path, "the tool does not look there in a sandbox; copy what the project needs to the project's own configuration")
 			default:
@@ -114,7 +114,7 @@ func (t Tool) Read(m Machine) Config {
 				"no variable can carry it; set it in the project's own configuration, and write any token there as ${NAME}")
 		case credential.InFile(value) || strings.Contains(value, "${"):
 			c.lose(fmt.Sprintf("%q of %s", strings.TrimPrefix(name, t.prefix), s.origin),
-				"it may hold a token; set it in the project's own configuration, or export "+name+" without one")
+				"it may contain a token; set it in the project's own configuration, or export "+name+" without one")
 		default:
 			c.Env[name] = value
 		}

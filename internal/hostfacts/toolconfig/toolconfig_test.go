@@ -23,14 +23,14 @@ func TestSettingsArePassedOnOrReportedLost(t *testing.T) {
 		{"npm", ".npmrc", "@team:registry=https://example.org/dummy0123456789abc/", "", "@team:registry"},
 		{"bun", ".npmrc", "@team:registry=https://example.org/", "", "@team:registry"},
 		{"maven", ".m2/settings.xml", "<settings><dummy></settings>", "", "well-formed"},
-		{"maven", ".m2/settings.xml", "<settings><mirrors><url>https://example.org/dummy0123456789abc/</url></mirrors></settings>", "", "may hold a token"},
+		{"maven", ".m2/settings.xml", "<settings><mirrors><url>https://example.org/dummy0123456789abc/</url></mirrors></settings>", "", "may contain a token"},
 		{"gradle", ".gradle/init.d/mirror.gradle", "password 'dummy'", "", "mirror.gradle"},
 		{"npm", ".npmrc", strings.Repeat("#", maxFileBytes+1), "", "larger than the limit"},
 		{"npm", "app/.npmrc", "save-exact=true", "", ""},
 		{"npm", "app/.npmrc", "save-exact=true\n_auth=dummy", "npm_config_save_exact:true", ""},
 		{"yarn", ".yarnrc.yml", "enableScripts: false # why\nnpmScopes:\n  a:\n    npmAuthToken: dummy\n", "YARN_ENABLE_SCRIPTS:false", "NPM_SCOPES"},
 		{"hex", ".hex/hex.config", "{api_key,<<\"dummy\">>}.\n{mirror_url,<<\"https://example.org\">>}.\n{offline,true}.\n", "HEX_MIRROR_URL:https://example.org HEX_OFFLINE:true", ""},
-		{"cargo", ".cargo/config.toml", "[registry]\ntoken = 'dummy'", "", "holds a credential"},
+		{"cargo", ".cargo/config.toml", "[registry]\ntoken = 'dummy'", "", "contains a credential"},
 	} {
 		got := Tools[c.tool].Read(machineWith(t, c.file, c.text))
 		if diff := cmp.Diff("map["+c.want+"]", fmt.Sprint(got.Env)); diff != "" {

@@ -127,7 +127,7 @@ func readingsOf(escaped string) ([]string, error) {
 		case !utf8.ValidString(reading):
 			return nil, errors.New("it is not UTF-8")
 		case strings.ContainsFunc(splitAtEncodedSlashes(reading), unicode.IsControl):
-			return nil, errors.New("it holds a control character")
+			return nil, errors.New("it contains a control character")
 		case slices.ContainsFunc(strings.Split(reading, "/"), isDots):
 			return nil, errors.New(`some servers would find a "." or ".." segment in it`)
 		}

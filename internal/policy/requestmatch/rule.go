@@ -39,7 +39,7 @@ func ParseRule(entry diag.Name) (*Rule, error) {
 	case len(pattern) > longestRule:
 		return nil, fmt.Errorf("the path is longer than %d bytes", longestRule)
 	case strings.Contains(pattern, "?"):
-		return nil, errors.New(`rules do not judge the query, and "?" is not a wildcard`)
+		return nil, errors.New(`rules do not check the query, and "?" is not a wildcard`)
 	case err != nil:
 		return nil, fmt.Errorf("the path is malformed: %w", err)
 	case slices.ContainsFunc(strings.Split(decode(pattern), "/"), isDots):

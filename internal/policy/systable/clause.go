@@ -83,7 +83,7 @@ func (r *resolver) clause(rule sysrule.Rule, call string, c sysrule.ArgCondition
 	}
 	width, taken := syscalls.ArgMask(call, c.Index)
 	if !taken && rule.Name == call {
-		report(diag.Warningf(c.At, "%s has no argument %d, so its register may hold anything", call, c.Index).
+		report(diag.Warningf(c.At, "%s has no argument %d, so its register may contain anything", call, c.Index).
 			WithHint("arguments count from 0"))
 	}
 	number := func(value sysrule.Value) uint64 {

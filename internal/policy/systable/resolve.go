@@ -181,7 +181,7 @@ func (r *resolver) tree(call syscalls.Call) *Tree {
 	for _, test := range toCheck {
 		if !satisfiable(test.clauses) {
 			r.problems.Add(diag.Errorf(test.leaf.Outcome.At, "no arguments of %s meet all of these conditions", call.Name).
-				WithHint("the arg blocks of a call must all hold; write one call block for each alternative"))
+				WithHint("the arg blocks of a call must all match; write one call block for each alternative"))
 		}
 	}
 	return tree
