@@ -2,7 +2,9 @@ package toolconfig
 
 import (
 	"maps"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	textunicode "golang.org/x/text/encoding/unicode"
@@ -119,12 +121,17 @@ func parseGoEnv(text string) map[string]string {
 	return settings
 }
 
-// parseHexConfig reads Erlang terms such as {offline,true}. and {mirror_url,<<"https://example.org">>}.
+// hexSetting matches an Erlang term whose value is one word or text, so that a value never runs on into the next term.
+var hexSetting = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`%.*|\{\s*(\w+)\s*,\s*(?:<<)?(\w+|"[^"\n]*")(?:/utf8)?(?:>>)?\s*\}\s*\.`)
+})
+
+// parseHexConfig reads terms such as {offline,true}. and {mirror_url,<<"https://example.org">>}.
 func parseHexConfig(text string) map[string]string {
 	settings := map[string]string{}
-	for term := range strings.SplitSeq(text, "}.") {
-		if key, value, found := strings.Cut(strings.TrimPrefix(strings.TrimSpace(term), "{"), ","); found {
-			settings["HEX_"+strings.ToUpper(key)] = scalar(strings.TrimPrefix(strings.TrimSpace(value), "<<"))
+	for _, term := range hexSetting().FindAllStringSubmatch(text, -1) {
+		if isComment := term[1] == ""; !isComment {
+			settings["HEX_"+strings.ToUpper(term[1])] = scalar(term[2])
 		}
 	}
 	return settings

@@ -37,6 +37,7 @@ func FuzzTokenStaysOutside(f *testing.F) {
 	for i, place := range places {
 		f.Add(uint8(i), place.before, place.after)
 		f.Add(uint8(i), "0", "")
+		f.Add(uint8(i), "offline,", "")
 	}
 	f.Fuzz(func(t *testing.T, which uint8, before, after string) {
 		if strings.Contains(decode([]byte(before))+decode([]byte(after)), "dummy") {
