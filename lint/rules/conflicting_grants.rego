@@ -4,7 +4,7 @@
 # custom:
 #   why: only one of them can apply, and a reader cannot tell which
 #   hint: keep the one that is meant
-#   needs: ["*.rivals"]
+#   needs: [tmpfs.rivals, mount.rivals, "read_only.rivals&origin=!preset", "read_write.rivals&origin=preset"]
 #   flagged: |
 #     read_only  = ["/srv/app"]
 #     read_write = ["/srv/app"]
@@ -34,6 +34,7 @@ contradict(a, b) if "tmpfs" in {a.kind, b.kind}
 
 contradict(a, b) if [a, b][_].from
 
+# Grants of one body have one origin, so needs can leave out a preset's read_only that meets the user's read_write.
 contradict(a, b) if {
 	{a.kind, b.kind} == {"read_only", "read_write"}
 	a.body == b.body

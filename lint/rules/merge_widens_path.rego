@@ -4,7 +4,7 @@
 # custom:
 #   why: of two grants of one path from different bodies, read_write wins, whatever the order
 #   hint: to keep it from being written, add it to deny_write
-#   needs: [read_only.rivals]
+#   needs: ["read_only.rivals&origin=file"]
 #   flagged: |
 #     read_write = ["/srv/app"]
 #     program "cat" {

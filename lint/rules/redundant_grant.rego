@@ -4,7 +4,7 @@
 # custom:
 #   why: it changes nothing, and suggests that less is granted than is
 #   hint: remove it, or narrow the wider one
-#   needs: [read_only.above.as_written, read_write.above.as_written]
+#   needs: ["read_only.above.as_written&origin=!preset", "read_write.above.as_written&origin=!preset"]
 #   idle: true
 #   flagged: |
 #     read_only = ["/opt/app", "/opt/app/lib"]
