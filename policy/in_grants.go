@@ -12,11 +12,14 @@ import (
 // there, [CanWrite] if only writing is restricted, and [NoAccess] if the grants alone say it all.
 // It decides which calls a supervisor has to judge by name. The entries of [Policy.Reserved] do not count.
 func (r *Resolved) Withheld() Access {
-	rules := r.RulesInGrants()
-	switch {
-	case slices.ContainsFunc(rules, func(rule *Rule) bool { return rule.Effect == EffectDeny }):
-		return CanRead
-	case len(rules) > 0 || slices.ContainsFunc(r.Grants, r.isCarvedOut) || len(r.Creatable()) > 0:
+	deniesWrites := false
+	for rule := range r.protectionsInGrants {
+		if rule.Effect == EffectDeny {
+			return CanRead
+		}
+		deniesWrites = true
+	}
+	if deniesWrites || slices.ContainsFunc(r.Grants, r.isCarvedOut) || len(r.Creatable()) > 0 {
 		return CanWrite
 	}
 	return NoAccess
@@ -32,16 +35,28 @@ func (r *Resolved) isCarvedOut(g ResolvedGrant) bool {
 // of a granted directory of the host. The host can make or replace such a file while a sandbox runs.
 func (r *Resolved) RulesInGrants() []*Rule {
 	inside := map[*Rule]bool{}
+	for rule := range r.protectionsInGrants {
+		inside[rule] = true
+	}
+	rules := slices.DeleteFunc(slices.Clone(r.Rules), func(rule *Rule) bool { return !inside[rule] })
+	return lists.DistinctBy(rules, func(rule *Rule) Path { return rule.Entry })
+}
+
+// protectionsInGrants yields the rules of [Resolved.RulesInGrants], in any order and some more than once.
+func (r *Resolved) protectionsInGrants(yield func(*Rule) bool) {
 	for _, rule := range r.Rules {
-		if rule.Effect == EffectExcept || rule.Floats {
+		if rule.Effect == EffectExcept || rule.Floats || rule.Reserved {
 			continue
 		}
 		dir := rule.Anchor
 		if rule.IsLiteral() {
 			dir = paths.Parent(dir)
 		}
-		inside[rule] = r.showsHost(dir) && !r.rules.at(dir).sealed() && r.rules.at(rule.Anchor).exception(rule.Group) == nil &&
+		inside := r.showsHost(dir) && !r.rules.at(dir).sealed() && r.rules.at(rule.Anchor).exception(rule.Group) == nil &&
 			(rule.Effect == EffectDeny || r.changeable(dir))
+		if inside && !yield(rule) {
+			return
+		}
 	}
 
 	type visit struct {
@@ -57,27 +72,30 @@ func (r *Resolved) RulesInGrants() []*Rule {
 		if s.sealed() {
 			continue
 		}
+		var inside []*Rule
 		// An exception can open part of a grant that is denied as a whole.
 		if rule := s.effective(EffectDeny); rule != nil {
-			inside[rule] = true
+			inside = append(inside, rule)
 		}
 		writable := grant.ChangesHost() && !s.holdsBelow(EffectDenyWrite)
 		if rule := s.effective(EffectDenyWrite); rule != nil && writable {
-			inside[rule] = true
+			inside = append(inside, rule)
 		}
 		unseen := slices.DeleteFunc(slices.Concat(s.loops, s.active), func(n *node) bool { return seen[visit{n, writable}] || n.protects == 0 })
 		eachPendingRule(unseen, func(rule *Rule, _ []string) {
 			if r.spreadsInto(rule, grant.Source) && s.exception(rule.Group) == nil && (rule.Effect == EffectDeny || writable && rule.Effect == EffectDenyWrite) {
-				inside[rule] = true
+				inside = append(inside, rule)
 			}
 		})
+		for _, rule := range inside {
+			if !rule.Reserved && !yield(rule) {
+				return
+			}
+		}
 		for _, n := range unseen {
 			seen[visit{n, writable}] = n.loops && len(s.matched) == 0
 		}
 	}
-
-	rules := slices.DeleteFunc(slices.Clone(r.Rules), func(rule *Rule) bool { return !inside[rule] || rule.Reserved })
-	return lists.DistinctBy(rules, func(rule *Rule) Path { return rule.Entry })
 }
 
 // spreadsInto reports whether a rule is a pattern that starts at or above a directory of the host.

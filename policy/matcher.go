@@ -184,6 +184,9 @@ func (n *node) follow(name string, reached []*node) []*node {
 
 // edges yields each child in a fixed order, with the name that leads to it as a pattern spells it.
 func (n *node) edges(yield func(string, *node) bool) {
+	if n.literal == nil && n.wildNamed == nil && n.deep == nil {
+		return // Most nodes are leaves.
+	}
 	all := maps.Clone(n.literal)
 	if all == nil {
 		all = map[string]*node{}

@@ -14,10 +14,7 @@ func (r *resolver) reserve() {
 		return
 	}
 	// Seatbelt judges every name, and so does the supervisor that these rules call for.
-	supervised := r.Host.OS == host.Linux && (len(r.AskRoots) > 0 || len(r.Creatable()) > 0)
-	if r.Search == SearchShallow && r.Host.OS == host.Linux && !supervised {
-		supervised = r.Withheld() != NoAccess
-	}
+	supervised := r.Host.OS == host.Linux && r.needsSupervisor()
 	// Where mounts hold the patterns, settings alone are not worth a search of the grants.
 	everywhere := supervised && (r.hasFloatingProtection() || r.Search == SearchShallow && !r.mountsHoldPatterns())
 	for _, entry := range r.Policy.Reserved {
@@ -36,6 +33,17 @@ func (r *resolver) reserve() {
 			r.anchor(rule, paths.Split(entry.Dir), rest)
 		}
 	}
+}
+
+// needsSupervisor reports whether the rules so far call for one on Linux.
+func (r *Resolved) needsSupervisor() bool {
+	switch {
+	case len(r.AskRoots) > 0:
+		return true
+	case r.Search == SearchShallow:
+		return r.Withheld() != NoAccess // That includes what is creatable.
+	}
+	return len(r.Creatable()) > 0
 }
 
 func (r *Resolved) hasFloatingProtection() bool {
