@@ -12,8 +12,20 @@ type formerLinks struct {
 	host.FS
 	// targets has each link that has changed, with no target if it is new.
 	targets map[string]string
+	// dirs were on the way to those links. Git removes a directory along with its last entry.
+	dirs map[string]bool
 	// met is set once a lookup has come across one.
 	met atomic.Bool
+}
+
+func newFormerLinks(files host.FS, targets map[string]string) *formerLinks {
+	f := &formerLinks{FS: files, targets: targets, dirs: map[string]bool{}}
+	for link, target := range targets {
+		for dir := path.Dir(link); target != "" && !f.dirs[dir]; dir = path.Dir(dir) {
+			f.dirs[dir] = true
+		}
+	}
+	return f
 }
 
 func (f *formerLinks) Kind(name string) (host.Kind, error) {
@@ -27,7 +39,11 @@ func (f *formerLinks) Kind(name string) (host.Kind, error) {
 		}
 		return host.Assumed, nil // The disk would answer for the new link's target.
 	}
-	return f.FS.Kind(name)
+	kind, err := f.FS.Kind(name)
+	if err == nil && kind == host.Missing && f.dirs[name] {
+		return host.Dir, nil // A lookup goes no further than a missing directory.
+	}
+	return kind, err
 }
 
 func (f *formerLinks) ReadLink(name string) (string, error) {
@@ -44,7 +60,7 @@ func (d *baseDiff) unchanged(before, after *Loaded, sameText bool) bool {
 	if d.survey == nil || len(d.survey.ChangedLinks) == 0 || !before.Host.Local {
 		return sameText
 	}
-	links := &formerLinks{FS: before.Host.Files, targets: d.survey.ChangedLinks}
+	links := newFormerLinks(before.Host.Files, d.survey.ChangedLinks)
 	if before.Host.Files = links; sameText {
 		_, _ = compare(before, after) // Only the lookups count.
 	}
