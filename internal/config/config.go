@@ -85,7 +85,7 @@ func (r *Reader) file(name string) (Config, error) {
 	return r.files.Get(r.locate(name), func() (Config, error) {
 		// Only the user names any other file, and may then mean a pipe.
 		if !IsSearchedFor(name) {
-			return readConfig(name, policyfile.Read, isDir, lockfile.Files{})
+			return readConfig(name, r.readNamed, isDir, lockfile.Files{})
 		}
 		config, err := readConfig(name, policyfile.ReadRegular, isDir, lockfile.Files{})
 		return config, withholdLinked(name, err)

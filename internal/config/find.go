@@ -8,6 +8,7 @@ import (
 	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/memo"
 	"github.com/cordonc/cordonc/internal/base/paths"
+	"github.com/cordonc/cordonc/internal/policyfile"
 )
 
 // FileName is the file that holds a project's settings.
@@ -24,6 +25,12 @@ type Finder struct {
 	places   memo.Map[string, []string]
 	kinds    memo.Map[string, host.Kind]
 	realDirs memo.Map[string, string]
+	named    memo.Map[string, []byte]
+}
+
+// readNamed reads a file once for all the readers that share f, because a pipe would be empty the second time.
+func (f *Finder) readNamed(name string) ([]byte, error) {
+	return f.named.Get(name, func() ([]byte, error) { return policyfile.Read(name) })
 }
 
 func (f *Finder) kind(name string) (host.Kind, error) {
