@@ -1,7 +1,7 @@
 //go:build linux || darwin
 
 // Package cgroup limits the memory, the processor time and the number of processes of a
-// process tree, with whichever version of control groups holds each controller.
+// process tree, with whichever version of control groups has each controller.
 //
 // It never changes a group that it did not make or ask for. On version 2 it needs
 // a group that already hands the controller down and that the caller may write:
@@ -31,6 +31,11 @@ const (
 	CPU Controller = "cpu"
 )
 
+var allControllers = []Controller{Memory, Processes, CPU}
+
+// limitFile is the controller's file on version 2.
+func (c Controller) limitFile() string { return string(c) + ".max" }
+
 // These are in microseconds. cpuPeriod is what each new group has, and the others bound the quotas that the kernel takes.
 const (
 	cpuPeriod             = 100_000
@@ -49,27 +54,32 @@ type Group struct {
 	sibling string
 }
 
-// Create makes the group and sets its limit.
+// Create makes the group and sets its limit. Limits of the group that the command leaves for it still apply.
 func (g Group) Create(limit uint64) error {
 	if err := os.Mkdir(g.Dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if g.controller == CPU {
-		return g.setQuota(limit)
+	if err := g.inheritOtherLimits(); err != nil {
+		return err
 	}
-	file := string(g.controller) + ".max"
-	if g.controller == Memory && !g.unified {
-		file = "memory.limit_in_bytes"
+	if inherited, limited := limitOf(g.sibling, g.controller); limited {
+		limit = min(limit, inherited)
 	}
-	// Leaving the caller's group must not lift that group's limit.
-	if g.sibling != "" {
-		if inherited, err := strconv.ParseUint(readText(g.sibling, file), 10, 64); err == nil {
-			limit = min(limit, inherited)
-		}
-	}
-	if g.controller == Processes {
+	file := g.controller.limitFile()
+	switch {
+	case g.controller == Processes:
 		const mostPIDs = 1 << 22 // the kernel refuses more
 		return g.set(file, min(limit, mostPIDs))
+	case g.controller == CPU && g.unified:
+		return g.set(file, limit)
+	case g.controller == CPU:
+		// Version 1 refuses a quota above that of an enclosing group, whose lower quota then applies.
+		if err := g.set("cpu.cfs_quota_us", limit); !errors.Is(err, syscall.EINVAL) || limit < leastQuota || limit > mostQuota {
+			return err
+		}
+		return nil
+	case !g.unified:
+		file = "memory.limit_in_bytes"
 	}
 	if err := g.set(file, limit); err != nil {
 		return err
@@ -77,19 +87,31 @@ func (g Group) Create(limit uint64) error {
 	return g.forbidSwap(limit)
 }
 
-func (g Group) setQuota(quota uint64) error {
-	if !g.unified {
-		// Version 1 refuses a quota above that of an enclosing group, which then holds the command to less.
-		if err := g.set("cpu.cfs_quota_us", quota); !errors.Is(err, syscall.EINVAL) || quota < leastQuota || quota > mostQuota {
-			return err
+// inheritOtherLimits copies the caller's limits for the controllers that the group has but does not limit yet.
+// On version 2 a process is in one group for all controllers, so a limit on processes alone would lift the caller's on memory.
+func (g Group) inheritOtherLimits() error {
+	for _, c := range allControllers {
+		if inherited, limited := limitOf(g.sibling, c); limited && strings.HasPrefix(readText(g.Dir, c.limitFile()), "max") {
+			if err := g.set(c.limitFile(), inherited); err != nil {
+				return err
+			}
 		}
-		return nil
 	}
-	var inherited, period uint64
-	if _, err := fmt.Sscan(readText(g.sibling, "cpu.max"), &inherited, &period); g.sibling != "" && err == nil && period > 0 {
-		quota = min(quota, max(inherited*cpuPeriod/period, leastQuota))
+	return nil
+}
+
+// limitOf returns the limit that a group of version 2 has. There is none if dir is "".
+func limitOf(dir string, c Controller) (limit uint64, limited bool) {
+	if dir == "" {
+		return 0, false
 	}
-	return g.set("cpu.max", quota)
+	// Only cpu.max has a second number, its period. "max" is no limit.
+	var period uint64
+	count, _ := fmt.Sscan(readText(dir, c.limitFile()), &limit, &period)
+	if period > 0 {
+		limit = max(limit*cpuPeriod/period, leastQuota)
+	}
+	return limit, count > 0
 }
 
 // forbidSwap keeps the group from outgrowing its limit on disk.

@@ -5,6 +5,7 @@ package cgroup
 import (
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
@@ -71,5 +72,44 @@ func TestVersion2KeepsTheCallersLowerLimit(t *testing.T) {
 		if !group.Exceeded() {
 			t.Error("a kill went unnoticed")
 		}
+	}
+}
+
+func TestVersion2KeepsTheCallersOtherLimits(t *testing.T) {
+	mount := tree(t, map[string]string{
+		"cgroup.subtree_control": "cpu memory pids\n", "cgroup.procs": "",
+		"service/memory.max": "1024\n", "service/pids.max": "50\n", "service/cpu.max": "100000 200000\n",
+		"run/memory.max": "max\n", "run/pids.max": "max\n", "run/cpu.max": "max 100000\n",
+	})
+	for _, step := range []struct {
+		controller Controller
+		limit      uint64
+		want       [3]string
+	}{
+		{Processes, 10, [3]string{"1024", "10", "50000"}},
+		{CPU, 20_000, [3]string{"1024", "10", "20000"}},
+	} {
+		group, err := locate(mount, "0::/service", step.controller, "run")
+		if err == nil {
+			err = group.Create(step.limit)
+		}
+		if got := [3]string{readText(group.Dir, "memory.max"), readText(group.Dir, "pids.max"), readText(group.Dir, "cpu.max")}; err != nil || got != step.want {
+			t.Errorf("after limiting %s: got %q and %v, want %q", step.controller, got, err, step.want)
+		}
+	}
+}
+
+// An earlier command could have left a pipe there, and reading that would block for ever.
+func TestNoLimitIsReadFromTheWorkingDirectory(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := syscall.Mkfifo("cpu.max", 0o600); err != nil {
+		t.Fatal(err)
+	}
+	group, err := locate(tree(t, map[string]string{"cgroup.subtree_control": "cpu\n", "cgroup.procs": ""}), "0::/", CPU, "run")
+	if err == nil {
+		err = group.Create(20_000)
+	}
+	if got := readText(group.Dir, "cpu.max"); err != nil || got != "20000" {
+		t.Errorf("got %q and %v", got, err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 const mountPoint = "/sys/fs/cgroup"
 
-// Locate returns the place for a group of this name, or says why this host offers none.
+// Locate returns the place for a group of this name, or says why this machine offers none.
 func Locate(c Controller, name string) (Group, error) {
 	return locate(mountPoint, readText("/proc/self", "cgroup"), c, name)
 }
@@ -40,7 +40,7 @@ func locate(mount, membership string, c Controller, name string) (Group, error) 
 	if delegates(unified, c) {
 		return Group{Dir: filepath.Join(unified, name), controller: c, unified: true}, nil
 	}
-	// A group that holds processes cannot hand a controller down, unless it is the root.
+	// A group that has processes cannot hand a controller down, unless it is the root.
 	if parent := filepath.Dir(unified); unified != mount && delegates(parent, c) {
 		return Group{Dir: filepath.Join(parent, name), controller: c, unified: true, sibling: unified}, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,8 +17,8 @@ import (
 	"time"
 )
 
-// managerPatience is how long systemd gets to answer.
-const managerPatience = 10 * time.Second
+// managerTimeout is how long systemd gets to answer.
+const managerTimeout = 10 * time.Second
 
 // Scope is a subtree that the user's systemd manager has delegated for one run.
 // An idle process keeps it, and ends with the caller, however that ends. systemd
@@ -64,7 +65,7 @@ func (s *Scope) start(unit string) error {
 	if err := s.keeper.Start(); err != nil {
 		return err
 	}
-	defer time.AfterFunc(managerPatience, func() { _ = output.Close() }).Stop()
+	defer time.AfterFunc(managerTimeout, func() { _ = output.Close() }).Stop()
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		group, found := unifiedGroup(lines.Text())
 		if !found {
@@ -73,7 +74,7 @@ func (s *Scope) start(unit string) error {
 		if filepath.Base(group) != unit {
 			return fmt.Errorf("its process stayed in %s", group)
 		}
-		// A group that holds processes cannot hand a controller down.
+		// A group that has processes cannot hand a controller down.
 		s.dir = filepath.Join(mountPoint, group)
 		aside := Group{Dir: filepath.Join(s.dir, "keeper")}
 		if err := os.Mkdir(aside.Dir, 0o755); err != nil {
@@ -82,7 +83,7 @@ func (s *Scope) start(unit string) error {
 		return aside.set("cgroup.procs", uint64(s.keeper.Process.Pid))
 	}
 	s.Close()
-	return fmt.Errorf("%s", cmp.Or(strings.TrimSpace(complaint.String()), "no answer"))
+	return errors.New(cmp.Or(strings.TrimSpace(complaint.String()), "no answer"))
 }
 
 // Locate returns the place in the scope for the command's group.
@@ -90,8 +91,17 @@ func (s *Scope) Locate(c Controller) (Group, error) {
 	if !slices.Contains(strings.Fields(readText(s.dir, "cgroup.controllers")), string(c)) {
 		return Group{}, fmt.Errorf("systemd does not delegate the %s controller to this user", c)
 	}
-	err := os.WriteFile(filepath.Join(s.dir, "cgroup.subtree_control"), []byte("+"+c), 0o644)
-	return Group{Dir: filepath.Join(s.dir, "command"), Scoped: true, controller: c, unified: true, sibling: s.callers}, err
+	for _, other := range allControllers {
+		if _, limited := limitOf(s.callers, other); limited {
+			_ = s.enable(other) // The group can inherit only the limits whose controllers systemd delegates.
+		}
+	}
+	return Group{Dir: filepath.Join(s.dir, "command"), Scoped: true, controller: c, unified: true, sibling: s.callers}, s.enable(c)
+}
+
+// enable gives the groups in the scope a controller.
+func (s *Scope) enable(c Controller) error {
+	return os.WriteFile(filepath.Join(s.dir, "cgroup.subtree_control"), []byte("+"+c), 0o644)
 }
 
 // Adopt returns the place in the scope for a group of version 2 that was located elsewhere. Any other stays as it is.
