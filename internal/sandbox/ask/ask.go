@@ -62,7 +62,7 @@ const (
 // Prompt waits for the user's answer, or until ctx is done.
 type Prompt func(ctx context.Context, q Question) Answer
 
-// Memory holds a run's answers. It is safe for concurrent use, and asks one question at a time.
+// Memory stores a run's answers. It is safe for concurrent use, and asks one question at a time.
 type Memory struct {
 	Prompt Prompt
 	// Keepable reports whether an answer of "always" can be saved.
@@ -85,11 +85,11 @@ func (m *Memory) Recall(subject string, needs Needs) (open Needs, refused bool) 
 			open &^= m.trees[dir]
 		}
 	}
-	// A no to reading and writing leaves either alone to be asked.
 	no := m.refused[subject]
 	return open, open&no&^bothRefused != 0 || open == Read|Write && no&bothRefused != 0
 }
 
+// bothRefused records a no to a question for Read|Write, which is not a no to either alone.
 const bothRefused Needs = 1 << 7
 
 // Allow records access that needs no question.
