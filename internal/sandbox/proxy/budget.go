@@ -1,9 +1,9 @@
 package proxy
 
-// budget bounds the descriptors that a server holds. It shares their limit with
+// budget bounds the descriptors that a server has open. It shares RLIMIT_NOFILE with
 // the supervisor, without which the sandbox could not open a file.
 type budget struct {
-	// clients has an element for each connection that is being served, and pipes for each stream that is being spliced.
+	// These are semaphores: clients counts the connections that are being served, and pipes the streams that are being spliced.
 	clients, pipes chan struct{}
 }
 

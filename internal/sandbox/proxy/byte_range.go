@@ -28,14 +28,14 @@ var (
 	contentRangeSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i:bytes) (\d{1,18})-(\d{1,18})/(\d+|\*)$`) })
 )
 
-func countsBytes(value string) bool { return strings.HasPrefix(strings.ToLower(value), "bytes") }
+func hasByteUnit(value string) bool { return strings.HasPrefix(strings.ToLower(value), "bytes") }
 
 // widenRange adds the margin to a request's range of bytes, and returns the range as it was, or nil.
 // In place of several ranges it asks for the whole, as a server may always answer.
 func widenRange(request *http.Request, margin int64) *byteRange {
 	values := request.Header.Values("Range")
 	// With other methods and units, APIs name what to overwrite, or rows of a table.
-	if request.Method != http.MethodGet || !slices.ContainsFunc(values, countsBytes) {
+	if request.Method != http.MethodGet || !slices.ContainsFunc(values, hasByteUnit) {
 		return nil
 	}
 	request.Header.Del("Range")
@@ -66,7 +66,7 @@ func dropMargins(response *http.Response, wanted *byteRange) error {
 		return nil
 	}
 	match := contentRangeSyntax().FindStringSubmatch(header.Get("Content-Range"))
-	if wanted == nil && !countsBytes(header.Get("Content-Range")) && !strings.HasPrefix(header.Get("Content-Type"), "multipart/byteranges") {
+	if wanted == nil && !hasByteUnit(header.Get("Content-Range")) && !strings.HasPrefix(header.Get("Content-Type"), "multipart/byteranges") {
 		return nil
 	} else if wanted == nil || match == nil {
 		return errors.New("the response cannot be searched for the credential, because it is only a part of a body")

@@ -19,11 +19,11 @@ const (
 	maxLargeHeads = 32
 )
 
-// client is an accepted connection. Unless it is closed in good order, its peer sees a reset.
+// client is an accepted connection. Its peer sees a reset unless Close is called without an earlier reset.
 type client struct {
 	stream
 	server *Server
-	// delivered says that the sandbox will send no more. release gives up all that the client holds.
+	// delivered tells the server that the sandbox will send no more. release frees the client's slots.
 	delivered, release func()
 	failed             atomic.Bool
 
@@ -31,7 +31,7 @@ type client struct {
 	inHead, hasLargeHead atomic.Bool
 	headCost             atomic.Int64
 	// origin carries the client's plain HTTP request, while there is one.
-	origin atomic.Pointer[strictConn]
+	origin atomic.Pointer[resetAwareConn]
 }
 
 func (s *Server) newClient(conn *net.TCPConn, freeSlot func()) *client {

@@ -14,12 +14,13 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Secret returns the value of a credential's variable, less the line end that one read from a file may have.
+// Secret returns the value of a credential's variable, without the byte order mark or line end that it has if it was read from a file.
 func Secret(r *policy.Resolved, variable string) string {
 	return strings.TrimSpace(strings.TrimPrefix(r.Host.Env[variable], "\ufeff"))
 }
 
-// headerValue encodes "Basic USER:PASSWORD". No text that is encoded already has a colon.
+// headerValue returns what a credential's header is set to. "Basic USER:PASSWORD" gets its base64 encoding here.
+// A login that is encoded already has no colon, and stays as it is.
 func headerValue(credential policy.Credential, secret string) string {
 	value := credential.HeaderValue(secret)
 	if scheme, login, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "Basic") && strings.Contains(login, ":") {
@@ -62,7 +63,7 @@ func addCredentials(header http.Header, endpoint *policy.ResolvedEndpoint, r *po
 	return len(added) > 0
 }
 
-// askForSearchableResponse leaves the server only such compression as maskResponse can undo.
+// askForSearchableResponse lets the server compress only with gzip, which maskResponse can undo.
 func askForSearchableResponse(header http.Header) {
 	takesGzip := strings.Contains(header.Get("Accept-Encoding"), "gzip") && header["Range"] == nil
 	header.Set("Accept-Encoding", lists.Either(takesGzip, "gzip", "identity"))
@@ -89,7 +90,7 @@ func maskResponse(response *http.Response, secrets *mask.Secrets) error {
 	}
 	switch name := strings.ToLower(encoding); {
 	case name == "" || name == "identity":
-	case (name == "gzip" || name == "x-gzip") && !countsBytes(response.Header.Get("Content-Range")):
+	case (name == "gzip" || name == "x-gzip") && !hasByteUnit(response.Header.Get("Content-Range")):
 		body, response.ContentLength = &gunzipper{source: body}, -1
 		response.Header.Del("Content-Encoding")
 		response.Header.Del("Content-Length")
@@ -124,7 +125,7 @@ type gunzipper struct {
 
 func (g *gunzipper) Read(p []byte) (_ int, err error) {
 	if g.reader == nil {
-		if g.reader, err = gzip.NewReader(bufio.NewReaderSize(g.source, len(buffer{}))); err != nil {
+		if g.reader, err = gzip.NewReader(bufio.NewReaderSize(g.source, bodyBufferSize)); err != nil {
 			return 0, err
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cordonc/cordonc/internal/base/escape"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/policy"
@@ -25,7 +24,7 @@ const (
 // Dialer connects to what a policy allows. Only Policy is required. It is safe
 // for concurrent use, and calls its functions from many goroutines.
 type Dialer struct {
-	// Policy also gives the caller's own proxy, in the environment of its host.
+	// Policy also gives the caller's own proxy, through https_proxy and the like in Host.Env.
 	Policy *policy.Resolved
 	// Ask is called in place of refusing a host that no deny matches. It may block until ctx is done.
 	// The addresses of a name that it approves are judged like those of any allowed name.
@@ -68,41 +67,6 @@ func LimitQuestions(ask func(context.Context, policy.Connect) bool) func(context
 	}
 }
 
-// Outcome is what became of one attempt to connect.
-type Outcome struct {
-	// To has the host in its one spelling, unless it is malformed.
-	To policy.Connect
-	// Request has a Method if one request to an endpoint was judged, and not the connection.
-	Request policy.Request
-	policy.Decision
-	// Remedy is the lines of policy that would allow a refused attempt. It is empty if none would.
-	Remedy remedy.Lines
-	// Hint takes its place for a request, which needs a change inside an endpoint.
-	Hint string
-	// IsLookup is true if the attempt ended with a query for the name. To then has no port.
-	IsLookup bool
-}
-
-// Subject is HOST:PORT, with the method and the path if a request was judged. For a lookup it is the name.
-func (o Outcome) Subject() string {
-	if o.IsLookup {
-		return o.To.Host
-	} else if o.Request.Method == "" {
-		return o.To.String()
-	}
-	return fmt.Sprintf("%.40s %s%.500s", o.Request.Method, o.To, o.Request.Path)
-}
-
-// Refusal is the error for an attempt that the policy does not allow.
-type Refusal struct{ Outcome }
-
-func (r *Refusal) Error() string {
-	if r.Request.Method != "" {
-		return escape.Printable(fmt.Sprintf("refused the request %s: %s", r.Subject(), r.Reason))
-	}
-	return escape.Printable(fmt.Sprintf("refused a connection to %s: %s", r.Subject(), r.Reason))
-}
-
 // DialContext is like [net.Dialer.DialContext], for TCP. The error is a [*Refusal] if the policy is the cause.
 func (d *Dialer) DialContext(ctx context.Context, _, address string) (net.Conn, error) {
 	to, err := parseAuthority(address)
@@ -138,7 +102,7 @@ func (d *Dialer) Connect(ctx context.Context, to policy.Connect) (net.Conn, erro
 		return nil, err
 	}
 	d.observe(a.Outcome)
-	return d.race(ctx, addresses)
+	return d.dialFirst(ctx, addresses)
 }
 
 // admitted is a host that is allowed, or was approved.
@@ -147,26 +111,27 @@ type admitted struct {
 	pattern hostmatch.Pattern
 }
 
-// admit comes before any lookup, because a query for a name can itself carry data out.
+// admit checks a host, and asks about it if need be. It comes before any lookup, because a query for SECRET.example.org
+// would itself carry data out.
 func (d *Dialer) admit(ctx context.Context, to policy.Connect) (admitted, error) {
 	pattern, err := to.Pattern()
 	if err != nil {
 		return admitted{}, d.refuse(Outcome{To: to, Decision: d.Policy.Decide(to)})
 	}
-	// Observers keep the name, which must not keep alive the whole request that it is a part of.
+	// The name is a substring of the request, all of which would stay in memory as long as an observer keeps the name.
 	to.Host = strings.Clone(pattern.Hosts.String())
 	outcome := Outcome{To: to, Decision: d.Policy.Decide(to)}
 	switch {
 	case !d.inspects && d.Policy.Network.Endpoint(to) != nil:
-		// Every way out passes here, so one that has missed the Inspector is closed.
-		outcome.Decision = policy.Decision{Verdict: policy.Deny, Reason: "it is an endpoint, and its requests cannot be judged on this route"}
+		// Every way out passes here, so a route that bypasses the Inspector fails closed.
+		outcome.Decision = policy.Decision{Verdict: policy.Deny, Reason: "it is an endpoint, and its requests cannot be checked on this route"}
 		return admitted{}, d.refuse(outcome)
 	case outcome.Verdict == policy.Allow:
 	case d.Policy.Network.Deny.DenyingAny(pattern) != nil:
 		return admitted{}, d.refuse(outcome)
 	case d.Ask != nil && d.Ask(ctx, to):
 		outcome.Decision = policy.Decision{Verdict: policy.Allow, Reason: "it was approved"}
-		// Whoever approves localhost knows where it leads.
+		// To approve app.localhost is also to approve its loopback address, which would otherwise need an entry.
 		if pattern.IsLoopback() && pattern.Name != "" {
 			pattern.Hosts = hostmatch.OneAddress(pattern.Addresses()[0])
 		}
@@ -226,14 +191,14 @@ func (d *Dialer) lookup(ctx context.Context, name string) (found []netip.Addr, e
 		found, err = net.DefaultResolver.LookupNetIP(ctx, "ip", name)
 	}
 	if err != nil || len(found) == 0 {
-		// The resolver's own error would show the sandbox the host's name servers.
+		// The resolver's own error would show the sandbox the machine's name servers.
 		return nil, fmt.Errorf("cannot find an address for %s", name)
 	}
 	return found, nil
 }
 
-// race returns the first connection that any of the addresses gives.
-func (d *Dialer) race(ctx context.Context, addresses []netip.AddrPort) (net.Conn, error) {
+// dialFirst returns the first connection that any of the addresses gives, by staggered attempts ("Happy Eyeballs").
+func (d *Dialer) dialFirst(ctx context.Context, addresses []netip.AddrPort) (net.Conn, error) {
 	if len(addresses) == 1 {
 		return d.dial(ctx, addresses[0])
 	}

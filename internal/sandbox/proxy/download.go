@@ -24,7 +24,7 @@ func (p *plainRequest) takeDownload(response *http.Response) *download {
 	if response.ContentLength < smallestDownload || response.Body == http.NoBody || response.Request.ContentLength != 0 {
 		return nil
 	}
-	origin, isUnencrypted := p.conn.(*strictConn)
+	origin, isUnencrypted := p.conn.(*resetAwareConn)
 	if !isUnencrypted {
 		return nil
 	}

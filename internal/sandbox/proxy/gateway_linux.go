@@ -24,7 +24,7 @@ import (
 type Gateway struct {
 	Resolver
 	Server *Server
-	// Enter moves a new socket to the sandbox's network, if that is not the host's.
+	// Enter moves a new socket to the sandbox's network, if that is not the machine's own.
 	Enter func(network, address string, conn syscall.RawConn) error
 	// DirectPorts are those of the loopback that lead outside without the gateway.
 	DirectPorts []uint16
@@ -56,7 +56,8 @@ type Pending struct {
 
 	gateway *Gateway
 	to      policy.Connect
-	silent  net.Listener
+	// silent reserves Address, and drops the packets that come to it.
+	silent net.Listener
 }
 
 // Prepare readies a connection to an address of the sandbox's. Its error is the errno for the client.
@@ -79,7 +80,7 @@ func (g *Gateway) Prepare(to netip.AddrPort) (*Pending, error) {
 }
 
 func (p *Pending) listen(isIPv4 bool) (err error) {
-	// Packets arrive with a lower time to live than the highest, and are dropped.
+	// The listener must reserve its port but answer nothing. With IP_MINTTL at 255, it drops the client's SYN, whose TTL is 64.
 	const highestTTL = 255
 	local, level, minTTL := netip.IPv6Loopback(), unix.SOL_IPV6, unix.IPV6_MINHOPCOUNT
 	if isIPv4 {
@@ -92,7 +93,7 @@ func (p *Pending) listen(isIPv4 bool) (err error) {
 		return err
 	}
 	p.Address = netip.AddrPortFrom(local, p.silent.Addr().(*net.TCPAddr).AddrPort().Port())
-	// Any earlier, and it could have been given a port that another server shares.
+	// SO_REUSEPORT lets Complete bind the same port. Set before bind, it could have got a port that another server uses.
 	control(p.silent.(*net.TCPListener), func(fd uintptr) { err = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) })
 	return err
 }
@@ -106,7 +107,7 @@ func (g *Gateway) socketWith(level, option, value int) func(string, string, sysc
 			}
 		}
 		controlErr := conn.Control(func(fd uintptr) {
-			unpaceSocket(fd)
+			disableSocketPacing(fd)
 			err = unix.SetsockoptInt(int(fd), level, option, value)
 		})
 		return errors.Join(controlErr, err)
@@ -128,8 +129,8 @@ func (p *Pending) Cancel() {
 }
 
 // Complete dials the host, and carries the connection of the client at an address until it ends.
-// It calls settled once, when the client's wait is over. That reports whether the client's own socket
-// is what has been connected, since it could have left its address to a server of the host's.
+// It calls settled once, when the client's wait is over. That reports whether the client's own socket is what has been
+// connected: had the client closed it, a server outside the sandbox could have taken its address.
 func (p *Pending) Complete(client netip.AddrPort, settled func() bool) {
 	s := p.gateway.Server
 	outside, err := p.gateway.Dialer.Connect(s.ctx, p.to)

@@ -20,7 +20,6 @@ type web struct {
 	dialer    *Dialer
 	clients   chan *client
 	transport *Transport
-	buffers   buffers
 }
 
 // clientKey is the key under which a request carries its client.
@@ -30,7 +29,7 @@ func (s *Server) startWeb(d *Dialer) *web {
 	const idleTimeout = 5 * time.Minute
 	w := &web{Server: s, dialer: d, clients: make(chan *client), transport: NewTransport(d)}
 	server := &http.Server{
-		Handler: w, ErrorLog: silent, BaseContext: func(net.Listener) context.Context { return s.ctx },
+		Handler: w, ErrorLog: discardLog, BaseContext: func(net.Listener) context.Context { return s.ctx },
 		ReadHeaderTimeout: s.requestTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ConnContext: func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, clientKey{}, c) },
 		ConnState: func(conn net.Conn, state http.ConnState) {

@@ -11,14 +11,9 @@ import (
 	"net/http/httptrace"
 	"net/textproto"
 	"net/url"
-	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/cordonc/cordonc/internal/base/lists"
-	"github.com/cordonc/cordonc/internal/policy/requestmatch"
-	"github.com/cordonc/cordonc/internal/remedy"
 	"github.com/cordonc/cordonc/internal/sandbox/mask"
 	"github.com/cordonc/cordonc/internal/sandbox/trust"
 	"github.com/cordonc/cordonc/policy"
@@ -36,7 +31,6 @@ type Inspector struct {
 
 	authority *trust.Authority
 	server    *http.Server
-	buffers   buffers
 	// streams has an element for each HTTP/2 request. Many share a client, but each can need a connection of its own.
 	streams chan struct{}
 }
@@ -63,17 +57,15 @@ func NewInspector(d Dialer, authority *trust.Authority) *Inspector {
 		named.AddTo(pool)
 		return pool
 	})
-	// The system's pool reads what these name, which may lie in a grant.
+	// The system's pool reads the files that these variables name. The command may be able to write those, so it cannot wait.
 	if env := d.Policy.Host.Env; env[trust.FileVariable] != "" || env[trust.DirVariable] != "" {
 		roots()
 	}
 	secure := func(http2 bool) func() *http.Transport {
 		return sync.OnceValue(func() *http.Transport {
-			return &http.Transport{
-				DialContext: d.dialBatchReader, TLSClientConfig: &tls.Config{RootCAs: roots()}, ForceAttemptHTTP2: http2,
-				DisableCompression: true, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
-				MaxIdleConns: 64, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout,
-			}
+			pool := newConnectionPool(maxIdlePerHost)
+			pool.DialContext, pool.TLSClientConfig, pool.ForceAttemptHTTP2 = d.dialBatchReader, &tls.Config{RootCAs: roots()}, http2
+			return pool
 		})
 	}
 	in.http1, in.http2 = secure(false), secure(true)
@@ -139,60 +131,6 @@ func (in *Inspector) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// judge returns the request to send in place of the client's. Its host and path are the ones that were judged.
-func (in *Inspector) judge(request *http.Request) (*http.Request, *policy.ResolvedEndpoint, error) {
-	r := in.dialer.Policy
-	to, err := parseAuthority(authority(request.URL))
-	if err != nil {
-		return nil, nil, err
-	}
-	endpoint := r.Network.Endpoint(to)
-	query := policy.Request{Method: request.Method, Host: to.Host, Port: to.Port, Path: escapedPath(request.URL)}
-	if endpoint.TLS != (request.URL.Scheme == "https") {
-		return nil, nil, in.refuse(to, wrongScheme(endpoint))
-	}
-	path, pathErr := requestmatch.ParsePath(query.Path)
-	if pathErr == nil {
-		query.Path = path.Escaped
-	}
-	for _, query.Method = range append([]string{request.Method}, overridingMethods(request)...) {
-		if decision := r.Decide(query); decision.Verdict != policy.Allow {
-			return nil, nil, in.dialer.refuse(Outcome{To: to, Request: query, Decision: decision, Hint: remedy.Request(r, query)})
-		}
-	}
-	if pathErr != nil {
-		return nil, nil, malformed{pathErr}
-	}
-
-	out := request.Clone(request.Context())
-	out.Trailer = request.Trailer // which is filled in when the body has been read
-	retarget(out, to.String())
-	path.Apply(out.URL)
-	out.URL.User = nil
-	for name := range out.Header {
-		if slices.Contains(reroutingHeaders, plainName(name)) {
-			delete(out.Header, name)
-		}
-	}
-	// After any other upgrade, such as to h2c, the connection could carry requests that are not judged.
-	if out.Header.Del("Connection"); request.Method == http.MethodGet && isWebSocket(out.Header) {
-		out.Header.Set("Connection", "Upgrade")
-	} else {
-		out.Header.Del("Upgrade")
-	}
-	return out, endpoint, nil
-}
-
-// escapedPath is the path as the client wrote it. EscapedPath would turn %2F into a slash if some other character needs encoding.
-func escapedPath(target *url.URL) string {
-	if target.RawPath != "" {
-		return target.RawPath
-	} else if target.Path == "" && target.Opaque == "" {
-		return "/"
-	}
-	return target.EscapedPath()
-}
-
 func wrongScheme(endpoint *policy.ResolvedEndpoint) string {
 	if endpoint.TLS {
 		return fmt.Sprintf("the endpoint %s takes only HTTPS", endpoint.Host.Text)
@@ -200,45 +138,9 @@ func wrongScheme(endpoint *policy.ResolvedEndpoint) string {
 	return fmt.Sprintf("the endpoint %s has tls = false, and takes only plain HTTP", endpoint.Host.Text)
 }
 
-// refuse is for a refusal that no line of policy would lift.
+// refuse is for a refusal that no entry could lift.
 func (in *Inspector) refuse(to policy.Connect, reason string) error {
 	return in.dialer.refuse(Outcome{To: to, Decision: policy.Decision{Verdict: policy.Deny, Reason: reason}})
-}
-
-// Some servers let these headers, or parameters of the query, replace the method. Others let these replace the host or the path.
-var (
-	methodHeaders    = []string{"x-http-method-override", "x-http-method", "x-method-override"}
-	methodParameters = []string{"_method", "$httpmethod", "x-http-method-override"}
-	reroutingHeaders = []string{
-		"forwarded", "x-forwarded-host", "x-forwarded-server", "x-host", "x-original-host", "x-http-host-override",
-		"x-forwarded-prefix", "x-forwarded-uri", "x-original-uri", "x-original-url", "x-rewrite-url",
-	}
-)
-
-// plainName spells a header's name as CGI and its heirs compare it.
-func plainName(header string) string { return strings.ToLower(strings.ReplaceAll(header, "_", "-")) }
-
-// overridingMethods returns the other methods that a server could take the request to have. The policy has to allow them too.
-func overridingMethods(request *http.Request) (methods []string) {
-	for name, values := range request.Header {
-		if slices.Contains(methodHeaders, plainName(name)) {
-			methods = append(methods, values...)
-		}
-	}
-	for parameter := range strings.FieldsFuncSeq(request.URL.RawQuery, func(r rune) bool { return r == '&' || r == ';' }) {
-		decoded, _ := url.QueryUnescape(parameter) // What is malformed names no method.
-		if name, value, _ := strings.Cut(decoded, "="); slices.Contains(methodParameters, strings.ToLower(name)) {
-			methods = append(methods, value)
-		}
-	}
-	for i, method := range methods {
-		methods[i] = strings.ToUpper(strings.TrimSpace(method))
-	}
-	return slices.DeleteFunc(methods, func(method string) bool { return method == "" })
-}
-
-func isWebSocket(header http.Header) bool {
-	return len(header["Upgrade"]) == 1 && strings.EqualFold(header.Get("Upgrade"), "websocket")
 }
 
 // connect returns what stands in for a connection to an endpoint.
@@ -248,11 +150,11 @@ func (in *Inspector) connect(ctx context.Context, to policy.Connect) (net.Conn, 
 		return nil, err
 	}
 	closed, _ := net.Pipe()
-	return &handover{Conn: closed, inspector: in, to: a.To}, closed.Close()
+	return &endpointConn{Conn: closed, inspector: in, to: a.To}, closed.Close()
 }
 
-// handover is a connection that carries nothing. When it is joined to a client, the inspector serves that client.
-type handover struct {
+// endpointConn is what a [Dialer] returns for an endpoint. It carries no data: [Server.join] recognises it, and has the inspector serve the client.
+type endpointConn struct {
 	net.Conn
 	inspector *Inspector
 	to        policy.Connect

@@ -7,48 +7,14 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/http/httputil"
-	"net/netip"
 	"net/url"
 	"sync"
-	"time"
 
 	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/policy/hostmatch"
 	"github.com/cordonc/cordonc/internal/sandbox/trust"
 	"github.com/cordonc/cordonc/policy"
 )
-
-// localhostNames are one host to an endpoint, since a forwarded port does not tell which the client used.
-var localhostNames = []string{"localhost", "127.0.0.1", "::1"}
-
-// NewAuthority returns a CA that is limited to the policy's endpoints, or nil if none of them uses TLS.
-func NewAuthority(r *policy.Resolved) (*trust.Authority, error) {
-	var domains []string
-	var ranges []netip.Prefix
-	for _, endpoint := range r.Policy.Endpoints {
-		pattern, err := hostmatch.Parse(endpoint.Host.Text)
-		if err != nil || !endpoint.UsesTLS() {
-			continue
-		}
-		pattern.Below = false
-		for _, name := range namesOf(pattern.Hosts) {
-			if address, err := netip.ParseAddr(name); err == nil {
-				ranges = append(ranges, netip.PrefixFrom(address, address.BitLen()))
-			} else {
-				domains = append(domains, name)
-			}
-		}
-	}
-	if len(domains)+len(ranges) == 0 {
-		return nil, nil
-	}
-	return trust.NewAuthority(domains, ranges)
-}
-
-func namesOf(host hostmatch.Hosts) []string {
-	return lists.Either(host.IsLocalhost(), localhostNames, []string{host.String()})
-}
 
 // isSameHost reports whether a client's name for a server is the host that it connected to.
 func isSameHost(name string, to policy.Connect) bool {
@@ -90,7 +56,7 @@ type inspectedKey struct{}
 
 func (in *Inspector) newServer() *http.Server {
 	return &http.Server{
-		Handler: http.HandlerFunc(in.serveRequest), ErrorLog: silent, DisableGeneralOptionsHandler: true,
+		Handler: http.HandlerFunc(in.serveRequest), ErrorLog: discardLog, DisableGeneralOptionsHandler: true,
 		ReadHeaderTimeout: requestTimeout, MaxHeaderBytes: maxHeaderBytes,
 		BaseContext: func(listener net.Listener) context.Context {
 			c := listener.(*inspected)
@@ -100,7 +66,7 @@ func (in *Inspector) newServer() *http.Server {
 }
 
 // serve answers a client in the endpoint's place, and returns when it has closed the connection.
-func (h *handover) serve(ctx context.Context, client net.Conn) {
+func (h *endpointConn) serve(ctx context.Context, client net.Conn) {
 	c := &inspected{Conn: client, ctx: ctx, to: h.to, closed: make(chan struct{})}
 	defer c.Close()
 	if c.next = c; h.inspector.dialer.Policy.Network.Endpoint(h.to).TLS {
@@ -125,7 +91,7 @@ func (in *Inspector) handshake(c *inspected) (*tls.Conn, error) {
 			}
 			host, _ := c.to.Pattern()
 			if offered = true; hello.ServerName != "" && host.IsLocalhost() {
-				// BoringSSL, as in Bun, refuses a certificate with an address if the CA is limited.
+				// BoringSSL, as in Bun, refuses a certificate with an address if the CA has name constraints.
 				return in.authority.Issue("localhost")
 			}
 			return in.authority.Issue(namesOf(host.Hosts)...)
@@ -134,7 +100,7 @@ func (in *Inspector) handshake(c *inspected) (*tls.Conn, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, requestTimeout)
 	defer cancel()
 	err := secured.HandshakeContext(ctx)
-	// crypto/tls reports an alert as one of these. That of OpenSSL is the second, because it comes unencrypted.
+	// A client that rejects the certificate sends an alert, which is a "remote error". OpenSSL sends it unencrypted, which makes it a "local error".
 	if failure, ok := errors.AsType[*net.OpError](err); ok && offered && (failure.Op == "remote error" || failure.Op == "local error") {
 		_ = in.refuse(c.to, "the client does not trust the run's certificate for this endpoint: have it use $"+trust.FileVariable)
 	} else if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
@@ -166,17 +132,5 @@ func (in *Inspector) serveRequest(out http.ResponseWriter, request *http.Request
 
 // forward relays one request and its response.
 func (in *Inspector) forward(out http.ResponseWriter, request *http.Request, scheme, host string) {
-	// This is for a response of known length. Any other is passed on as it comes.
-	const flushInterval = 20 * time.Millisecond
-	// Otherwise net/http guesses a type, and stops passing on a request once its response has begun.
-	out.Header()["Content-Type"] = nil
-	_ = http.NewResponseController(out).EnableFullDuplex()
-	reverse := httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) {
-			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery, r.Out.Trailer = scheme, host, r.In.URL.RawQuery, r.In.Trailer
-		},
-		Transport: in, FlushInterval: flushInterval, BufferPool: &in.buffers, ErrorLog: silent,
-		ErrorHandler: func(out http.ResponseWriter, _ *http.Request, err error) { fail(out, err) },
-	}
-	reverse.ServeHTTP(out, request)
+	newReverseProxy(out, in, scheme, host).ServeHTTP(out, request)
 }

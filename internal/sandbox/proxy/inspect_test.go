@@ -46,7 +46,7 @@ type inspection struct {
 func newInspection(t *testing.T, p policy.Policy, handle http.HandlerFunc) *inspection {
 	company := must(trust.NewAuthority([]string{"example.org", "example.com"}, nil))
 	origin := httptest.NewUnstartedServer(handle)
-	origin.EnableHTTP2, origin.Config.ErrorLog = true, silent
+	origin.EnableHTTP2, origin.Config.ErrorLog = true, discardLog
 	origin.TLS = &tls.Config{Certificates: []tls.Certificate{*must(company.Issue("example.org", "a.example.com"))}, NextProtos: []string{"h2", "http/1.1"}}
 	origin.StartTLS()
 	t.Cleanup(origin.Close)

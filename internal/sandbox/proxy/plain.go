@@ -5,17 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/http/httputil"
 	"strings"
-	"sync"
 	"time"
 )
-
-var silent = log.New(io.Discard, "", 0)
 
 // errUpgraded tells the reverse proxy that a response has been dealt with.
 var errUpgraded = errors.New("the connection has become a tunnel")
@@ -34,16 +29,8 @@ type plainRequest struct {
 }
 
 func (p *plainRequest) forward(request *http.Request) {
-	const flushInterval = 20 * time.Millisecond
-	// Otherwise net/http guesses a type, and stops passing on a request once its response has begun.
-	p.out.Header()["Content-Type"] = nil
-	_ = http.NewResponseController(p.out).EnableFullDuplex()
-	reverse := httputil.ReverseProxy{
-		// Rewrite is given a query without the parameters that Go cannot parse.
-		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport: p.transport, FlushInterval: flushInterval, BufferPool: &p.buffers, ErrorLog: silent,
-		ModifyResponse: p.onResponse, ErrorHandler: p.onError,
-	}
+	reverse := newReverseProxy(p.out, p.transport, request.URL.Scheme, request.URL.Host)
+	reverse.ModifyResponse, reverse.ErrorHandler = p.onResponse, p.onError
 	// A response that breaks off ends in a panic, on which net/http closes the connection.
 	finished := false
 	defer func() {
@@ -70,7 +57,7 @@ func (p *plainRequest) trace(request *http.Request) *httptrace.ClientTrace {
 	stopUpload := func() { _ = p.client.SetReadDeadline(time.Now()) }
 	return &httptrace.ClientTrace{
 		GotConn: func(info httptrace.GotConnInfo) {
-			origin, _ := unwrap[*strictConn](info.Conn)
+			origin, _ := unwrap[*resetAwareConn](info.Conn)
 			p.conn = info.Conn
 			p.client.origin.Store(origin)
 			if uploads {
@@ -96,7 +83,7 @@ func (p *plainRequest) abort() {
 		_ = http.NewResponseController(p.out).Flush()
 		ctx, cancel := context.WithTimeout(p.ctx, deliveryGrace)
 		defer cancel()
-		awaitReceipt(ctx, p.client)
+		awaitAcknowledged(ctx, p.client)
 	}
 }
 
@@ -110,7 +97,7 @@ func (p *plainRequest) onError(out http.ResponseWriter, _ *http.Request, err err
 	}
 }
 
-// onResponse makes a tunnel of an upgraded connection. The reverse proxy's own would end cleanly whatever happened.
+// onResponse makes a tunnel of an upgraded connection. The reverse proxy could relay it, but would turn a reset into a clean end.
 func (p *plainRequest) onResponse(response *http.Response) error {
 	p.answered = true
 	asked := response.Request.Header.Get("Upgrade")
@@ -138,17 +125,3 @@ type upgraded struct {
 }
 
 func (u *upgraded) Read(p []byte) (int, error) { return u.body.Read(p) }
-
-// buffers are those through which bodies are copied.
-type buffers struct{ pool sync.Pool }
-
-type buffer [64 << 10]byte
-
-func (b *buffers) Get() []byte {
-	if reused, ok := b.pool.Get().(*buffer); ok {
-		return reused[:]
-	}
-	return new(buffer)[:]
-}
-
-func (b *buffers) Put(used []byte) { b.pool.Put((*buffer)(used)) }

@@ -41,7 +41,7 @@ func skipHead(conn net.Conn) {
 // sendAndReset resets the connection once its peer has received the text.
 func sendAndReset(conn *net.TCPConn, text string) {
 	_, _ = io.WriteString(conn, text)
-	awaitReceipt(context.Background(), conn)
+	awaitAcknowledged(context.Background(), conn)
 	_, _ = conn.SetLinger(0), conn.Close()
 }
 
@@ -178,7 +178,7 @@ func TestWritingToAPeerThatHasClosedLosesNoneOfItsData(t *testing.T) {
 		inside, outside := open()
 		fmt.Fprint(outside, text)
 		check(outside.CloseWrite())
-		awaitReceipt(t.Context(), outside)
+		awaitAcknowledged(t.Context(), outside)
 		check(outside.Close())
 		for range 3 {
 			_, _ = io.WriteString(inside, "late")

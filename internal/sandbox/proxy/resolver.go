@@ -39,7 +39,7 @@ type Resolver struct {
 	last      netip.Addr
 }
 
-// DecideName returns the most that a policy says for a host on any port.
+// DecideName returns the most permissive decision for a host on any port: Allow, then Ask, then Deny.
 func DecideName(r *policy.Resolved, name hostmatch.Hosts) (most policy.Decision) {
 	rules := &r.Network
 	var loopbackPorts []uint16
@@ -48,7 +48,7 @@ func DecideName(r *policy.Resolved, name hostmatch.Hosts) (most policy.Decision)
 	}
 	for i, port := range (hostmatch.Lists{&rules.Allow, &rules.Deny, &rules.Endpoints}).Ports(name, loopbackPorts) {
 		decision := r.Decide(policy.Connect{Host: name.String(), Port: port})
-		// A name under localhost is refused for its address too, but like any other only when it is dialled.
+		// For app.localhost, Decide also checks the loopback address. As for any other name, that has to wait until it is dialled.
 		if decision.Verdict != policy.Allow && name.IsLoopback() {
 			decision = r.DecideWithoutEndpoints(hostmatch.Pattern{Hosts: name, Port: port})
 		}
@@ -120,6 +120,7 @@ func (r *Resolver) resolve(q dnsmessage.Question) ([]dnsmessage.Resource, dnsmes
 		return nil, dnsmessage.RCodeNameError
 	}
 	if q.Type != dnsmessage.TypeA {
+		// This is NODATA. NXDOMAIN for AAAA would tell a client that the name has no IPv4 address either.
 		return nil, dnsmessage.RCodeSuccess
 	}
 	address := r.standIn(name)

@@ -101,7 +101,7 @@ func (s *Server) Close() { s.shutDown(0) }
 // It returns the number of those that did not get it all.
 func (s *Server) Drain() int { return s.shutDown(drainTimeout) }
 
-func (s *Server) shutDown(patience time.Duration) (undelivered int) {
+func (s *Server) shutDown(timeout time.Duration) (undelivered int) {
 	s.starting.Lock()
 	s.startClose()
 	s.starting.Unlock()
@@ -116,7 +116,7 @@ func (s *Server) shutDown(patience time.Duration) (undelivered int) {
 		s.delivering.Wait()
 		close(delivered)
 	}()
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(timeout); ; {
 		// A backlog can be empty for a moment in mid-stream, so it has to be found empty twice.
 		before := s.backlogs()
 		select {
@@ -149,8 +149,8 @@ func (s *Server) backlogs() (count int) {
 	return count
 }
 
-// take waits for a slot, and reports false if the server is closed first.
-func (s *Server) take(slots chan<- struct{}) bool {
+// acquire waits for a slot in a semaphore, and reports false if the server is closed first.
+func (s *Server) acquire(slots chan<- struct{}) bool {
 	select {
 	case slots <- struct{}{}:
 		return true
@@ -162,8 +162,8 @@ func (s *Server) take(slots chan<- struct{}) bool {
 // accept calls serve for each client, which it has to close.
 func (s *Server) accept(listener *net.TCPListener, serve func(*client)) {
 	const backlogWait, retryDelay = time.Millisecond, 50 * time.Millisecond
-	if !listener.Addr().(*net.TCPAddr).IP.IsUnspecified() { // which other machines reach
-		unpace(listener)
+	if !listener.Addr().(*net.TCPAddr).IP.IsUnspecified() { // Other machines reach such a listener, and their traffic needs pacing.
+		disablePacing(listener)
 	}
 	s.listeners = append(s.listeners, listener)
 	slots := make(chan struct{}, s.maxClients)
@@ -178,7 +178,7 @@ func (s *Server) accept(listener *net.TCPListener, serve func(*client)) {
 			switch {
 			case err == nil:
 				resetOnClose(conn, true)
-				if s.take(slots) && s.take(s.budget.clients) {
+				if s.acquire(slots) && s.acquire(s.budget.clients) {
 					go serve(s.newClient(conn, func() { _, _ = <-slots, <-s.budget.clients }))
 				} else {
 					_ = conn.Close()

@@ -207,3 +207,15 @@ func FuzzRequest(f *testing.F) {
 		}
 	})
 }
+
+func TestPlainHTTPPassesOnARequestsTrailer(t *testing.T) {
+	w := newWorld(t, policy.New().WithAllowHosts("example.org"))
+	w.origin = serveHTTP(t, func(out http.ResponseWriter, request *http.Request) {
+		_, _ = io.WriteString(out, string(must(io.ReadAll(request.Body)))+" "+request.Trailer.Get("Checksum"))
+	})
+	const request = "PUT http://example.org/ HTTP/1.1\r\nHost: example.org\r\nTransfer-Encoding: chunked\r\nTrailer: Checksum\r\n\r\n" +
+		"4\r\nbody\r\n0\r\nChecksum: 1234\r\n\r\n"
+	if _, got := ask(w.proxy(NewServer()), request); got != "body 1234" {
+		t.Errorf("the server got %q", got)
+	}
+}

@@ -6,8 +6,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -32,7 +30,7 @@ func control(conn syscall.Conn, use func(fd uintptr)) {
 	}
 }
 
-// resetOnClose chooses whether closing a socket sends a reset. The choice also holds if this process is killed.
+// resetOnClose chooses whether closing a socket sends a reset. It does so with SO_LINGER, which also applies if this process is killed.
 func resetOnClose(conn net.Conn, reset bool) {
 	if tcp, ok := unwrap[*net.TCPConn](conn); ok && reset {
 		_ = tcp.SetLinger(0)
@@ -69,8 +67,8 @@ func hasUnread(conn net.Conn) bool {
 	return ok && unread(tcp) > 0
 }
 
-// awaitReceipt comes before a reset, which discards the backlog. No event tells when that is empty.
-func awaitReceipt(ctx context.Context, conn net.Conn) {
+// awaitAcknowledged waits until the peer has all that was written, since a reset would discard the rest. No event signals that, so it polls.
+func awaitAcknowledged(ctx context.Context, conn net.Conn) {
 	const longestPause = 250 * time.Millisecond
 	for pause := time.Millisecond; ctx.Err() == nil && hasBacklog(conn); pause = min(2*pause, longestPause) {
 		time.Sleep(pause)
@@ -78,62 +76,8 @@ func awaitReceipt(ctx context.Context, conn net.Conn) {
 }
 
 // isAbort reports whether an error means that the peer's data was cut short. A reset
-// that follows a clean end of the data is EPIPE, and the others are this side's doing.
+// that follows a clean end of the data is EPIPE, and a deadline or a Close is this side's doing.
 func isAbort(err error) bool {
 	return err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) &&
 		!errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, net.ErrClosed)
 }
-
-// strictConn never takes a reset for the end of the data. The kernel reports a reset
-// only once, so if a write is told of it, a plain read then returns io.EOF.
-type strictConn struct {
-	net.Conn
-	writing sync.Mutex
-	aborted atomic.Bool
-	// onAbort, if set, is called when a read finds that the connection was aborted.
-	onAbort atomic.Pointer[func()]
-	// detached is set once the socket has been taken back from net/http, which can then neither read nor close it.
-	detached atomic.Bool
-}
-
-func (c *strictConn) NetConn() net.Conn { return c.Conn }
-
-func (c *strictConn) Write(p []byte) (int, error) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	n, err := writeSocket(c.Conn, p)
-	if isAbort(err) {
-		c.aborted.Store(true)
-	}
-	return n, err
-}
-
-func (c *strictConn) Read(p []byte) (int, error) {
-	if c.detached.Load() {
-		return 0, io.ErrUnexpectedEOF
-	}
-	n, err := readSocket(c.Conn, p)
-	if errors.Is(err, io.EOF) && isDisconnected(c.Conn) {
-		c.writing.Lock() // A write cannot block on such a socket.
-		if c.aborted.Load() {
-			err = syscall.ECONNRESET
-		}
-		c.writing.Unlock()
-	}
-	if isAbort(err) {
-		c.aborted.Store(true)
-		if notify := c.onAbort.Load(); notify != nil {
-			(*notify)()
-		}
-	}
-	return n, err
-}
-
-func (c *strictConn) Close() error {
-	if c.detached.Load() {
-		return nil
-	}
-	return c.Conn.Close()
-}
-
-func (c *strictConn) CloseWrite() error { return closeWrite(c.Conn) }

@@ -6,11 +6,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// unpace keeps the kernel from pacing what is sent to a listener's clients. They are on a loopback,
+// disablePacing keeps the kernel from pacing what is sent to a listener's clients. They are on a loopback,
 // where a system default such as BBR only spends time on timers. Reno is always available.
-func unpace(listener *net.TCPListener) { control(listener, unpaceSocket) }
+func disablePacing(listener *net.TCPListener) { control(listener, disableSocketPacing) }
 
-func unpaceSocket(fd uintptr) {
+func disableSocketPacing(fd uintptr) {
 	_ = unix.SetsockoptString(int(fd), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
 }
 

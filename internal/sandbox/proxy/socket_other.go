@@ -4,7 +4,7 @@ package proxy
 
 import "net"
 
-func unpace(*net.TCPListener) {}
+func disablePacing(*net.TCPListener) {}
 
 func unacknowledged(*net.TCPConn) int { return 0 }
 

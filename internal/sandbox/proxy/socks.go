@@ -39,7 +39,7 @@ const (
 )
 
 func (r socksReply) send(w io.Writer) error {
-	// The bound address is left out, since it would be the host's.
+	// The bound address is left out, since it would show the sandbox the machine's address.
 	_, err := w.Write([]byte{socksVersion, byte(r), 0, ipv4Address, 0, 0, 0, 0, 0, 0})
 	return err
 }

@@ -6,7 +6,7 @@ import (
 	"net"
 )
 
-// stream is a connection from which some bytes were read too early.
+// stream is a connection with bytes that were read ahead, such as those after a CONNECT. Read returns them first.
 type stream struct {
 	net.Conn
 	unread []byte
@@ -42,8 +42,8 @@ func (s *stream) NetConn() net.Conn { return s.Conn }
 
 func (s *stream) socket() net.Conn { return s.Conn }
 
-// bare returns the socket under a stream, which leaves out what is unread.
-func bare(conn net.Conn) net.Conn {
+// underlying returns the socket under a stream, which io.Copy can splice. The bytes that were read ahead must have been consumed.
+func underlying(conn net.Conn) net.Conn {
 	if s, ok := conn.(interface{ socket() net.Conn }); ok {
 		return s.socket()
 	}

@@ -10,8 +10,12 @@ import (
 	"time"
 )
 
-// maxHeaderBytes bounds the head of a request, and of a response.
-const maxHeaderBytes = 64 << 10
+const (
+	// maxHeaderBytes bounds the head of a request. That of a response can be four times as large.
+	maxHeaderBytes = 64 << 10
+	// maxIdlePerHost is how many unused connections to one host stay open.
+	maxIdlePerHost = 64
+)
 
 // Transport makes HTTP requests through a [Dialer]. It judges every request, on
 // a reused connection too. The error is a [*Refusal] if the policy is the cause.
@@ -24,31 +28,32 @@ type Transport struct {
 type (
 	admittedKey struct{}
 	upstreamKey struct{}
-	// requestKey is for the request's own context, whose end net/http hides from a dial.
+	// requestKey is for the request's own context. net/http does not cancel a dial when its request is cancelled.
 	requestKey struct{}
 )
 
 // NewTransport returns a transport that leaves bodies as they are, compressed or not.
 func NewTransport(d *Dialer) *Transport {
-	pool := func() *http.Transport {
-		return &http.Transport{
-			DisableCompression: true, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
-			MaxIdleConns: 256, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout,
-		}
-	}
-	t := &Transport{dialer: d, direct: pool(), upstream: pool()}
+	t := &Transport{dialer: d, direct: newConnectionPool(4 * maxIdlePerHost), upstream: newConnectionPool(4 * maxIdlePerHost)}
 	t.direct.DialContext = dialFunc(func(ctx context.Context, _ string) (net.Conn, error) {
 		addresses, err := d.addresses(ctx, ctx.Value(admittedKey{}).(admitted))
 		if err != nil {
 			return nil, err
 		}
-		return d.race(ctx, addresses)
+		return d.dialFirst(ctx, addresses)
 	})
 	t.upstream.DialContext = dialFunc(func(ctx context.Context, address string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "tcp", address)
 	})
 	t.upstream.Proxy = func(r *http.Request) (*url.URL, error) { return r.Context().Value(upstreamKey{}).(*url.URL), nil }
 	return t
+}
+
+func newConnectionPool(maxIdle int) *http.Transport {
+	return &http.Transport{
+		DisableCompression: true, MaxResponseHeaderBytes: 4 * maxHeaderBytes,
+		MaxIdleConns: maxIdle, MaxIdleConnsPerHost: maxIdlePerHost, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout,
+	}
 }
 
 // dialFunc returns a DialContext whose dials end with their request, so that abandoned ones cannot pile up.
@@ -61,7 +66,7 @@ func dialFunc(dial func(ctx context.Context, address string) (net.Conn, error)) 
 		if err != nil {
 			return nil, err
 		}
-		return &strictConn{Conn: conn}, nil
+		return &resetAwareConn{Conn: conn}, nil
 	}
 }
 
@@ -112,7 +117,7 @@ func (t *Transport) sendThrough(upstream *url.URL, a admitted, request *http.Req
 		}
 		return t.upstream.RoundTrip(request)
 	}
-	// Only a tunnel can go to an address and still ask for a name.
+	// To enforce a deny of addresses, the caller's proxy gets an address. Only through a tunnel can Host still have the name.
 	once := t.direct.Clone()
 	once.DisableKeepAlives = true
 	once.DialContext = dialFunc(func(ctx context.Context, _ string) (net.Conn, error) {
@@ -121,7 +126,7 @@ func (t *Transport) sendThrough(upstream *url.URL, a admitted, request *http.Req
 	return once.RoundTrip(request)
 }
 
-// retarget changes a shallow copy of a request.
+// retarget sets the host in the URL and the Host header of a request, which has to be a shallow copy.
 func retarget(request *http.Request, hostPort string) {
 	target := *request.URL
 	target.Host = hostPort

@@ -23,9 +23,9 @@ type tunnelEnd struct {
 }
 
 // join relays both ways until both are done, and closes both connections.
-// It calls delivered when all that the inside had to send is with the kernel.
+// It calls delivered when all that the inside had to send has been written to the outside socket.
 func (s *Server) join(inside, outside net.Conn, delivered func()) {
-	if endpoint, ok := outside.(*handover); ok {
+	if endpoint, ok := outside.(*endpointConn); ok {
 		endpoint.serve(s.ctx, inside)
 		return
 	}
@@ -54,7 +54,7 @@ func (s *Server) join(inside, outside net.Conn, delivered func()) {
 		if hasBacklog(end) {
 			_ = end.SetReadDeadline(time.Time{})
 			go t.discard(end)
-			awaitReceipt(s.ctx, end)
+			awaitAcknowledged(s.ctx, end)
 		}
 	}
 }
@@ -83,8 +83,8 @@ func (t *tunnel) relay(to, from *tunnelEnd) bool {
 	return true
 }
 
-// discard reads what can no longer be passed on, since its sender may not read until
-// it has written. One that just keeps sending is reset without waiting for it to read.
+// discard reads and drops what can no longer be passed on. A peer that writes a whole request before it reads the
+// answer would otherwise block for ever. One that sends more than a limit is reset, even if it has not read everything.
 func (t *tunnel) discard(from net.Conn) {
 	const mostDiscarded = 1 << 20
 	if _, err := io.CopyN(io.Discard, from, mostDiscarded); err == nil {
@@ -124,7 +124,7 @@ func (b budget) copyStream(to, from net.Conn) error {
 	var err error
 	if b.takePipe() {
 		defer b.returnPipe()
-		_, err = io.Copy(bare(to), bare(from))
+		_, err = io.Copy(underlying(to), underlying(from))
 	} else {
 		_, err = io.Copy(struct{ io.Writer }{to}, struct{ io.Reader }{from})
 	}

@@ -38,7 +38,7 @@ func (d *Dialer) upstreamFor(scheme string, to policy.Connect) (*url.URL, error)
 	config := httpproxy.Config{HTTPProxy: setting, HTTPSProxy: setting, NoProxy: variable("no_proxy")}
 	upstream, err := config.ProxyFunc()(&url.URL{Scheme: scheme, Host: to.String()})
 	if err != nil || upstream != nil && defaultPort(upstream.Scheme) == "" {
-		// The setting is not shown: it may hold a password.
+		// The setting is not shown: it may contain a password.
 		return nil, errors.New("the caller's own proxy is not an http, https or socks5 URL")
 	}
 	return upstream, nil
@@ -60,8 +60,8 @@ func authority(u *url.URL) string {
 	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), defaultPort(u.Scheme)))
 }
 
-// upstreamTarget returns what to ask the caller's proxy for. Such proxies filter by
-// name, so it is the name, unless a deny of addresses could then be passed.
+// upstreamTarget returns what to ask the caller's proxy for. Such proxies filter by name, so it is the name.
+// But that proxy looks the name up again, so if deny_hosts has addresses, it gets an address that has been checked.
 func (d *Dialer) upstreamTarget(ctx context.Context, a admitted) (string, error) {
 	if a.pattern.Name == "" || d.deniesAddresses() {
 		addresses, err := d.addresses(ctx, a)
@@ -106,7 +106,7 @@ func (d *Dialer) connectThrough(ctx context.Context, upstream *url.URL, a admitt
 func openTunnel(conn net.Conn, upstream *url.URL, target string) (net.Conn, error) {
 	switch upstream.Scheme {
 	case "https":
-		conn = tls.Client(&strictConn{Conn: conn}, &tls.Config{ServerName: upstream.Hostname()})
+		conn = tls.Client(&resetAwareConn{Conn: conn}, &tls.Config{ServerName: upstream.Hostname()})
 	case "socks5", "socks5h":
 		client, err := socks.FromURL(upstream, connected{conn})
 		if err == nil {
