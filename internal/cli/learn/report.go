@@ -4,9 +4,11 @@ import (
 	"net/netip"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
+	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/hostfacts/shebang"
 	"github.com/cordonc/cordonc/internal/policyfile"
 	"github.com/cordonc/cordonc/internal/remedy"
@@ -17,7 +19,7 @@ import (
 // Refusal is one thing that the command tried and was refused.
 type Refusal struct {
 	Access policy.Action `json:"access"`
-	// Subject is a path, HOST:PORT or the name of a system call.
+	// Subject is a path, HOST:PORT, a request such as "GET HOST:PORT/PATH", or the name of a system call.
 	Subject string `json:"subject"`
 	// Reason is set if something other than the lack of a line refused it. Hint then says what to do, if anything helps.
 	Reason string `json:"reason,omitzero"`
@@ -114,7 +116,9 @@ func (r *Report) judge(a supervise.Attempt) (Refusal, bool) {
 		}
 		return refusal, a.Refused
 	case supervise.Request:
-		return Refusal{Access: policy.Connecting, Subject: a.Host, Reason: a.Reason, Hint: a.Hint}, true
+		// Without a method before the host, the endpoint refused the connection itself, as for a failed handshake.
+		access := lists.Either(strings.Contains(a.Host, " "), policy.Requesting, policy.Connecting)
+		return Refusal{Access: access, Subject: a.Host, Reason: a.Reason, Hint: a.Hint}, true
 	case supervise.Connect:
 		return r.judgeDirect(a.Address)
 	case supervise.Serve:
