@@ -39,7 +39,7 @@ func CPUSeconds(limits policy.Limits) int64 {
 	return int64(max(limits.CPUTime.Value/time.Second, 1))
 }
 
-// UnwatchedLimits reports the limits that only a process beside the command can keep.
+// UnwatchedLimits reports the limits that only a process beside the command can enforce.
 func (p *Plan) UnwatchedLimits() diag.List {
 	return append(LimitGap(WallTimeLimit, p.Limits.WallTime), LimitGap(OutputLimit, p.Limits.OutputSize)...)
 }

@@ -28,7 +28,8 @@ func (m *mountPoint) pin(path string) {
 // pinSources keeps the command from swapping the source of a mount for a link,
 // which the next start from an emitted file would follow.
 func (p *planner) pinSources() {
-	// Each mount pins all names of its source but its own, so two leave nothing for a third.
+	// Each mount pins every name of its source but its own. After two mounts of one source all its names are pinned,
+	// and going on would take quadratic time.
 	visits := map[string]int{}
 	for _, mount := range p.mounts {
 		if mount.shown(mount.Path) == "" {
@@ -54,8 +55,8 @@ func (p *planner) steps() (steps []Step) {
 		if len(pins) == 0 {
 			continue
 		}
-		// Covering the pins lets files be renamed across them. That would empty scratch
-		// space, and what lies under a covered root does not stay in the sandbox.
+		// rename fails with EXDEV across mounts, so the grant is normally bound again on top of its pins. A second tmpfs
+		// would be empty, and a second root would drop the mounts under the first, so there each pin is a real mount.
 		if mount.Op == Tmpfs || mount.Path == "/" {
 			for _, pin := range pins {
 				steps = append(steps, Step{Op: mount.Op, Path: pin, Source: mount.shown(pin), Writable: true, Mode: ScratchMode, Why: why})

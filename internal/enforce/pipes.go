@@ -9,7 +9,8 @@ import (
 )
 
 // pipesBeyondLandlock returns the read-only pipes that lie under something writable, such
-// as a private home. Landlock's right to write passes down to all mounts below.
+// as a private home. Landlock's right to write passes down to all mounts below, and a read-only mount does not stop writes to a pipe.
+//
 // The trees that presets make readable are large and contain software, so they are not searched.
 func pipesBeyondLandlock(r *policy.Resolved) []string {
 	pipes, trees := beyondLandlock(r)

@@ -28,8 +28,8 @@ type mountPoint struct {
 	pins map[string]bool
 }
 
-// nothing stands above the first mount: an empty root that ends up read-only.
-var nothing = mountPoint{Step: Step{Path: "/"}}
+// emptyRoot lies above the first mount, and ends up read-only.
+var emptyRoot = mountPoint{Step: Step{Path: "/"}}
 
 // Modes of a tmpfs. A hidden directory can be passed through only if something in it is allowed.
 const (
@@ -48,7 +48,7 @@ func (p *planner) covering(path string) *mountPoint {
 			return mount
 		}
 	}
-	return &nothing
+	return &emptyRoot
 }
 
 // shown returns the host's name for what the mount shows at path, or "".
@@ -175,7 +175,8 @@ func scratchMode(step Step) fs.FileMode {
 	return ScratchMode
 }
 
-// hasMountPoint reports a step for which the enforcer would have to create a file on the host.
+// hasMountPoint reports whether a step has something to mount on. If not, the enforcer would have to create a file
+// outside the sandbox, and that is added to the problems.
 func (p *planner) hasMountPoint(step Step, grant *policy.ResolvedGrant, above *mountPoint) bool {
 	covered := above.shown(step.Path)
 	// A hidden mount still has its links, as far as the policy's meaning goes.
@@ -224,7 +225,7 @@ func (p *planner) add(step Step, above *mountPoint) {
 	if above.Op == Bind && above.Writable {
 		step.Covers = above.shown(step.Path)
 	}
-	// In scratch space only a protection is worth a pin: nothing else there is lost by a rename.
+	// In a tmpfs, only a protection needs its parents pinned. Renaming the parent of a grant there gives no new access.
 	if protects := step.Op == HideFile || step.Op == Tmpfs && !step.Writable; (above.Op == Bind || protects) && !p.judgedByName(step) {
 		above.pin(path.Dir(step.Path))
 	}

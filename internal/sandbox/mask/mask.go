@@ -1,5 +1,5 @@
 // Package mask overwrites secrets in what a server sends, for one that repeats a request's headers.
-// Each byte of a secret becomes an asterisk, so lengths stay true.
+// Each byte of a secret becomes an asterisk, so Content-Length stays correct.
 package mask
 
 import (
@@ -69,7 +69,8 @@ func (s *Secrets) overwrite(data []byte) {
 }
 
 // unfinished returns how many bytes at the end of data could be the start of a token. It does not
-// ask whether they start a secret: a client could then guess one, byte by byte, from what is held back.
+// ask whether they start a secret, which would be an oracle: a client that has "gh" echoed, and sees it delayed,
+// would know that the secret starts so, and could go on byte by byte.
 func (s *Secrets) unfinished(data []byte) (count int) {
 	for most := min(len(data), s.Longest()-1); count < most && s.inToken[data[len(data)-1-count]]; {
 		count++

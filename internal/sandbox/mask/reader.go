@@ -22,7 +22,7 @@ type reader struct {
 	secrets *Secrets
 	source  io.Reader
 	// window[given:ready] is yet to be returned, and window[ready:] is held back.
-	// Bytes that were given up early stay before those, so that the rest of their secret is still found.
+	// Bytes that were returned after longestHold stay in the window, so that the rest of a secret that they start is still masked.
 	window       []byte
 	given, ready int
 	pooled       *buffer

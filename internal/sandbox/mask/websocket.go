@@ -20,7 +20,7 @@ const (
 	length64  = 127
 )
 
-// maxFrame bounds the payload of a frame, which is held whole.
+// maxFrame bounds the payload of a frame, which is read into memory whole.
 const maxFrame = 128 << 20
 
 type frameReader struct {

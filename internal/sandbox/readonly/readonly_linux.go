@@ -1,5 +1,5 @@
 // Package readonly opens a file again on a read-only mount of its own. Whoever
-// holds the result can read and seek, but cannot change the file or its mode,
+// has the result can read and seek, but cannot change the file or its mode,
 // even by opening it again through /proc.
 //
 // Making a mount takes a user namespace, which only a new process can enter.
@@ -13,11 +13,10 @@ import (
 	"os/exec"
 	"syscall"
 
-	"github.com/cordonc/cordonc/internal/sandbox/inner"
+	"golang.org/x/sys/unix"
 
 	"github.com/cordonc/cordonc/internal/base/reexec"
-
-	"golang.org/x/sys/unix"
+	"github.com/cordonc/cordonc/internal/sandbox/inner"
 )
 
 // The helper has the file as its input, and answers on its output, a socket.

@@ -167,7 +167,7 @@ func (s *Supervisor) tellOfNewRemotes() {
 	}
 }
 
-// canChangeTree reports whether a writable grant holds a path of the host or a link on the way to it, or lies under it.
+// canChangeTree reports whether a writable grant contains a path of the host or a link on the way to it, or lies under it.
 func (s *Supervisor) canChangeTree(hostPath string) bool {
 	target, _, links := policy.RealPath(s.Policy.Host, hostPath)
 	// Where a name under /proc leads depends on who looks.

@@ -11,7 +11,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// openExcludes gives "git add" its info/exclude with the denied files added. It would stop at the first that it cannot read.
+// openExcludes gives "git add" its info/exclude with the denied files added. Otherwise git would stop at the first that it cannot read.
 // They are listed by name: a pattern would need its exceptions, and those would override the user's own ignore file.
 func (w *worker) openExcludes() error {
 	if args := gitArguments(w.call.thread); len(args) == 0 || args[0] != "add" || w.call.has(unix.O_PATH) {
@@ -38,10 +38,7 @@ func (w *worker) openExcludes() error {
 	if err != nil || len(text) == largest {
 		return w.serve()
 	}
-	if fd, err = w.hold(unix.MemfdCreate("exclude", unix.MFD_CLOEXEC)); err != nil {
-		return err
-	}
-	if _, err := unix.Pwrite(fd, append(text, denied...), 0); err != nil {
+	if fd, err = w.openStandIn(string(text) + denied); err != nil {
 		return err
 	}
 	return w.give(fd)

@@ -23,7 +23,7 @@ type gitState struct {
 	locks       map[string]*configLock
 	keepers     map[string]*gitinfo.Bookkeeper
 
-	// checkouts holds a *checkout for each thread that has locked an index, by its id.
+	// checkouts has a *checkout for each thread that has locked an index, by its id.
 	checkouts sync.Map
 	// saved counts the descriptors that they hold.
 	saved atomic.Int64
@@ -95,7 +95,7 @@ func (w *worker) parentGitArguments() []string {
 }
 
 // gitArguments returns the subcommand and its arguments, if the process is git.
-// They are the command's own word, so they must never decide that it gets more.
+// The command can forge them, so they must never decide that it gets more access.
 func gitArguments(pid int) []string {
 	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 	args := strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")

@@ -61,7 +61,7 @@ func ScopeOnHost(r *policy.Resolved) Scope {
 	return Attributes
 }
 
-// configureHost says in the spec what Landlock is to grant, and returns the rules for what namespaces would hold.
+// configureHost says in the spec what Landlock is to grant, and returns the rules for what namespaces would enforce.
 func (s *Supervisor) configureHost(spec *inner.Spec) []sysrule.Rule {
 	var own []string
 	if s.Host.Scratch != "" {
@@ -82,7 +82,7 @@ func (s *Supervisor) configureHost(spec *inner.Spec) []sysrule.Rule {
 		case access == policy.CanWrite && s.Judges == Attributes:
 			s.unguarded = append(s.unguarded, grant.Path)
 		}
-		// An exception can open part of a grant that is denied, and executing needs Landlock's leave.
+		// An exception can open part of a grant that is denied, and the supervisor cannot execute a file for the command, so Landlock has to allow it.
 		if access > policy.NoAccess || s.Judges == Opens && !s.Policy.HostCursor(grant.Path).Sealed() {
 			spec.Readable = append(spec.Readable, grant.Path)
 		}
@@ -112,23 +112,22 @@ func (s *Supervisor) closedOnHost() (rules []sysrule.Rule) {
 		"msgget", "msgsnd", "msgrcv", "msgctl", "semget", "semop", "semtimedop", "semctl", "shmget", "shmat", "shmctl",
 		"mq_open", "mq_unlink", "@keyring", "io_uring_setup", "io_uring_enter", "io_uring_register",
 	} {
-		rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Deny, Errno: "ENOSYS"})
+		rules = append(rules, refuseCall(name, "ENOSYS"))
 	}
 	if s.Judges == Opens {
 		return rules
 	}
-	// Landlock does not judge an open that is for neither reading nor writing, nor at first one that only truncates.
+	// Landlock does not judge an open that is for neither reading nor writing, nor before Linux 6.2 one that only truncates.
 	for name, flags := range map[string]int{"open": 1, "openat": 2} {
 		refuse := func(mask, value uint64) {
-			rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Deny, Errno: "EACCES",
-				Args: []sysrule.ArgCondition{{Index: flags, Mask: number(mask | unix.O_PATH), Equals: number(value)}}})
+			rules = append(rules, refuseCall(name, "EACCES", sysrule.ArgCondition{Index: flags, Mask: number(mask | unix.O_PATH), Equals: number(value)}))
 		}
 		if refuse(unix.O_ACCMODE, unix.O_ACCMODE); s.Judges == Attributes && !s.landlock.RestrictsTruncation() {
 			refuse(unix.O_ACCMODE|unix.O_TRUNC, unix.O_RDONLY|unix.O_TRUNC)
 		}
 	}
 	// This one has its flags where a filter cannot read them.
-	return append(rules, sysrule.Rule{Name: "openat2", Action: sysrule.Deny, Errno: "ENOSYS"})
+	return append(rules, refuseCall("openat2", "ENOSYS"))
 }
 
 // onHost narrows a view to what the command may do with the host's own file at the place.
@@ -212,7 +211,7 @@ func (s *Supervisor) hasStandIn(path string) bool {
 	return found
 }
 
-// openStandIn opens a file in memory that holds the text.
+// openStandIn opens a file in memory that contains the text, read-only.
 func (w *worker) openStandIn(text string) (int, error) {
 	file, err := w.hold(unix.MemfdCreate("cordonc", unix.MFD_CLOEXEC))
 	if err != nil {

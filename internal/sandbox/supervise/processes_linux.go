@@ -14,7 +14,7 @@ import (
 type processCall struct {
 	name   string
 	target int
-	// isSignal is true for calls that Landlock holds from Linux 6.12 on.
+	// isSignal is true for calls that Landlock restricts from Linux 6.12 on.
 	isSignal bool
 }
 
@@ -31,17 +31,15 @@ var processCalls = []processCall{
 // processTraps returns the rules that keep a command without a PID namespace from the host's processes.
 // Landlock already keeps it from tracing them and from their memory.
 func (s *Supervisor) processTraps() (rules []sysrule.Rule) {
-	deny := func(name string, args ...sysrule.ArgCondition) {
-		rules = append(rules, sysrule.Rule{Name: name, Action: sysrule.Deny, Args: args})
-	}
-	holdsSignals := s.landlock.RestrictsSignals()
+	deny := func(name string, args ...sysrule.ArgCondition) { rules = append(rules, refuseCall(name, "", args...)) }
+	landlockScopesSignals := s.landlock.RestrictsSignals()
 	s.processCalls = map[uint32]processCall{}
 	for _, call := range processCalls {
 		entry, exists := s.Policy.Syscalls.Call(call.name)
-		if !exists || call.isSignal && holdsSignals {
+		if !exists || call.isSignal && landlockScopesSignals {
 			continue
 		}
-		rule := sysrule.Rule{Name: call.name, Action: sysrule.Notify, Args: []sysrule.ArgCondition{{Index: call.target, NotEquals: "0"}}}
+		rule := trapCall(call.name, argIsNot(call.target, 0))
 		if call.name == "fcntl" {
 			rule.Args = append(rule.Args, argIs(1, unix.F_SETOWN))
 		}
@@ -49,9 +47,9 @@ func (s *Supervisor) processTraps() (rules []sysrule.Rule) {
 	}
 	// The other kinds of target are a group, and all of a user's processes.
 	const ioprioProcess = 1
-	deny("setpriority", sysrule.ArgCondition{NotEquals: number(unix.PRIO_PROCESS)})
-	deny("ioprio_set", sysrule.ArgCondition{NotEquals: number(ioprioProcess)})
-	if holdsSignals {
+	deny("setpriority", argIsNot(0, unix.PRIO_PROCESS))
+	deny("ioprio_set", argIsNot(0, ioprioProcess))
+	if landlockScopesSignals {
 		return rules
 	}
 	// These name their target in memory, or by a descriptor that could be swapped.
@@ -59,12 +57,12 @@ func (s *Supervisor) processTraps() (rules []sysrule.Rule) {
 	deny("fcntl", argIs(1, unix.F_SETOWN_EX))
 	deny("ioctl", argIs(1, fioSetOwn))
 	deny("ioctl", argIs(1, unix.SIOCSPGRP))
-	// A terminal sends this signal to whichever group has it, which can be the stage's.
+	// With O_ASYNC a terminal signals its foreground group, which can be the stage's. F_SETSIG could make that signal SIGKILL.
 	deny("fcntl", argIs(1, unix.F_SETSIG), sysrule.ArgCondition{Index: 2, Min: "1", Max: number(firstFreeSignal - 1), NotEquals: number(uint64(unix.SIGIO))})
-	return append(rules, sysrule.Rule{Name: "pidfd_send_signal", Action: sysrule.Deny, Errno: "ENOSYS"})
+	return append(rules, refuseCall("pidfd_send_signal", "ENOSYS"))
 }
 
-// judgeProcessCall returns the result of a call.
+// judgeProcessCall lets a call continue if its target is in the sandbox.
 func (s *Supervisor) judgeProcessCall(call processCall, n *notification) error {
 	target := int(int32(n.args[call.target]))
 	switch {

@@ -24,9 +24,10 @@ func (w *worker) redirectSharedMemory() {
 	}
 }
 
-// sharedMemoryTraps returns the rules for those calls, in a sandbox whose writes are not judged anyway.
+// sharedMemoryTraps returns the rules for those calls, in a sandbox whose writes are not judged anyway. A filter cannot
+// read a path, so they go by the flags of shm_open and sem_open: O_RDWR with O_NOFOLLOW or O_EXCL.
 func sharedMemoryTraps(f *form) []sysrule.Rule {
-	rule := sysrule.Rule{Name: f.name, Action: sysrule.Notify}
+	rule := trapCall(f.name)
 	switch flags := strings.IndexByte(f.layout, 'f'); {
 	case f.op == opOpen && flags >= 0:
 		with := func(flag uint64) sysrule.Rule {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"os"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -14,7 +15,7 @@ import (
 
 // dnsSockets let a sandbox in the host's network look names up. Nothing could keep a real UDP socket from the host's
 // name servers. So the command is given one of a pair of Unix sockets, which can reach only the other, where the
-// gateway's resolver answers. The supervisor covers up the difference as far as DNS clients look.
+// gateway's resolver answers. The supervisor emulates the calls in which DNS clients would notice, such as getsockname.
 type dnsSockets struct {
 	mutex   sync.Mutex
 	byInode map[uint64]*dnsSocket
@@ -30,14 +31,12 @@ type dnsSocket struct {
 func (s *Supervisor) imitatesUDP() bool { return s.Gateway != nil && s.Sockets.IP }
 
 func isDNSCall(op operation) bool {
-	return op == opBind || op == opConnect || op == opSendto || op == opSocket || op >= opSetsockopt
+	return slices.Contains([]operation{opSocket, opBind, opConnect, opSendto, opSetsockopt, opGetsockname, opRecvfrom, opRecvmsg}, op)
 }
 
 // dnsTraps returns the rules for the calls that DNS clients make on their sockets, and that are not trapped anyway.
 func dnsTraps(f *form) (rules []sysrule.Rule) {
-	trap := func(args ...sysrule.ArgCondition) {
-		rules = append(rules, sysrule.Rule{Name: f.name, Action: sysrule.Notify, Args: args})
-	}
+	trap := func(args ...sysrule.ArgCondition) { rules = append(rules, trapCall(f.name, args...)) }
 	switch f.op {
 	case opSocket:
 		trap(argIs(0, unix.AF_INET), socketTypeIs(unix.SOCK_DGRAM))
@@ -58,7 +57,7 @@ func dnsTraps(f *form) (rules []sysrule.Rule) {
 }
 
 // serveDNSSocket serves a call that makes or uses one of the [dnsSockets]. It is safe
-// to take a socket for one by mistake, because that only ever feigns a result.
+// to take a socket for one by mistake, because that only ever fakes a result, and gives no access.
 func (w *worker) serveDNSSocket() (served bool, err error) {
 	c := &w.call
 	if c.op == opSocket {
@@ -96,7 +95,7 @@ func (w *worker) serveDNSSocket() (served bool, err error) {
 		}
 		return true, w.store(c.args[2], uint32(len(own)))
 	case opRecvfrom:
-		// The sender has no address, so the kernel leaves this one in place.
+		// Clients check that an answer comes from their server. The real sender has no address, so the kernel leaves this one in place.
 		_ = w.storeAddress(c.args[4], c.args[5], s.server)
 		return false, nil
 	case opRecvmsg:
@@ -108,7 +107,7 @@ func (w *worker) serveDNSSocket() (served bool, err error) {
 	return true, nil
 }
 
-// storeAddress writes as much of a raw address as the caller has room for, which it says at roomAt.
+// storeAddress writes as much of a raw address as the caller has room for, which the socklen_t at roomAt says.
 func (w *worker) storeAddress(at, roomAt uint64, address []byte) error {
 	room := make([]byte, 4)
 	if err := w.caller.read(roomAt, room); err != nil {

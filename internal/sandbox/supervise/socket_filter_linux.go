@@ -17,7 +17,8 @@ const socketTypeMask = 0xf
 type socketState struct {
 	// hasOwnMounts is true if the sandbox's tmpfs are out of the host's reach.
 	hasOwnMounts bool
-	// judgesSends is true if the command has datagram sockets that Landlock does not hold. listenerKey is then the spec's.
+	// judgesSends is true if the command has datagram sockets that Landlock does not restrict.
+	// listenerKey is then a random number that exempts one sendmsg from the filter: the stage's, which hands over the listener.
 	judgesSends bool
 	listenerKey uint64
 	// notesServers is true if the gateway carries connections to the loopback, where the sandbox's own servers come first.
@@ -45,7 +46,7 @@ func (s *Supervisor) configureSockets(spec *inner.Spec) (rules []sysrule.Rule) {
 		_ = binary.Read(rand.Reader, binary.NativeEndian, &spec.ListenerKey) // which never fails
 		s.listenerKey = spec.ListenerKey
 	}
-	// The command's Landlock rules do not bind a call that is made for it.
+	// The command's Landlock rules do not apply to a call that the supervisor makes for it, so the supervisor has to repeat them.
 	s.Sockets.Pathname = s.Sockets.Pathname || spec.RestrictSockets
 	s.Sockets.Abstract = s.Sockets.Abstract || s.landlock.RestrictsAbstractSockets() && !spec.OpenAbstractSockets
 	if s.Sockets.IP {
@@ -70,6 +71,11 @@ func socketTypeIsNot(kind uint64) sysrule.ArgCondition {
 	return sysrule.ArgCondition{Index: 1, Mask: number(socketTypeMask), NotEquals: number(kind)}
 }
 
+// trapCall returns the rule that sends a call to the supervisor.
+func trapCall(name string, args ...sysrule.ArgCondition) sysrule.Rule {
+	return sysrule.Rule{Name: name, Action: sysrule.Notify, Args: args}
+}
+
 func refuseCall(name string, errno sysrule.Value, args ...sysrule.ArgCondition) sysrule.Rule {
 	return sysrule.Rule{Name: name, Action: sysrule.Deny, Errno: errno, Args: args}
 }
@@ -90,7 +96,7 @@ func closedNetwork(imitatesUDP bool) []sysrule.Rule {
 			refuseCall("socket", "EACCES", otherKind...),
 			refuseCall("socket", "EPROTONOSUPPORT", argIs(0, family), socketTypeIs(unix.SOCK_STREAM), argIsNot(2, 0), argIsNot(2, unix.IPPROTO_TCP)))
 	}
-	// TCP Fast Open connects in a send.
+	// With TCP Fast Open a send makes the connection, and no connect would be checked.
 	for _, send := range []struct {
 		name  string
 		flags int
@@ -120,7 +126,7 @@ func (s *Supervisor) judgesForSockets(op operation) bool {
 	case opBind:
 		return s.Sockets.Any()
 	case opLink, opRename:
-		// Or a socket of the host could take the place of one that has just been bound.
+		// Or the command could rename a socket of the host to the name of one that it has just bound, and have it count as its own.
 		return s.Sockets.Pathname
 	case opSymlink:
 		return s.steadiesPaths()
@@ -136,9 +142,7 @@ func (s *Supervisor) judgesForSockets(op operation) bool {
 
 // socketTraps is [Supervisor.traps] for the calls that are never observed.
 func (s *Supervisor) socketTraps(f *form) (rules []sysrule.Rule) {
-	trap := func(args ...sysrule.ArgCondition) {
-		rules = append(rules, sysrule.Rule{Name: f.name, Action: sysrule.Notify, Args: args})
-	}
+	trap := func(args ...sysrule.ArgCondition) { rules = append(rules, trapCall(f.name, args...)) }
 	if s.imitatesUDP() {
 		rules = dnsTraps(f)
 	}
@@ -147,7 +151,7 @@ func (s *Supervisor) socketTraps(f *form) (rules []sysrule.Rule) {
 	case f.op == opSendto:
 		trap(argIsNot(4, 0))
 	case f.op == opSendmsg:
-		// Its address is in memory, so a stream's cannot be told apart.
+		// The address is in memory, where a filter cannot see it, so sends without one are trapped too.
 		trap(argIsNot(3, s.listenerKey))
 	case f.op == opSocketpair:
 		trap(socketTypeIs(unix.SOCK_DGRAM))

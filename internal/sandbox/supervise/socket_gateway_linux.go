@@ -78,12 +78,10 @@ func (s socket) disconnect() {
 
 // complete takes over a copy of the socket, and holds it only while it connects.
 func (s *Supervisor) complete(pending *proxy.Pending, client socket, result chan<- bool) {
-	unmapped := func(raw []byte) netip.AddrPort {
-		address, _ := ipAddress(raw)
-		return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
-	}
-	pending.Complete(unmapped(client.name()), func() bool {
-		connected := unmapped(client.address(unix.SYS_GETPEERNAME)) == pending.Address
+	own, _ := ipAddress(client.name())
+	pending.Complete(unmapped(own), func() bool {
+		peer, _ := ipAddress(client.address(unix.SYS_GETPEERNAME))
+		connected := unmapped(peer) == pending.Address
 		if connected {
 			s.kept.release(client)
 		}
@@ -97,13 +95,4 @@ func mayAllowLoopback(rules *policy.Network) bool {
 	return rules.AnyHost || slices.ContainsFunc(slices.Concat(rules.Allow.List, rules.Endpoints.List), func(rule *hostmatch.Rule) bool {
 		return rule.Name == "" || rule.IsLocalhost()
 	})
-}
-
-// listenInOwnNetwork serves listen where that needs no judging, and notes the server.
-func (w *worker) listenInOwnNetwork(s socket, backlog int) error {
-	if err := unix.Listen(s.fd, backlog); err != nil {
-		return err
-	}
-	server, _ := ipAddress(s.name())
-	return w.own.add(s, ownSocket{server: server, isDualStack: s.isDualStack()})
 }

@@ -18,7 +18,8 @@ type ownSockets struct {
 	mutex sync.Mutex
 	files []socketFile
 	bound []ownSocket
-	// watch is an epoll instance with the sockets of bound, which drops each when it ends. It is nil until there is one.
+	// watch is an epoll instance that serves as a set of weak references to the sockets of bound. The kernel removes
+	// each when its last descriptor is closed, and fdinfo lists the rest by their cookies. It is nil until there is one.
 	watch *os.File
 }
 
@@ -28,7 +29,7 @@ type socketFile struct {
 	info fileInfo
 }
 
-// ownSocket has an address that anyone can take once it has ended.
+// ownSocket is an abstract socket or a TCP server of the sandbox. Once it is closed, a program outside can take its address.
 type ownSocket struct {
 	// cookie tells it from other sockets, and network its namespace from one that the command has made.
 	cookie, network uint64
@@ -40,7 +41,7 @@ type ownSocket struct {
 	isDualStack, isSigned bool
 }
 
-// addFile takes over a descriptor. Beyond most files that still have a name, the oldest is forgotten.
+// addFile takes over a descriptor. It forgets the files that were removed, and the oldest if there are more than most.
 func (o *ownSockets) addFile(fd int, info fileInfo, most int) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()

@@ -114,7 +114,7 @@ func (w *worker) readMessage(address uint64) (m message, err error) {
 	return m, errors.Join(w.caller.read(header.name, m.address), w.caller.read(header.vectors.address, vectors), w.caller.read(header.control.address, m.control))
 }
 
-// size stops counting where the kernel does.
+// size returns the length of the data, capped at MAX_RW_COUNT as in the kernel.
 func (m *message) size() (total uint64) {
 	const most = 1<<31 - 4096
 	for _, part := range m.data {
@@ -123,7 +123,7 @@ func (m *message) size() (total uint64) {
 	return total
 }
 
-// plainControl is the ancillary data, by level and type, that holds no pointer or descriptor and takes no privilege.
+// plainControl is the ancillary data, by level and type, that contains no pointer or descriptor and takes no privilege.
 var plainControl = [][2]int32{
 	{unix.SOL_SOCKET, unix.SO_TIMESTAMPING}, {unix.SOL_SOCKET, unix.SCM_TXTIME},
 	{unix.SOL_IP, unix.IP_PKTINFO}, {unix.SOL_IP, unix.IP_TOS}, {unix.SOL_IP, unix.IP_TTL},
@@ -133,7 +133,8 @@ var plainControl = [][2]int32{
 // plainLevels have only such types.
 var plainLevels = []int32{unix.SOL_UDP, unix.SOL_TLS, unix.IPPROTO_SCTP, unix.SOL_ALG}
 
-// translateControl returns ancillary data that means from the supervisor what the caller's would from it.
+// translateControl rewrites the caller's ancillary data for the supervisor to send. The descriptors of SCM_RIGHTS become the
+// supervisor's copies, and a type that could use the supervisor's privileges is refused.
 func (w *worker) translateControl(s socket, control []byte) (translated []byte, err error) {
 	const mostRights = 253
 	for rights := 0; len(control) >= unix.SizeofCmsghdr; {
@@ -233,7 +234,7 @@ func (w *worker) sendPart(s socket, m *message, data []byte, flags int, wait *so
 		if err != nil {
 			return 0, err
 		}
-		// What was copied was another process's if the caller has gone.
+		// If the caller has exited, its id may have been reused, and the data read from another process.
 		if !w.listener.waiting(w.call.id) {
 			return 0, unix.ESRCH
 		}

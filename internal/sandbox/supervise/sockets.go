@@ -1,6 +1,6 @@
 package supervise
 
-// Sockets says which uses of sockets a supervisor judges, because no namespace or Landlock rule holds them.
+// Sockets says which uses of sockets a supervisor judges, because no namespace or Landlock rule restricts them.
 type Sockets struct {
 	// Pathname limits the command to the socket files that the policy names, and those that the sandbox has bound.
 	Pathname bool

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"time"
@@ -40,7 +39,8 @@ type Dialog struct {
 
 // Open takes the keyboard, once this process is in the foreground, and returns the settings that Close will restore.
 func (d *Dialog) Open() (_ Modes, err error) {
-	// Waiting for output to drain stops a background job, which must not save the modes of the shell's line editor.
+	// This is tcdrain, which stops a background job with SIGTTOU until it is in the foreground. Going on would save
+	// the modes of the shell's line editor.
 	d.ioctl(unix.TCSBRK, 1)
 	d.control(func(fd int) {
 		if d.saved, err = unix.IoctlGetTermios(fd, getModes); err != nil {
@@ -69,7 +69,7 @@ func (d *Dialog) Close() {
 }
 
 // Ask returns a line that was typed while the question showed, and nothing else had been printed after it.
-// The line is empty if it held anything but letters. If called again, it may repeat only the prompt.
+// The line is empty if it had anything but letters. If called again, it may repeat only the prompt.
 func (d *Dialog) Ask(ctx context.Context, question, prompt string) (line string, err error) {
 	defer context.AfterFunc(ctx, func() { _ = d.Terminal.SetReadDeadline(time.Now()) })()
 	for ctx.Err() == nil {
@@ -145,43 +145,4 @@ func (d *Dialog) control(use func(fd int)) { withDescriptor(d.Terminal, use) }
 
 func (d *Dialog) ioctl(request uint, value int) {
 	d.control(func(fd int) { _ = unix.IoctlSetInt(fd, request, value) })
-}
-
-// writeWatch notices writes to a terminal's own device file, as opposed to /dev/tty.
-type writeWatch struct{ inotify int }
-
-// watchWrites returns nil unless fd is /dev/tty, so that writes to fd go unnoticed.
-func watchWrites(fd int) *writeWatch {
-	var opened unix.Stat_t
-	device, err := unix.IoctlGetUint32(fd, unix.TIOCGDEV)
-	if err != nil || unix.Fstat(fd, &opened) != nil || opened.Rdev == uint64(device) {
-		return nil
-	}
-	const pseudoTerminals = 136
-	major, minor := unix.Major(uint64(device)), unix.Minor(uint64(device))
-	path := fmt.Sprintf("/dev/char/%d:%d", major, minor)
-	if major == pseudoTerminals {
-		path = fmt.Sprintf("/dev/pts/%d", minor)
-	}
-	inotify, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-	if err != nil {
-		return nil
-	}
-	_, _ = unix.InotifyAddWatch(inotify, path, unix.IN_MODIFY)
-	return &writeWatch{inotify}
-}
-
-// seen reports whether there was a write since the last call. The kernel merges them into one event.
-func (w *writeWatch) seen() bool {
-	if w == nil {
-		return false
-	}
-	n, _ := unix.Read(w.inotify, make([]byte, 16*unix.SizeofInotifyEvent))
-	return n > 0
-}
-
-func (w *writeWatch) close() {
-	if w != nil {
-		_ = unix.Close(w.inotify)
-	}
 }

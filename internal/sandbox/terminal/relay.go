@@ -1,7 +1,7 @@
 //go:build linux || darwin
 
 // Package terminal gives a command a pseudo-terminal of its own and relays it
-// to the caller's. The command never holds the caller's terminal, so it cannot
+// to the caller's. The command never has the caller's terminal, so it cannot
 // inject input into it, change its modes, or read from it in the background.
 //
 // What the command prints is relayed as it is, escape sequences included. The
@@ -96,7 +96,7 @@ func (r *Relay) Resize() {
 	}
 }
 
-// withDescriptor is for a file that Fd would make blocking.
+// withDescriptor stands in for file.Fd, which would put the file in blocking mode and so disable its deadlines.
 func withDescriptor(file *os.File, use func(fd int)) {
 	if raw, err := file.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { use(int(fd)) })

@@ -25,7 +25,8 @@ type Screen struct {
 	scanner escapeScanner
 	current settings
 	drawing drawing
-	// linesInReach counts down the lines until those that the command last went back to have left the main screen.
+	// linesInReach is above zero while the command may be redrawing lines of the main screen, as a progress bar does.
+	// Moving the cursor up sets it to the screen's height, and each new line takes one off.
 	linesInReach int
 	// reported is what onChange was last told. suspended has the settings of a suspended command.
 	reported, suspended string

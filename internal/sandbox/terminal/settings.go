@@ -131,7 +131,7 @@ func (s *settings) applyMode(mode, final string) {
 	}
 }
 
-// applyAttributes names each attribute of text by the parameter that ends it.
+// applyAttributes follows SGR sequences. It names each attribute by the parameter that ends it: bold (1) is "text 22".
 func (s *settings) applyAttributes(parameters []string) {
 	for i := 0; i < len(parameters); i++ {
 		start, n := i, number(parameters, i)
@@ -196,7 +196,7 @@ func (s *settings) applyCommand(sequence string) {
 	}
 }
 
-// only returns the settings that a [drawing] holds too, or else the others.
+// only returns the settings that a [drawing] replays, such as colours and the scrolling region, or else the others.
 func (s *settings) only(drawn bool) *settings {
 	part := &settings{changed: slices.DeleteFunc(slices.Clone(s.changed), func(change setting) bool {
 		kind, _, _ := strings.Cut(change.name, " ")

@@ -58,7 +58,7 @@ func NewAuthority(domains []string, ranges []netip.Prefix) (_ *Authority, err er
 	return a, err
 }
 
-// newTemplate leaves out the common name, which some clients would hold to the constraints as if it were a host's.
+// newTemplate leaves out the common name, which some clients would check against the name constraints as if it were a host.
 func newTemplate(organization string) *x509.Certificate {
 	now := time.Now()
 	return &x509.Certificate{
