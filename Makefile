@@ -42,7 +42,7 @@ test: packages
 	go test $(TEST_FLAGS) ./...
 
 # Python's and Go's own tests must end the same with and without the supervisor. Most of the time is spent asleep.
-test-suites:
+test-suites: cross
 	@sh scripts/install-packages.sh $(SUITE_PACKAGES)
 	go test ./cmd/cordonc -v -timeout 60m -parallel 4 -run '^TestSuiteOf' -suites
 
@@ -52,11 +52,11 @@ test-vm:
 	@go test ./internal/testenv/vm -v -count 1 -timeout 0 -run '^TestGuest$$/^($(or $(GUEST),.*))$$' \
 		-vm -place '$(PLACE)' -engine '$(ENGINE)' -package '$(PKG)' -tests '$(value RUN)' -script '$(abspath $(SCRIPT))'
 
+# This includes every check of go vet.
 lint:
-	go vet ./...
 	$(or $(shell command -v golangci-lint),go run $(GOLANGCI_LINT)) run
 
-# Only whether it compiles matters here, and optimising would double the time.
+# The tests only check types on these platforms. This compiles and links, without optimising, which would double the time.
 cross:
 	set -e; for platform in linux/arm64 darwin/arm64 windows/amd64; do \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -gcflags='all=-N -l -dwarf=false' ./...; \

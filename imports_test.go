@@ -41,7 +41,8 @@ var layers = []struct{ name, uses, packages string }{
 		internal/cli/annotate internal/cli/doctor internal/cli/importer internal/cli/learn internal/cli/lsp
 		internal/cli/render internal/cli/starter internal/cli/vendoring`},
 	{"tests", "base policy sandbox language", `bench internal/syscalls/generate internal/testenv internal/testenv/compat
-		internal/testenv/conformance internal/testenv/oldkernel internal/testenv/seatbelt internal/testenv/seccomptest internal/testenv/vm`},
+		internal/testenv/conformance internal/testenv/oldkernel internal/testenv/platforms
+		internal/testenv/seatbelt internal/testenv/seccomptest internal/testenv/vm`},
 }
 
 // libraries has the large dependencies, and the only layers that may import each.
