@@ -41,10 +41,12 @@ packages:
 test: packages
 	go test $(TEST_FLAGS) ./...
 
-# Python's and Go's own tests must end the same with and without the supervisor. Most of the time is spent asleep.
-test-suites: cross
+# What takes too long for CI: more random cases, slow tools as each user, and Python's and Go's own tests, which
+# must end the same with and without the supervisor. Those spend most of their time asleep.
+test-suites: packages cross
 	@sh scripts/install-packages.sh $(SUITE_PACKAGES)
-	go test ./cmd/cordonc -v -timeout 60m -parallel 4 -run '^TestSuiteOf' -suites
+	go test ./internal/testenv/conformance -cases 200
+	go test ./cmd/cordonc -v -timeout 60m -parallel 4 -suites
 
 # Real kernels, under QEMU. CONTRIBUTING.md explains the variables, which go as typed.
 test-vm:

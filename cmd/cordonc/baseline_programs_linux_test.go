@@ -69,8 +69,6 @@ func TestProgramsWorkAsOutside(t *testing.T) {
 }
 
 func TestSuiteOfPrograms(t *testing.T) {
-	if !*runSuites {
-		t.Skip("make test-suites runs this")
-	}
+	testenv.SkipUnlessSuites(t)
 	comparePrograms(t, *programsFlags, func(programJob) bool { return true })
 }

@@ -23,10 +23,10 @@ type bench struct {
 
 func newBench(t *testing.T, user testenv.User) bench {
 	b := bench{t, user, testenv.Dir(t)}
-	self, err := os.ReadFile(testenv.Tool(t, "cordonc"))
-	b.must(err)
 	// The test binary is cordonc when it has that name, and the original is out of other users' reach.
-	b.must(os.WriteFile(b.path("cordonc"), self, 0o755))
+	// It is too large to copy for every test.
+	b.must(os.Link(testenv.Tool(t, "cordonc"), b.path("cordonc")))
+	b.must(os.Chmod(b.path("cordonc"), 0o755))
 	b.write("home/.ssh/id", "dummy key")
 	return b
 }

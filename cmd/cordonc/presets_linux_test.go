@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,9 +48,23 @@ func newProject(t *testing.T, user testenv.User, tools ...string) project {
 	return p
 }
 
+// slowTools take seconds for the smallest job.
+var slowTools = []string{"bundle", "gdb", "go", "mix", "npm", "pip", "python3"}
+
+// eachProject runs a test as each user. If it has a slow tool, and an unprivileged user can run it, root's turn is left to make test-suites.
 func eachProject(t *testing.T, tools []string, test func(p project)) {
 	t.Parallel()
-	testenv.EachUser(t, func(t *testing.T, user testenv.User) { test(newProject(t, user, tools...)) })
+	slow := slices.ContainsFunc(tools, func(tool string) bool { return slices.Contains(slowTools, tool) })
+	testenv.EachUser(t, func(t *testing.T, user testenv.User) {
+		if slow && user.UID == 0 && !slices.ContainsFunc(tools, onlyRootHas) {
+			testenv.SkipUnlessSuites(t)
+		}
+		test(newProject(t, user, tools...))
+	})
+}
+
+func onlyRootHas(tool string) bool {
+	return testenv.User{UID: testenv.Nobody, GID: testenv.Nobody}.Command("sh", "-c", "command -v "+tool).Run() != nil
 }
 
 func (p project) in(dir string) project {

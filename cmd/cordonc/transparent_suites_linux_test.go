@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"maps"
 	"os/exec"
 	"slices"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/cordonc/cordonc/internal/testenv"
 )
-
-var runSuites = flag.Bool("suites", false, "compare Python's and Go's own tests with and without the supervisor, and a hundred programs inside and outside, which takes minutes")
 
 // suiteResult is how one test of an outside suite ended, and what it said.
 type suiteResult struct{ Outcome, Output string }
@@ -48,12 +45,6 @@ func compareSuite(t *testing.T, tools []string, run func(p project, flags string
 	})
 }
 
-func skipUnlessSuites(t *testing.T) {
-	if !*runSuites {
-		t.Skip("make test-suites runs this")
-	}
-}
-
 // pythonRunner runs a module's tests, and saves their results. Python's own runner loses them all if a class fails to set up.
 const pythonRunner = `
 import faulthandler, json, sys, unittest
@@ -80,7 +71,7 @@ with open("results.json", "w") as file:
 `
 
 func TestSuiteOfPython(t *testing.T) {
-	skipUnlessSuites(t)
+	testenv.SkipUnlessSuites(t)
 	for _, module := range strings.Fields(`socket subprocess os posix fileio file shutil tempfile pathlib fcntl pty openpty
 		glob stat posixpath mmap select popen filecmp`) {
 		t.Run(module, func(t *testing.T) {
@@ -98,7 +89,7 @@ func TestSuiteOfPython(t *testing.T) {
 }
 
 func TestSuiteOfGo(t *testing.T) {
-	skipUnlessSuites(t)
+	testenv.SkipUnlessSuites(t)
 	built := testenv.Dir(t)
 	// The tests read their own sources, and those of the directories around them.
 	build := exec.Command("sh", "-ec", `src=$(go env GOROOT)/src; cp -rL "$src/os" "$src/io" .; chmod -R u+w .; go test -c -o os/os.test os`)

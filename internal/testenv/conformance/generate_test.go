@@ -19,7 +19,8 @@ import (
 )
 
 var (
-	caseCount = flag.Int("cases", 200, "how many random cases each test runs")
+	// The default is the least that gives each user, backend and scope a batch of live cases.
+	caseCount = flag.Int("cases", 120, "how many random cases each test runs")
 	firstSeed = flag.Int("first", 0, "the seed of the first case")
 )
 
