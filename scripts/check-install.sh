@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs cordonc in every documented way, and builds and runs a policy with each, outside the checkout.
-# The Go installs take the last commit, from this repository by a file URL.
+# The Go installs take a commit of the files as they are, by a file URL, since a checkout in CI may have no history.
 set -eu
 export CGO_ENABLED=0
 module=github.com/cordonc/cordonc
@@ -18,9 +18,9 @@ test -s archive/man/cordonc-run.1
 test -s deb/usr/share/man/man1/cordonc-run.1.gz
 test -s deb/usr/share/bash-completion/completions/cordonc
 
-git init -q --bare origin.git
-git -C "$checkout" push -q "$work/origin.git" HEAD:refs/heads/main
-git -C origin.git symbolic-ref HEAD refs/heads/main
+git init -q --bare -b main origin.git
+git -C "$checkout" --git-dir "$work/origin.git" --work-tree . add -A
+git -C origin.git branch main "$(git -C origin.git -c user.name=test -c user.email=test@example.org commit-tree -m install "$(git -C origin.git write-tree)")"
 export GOPRIVATE=$module GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$work/origin.git.insteadOf" GIT_CONFIG_VALUE_0="https://$module"
 commit=$(git -C origin.git rev-parse main)
 GOBIN=$work/go go install "$module/cmd/cordonc@$commit"

@@ -15,9 +15,9 @@ export SOURCE_DATE_EPOCH="${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$out" "$work/share/man" "$work/share/completions" "$work/packages"
-build() { go build -trimpath -ldflags "-s -w -X main.release=$version" -o "$1" ./cmd/cordonc; }
+build() { go build -trimpath -ldflags "-s -w -X main.release=$version" -o "$work/cordonc" ./cmd/cordonc; }
 
-build "$work/cordonc"
+build
 "$work/cordonc" man "$work/share/man"
 for shell in bash zsh fish; do
 	"$work/cordonc" completion $shell >"$work/share/completions/cordonc.$shell"
@@ -57,7 +57,9 @@ for platform; do
 	os=${platform%/*} arch=${platform#*/}
 	name=cordonc_${version}_${os}_$arch
 	cp -R "$work/share" "$work/$name"
-	(export GOOS="$os" GOARCH="$arch" && build "$work/$name/cordonc")
+	# Under the same name, Go does not link this machine's binary a second time.
+	(export GOOS="$os" GOARCH="$arch" && build)
+	cp "$work/cordonc" "$work/$name"
 	tar -C "$work" --sort=name --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" -czf "$work/packages/$name.tar.gz" "$name"
 	[ "$os" != linux ] || deb "$work/$name" "$arch"
 done
