@@ -150,7 +150,8 @@ func (r *Rule) trigger() need {
 	case len(r.Needs) > 0:
 		return anyOf(lists.Map(r.Needs, parseNeed))
 	case len(r.Paths)+len(r.Tables) > 0:
-		return parseNeed("watched." + r.Name)
+		// The name may have characters that mean something in a need.
+		return func(facts reflect.Value) bool { return len(facts.Addr().Interface().(*input).Watched[r.Name]) > 0 }
 	}
 	return func(reflect.Value) bool { return true }
 }
