@@ -28,3 +28,18 @@ func pace(live uint64) {
 		pace(sample[0].Value.Uint64())
 	}, struct{}{})
 }
+
+// ballast is for work on many policies. Each leaves little but garbage, so the heap stays small and would be
+// collected all the time. While it is kept alive this counts towards the heap's size and, never being touched, takes no memory.
+func ballast(policies int) []byte { return make([]byte, min(policies<<18, 48<<20)) }
+
+// batchHeap readies the heap for work on so many policies. Keep what it returns alive until the work is done.
+func batchHeap(policies int) []byte {
+	// Fewer policies would not repay the collection that huge pages need.
+	const many, hugeBytes = 64, 80 << 20
+	weight := ballast(policies)
+	if policies >= many {
+		useHugePages(hugeBytes)
+	}
+	return weight
+}

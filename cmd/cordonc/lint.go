@@ -66,7 +66,7 @@ To silence one finding, write above its line:
 				Err:  errors.New("found no policy.hcl, cordon.hcl or *.cordon.hcl; name the files to lint"),
 			})
 		}
-		defer runtime.KeepAlive(ballast(len(source.Files)))
+		defer runtime.KeepAlive(batchHeap(len(source.Files)))
 		if *fix {
 			var fixed diag.List
 			result, fixed = cordonc.FixFiles(cmd.Context(), source)
@@ -82,10 +82,6 @@ To silence one finding, write above its line:
 	}
 	return cmd
 }
-
-// ballast is for work on many policies. Each leaves little but garbage, so the heap stays small and would be
-// collected all the time. While it is kept alive this counts towards the heap's size and, never being touched, takes no memory.
-func ballast(policies int) []byte { return make([]byte, min(policies<<18, 48<<20)) }
 
 // conclude prints a report, and returns the status that it calls for.
 func conclude(result cordonc.Report, format reportFormat, threshold diag.Level) error {

@@ -53,7 +53,7 @@ It also runs the *_test.rego files in the directories of your own lint rules.`,
 		if len(failures) > 0 {
 			return errors.Join(failures...)
 		}
-		defer runtime.KeepAlive(ballast(len(files)))
+		defer runtime.KeepAlive(batchHeap(len(files)))
 		options.OnlyFailureHints = format != jsonReport
 		result, err := cordonc.Test(cmd.Context(), cordonc.Source{Files: files, Vars: vars, RuleDirs: ruleDirs}, options)
 		if err != nil {
