@@ -41,6 +41,11 @@ func Begin(ctx context.Context, source Source, command []string) (*Pending, erro
 	if err != nil {
 		return nil, err
 	}
+	if source.common == nil {
+		source.common = new(common)
+	}
+	// The baseline is known before the policy is, unless that opens the network.
+	go source.common.baseline(h, false) //nolint:errcheck // Resolving asks again, and gets the error.
 	loaded, err := loadToEnforce(source, lang.Options{Host: h, WithholdKeys: true})
 	if err != nil {
 		return nil, err

@@ -119,8 +119,12 @@ var sharedLanguage = sync.OnceValue(newLanguage)
 // NewLoader returns a loader that has read nothing yet.
 func NewLoader(options Options) *Loader {
 	parsedPresets.Prefetch(baselinePreset, presetParser(baselinePreset))
+	return newLoader(options, sharedLanguage())
+}
+
+func newLoader(options Options, language language) *Loader {
 	return &Loader{
-		Options: options, language: sharedLanguage(), sources: map[string]*source{}, settable: map[string]bool{}, withheld: map[string]string{},
+		Options: options, language: language, sources: map[string]*source{}, settable: map[string]bool{}, withheld: map[string]string{},
 		copies: map[instance]*source{}, uses: map[*diag.File][]use{}, routes: map[route][]diag.Range{},
 		rootsInUse: map[string]bool{}, locks: map[string]*lockfile.Lock{},
 	}

@@ -102,6 +102,7 @@ func (ld *load) instantiate(src *source, c call) policy.Policy {
 			s.dir, s.origin = ld.root, ld.presetOrigin
 		} else {
 			prefetchPresets(src.body)
+			ld.rehearsePresets(src.body)
 		}
 		s.declare(src.body)
 		loaded = s.decodeBody(src.body)

@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/cordonc/cordonc/diag"
+	"github.com/cordonc/cordonc/host"
 	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
@@ -55,4 +57,22 @@ func (s *scope) differs(earlier *binding) bool {
 		s.unchanged = append(s.unchanged, earlier)
 	}
 	return false
+}
+
+var rehearsal sync.Once
+
+// rehearsePresets has another processor fill [presetResults] for the presets that the process's first such
+// body uses. It starts from the last, while the load starts from the first.
+func (l *Loader) rehearsePresets(body *hclsyntax.Body) {
+	names := presetsUsedBy(body)
+	if len(names) < 2 {
+		return
+	}
+	rehearsal.Do(func() {
+		go func() {
+			for _, name := range slices.Backward(names[len(names)/2:]) {
+				_, _ = newLoader(Options{Host: host.Reference(host.Linux, "")}, l.language).Preset(name, diag.Range{})
+			}
+		}()
+	})
 }

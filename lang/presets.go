@@ -95,9 +95,16 @@ func presetParser(name string) func() (*source, error) {
 
 // prefetchPresets has other processors parse the presets that a body uses, while this one evaluates.
 func prefetchPresets(body *hclsyntax.Body) {
+	for _, name := range presetsUsedBy(body) {
+		parsedPresets.Prefetch(name, presetParser(name))
+	}
+}
+
+func presetsUsedBy(body *hclsyntax.Body) (names []string) {
 	for _, block := range body.Blocks {
 		if block.Type == "use" && len(block.Labels) == 1 && isPreset(block.Labels[0]) {
-			parsedPresets.Prefetch(block.Labels[0], presetParser(block.Labels[0]))
+			names = append(names, block.Labels[0])
 		}
 	}
+	return names
 }
