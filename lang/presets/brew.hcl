@@ -6,12 +6,15 @@ locals {
     "bin", "sbin", "lib", "include", "share", "opt", "Cellar", "Caskroom", "Frameworks",
     "etc/openssl@3/openssl.cnf", "etc/openssl@3/cert.pem", "etc/ca-certificates",
   ]
+
+  linux_prefix  = tool_dir("HOMEBREW_PREFIX", "/home/linuxbrew/.linuxbrew")
+  darwin_prefix = tool_dir("HOMEBREW_PREFIX", "/opt/homebrew")
 }
 
 platform "linux" {
-  read_only = optional(formatlist("${tool_dir("HOMEBREW_PREFIX", "/home/linuxbrew/.linuxbrew")}/%s", local.parts))
+  read_only = optional(formatlist("${local.linux_prefix}/%s", local.parts))
 }
 
 platform "darwin" {
-  read_only = optional(formatlist("${tool_dir("HOMEBREW_PREFIX", "/opt/homebrew")}/%s", local.parts))
+  read_only = optional(formatlist("${local.darwin_prefix}/%s", local.parts))
 }
