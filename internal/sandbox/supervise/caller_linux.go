@@ -305,6 +305,22 @@ func (c *caller) readThroughProc(address uint64, buffer []byte) error {
 	return nil
 }
 
+// write copies data to the caller's memory.
+func (c *caller) write(address uint64, data []byte) error {
+	local, remote := []unix.Iovec{{Base: &data[0], Len: uint64(len(data))}}, []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}
+	if _, err := unix.ProcessVMWritev(c.id, local, remote, 0); !errors.Is(err, unix.EPERM) {
+		return err
+	}
+	// A container's filter refuses that call.
+	memory, err := c.open("mem", unix.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(memory)
+	_, err = unix.Pwrite(memory, data, int64(address))
+	return err
+}
+
 // text copies a path from the caller's memory into buffer, which has room for the longest.
 func (c *caller) text(address uint64, buffer []byte) (string, error) {
 	const usualLength = 256
