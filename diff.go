@@ -9,7 +9,6 @@ import (
 
 	"github.com/cordonc/cordonc/diag"
 	"github.com/cordonc/cordonc/host"
-	"github.com/cordonc/cordonc/internal/base/lists"
 	"github.com/cordonc/cordonc/internal/base/progress"
 	"github.com/cordonc/cordonc/internal/base/redact"
 	"github.com/cordonc/cordonc/internal/policy/gapname"
@@ -38,19 +37,13 @@ func (c Change) qualified(text string) string {
 	if c.Launch != "" {
 		text += " when " + c.Launch
 	}
-	if c.fromBaseline() && c.Direction == policy.Wider {
+	if c.FromBaseline && c.Direction == policy.Wider {
 		text += "; the baseline adds this"
 	}
 	if c.Undecided {
 		text += "; this cannot be decided, so it counts as wider"
 	}
 	return text
-}
-
-// fromBaseline reports whether the change is to a grant of the baseline, such as the certificates that come with a network.
-func (c Change) fromBaseline() bool {
-	at := lists.Either(c.Direction == policy.Wider, c.After, c.Before)
-	return c.Field == policy.FilesField && at.InPreset() && at.File.Name == "preset:system"
 }
 
 // where returns a remark that names a platform and programs, or nothing if there are none.
@@ -184,10 +177,7 @@ func compareBy(diff differ, before, after *Loaded, launches []policy.Condition) 
 	for i, change := range set.changes {
 		set.changes[i] = change.masked(before.loader.Mask()).masked(after.loader.Mask())
 	}
-	slices.SortStableFunc(set.changes, func(a, b Change) int {
-		// What the user wrote comes before what follows from it.
-		return cmp.Or(a.Direction.Compare(b.Direction), lists.Either(a.fromBaseline(), 1, 0)-lists.Either(b.fromBaseline(), 1, 0))
-	})
+	slices.SortStableFunc(set.changes, func(a, b Change) int { return a.Compare(b.Change) })
 	return set.changes.folded(), nil
 }
 

@@ -83,7 +83,7 @@ func DiffBase(ctx context.Context, revision string, paths []string, vars []lang.
 
 func (d *baseDiff) widerFirst() []Comparison {
 	for _, c := range d.comparisons {
-		slices.SortStableFunc(c.Changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
+		slices.SortStableFunc(c.Changes, func(a, b Change) int { return a.Compare(b.Change) })
 	}
 	return d.comparisons
 }

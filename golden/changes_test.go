@@ -113,6 +113,22 @@ func TestOneLineOfPolicyIsFewLinesOfGolden(t *testing.T) {
 	}
 }
 
+func TestOwnEntryComesBeforeTheBaselinesFiles(t *testing.T) {
+	p := newProject(t)
+	p.write("policy.hcl", "")
+	p.update(p.compare())
+	p.write("policy.hcl", `allow_hosts = ["example.org:443"]`)
+	changes := p.compare().Changes
+	if len(changes) < 2 || changes[0].String() != "can now connect to example.org:443" {
+		t.Fatalf("the changes are %v", changes)
+	}
+	for _, change := range changes[1:] {
+		if !strings.HasSuffix(change.String(), "; the baseline adds this") {
+			t.Errorf("%q is not marked as the baseline's", change)
+		}
+	}
+}
+
 // TestSharedChangesShowOnce stores the goldens of a cordonc whose baseline or preset lacked a path.
 func TestSharedChangesShowOnce(t *testing.T) {
 	for _, path := range []string{"/etc/alternatives", ".volta", ".pyenv"} {

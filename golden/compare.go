@@ -73,7 +73,7 @@ func Compare(ctx context.Context, paths []string, config string) Report {
 			}
 		}
 	}
-	slices.SortStableFunc(report.Changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
+	slices.SortStableFunc(report.Changes, func(a, b Change) int { return a.Compare(b.Change.Change) })
 	report.Problems = report.Problems.Sorted()
 	return report
 }

@@ -129,6 +129,6 @@ func (b *builder) compareMeanings(before, after meaning) (changes cordonc.Change
 	if !changes.Wider() && mayWidenElsewhere(after, entries[0], entries[1]) {
 		changes = append(changes, undecided("may allow more in another launch, for which diff can tell"))
 	}
-	slices.SortStableFunc(changes, func(a, b cordonc.Change) int { return a.Direction.Compare(b.Direction) })
+	slices.SortStableFunc(changes, func(a, b cordonc.Change) int { return a.Compare(b.Change) })
 	return changes, nil
 }

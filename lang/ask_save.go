@@ -29,7 +29,7 @@ func WithAnswers(name string, saved []byte, answers policy.Policy, program strin
 	case policyfile.INI.Reads(name):
 		return policyfile.WithLineEndsOf(saved, appendINI(text, answers.Ask.Paths, program)), nil
 	case !policyfile.HCL.Reads(name):
-		return nil, errors.New("Cordon JSON cannot contain an answer") //nolint:staticcheck // a name
+		return nil, errors.New("Cordon JSON cannot store an answer") //nolint:staticcheck // a name
 	}
 	body, problems := policyfile.Parse(file)
 	if problems != nil {

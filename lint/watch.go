@@ -221,7 +221,7 @@ func (g *inputBuilder) watchedIn(m *policy.ResolvedGrant, list *watchList) iter.
 }
 
 // seek finds a relative path such as ".git/hooks" in a grant of it, of a directory on its
-// way, or of something in it. Failing that, the grant must have its first name on this host.
+// way, or of something in it. Failing that, the path's first name must exist in the grant on this host.
 func (g *inputBuilder) seek(relative string, m *policy.ResolvedGrant) (at string, shown bool) {
 	if before, _, inside := strings.Cut(m.Source, "/"+relative+"/"); inside {
 		return before + "/" + relative, true

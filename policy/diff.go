@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -43,6 +44,13 @@ type Change struct {
 	More int
 	// Undecided marks what counts as wider because it cannot be shown not to be.
 	Undecided bool
+	// FromBaseline marks files that the baseline grants, such as the certificates that come with a network.
+	FromBaseline bool
+}
+
+// Compare orders changes by direction, and puts what the user wrote before what the baseline adds.
+func (c Change) Compare(other Change) int {
+	return cmp.Or(c.Direction.Compare(other.Direction), lists.Either(c.FromBaseline, 1, 0)-lists.Either(other.FromBaseline, 1, 0))
 }
 
 // comparisons has a row for each part of a policy. Each function is called twice,
@@ -95,7 +103,7 @@ func diff(after *Resolved, ways ...comparison) []Change {
 			changes = append(changes, c.changes...)
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b Change) int { return a.Direction.Compare(b.Direction) })
+	slices.SortStableFunc(changes, Change.Compare)
 	return changes
 }
 

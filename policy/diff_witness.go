@@ -38,8 +38,9 @@ func (w *fileWalk) report(here walkPos) {
 		}
 	}
 	key, example := cause, w.example(here)
+	fromBaseline := key.rule == "" && allowing.Grant.Origin == FromBaseline && key.fromAt.File == nil
 	// What the baseline or one line of a preset shows would crowd out the rest.
-	if key.rule == "" && allowing.Grant.Origin == FromBaseline && key.fromAt.File == nil {
+	if fromBaseline {
 		key = fileCause{gained: here.gained}
 	} else if allowing.Grant.Origin == FromPreset && here.gained == mayRead {
 		key.grant = ""
@@ -75,8 +76,10 @@ func (w *fileWalk) report(here walkPos) {
 	if grant := allowing.Grant; grant.Renames() && paths.Within(example, grant.Source) {
 		shown += ", as " + w.shorten(paths.Rebase(example, grant.Source, grant.Path))
 	}
+	change := w.gain(cause.fromAt, cause.toAt, "%s %s", verb, shown)
+	change.FromBaseline = fromBaseline
 	// No question tells bookkeeping from reading.
-	if change := w.gain(cause.fromAt, cause.toAt, "%s %s", verb, shown); here.gained != mayKeepBooks {
+	if here.gained != mayKeepBooks {
 		change.Witness = Question{action, Path{Text: example}}
 	}
 }
