@@ -20,10 +20,18 @@ import (
 
 const rulesIntro = `# Lint rules
 
-These are the built-in rules. [lint.md](lint.md) says how to silence one, change its level or add your own.
-The level in the table is the highest at which a rule reports.
+Use this page to understand a finding and fix it. A finding ends with the name of its rule, such as
+` + "`[writable-home]`" + `. Each rule below has a policy that it flags, the finding, and a better policy.
+[Lint](lint.md) explains how to silence a finding, change a rule's level or add your own rule.
 
-This page is made from the rules' metadata by ` + "`go generate ./lint`" + `, which runs every example.
+"The command" is the program that runs in the sandbox. The [glossary](glossary.md) explains the other terms, such as
+[grant](glossary.md#grant), [baseline](glossary.md#baseline), [endpoint](glossary.md#endpoint) and [gap](glossary.md#gap).
+
+The table gives each rule's highest level. Some rules report less serious cases at a lower one. For example,
+[readable-credentials](#readable-credentials) is usually a warning. It is an error when the command has network access and
+a policy file grants one of the best-known stores, unless the policy names both the store itself and the allowed hosts.
+
+` + "`go generate ./lint`" + ` writes this page from the rules' metadata, and runs every example.
 
 | rule | level | finds |
 |---|---|---|
@@ -84,7 +92,7 @@ func TestRuleDocs(t *testing.T) {
 			entries += fmt.Sprintf("\n## %s\n\n%s\n\n```hcl\n%s```\n\n```text\n%s```\n\nBetter:\n\n```hcl\n%s```\n",
 				rule.Name, rule.Summary, example.Flagged, findings.Text(diag.Plain), example.Better)
 			if watched := rule.AllPaths(); len(watched) > 0 {
-				entries += "\nIt watches `" + strings.Join(watched, "`, `") + "`.\n"
+				entries += "\nThe rule checks access to these paths: `" + strings.Join(watched, "`, `") + "`.\n"
 			}
 		})
 	}

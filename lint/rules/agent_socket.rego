@@ -1,8 +1,8 @@
 # METADATA
 # title: agent-socket
-# description: An agent that has keys or passwords, such as that of SSH or GnuPG, is reachable.
+# description: The command can connect to an agent that keeps keys or passwords, such as ssh-agent or gpg-agent.
 # custom:
-#   why: the command can log in and sign as the caller, with every key that the agent has
+#   why: the command can log in and sign as you, with every key that the agent has
 #   hint: start an agent that has only the key that is needed, or that asks before each use
 #   needs: [sockets]
 #   flagged: |

@@ -1,6 +1,6 @@
 # METADATA
 # title: ask-allows-sensitive
-# description: A path block of ask allows, with no question, what other rules would flag in a grant.
+# description: A path block inside an ask block allows access to sensitive files without asking you.
 # custom:
 #   why: the command can read credentials, or change files that later run outside the sandbox, and nobody is asked
 #   hint: narrow the pattern, or add the path to deny

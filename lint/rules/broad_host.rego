@@ -1,8 +1,8 @@
 # METADATA
 # title: broad-host
-# description: An entry of allow_hosts, or an endpoint, covers servers that anyone can set up or collect from, or a whole network.
+# description: An allowed host or endpoint covers a whole network, or servers that anyone can set up or collect data from.
 # custom:
-#   why: the command can send what it reads to a server of its own
+#   why: the command can send what it reads to a server that an attacker controls
 #   hint: name the hosts that the command needs
 #   needs: [allow_hosts.public_suffix, allow_hosts.wide, allow_hosts.takes_uploads, endpoint.public_suffix]
 #   flagged: |

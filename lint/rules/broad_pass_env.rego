@@ -1,8 +1,8 @@
 # METADATA
 # title: broad-pass-env
-# description: A pass_env wildcard takes in variables that contain secrets.
+# description: A wildcard in pass_env matches environment variables that usually contain secrets.
 # custom:
-#   why: whatever the caller happens to have exported reaches the command
+#   why: the command gets every matching variable that you have exported, including any secret
 #   hint: name the variables that the command needs
 #   needs: [pass_env.wildcard]
 #   flagged: |

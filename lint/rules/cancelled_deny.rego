@@ -1,9 +1,9 @@
 # METADATA
 # title: cancelled-deny
-# description: An exception covers the whole of a deny.
+# description: A deny_except entry covers everything that a deny entry blocks.
 # custom:
-#   why: the path looks protected, and is not
-#   hint: narrow the exception, or move the deny into a group of its own
+#   why: the path looks protected, but the deny has no effect
+#   hint: narrow the exception, or move the deny into a group block of its own
 #   needs: [deny.lifted_by]
 #   flagged: |
 #     deny        = ["/srv/app/keys"]

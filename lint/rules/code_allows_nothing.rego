@@ -1,9 +1,9 @@
 # METADATA
 # title: code-allows-nothing
-# description: An entry of a code block lets no function through.
+# description: An entry in a code block does not allow any function.
 # custom:
 #   why: a script that calls it is refused, though the policy seems to allow it
-#   hint: check the spelling, name the functions in only, or remove the entry
+#   hint: check the spelling, list the functions in the "only" attribute, or remove the entry
 #   needs: [code.elixir.allow.refused]
 #   idle: true
 #   flagged: |

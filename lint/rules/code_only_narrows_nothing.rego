@@ -1,9 +1,9 @@
 # METADATA
 # title: code-only-narrows-nothing
-# description: A code block names some functions of a module that is allowed whole.
+# description: A code block lists some functions of a module in "only", but the whole module is already allowed.
 # custom:
-#   why: only adds to what is allowed and takes nothing away, so the rest of the module can be called too
-#   hint: to take functions away, list them in except
+#   why: the "only" list adds to what is allowed and takes nothing away, so a script can call the rest of the module too
+#   hint: to take functions away, list them in the "except" attribute
 #   needs: [code.elixir.allow.whole_module]
 #   idle: true
 #   flagged: |

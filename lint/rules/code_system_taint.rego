@@ -1,8 +1,8 @@
 # METADATA
 # title: code-system-taint
-# description: A code block lets Elixir call a function whose taint is system.
+# description: A code block allows an Elixir function with the "system" taint, which is the most dangerous rating.
 # custom:
-#   why: such a function can run other code, make atoms or reach other processes, so only the kernel sandbox may be left
+#   why: such a function can run other code, make atoms or reach other processes, which may leave only the sandbox to confine the script
 #   hint: wrap what the script needs in a helper, or set max_taint = "io"
 #   needs: [code.elixir.allow]
 #   flagged: |

@@ -1,9 +1,9 @@
 # METADATA
 # title: conflicting-grants
-# description: Two grants of one path contradict each other.
+# description: The same path is granted twice, in ways that contradict each other.
 # custom:
-#   why: only one of them can apply, and a reader cannot tell which
-#   hint: keep the one that is meant
+#   why: only one of the grants can apply, and a reader cannot tell which
+#   hint: keep the grant that you mean, and remove the other
 #   needs: [tmpfs.rivals, mount.rivals, "read_only.rivals&origin=!preset", "read_write.rivals&origin=preset"]
 #   flagged: |
 #     read_only  = ["/srv/app"]

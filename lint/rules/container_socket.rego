@@ -1,8 +1,8 @@
 # METADATA
 # title: container-socket
-# description: The socket of a container engine or hypervisor is reachable.
+# description: The command can connect to the socket of a container engine, such as Docker, or of a hypervisor.
 # custom:
-#   why: the command can start a container that mounts the whole host, usually as root
+#   why: the command can start a container that mounts every file of your machine, usually as root
 #   hint: run the engine's client outside the sandbox
 #   needs: [sockets]
 #   flagged: |

@@ -1,6 +1,6 @@
 # METADATA
 # title: control-port
-# description: The port of a container engine, a debugger, a display or another service that controls its machine is reachable.
+# description: The command can connect to the port of a service that controls its machine, such as a container engine, debugger or display.
 # custom:
 #   why: such a service runs what its clients ask, outside the sandbox, and often without a login
 #   hint: run the service inside the sandbox; if something else listens there, say so in an ignore comment

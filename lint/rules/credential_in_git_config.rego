@@ -1,8 +1,8 @@
 # METADATA
 # title: credential-in-git-config
-# description: The command can read a repository's configuration, and that contains a password or token.
+# description: The command can read a git repository's configuration file, which contains a password or token.
 # custom:
-#   why: git cannot work without the file, so no preset hides it
+#   why: the command can copy the secret; no preset hides the file, because git cannot work without it
 #   hint: 'move the secret to a credential helper; in GitHub Actions, check out with persist-credentials: false'
 #   needs: [repositories.credential]
 #   given: [".git/config=[http] extraHeader = Authorization: dummy"]

@@ -1,8 +1,8 @@
 # METADATA
 # title: credential-to-wildcard
-# description: A credential goes to every host that a wildcard matches.
+# description: An endpoint with a wildcard in its name sends a credential to every host that matches.
 # custom:
-#   why: the command picks the name, and whoever runs a server under it gets the secret
+#   why: the command chooses the host, so anyone who runs a server with a matching name can get the secret
 #   hint: put the credential in an endpoint for each host that needs it
 #   needs: [endpoint.wildcard]
 #   flagged: |

@@ -1,8 +1,8 @@
 # METADATA
 # title: dangerous-mach-service
-# description: A macOS service that acts outside the sandbox can be looked up.
+# description: The command can use a macOS system service that acts outside the sandbox.
 # custom:
-#   why: the service is not confined, and works for whoever reaches it
+#   why: the service is not sandboxed, and does what any client asks
 #   hint: leave it out, unless the command cannot work without it
 #   needs: [mach_services]
 #   flagged: |

@@ -1,8 +1,8 @@
 # METADATA
 # title: dangerous-syscall
-# description: The policy allows a system call that the baseline denies for good reason.
+# description: The policy allows a dangerous system call that the baseline denies.
 # custom:
-#   why: such calls open large parts of the kernel, or reach around the file rules
+#   why: such calls expose large parts of the kernel to attack, or bypass the policy's limits on files
 #   hint: leave it out, unless the command cannot work without it
 #   needs: [syscalls.permitted]
 #   flagged: |

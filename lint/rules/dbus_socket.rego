@@ -1,6 +1,6 @@
 # METADATA
 # title: dbus-socket
-# description: A D-Bus bus, or systemd's own socket, is reachable.
+# description: The command can connect to D-Bus, the message bus of Linux services, or to systemd's own socket.
 # custom:
 #   why: services on the bus start programs outside the sandbox on request
 #   hint: filter the bus with xdg-dbus-proxy, and grant the proxy's socket

@@ -1,8 +1,8 @@
 # METADATA
 # title: denied-file-in-git
-# description: A denied file is tracked by git, and the command can read the repository.
+# description: A denied file is tracked by git, so the command can still read it from the repository's history.
 # custom:
-#   why: git show prints the file from history, and git diff and git add -A fail on the hidden copy
+#   why: git show prints the file from history; also, git diff and git add -A fail because they cannot read the file
 #   hint: >-
 #     replace the secret and untrack the file with git rm --cached, or deny ".git" too;
 #     if it is no secret, add it to deny_except, or to secrets_except in the secrets preset

@@ -1,6 +1,6 @@
 # METADATA
 # title: display-socket
-# description: An X11 or Wayland display is reachable.
+# description: The command can connect to your graphical display (X11 or Wayland).
 # custom:
 #   why: an X11 client can read every key press and type into other windows; a Wayland client can often read the clipboard
 #   hint: give the command a display of its own, such as one from Xvfb or Xephyr

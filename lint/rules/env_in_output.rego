@@ -1,9 +1,9 @@
 # METADATA
 # title: env-in-output
-# description: The value of one of the caller's variables becomes part of the policy.
+# description: The policy copies the value of one of your environment variables, so emitted files would contain that value.
 # custom:
-#   why: it may be a secret, so build and merge refuse to write it out; run, which writes no file, goes on
-#   hint: name it in pass_env, whose values are never written down; if it is no secret, declare a variable and set it with --var
+#   why: the value may be a secret, so build and merge refuse to write it; run still works, because it writes no file
+#   hint: list the variable in pass_env, which never writes a value to a file; if it is not a secret, declare a variable block and set it with --var
 #   needs: [copied_env]
 #   flagged: |
 #     env = { GH_TOKEN = env("GH_TOKEN", "") }

@@ -1,8 +1,8 @@
 # METADATA
 # title: env-set-and-unset
-# description: A variable is both set and unset.
+# description: An environment variable is set in env and also removed by unset_env.
 # custom:
-#   why: unset_env comes last, so the command does not get the variable
+#   why: unset_env applies last, so the command does not get the variable
 #   hint: remove one of the two
 #   needs: [env.unset_by]
 #   idle: true

@@ -1,8 +1,8 @@
 # METADATA
 # title: exception-without-deny
-# description: A deny_except matches nothing that its own body denies.
+# description: A deny_except entry matches nothing that is denied in the same body, which means the same file or block.
 # custom:
-#   why: an exception lifts only the denies beside it, and grants nothing
+#   why: an exception only lifts a deny in the same file or block, and grants no access by itself
 #   hint: move it next to the deny that it is meant for
 #   needs: ["deny_except.!overlaps"]
 #   idle: true

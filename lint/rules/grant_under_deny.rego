@@ -1,6 +1,6 @@
 # METADATA
 # title: grant-under-deny
-# description: A grant lies under a deny.
+# description: A granted path is inside a denied path.
 # custom:
 #   why: no grant overrides a deny, so the command cannot use the path
 #   hint: remove the grant, or add the path to deny_except beside the deny

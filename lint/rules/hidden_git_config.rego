@@ -1,9 +1,9 @@
 # METADATA
 # title: hidden-git-config
-# description: The command can commit, but cannot read a hook or file that the repository's configuration names.
+# description: The command can make git commits, but cannot read a hook or file that the repository's configuration refers to.
 # custom:
-#   why: git skips it in silence, so a commit in the sandbox can differ from one outside
-#   hint: if it is yours and contains no secret, let the command read it
+#   why: git skips the file without a warning, so a commit in the sandbox can differ from one made outside
+#   hint: if the file is yours and contains no secret, let the command read it
 #   needs: [repositories.hidden]
 #   given: [".git/config=[core] hooksPath = tools/hooks", tools/hooks/pre-commit]
 #   flagged: |

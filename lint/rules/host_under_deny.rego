@@ -1,6 +1,6 @@
 # METADATA
 # title: host-under-deny
-# description: An allowed host, endpoint or loopback port is wholly denied.
+# description: An allowed host, endpoint or loopback port is completely blocked by deny_hosts.
 # custom:
 #   why: no entry overrides deny_hosts, so the command cannot connect to it
 #   hint: remove the entry, or narrow the deny

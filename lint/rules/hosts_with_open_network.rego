@@ -1,8 +1,8 @@
 # METADATA
 # title: hosts-with-open-network
-# description: allow_hosts is set, and allow_network allows every host anyway.
+# description: The policy lists hosts in allow_hosts, but allow_network allows every host anyway.
 # custom:
-#   why: the list looks like a limit, and the command can connect anywhere
+#   why: the list looks like a limit, but the command can connect anywhere
 #   hint: remove allow_network, which allow_hosts does not need
 #   needs: ["allow_hosts&allow_network.value"]
 #   flagged: |

@@ -1,8 +1,8 @@
 # METADATA
 # title: idle-ask-path
-# description: A path block of ask can never decide anything.
+# description: A path block inside an ask block has no effect.
 # custom:
-#   why: path blocks apply only within the ask block's directories, and only where no grant does
+#   why: a path block applies only to paths that are under the ask block's "within" directories and that no grant covers
 #   hint: to take something out of a grant, use deny or deny_write
 #   needs: [ask.path]
 #   flagged: |

@@ -1,8 +1,8 @@
 # METADATA
 # title: idle-endpoint-allow
-# description: An endpoint lists the requests that it allows, and another entry allows its host outright.
+# description: An endpoint allows only some requests, but another entry allows every request to the same host.
 # custom:
-#   why: the list looks like a limit, and every request that is not denied goes through, with any credential
+#   why: the list looks like a limit, but every request that is not denied goes through, with any credential of the endpoint
 #   hint: remove the other entry, which an endpoint does not need, or refuse requests with deny
 #   needs: [endpoint.opened_at]
 #   flagged: |

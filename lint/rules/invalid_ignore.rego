@@ -1,6 +1,6 @@
 # METADATA
 # title: invalid-ignore
-# description: An ignore comment names no rule, gives no reason, or names a required rule.
+# description: An ignore comment names an unknown rule, gives no reason, or names a rule that the settings require.
 # custom:
 #   why: the comment silences nothing
 #   hint: write "# cordonc:ignore RULE reason"

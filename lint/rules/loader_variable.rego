@@ -1,6 +1,6 @@
 # METADATA
 # title: loader-variable
-# description: A variable that makes programs load other code is passed in, or preloads a library.
+# description: The policy passes or sets an environment variable that makes programs load extra code, such as LD_PRELOAD.
 # custom:
 #   why: every program in the sandbox runs code that the variable names
 #   hint: leave it out; a search path can be set to a fixed value in env

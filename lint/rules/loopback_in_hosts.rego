@@ -1,8 +1,8 @@
 # METADATA
 # title: loopback-in-hosts
-# description: allow_hosts names the machine itself, and no port.
+# description: An allow_hosts entry names your own machine, such as localhost, without a port.
 # custom:
-#   why: every service on the host's loopback is open to the command, and most of them trust whoever connects
+#   why: the command can connect to every service on your machine's loopback address, and most of them trust whoever connects
 #   hint: add the port, or list it in loopback_ports
 #   needs: [allow_hosts.loopback]
 #   flagged: |

@@ -2,8 +2,8 @@
 # title: merge-opens-network
 # description: One part of the policy turns the network off, and another turns it on.
 # custom:
-#   why: allow_network is true if any part says so, whatever the order
-#   hint: remove the true, or pass --no-network
+#   why: allow_network is true if any part of the policy sets it to true, whatever the order
+#   hint: remove allow_network = true, or pass --no-network
 #   needs: [allow_network.overrules]
 #   flagged: |
 #     allow_network = true

@@ -1,9 +1,9 @@
 # METADATA
 # title: merge-widens-path
-# description: A path that one part of the policy makes read-only is writable through another.
+# description: One part of the policy makes a path read-only, but another part makes it writable.
 # custom:
-#   why: of two grants of one path from different bodies, read_write wins, whatever the order
-#   hint: to keep it from being written, add it to deny_write
+#   why: when different files or blocks grant the same path, read_write wins, whatever the order
+#   hint: to keep the path read-only, add it to deny_write
 #   needs: ["read_only.rivals&origin=file"]
 #   flagged: |
 #     read_write = ["/srv/app"]

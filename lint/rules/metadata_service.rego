@@ -1,8 +1,8 @@
 # METADATA
 # title: metadata-service
-# description: An entry of allow_hosts, or an endpoint, covers a cloud's metadata service.
+# description: An allowed host or endpoint covers the metadata service of a cloud provider.
 # custom:
-#   why: on a cloud machine or CI runner, it hands the machine's credentials to whoever asks
+#   why: on a cloud machine or CI runner, that service gives the machine's credentials to any program that asks
 #   hint: narrow the entry, or add the address to deny_hosts
 #   needs: [allow_hosts.range, endpoint.range]
 #   flagged: |

@@ -1,6 +1,6 @@
 # METADATA
 # title: multiplexer-socket
-# description: The server of a terminal, an editor, a window manager or a supervisor of processes, such as tmux or Emacs, is reachable.
+# description: The command can connect to the server of a terminal, editor, window manager or process manager, such as tmux or Emacs.
 # custom:
 #   why: the server runs any command that a client sends, outside the sandbox
 #   hint: start a server inside the sandbox

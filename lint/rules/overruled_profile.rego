@@ -1,8 +1,8 @@
 # METADATA
 # title: overruled-profile
-# description: A seccomp profile allows a system call that the baseline denies.
+# description: A seccomp profile (a JSON file of syscall rules) allows a system call that the baseline denies.
 # custom:
-#   why: a profile never lifts the baseline, so the call fails
+#   why: a profile cannot override the baseline, so the call still fails
 #   hint: list the calls that the command needs under allow, in the syscalls block
 #   needs: [syscalls.overruled]
 #   given: ['namespaces.json={"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["unshare"], "action": "SCMP_ACT_ALLOW"}]}']

@@ -1,8 +1,8 @@
 # METADATA
 # title: raw-device
-# description: A disk, memory or input device is usable.
+# description: The command can use a device file for a disk, for memory, or for input such as the keyboard.
 # custom:
-#   why: it gives access to files, memory or key presses that no other entry of the policy governs
+#   why: the device gives direct access to files, memory or key presses, whatever the rest of the policy says
 #   hint: grant the files that the command needs, and not the device that contains them
 #   needs: [devices]
 #   flagged: |

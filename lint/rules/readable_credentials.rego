@@ -1,8 +1,8 @@
 # METADATA
 # title: readable-credentials
-# description: A store of keys or passwords is readable. With a network, a file's grant of one of the best known is an error, unless it names both the store and the hosts.
+# description: The command can read a place where keys or passwords are stored, such as ~/.ssh or ~/.aws.
 # custom:
-#   why: the command can copy the keys to anything that it can write or reach
+#   why: the command can copy the keys to any file that it can write, or any host that it can reach
 #   hint: grant something narrower, or add these paths to deny
 #   tables: [key-stores, other-stores]
 #   flagged: |

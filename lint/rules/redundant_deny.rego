@@ -1,8 +1,8 @@
 # METADATA
 # title: redundant-deny
-# description: A deny or deny_write lies under another in the same file.
+# description: A deny or deny_write entry is already covered by a wider one in the same file.
 # custom:
-#   why: it changes nothing, and suggests that the rest of the wider one is open
+#   why: the entry changes nothing, and a reader may think that the rest of the wider path is unprotected
 #   hint: remove it, or narrow the wider one
 #   needs: ["*.covered_by&at.file=!preset:*"]
 #   idle: true

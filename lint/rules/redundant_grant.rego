@@ -1,8 +1,8 @@
 # METADATA
 # title: redundant-grant
-# description: A grant lies inside another of the same kind, in the same body.
+# description: A grant is already covered by a wider grant of the same kind, in the same file or block.
 # custom:
-#   why: it changes nothing, and suggests that less is granted than is
+#   why: the entry changes nothing, and a reader may think that the policy grants less than it does
 #   hint: remove it, or narrow the wider one
 #   needs: ["read_only.above.as_written&origin=!preset", "read_write.above.as_written&origin=!preset"]
 #   idle: true

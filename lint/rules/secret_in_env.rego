@@ -1,9 +1,9 @@
 # METADATA
 # title: secret-in-env
-# description: env sets a variable to what looks like a token or a password, or to a URL or connection string with one inside.
+# description: A value in env looks like a token or a password, or like a URL or connection string that contains one.
 # custom:
-#   why: the value stands in the policy or on a command line, and in every file built from it
-#   hint: name the variable in pass_env, whose values are never written down
+#   why: anyone who can read the policy, the command line or an emitted file can read the value
+#   hint: list the variable in pass_env, which never writes a value to a file
 #   needs: [env.secret]
 #   flagged: |
 #     env = { DB_PASSWORD = "x7Kq2mVw9Lp4" }

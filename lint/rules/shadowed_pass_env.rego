@@ -1,8 +1,8 @@
 # METADATA
 # title: shadowed-pass-env
-# description: A passed variable is always replaced or removed.
+# description: A variable in pass_env is always replaced by env or removed by unset_env.
 # custom:
-#   why: env and unset_env come after pass_env, so the caller's value never arrives
+#   why: env and unset_env apply after pass_env, so the command never gets your value
 #   hint: remove one of the two
 #   needs: [pass_env.set_by, pass_env.unset_by]
 #   idle: true

@@ -1,8 +1,8 @@
 # METADATA
 # title: shadowed-syscall
-# description: A system call is both allowed and denied by name in one file.
+# description: One file both allows and denies the same system call by name.
 # custom:
-#   why: a deny outranks an allow, so the call fails
+#   why: a deny overrides an allow, so the call fails
 #   hint: remove one of the two
 #   needs: [syscalls.allow]
 #   idle: true

@@ -1,9 +1,9 @@
 # METADATA
 # title: shadowed-write
-# description: A writable grant lies under a deny_write.
+# description: A path that is granted for writing is inside a deny_write path.
 # custom:
 #   why: no grant overrides deny_write, so the command cannot write there
-#   hint: 'make the outer path read_only in place of deny_write: a deeper grant overrides that'
+#   hint: move the outer path from deny_write to read_only, which a deeper grant can override
 #   needs: ["*.write_denied_by&origin=!preset"]
 #   idle: true
 #   flagged: |

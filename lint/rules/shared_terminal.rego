@@ -1,8 +1,8 @@
 # METADATA
 # title: shared-terminal
-# description: new_session is off.
+# description: The policy sets new_session = false, so the command shares your terminal session.
 # custom:
-#   why: the command shares the caller's controlling terminal; unless a filter stops it, it can type commands there
+#   why: unless a syscall filter stops it, the command can type into your terminal, and your shell then runs what it typed
 #   hint: 'remove the line: cordonc run gives the command a terminal of its own'
 #   needs: [new_session.at]
 #   flagged: |

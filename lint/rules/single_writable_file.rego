@@ -1,9 +1,9 @@
 # METADATA
 # title: single-writable-file
-# description: A writable grant names one file.
+# description: A writable grant names a single file instead of a directory.
 # custom:
-#   why: editors and many tools save by renaming a new file over the old, which fails on a mount point
-#   hint: grant the directory that contains it
+#   why: editors and many tools save by renaming a new file over the old one, which fails when the sandbox mounts that file alone
+#   hint: grant the directory that contains the file
 #   needs: [read_write.on_host.is_file]
 #   given: [notes/todo.txt]
 #   flagged: |

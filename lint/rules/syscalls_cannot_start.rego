@@ -1,8 +1,8 @@
 # METADATA
 # title: syscalls-cannot-start
-# description: The syscall filter blocks a call that nearly every program makes before main.
+# description: The policy blocks a system call that nearly every program needs in order to start.
 # custom:
-#   why: the filter is in place before the command starts, so it fails at once
+#   why: the syscall filter applies before the command starts, so the command fails at once
 #   hint: allow "@system-service", and take out what is not wanted with except
 #   needs: [syscalls.blocked]
 #   flagged: |

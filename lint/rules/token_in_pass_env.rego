@@ -1,6 +1,6 @@
 # METADATA
 # title: token-in-pass-env
-# description: pass_env hands a token to a command that has a network, where an endpoint could keep it outside.
+# description: pass_env gives a token to a command that has network access. An endpoint could keep the token outside the sandbox.
 # custom:
 #   why: the command can print the token, store it, or send it to any host that it reaches
 #   hint: take it out of pass_env, and name it in a credential block of the endpoint that needs it

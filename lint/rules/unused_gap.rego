@@ -1,8 +1,8 @@
 # METADATA
 # title: unused-gap
-# description: An accepted gap arises neither in an emitted file nor under run, on any host.
+# description: accept_gaps names a gap that the policy does not have, in any emitted file or under run, on any system.
 # custom:
-#   why: it would hide the gap if a later change brought it about
+#   why: if a later change caused this gap, the entry would accept it without anyone noticing
 #   hint: remove it
 #   needs: [unused]
 #   flagged: |
@@ -20,7 +20,7 @@ warn contains {"msg": sprintf("the policy does not have the gap %q", [entry.name
 
 warn contains {
 	"msg": sprintf("%q is about an emitted file, which does not have that gap", [entry.name]),
-	"why": "run can have the gap, and this entry does not let it go on",
+	"why": "run can have the gap, and this entry does not accept it there",
 	"hint": sprintf("write %q in its place", [entry.instead]),
 	"at": entry.at,
 } if {

@@ -1,8 +1,8 @@
 # METADATA
 # title: unused-ignore
-# description: An ignore comment silences nothing.
+# description: An ignore comment does not silence any finding.
 # custom:
-#   why: it would hide a finding that a later change brings about
+#   why: if a later change caused a finding here, the comment would hide it
 #   hint: remove it, or move it to the line above the entry
 #   needs: [ignores.unused]
 #   flagged: |

@@ -1,8 +1,8 @@
 # METADATA
 # title: unused-variable
-# description: A variable or local is never used.
+# description: The policy declares a variable or local that it never uses.
 # custom:
-#   why: whoever sets it expects an effect, and gets none
+#   why: someone who sets it will expect an effect, but nothing changes
 #   hint: use it or remove it
 #   needs: [unused]
 #   flagged: |

@@ -1,8 +1,8 @@
 # METADATA
 # title: working-dir-inaccessible
-# description: The working directory is not a directory in one of the policy's own grants.
+# description: working_dir is not a directory that the policy grants.
 # custom:
-#   why: the command could not start there, or would start in an empty stand-in
+#   why: the command would fail to start, or would start in an empty directory instead of the real one
 #   needs: ["working_dir.!grant", working_dir.denied_by, working_dir.on_host.is_file]
 #   flagged: |
 #     read_write  = ["/srv/app"]

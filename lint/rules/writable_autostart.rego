@@ -1,6 +1,6 @@
 # METADATA
 # title: writable-autostart
-# description: Programs that start with the desktop session can be added.
+# description: The command can add programs that start when you log in to your desktop.
 # custom:
 #   why: what the command puts there runs outside the sandbox at the next login
 #   hint: grant something narrower, or add these paths to deny_write

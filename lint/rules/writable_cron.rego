@@ -1,6 +1,6 @@
 # METADATA
 # title: writable-cron
-# description: Scheduled jobs can be added or changed.
+# description: The command can add or change scheduled jobs, such as cron jobs.
 # custom:
 #   why: cron runs them outside the sandbox, often as root
 #   hint: grant something narrower, or add these paths to deny_write

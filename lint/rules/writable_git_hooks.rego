@@ -1,8 +1,8 @@
 # METADATA
 # title: writable-git-hooks
-# description: The hooks or configuration of a git repository can be modified.
+# description: The command can change the hooks or configuration of a git repository.
 # custom:
-#   why: the next git command outside the sandbox runs what they name
+#   why: these files can name programs, which git runs the next time you use it outside the sandbox
 #   hint: add use "git" {}, or add ".git" to deny_write
 #   needs: [watched.writable-git-hooks.paths.writable]
 #   paths: [.git/hooks, .git/config]

@@ -1,6 +1,6 @@
 # METADATA
 # title: writable-home
-# description: A whole home directory can be modified.
+# description: The command can write to a whole home directory.
 # custom:
 #   why: anything added to a file such as ~/.bashrc later runs outside the sandbox
 #   hint: name the directories that the command needs, such as "~/.cache/go-build"

@@ -1,6 +1,6 @@
 # METADATA
 # title: writable-path-dir
-# description: A directory in which shells look for programs can be modified.
+# description: The command can write to a directory where shells look for programs, such as one on PATH.
 # custom:
 #   why: the command can plant a program named ls or sudo, which later runs outside the sandbox
 #   hint: grant something narrower, or add these paths to deny_write

@@ -1,8 +1,8 @@
 # METADATA
 # title: writable-root
-# description: The whole file system can be modified.
+# description: The command can write to the whole file system.
 # custom:
-#   why: the command can change every file that its caller can, which leaves little of a sandbox
+#   why: the command can change every file that you can, so the sandbox protects very little
 #   hint: name the directories that the command writes to
 #   needs: [watched.writable-root.paths.writable]
 #   paths: [/]

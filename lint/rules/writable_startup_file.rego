@@ -1,6 +1,6 @@
 # METADATA
 # title: writable-startup-file
-# description: A file from which a shell, an editor, a coding agent, a build tool, git or ssh takes commands or code can be modified.
+# description: The command can change a file that a shell, editor, coding agent, build tool, git or ssh loads code or commands from.
 # custom:
 #   why: what the command adds there later runs outside the sandbox
 #   hint: grant something narrower, or add these paths to deny_write

@@ -1,8 +1,8 @@
 # METADATA
 # title: writable-system-files
-# description: Libraries, accounts or kernel settings of the host can be modified.
+# description: The command can change your machine's libraries, user accounts or kernel settings.
 # custom:
-#   why: when the caller is root, the command can take over the host
+#   why: if root starts the sandbox, the command can take over the machine
 #   hint: grant something narrower, or add these paths to deny_write
 #   needs: [watched.writable-system-files.paths.writable]
 #   paths: [

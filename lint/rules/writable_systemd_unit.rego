@@ -1,6 +1,6 @@
 # METADATA
 # title: writable-systemd-unit
-# description: systemd units can be added or changed.
+# description: The command can add or change systemd units, which define services.
 # custom:
 #   why: systemd starts them outside the sandbox
 #   hint: grant something narrower, or add these paths to deny_write
