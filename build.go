@@ -29,7 +29,7 @@ type BuildOptions struct {
 	Command []string
 	// Image and Name are those of the container, for the targets that start one.
 	Image, Name string
-	// Wrap has the engine start Command by cordonc run, which then holds all that the engine cannot.
+	// Wrap has the engine start Command by cordonc run, which then enforces all that the engine cannot.
 	Wrap bool
 	// Volumes say where a Pod gets the files of some grants.
 	Volumes []compile.Volume

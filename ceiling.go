@@ -19,7 +19,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// bounds holds a policy's settings and ceilings, each read once for both protecting and judging.
+// bounds holds a policy's settings and ceilings, each read once for both protecting and checking.
 type bounds struct {
 	reader   *config.Reader
 	settings func() (config.Config, error)

@@ -307,7 +307,7 @@ func spellCase(c lang.Case) string {
 	return "set to another value"
 }
 
-// addOtherLaunches adds the changes that this launch does not show, and says of those that it does when they hold.
+// addOtherLaunches adds the changes that this launch does not show, and says of those that it does when they apply.
 func (s *changeSet) addOtherLaunches(changes []caseChange) {
 	type cause struct {
 		direction policy.Direction

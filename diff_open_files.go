@@ -224,7 +224,7 @@ func restricts(g policy.ResolvedGrant) bool {
 	return g.Origin != policy.FromPreset && (g.Kind == policy.ReadOnly || g.Kind == policy.Tmpfs)
 }
 
-// opens reports whether a grant allows more than another. What a preset makes writable is a repository's .git or a cache, and holds no other grant.
+// opens reports whether a grant allows more than another. What a preset makes writable is a repository's .git or a cache, and contains no other grant.
 func opens(g, other policy.ResolvedGrant) bool {
 	return g.Kind.ShowsHost() && other.Kind == policy.Tmpfs || g.Kind == policy.ReadWrite && g.Origin.Own() && other.Kind == policy.ReadOnly
 }

@@ -125,7 +125,7 @@ func (b *builder) presetFacts(name, root string) part {
 	return found
 }
 
-// baselineFacts returns what holds for a policy that says nothing.
+// baselineFacts returns what is true of a policy that says nothing.
 var baselineFacts = sync.OnceValues(func() (part, error) {
 	all := facts.Set{}
 	for _, system := range facts.Systems {

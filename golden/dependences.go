@@ -13,7 +13,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// hereWord follows dependsWord for a fact that holds on the reference host only through a dependence.
+// hereWord follows dependsWord for a fact that is true on the reference host only through a dependence.
 // Without it, an entry could be added or removed unseen where a dependence gives the same one there.
 const hereWord = "here"
 

@@ -55,7 +55,7 @@ func presets(own facts.Set) (names []string) {
 }
 
 // share replaces the facts that come from presets by the presets' names. A preset counts as used
-// where most of its facts hold; arguments and later entries can have changed the rest.
+// where most of its facts are true; arguments and later entries can have changed the rest.
 func (m meaning) share(all facts.Set, available map[string]part) {
 	conditions := map[policy.Condition]bool{}
 	for fact := range all {

@@ -11,7 +11,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// maxAskPaths bounds the patterns that each supervised call may be held against.
+// maxAskPaths bounds the patterns that each supervised call may be checked against.
 const maxAskPaths = 1000
 
 var verdicts = [...]policy.Verdict{policy.Allow, policy.Ask, policy.Deny}

@@ -12,7 +12,7 @@ import (
 	"github.com/cordonc/cordonc/internal/base/lists"
 )
 
-// Where the result of env() goes is read from the syntax, so the answer holds for
+// Where the result of env() goes is read from the syntax, so the answer is also true for
 // branches that are not taken and for variables that are not set. cty's marks give
 // neither, and spread from a list's element to its neighbours.
 

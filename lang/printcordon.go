@@ -23,7 +23,7 @@ type cordonPolicy struct {
 }
 
 // PrintCordon returns p as Cordon JSON, with a warning for each permission that the format
-// cannot hold. If a restriction would be lost, it returns errors and no text.
+// cannot express. If a restriction would be lost, it returns errors and no text.
 func PrintCordon(h host.Host, p policy.Policy) ([]byte, diag.List) {
 	p = policy.Combine(p)
 	out := &printer{language: sharedLanguage(), host: h}

@@ -102,7 +102,7 @@ func (r *profileReader) arches(entry jsonPart, includesText, excludesText []byte
 	})
 }
 
-// alternatives returns an entry's conditions, as lists of which any one must hold in full.
+// alternatives returns an entry's conditions, as lists of which any one must be true in full.
 func (r *profileReader) alternatives(entry jsonPart, args []json.RawMessage, blocks bool) [][]sysrule.ArgCondition {
 	var all []sysrule.ArgCondition
 	var each [][]sysrule.ArgCondition

@@ -198,7 +198,7 @@ func (r *profileReader) rule(a profileAction, at diag.Range) sysrule.Rule {
 
 func decimal(n uint64) sysrule.Value { return sysrule.Value(strconv.FormatUint(n, 10)) }
 
-// warnOfConflicts points out the denials that hold here, but that runtimes lose to an entry that allows the whole call.
+// warnOfConflicts points out the denials that cordonc enforces, but that runtimes lose to an entry that allows the whole call.
 func (r *profileReader) warnOfConflicts() {
 	allowed := map[string]sysrule.Rule{}
 	for _, rule := range r.Rules {

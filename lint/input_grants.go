@@ -51,7 +51,7 @@ type duplicateGrant struct {
 
 type enclosing struct {
 	grantRef
-	// AsWritten is true if the spellings alone show that one path holds the other.
+	// AsWritten is true if the spellings alone show that one path contains the other.
 	AsWritten bool `json:"as_written"`
 }
 

@@ -27,12 +27,12 @@ type Branch struct {
 	At   diag.Range
 }
 
-// Covers reports whether c holds wherever other does.
+// Covers reports whether c is true wherever other is.
 func (c Condition) Covers(other Condition) bool {
 	return (c.Platform == "" || c.Platform == other.Platform) && (c.Program == "" || c.Program == other.Program)
 }
 
-// and returns the condition under which both hold, if there is one.
+// and returns the condition under which both are true, if there is one.
 func (c Condition) and(other Condition) (Condition, bool) {
 	both := Condition{Platform: cmp.Or(c.Platform, other.Platform), Program: cmp.Or(c.Program, other.Program)}
 	return both, other.Covers(both)
@@ -49,7 +49,7 @@ func (c Condition) rank() (rank int) {
 	return rank
 }
 
-// When returns a policy that says what body says, only where the condition holds.
+// When returns a policy that says what body says, only where the condition is true.
 func When(condition Condition, at diag.Range, body Policy) Policy {
 	return Combine(Policy{Branches: []Branch{{When: condition, Body: body, At: at}}})
 }

@@ -158,7 +158,7 @@ func (r *Resolved) answerForFile(q Question) (Judgement, diag.List) {
 		if i == 0 || d.Verdict > answer.Verdict {
 			answer.Decision = d
 		}
-		// A rule that holds only through a link is about this path, and not about the file.
+		// A protection that applies only through a link is about this path, and not about the file.
 		if view := r.Follow(path); i == 0 && d.Verdict == Deny && view.Rule != nil && view.Access < r.Look(view.Path).Access {
 			answer.Names, answer.Reason = answer.Names[:1], d.Reason+", which covers "+view.Path+" only through this link"
 			break

@@ -15,8 +15,8 @@ func (r *resolver) reserve() {
 	}
 	// Seatbelt judges every name, and so does the supervisor that these rules call for.
 	supervised := r.Host.OS == host.Linux && r.needsSupervisor()
-	// Where mounts hold the patterns, settings alone are not worth a search of the grants.
-	everywhere := supervised && (r.hasFloatingProtection() || r.Search == SearchShallow && !r.mountsHoldPatterns())
+	// Where mounts enforce the patterns, settings alone are not worth a search of the grants.
+	everywhere := supervised && (r.hasFloatingProtection() || r.Search == SearchShallow && !r.mountsEnforcePatterns())
 	for _, entry := range r.Policy.Reserved {
 		rule := Rule{Effect: EffectDenyWrite, Cause: PolicyFile, Reserved: true, Entry: entry}
 		if entry.Floats() {

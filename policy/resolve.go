@@ -27,7 +27,7 @@ const (
 	SearchNothing
 	// SearchShallow is for package run, which judges names as they are used, and takes the same time in a tree of any
 	// size. It follows a "**" only into the top of a grant and the policy's directory. A link that a pattern matches further
-	// down protects its target only for paths through that link. Where mounts must hold the patterns, it is SearchPatterns.
+	// down protects its target only for paths through that link. Where mounts must enforce the patterns, it is SearchPatterns.
 	SearchShallow
 )
 
@@ -141,7 +141,7 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	if r.resolveRules(); r.overLimit() {
 		return r.Resolved, r.diags
 	}
-	if r.Search == SearchShallow && r.mountsHoldPatterns() {
+	if r.Search == SearchShallow && r.mountsEnforcePatterns() {
 		r.Search = SearchPatterns
 	}
 	if options.Search != SearchNothing {
@@ -158,8 +158,8 @@ func Resolve(p Policy, h host.Host, options ResolveOptions) (*Resolved, diag.Lis
 	return r.Resolved, append(r.diags, problems...)
 }
 
-// mountsHoldPatterns reports whether the system or the policy rules out a supervisor for some pattern.
-func (r *Resolved) mountsHoldPatterns() bool {
+// mountsEnforcePatterns reports whether the system or the policy rules out a supervisor for some pattern.
+func (r *Resolved) mountsEnforcePatterns() bool {
 	accepted := gapname.ParseAll(r.AcceptGaps)
 	return r.Host.OS != host.Linux || accepted.LeaveOpen(gapname.DeniedPathCreation) ||
 		accepted.LeaveOpen(gapname.LateMatch) && r.Withheld() == CanRead

@@ -81,7 +81,7 @@ func socketsOnHost(s *session) supervise.Sockets {
 	}
 }
 
-// mountGaps reports the entries that only a mount can hold.
+// mountGaps reports the entries that only a mount can enforce.
 func mountGaps(r *policy.Resolved, hasStandIn func(policy.ResolvedGrant) bool) (gaps diag.List) {
 	const hint = "use the bwrap backend, on a host that allows user namespaces"
 	for _, grant := range r.Grants {

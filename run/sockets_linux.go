@@ -9,8 +9,8 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// socketsInNamespaces returns what the supervisor has to judge: the host's sockets that a
-// sandbox with namespaces can reach, and that this kernel's Landlock cannot hold.
+// socketsInNamespaces returns what the supervisor has to check: the host's sockets that a
+// sandbox with namespaces can reach, and that this kernel's Landlock cannot restrict.
 func socketsInNamespaces(s *session, landlock inner.Landlock) supervise.Sockets {
 	showsHostFiles := func(g policy.ResolvedGrant) bool {
 		return g.Origin != policy.FromBaseline && g.Source != "" && (g.Kind == policy.ReadOnly || g.Kind == policy.ReadWrite)

@@ -59,7 +59,7 @@ type Rule struct {
 // resolved, because constants differ between architectures.
 type Value string
 
-// ArgCondition is an arg block. Each value that is not empty must hold. The
+// ArgCondition is an arg block. Each value that is not empty must match. The
 // argument is cut to its width and to Mask, then compared as an unsigned number.
 type ArgCondition struct {
 	Index                             int

@@ -32,7 +32,7 @@ type User struct {
 type source struct {
 	file  string
 	depth int
-	// applies is false under a condition that does not hold.
+	// applies is false under a condition that is not true.
 	applies bool
 	// seen is true if git in a sandbox is led to the file.
 	seen bool
@@ -132,7 +132,7 @@ func (u *userReader) visit(src source) bool {
 		} else if files := u.included(src.file, s); files != nil {
 			next := src
 			next.file, next.depth = files[0], src.depth+1
-			// The repository's conditions are taken to hold, which can only make more filters required.
+			// The repository's conditions are taken to be true, which can only make more filters required.
 			next.applies = src.applies && (src.ofRepository || u.applies(u.repository, s, src.file))
 			next.seen = src.seen && (src.ofRepository || !u.missesHome(s))
 			u.visit(next)

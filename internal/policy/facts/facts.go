@@ -14,7 +14,7 @@ import (
 	"github.com/cordonc/cordonc/policy"
 )
 
-// Systems are those on which a line without a platform holds.
+// Systems are those on which a line without a platform is true.
 var Systems = []host.OS{host.Linux, host.Darwin}
 
 // Fact is one entry, on one platform, for one program or for all.
@@ -73,7 +73,7 @@ func (s Set) Bodies(h host.Host) (map[string]policy.Policy, error) {
 	return bodies, nil
 }
 
-// Lines returns the facts, sorted. One that holds on all of [Systems] is a single line.
+// Lines returns the facts, sorted. One that is true on all of [Systems] is a single line.
 func (s Set) Lines() (lines []string) {
 	for fact := range s {
 		everywhere := !slices.ContainsFunc(Systems, func(system host.OS) bool {

@@ -159,7 +159,7 @@ func (p Pattern) String() string {
 	return fmt.Sprintf("%s:%d", p.Hosts, p.Port)
 }
 
-// Widening yields h and then every set that holds all of it, from the narrowest.
+// Widening yields h and then every set that contains all of it, from the narrowest.
 func (h Hosts) Widening() iter.Seq[Hosts] {
 	return func(yield func(Hosts) bool) {
 		for set, more := h, true; more && yield(set); {

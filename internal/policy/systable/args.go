@@ -34,7 +34,7 @@ func (b ArgBits) AtLeast(v uint64) (uint64, bool) {
 	return b.After(v)
 }
 
-// ArgRange holds where some bits of an argument lie between two of their values, both included.
+// ArgRange is true where some bits of an argument lie between two of their values, both included.
 type ArgRange struct {
 	ArgBits
 	Min, Max uint64
@@ -54,7 +54,7 @@ func (r ArgRange) String() string {
 	return fmt.Sprintf("%#x <= %s <= %#x", r.Min, subject, r.Max)
 }
 
-// ArgPattern holds where an argument's bits under Mask equal Value. The zero pattern always holds.
+// ArgPattern is true where an argument's bits under Mask equal Value. The zero pattern is always true.
 type ArgPattern struct {
 	Mask, Value uint64
 }
@@ -77,7 +77,7 @@ func (r ArgRange) patterns(yield func(ArgPattern) bool) {
 	}
 }
 
-// ArgRanges holds where all of its ranges do. An empty one always holds.
+// ArgRanges is true where all of its ranges are. An empty one is always true.
 type ArgRanges []ArgRange
 
 // Patterns yields disjoint patterns that together match just the values
@@ -102,7 +102,7 @@ func (ranges ArgRanges) narrow(index int, known ArgPattern, yield func(ArgPatter
 	return true
 }
 
-// Example returns arguments for which the ranges hold, and false if there are none.
+// Example returns arguments for which the ranges are true, and false if there are none.
 func (ranges ArgRanges) Example() (args Args, found bool) {
 	for index := range args {
 		found = false

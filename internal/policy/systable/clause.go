@@ -14,7 +14,7 @@ import (
 // valueSpan is the values from min to max, both included.
 type valueSpan struct{ min, max uint64 }
 
-// clause holds where some bits of an argument lie in one of its sorted, disjoint spans.
+// clause is true where some bits of an argument lie in one of its sorted, disjoint spans.
 type clause struct {
 	ArgBits
 	spans []valueSpan
@@ -60,7 +60,7 @@ func (c *clause) widen(width uint64) {
 	}
 }
 
-// clauses turns a rule's conditions into clauses on one call's arguments, less those that always hold.
+// clauses turns a rule's conditions into clauses on one call's arguments, less those that are always true.
 func (r *resolver) clauses(rule sysrule.Rule, call string) (clauses []clause) {
 	for _, condition := range rule.Args {
 		c := r.clause(rule, call, condition)
@@ -75,7 +75,7 @@ func (r *resolver) clauses(rule sysrule.Rule, call string) (clauses []clause) {
 
 // clause works out one condition at the argument's true width.
 func (r *resolver) clause(rule sysrule.Rule, call string, c sysrule.ArgCondition) clause {
-	// A profile is taken as it is: other tools accept conditions that can never hold.
+	// A profile is taken as it is: other tools accept conditions that can never be true.
 	report := func(problem diag.Diagnostic) {
 		if !rule.FromProfile {
 			r.problems.Add(problem)

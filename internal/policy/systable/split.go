@@ -50,7 +50,7 @@ func judge(matched [layers]*Tree) *Tree {
 	}
 }
 
-// openTest is a test that can still match, and how many of its clauses have held.
+// openTest is a test that can still match, and how many of its clauses have been true.
 type openTest struct{ index, held int32 }
 
 // splitter turns the overlapping tests of a call into a tree of disjoint cases.
@@ -146,7 +146,7 @@ func (s *splitter) split(c candidates) *Tree {
 	return s.trees[string(key)]
 }
 
-// branch cuts the values of on wherever a clause starts or stops holding.
+// branch cuts the values of on wherever a clause starts or stops being true.
 func (s *splitter) branch(c candidates, on ArgBits) *Tree {
 	starts := []Branch{{}}
 	for _, p := range c.open {

@@ -102,7 +102,7 @@ func (t Table) Call(name string) (Entry, bool) {
 	return t.Calls[index], true
 }
 
-// Cases yields the disjoint cases that are possible where given holds, and cover
+// Cases yields the disjoint cases that are possible where given is true, and cover
 // it. Each When starts with given. So walking one tree under each case of another
 // compares the two exactly, and [ArgRanges.Example] shows where they differ.
 func (t *Tree) Cases(given ArgRanges) iter.Seq[Case] {

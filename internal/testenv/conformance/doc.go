@@ -1,5 +1,5 @@
 // Package conformance has only tests. They make random trees and policies, and
-// hold every enforcer to [policy.Resolved.Decide], and Decide to a plain model.
+// check every enforcer against [policy.Resolved.Decide], and Decide against a plain model.
 //
 // A case is named by its seed. To run many, or one again:
 //
