@@ -54,8 +54,8 @@ test-vm:
 	@go test ./internal/testenv/vm -v -count 1 -timeout 0 -run '^TestGuest$$/^($(or $(GUEST),.*))$$' \
 		-vm -place '$(PLACE)' -engine '$(ENGINE)' -package '$(PKG)' -tests '$(value RUN)' -script '$(abspath $(SCRIPT))'
 
-# This includes every check of go vet.
 lint:
+	go vet ./...
 	$(or $(shell command -v golangci-lint),go run $(GOLANGCI_LINT)) run
 
 # The tests only check types on these platforms. This compiles and links, without optimising, which would double the time.

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"strings"
 	"testing"
 	"time"
@@ -96,6 +98,12 @@ func TestJobControlCannotTellTheSupervisor(t *testing.T) {
 		sh -c 'echo waiting; exec sleep 60'`
 	dialog := [][2]string{
 		{"ready", "\x1a"}, {"stopped by TSTP", "one\n"}, {"first read one", ""}, {"stopped by TTIN", "two\n"}, {"second read two", ""}, {"waiting", "\x03"},
+	}
+	// A script that starts the tests with "&" has them ignore SIGINT. The shell would inherit that, unless the signal is caught.
+	if signal.Ignored(os.Interrupt) {
+		caught := make(chan os.Signal, 1)
+		signal.Notify(caught, os.Interrupt)
+		t.Cleanup(func() { signal.Stop(caught) })
 	}
 	eachProject(t, []string{"bash"}, func(p project) {
 		p.files("jobs.sh", "trap : INT\n"+script+"\n")
