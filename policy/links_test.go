@@ -27,6 +27,13 @@ func TestPatternForAnyDirectoryCrossesNoLink(t *testing.T) {
 	expectAccess(t, r, "/p/key", "read")
 }
 
+// The file is writable under its own name, and no mount could refuse it only under this one.
+func TestLinkOutOfAProtectedDirectoryLeavesTheProtection(t *testing.T) {
+	r := mustResolve(t, memoryHost("/p/link -> dir", "/p/dir/out -> ../free", "/p/dir/file", "/p/free"), policy.New().ReadWrite("/p").WithDenyWrite("/p/link"))
+	expectAccess(t, r, "/p/link/file", "read")
+	expectAccess(t, r, "/p/link/out", "write")
+}
+
 func TestPathEndsAtAHiddenLink(t *testing.T) {
 	p := policy.New().ReadWrite("/p").DenyExcept([]string{"/p/dir"}, []string{"**/open"})
 	expectAccess(t, mustResolve(t, memoryHost("/p/dir/link -> /q", "/q/open"), p), "/p/dir/link/open", "none")

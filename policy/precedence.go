@@ -30,6 +30,23 @@ func (r *resolver) withoutOverridden(entries []ResolvedGrant) []ResolvedGrant {
 	return without(entries, func(g *ResolvedGrant) bool { return authority[g.Origin] < highest[r.Fold(g.Path)] })
 }
 
+// OverriddenWritable returns, sorted, the paths of the host that an entry makes writable and no grant in effect does,
+// as when a flag overrides it. Another run may have written there, so an exception follows no link in them.
+func (r *Resolved) OverriddenWritable() []string {
+	overridden := maps.Clone(r.writable)
+	for i := range r.Grants {
+		if r.Grants[i].ChangesHost() {
+			delete(overridden, r.Fold(r.Grants[i].Source))
+		}
+	}
+	for i := range r.Entries {
+		if r.Entries[i].Absent() {
+			delete(overridden, r.Fold(r.Entries[i].Source))
+		}
+	}
+	return slices.Sorted(maps.Keys(overridden))
+}
+
 // narrowsOwnGrant reports whether a preset's read-only grant lies in a path that the user
 // made writable. A preset grants so that a tool can read, and protects with deny_write.
 func (r *resolver) narrowsOwnGrant(g *ResolvedGrant) bool {

@@ -127,6 +127,10 @@ func (r *Resolved) Follow(path string) View {
 		return View{Path: end}
 	}
 	view := r.Look(end)
+	// A whole search has given each link's target its protection. That is all that mounts can enforce: they cannot tell by which way a file is reached.
+	if r.Search == SearchAll {
+		return view
+	}
 	for _, link := range crossed {
 		view = r.Through(view, link.Path, link.rest)
 	}

@@ -54,6 +54,19 @@ func TestScriptWithoutPatternsNoticesChanges(t *testing.T) {
 	}
 }
 
+func TestScriptFollowsNoExceptedLinkWhereAFlagOverridesAWrite(t *testing.T) {
+	p := callersProject(t)
+	p.files("policy.hcl", `
+		read_write  = ["."]
+		deny        = ["**/*.key"]
+		deny_except = ["public/a.key"]`, "private/a.key", "secret\n", "open", "shown\n")
+	p.outside("ln -s private public")
+	p.quietly("build policy.hcl --ro . --target bwrap --accept-gap late-match -o sandbox.sh")
+	if got := p.outside("./sandbox.sh sh -c 'cat open private/a.key 2>/dev/null; true'"); got != "shown" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestPortableScriptServesATeam(t *testing.T) {
 	t.Parallel()
 	testenv.EachUser(t, func(t *testing.T, user testenv.User) {

@@ -55,6 +55,9 @@ func entries(plan *enforce.Plan) []entry {
 			}
 		}
 	}
+	for _, path := range plan.OverriddenWritable() {
+		all = append(all, entry{kind: "overridden_write", path: path})
+	}
 	if plan.Host.Files.Complete() {
 		for _, link := range plan.Links() {
 			all = append(all, entry{kind: "link", path: link.Path, more: link.Target})

@@ -16,7 +16,7 @@ BEGIN {
     if (word[1] == "working_dir") workingDir = one[entries]
     if (word[1] == "endpoint") candidates[one[entries]]
   }
-  for (e = 1; e <= entries; e++) if (entry[e] == "read_write") writable[locate(two[e] == "" ? one[e] : two[e])]
+  for (e = 1; e <= entries; e++) if (entry[e] == "read_write" || entry[e] == "overridden_write") writable[locate(two[e] == "" ? one[e] : two[e])]
   for (e = 1; e <= entries; e++) if (entry[e] ~ /^(read_only|read_write|tmpfs|devices|sockets|proc|dev)$/)
     addGrant(entry[e], " " replace(detail[e], ",", " "), one[e], two[e] == "" ? one[e] : two[e])
   dropUnusedScratch(); if (renames) checkCarved()
