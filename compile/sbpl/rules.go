@@ -87,11 +87,17 @@ func (c *compiler) covering(rule *policy.Rule, roots []policy.ResolvedGrant) (fi
 		name := root.Source
 		if !isFile(&root) || len(rule.Pattern) == 0 {
 			filters = append(filters, c.matching(rule, name, rule.Pattern, andBelow))
-		} else if view := c.Look(root.Path); view.Rule != nil || view.Exception != nil {
+		} else if mayDecide(rule, c.Look(root.Path)) {
 			filters = append(filters, allOf(c.literal(name, root.At), c.matching(rule, path.Dir(name), rule.Pattern, exactly)))
 		}
 	}
 	return filters
+}
+
+// mayDecide reports whether a floating rule can bear on a grant of one file.
+// A view names no exception to a deny_write, so any may be what keeps the file writable.
+func mayDecide(rule *policy.Rule, view policy.View) bool {
+	return view.Rule != nil || view.Exception != nil || rule.Effect == policy.EffectExcept && view.Access == policy.CanWrite
 }
 
 // matching returns the filter for a pattern that starts at a directory.
