@@ -121,8 +121,20 @@ func hostPath(plan *enforce.Plan, grant policy.ResolvedGrant) string {
 	return cmp.Or(source, path)
 }
 
+// writtenGrants returns the grants in effect, less the repeats of carved paths under a mount. The script
+// makes those itself: it would follow an entry's path on the host, where a mount's files are not.
+func writtenGrants(plan *enforce.Plan) []policy.ResolvedGrant {
+	written := map[[2]string]bool{}
+	for _, grant := range plan.Entries {
+		written[[2]string{grant.Path, grant.Source}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(plan.Grants), func(grant policy.ResolvedGrant) bool {
+		return grant.Renames() && !written[[2]string{grant.Path, grant.Source}]
+	})
+}
+
 func grantEntries(plan *enforce.Plan, searches bool) (list []entry) {
-	grants, created := slices.Clone(plan.Grants), enforce.DirsToCreate(plan.Resolved)
+	grants, created := writtenGrants(plan), enforce.DirsToCreate(plan.Resolved)
 	for _, grant := range plan.Entries {
 		if grant.Absent() && grant.Origin != policy.FromBaseline {
 			grants = append(grants, grant)

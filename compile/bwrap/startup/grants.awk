@@ -64,9 +64,11 @@ function dropUnusedScratch(   path, outer, unused) {
   }
   for (path in unused) delete grants[path]
 }
-# A writable mount must not undo a read-only path that is carved out of its source.
-function checkCarved(   path, outer, list, i) {
+# A writable mount must not undo a read-only path that is carved out of its source. Writable paths inside that one come along.
+function repeatCarved(   path, outer, list, i, mount, inner, name, repeated) {
   for (path in grants) if (grants[path] == "read_only" && !renamed(path) && (outer = above(path)) != "" && grants[outer] == "read_write" && !renamed(outer))
-    for (i = namesOf(path, list); i; i--) if (!(list[i] in grants) && grants[nearest(list[i], grants)] == "read_write")
-      fail(path " is read-only, but would be writable as " list[i] "; build the script again on this machine")
+    for (i = namesOf(path, list); i; i--) if (!(list[i] in grants) && grants[mount = nearest(list[i], grants)] == "read_write")
+      for (inner in grants) if (within(inner, path) && !renamed(inner) && grants[inner] ~ /^read_/ && nearest(name = rebase(inner, path, list[i]), grants) == mount)
+        repeated[name] = inner
+  for (name in repeated) { inner = repeated[name]; grants[name] = grants[inner]; sources[name] = inner; traits[name] = traits[inner] }
 }

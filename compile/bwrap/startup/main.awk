@@ -19,7 +19,7 @@ BEGIN {
   for (e = 1; e <= entries; e++) if (entry[e] == "read_write" || entry[e] == "overridden_write") writable[locate(two[e] == "" ? one[e] : two[e])]
   for (e = 1; e <= entries; e++) if (entry[e] ~ /^(read_only|read_write|tmpfs|devices|sockets|proc|dev)$/)
     addGrant(entry[e], " " replace(detail[e], ",", " "), one[e], two[e] == "" ? one[e] : two[e])
-  dropUnusedScratch(); if (renames) checkCarved()
+  dropUnusedScratch(); if (renames) repeatCarved()
   for (g in grants) if (sources[g] != "") stops[sources[g]] = "granted"
   for (g in grants) if (sources[g] != g && !namesOf(g, word)) stops[g] = "covered"
   for (e = 1; e <= entries; e++) if (entry[e] == "floats") {
