@@ -85,8 +85,12 @@ func (r *resolver) resolveGrants(written [][]Grant) {
 		r.Entries = others
 		r.index(r.Entries)
 	}
-	if used, carved := without(r.Grants, r.isUnusedScratch), r.carvedUnderOtherNames(); len(used) < len(r.Grants) || len(carved) > 0 {
-		r.index(slices.Concat(used, carved))
+	// This comes first: a private home between a writable grant and a read-only one would hide the carving.
+	if used := without(r.Grants, r.isUnusedScratch); len(used) < len(r.Grants) {
+		r.index(used)
+	}
+	if carved := r.carvedUnderOtherNames(); len(carved) > 0 {
+		r.index(slices.Concat(r.Grants, carved))
 	}
 }
 

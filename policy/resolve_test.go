@@ -200,3 +200,10 @@ func TestAPresetsIdleGrantDoesNotExcuseAPlantedLink(t *testing.T) {
 		t.Errorf("the command could remove the link, and write its target in the next run: %v", problems)
 	}
 }
+
+func TestMountKeepsAPathThatIsCarvedOutOfTheHome(t *testing.T) {
+	p := policy.New().ReadWrite("/home").ReadOnly("/home/u/kept").Mount("/view", "/home", policy.ReadWrite)
+	r := mustResolve(t, memoryHost("/home/u/kept/file", "/home/u/free"), p)
+	expectAccess(t, r, "/view/u/kept/file", "read")
+	expectAccess(t, r, "/view/u/free", "write")
+}
