@@ -44,6 +44,10 @@ func (p *Plan) standInForLink(link string) (steps []Step) {
 			}
 		}
 	}
+	// The target lies in a hidden directory. Without this, the way to its exceptions could be made in writable scratch space.
+	if !hasOwnStep && len(shown) > 0 && target.Rule != nil && target.Access == policy.NoAccess {
+		steps = append(steps, Step{Op: Tmpfs, Path: link, Mode: passableMode})
+	}
 	for _, step := range shown {
 		if step.Op != Symlink && step.Op != Unexpanded {
 			step.Path = paths.Rebase(step.Path, target.Path, link)
