@@ -140,3 +140,26 @@ func TestMountPointStaysUnderAnotherName(t *testing.T) {
 		}
 	})
 }
+
+// Whether a directory ignores case is found out by its name, which the host can take away at any moment.
+func TestRenamingAParentDoesNotMakeAPatternIgnoreCase(t *testing.T) {
+	p := callersProject(t)
+	p.files("policy.hcl", "read_write = [\".\"]\ndeny = [\"**/N*s\"]\n", "a/dir/notes", "shown\n", "a/dir/Notes", "secret\n", "read.sh", `
+		cd a/dir; : >../../started
+		for i in $(seq 2000); do read line <notes; done
+		cat Notes 2>/dev/null; echo $line; : >../../ended`)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		exists := func(name string) bool { _, err := os.Stat(p.path("project/" + name)); return err == nil }
+		for from, to := "project/a", "project/b"; !exists("ended") && t.Context().Err() == nil; time.Sleep(100 * time.Microsecond) {
+			if exists("started") && os.Rename(p.path(from), p.path(to)) == nil {
+				from, to = to, from
+			}
+		}
+	}()
+	t.Cleanup(func() { <-done })
+	if got := p.outside("../cordonc run policy.hcl -- sh read.sh 2>&1"); got != "shown" {
+		t.Errorf("got %.300q", got)
+	}
+}

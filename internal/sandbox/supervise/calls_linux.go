@@ -153,6 +153,9 @@ type call struct {
 	id     uint64
 	thread int
 	op     operation
+	// lostParent is true if a directory above the file was renamed while the call was being checked. retries counts those times.
+	lostParent bool
+	retries    int
 	// args are the registers.
 	args systable.Args
 	// at is the file that the call is about, and to the new name in a link or a rename.

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"errors"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -109,6 +110,7 @@ func (w *worker) ignoresCase(p *place) bool {
 		how := unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_SYMLINKS}
 		fd, err := unix.Openat2(w.sandboxRoot, dir, &how)
 		if err != nil {
+			w.call.lostParent = paths.IsMissing(err) || errors.Is(err, unix.ELOOP)
 			return true
 		}
 		flags, _ := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS)

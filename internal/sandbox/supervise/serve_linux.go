@@ -206,6 +206,19 @@ func (w *worker) accept(n *notification) error {
 
 // serve judges the call, and returns its result.
 func (w *worker) serve() error {
+	const mostRetries = 16
+	c := &w.call
+	c.lostParent = false
+	err := w.serveOperation()
+	// A directory that has just been renamed is taken to ignore case, which may have been the only reason to refuse.
+	if c.lostParent && c.retries < mostRetries && (errors.Is(err, unix.EACCES) || errors.Is(err, unix.EROFS)) {
+		c.retries++
+		return errRetry
+	}
+	return err
+}
+
+func (w *worker) serveOperation() error {
 	switch w.call.op {
 	case opOpen:
 		return w.open()
