@@ -64,11 +64,15 @@ func BenchmarkLint(b *testing.B) {
 					sameRules = append(sameRules, "--policy", absolute)
 				}
 			}
-			race(b, dir,
-				contender{name: "cordonc", args: []string{binary(b), "lint", "policies", "--fail-on", "note"}},
-				contender{name: "conftest", args: []string{conftest, "test", "policies", "--policy", "apart", "--all-namespaces"}},
-				contender{name: "conftest-one-package", args: []string{conftest, "test", "policies", "--policy", "together"}},
-				contender{name: "conftest-same-rules", args: sameRules})
+			lint := contender{name: "cordonc", args: []string{binary(b), "lint", "policies", "--fail-on", "note"}}
+			// Each has a race of its own, since the slower ones leave time for few rounds.
+			for _, other := range []contender{
+				{name: "one-package", args: []string{conftest, "test", "policies", "--policy", "together"}},
+				{name: "packages", args: []string{conftest, "test", "policies", "--policy", "apart", "--all-namespaces"}},
+				{name: "same-rules", args: sameRules},
+			} {
+				b.Run(other.name, func(b *testing.B) { race(b, dir, lint, other) })
+			}
 		})
 	}
 }

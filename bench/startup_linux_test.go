@@ -57,9 +57,9 @@ func peer(name string, args ...string) []contender {
 func leanBwrap(dir string, command ...string) contender {
 	work := filepath.Join(dir, "work")
 	return contender{name: "lean-bwrap", args: append([]string{
-		"bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", "/etc", "/etc", "--bind", work, work, "--chdir", work,
+		"bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", "/etc", "/etc",
 		"--symlink", "usr/bin", "/bin", "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64", "/lib64",
-		"--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp",
+		"--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--bind", work, work, "--chdir", work,
 	}, command...)}
 }
 
