@@ -61,7 +61,7 @@ func TestTheCommandsOwnServerGetsNoCredential(t *testing.T) {
 	testenv.Tool(t, "bwrap")
 	testenv.Tool(t, "curl")
 	for _, backend := range []run.Backend{run.Bwrap, run.Landlock} {
-		s, port := newSandbox(t, backend, testenv.User{}), freePort(t)
+		s, port := newSandbox(t, backend, testenv.Caller()), freePort(t)
 		api := fmt.Sprint("api.localhost:", port)
 		s.env = append(s.env, "TOKEN="+dummyToken)
 		s.Policy = s.Policy.WithEndpoints(policy.NewEndpoint(api).WithTLS(false).WithCredential("TOKEN", "", ""))
@@ -76,7 +76,7 @@ func TestEndpointProblemsAreExplained(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
 	testenv.Tool(t, "curl")
-	s := newSandbox(t, run.Bwrap, testenv.User{})
+	s := newSandbox(t, run.Bwrap, testenv.Caller())
 	port, company := testenv.TLSServer(t, echoToken)
 	api := fmt.Sprint("localhost:", port)
 	s.Policy = s.Policy.WithEndpoints(policy.NewEndpoint(api).WithTLS(true).WithAllow("GET /").WithCredential("TOKEN", "", "").WithCredential("OTHER", "", ""))

@@ -223,7 +223,7 @@ func TestAnEndpointIsInspectedWithoutTheProxy(t *testing.T) {
 func TestWithoutASupervisorOnlyTheProxyLeadsOut(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
-	s, port := newSandbox(t, run.Bwrap, testenv.User{}), hostServer(t)
+	s, port := newSandbox(t, run.Bwrap, testenv.Caller()), hostServer(t)
 	s.env = append(s.env, oldkernel.Variable+"=0")
 	s.Policy = s.Policy.WithAllowHosts("app.localhost", "127.0.0.1").WithAcceptGaps("host-sockets", "denied-path-creation")
 	s.expect(s.sh(fmt.Sprintf(`curl -sS app.localhost:%d; curl -s --noproxy '*' app.localhost:%[1]d`, port)), 7, `host;$`)

@@ -67,7 +67,7 @@ func TestCallersOpenFileLimitIsKept(t *testing.T) {
 
 func callersSandbox(t *testing.T) *sandbox {
 	testenv.Tool(t, "bwrap")
-	return newSandbox(t, run.Bwrap, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+	return newSandbox(t, run.Bwrap, testenv.Caller())
 }
 
 // eachSandboxWithCgroups leaves out the users to whom this host delegates none.

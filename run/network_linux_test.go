@@ -68,7 +68,7 @@ func TestHostsAreReachedThroughTheProxy(t *testing.T) {
 func TestARefusalNamesTheLineToAdd(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
-	s, port := newSandbox(t, run.Bwrap, testenv.User{}), hostServer(t)
+	s, port := newSandbox(t, run.Bwrap, testenv.Caller()), hostServer(t)
 	s.Policy = s.Policy.WithAllowHosts("app.localhost", "127.0.0.1")
 	line := fmt.Sprintf(`allow_hosts = \["other.localhost:%d"\]`, port)
 	s.expect(s.sh(fmt.Sprintf("curl -s other.localhost:%d", port)), 0, `warning: refused.*hint: [^\n]*`+line+`.*cordonc: refused.*`+line)
@@ -196,9 +196,7 @@ func TestAResetReachesTheCommand(t *testing.T) {
 }
 
 func TestAKilledRunnerResetsItsConnections(t *testing.T) {
-	t.Parallel()
-	testenv.Tool(t, "bwrap")
-	s, listener := newSandbox(t, run.Bwrap, testenv.User{}), listenOnLoopback(t)
+	s, listener := oneSandbox(t), listenOnLoopback(t)
 	s.Policy = s.Policy.WithLoopbackPorts(portOf(listener))
 	cmd := s.command("bash", "-c", fmt.Sprintf("exec 3>/dev/tcp/127.0.0.1/%d; printf x >&3; echo sent; read line", portOf(listener)))
 	output, _ := s.start(cmd)
@@ -215,7 +213,7 @@ func TestAKilledRunnerResetsItsConnections(t *testing.T) {
 func TestProxyVariables(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
-	s := newSandbox(t, run.Bwrap, testenv.User{})
+	s := newSandbox(t, run.Bwrap, testenv.Caller())
 	s.env = append(s.env, "HTTPS_PROXY=http://user:dummy@127.0.0.1:1")
 	s.Policy = s.Policy.WithAllowHosts("app.localhost").WithPassEnv("HTTPS_PROXY").WithUnsetEnv("all_proxy").
 		WithEnv("NO_PROXY", "mine").WithEnv("JAVA_TOOL_OPTIONS", "-Xss1m")

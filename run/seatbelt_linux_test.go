@@ -16,7 +16,7 @@ import (
 // records its arguments in the returned file and executes the command.
 func macSandbox(t *testing.T) (s *sandbox, record string) {
 	t.Parallel()
-	s = newSandbox(t, "", testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+	s = newSandbox(t, "", testenv.Caller())
 	s.OS = host.Darwin
 	tools := testenv.Dir(t)
 	record = filepath.Join(tools, "arguments")

@@ -26,7 +26,7 @@ func (s *sandbox) asking(script string) (dir string) {
 func oneSandbox(t *testing.T) *sandbox {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
-	return newSandbox(t, run.Bwrap, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+	return newSandbox(t, run.Bwrap, testenv.Caller())
 }
 
 func (c console) answer(question, reply string) {

@@ -288,7 +288,7 @@ func TestEmittedFileCreatesNothingWhenAProtectedPathIsGone(t *testing.T) {
 func TestScriptInEveryShell(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "bwrap")
-	b := newBench(t, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+	b := newBench(t, testenv.Caller())
 	b.write("work/sub/", "")
 	b.write("p.hcl", `
 		read_write = ["work", ensure_dir("cache/tool")]

@@ -16,7 +16,7 @@ import (
 
 func callersProject(t *testing.T, tools ...string) project {
 	t.Parallel()
-	return newProject(t, testenv.User{UID: os.Geteuid(), GID: os.Getegid()}, tools...)
+	return newProject(t, testenv.Caller(), tools...)
 }
 
 // quietly runs cordonc, which must succeed with nothing on stderr.

@@ -145,7 +145,7 @@ func (f *follower) follow(hint string) {
 	f.save()
 }
 
-var currentUser = testenv.User{UID: os.Geteuid(), GID: os.Getegid()}
+var currentUser = testenv.Caller()
 
 // hintsProject is a project with a web server on $PORT and on ~/app.sock.
 func hintsProject(t *testing.T) (p project, port string) {

@@ -19,7 +19,7 @@ import (
 func withCluster(t *testing.T) project {
 	etcd, server, client := testenv.Prefix(t, "etcd"), testenv.Prefix(t, "kubernetes-server"), testenv.Prefix(t, "kubernetes-client")
 	leaveNetwork(t)
-	p := newProject(t, testenv.User{UID: os.Geteuid(), GID: os.Getegid()}, "openssl")
+	p := newProject(t, testenv.Caller(), "openssl")
 	p = p.with("PATH=" + client + "/bin:" + os.Getenv("PATH"))
 	p.files("../cluster/tokens", "dummy,admin,1,system:masters\n", "../home/.kube/config", `{"kind": "Config", "apiVersion": "v1", "current-context": "test",
 		"clusters": [{"name": "test", "cluster": {"server": "https://127.0.0.1:6443", "certificate-authority": "../../cluster/apiserver.crt"}}],

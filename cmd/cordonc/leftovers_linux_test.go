@@ -41,7 +41,7 @@ func TestNothingIsLeft(t *testing.T) {
 		"full":  "read_write = [\"work\"]\ndeny = [\"work/.env\"]\nallow_hosts = [\"example.org:443\"]\nlimits {\n" + limits + "\n}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBench(t, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+			b := newBench(t, testenv.Caller())
 			b.write("work/", "")
 			b.write("tmp/", "")
 			b.write("policy.hcl", text)

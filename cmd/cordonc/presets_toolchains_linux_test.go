@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,7 +14,7 @@ import (
 // oneProject is a project of the user who runs the tests, for tools that are too slow to try as each.
 func oneProject(t *testing.T, path string, tools ...string) project {
 	t.Parallel()
-	return newProject(t, testenv.User{UID: os.Geteuid(), GID: os.Getegid()}, tools...).with("PATH=" + path + ":/usr/bin:/bin")
+	return newProject(t, testenv.Caller(), tools...).with("PATH=" + path + ":/usr/bin:/bin")
 }
 
 // countingRegistry serves a package under any name, and counts its downloads.

@@ -19,7 +19,7 @@ const listing = `find . "$TMPDIR" | sort; find . -type f | sort | xargs cat`
 func writingBench(t *testing.T) bench {
 	testenv.Tool(t, "git")
 	testenv.Tool(t, "bwrap")
-	b := newBench(t, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+	b := newBench(t, testenv.Caller())
 	b.write("project/policy.hcl", `read_only=["/usr/share", "/usr/share/doc"]`+"\n")
 	b.write("project/kept", "old text\n")
 	b.write("project/golden/policy.bwrap", "old text\n")

@@ -83,10 +83,13 @@ type User struct {
 // EachUser runs test as the caller and, if that is root, as an unprivileged user too.
 func EachUser(t *testing.T, test func(t *testing.T, user User)) {
 	t.Helper()
-	caller := User{UID: os.Geteuid(), GID: os.Getegid()}
+	caller := Caller()
 	if caller.UID == 0 {
 		t.Run("root", func(t *testing.T) { test(t, caller) })
 		caller = User{UID: Nobody, GID: Nobody}
 	}
 	t.Run("unprivileged", func(t *testing.T) { test(t, caller) })
 }
+
+// Caller returns the user who runs the tests.
+func Caller() User { return User{UID: os.Geteuid(), GID: os.Getegid()} }

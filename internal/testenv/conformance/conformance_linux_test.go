@@ -246,7 +246,7 @@ func TestProofFailsOnABrokenPlan(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The bwrap script plans its mounts itself.
-			r := newRig(t, compile.OCI, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+			r := newRig(t, compile.OCI, testenv.Caller())
 			r.tamper = c.tamper
 			for first := 0; first < 10*batchSize; first += batchSize {
 				b := r.newBatch(first, first+batchSize, map[string]int{})

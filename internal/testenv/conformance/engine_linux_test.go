@@ -74,5 +74,5 @@ func (r rig) container(resolved *policy.Resolved, dir string, command []string) 
 
 func TestContainersAgreeWithDecide(t *testing.T) {
 	needEngine(t)
-	newRig(t, compile.Docker, testenv.User{UID: os.Geteuid(), GID: os.Getegid()}).proveCases()
+	newRig(t, compile.Docker, testenv.Caller()).proveCases()
 }

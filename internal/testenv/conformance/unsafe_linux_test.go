@@ -37,7 +37,7 @@ func (r rig) buildUnsafe() {
 }
 
 func TestLiveProofFailsIfAnOpenIsContinued(t *testing.T) {
-	r := newRig(t, compile.Bwrap, testenv.User{UID: os.Geteuid(), GID: os.Getegid()})
+	r := newRig(t, compile.Bwrap, testenv.Caller())
 	r.buildUnsafe()
 	// The first batch is nearly always enough. The rest are for a busy machine.
 	for first := 0; first < 200*batchSize; first += batchSize {
