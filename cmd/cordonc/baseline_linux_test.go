@@ -22,7 +22,7 @@ func TestUserOfANameServiceHasAName(t *testing.T) {
 	if found, _ := filepath.Glob("/usr/lib/*/libnss_systemd.so.2"); found == nil {
 		testenv.Unavailable(t, "libnss-systemd is not installed")
 	}
-	p := newProject(t, currentUser, "getent")
+	p := newProject(t, testenv.Caller(), "getent")
 	user := `{"userName": "remote", "uid": 54321, "gid": 54322, "homeDirectory": "/home/remote", "shell": "/bin/sh"}`
 	other, group := `{"userName": "other", "uid": 54329}`, `{"groupName": "staffers", "gid": 54322, "members": ["other"]}`
 	p.files("db/remote.user", user, "db/54321.user", user, "db/other.user", other, "db/staffers.group", group, "db/54322.group", group,

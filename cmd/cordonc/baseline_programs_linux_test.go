@@ -34,7 +34,7 @@ func readProgramJobs(t *testing.T) (jobs []programJob) {
 
 // comparePrograms wants each job to succeed outside, and to print the same under the baseline alone.
 func comparePrograms(t *testing.T, flags string, chosen func(programJob) bool) {
-	p := newProject(t, currentUser)
+	p := newProject(t, testenv.Caller())
 	p.env = []string{"PATH=/usr/bin:/bin:/usr/sbin", "HOME=" + p.path("empty"), "LANG=C.UTF-8", "TERM=xterm", "USER=someone", "LC_TIME=C"}
 	p.write("empty/", "")
 	for _, job := range readProgramJobs(t) {

@@ -145,11 +145,9 @@ func (f *follower) follow(hint string) {
 	f.save()
 }
 
-var currentUser = testenv.Caller()
-
 // hintsProject is a project with a web server on $PORT and on ~/app.sock.
 func hintsProject(t *testing.T) (p project, port string) {
-	p = newProject(t, currentUser, "curl", "git")
+	p = newProject(t, testenv.Caller(), "curl", "git")
 	p.files("../registry/package", "fetched")
 	port = strconv.Itoa(p.registry())
 	socket, err := net.Listen("unix", p.path("home/app.sock"))
@@ -208,7 +206,7 @@ func TestEveryHintWorks(t *testing.T) {
 
 func TestHintForAServer(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, currentUser, "python3")
+	p := newProject(t, testenv.Caller(), "python3")
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	p.must(err)
 	address := free.Addr().(*net.TCPAddr)
@@ -237,7 +235,7 @@ func TestHintForAServer(t *testing.T) {
 
 func TestReportPutsTheCauseFirst(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, currentUser, "npm")
+	p := newProject(t, testenv.Caller(), "npm")
 	p.files("../registry/absent", "", "package.json", `{"dependencies": {"left": "1.0.0"}}`)
 	port := p.registry()
 	report := func(command string) string {

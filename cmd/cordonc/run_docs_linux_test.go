@@ -78,7 +78,7 @@ func checkSessionWith(t *testing.T, file, language, text string) {
 
 // typeSession types the lines that start with "$ ", and compares what they print with the other lines.
 func typeSession(t *testing.T, dir, home, shown string) {
-	shell := docsShell{t: t, user: testenv.User{UID: os.Geteuid()}, home: home, dir: dir, path: os.Getenv("PATH")}
+	shell := docsShell{t: t, user: testenv.Caller(), home: home, dir: dir, path: os.Getenv("PATH")}
 	if diff := cmp.Diff(shown, shell.replay(shown)); diff != "" {
 		t.Errorf("the page differs from what happens:\n%s", diff)
 	}

@@ -30,7 +30,7 @@ type docsShell struct {
 // newDocsShell returns a shell of the caller's in an empty ~/project.
 func newDocsShell(t *testing.T) *docsShell {
 	home := testenv.Dir(t)
-	s := &docsShell{t: t, user: testenv.User{UID: os.Geteuid()}, home: home, dir: home, path: os.Getenv("PATH")}
+	s := &docsShell{t: t, user: testenv.Caller(), home: home, dir: home, path: os.Getenv("PATH")}
 	s.must("mkdir project")
 	s.must("cd project")
 	return s
